@@ -19,7 +19,7 @@ from syntactic_anomalies.results.storage import read_results
 WORK, FIGURES = Path(__file__).parents[1] / "build/papers", paper_figures.FIGURES
 
 ROBERTA = "FacebookAI/roberta-base"
-PAIRS, STRESS_ROWS = 2000, 1000
+PAIRS, STRESS_ROWS = 4000, 1000
 # Enough to reach the training size in transfer, which the smallest anomaly sets.
 SOURCE_PAIRS = 2200
 
@@ -91,7 +91,7 @@ def stress(model, **settings):
 
 RUNS = {
     "roberta-base": study(
-        ROBERTA, layers="all", controls=True, surprisal="openai-community/gpt2", seeds=2
+        ROBERTA, layers="all", controls=True, surprisal="openai-community/gpt2", seeds=3
     ),
     "roberta-base-logreg": study(ROBERTA, layers="all", probe="logreg"),
     "single-edit": single_edit,
