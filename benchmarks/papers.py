@@ -97,7 +97,7 @@ RUNS = {
     "single-edit": single_edit,
     "word-vectors": word_vectors,
     "minilm": study("sentence-transformers/all-MiniLM-L6-v2"),
-    "bert": study("google-bert/bert-base-cased"),
+    "bert": study("google-bert/bert-base-cased", pooling=("mean", "first")),
     "multilingual-bert": study("google-bert/bert-base-multilingual-cased"),
     "gpt2": study("openai-community/gpt2"),
     "roberta-large": study("FacebookAI/roberta-large"),
