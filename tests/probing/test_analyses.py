@@ -107,6 +107,22 @@ def test_false_positives_by_tense_and_their_overlap():
     assert figure(study, subset="tense=other") is None and "tense=other" in study.ledger.notes[0]
 
 
+def test_a_content_word_probe_is_tried_on_both_forms_of_a_clean_sentence():
+    def clean(odd):
+        sentences = [f"{'odd' if n < odd else 'plain'} clean {n} 1" for n in range(100)]
+        return Rows.of(sentences, [0] * 100, [str(n) for n in range(100)])
+
+    content = "mod_noun_content_only"
+    forms = CleanSet("clean", clean(10), clean(40), np.array(["past"] * 100))
+    study = planted.study(task(MOD), content_only={MOD: task(content)}, clean=forms)
+    false_positives.run(study, [lens(dict.fromkeys((MOD, content, "odd"), 3 * AXES[0]))])
+    rate = {"metric": "false_positive_rate"}
+    assert value(study, train=content, **rate) == 0.4
+    assert value(study, train=content, subset="whole_sentences", **rate) == 0.1
+    assert value(study, train=MOD, **rate) == 0.1
+    assert figure(study, train=MOD, subset="whole_sentences") is None
+
+
 @pytest.mark.parametrize("probe", ["logreg", "mlp"])
 def test_permuted_labels_give_chance(probe):
     study = planted.study(task(MOD, 200))

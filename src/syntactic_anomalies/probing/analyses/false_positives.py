@@ -29,7 +29,8 @@ def run(study: Study, lenses: Sequence[Lens]) -> None:
 
 
 def _rates(study: Study, fitted: Fitted, clean: CleanSet) -> np.ndarray:
-    rows = clean.content_words if fitted.source.name.endswith(CONTENT_ONLY) else clean.rows
+    reads_content_words = fitted.source.name.endswith(CONTENT_ONLY)
+    rows = clean.content_words if reads_content_words else clean.rows
     has_words = rows.sentences != ""
     rows, tenses = rows[has_words], clean.tenses[has_words]
     key = fitted.key("false_positives", clean.name, metric="false_positive_rate")
@@ -40,6 +41,10 @@ def _rates(study: Study, fitted: Fitted, clean: CleanSet) -> np.ndarray:
         study.ledger.add_mean(
             replace(key, subset=f"tense={tense}"), flagged[part], rows.groups[part]
         )
+    if reads_content_words:
+        # The paper does not say which form these probes were given, and the two rates differ.
+        whole = fitted.probabilities(clean.rows) > 0.5
+        study.ledger.add_mean(replace(key, subset="whole_sentences"), whole, clean.rows.groups)
     return flagged
 
 

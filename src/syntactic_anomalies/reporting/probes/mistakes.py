@@ -30,7 +30,9 @@ def false_positive_section(subjects: Sequence[Subject]) -> Section:
     section = Section(
         "False positives",
         "The share of unperturbed sentences that each probe flags, in all and by the main clause's "
-        "tense. These include kinds of sentence that no rule applies to, which a probe never saw.",
+        "tense. These include kinds of sentence that no rule applies to, which a probe never saw. "
+        "A content-word probe is given each sentence's content words, except under "
+        "whole_sentences.",
     )
     rates = {subject: subject.select("false_positives", metric=_RATE) for subject in subjects}
     subsets = sorted({figure["subset"] for figures in rates.values() for figure in figures})
