@@ -41,7 +41,8 @@ results: $(INSTALLED)
 	$(CLI) setup
 	rm -rf build/papers/data
 	$(BIN)/python benchmarks/papers.py $(RUNS) --corpus $(CORPUS) --cola $(COLA) \
-		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE))
+		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE)) \
+		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL))
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'

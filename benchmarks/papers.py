@@ -1,6 +1,7 @@
 """Repeat the two published studies. Figures and plots go to docs/results, and no corpus text.
 
-Each run stands alone and the cache carries encoding over an interruption, so name any of them.
+The cache carries encoding over an interruption. Any run can be named alone, but `comparisons`
+reads the predictions that the encoders' runs left in build/papers.
 """
 
 import argparse
@@ -8,17 +9,20 @@ import json
 from pathlib import Path
 
 import datasets
-import pandas as pd
-import paper_figures
+import results_page
+from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
-from syntactic_anomalies.reporting.probes.subjects import over_seeds
+from syntactic_anomalies.reporting.probes.subjects import over_seeds, subjects_of
+from syntactic_anomalies.results.comparisons import compare_encoders
+from syntactic_anomalies.results.ledger import Ledger
 from syntactic_anomalies.results.storage import read_results
 
-WORK, FIGURES = Path(__file__).parents[1] / "build/papers", paper_figures.FIGURES
+WORK = Path(__file__).parents[1] / "build/papers"
 
 ROBERTA = "FacebookAI/roberta-base"
+NLI_MINILM, NLI_BART = "cross-encoder/nli-MiniLM2-L6-H768", "facebook/bart-large-mnli"
 PAIRS, STRESS_ROWS = 4000, 1000
 # Enough to reach the training size in transfer, which the smallest anomaly sets.
 SOURCE_PAIRS = 2200
@@ -68,9 +72,15 @@ class Inputs:
         return self.built("stress", sa.stress.build, **corpus, word_problems=problems)
 
 
+def figures_of(results):
+    """With the mean standing for several seeds."""
+    run = read_results(results)
+    return over_seeds(run) if "seeds" in run.manifest["settings"] else run.figures
+
+
 def study(encoder, **settings):
-    return lambda inputs, out: sa.probe(
-        encoder, data=inputs.anomalies(), external=inputs.sources(), out=out, **settings
+    return lambda inputs, out: figures_of(
+        sa.probe(encoder, data=inputs.anomalies(), external=inputs.sources(), out=out, **settings)
     )
 
 
@@ -80,13 +90,31 @@ def word_vectors(inputs, out):
 
 
 def single_edit(inputs, out):
-    return sa.probe(ROBERTA, data=inputs.anomalies("single-edit", max_edits=1), out=out)
+    data = inputs.anomalies("single-edit", max_edits=1)
+    return figures_of(sa.probe(ROBERTA, data=data, out=out))
+
+
+def comparisons(inputs, out):
+    subjects = subjects_of([read_results(WORK / name) for name in ENCODER_RUNS])
+    main = {short_name(s.encoder): s.predictions("detection") for s in subjects if s.is_main}
+    ledger = Ledger()
+    compare_encoders(main, ledger)
+    return ledger.figures()
 
 
 def stress(model, **settings):
-    return lambda inputs, out: sa.stress.run(
-        model, data=inputs.stress_tests(), dtype="auto", out=out, **settings
+    return lambda inputs, out: figures_of(
+        sa.stress.run(model, data=inputs.stress_tests(), dtype="auto", out=out, **settings)
     )
+
+
+def released(model, **settings):
+    def run(inputs, out):
+        if data := inputs.options.released_numerical:
+            return figures_of(sa.stress.run(model, data=data, dtype="auto", out=out, **settings))
+        return []
+
+    return run
 
 
 RUNS = {
@@ -101,19 +129,12 @@ RUNS = {
     "multilingual-bert": study("google-bert/bert-base-multilingual-cased"),
     "gpt2": study("openai-community/gpt2"),
     "roberta-large": study("FacebookAI/roberta-large"),
-    "stress-minilm": stress("cross-encoder/nli-MiniLM2-L6-H768"),
-    "stress-bart": stress(
-        "facebook/bart-large-mnli", split="validation_matched", max_rows=STRESS_ROWS
-    ),
+    "comparisons": comparisons,
+    "stress-minilm": stress(NLI_MINILM),
+    "stress-bart": stress(NLI_BART, split="validation_matched", max_rows=STRESS_ROWS),
+    "released-minilm": released(NLI_MINILM),
+    "released-bart": released(NLI_BART, max_rows=STRESS_ROWS),
 }
-
-
-def keep_figures(results):
-    """Its rows as CSV, with the mean standing for several seeds."""
-    run = read_results(results)
-    figures = over_seeds(run) if "seeds" in run.manifest["settings"] else run.figures
-    rows = pd.DataFrame(figures).convert_dtypes()
-    rows.dropna(axis=1, how="all").round(6).to_csv(FIGURES / f"{results.name}.csv", index=False)
 
 
 def main():
@@ -123,14 +144,15 @@ def main():
     parser.add_argument("--cola", required=True)
     parser.add_argument("--word-problems", required=True)
     parser.add_argument("--glove", help="A GloVe text file. Without one, GloVe is left out.")
+    parser.add_argument("--released-numerical", help="Naik et al.'s file. Optional, likewise.")
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")
-    FIGURES.mkdir(exist_ok=True)
     with explaining_failures():
         for name in options.runs or RUNS:
-            keep_figures(RUNS[name](Inputs(options), WORK / name))
-    paper_figures.main()
+            if figures := RUNS[name](Inputs(options), WORK / name):
+                keep(name, figures)
+    results_page.rewrite()
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL, ORIGINAL
 from syntactic_anomalies.stress.slices import SLICES
 
 # Accuracy on MultiNLI matched in the workshop version of Naik et al. 2018.
-_PUBLISHED_TESTS = (
+PUBLISHED_TESTS = (
     ORIGINAL,
     ANTONYM,
     NUMERICAL,
@@ -34,7 +34,7 @@ _PUBLISHED_TESTS = (
     "length_mismatch",
     "spelling",
 )
-_PUBLISHED = {
+PUBLISHED = {
     "Nie & Bansal": (0.742, 0.151, 0.212, 0.472, 0.395, 0.482, 0.511),
     "InferSent": (0.703, 0.144, 0.288, 0.500, 0.468, 0.587, 0.583),
     "CBOW": (0.635, 0.063, 0.303, 0.536, 0.437, 0.480, 0.603),
@@ -255,7 +255,7 @@ def _published(results: _Results) -> Section:
         "one spelling figure; ours is spelling_swap.",
     )
     figures = results.of("accuracy")
-    tests = [*_PUBLISHED_TESTS[:-1], "spelling_swap"]
+    tests = [*PUBLISHED_TESTS[:-1], "spelling_swap"]
     rows: list[list[Cell]] = []
     for model in results.models:
         own = [f for f in select(figures, encoder=model) if f["test"] in tests]
@@ -268,8 +268,8 @@ def _published(results: _Results) -> Section:
             values = (found[test]["value"] if test in found else None for test in tests)
             rows.append([model, split, *map(_plain_percent, values)])
     if rows:
-        rows += [[name, "published", *map(_plain_percent, row)] for name, row in _PUBLISHED.items()]
-        header = ["model", "split", *_PUBLISHED_TESTS]
+        rows += [[name, "published", *map(_plain_percent, row)] for name, row in PUBLISHED.items()]
+        header = ["model", "split", *PUBLISHED_TESTS]
         section.parts.append(Table("Accuracy beside Naik et al. 2018 (%)", header, rows))
     return section
 

@@ -1,0 +1,28 @@
+"""The tables and plots of docs/results.md, made from the CSV files in docs/results."""
+
+import re
+
+from results_page import anomaly_tables, pictures, stress_tables
+from results_page.figures import FIGURES
+from syntactic_anomalies.reporting.plots import to_svg
+
+PAGE = FIGURES.with_suffix(".md")
+TABLES = {table.__name__: table for table in (*anomaly_tables.TABLES, *stress_tables.TABLES)}
+
+
+def filled(page):
+    """Each table stands under a comment that names it."""
+
+    def table(found):
+        header, *rows = TABLES[found[1]]()
+        lines = [header, ["---"] * len(header), *rows]
+        body = "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
+        return f"<!-- table: {found[1]} -->\n{body}"
+
+    return re.sub(r"<!-- table: (\w+) -->\n(?:\|.*\n)*", table, page)
+
+
+def rewrite():
+    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for plot in pictures.drawn():
+        (FIGURES / f"{plot.title}.svg").write_text(to_svg(plot), encoding="utf-8")

@@ -1,0 +1,180 @@
+"""The tables on Wu & Ettinger 2021. Each yields its header, then its rows."""
+
+from results_page.figures import (
+    MAIN,
+    SOURCES,
+    by_task,
+    full,
+    last_layers,
+    layer_curves,
+    mean,
+    neural_encoders,
+    run,
+    short,
+)
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
+from syntactic_anomalies.reporting.parts import pick, select
+from syntactic_anomalies.reporting.probes import published
+
+# Their Tables 6 and 7 and section 7.1, where our report has no use for them.
+PUBLISHED_CONTENT_WORD_FLAGS = {
+    "RoBERTa-large": (1.0, 1.6, 1.5, 4.9),
+    "BERT-large": (1.8, 3.8, 2.0, 22.9),
+}
+PUBLISHED_OVERLAP = {"RoBERTa-large": "35.6, 9.6", "BERT-large": "28.6, 7.3"}
+PUBLISHED_JOINT = {"BERT-large": (74.0, 83.6, 72.6, 71.3)}
+
+COMPARED = [
+    ("roberta-large", "roberta-base"),
+    ("roberta-base", "bert-base-cased"),
+    ("bert-base-cased", "bert-base-multilingual-cased"),
+]
+
+
+def _published(name):
+    return f"*Published: {name}*"
+
+
+def detection():
+    yield ["Encoder", *TASKS]
+    for name, figures in (neural_encoders() | last_layers("word-vectors")).items():
+        yield [name, *map(full, by_task(figures, "detection"))]
+    for name in ("RoBERTa-large", "BERT-large", "BoW"):
+        yield [_published(name), *published.DETECTION["mlp"][name]]
+
+
+def comparisons():
+    changes = run("comparisons")
+    yield ["", *TASKS]
+    for first, second in COMPARED:
+        own = by_task(changes, "comparison", metric="accuracy_change", encoder=first, versus=second)
+        yield [f"{first} minus {second}", *(full(change, "points") for change in own)]
+
+
+def variants():
+    changed = {
+        "logistic regression": last_layers("roberta-base-logreg"),
+        "one edit a sentence": last_layers("single-edit"),
+        "first token": last_layers("bert", pooling="first"),
+    }
+    yield ["", *TASKS]
+    for variant, encoders in changed.items():
+        for name, figures in encoders.items():
+            yield [f"{name}, {variant}", *map(full, by_task(figures, "detection"))]
+    name = "RoBERTa-large"
+    yield [_published(f"{name}, logistic regression"), *published.DETECTION["logreg"][name]]
+
+
+def transfer():
+    others = ["Another anomaly", "The other three", *SOURCES, "bshift and coord_inv"]
+    yield ["Encoder", "The same anomaly", *others]
+    for name, figures in neural_encoders().items():
+        singles = select(figures, analysis="transfer")
+        joint = select(figures, analysis="joint_transfer", metric="accuracy")
+        groups = [
+            [f for f in singles if f["train"] == f["test"]],
+            [f for f in singles if f["train"] != f["test"] and f["train"] in TASKS],
+            [f for f in joint if f["train"] != "bshift+coord_inv"],
+            *(select(singles, train=source) for source in SOURCES),
+            select(joint, train="bshift+coord_inv"),
+        ]
+        yield [name, *map(mean, groups)]
+    for name, values in PUBLISHED_JOINT.items():
+        yield [_published(name), "", "", f"{sum(values) / len(values):.1f}", *[""] * 4]
+
+
+def joint_change():
+    yield ["Encoder", *TASKS]
+    for name, figures in neural_encoders().items():
+        internal = [figure for figure in figures if figure["versus"] in TASKS]
+        changes = by_task(internal, "joint_transfer", metric="accuracy_change")
+        yield [name, *(full(change, "points") for change in changes)]
+
+
+def content_words():
+    yield ["Encoder", *TASKS]
+    for name, figures in neural_encoders().items():
+        own = select(figures, analysis="content_only")
+        pairs = [select(own, test=f"{task}_content_only") for task in TASKS]
+        yield [name, *(f"{short(left)} ({short(change, 'points')})" for left, change in pairs)]
+
+
+def _flagged(figures, train, *subsets):
+    rates = select(figures, metric="false_positive_rate", train=train)
+    return ", ".join(short(pick(rates, subset=subset)) for subset in subsets)
+
+
+def false_positives():
+    yield ["Encoder", *TASKS, "agree_shift: past, present", "Shared by two, three"]
+    for name, figures in neural_encoders().items():
+        tenses = _flagged(figures, "agree_shift", "tense=past", "tense=present")
+        shared = ", ".join(map(short, select(figures, subset="flagged")))
+        yield [name, *(_flagged(figures, task, "all") for task in TASKS), tenses, shared]
+    for name, shared in PUBLISHED_OVERLAP.items():
+        yield [_published(name), *published.FALSE_POSITIVES[name], "", shared]
+
+
+def content_word_false_positives():
+    yield ["Encoder", *TASKS]
+    for name, figures in neural_encoders().items():
+        trained_on = [f"{task}_content_only" for task in TASKS]
+        yield [name, *(_flagged(figures, t, "whole_sentences", "all") for t in trained_on)]
+    for name, values in PUBLISHED_CONTENT_WORD_FLAGS.items():
+        yield [_published(name), *values]
+
+
+def best_layers():
+    tests = layer_curves().values()
+    best = [
+        max(curve, key=lambda figure: figure["value"])["layer"]
+        for curve in layer_curves("validation_accuracy").values()
+    ]
+    yield ["", *TASKS]
+    yield ["Layer 0", *(full(curve[0]) for curve in tests)]
+    yield ["Best layer on validation", *best]
+    yield ["Its test accuracy", *(full(t[layer]) for t, layer in zip(tests, best, strict=True))]
+
+
+def surprisal():
+    encoders = last_layers(MAIN)
+    classifier = [f for f in run(MAIN) if (f["encoder"] or "").startswith("surprisal:")]
+    matched = by_task(encoders[MAIN], "surprisal", subset="matched")
+    closest = by_task(encoders[MAIN], "surprisal", subset="gap_q1")
+    reversed_pairs = by_task(encoders[MAIN], "surprisal", subset="lm_prefers_perturbed")
+    rows = {
+        "Surprisal and length alone, all sentences": by_task(classifier, "surprisal"),
+        f"{MAIN}, matched sentences": matched,
+        "bow, matched sentences": by_task(encoders["bow"], "surprisal", subset="matched"),
+        f"{MAIN}, the quarter of pairs closest in surprisal": closest,
+        f"{MAIN}, pairs where GPT-2 prefers the perturbed half": reversed_pairs,
+    }
+    yield ["", *TASKS]
+    for name, figures in rows.items():
+        yield [name, *map(full, figures)]
+    yield ["Matched sentences", *(figure["n"] for figure in matched)]
+    yield ["Pairs that GPT-2 reverses", *(f["n"] // 2 if f else "under 10" for f in reversed_pairs)]
+
+
+def controls():
+    own = last_layers(MAIN)[MAIN]
+    yield ["", *TASKS]
+    yield ["Random weights", *map(full, by_task(own, "random_weights"))]
+    yield ["Permuted labels", *map(full, by_task(own, "permuted_labels"))]
+    yield ["Surface features, no encoder", *map(full, by_task(run(MAIN), "surface_baseline"))]
+    bits = by_task(own, "description_length", metric="bits_per_label")
+    yield ["Description length (bits a label)", *(full(figure, "plain") for figure in bits)]
+
+
+TABLES = (
+    detection,
+    comparisons,
+    variants,
+    transfer,
+    joint_change,
+    content_words,
+    false_positives,
+    content_word_false_positives,
+    best_layers,
+    surprisal,
+    controls,
+)

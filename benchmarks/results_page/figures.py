@@ -1,0 +1,71 @@
+"""Keeping a run's figures as CSV, finding them again, and showing them."""
+
+from functools import cache
+from pathlib import Path
+from statistics import fmean
+
+import pandas as pd
+
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
+from syntactic_anomalies.reporting.parts import distinct, number, pick, select
+
+FIGURES = Path(__file__).parents[2] / "docs/results"
+
+MAIN = "roberta-base"
+ENCODER_RUNS = ("roberta-large", MAIN, "bert", "multilingual-bert", "gpt2", "minilm")
+SOURCES = ("cola", "bshift", "coord_inv")
+
+
+def keep(name, figures):
+    rows = pd.DataFrame(figures).convert_dtypes()
+    rows.dropna(axis=1, how="all").round(6).to_csv(FIGURES / f"{name}.csv", index=False)
+
+
+@cache
+def run(name):
+    """A run's figures. One that has not been made has none."""
+    path = FIGURES / f"{name}.csv"
+    rows = pd.read_csv(path).convert_dtypes() if path.exists() else pd.DataFrame()
+    return rows.astype(object).where(rows.notna(), None).to_dict("records")
+
+
+def short_name(encoder):
+    return encoder.rpartition("/")[2]
+
+
+def last_layers(*runs, pooling=None):
+    """The figures of each encoder at its last layer, by default with its first pooling."""
+    found = {}
+    for figures in map(run, runs):
+        for encoder in distinct(select(figures, analysis="detection"), "encoder"):
+            own = select(figures, encoder=encoder)
+            last = max(own, key=lambda figure: figure.get("layer") or 0)
+            view = {"layer": last.get("layer"), "pooling": pooling or last.get("pooling")}
+            found[short_name(encoder)] = select(own, **view)
+    return found
+
+
+def neural_encoders():
+    return {name: found for name, found in last_layers(*ENCODER_RUNS).items() if name != "bow"}
+
+
+def layer_curves(metric="accuracy"):
+    own = select(run(MAIN), analysis="detection", encoder=f"FacebookAI/{MAIN}", metric=metric)
+    return {task: sorted(select(own, test=task), key=lambda f: f["layer"]) for task in TASKS}
+
+
+def by_task(figures, analysis, **fields):
+    fields = {"analysis": analysis, "metric": "accuracy", "subset": "all"} | fields
+    return [pick(figures, test=task, **fields) for task in TASKS]
+
+
+def short(figure, style="percent"):
+    return number(figure, style).text if figure else "–"
+
+
+def full(figure, style="percent"):
+    return f"{short(figure, style)} {number(figure, style).interval}".strip() if figure else "–"
+
+
+def mean(figures):
+    return f"{100 * fmean(figure['value'] for figure in figures):.1f}"
