@@ -14,6 +14,7 @@ from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
+from syntactic_anomalies.reporting.parts import select
 from syntactic_anomalies.reporting.probes.subjects import over_seeds, subjects_of
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.ledger import Ledger
@@ -73,9 +74,12 @@ class Inputs:
 
 
 def figures_of(results):
-    """With the mean standing for several seeds."""
+    """The mean stands for several seeds, but permuted labels vary too much to leave it at that."""
     run = read_results(results)
-    return over_seeds(run) if "seeds" in run.manifest["settings"] else run.figures
+    if run.manifest["settings"].get("seeds", 1) == 1:
+        return run.figures
+    permuted = select(run.figures, analysis="permuted_labels")
+    return over_seeds(run) + [figure for figure in permuted if figure["seed"] is not None]
 
 
 def study(encoder, **settings):

@@ -159,7 +159,9 @@ def controls():
     own = last_layers(MAIN)[MAIN]
     yield ["", *TASKS]
     yield ["Random weights", *map(full, by_task(own, "random_weights"))]
-    yield ["Permuted labels", *map(full, by_task(own, "permuted_labels"))]
+    permuted = [f for f in select(own, analysis="permuted_labels") if f["seed"] is not None]
+    by_seed = (", ".join(map(short, select(permuted, test=task))) for task in TASKS)
+    yield ["Permuted labels, each seed", *by_seed]
     yield ["Surface features, no encoder", *map(full, by_task(run(MAIN), "surface_baseline"))]
     bits = by_task(own, "description_length", metric="bits_per_label")
     yield ["Description length (bits a label)", *(full(figure, "plain") for figure in bits)]

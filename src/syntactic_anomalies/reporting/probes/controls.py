@@ -14,9 +14,10 @@ def section(subjects: Sequence[Subject]) -> Section:
     section = Section(
         "Controls",
         "Random weights: the same architecture, untrained. Surface: length, punctuation and the "
-        "position of word classes, with no encoder. Permuted labels should give 50%. Description "
-        "length is the online code's cost in bits per training label: guessing costs 1, and less "
-        "means that the signal is easier to find.",
+        "position of word classes, with no encoder. Permuted labels give 50% on average, but one "
+        "probe can land ten points or more to either side. Description length is the online code's "
+        "cost in bits per training label: guessing costs 1, and less means that the signal is "
+        "easier to find.",
     )
     rows: list[list[Cell]] = []
     for subject in (s for s in subjects if s.select("permuted_labels")):
