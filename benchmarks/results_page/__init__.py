@@ -1,4 +1,4 @@
-"""The tables and plots of docs/results.md, made from the CSV files in docs/results."""
+"""The tables and plots of docs/results.md and the README, made from the CSV files in docs/results."""
 
 import re
 
@@ -6,7 +6,7 @@ from results_page import anomaly_tables, pictures, stress_tables
 from results_page.figures import FIGURES
 from syntactic_anomalies.reporting.plots import to_svg
 
-PAGE = FIGURES.with_suffix(".md")
+PAGES = (FIGURES.with_suffix(".md"), FIGURES.parents[1] / "README.md")
 TABLES = {table.__name__: table for table in (*anomaly_tables.TABLES, *stress_tables.TABLES)}
 
 
@@ -23,6 +23,7 @@ def filled(page):
 
 
 def rewrite():
-    PAGE.write_text(filled(PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    for page in PAGES:
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
     for plot in pictures.drawn():
         (FIGURES / f"{plot.title}.svg").write_text(to_svg(plot), encoding="utf-8")

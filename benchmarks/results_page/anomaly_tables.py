@@ -13,6 +13,7 @@ from results_page.figures import (
     short,
 )
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
+from syntactic_anomalies.probing.analyses.false_positives import REORDERINGS
 from syntactic_anomalies.reporting.parts import pick, select
 from syntactic_anomalies.reporting.probes import published
 
@@ -33,6 +34,14 @@ COMPARED = [
 
 def _published(name):
     return f"*Published: {name}*"
+
+
+def headline():
+    yield ["Encoder", *TASKS]
+    yield [_published("RoBERTa-large"), *published.DETECTION["mlp"]["RoBERTa-large"]]
+    encoders = last_layers("roberta-large", MAIN)
+    for name in ("roberta-large", MAIN, "bow"):
+        yield [name, *map(short, by_task(encoders[name], "detection"))]
 
 
 def detection():
@@ -104,14 +113,26 @@ def _flagged(figures, train, *subsets):
     return ", ".join(short(pick(rates, subset=subset)) for subset in subsets)
 
 
+def overlap_by_chance(a, b, c):
+    """Of what three independent probes with these rates flag: the share by two or more, by all."""
+    by_any = 1 - (1 - a) * (1 - b) * (1 - c)
+    by_all = a * b * c
+    return (a * b + a * c + b * c - 2 * by_all) / by_any, by_all / by_any
+
+
 def false_positives():
-    yield ["Encoder", *TASKS, "agree_shift: past, present", "Shared by two, three"]
+    overlap = ["Shared by two, three", "If independent"]
+    yield ["Encoder", *TASKS, "agree_shift: past, present", *overlap]
     for name, figures in neural_encoders().items():
         tenses = _flagged(figures, "agree_shift", "tense=past", "tense=present")
         shared = ", ".join(map(short, select(figures, subset="flagged")))
-        yield [name, *(_flagged(figures, task, "all") for task in TASKS), tenses, shared]
+        rates = select(figures, metric="false_positive_rate", subset="all")
+        overall = [pick(rates, train=task) for task in TASKS]
+        chance = overlap_by_chance(*(pick(rates, train=task)["value"] for task in REORDERINGS))
+        expected = ", ".join(f"{100 * share:.1f}" for share in chance)
+        yield [name, *map(short, overall), tenses, shared, expected]
     for name, shared in PUBLISHED_OVERLAP.items():
-        yield [_published(name), *published.FALSE_POSITIVES[name], "", shared]
+        yield [_published(name), *published.FALSE_POSITIVES[name], "", shared, ""]
 
 
 def content_word_false_positives():
@@ -140,19 +161,16 @@ def surprisal():
     classifier = [f for f in run(MAIN) if (f["encoder"] or "").startswith("surprisal:")]
     matched = by_task(encoders[MAIN], "surprisal", subset="matched")
     closest = by_task(encoders[MAIN], "surprisal", subset="gap_q1")
-    reversed_pairs = by_task(encoders[MAIN], "surprisal", subset="lm_prefers_perturbed")
     rows = {
         "Surprisal and length alone, all sentences": by_task(classifier, "surprisal"),
         f"{MAIN}, matched sentences": matched,
         "bow, matched sentences": by_task(encoders["bow"], "surprisal", subset="matched"),
         f"{MAIN}, the quarter of pairs closest in surprisal": closest,
-        f"{MAIN}, pairs where GPT-2 prefers the perturbed half": reversed_pairs,
     }
     yield ["", *TASKS]
     for name, figures in rows.items():
         yield [name, *map(full, figures)]
     yield ["Matched sentences", *(figure["n"] for figure in matched)]
-    yield ["Pairs that GPT-2 reverses", *(f["n"] // 2 if f else "under 10" for f in reversed_pairs)]
 
 
 def controls():
@@ -168,6 +186,7 @@ def controls():
 
 
 TABLES = (
+    headline,
     detection,
     comparisons,
     variants,

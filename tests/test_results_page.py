@@ -1,0 +1,46 @@
+"""The figures in the docs are those of the committed runs."""
+
+import importlib
+import re
+
+import numpy as np
+import pytest
+from support import ROOT
+
+
+@pytest.fixture
+def results_page(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    return importlib.import_module("results_page")
+
+
+def test_every_table_is_shown_once_and_matches_its_runs(results_page):
+    pages = [page.read_text(encoding="utf-8") for page in results_page.PAGES]
+    assert [results_page.filled(page) for page in pages] == pages
+    shown = re.findall(r"<!-- table: (\w+) -->", "".join(pages))
+    assert sorted(shown) == sorted(results_page.TABLES)
+
+
+def test_the_readme_quotes_the_runs(results_page):
+    figures = results_page.figures
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    matched = figures.select(figures.run("stress-minilm"), split="validation_matched")
+    before, after = (
+        figures.pick(matched, test=test, metric="accuracy")["value"]
+        for test in ("original", "negation")
+    )
+    assert f"from {before:.0%} to {after:.0%}" in readme
+
+    roberta = figures.last_layers("roberta-base")["roberta-base"]
+    sides = [figures.by_task(roberta, "surprisal", subset=name) for name in ("all", "matched")]
+    losses = [100 * (a["value"] - b["value"]) for a, b in zip(*sides, strict=True)]
+    assert f"{min(losses):.0f} to {max(losses):.0f} points" in readme
+
+
+def test_the_overlap_of_independent_probes_agrees_with_a_simulation(results_page):
+    rates = (0.1, 0.3, 0.5)
+    votes = (np.random.default_rng(0).random((200_000, 3)) < rates).sum(axis=1)
+    flagged = votes[votes > 0]
+    assert results_page.anomaly_tables.overlap_by_chance(*rates) == pytest.approx(
+        [(flagged >= 2).mean(), (flagged == 3).mean()], abs=0.003
+    )
