@@ -10,6 +10,7 @@ from pathlib import Path
 
 import datasets
 import results_page
+from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
@@ -22,7 +23,8 @@ from syntactic_anomalies.results.storage import read_results
 
 WORK = Path(__file__).parents[1] / "build/papers"
 
-ROBERTA = "FacebookAI/roberta-base"
+ROBERTA, LARGE = "FacebookAI/roberta-base", "FacebookAI/roberta-large"
+BERT = "google-bert/bert-base-cased"
 NLI_MINILM, NLI_BART = "cross-encoder/nli-MiniLM2-L6-H768", "facebook/bart-large-mnli"
 PAIRS, STRESS_ROWS = 4000, 1000
 # Enough to reach the training size in transfer, which the smallest anomaly sets.
@@ -121,7 +123,7 @@ def released(model, **settings):
     return run
 
 
-RUNS = {
+ANOMALY_RUNS = {
     "roberta-base": study(
         ROBERTA, layers="all", controls=True, surprisal="openai-community/gpt2", seeds=3
     ),
@@ -129,16 +131,22 @@ RUNS = {
     "single-edit": single_edit,
     "word-vectors": word_vectors,
     "minilm": study("sentence-transformers/all-MiniLM-L6-v2"),
-    "bert": study("google-bert/bert-base-cased", pooling=("mean", "first")),
+    "bert": study(BERT, pooling=("mean", "first")),
     "multilingual-bert": study("google-bert/bert-base-multilingual-cased"),
     "gpt2": study("openai-community/gpt2"),
-    "roberta-large": study("FacebookAI/roberta-large"),
+    "roberta-large": study(LARGE),
+    "logreg": study([LARGE, BERT], probe="logreg"),
     "comparisons": comparisons,
+}
+STRESS_RUNS = {
     "stress-minilm": stress(NLI_MINILM),
     "stress-bart": stress(NLI_BART, split="validation_matched", max_rows=STRESS_ROWS),
+}
+RELEASED_RUNS = {
     "released-minilm": released(NLI_MINILM),
     "released-bart": released(NLI_BART, max_rows=STRESS_ROWS),
 }
+RUNS = ANOMALY_RUNS | STRESS_RUNS | RELEASED_RUNS
 
 
 def main():
@@ -152,11 +160,16 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")
+    inputs = Inputs(options)
     with explaining_failures():
         for name in options.runs or RUNS:
-            if figures := RUNS[name](Inputs(options), WORK / name):
+            if figures := RUNS[name](inputs, WORK / name):
                 keep(name, figures)
-    results_page.rewrite()
+            if name in ANOMALY_RUNS:
+                provenance.record(name, inputs.anomalies())
+            elif name in STRESS_RUNS:
+                provenance.record(name, inputs.stress_tests())
+        results_page.rewrite()
 
 
 if __name__ == "__main__":

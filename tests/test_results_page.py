@@ -2,10 +2,13 @@
 
 import importlib
 import re
+import shutil
 
 import numpy as np
 import pytest
 from support import ROOT
+
+from syntactic_anomalies import InputError
 
 
 @pytest.fixture
@@ -44,3 +47,13 @@ def test_the_overlap_of_independent_probes_agrees_with_a_simulation(results_page
     assert results_page.anomaly_tables.overlap_by_chance(*rates) == pytest.approx(
         [(flagged >= 2).mean(), (flagged == 3).mean()], abs=0.003
     )
+
+
+def test_runs_on_different_data_leave_the_page_alone(results_page, tmp_path, monkeypatch):
+    provenance = results_page.provenance
+    provenance.check()
+    monkeypatch.setattr(provenance, "RECORD", shutil.copy(provenance.RECORD, tmp_path / "record"))
+    (tmp_path / "build.json").write_text('{"format": "anomaly-dataset", "fingerprint": "other"}')
+    provenance.record("bert", tmp_path)
+    with pytest.raises(InputError, match="different data: bert; comparisons"):
+        results_page.rewrite()

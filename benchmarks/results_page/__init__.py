@@ -1,8 +1,8 @@
-"""The tables and plots of docs/results.md and the README, made from the CSV files in docs/results."""
+"""The tables and plots of docs/results.md and the README, made from docs/results/*.csv."""
 
 import re
 
-from results_page import anomaly_tables, pictures, stress_tables
+from results_page import anomaly_tables, pictures, provenance, stress_tables
 from results_page.figures import FIGURES
 from syntactic_anomalies.reporting.plots import to_svg
 
@@ -23,6 +23,7 @@ def filled(page):
 
 
 def rewrite():
+    provenance.check()
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
     for plot in pictures.drawn():

@@ -1,5 +1,7 @@
 """The tables on Wu & Ettinger 2021. Each yields its header, then its rows."""
 
+from statistics import fmean
+
 from results_page.figures import (
     MAIN,
     SOURCES,
@@ -17,13 +19,14 @@ from syntactic_anomalies.probing.analyses.false_positives import REORDERINGS
 from syntactic_anomalies.reporting.parts import pick, select
 from syntactic_anomalies.reporting.probes import published
 
-# Their Tables 6 and 7 and section 7.1, where our report has no use for them.
+# Their Tables 6 to 8 and section 7.1, where our report has no use for them.
 PUBLISHED_CONTENT_WORD_FLAGS = {
     "RoBERTa-large": (1.0, 1.6, 1.5, 4.9),
     "BERT-large": (1.8, 3.8, 2.0, 22.9),
 }
 PUBLISHED_OVERLAP = {"RoBERTa-large": "35.6, 9.6", "BERT-large": "28.6, 7.3"}
-PUBLISHED_JOINT = {"BERT-large": (74.0, 83.6, 72.6, 71.3)}
+# BERT-large, trained on the other three anomalies, and on SOMO, BShift and CoordInv.
+PUBLISHED_JOINT = ((74.0, 83.6, 72.6, 71.3), (69.9, 73.7, 69.3, 62.4))
 
 COMPARED = [
     ("roberta-large", "roberta-base"),
@@ -39,7 +42,7 @@ def _published(name):
 def headline():
     yield ["Encoder", *TASKS]
     yield [_published("RoBERTa-large"), *published.DETECTION["mlp"]["RoBERTa-large"]]
-    encoders = last_layers("roberta-large", MAIN)
+    encoders = neural_encoders() | last_layers("word-vectors")
     for name in ("roberta-large", MAIN, "bow"):
         yield [name, *map(short, by_task(encoders[name], "detection"))]
 
@@ -62,16 +65,16 @@ def comparisons():
 
 def variants():
     changed = {
-        "logistic regression": last_layers("roberta-base-logreg"),
+        "logistic regression": last_layers("logreg", "roberta-base-logreg"),
         "one edit a sentence": last_layers("single-edit"),
-        "first token": last_layers("bert", pooling="first"),
+        "first token": last_layers("bert", pooling=("first",)),
     }
     yield ["", *TASKS]
     for variant, encoders in changed.items():
         for name, figures in encoders.items():
             yield [f"{name}, {variant}", *map(full, by_task(figures, "detection"))]
-    name = "RoBERTa-large"
-    yield [_published(f"{name}, logistic regression"), *published.DETECTION["logreg"][name]]
+    for name in ("RoBERTa-large", "BERT-large"):
+        yield [_published(f"{name}, logistic regression"), *published.DETECTION["logreg"][name]]
 
 
 def transfer():
@@ -88,8 +91,8 @@ def transfer():
             select(joint, train="bshift+coord_inv"),
         ]
         yield [name, *map(mean, groups)]
-    for name, values in PUBLISHED_JOINT.items():
-        yield [_published(name), "", "", f"{sum(values) / len(values):.1f}", *[""] * 4]
+    inside, outside = (f"{fmean(values):.1f}" for values in PUBLISHED_JOINT)
+    yield [_published("BERT-large"), "", "", inside, "", "", "", f"{outside} (with SOMO)"]
 
 
 def joint_change():
@@ -104,8 +107,12 @@ def content_words():
     yield ["Encoder", *TASKS]
     for name, figures in neural_encoders().items():
         own = select(figures, analysis="content_only")
-        pairs = [select(own, test=f"{task}_content_only") for task in TASKS]
-        yield [name, *(f"{short(left)} ({short(change, 'points')})" for left, change in pairs)]
+        lefts, changes = (
+            [pick(own, test=f"{task}_content_only", metric=metric) for task in TASKS]
+            for metric in ("accuracy", "accuracy_change")
+        )
+        cells = zip(lefts, changes, strict=True)
+        yield [name, *(f"{short(left)} ({short(change, 'points')})" for left, change in cells)]
 
 
 def _flagged(figures, train, *subsets):
@@ -125,7 +132,8 @@ def false_positives():
     yield ["Encoder", *TASKS, "agree_shift: past, present", *overlap]
     for name, figures in neural_encoders().items():
         tenses = _flagged(figures, "agree_shift", "tense=past", "tense=present")
-        shared = ", ".join(map(short, select(figures, subset="flagged")))
+        metrics = ("flagged_by_two_or_more", "flagged_by_all")
+        shared = ", ".join(short(pick(figures, metric=metric)) for metric in metrics)
         rates = select(figures, metric="false_positive_rate", subset="all")
         overall = [pick(rates, train=task) for task in TASKS]
         chance = overlap_by_chance(*(pick(rates, train=task)["value"] for task in REORDERINGS))
@@ -152,6 +160,8 @@ def best_layers():
     ]
     yield ["", *TASKS]
     yield ["Layer 0", *(full(curve[0]) for curve in tests)]
+    linear = by_task(run("roberta-base-logreg"), "detection", layer=0)
+    yield ["Layer 0, logistic regression", *map(full, linear)]
     yield ["Best layer on validation", *best]
     yield ["Its test accuracy", *(full(t[layer]) for t, layer in zip(tests, best, strict=True))]
 
@@ -165,12 +175,16 @@ def surprisal():
         "Surprisal and length alone, all sentences": by_task(classifier, "surprisal"),
         f"{MAIN}, matched sentences": matched,
         "bow, matched sentences": by_task(encoders["bow"], "surprisal", subset="matched"),
-        f"{MAIN}, the quarter of pairs closest in surprisal": closest,
+        "Surprisal and length alone, close pairs": by_task(
+            classifier, "surprisal", subset="gap_q1"
+        ),
+        f"{MAIN}, close pairs": closest,
     }
     yield ["", *TASKS]
     for name, figures in rows.items():
         yield [name, *map(full, figures)]
     yield ["Matched sentences", *(figure["n"] for figure in matched)]
+    yield ["Sentences in close pairs", *(figure["n"] for figure in closest)]
 
 
 def controls():

@@ -33,15 +33,15 @@ def short_name(encoder):
     return encoder.rpartition("/")[2]
 
 
-def last_layers(*runs, pooling=None):
-    """The figures of each encoder at its last layer, by default with its first pooling."""
+def last_layers(*runs, pooling=("mean", "model")):
+    """The figures of each encoder at its last layer, with any of these poolings."""
     found = {}
     for figures in map(run, runs):
         for encoder in distinct(select(figures, analysis="detection"), "encoder"):
             own = select(figures, encoder=encoder)
-            last = max(own, key=lambda figure: figure.get("layer") or 0)
-            view = {"layer": last.get("layer"), "pooling": pooling or last.get("pooling")}
-            found[short_name(encoder)] = select(own, **view)
+            last = max(own, key=lambda figure: figure.get("layer") or 0).get("layer")
+            own = select(own, layer=last)
+            found[short_name(encoder)] = [f for f in own if f["pooling"] in pooling]
     return found
 
 

@@ -3,7 +3,8 @@
 from results_page.figures import full, run, short
 from syntactic_anomalies.reporting.parts import distinct, pick, select
 from syntactic_anomalies.reporting.stress import PUBLISHED, PUBLISHED_TESTS
-from syntactic_anomalies.stress.layout import NUMERICAL
+from syntactic_anomalies.scoring.nli import LABELS
+from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL
 from syntactic_anomalies.stress.slices import SLICES
 
 COLUMNS = {
@@ -42,11 +43,13 @@ def stress_accuracy():
         for test, *values in zip(PUBLISHED_TESTS, *PUBLISHED.values(), strict=True)
     }
     published[RELEASED] = published.pop(NUMERICAL)
+    antonyms = published.pop(ANTONYM)
     published["spelling_swap"] = published.pop("spelling")
     yield ["Test", *COLUMNS, *models]
     for test in _tests("accuracy"):
         ours = map(full, _across(test=test, metric="accuracy"))
         yield [test, *ours, *published.get(test, [""] * len(models))]
+    yield ["antonym, the authors' file", *["–"] * len(COLUMNS), *antonyms]
 
 
 def stress_drops():
@@ -61,11 +64,21 @@ def stress_errors():
         yield [test, *map(full, _across(test=test, metric="false_neutral_share"))]
 
 
+def stress_numbers():
+    matched = {title: own for title, own in columns().items() if title.endswith(" matched")}
+    yield ["", *LABELS]
+    for title, own in matched.items():
+        for test in (NUMERICAL, RELEASED):
+            right = (pick(own, test=test, subset=f"gold_{n}", metric=f"{n}_rate") for n in LABELS)
+            yield [f"{title.partition(',')[0]}, {test}", *map(full, right)]
+
+
 def stress_slices():
-    yield ["Kind of row", *COLUMNS]
-    for name in SLICES:
+    yield ["Rows where", *COLUMNS]
+    for name, kind in SLICES.items():
         sides = [_across(metric="error_rate", subset=subset) for subset in (name, f"not_{name}")]
-        yield [name, *(f"{full(one)} ({short(rest)})" for one, rest in zip(*sides, strict=True))]
+        cells = (f"{full(one)} ({short(rest)})" for one, rest in zip(*sides, strict=True))
+        yield [kind.description, *cells]
 
 
-TABLES = (stress_accuracy, stress_drops, stress_errors, stress_slices)
+TABLES = (stress_accuracy, stress_drops, stress_errors, stress_numbers, stress_slices)
