@@ -15,11 +15,13 @@ from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
+from syntactic_anomalies.dataset.layout import ANOMALY_DATASET
 from syntactic_anomalies.reporting.parts import select
 from syntactic_anomalies.reporting.probes.subjects import over_seeds, subjects_of
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.ledger import Ledger
 from syntactic_anomalies.results.storage import read_results
+from syntactic_anomalies.stress.layout import STRESS_DATASET
 
 WORK = Path(__file__).parents[1] / "build/papers"
 
@@ -166,9 +168,9 @@ def main():
             if figures := RUNS[name](inputs, WORK / name):
                 keep(name, figures)
             if name in ANOMALY_RUNS:
-                provenance.record(name, inputs.anomalies())
+                provenance.record(name, inputs.anomalies(), ANOMALY_DATASET)
             elif name in STRESS_RUNS:
-                provenance.record(name, inputs.stress_tests())
+                provenance.record(name, inputs.stress_tests(), STRESS_DATASET)
         results_page.rewrite()
 
 

@@ -9,6 +9,7 @@ import pytest
 from support import ROOT
 
 from syntactic_anomalies import InputError
+from syntactic_anomalies.dataset.layout import ANOMALY_DATASET
 
 
 @pytest.fixture
@@ -53,7 +54,6 @@ def test_runs_on_different_data_leave_the_page_alone(results_page, tmp_path, mon
     provenance = results_page.provenance
     provenance.check()
     monkeypatch.setattr(provenance, "RECORD", shutil.copy(provenance.RECORD, tmp_path / "record"))
-    (tmp_path / "build.json").write_text('{"format": "anomaly-dataset", "fingerprint": "other"}')
-    provenance.record("bert", tmp_path)
+    provenance.record("bert", ROOT / "tests/formats/anomaly-dataset-1", ANOMALY_DATASET)
     with pytest.raises(InputError, match="different data: bert; comparisons"):
         results_page.rewrite()

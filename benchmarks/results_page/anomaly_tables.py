@@ -5,6 +5,8 @@ from statistics import fmean
 from results_page.figures import (
     MAIN,
     SOURCES,
+    all_encoders,
+    as_published,
     by_task,
     full,
     last_layers,
@@ -35,24 +37,20 @@ COMPARED = [
 ]
 
 
-def _published(name):
-    return f"*Published: {name}*"
-
-
 def headline():
     yield ["Encoder", *TASKS]
-    yield [_published("RoBERTa-large"), *published.DETECTION["mlp"]["RoBERTa-large"]]
-    encoders = neural_encoders() | last_layers("word-vectors")
+    yield [as_published("RoBERTa-large"), *published.DETECTION["mlp"]["RoBERTa-large"]]
+    encoders = all_encoders()
     for name in ("roberta-large", MAIN, "bow"):
         yield [name, *map(short, by_task(encoders[name], "detection"))]
 
 
 def detection():
     yield ["Encoder", *TASKS]
-    for name, figures in (neural_encoders() | last_layers("word-vectors")).items():
+    for name, figures in all_encoders().items():
         yield [name, *map(full, by_task(figures, "detection"))]
     for name in ("RoBERTa-large", "BERT-large", "BoW"):
-        yield [_published(name), *published.DETECTION["mlp"][name]]
+        yield [as_published(name), *published.DETECTION["mlp"][name]]
 
 
 def comparisons():
@@ -74,7 +72,7 @@ def variants():
         for name, figures in encoders.items():
             yield [f"{name}, {variant}", *map(full, by_task(figures, "detection"))]
     for name in ("RoBERTa-large", "BERT-large"):
-        yield [_published(f"{name}, logistic regression"), *published.DETECTION["logreg"][name]]
+        yield [as_published(f"{name}, logistic regression"), *published.DETECTION["logreg"][name]]
 
 
 def transfer():
@@ -92,7 +90,7 @@ def transfer():
         ]
         yield [name, *map(mean, groups)]
     inside, outside = (f"{fmean(values):.1f}" for values in PUBLISHED_JOINT)
-    yield [_published("BERT-large"), "", "", inside, "", "", "", f"{outside} (with SOMO)"]
+    yield [as_published("BERT-large"), "", "", inside, "", "", "", f"{outside} (with SOMO)"]
 
 
 def joint_change():
@@ -140,7 +138,7 @@ def false_positives():
         expected = ", ".join(f"{100 * share:.1f}" for share in chance)
         yield [name, *map(short, overall), tenses, shared, expected]
     for name, shared in PUBLISHED_OVERLAP.items():
-        yield [_published(name), *published.FALSE_POSITIVES[name], "", shared, ""]
+        yield [as_published(name), *published.FALSE_POSITIVES[name], "", shared, ""]
 
 
 def content_word_false_positives():
@@ -149,7 +147,7 @@ def content_word_false_positives():
         trained_on = [f"{task}_content_only" for task in TASKS]
         yield [name, *(_flagged(figures, t, "whole_sentences", "all") for t in trained_on)]
     for name, values in PUBLISHED_CONTENT_WORD_FLAGS.items():
-        yield [_published(name), *values]
+        yield [as_published(name), *values]
 
 
 def best_layers():

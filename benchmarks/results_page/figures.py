@@ -49,6 +49,10 @@ def neural_encoders():
     return {name: found for name, found in last_layers(*ENCODER_RUNS).items() if name != "bow"}
 
 
+def all_encoders():
+    return neural_encoders() | last_layers("word-vectors")
+
+
 def layer_curves(metric="accuracy"):
     own = select(run(MAIN), analysis="detection", encoder=f"FacebookAI/{MAIN}", metric=metric)
     return {task: sorted(select(own, test=task), key=lambda f: f["layer"]) for task in TASKS}
@@ -57,6 +61,10 @@ def layer_curves(metric="accuracy"):
 def by_task(figures, analysis, **fields):
     fields = {"analysis": analysis, "metric": "accuracy", "subset": "all"} | fields
     return [pick(figures, test=task, **fields) for task in TASKS]
+
+
+def as_published(name):
+    return f"*Published: {name}*"
 
 
 def short(figure, style="percent"):

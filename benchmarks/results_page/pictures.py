@@ -1,20 +1,19 @@
 """The plots. Each is saved under its title."""
 
 from results_page import stress_tables
-from results_page.figures import MAIN, SOURCES, by_task, last_layers, layer_curves, neural_encoders
+from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.parts import distinct, pick, select
 
 
 def detection():
-    encoders = neural_encoders() | last_layers("word-vectors")
-    series = {name: by_task(figures, "detection") for name, figures in encoders.items()}
+    series = {name: by_task(figures, "detection") for name, figures in all_encoders().items()}
     return plots.bars("detection", TASKS, series, axis="accuracy (%)", chance=0.5)
 
 
 def transfer():
-    figures = next(iter(neural_encoders().values()))
+    figures = all_encoders()["roberta-large"]
     grid = {source: by_task(figures, "transfer", train=source) for source in (*TASKS, *SOURCES)}
     axes = ("trained on", "tested on")
     return plots.heat_map("transfer", grid, TASKS, axes_titles=axes, floor=0.5)
@@ -29,8 +28,7 @@ def layers():
 def stress():
     matched = {
         title: select(figures, metric="accuracy")
-        for title, figures in stress_tables.columns().items()
-        if title.endswith(" matched")
+        for title, figures in stress_tables.matched_columns().items()
     }
     tests = distinct([figure for figures in matched.values() for figure in figures], "test")
     series = {title: [pick(own, test=test) for test in tests] for title, own in matched.items()}

@@ -12,10 +12,10 @@ def _read():
     return json.loads(RECORD.read_text()) if RECORD.exists() else {}
 
 
-def record(run, dataset):
-    manifest = json.loads((dataset / "build.json").read_text(encoding="utf-8"))
+def record(run, dataset, folder_format):
+    fingerprint = folder_format.read_manifest(dataset)["fingerprint"]
     found = _read()
-    found.setdefault(manifest["format"], {})[run] = manifest["fingerprint"]
+    found.setdefault(folder_format.name, {})[run] = fingerprint
     RECORD.write_text(json.dumps(found, indent=2, sort_keys=True) + "\n")
 
 

@@ -1,6 +1,6 @@
 """The tables on Naik et al. 2018. Each yields its header, then its rows."""
 
-from results_page.figures import full, run, short
+from results_page.figures import as_published, full, run, short
 from syntactic_anomalies.reporting.parts import distinct, pick, select
 from syntactic_anomalies.reporting.stress import PUBLISHED, PUBLISHED_TESTS
 from syntactic_anomalies.scoring.nli import LABELS
@@ -28,6 +28,10 @@ def columns():
     return found
 
 
+def matched_columns():
+    return {title: own for title, own in columns().items() if title.endswith(" matched")}
+
+
 def _across(**fields):
     return [pick(figures, **fields) for figures in columns().values()]
 
@@ -37,7 +41,7 @@ def _tests(metric):
 
 
 def stress_accuracy():
-    models = [f"*Published: {name}*" for name in PUBLISHED]
+    models = [as_published(name) for name in PUBLISHED]
     published = {
         test: [f"{100 * value:.1f}" for value in values]
         for test, *values in zip(PUBLISHED_TESTS, *PUBLISHED.values(), strict=True)
@@ -65,9 +69,8 @@ def stress_errors():
 
 
 def stress_numbers():
-    matched = {title: own for title, own in columns().items() if title.endswith(" matched")}
     yield ["", *LABELS]
-    for title, own in matched.items():
+    for title, own in matched_columns().items():
         for test in (NUMERICAL, RELEASED):
             right = (pick(own, test=test, subset=f"gold_{n}", metric=f"{n}_rate") for n in LABELS)
             yield [f"{title.partition(',')[0]}, {test}", *map(full, right)]
