@@ -24,6 +24,7 @@ lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 # About an hour and a half on two cores. CORPUS is a file or Hub dataset with a `premise` column.
 bench: $(INSTALLED)

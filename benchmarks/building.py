@@ -9,9 +9,9 @@ from pathlib import Path
 from measuring import CLI, arguments, timed, timed_process
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES, check_text
+from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.corpus import read_tables
-from syntactic_anomalies.dataset.outcomes import CHUNK, Rules
-from syntactic_anomalies.parsing import load_parser
+from syntactic_anomalies.pairs.outcomes import CHUNK, Rules
 
 
 def build(records, folder, processes):

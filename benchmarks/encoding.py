@@ -7,19 +7,19 @@ import torch
 from measuring import arguments, describe_machine, study_data, timed
 from sentence_transformers import SentenceTransformer
 
-from syntactic_anomalies.compute.kernels import prepare
-from syntactic_anomalies.compute.precision import resolve_dtype
-from syntactic_anomalies.compute.team import Team
-from syntactic_anomalies.encoders.families import load_encoder
-from syntactic_anomalies.encoders.protocol import Request
-from syntactic_anomalies.encoders.store import sentence_keys
-from syntactic_anomalies.encoders.vectors import open_vectors
+from syntactic_anomalies.models.compute.kernels import install
+from syntactic_anomalies.models.compute.precision import resolve_dtype
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.protocol import EncoderOptions
+from syntactic_anomalies.models.extraction import open_outputs
+from syntactic_anomalies.models.reference import ModelRef
 
 
 def ours(encoder, sentences):
-    with open_vectors(encoder, Team.alone(), cache=False) as vectors:
+    with open_outputs(encoder, ProcessGroup.alone(), cache=False) as vectors:
         vectors.ensure(sentences)
-        return vectors.read(encoder.views[0], sentence_keys(sentences))
+        return vectors.read(encoder.outputs[0], sentences)
 
 
 @torch.no_grad()
@@ -30,7 +30,7 @@ def peak_flops(device, dtype):
     for packed in (False, True):
         layer = torch.nn.Linear(size, size, dtype=dtype, device=device)
         if packed:
-            prepare(layer, device)
+            install(layer, device)
         for _ in range(10):
             best = max(best, 2 * size**3 / timed(lambda f: f(inputs)[0, 0].item(), layer)[0])
     return best
@@ -48,11 +48,12 @@ def main():
     options = arguments(__doc__, data=None, model="FacebookAI/roberta-base", sentences=800)
     device = describe_machine()
     dtype = resolve_dtype("auto", device)
-    normal = {text for task in study_data(options.data).tasks for text in task.sentences()[::2]}
+    tasks = study_data(options.data).tasks
+    normal = {text for task in tasks for text in task.sentences[task.labels == 0]}
     sentences = random.Random(0).sample(sorted(normal), options.sentences)
 
     # Loading and a first call are left out on both sides.
-    encoder = load_encoder(options.model, Request(device))
+    encoder = load_encoder(ModelRef.of(options.model), EncoderOptions(device))
     ours(encoder, sentences[:16])
     seconds, vectors = timed(ours, encoder, sentences)
     print(f"ours, {dtype}: {len(sentences) / seconds:.1f} sentences/s")

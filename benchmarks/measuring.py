@@ -24,10 +24,10 @@ def arguments(description, **options):
 def describe_machine():
     import torch
 
-    from syntactic_anomalies.compute.precision import has_bfloat16
-    from syntactic_anomalies.compute.team import Team
+    from syntactic_anomalies.models.compute.precision import has_bfloat16
+    from syntactic_anomalies.models.compute.processes import ProcessGroup
 
-    device = Team.alone().device
+    device = ProcessGroup.alone().device
     name = torch.cuda.get_device_name() if device.type == "cuda" else platform.machine()
     print(
         f"{name}, {os.cpu_count()} cores, {torch.backends.cpu.get_cpu_capability()}, "
@@ -63,7 +63,7 @@ def timed_process(*command, **environment):
 
 def empty_cache(scratch):
     """A cache folder with the parser and no vectors."""
-    from syntactic_anomalies.locations import cache_folder
+    from syntactic_anomalies.core.paths import cache_folder
 
     cache = Path(scratch) / "cache"
     cache.mkdir()
@@ -72,9 +72,7 @@ def empty_cache(scratch):
 
 
 def study_data(folder):
-    from syntactic_anomalies.dataset.layout import ANOMALY_DATASET
-    from syntactic_anomalies.dataset.storage import open_dataset
-    from syntactic_anomalies.probing.data import load_study_data
-    from syntactic_anomalies.results.ledger import Ledger
+    from syntactic_anomalies.pairs.loading import load_folder
+    from syntactic_anomalies.runs.data import choose_tasks
 
-    return load_study_data(open_dataset(folder, ANOMALY_DATASET), [], Ledger())
+    return choose_tasks(load_folder(folder), [], print)

@@ -12,31 +12,32 @@ from measuring import arguments, empty_cache, timed
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
-from syntactic_anomalies.dataset.layout import ANOMALY_DATASET
-from syntactic_anomalies.dataset.storage import write_dataset
-from syntactic_anomalies.encoders.families import FAMILIES
+from syntactic_anomalies.models.encoders.families import FAMILIES
+from syntactic_anomalies.models.encoders.protocol import Encoder
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
+from syntactic_anomalies.pairs.storage import write_dataset
 
 DEPTH, WIDTH = 24, 1024
 FILLER = "is a made-up sentence of about the length that a real one in this corpus would have"
 
 
-class StandIn:
+class StandIn(Encoder):
     """Noise of roberta-large's shape, shifted where the sentence ends in 1."""
 
     fingerprint = "0" * 32
 
-    def __init__(self, path, request):
+    def __init__(self, path, options):
         self.name, self.details = "stand-in", {}
-        self.views = request.views(self.name, DEPTH)
-        self._random = np.random.default_rng(0)
+        self.outputs = options.views(self.name, DEPTH)
+        self._rng = np.random.default_rng(0)
 
     def lengths(self, sentences):
         return [20] * len(sentences)
 
-    def encode(self, batch):
-        vectors = self._random.random((len(batch), WIDTH), np.float32)
+    def extract(self, batch):
+        vectors = self._rng.random((len(batch), WIDTH), np.float32)
         vectors[:, 0] += 2 * np.array([text.endswith("1") for text in batch])
-        return [vectors + np.float32(view.layer) for view in self.views]
+        return [vectors + np.float32(view.layer) for view in self.outputs]
 
 
 def made_up_dataset(folder, sentences):

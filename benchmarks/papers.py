@@ -12,14 +12,14 @@ import datasets
 import results_page
 from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
+from syntactic_anomalies.reporting.probes.names import encoders_of, over_seeds
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
-from syntactic_anomalies.dataset.layout import ANOMALY_DATASET
-from syntactic_anomalies.reporting.parts import select
-from syntactic_anomalies.reporting.probes.subjects import over_seeds, subjects_of
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.results.comparisons import compare_encoders
-from syntactic_anomalies.results.ledger import Ledger
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.stress.layout import STRESS_DATASET
 
@@ -81,8 +81,8 @@ def figures_of(results):
     """The mean stands for several seeds, but permuted labels vary too much to leave it at that."""
     run = read_results(results)
     if run.manifest["settings"].get("seeds", 1) == 1:
-        return run.figures
-    permuted = select(run.figures, analysis="permuted_labels")
+        return run.measurements
+    permuted = select(run.measurements, analysis="permuted_labels")
     return over_seeds(run) + [figure for figure in permuted if figure["seed"] is not None]
 
 
@@ -103,11 +103,11 @@ def single_edit(inputs, out):
 
 
 def comparisons(inputs, out):
-    subjects = subjects_of([read_results(WORK / name) for name in ENCODER_RUNS])
-    main = {short_name(s.encoder): s.predictions("detection") for s in subjects if s.is_main}
-    ledger = Ledger()
-    compare_encoders(main, ledger)
-    return ledger.figures()
+    encoders = encoders_of([read_results(WORK / name) for name in ENCODER_RUNS])
+    main = {short_name(s.name): s.predictions("detection") for s in encoders if s.is_main}
+    log = ResultLog()
+    compare_encoders(main, log)
+    return log.measurements()
 
 
 def stress(model, **settings):

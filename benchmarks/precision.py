@@ -5,9 +5,8 @@ import torch
 from measuring import arguments, describe_machine, study_data
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.compute.team import Team
-from syntactic_anomalies.probing.study import Lens, Study
-from syntactic_anomalies.results.ledger import Ledger
+from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.scoring.intervals import bootstrap_mean
 
 
@@ -18,11 +17,11 @@ def correct_rows(data, model, dtype):
     def features(rows):
         return np.stack([by_sentence[sentence] for sentence in rows.sentences])
 
-    study = Study(data, Ledger(), Team.alone(), getattr(torch, dtype))
+    study = Study(data, ProcessGroup.alone(), dtype=getattr(torch, dtype))
     return {
         (kind, fitted.source.name): fitted.correct(fitted.source.test).astype(int)
         for kind in ("logreg", "mlp")
-        for fitted in study.detectors([Lens(None, None, None, kind, 0, features)])
+        for fitted in study.detectors([ProbeSpec(None, None, None, kind, 0, features)])
     }
 
 
@@ -31,7 +30,7 @@ def main():
     describe_machine()
     data = study_data(options.data)
     full, half = (correct_rows(data, options.model, dtype) for dtype in ("float32", "bfloat16"))
-    groups = {task.name: task.test.groups for task in data.tasks}
+    groups = {task.name: task.test.ids for task in data.tasks}
     for (kind, task), right in full.items():
         value, low, high = bootstrap_mean(right, groups[task])
         change = bootstrap_mean(half[kind, task] - right, groups[task])

@@ -7,10 +7,9 @@ import plain_mlp
 from measuring import arguments, describe_machine, study_data, timed
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.compute.precision import resolve_dtype
-from syntactic_anomalies.compute.team import Team
-from syntactic_anomalies.probing.study import Lens, Study
-from syntactic_anomalies.results.ledger import Ledger
+from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.models.compute.precision import resolve_dtype
+from syntactic_anomalies.models.compute.processes import ProcessGroup
 
 
 def main():
@@ -29,9 +28,9 @@ def main():
         return np.mean(predict(features(task.test)) == task.test.labels)
 
     def ours(seeds):
-        study = Study(data, Ledger(), Team.alone(), resolve_dtype("auto", device))
-        lenses = [Lens(None, None, None, "mlp", seed, features) for seed in seeds]
-        return [fitted.correct(fitted.source.test).mean() for fitted in study.detectors(lenses)]
+        study = Study(data, ProcessGroup.alone(), dtype=resolve_dtype("auto", device))
+        specs = [ProbeSpec(None, None, None, "mlp", seed, features) for seed in seeds]
+        return [fitted.correct(fitted.source.test).mean() for fitted in study.detectors(specs)]
 
     seeds = range(options.seeds)
     seconds, accuracies = timed(partial(ours, seeds))

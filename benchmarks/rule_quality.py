@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from syntactic_anomalies.anomalies import Skip, apply, check_sentence, parse
-from syntactic_anomalies.parsing import DEFAULT_PARSER, load_parser
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser
 
 VERDICTS = ("exact", "wrong", "skipped", "null skipped", "null edited")
 

@@ -25,7 +25,7 @@ def main():
     figures = json.loads(next(line for line in printed.splitlines() if line.startswith("{")))
     print(f"plain script: {rival:.0f} s, of which encoding {figures['encoding seconds']:.0f} s")
     print(f"ratio: {rival / seconds:.2f}x, and {rival / repeat:.1f}x on a repeat")
-    for row in (row for row in rows if row["analysis"] == "detection"):
+    for row in (r for r in rows if (r["analysis"], r["metric"]) == ("detection", "accuracy")):
         print(
             f"{row['test']}: {row['value']:.1%} against {figures['detection ' + row['test']]:.1%}"
         )

@@ -7,9 +7,9 @@ from hypothesis import settings
 from support import save_tiny_model
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.cli import main
-from syntactic_anomalies.locations import cache_folder
-from syntactic_anomalies.parsing import load_parser
+from syntactic_anomalies.core.paths import cache_folder
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -4,7 +4,7 @@ import json
 import re
 
 from syntactic_anomalies.scoring.nli import LABELS
-from syntactic_anomalies.stress.building import SAMPLE_PAIRS
+from syntactic_anomalies.stress.generate.building import SAMPLE_PAIRS
 
 PAIRS = [line.split("\t") for line in SAMPLE_PAIRS.read_text(encoding="utf-8").splitlines()[1:]]
 GOLD = {(premise, hypothesis): label for premise, hypothesis, label in PAIRS}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 
-from syntactic_anomalies.dataset.building import SAMPLE
+from syntactic_anomalies.pairs.layout import SAMPLE
 
 ROOT = Path(__file__).parents[1]
 SENTENCES = SAMPLE.read_text(encoding="utf-8").splitlines()
@@ -58,3 +58,9 @@ def save_tiny_model(architecture, folder, seed=0):
     torch.manual_seed(seed)
     auto = transformers.AutoModelForCausalLM if architecture == "gpt2" else transformers.AutoModel
     auto.from_config(config).save_pretrained(folder)
+
+
+def by_heart(sentences):
+    """An encoder that knows the sample by heart, but errs on every fifth length."""
+    known = set(SENTENCES)
+    return [[(text in known) ^ (len(text) % 5 == 0), len(text)] for text in sentences]

@@ -9,9 +9,10 @@ import pytest
 from support import ROOT, figures, manifest, stored_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.results.comparisons import matching
+from syntactic_anomalies.results.measurements import matching
 
 STORED = ROOT / "tests/formats"
+RESULTS = ["probe-results-1", "probe-results-2", "stress-results-1"]
 
 
 @pytest.mark.parametrize("name", ["anomaly-dataset-1", "stress-dataset-1"])
@@ -23,25 +24,47 @@ def test_a_stored_dataset_loads(name):
 def test_stored_datasets_can_be_run_on(tmp_path):
     out = sa.probe("bow", data=STORED / "anomaly-dataset-1", probe="logreg", out=tmp_path / "a")
     (ours,), (stored,) = (
-        figures(f, analysis="detection") for f in (out, STORED / "probe-results-1")
+        figures(f, analysis="detection", metric="accuracy")
+        for f in (out, STORED / "probe-results-1")
     )
     assert ours == stored
+    assert all(row in figures(out) for row in figures(STORED / "probe-results-1"))
     out = sa.stress.run(
         lambda pairs: ["neutral"] * len(pairs), data=STORED / "stress-dataset-1", out=tmp_path / "b"
     )
     assert figures(out) == figures(STORED / "stress-results-1")
 
 
-def test_stored_probes_give_their_stored_predictions():
-    folder = STORED / "probe-results-1"
+@pytest.mark.parametrize("name", RESULTS)
+def test_stored_results_load_whole(name):
+    table = sa.load_results(STORED / name)
+    assert table.astype(object).where(table.notna(), None).to_dict("records") == figures(
+        STORED / name
+    )
+
+
+@pytest.mark.parametrize("name", RESULTS[:-1])
+def test_a_stored_run_can_be_appended_to(name, tmp_path):
+    out = shutil.copytree(STORED / name, tmp_path / "results")
+    settings = {key: manifest(out)["settings"][key] for key in ("probe", "dtype")}
+    encoder = {"length": lambda batch: [[len(text)] for text in batch]}
+    sa.probe(encoder, data=STORED / "anomaly-dataset-1", out=out, append=True, **settings)
+    assert all(row in figures(out) for row in figures(STORED / name))
+    assert figures(out, analysis="comparison", encoder="bow", versus="length")
+    assert sa.score(out, ["It rain."]) == sa.score(STORED / name, ["It rain."])
+
+
+@pytest.mark.parametrize("name", RESULTS[:-1])
+def test_stored_probes_give_their_stored_predictions(name):
+    folder = STORED / name
     saved = matching(pq.read_table(folder / "predictions.parquet"), analysis="detection")
     scored = [row["agree_shift"] for row in sa.score(folder, saved["sentence"].to_pylist())]
     assert scored == pytest.approx(saved["probability"].to_pylist(), abs=1e-5)
 
 
 def test_stored_results_are_reported(tmp_path):
-    page = sa.report([STORED / "probe-results-1", STORED / "stress-results-1"], out=tmp_path)
-    for name in ("probe-results-1", "stress-results-1"):
+    page = sa.report([STORED / name for name in RESULTS], out=tmp_path)
+    for name in RESULTS:
         first = figures(STORED / name, metric="accuracy")[0]
         assert f"{100 * first['value']:.1f} <small>" in page.read_text(encoding="utf-8")
 

@@ -9,7 +9,11 @@ import pytest
     [
         (["cli"], {"torch", "spacy", "numpy", "pyarrow"}),
         (["anomalies", "scoring.detection", "scoring.intervals"], {"torch", "spacy"}),
-        (["encoders.transformer", "probing.running"], {"datasets", "evaluate", "spacy"}),
+        (
+            ["models.encoders.transformer", "models.loading", "runs.probe"],
+            {"datasets", "evaluate", "spacy"},
+        ),
+        (["runs.report", "results.storage"], {"torch", "spacy"}),
     ],
 )
 def test_heavy_libraries_are_paid_for_only_where_used(modules, unwanted):

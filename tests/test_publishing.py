@@ -124,7 +124,14 @@ def test_probes_and_corpora_load_by_id_and_unknown_ids_are_explained(
     files = hub.repositories["model", "lab/probes"].files
     assert "predictions.parquet" not in files and "report.html" not in files
     card = huggingface_hub.ModelCard(files["README.md"].decode())
-    (bow,) = figures(full_run, analysis="detection", encoder="bow", test="agree_shift", seed=None)
+    (bow,) = figures(
+        full_run,
+        analysis="detection",
+        encoder="bow",
+        test="agree_shift",
+        seed=None,
+        metric="accuracy",
+    )
     assert "demo data" in card.text and f"| {100 * bow['value']:.1f} [" in card.text
 
 

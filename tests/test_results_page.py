@@ -9,7 +9,7 @@ import pytest
 from support import ROOT
 
 from syntactic_anomalies import InputError
-from syntactic_anomalies.dataset.layout import ANOMALY_DATASET
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 
 
 @pytest.fixture
@@ -23,6 +23,21 @@ def test_every_table_is_shown_once_and_matches_its_runs(results_page):
     assert [results_page.filled(page) for page in pages] == pages
     shown = re.findall(r"<!-- table: (\w+) -->", "".join(pages))
     assert sorted(shown) == sorted(results_page.TABLES)
+
+
+def test_no_table_mixes_other_metrics_into_accuracy(results_page):
+    figures = results_page.figures
+    pages = [page.read_text(encoding="utf-8") for page in results_page.PAGES]
+    try:
+        for path in figures.FIGURES.glob("*.csv"):
+            rows = figures.run(path.stem)
+            accuracies = [
+                r for r in rows if r["metric"] == "accuracy" and r["analysis"] != "stress"
+            ]
+            rows += [row | {"metric": "auc", "value": 0.0} for row in accuracies]
+        assert [results_page.filled(page) for page in pages] == pages
+    finally:
+        figures.run.cache_clear()
 
 
 def test_the_readme_quotes_the_runs(results_page):

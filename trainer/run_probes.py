@@ -1,12 +1,118 @@
-"""`syntactic-anomalies probe` for `accelerate launch`, with the same options.
+"""Probe frozen encoders for syntactic anomalies: load, train, evaluate and save.
 
-accelerate launch trainer/run_probes.py --encoder FacebookAI/roberta-base
-accelerate launch --config_file trainer/multi_gpu.yaml trainer/run_probes.py --encoder ...
+Copy this script and change it. It uses only the public interface, and takes the options of
+`syntactic-anomalies probe`.
+
+    accelerate launch trainer/run_probes.py --encoder FacebookAI/roberta-base
+    accelerate launch --config_file trainer/multi_gpu.yaml trainer/run_probes.py --encoder ...
 """
 
+import json
 import sys
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated
 
-from syntactic_anomalies.cli import main
+import datasets
+import pandas as pd
+import typer
+from accelerate import Accelerator, InitProcessGroupKwargs
+from typer import Option
+
+import syntactic_anomalies as sa
+
+Repeated = list[str] | None
+
+
+def main(
+    encoder: Annotated[list[str], Option(help="A Hub id, a folder or bow. Repeatable.")],
+    data: Annotated[str, Option(help="A dataset folder or its Hub id.")] = "syntactic_anomalies",
+    config: Annotated[Repeated, Option(help="A task. Default: every anomaly.")] = None,
+    probe: Annotated[str, Option(help="mlp or logreg.")] = "mlp",
+    layers: Annotated[str, Option(help="last, all, or a list like 3,6.")] = "last",
+    pooling: Annotated[Repeated, Option(help="mean, first or last.")] = None,
+    dtype: Annotated[str, Option(help="auto, float32, bfloat16 or float16.")] = "auto",
+    analysis: Annotated[Repeated, Option(help="An analysis to run beside detection.")] = None,
+    external: Annotated[Repeated, Option(help="NAME=SOURCE: a table to train on too.")] = None,
+    clean: Annotated[str | None, Option(help="A corpus to count false positives on.")] = None,
+    column: Annotated[str | None, Option(help="The text column of those two.")] = None,
+    paragraphs: Annotated[bool | None, Option(help="Join their lines into paragraphs.")] = None,
+    encoding: Annotated[str, Option(help="Their text encoding.")] = "utf-8",
+    skip_lines: Annotated[int, Option(help="Lines to pass over at their top.")] = 0,
+    controls: Annotated[bool, Option("--controls", help="Add the four controls.")] = False,
+    surprisal: Annotated[str | None, Option(help="A causal model to control for.")] = None,
+    seeds: Annotated[int, Option(help="Train every probe this many times.")] = 1,
+    out: Annotated[str, Option(help="The results folder.")] = "results",
+    append: Annotated[bool, Option("--append", help="Add to the run in --out.")] = False,
+) -> None:
+    # A process that has finished its share may wait hours for the slowest.
+    accelerator = Accelerator(kwargs_handlers=[InitProcessGroupKwargs(timeout=timedelta(days=1))])
+
+    # 1. Load. Any datasets with the columns `sentence` and `label` will do, so filter them here,
+    # or put your own in their place and drop `data_source` below.
+    data = str(Path(data).expanduser()) if data.startswith("~") else data
+    try:
+        with accelerator.main_process_first():
+            names = datasets.get_dataset_config_names(data)
+            tasks = {name: datasets.load_dataset(data, name) for name in names}
+    except OSError as error:
+        sys.exit(f"Error: could not load {data}, which `syntactic-anomalies build` writes: {error}")
+
+    # 2. Train. Each encoder is saved as it finishes, so the same command resumes a failed run.
+    trainer = sa.ProbeTrainer(
+        encoder,
+        tasks,
+        data_source=data,
+        config=config,
+        probe=probe,
+        layers=layers,
+        pooling=pooling,
+        dtype=dtype,
+        analysis=analysis,
+        external=external,
+        clean=clean,
+        column=column,
+        paragraphs=paragraphs,
+        encoding=encoding,
+        skip_lines=skip_lines,
+        controls=controls,
+        surprisal=surprisal,
+        seeds=seeds,
+        out=out,
+        append=append,
+        accelerator=accelerator,
+    )
+    trainer.train()
+
+    # 3. Evaluate. result[source][target] holds the metrics of a probe trained on one task and
+    # tested on another.
+    for name in encoder:
+        result = trainer.evaluate(name)
+        grid = {
+            s: {t: metrics["accuracy"] for t, metrics in row.items()} for s, row in result.items()
+        }
+        accelerator.print(f"\nAccuracy of {name}, trained on the row and tested on the column")
+        accelerator.print(pd.DataFrame(grid).T.round(3).to_string())
+
+    # 4. Save the results, the probes and the report.
+    folder = trainer.save()
+    if accelerator.is_main_process:
+        rows = sa.load_results(folder).query("analysis == 'detection' and metric == 'accuracy'")
+        columns = ["encoder", "layer", "pooling", "seed", "test", "value", "ci_low", "ci_high"]
+        print("\nDetection accuracy, with 95% intervals")
+        print(rows[columns].round(3).to_string(index=False))
+        run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
+        for note in run["notes"]:
+            print(f"Note: {note}")
+        if run["dataset"]["demo_data"]:
+            print("This is demo data: a small model-written sample. Do not publish its figures.")
+        print(f"Wrote {folder / 'results.jsonl'} and {folder / 'report.html'}.")
+
 
 if __name__ == "__main__":
-    main(["probe", *sys.argv[1:]])
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.command(help=__doc__.splitlines()[0])(main)
+    try:
+        app()
+    except sa.InputError as error:
+        sys.exit(f"Error: {error}")

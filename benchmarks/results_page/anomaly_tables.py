@@ -16,10 +16,10 @@ from results_page.figures import (
     run,
     short,
 )
+from syntactic_anomalies.analyses.false_positives import REORDERINGS
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
-from syntactic_anomalies.probing.analyses.false_positives import REORDERINGS
-from syntactic_anomalies.reporting.parts import pick, select
 from syntactic_anomalies.reporting.probes import published
+from syntactic_anomalies.results.measurements import pick, select
 
 # Their Tables 6 to 8 and section 7.1, where our report has no use for them.
 PUBLISHED_CONTENT_WORD_FLAGS = {
@@ -79,7 +79,7 @@ def transfer():
     others = ["Another anomaly", "The other three", *SOURCES, "bshift and coord_inv"]
     yield ["Encoder", "The same anomaly", *others]
     for name, figures in neural_encoders().items():
-        singles = select(figures, analysis="transfer")
+        singles = select(figures, analysis="transfer", metric="accuracy")
         joint = select(figures, analysis="joint_transfer", metric="accuracy")
         groups = [
             [f for f in singles if f["train"] == f["test"]],
@@ -189,7 +189,8 @@ def controls():
     own = last_layers(MAIN)[MAIN]
     yield ["", *TASKS]
     yield ["Random weights", *map(full, by_task(own, "random_weights"))]
-    permuted = [f for f in select(own, analysis="permuted_labels") if f["seed"] is not None]
+    permuted = select(own, analysis="permuted_labels", metric="accuracy")
+    permuted = [figure for figure in permuted if figure["seed"] is not None]
     by_seed = (", ".join(map(short, select(permuted, test=task))) for task in TASKS)
     yield ["Permuted labels, each seed", *by_seed]
     yield ["Surface features, no encoder", *map(full, by_task(run(MAIN), "surface_baseline"))]

@@ -4,7 +4,7 @@ from results_page import stress_tables
 from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import distinct, pick, select
+from syntactic_anomalies.results.measurements import distinct, pick, select
 
 
 def detection():

@@ -3,7 +3,7 @@
 import json
 
 from results_page.figures import FIGURES
-from syntactic_anomalies.errors import InputError
+from syntactic_anomalies.core.errors import InputError
 
 RECORD = FIGURES / "datasets.json"
 

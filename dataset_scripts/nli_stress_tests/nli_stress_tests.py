@@ -13,40 +13,31 @@ from dataclasses import dataclass
 import datasets
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.dataset import script_base
-from syntactic_anomalies.parsing import DEFAULT_PARSER
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
+from syntactic_anomalies.pairs import script_config
 from syntactic_anomalies.stress import layout
-from syntactic_anomalies.stress.catalogue import TESTS
+from syntactic_anomalies.stress.generate.catalogue import TESTS
 
 
 @dataclass
-class StressConfig(script_base.BuildConfig):
-    """The options of `stress build`. `split` is taken by load_dataset: ours is `corpus_split`."""
+class StressConfig(script_config.BuildConfig):
+    """The options of `stress build`. It inherits `corpus`, `corpus_split` and the reading ones."""
 
     SOURCE_FIELDS = ("corpus", "word_problems")
 
-    corpus: str | list[str] | None = None
     word_problems: str | list[str] | None = None
     column: str | list[str] | None = None
     labels: str | list[str] | None = None
-    corpus_split: str | list[str] | None = None
-    paragraphs: bool | None = None
-    encoding: str = "utf-8"
-    skip_lines: int = 0
     tautology: str | list[str] | None = None
     max_rows: int | None = None
     parser: str = DEFAULT_PARSER
     seed: int = 0
 
     def options(self) -> dict:
-        options = super().options()
-        options["split"] = options.pop("corpus_split")
-        return options | {"config": self.name}
+        return super().options() | {"config": self.name}
 
 
-class NliStressTests(script_base.CachedBuild):
-    FORMAT = layout.STRESS_DATASET
-    BUILD = staticmethod(sa.stress.build)
+class NliStressTests(datasets.GeneratorBasedBuilder):
     BUILDER_CONFIG_CLASS = StressConfig
     BUILDER_CONFIGS = tuple(StressConfig(name=name, version="1.0.0") for name in TESTS)
 
@@ -55,3 +46,13 @@ class NliStressTests(script_base.CachedBuild):
             description=TESTS[self.config.name].description,
             features=datasets.Features.from_arrow_schema(layout.SCHEMA),
         )
+
+    def _split_generators(self, dl_manager) -> list[datasets.SplitGenerator]:
+        built = self.config.built(sa.stress.build, layout.STRESS_DATASET)
+        return [
+            datasets.SplitGenerator(name=split, gen_kwargs={"built": built, "split": split})
+            for split in built.configs[self.config.name]
+        ]
+
+    def _generate_examples(self, built, split):
+        yield from enumerate(built.table(self.config.name, split).to_pylist())

@@ -14,34 +14,22 @@ import datasets
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
-from syntactic_anomalies.dataset import layout, script_base
-from syntactic_anomalies.parsing import DEFAULT_PARSER
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
+from syntactic_anomalies.pairs import layout, script_config
 
 
 @dataclass
-class AnomalyConfig(script_base.BuildConfig):
-    """The options of `build`. `split` is taken by load_dataset, so ours is `corpus_split`."""
+class AnomalyConfig(script_config.BuildConfig):
+    """The options of `build`. It inherits `corpus`, `corpus_split` and the reading ones."""
 
-    corpus: str | list[str] | None = None
     column: str | list[str] | None = None
-    corpus_split: str | list[str] | None = None
-    paragraphs: bool | None = None
-    encoding: str = "utf-8"
-    skip_lines: int = 0
     max_pairs: int | None = None
     max_edits: int | None = None
     parser: str = DEFAULT_PARSER
     seed: int = 0
 
-    def options(self) -> dict:
-        options = super().options()
-        options["split"] = options.pop("corpus_split")
-        return options
 
-
-class SyntacticAnomalies(script_base.CachedBuild):
-    FORMAT = layout.ANOMALY_DATASET
-    BUILD = staticmethod(sa.build)
+class SyntacticAnomalies(datasets.GeneratorBasedBuilder):
     BUILDER_CONFIG_CLASS = AnomalyConfig
     BUILDER_CONFIGS = tuple(
         AnomalyConfig(name=name, version="1.0.0") for name in layout.config_names(PAPER_ANOMALIES)
@@ -53,3 +41,13 @@ class SyntacticAnomalies(script_base.CachedBuild):
             description=anomaly.description if anomaly else "Unperturbed test sentences.",
             features=datasets.Features.from_arrow_schema(layout.schema(self.config.name)),
         )
+
+    def _split_generators(self, dl_manager) -> list[datasets.SplitGenerator]:
+        built = self.config.built(sa.build, layout.ANOMALY_DATASET)
+        return [
+            datasets.SplitGenerator(name=split, gen_kwargs={"built": built, "split": split})
+            for split in built.configs[self.config.name]
+        ]
+
+    def _generate_examples(self, built, split):
+        yield from enumerate(built.table(self.config.name, split).to_pylist())

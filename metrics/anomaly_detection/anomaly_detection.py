@@ -3,7 +3,13 @@
 import datasets
 import evaluate
 
-from syntactic_anomalies.scoring.detection import binary_labels, detection_figures, transfer_figures
+from syntactic_anomalies.scoring.detection import (
+    auc,
+    binary_labels,
+    checked_scores,
+    detection_metrics,
+    transfer_metrics,
+)
 
 _DESCRIPTION = """\
 How well predictions tell perturbed sentences (1) from normal ones (0), and, in the config
@@ -12,14 +18,18 @@ How well predictions tell perturbed sentences (1) from normal ones (0), and, in 
 
 _INPUTS = """
 Args:
-    predictions: 0 (normal) or 1 (perturbed) for each sentence. Not probabilities.
+    predictions: 0 (normal) or 1 (perturbed) for each sentence. Not probabilities, except in the
+        config `scores`, which takes any number that is higher for a perturbed sentence.
     references: the true labels.
     source: config `transfer` only: the task that each prediction's probe was trained on.
     target: config `transfer` only: the task that each sentence comes from.
 Returns:
     accuracy, detection_rate, false_positive_rate, precision, f1 and matthews_correlation, each
     None where undefined. `transfer` gives them as result[source][target], with transfer_rate.
+    `scores` gives auc.
 """
+
+_CONFIGS = ("default", "transfer", "scores")
 
 
 class AnomalyDetection(evaluate.Metric):
@@ -30,8 +40,8 @@ class AnomalyDetection(evaluate.Metric):
         super().__init__(*args, **kwargs)
 
     def _info(self):
-        if self.config_name not in ("default", "transfer"):
-            raise ValueError(f"Unknown config {self.config_name!r}. Use 'default' or 'transfer'.")
+        if self.config_name not in _CONFIGS:
+            raise ValueError(f"Unknown config {self.config_name!r}. Use one of {_CONFIGS}.")
         # An integer column would silently turn a probability of 0.9 into 0.
         columns = dict.fromkeys(["predictions", "references"], datasets.Value("float64"))
         if self.config_name == "transfer":
@@ -44,16 +54,22 @@ class AnomalyDetection(evaluate.Metric):
         )
 
     def add_batch(self, *, predictions=None, references=None, **tasks):
-        """Check a batch of labels, and keep it for `compute`."""
+        """Check a batch, and keep it for `compute`."""
+        if self.config_name == "scores":
+            predictions = checked_scores(predictions)
+        else:
+            predictions = binary_labels(predictions, "predictions").astype(float)
         super().add_batch(
-            predictions=binary_labels(predictions, "predictions").astype(float),
+            predictions=predictions,
             references=binary_labels(references, "references").astype(float),
             **tasks,
         )
 
     def _compute(self, predictions, references, **tasks):
         if self.config_name == "transfer":
-            return transfer_figures(predictions, references, **tasks)
+            return transfer_metrics(predictions, references, **tasks)
         if tasks:
             raise ValueError(f"{', '.join(tasks)}: only the config 'transfer' takes more inputs.")
-        return detection_figures(predictions, references)
+        if self.config_name == "scores":
+            return {"auc": auc(predictions, references)}
+        return detection_metrics(predictions, references)

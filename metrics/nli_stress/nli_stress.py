@@ -3,7 +3,7 @@
 import datasets
 import evaluate
 
-from syntactic_anomalies.scoring.nli import label_names, stress_figures
+from syntactic_anomalies.scoring.nli import label_names, stress_metrics
 
 _DESCRIPTION = """\
 How a natural language inference model does on one stress test (Naik et al. 2018), where its errors
@@ -58,4 +58,4 @@ class NliStress(evaluate.Metric):
     def _compute(self, predictions, references, **original):
         if original and self.config_name != "paired":
             raise ValueError(f"{', '.join(original)}: only the config 'paired' takes more inputs.")
-        return stress_figures(predictions, references, **original)
+        return stress_metrics(predictions, references, **original)

@@ -3,40 +3,44 @@
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies import stress as stress
-from syntactic_anomalies.lazy import lazy_names
+from syntactic_anomalies.core.lazy import lazy_names
 
 __version__ = "0.1.0"
 
-_HOMES = {
-    "InputError": "errors",
-    "build": "dataset.building",
-    "cache": "encoders.upkeep",
-    "encode": "encoders.vectors",
-    "metric_path": "locations",
-    "perturb": "dataset.outcomes",
-    "probe": "probing.running",
-    "publish": "publishing.uploading",
-    "report": "reporting.writing",
-    "score": "probing.applying",
-    "setup": "resources",
+_MODULES = {
+    "InputError": "core.errors",
+    "ProbeTrainer": "runs.trainer",
+    "build": "pairs.building",
+    "cache": "models.cache",
+    "encode": "models.encoders.encoding",
+    "load_results": "results.storage",
+    "metric_path": "core.paths",
+    "perturb": "pairs.outcomes",
+    "probe": "runs.probe",
+    "publish": "hub.publishing",
+    "report": "runs.report",
+    "score": "runs.score",
+    "setup": "runs.resources",
 }
-__all__ = sorted([*_HOMES, "stress"])
+__all__ = sorted([*_MODULES, "stress"])
 
 if TYPE_CHECKING:
-    from syntactic_anomalies.dataset.building import build as build
-    from syntactic_anomalies.dataset.outcomes import perturb as perturb
-    from syntactic_anomalies.encoders.upkeep import cache as cache
-    from syntactic_anomalies.encoders.vectors import encode as encode
-    from syntactic_anomalies.errors import InputError as InputError
-    from syntactic_anomalies.locations import metric_path as metric_path
-    from syntactic_anomalies.probing.applying import score as score
-    from syntactic_anomalies.probing.running import probe as probe
-    from syntactic_anomalies.publishing.uploading import publish as publish
-    from syntactic_anomalies.reporting.writing import report as report
-    from syntactic_anomalies.resources import setup as setup
+    from syntactic_anomalies.core.errors import InputError as InputError
+    from syntactic_anomalies.core.paths import metric_path as metric_path
+    from syntactic_anomalies.hub.publishing import publish as publish
+    from syntactic_anomalies.models.cache import cache as cache
+    from syntactic_anomalies.models.encoders.encoding import encode as encode
+    from syntactic_anomalies.pairs.building import build as build
+    from syntactic_anomalies.pairs.outcomes import perturb as perturb
+    from syntactic_anomalies.results.storage import load_results as load_results
+    from syntactic_anomalies.runs.probe import probe as probe
+    from syntactic_anomalies.runs.report import report as report
+    from syntactic_anomalies.runs.resources import setup as setup
+    from syntactic_anomalies.runs.score import score as score
+    from syntactic_anomalies.runs.trainer import ProbeTrainer as ProbeTrainer
 
 
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__ = lazy_names(__name__, _MODULES)
 
 
 def __dir__() -> list[str]:

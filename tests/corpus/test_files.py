@@ -11,7 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntactic_anomalies import InputError
-from syntactic_anomalies.corpus import ReadOptions, read_tables
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.delimited import read_delimited
 
 TEXTS = ["The café opens early, even on Sundays.", '"Go," she said; he went.', "NA", "None"]

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from syntactic_anomalies.results.ledger import Key, Ledger
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.scoring.intervals import bootstrap_mean, paired_p_value
 
 PAIRS = np.arange(200).repeat(2)
@@ -41,15 +42,15 @@ def test_the_paired_test_matches_the_exact_sign_test():
 
 
 def test_repeating_a_seed_does_not_narrow_the_interval():
-    ledger, correct = Ledger(), np.random.default_rng(0).random(400) < 0.7
+    log, correct = ResultLog(), np.random.default_rng(0).random(400) < 0.7
     for seed in range(3):
-        ledger.add_mean(Key(analysis="detection", seed=seed), correct, PAIRS)
-    first, *_, mean = ledger.figures()
+        log.add_mean(Key(analysis="detection", seed=seed), correct, PAIRS)
+    first, *_, mean = log.measurements()
     assert mean == pytest.approx(first | {"seed": None})
 
 
 def test_too_little_data_is_said_in_words():
-    ledger = Ledger()
-    ledger.add_mean(Key(analysis="detection", test="verb_ob"), [True] * 18, PAIRS[:18])
-    assert ledger.figures() == []
-    assert "Too little data for detection on verb_ob: 9" in ledger.notes[0]
+    log = ResultLog()
+    log.add_mean(Key(analysis="detection", test="verb_ob"), [True] * 18, PAIRS[:18])
+    assert log.measurements() == []
+    assert "Too little data for detection on verb_ob: 9" in log.notes[0]

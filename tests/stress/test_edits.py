@@ -6,9 +6,9 @@ from stress_support import PAIRS
 
 from syntactic_anomalies import InputError
 from syntactic_anomalies.anomalies import Skip, parse
-from syntactic_anomalies.stress import typos
-from syntactic_anomalies.stress.antonyms import contradictions
-from syntactic_anomalies.stress.distraction import append_tautology, choose_tautologies
+from syntactic_anomalies.stress.generate import typos
+from syntactic_anomalies.stress.generate.antonyms import contradictions
+from syntactic_anomalies.stress.generate.distraction import append_tautology, choose_tautologies
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from support import stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import Skip
-from syntactic_anomalies.parsing import load_parser
-from syntactic_anomalies.stress.claims import draw_pairs
-from syntactic_anomalies.stress.numerical import numerical_pairs
-from syntactic_anomalies.stress.quantities import Quantity
+from syntactic_anomalies.anomalies.parser import load_parser
+from syntactic_anomalies.stress.generate.claims import draw_pairs
+from syntactic_anomalies.stress.generate.numerical import numerical_pairs
+from syntactic_anomalies.stress.generate.quantities import Quantity
 
 
 def pairs_of(sentence, seed=0):

@@ -12,11 +12,11 @@ from stress_support import PAIRS, write_jsonl
 from support import ROOT, manifest, stored_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies import downloads
+from syntactic_anomalies.core import downloads
 from syntactic_anomalies.scoring.nli import LABELS
-from syntactic_anomalies.stress import wordnet
-from syntactic_anomalies.stress.building import SAMPLE_PAIRS
-from syntactic_anomalies.stress.catalogue import TESTS, is_paired
+from syntactic_anomalies.stress.generate import wordnet
+from syntactic_anomalies.stress.generate.building import SAMPLE_PAIRS
+from syntactic_anomalies.stress.generate.catalogue import TESTS, is_paired
 
 FEW = PAIRS[:6]
 

@@ -11,10 +11,11 @@ from stress_support import GOLD, PAIRS, fooled_by_negation, save_classifier, wri
 from support import ROOT, figures, manifest
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.models.label_logits import LabelLogits
+from syntactic_anomalies.models.model import Model
 from syntactic_anomalies.reporting.stress import stress_sections
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.scoring.nli import LABELS
-from syntactic_anomalies.stress import transformer
 
 REORDERED = ["CONTRADICTION", "Entailment", "neutral"]
 
@@ -22,7 +23,7 @@ REORDERED = ["CONTRADICTION", "Entailment", "neutral"]
 @pytest.fixture
 def run(stress_data, tmp_path, monkeypatch):
     """Runs without drawing the report, which takes most of a small run's time."""
-    monkeypatch.setattr("syntactic_anomalies.stress.figures.write_report", lambda *_: None)
+    monkeypatch.setattr("syntactic_anomalies.runs.output.write_report", lambda *_: None)
 
     def run(model, **options):
         options = {"data": stress_data, "out": tmp_path / "results"} | options
@@ -134,18 +135,18 @@ def test_a_two_way_model_is_scored_as_entailment_against_the_rest(run, tmp_path)
 
 def test_truncation_spares_the_tautology_and_is_reported(run, tmp_path, monkeypatch):
     seen = []
-    tokenize = transformer._Classifier._tokenize
+    tokenize = Model.tokenize
 
     def spy(self, texts, **options):
         encoded = tokenize(self, texts, **options)
-        if options:
-            rows = zip(texts, self._tokenizer.batch_decode(encoded["input_ids"]), strict=True)
-            seen.extend(read for text, read in rows if "true is true" in text)
+        if options.get("truncation"):
+            rows = zip(texts, self.tokenizer.batch_decode(encoded["input_ids"]), strict=True)
+            seen.extend(read for text, read in rows if "true is true" in text[0])
         return encoded
 
-    monkeypatch.setattr(transformer._Classifier, "_tokenize", spy)
+    monkeypatch.setattr(Model, "tokenize", spy)
     folder = run(save_classifier(tmp_path / "m", limit=36), config="length_mismatch", max_rows=3)
-    assert len(seen) == 3 and all(text.count("and true is true") == 5 for text in seen)
+    assert len(set(seen)) == 3 and all(text.count("and true is true") == 5 for text in seen)
     assert "truncated" in notes(folder) and "3 in length_mismatch" in notes(folder)
 
 
@@ -153,10 +154,32 @@ def test_a_repeat_run_asks_the_model_nothing_unless_its_weights_changed(run, tmp
     model = save_classifier(tmp_path / "model", seed=5)
     first = predictions(run(model, config="original"))
     with monkeypatch.context() as patch:
-        patch.delattr(transformer._Classifier, "encode")
+        patch.setattr(LabelLogits, "extract", None)
         assert predictions(run(model, config="original")) == first
     save_classifier(tmp_path / "model", seed=6)
     assert predictions(run(model, config="original")) != first
+
+
+def test_a_loaded_classifier_answers_as_its_folder_does_and_is_left_alone(run, tmp_path):
+    folder = save_classifier(tmp_path / "model", architecture="gpt2")
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).train()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    rows = predictions(run({"a": folder, "b": model}, tokenizer=tokenizer, config="original"))
+    saved, loaded = ([r["prediction"] for r in rows if r["encoder"] == name] for name in "ab")
+    assert saved == loaded and len(set(saved)) > 1
+    assert model.training and model.config.pad_token_id is None
+    assert tokenizer.truncation_side == "right"
+
+
+def test_a_failure_in_the_last_model_keeps_the_first(run, tmp_path, capsys):
+    first = save_classifier(tmp_path / "model")
+    with pytest.raises(sa.InputError, match=r"names no label(.|\n)*results\.unfinished"):
+        run({"first": first, "last": lambda pairs: [None] * len(pairs)}, config="original")
+    (unfinished,) = tmp_path.glob("results.unfinished-*")
+    kept = figures(unfinished)
+    out = run({"first": first, "last": fooled_by_negation}, config="original")
+    assert "first is already finished" in capsys.readouterr().err and not unfinished.exists()
+    assert figures(out, encoder="first") == kept != [] and figures(out, encoder="last")
 
 
 def test_a_function_may_give_ids_or_scores_once_they_are_named(run):
@@ -258,8 +281,8 @@ def test_scoring_refuses_what_it_could_misread(tmp_path):
 TWO_RUNS = """
 import sys, syntactic_anomalies as sa
 from stress_support import fooled_by_negation
-from syntactic_anomalies.stress import figures
-figures.write_report = lambda *_: print("WRITER")
+from syntactic_anomalies.runs import output
+output.write_report = lambda *_: print("WRITER")
 model, data, out = sys.argv[1:]
 for name, config, rows in (("few", "original", 1), ("odd", "negation", 71)):
     sa.stress.run([model, fooled_by_negation], data=data, config=config, max_rows=rows,
@@ -289,7 +312,7 @@ def test_two_processes_give_what_one_does(run, stress_data, tmp_path):
     assert done.stdout.count("WRITER") == 2
     with pytest.MonkeyPatch.context() as patch:
         # Without the cache, or this would only read back what the two processes computed.
-        patch.setattr(transformer.models, "fingerprint", lambda *_: None)
+        patch.setattr(Model, "fingerprint", lambda *_: None)
         for name, config, rows in (("few", "original", 1), ("odd", "negation", 71)):
             alone = run([model, fooled_by_negation], config=config, max_rows=rows)
             assert predictions(tmp_path / name) == predictions(alone)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies import (
+from syntactic_anomalies.anomalies.editor import edit
+from syntactic_anomalies.anomalies.english import (
     agree_shift,
     bshift,
     coord_inv,
@@ -12,11 +13,10 @@ from syntactic_anomalies.anomalies import (
     subn_obn,
     verb_ob,
 )
-from syntactic_anomalies.anomalies.editor import edit
-from syntactic_anomalies.anomalies.records import Anomaly, Pair, Site, Skip
+from syntactic_anomalies.anomalies.sites import Anomaly, Pair, Site, Skip
 from syntactic_anomalies.anomalies.words import straighten
-from syntactic_anomalies.errors import check_choice, check_positive
-from syntactic_anomalies.seeding import seeded_random
+from syntactic_anomalies.core.errors import check_choice, check_positive
+from syntactic_anomalies.core.hashing import seeded_rng
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -64,4 +64,4 @@ def apply(anomaly: str, doc: Doc, *, max_edits: int | None = None, seed: int = 0
 
 
 def _shuffled(sites: Sequence[Site], anomaly: str, doc: Doc, seed: int) -> list[Site]:
-    return seeded_random(seed, anomaly, straighten(doc.text)).sample(sites, len(sites))
+    return seeded_rng(seed, anomaly, straighten(doc.text)).sample(sites, len(sites))

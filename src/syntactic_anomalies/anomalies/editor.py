@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.content import content_groups, spell_content
-from syntactic_anomalies.anomalies.records import Pair, Replace, Site, Skip, Swap
-from syntactic_anomalies.anomalies.spelling import fitting_article, keeps_capital
+from syntactic_anomalies.anomalies.english.content import content_groups, spell_content
+from syntactic_anomalies.anomalies.english.spelling import fitting_article, keeps_capital
+from syntactic_anomalies.anomalies.sites import Pair, Replace, Site, Skip, Swap
 from syntactic_anomalies.anomalies.words import first_word, is_word, joined, plain, word_around
 
 if TYPE_CHECKING:

@@ -1,6 +1,5 @@
 """The terminal: progress and messages on stderr, results on stdout."""
 
-import os
 import re
 import sys
 import time
@@ -16,16 +15,12 @@ from rich.progress import MofNCompleteColumn, Progress, TextColumn
 from rich.table import Table
 from rich.text import Text
 
-from syntactic_anomalies import progress
-from syntactic_anomalies.errors import InputError
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError
 
 DEMO_NOTICE = "This is demo data: a small model-written sample. Do not publish figures from it."
 _LOG_SECONDS = 30
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
-
-
-def is_main_process() -> bool:
-    return os.environ.get("RANK", "0") == "0"
 
 
 def say(message: str, *, err: bool = False) -> None:
@@ -45,7 +40,7 @@ def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]])
 
 def show_results(folder: Path) -> None:
     """The main tables and the notes of a finished run."""
-    if not is_main_process():
+    if not progress.is_main_process():
         return
     from syntactic_anomalies.reporting import parts
     from syntactic_anomalies.reporting.writing import sections_of
@@ -59,7 +54,7 @@ def show_results(folder: Path) -> None:
     run = read_results(folder)
     for section in sections_of([run]):
         for part in section.parts:
-            if isinstance(part, parts.Table) and part.in_terminal:
+            if isinstance(part, parts.ResultTable) and part.in_terminal:
                 show_table(part.title, part.header, [[text(c) for c in row] for row in part.rows])
     say("\nBrackets are 95% bootstrap intervals.")
     for note in run.manifest["notes"]:
@@ -70,13 +65,13 @@ def show_results(folder: Path) -> None:
 
 
 class _TerminalListener:
-    def tell(self, message: str) -> None:
-        if is_main_process():
+    def tell(self, message: str, *, always: bool = False) -> None:
+        if progress.is_main_process():
             say(message, err=True)
 
     @contextmanager
     def step(self, description: str, total: int) -> Iterator[progress.Advance]:
-        if sys.stderr.isatty() and is_main_process():
+        if sys.stderr.isatty() and progress.is_main_process():
             label = TextColumn("{task.description}", markup=False)
             columns = [label, *Progress.get_default_columns()[1:], MofNCompleteColumn()]
             with Progress(*columns, console=Console(stderr=True), transient=True) as bar:

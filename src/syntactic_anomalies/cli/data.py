@@ -1,14 +1,15 @@
 """The commands that make and keep data: setup, perturb, build, publish and cache."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import DEMO_NOTICE, say, show_table
-from syntactic_anomalies.parsing import DEFAULT_PARSER
+from syntactic_anomalies.core.read_options import with_reading
 
 Anomalies = Annotated[
     list[str] | None,
@@ -38,7 +39,7 @@ def perturb(
 ) -> None:
     """Show each anomaly's edit of a sentence, or why there is none."""
     from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Skip
-    from syntactic_anomalies.dataset.outcomes import Rules, explain
+    from syntactic_anomalies.pairs.outcomes import Rules, explain
 
     rules = Rules(tuple(anomaly or PAPER_ANOMALIES), parser, max_edits, seed)
     for sentence, edits in zip(sentences, explain(sentences, rules), strict=True):
@@ -48,6 +49,7 @@ def perturb(
             say(f"  {name:<12} {outcome}")
 
 
+@options.reads_files()
 def build(
     corpus: Annotated[
         list[str] | None,
@@ -58,9 +60,6 @@ def build(
         Option(help="A table's text column. Repeatable; the first decides a record's split."),
     ] = None,
     split: options.Split = None,
-    paragraphs: options.Paragraphs = None,
-    encoding: options.Encoding = "utf-8",
-    skip_lines: options.SkipLines = 0,
     anomaly: Anomalies = None,
     max_pairs: Annotated[
         int | None, Option(help="A seeded sample of this many pairs per anomaly, over all splits.")
@@ -70,10 +69,11 @@ def build(
     seed: options.Seed = 0,
     num_proc: Annotated[int, Option(help="Processes that parse. The rows are the same.")] = 1,
     out: options.Out = Path("syntactic_anomalies"),
+    **reading: Any,
 ) -> None:
     """Turn a corpus into the anomaly datasets."""
-    folder = sa.build(**locals())
-    from syntactic_anomalies.dataset.layout import ANOMALY_DATASET, SPLITS
+    folder = sa.build(**with_reading(locals()))
+    from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, SPLITS
 
     manifest = ANOMALY_DATASET.read_manifest(folder)
     sizes = {
@@ -114,7 +114,7 @@ def cache(
     clear: Annotated[bool, Option("--clear", help="Delete the cached vectors.")] = False,
 ) -> None:
     """Show the cached vectors, or clear them."""
-    from syntactic_anomalies.locations import cache_folder
+    from syntactic_anomalies.core.paths import cache_folder
 
     entries = sa.cache(clear=clear)
     if entries:

@@ -2,15 +2,17 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import say, show_results
+from syntactic_anomalies.core.read_options import with_reading
 
 
+@options.reads_files()
 def probe(
     encoder: Annotated[
         list[str],
@@ -30,6 +32,13 @@ def probe(
         Option(help="mean, first or last. Repeatable. Default: the model's own, or else mean."),
     ] = None,
     dtype: options.Dtype = "auto",
+    analysis: Annotated[
+        list[str] | None,
+        Option(
+            help="Run this analysis beside detection, and not the default ones. Repeatable. "
+            "An unknown name lists them all."
+        ),
+    ] = None,
     external: Annotated[
         list[str] | None,
         Option(
@@ -43,9 +52,6 @@ def probe(
     column: Annotated[
         str | None, Option(help="The text column of --external and --clean tables with several.")
     ] = None,
-    paragraphs: options.Paragraphs = None,
-    encoding: options.Encoding = "utf-8",
-    skip_lines: options.SkipLines = 0,
     controls: Annotated[
         bool,
         Option(
@@ -58,11 +64,16 @@ def probe(
     ] = None,
     seeds: Annotated[int, Option(help="Train every probe this many times.")] = 1,
     out: options.Out = Path("results"),
+    append: Annotated[
+        bool, Option("--append", help="Add these encoders to the run in --out, and keep its own.")
+    ] = False,
+    **reading: Any,
 ) -> None:
     """Probe frozen encoders for each anomaly, and write results and a report."""
-    show_results(sa.probe(**locals()))
+    show_results(sa.probe(**with_reading(locals())))
 
 
+@options.reads_files()
 def score(
     results: Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")],
     file: Annotated[str, Argument(help="The sentences: any corpus that `build` reads.")],
@@ -71,13 +82,11 @@ def score(
     ] = None,
     layer: Annotated[int | None, Option(help="Default: the deepest one probed.")] = None,
     column: Annotated[str | None, Option(help="A table's text column.")] = None,
-    paragraphs: options.Paragraphs = None,
-    encoding: options.Encoding = "utf-8",
-    skip_lines: options.SkipLines = 0,
+    **reading: Any,
 ) -> None:
     """Print each sentence's anomaly probabilities under saved probes, as CSV."""
-    rows = sa.score(**locals())
-    from syntactic_anomalies.spreadsheets import write_csv
+    rows = sa.score(**with_reading(locals()))
+    from syntactic_anomalies.core.spreadsheets import write_csv
 
     table = [[round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in rows]
     write_csv(sys.stdout, [list(rows[0]), *table])

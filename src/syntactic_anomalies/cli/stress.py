@@ -1,14 +1,15 @@
 """The commands under `stress`: build, run and score."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option, Typer
 
 from syntactic_anomalies import stress
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import DEMO_NOTICE, say, show_results, show_table
-from syntactic_anomalies.parsing import DEFAULT_PARSER
+from syntactic_anomalies.core.read_options import with_reading
 
 app = Typer(help="Stress-test natural language inference models.", no_args_is_help=True)
 
@@ -24,6 +25,7 @@ def _column(roles: str) -> object:
 
 
 @app.command()
+@options.reads_files()
 def build(
     corpus: Annotated[
         list[str] | None,
@@ -42,9 +44,6 @@ def build(
     ] = None,
     labels: Annotated[str | None, Option(help=f"What the corpus's labels mean, {_ORDER}")] = None,
     split: options.Split = None,
-    paragraphs: options.Paragraphs = None,
-    encoding: options.Encoding = "utf-8",
-    skip_lines: options.SkipLines = 0,
     tautology: Annotated[
         list[str] | None,
         Option(
@@ -59,9 +58,10 @@ def build(
     parser: options.Parser = DEFAULT_PARSER,
     seed: options.Seed = 0,
     out: options.Out = Path("nli_stress_tests"),
+    **reading: Any,
 ) -> None:
     """Turn an NLI corpus and word problems into the stress tests."""
-    folder = stress.build(**locals())
+    folder = stress.build(**with_reading(locals()))
     from syntactic_anomalies.stress.layout import STRESS_DATASET
 
     manifest = STRESS_DATASET.read_manifest(folder)
@@ -84,6 +84,7 @@ def build(
 
 
 @app.command()
+@options.reads_files(without=["paragraphs"])
 def run(
     model: Annotated[
         list[str], Option(help="A Hub id, a model folder or python:MODULE:FUNCTION. Repeatable.")
@@ -112,15 +113,15 @@ def run(
         list[str] | None, _column("a test file's premise, hypothesis or label")
     ] = None,
     gold_labels: GoldLabels = None,
-    encoding: options.Encoding = "utf-8",
-    skip_lines: options.SkipLines = 0,
     out: options.Out = Path("stress_results"),
+    **reading: Any,
 ) -> None:
     """Run models on the stress tests, and write results and a report."""
-    show_results(stress.run(**locals()))
+    show_results(stress.run(**with_reading(locals())))
 
 
 @app.command()
+@options.reads_files(without=["paragraphs"])
 def score(
     predictions: Annotated[
         list[str], Argument(help="Tables with source, gold_label and prediction columns.")
@@ -131,9 +132,8 @@ def score(
     column: Annotated[
         list[str] | None, _column("prediction, label, test, model, premise or hypothesis")
     ] = None,
-    encoding: options.Encoding = "utf-8",
-    skip_lines: options.SkipLines = 0,
     out: options.Out = Path("stress_results"),
+    **reading: Any,
 ) -> None:
     """Score predictions made elsewhere, and write results and a report."""
-    show_results(stress.score(**locals()))
+    show_results(stress.score(**with_reading(locals())))

@@ -5,10 +5,10 @@ import io
 import re
 from collections import Counter
 
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS, TITLE_HINT
-from syntactic_anomalies.errors import InputError
 
-Row = tuple[int, list[str]]
+NumberedCells = tuple[int, list[str]]
 """A record's first line number, and its cells."""
 
 _DELIMITERS = "\t,;|"
@@ -50,13 +50,13 @@ def _delimiter(text: str) -> str:
         return ","
 
 
-def _filled(rows: list[Row]) -> list[Row]:
+def _filled(rows: list[NumberedCells]) -> list[NumberedCells]:
     return [(line, cells) for line, cells in rows if any(cell.strip() for cell in cells)]
 
 
-def _quoted_rows(text: str, delimiter: str, origin: str) -> list[Row]:
+def _quoted_rows(text: str, delimiter: str, origin: str) -> list[NumberedCells]:
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
-    rows: list[Row] = []
+    rows: list[NumberedCells] = []
     line = 1
     try:
         for cells in reader:
@@ -84,7 +84,7 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     return len(lines) > 1 and all(line.count(delimiter) == len(cells) - 1 for line in lines)
 
 
-def _tab_rows(text: str, origin: str) -> list[Row]:
+def _tab_rows(text: str, origin: str) -> list[NumberedCells]:
     """Spreadsheets quote tab-separated cells. Corpora do not, and are full of stray quotes."""
     lines = _filled([(n, line.split("\t")) for n, line in enumerate(text.split("\n"), start=1)])
     cells = [cell for _, row in lines for cell in row]
@@ -116,8 +116,8 @@ def _known_header(rows: list[list[str]]) -> list[str] | None:
     return None
 
 
-def _check_header(header: list[str], rows: list[Row], origin: str) -> None:
-    # Among several columns, a question is how a survey heads one.
+def _check_header(header: list[str], rows: list[NumberedCells], origin: str) -> None:
+    # Surveys use questions as column names, so a question is suspect only as the sole header.
     is_question = len(header) == 1 and header[0].endswith("?") and header[0].count(" ") > 1
     if is_question or any(_SENTENCE.match(cell[:2000]) for cell in header):
         raise InputError(

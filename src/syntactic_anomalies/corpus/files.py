@@ -11,9 +11,10 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus.delimited import read_delimited
-from syntactic_anomalies.corpus.table import ReadOptions, Table
-from syntactic_anomalies.errors import InputError, first_line
+from syntactic_anomalies.corpus.table import Table
 
 ENDINGS = (".txt", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".conllu")
 

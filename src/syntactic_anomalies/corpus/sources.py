@@ -3,16 +3,17 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.hub_client import HUB_ID, explaining_hub_failures
+from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import files
-from syntactic_anomalies.corpus.table import ReadOptions, Table
-from syntactic_anomalies.errors import InputError
-from syntactic_anomalies.folders import PathLike
-from syntactic_anomalies.hub import HUB_ID, explaining_hub_failures
-from syntactic_anomalies.seeding import digest
+from syntactic_anomalies.corpus.table import Table
 
 Sources = PathLike | Iterable[PathLike] | None
 
@@ -20,31 +21,15 @@ _HUB_DATASET = re.compile(rf"({HUB_ID})(?::([\w.-]+))?")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|notice)\b", re.I)
 
 
-def as_list(values: Any) -> list[Any]:
-    """Repeatable options also take one value, or None."""
-    if values is None:
-        return []
-    single = isinstance(values, str | os.PathLike) or not isinstance(values, Iterable)
-    return [values] if single else list(values)
-
-
-def as_sentences(values: Any) -> list[str]:
-    if isinstance(values, Mapping) or hasattr(values, "columns"):  # It would yield its headers.
-        raise InputError("Expected sentences, not a whole table. Pass its text column.")
-    sentences = as_list(values)
-    for number, sentence in enumerate(sentences, start=1):
-        if not isinstance(sentence, str):
-            raise InputError(f"Sentence {number} must be a string, not {sentence!r:.40}.")
-    return sentences
-
-
-def read_tables(sources: Sources, options: ReadOptions | None = None) -> list[Table]:
+def read_tables(
+    sources: Sources, options: ReadOptions | None = None, splits: Sequence[str] = ()
+) -> list[Table]:
     """One table per file or Hub split. A Hub id may end in `:CONFIG`."""
     options = options or ReadOptions()
     names = [os.fspath(source) for source in as_list(sources)]
-    if options.splits and all(Path(name).expanduser().exists() for name in names):
+    if splits and all(Path(name).expanduser().exists() for name in names):
         raise InputError("--split picks among a Hub dataset's splits. For files, name the file.")
-    return [table for name in names for table in _read_source(name, options)]
+    return [table for name in names for table in _read_source(name, options, splits)]
 
 
 def source_fingerprint(source: PathLike) -> str:
@@ -60,11 +45,11 @@ def source_fingerprint(source: PathLike) -> str:
         return datasets.load_dataset_builder(*found).cache_dir  # It ends in the commit hash.
 
 
-def _read_source(source: str, options: ReadOptions) -> list[Table]:
+def _read_source(source: str, options: ReadOptions, splits: Sequence[str]) -> list[Table]:
     found = _locate(source)
     if isinstance(found, list):
         return [files.read_file(path, options) for path in found]
-    return _read_hub_dataset(*found, options)
+    return _read_hub_dataset(*found, splits)
 
 
 def _locate(source: str) -> list[Path] | tuple[str, str | None]:
@@ -92,15 +77,15 @@ def _data_files(folder: Path) -> list[Path]:
     return found
 
 
-def _read_hub_dataset(repo_id: str, config: str | None, options: ReadOptions) -> list[Table]:
+def _read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) -> list[Table]:
     import datasets
 
     with explaining_hub_failures("dataset", repo_id):
         loaded = datasets.load_dataset(repo_id, config)
-    if unknown := [split for split in options.splits if split not in loaded]:
+    if unknown := [split for split in splits if split not in loaded]:
         raise InputError(f"{repo_id} has no split {unknown[0]!r}. It has: {', '.join(loaded)}.")
     label = f"{repo_id}:{config}" if config else repo_id
     return [
         files.from_arrow(loaded[split].with_format("arrow")[:], str(split), f"{label} ({split})")
-        for split in options.splits or loaded
+        for split in splits or loaded
     ]

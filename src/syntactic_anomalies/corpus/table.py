@@ -5,29 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import normalize
-from syntactic_anomalies.errors import InputError
 
 MAX_RECORD_CHARACTERS = 1_000_000
 TITLE_HINT = "If a title stands above the header, pass over it with --skip-lines."
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    encoding: str = "utf-8"
-    skip_lines: int = 0
-    paragraphs: bool | None = None
-    """Whether a blank line, not a line end, closes a record. None refuses hard-wrapped text."""
-    splits: Sequence[str] = ()
-
-    def settings(self) -> dict[str, Any]:
-        """By the name of their option, with None for a default."""
-        return {
-            "paragraphs": self.paragraphs or None,
-            "no_paragraphs": self.paragraphs is False or None,
-            "encoding": None if self.encoding == "utf-8" else self.encoding,
-            "skip_lines": self.skip_lines or None,
-        }
 
 
 @dataclass

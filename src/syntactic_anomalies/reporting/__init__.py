@@ -1,1 +1,4 @@
-"""Results in; terminal tables, plots and one HTML page out."""
+"""Stored results in, a page with plots and tables out. Nothing here computes a statistic.
+
+The package is not called `report`, because importing it would hide the function `sa.report`.
+"""

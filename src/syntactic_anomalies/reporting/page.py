@@ -10,15 +10,15 @@ from typing import Any
 
 import jinja2
 
-from syntactic_anomalies.reporting.parts import Cell, Marked, Number, Plot, Section, Table
+from syntactic_anomalies.core.spreadsheets import write_csv
+from syntactic_anomalies.reporting.parts import Cell, Marked, Number, Plot, ResultTable, Section
 from syntactic_anomalies.reporting.plots import to_svg
-from syntactic_anomalies.results.storage import Run
-from syntactic_anomalies.spreadsheets import write_csv
+from syntactic_anomalies.results.results import Results
 
 _MAX_ROWS_ON_PAGE = 3000
 
 
-def render_page(runs: Sequence[Run], sections: Sequence[Section], files: Path) -> str:
+def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Path) -> str:
     """Return the page, having written its plots and tables into the folder `files`."""
     images: dict[int, str] = {}
     parts = [part for section in sections for part in section.parts]
@@ -39,7 +39,7 @@ def render_page(runs: Sequence[Run], sections: Sequence[Section], files: Path) -
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["figure"] = lambda cell: isinstance(cell, Number)
+    environment.tests["measured"] = lambda cell: isinstance(cell, Number)
     environment.tests["marked"] = lambda cell: isinstance(cell, Marked)
     environment.filters["image"] = lambda part: images.get(id(part))
     environment.filters["on_page"] = _rows_on_page
@@ -48,13 +48,13 @@ def render_page(runs: Sequence[Run], sections: Sequence[Section], files: Path) -
     return environment.get_template("report.html").render(runs=runs, sections=sections)
 
 
-def _rows_on_page(table: Table) -> Sequence[Sequence[Cell]]:
+def _rows_on_page(table: ResultTable) -> Sequence[Sequence[Cell]]:
     """Evenly spaced, so that a long table still shows some of each kind of row."""
     count = min(len(table.rows), _MAX_ROWS_ON_PAGE)
     return [table.rows[index * len(table.rows) // count] for index in range(count)]
 
 
-def _csv_rows(table: Table) -> Iterator[list[Any]]:
+def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
     """Figures go in unscaled, as in results.jsonl, with each interval in two more columns."""
     has_interval = [
         any(isinstance(cell, Number) and cell.low is not None for cell in column)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 from typing import Any
 
-from syntactic_anomalies.results.ledger import Figure
+from syntactic_anomalies.results.measurements import Measurement
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ Cell = str | int | Number | Marked | None
 
 
 @dataclass(frozen=True)
-class Table:
+class ResultTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
@@ -64,36 +64,21 @@ class Section:
     method: str
     """A sentence or two on what the figures mean."""
     findings: list[str] = field(default_factory=list)
-    parts: list[Table | Plot] = field(default_factory=list)
+    parts: list[ResultTable | Plot] = field(default_factory=list)
 
 
-def number(figure: Figure | None, style: str = "percent") -> Number | None:
+def number(measurement: Measurement | None, style: str = "percent") -> Number | None:
     """Styles: `percent`, `points` (a signed difference of rates) and `plain`."""
-    if figure is None:
+    if measurement is None:
         return None
     scale, pattern = {"percent": (100, ".1f"), "points": (100, "+.1f"), "plain": (1, ",.2f")}[style]
-    value, low, high = figure["value"], figure["ci_low"], figure["ci_high"]
+    value, low, high = measurement["value"], measurement["ci_low"], measurement["ci_high"]
     interval = "" if low is None else f"[{low * scale:{pattern}}, {high * scale:{pattern}}]"
     return Number(f"{value * scale:{pattern}}", value, low, high, interval)
 
 
-def percent(figure: Figure) -> str:
-    return f"{figure['value']:.1%}"
-
-
-def select(figures: Iterable[Figure], **fields: Any) -> list[Figure]:
-    return [f for f in figures if all(f.get(name) == value for name, value in fields.items())]
-
-
-def pick(figures: Iterable[Figure], **fields: Any) -> Figure | None:
-    """The one figure with these fields. Two would mean showing an arbitrary one."""
-    found = select(figures, **fields)
-    assert len(found) <= 1, f"{len(found)} figures match {fields}"
-    return found[0] if found else None
-
-
-def distinct(figures: Iterable[Figure], name: str) -> list[Any]:
-    return list(dict.fromkeys(figure[name] for figure in figures))
+def percent(measurement: Measurement) -> str:
+    return f"{measurement['value']:.1%}"
 
 
 def listing(items: Iterable[str]) -> str:

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.reporting.parts import Plot
-from syntactic_anomalies.results.ledger import Figure
+from syntactic_anomalies.results.measurements import Measurement
 
-Series = Mapping[str, Sequence[Figure | None]]
+Series = Mapping[str, Sequence[Measurement | None]]
 
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#666666", "#F0E442"]
@@ -42,8 +42,8 @@ def bars(
 
     def draw(axes: Any) -> None:
         height = 0.8 / len(series)
-        for index, (name, figures) in enumerate(series.items()):
-            value, low, high = _percentages(figures)
+        for index, (name, measurements) in enumerate(series.items()):
+            value, low, high = _percentages(measurements)
             places = np.arange(len(groups)) - 0.4 + (index + 0.5) * height
             style = {"color": _colour(index), "hatch": "//" * (index // len(_COLOURS))}
             axes.barh(places, value, height * 0.9, label=_wrapped(name, 60), **style)
@@ -66,7 +66,7 @@ def heat_map(
     """Colour runs from the rate `floor` to 1. `axes_titles` name the rows, then the columns."""
 
     def draw(axes: Any) -> None:
-        grid = np.array([_percentages(figures)[0] for figures in rows.values()])
+        grid = np.array([_percentages(measurements)[0] for measurements in rows.values()])
         axes.pcolormesh(grid, cmap="Blues", vmin=100 * floor, vmax=100, edgecolors="white")
         for (row, column), value in np.ndenumerate(grid):
             colour = "white" if value > 100 * (floor + 0.6 * (1 - floor)) else "#111"
@@ -85,8 +85,8 @@ def curves(title: str, steps: Sequence[Any], series: Series, *, step_axis: str) 
     """Accuracy along `steps`, with its interval as a band."""
 
     def draw(axes: Any) -> None:
-        for index, (name, figures) in enumerate(series.items()):
-            value, low, high = _percentages(figures)
+        for index, (name, measurements) in enumerate(series.items()):
+            value, low, high = _percentages(measurements)
             axes.plot(steps, value, "o-", markersize=3, color=_colour(index), label=name)
             axes.fill_between(steps, low, high, color=_colour(index), alpha=0.15, linewidth=0)
         axes.axhline(50, color="#444", linestyle=":", linewidth=1)
@@ -103,19 +103,21 @@ _LEGEND = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False, "fon
 
 def _plot(title: str, height: float, draw: Callable[[Any], None]) -> Plot:
     def figure() -> Any:
-        from matplotlib.figure import Figure as Canvas
+        from matplotlib.figure import Figure
 
-        canvas = Canvas(figsize=(_WIDTH, height))
+        canvas = Figure(figsize=(_WIDTH, height))
         draw(canvas.subplots())
         return canvas
 
     return Plot(title, figure)
 
 
-def _percentages(figures: Sequence[Figure | None]) -> np.ndarray:
+def _percentages(measurements: Sequence[Measurement | None]) -> np.ndarray:
     """Rows of values, lower ends and upper ends, with NaN where there is none."""
     fields = ("value", "ci_low", "ci_high")
-    return 100 * np.array([[f and f.get(name) for f in figures] for name in fields], dtype=float)
+    return 100 * np.array(
+        [[m and m.get(name) for m in measurements] for name in fields], dtype=float
+    )
 
 
 def _colour(index: int) -> str:

@@ -7,22 +7,19 @@ from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.parts import (
     Cell,
     Number,
+    ResultTable,
     Section,
-    Table,
-    distinct,
     listing,
     number,
     percent,
-    pick,
-    select,
 )
 from syntactic_anomalies.reporting.stress_examples import examples_section
-from syntactic_anomalies.results.ledger import Figure
-from syntactic_anomalies.results.storage import Run
+from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
+from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.scoring.nli import ALL_LABELS, LABELS, possible_answers
-from syntactic_anomalies.stress.catalogue import in_order
+from syntactic_anomalies.stress.evaluate.slices import SLICES
+from syntactic_anomalies.stress.generate.catalogue import in_order
 from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL, ORIGINAL
-from syntactic_anomalies.stress.slices import SLICES
 
 # Accuracy on MultiNLI matched in the workshop version of Naik et al. 2018.
 PUBLISHED_TESTS = (
@@ -45,27 +42,30 @@ PUBLISHED = {
 class _Results:
     """The figures of all runs, under names that tell their models apart."""
 
-    figures: list[Figure]
+    measurements: list[Measurement]
     two_way: dict[str, bool]
 
     @property
     def models(self) -> list[str]:
         return list(self.two_way)
 
-    def of(self, metric: str, subset: str = "all") -> list[Figure]:
-        return select(self.figures, metric=metric, subset=subset)
+    def of(self, metric: str, subset: str = "all") -> list[Measurement]:
+        return select(self.measurements, metric=metric, subset=subset)
 
 
-def stress_sections(runs: Sequence[Run]) -> list[Section]:
+def stress_sections(runs: Sequence[Results]) -> list[Section]:
     names = [
         {model: _label(run, model, runs) for model in run.manifest["encoders"]} for run in runs
     ]
-    figures: list[Figure] = []
+    measurements: list[Measurement] = []
     two_way: dict[str, bool] = {}
     for run, labels in zip(runs, names, strict=True):
-        figures += [figure | {"encoder": labels[figure["encoder"]]} for figure in run.figures]
+        measurements += [
+            measurement | {"encoder": labels[measurement["encoder"]]}
+            for measurement in run.measurements
+        ]
         two_way |= {labels[m]: about["two_way"] for m, about in run.manifest["encoders"].items()}
-    results = _Results(figures, two_way)
+    results = _Results(measurements, two_way)
     overviews = [_accuracy(results), _drops(results)]
     for section in overviews:
         # The page's summary repeats only the first finding, and should speak of every model.
@@ -79,47 +79,49 @@ def stress_sections(runs: Sequence[Run]) -> list[Section]:
     ]
 
 
-def _label(run: Run, model: str, runs: Sequence[Run]) -> str:
+def _label(run: Results, model: str, runs: Sequence[Results]) -> str:
     shared = sum(model in other.manifest["encoders"] for other in runs) > 1
     marks = [run.name] * shared + ["two-way"] * run.manifest["encoders"][model]["two_way"]
     return f"{model} ({', '.join(marks)})" if marks else model
 
 
-def _places(figures: Sequence[Figure]) -> list[tuple[str, str]]:
+def _places(measurements: Sequence[Measurement]) -> list[tuple[str, str]]:
     """Each test and split that has a figure."""
     return [
         (test, split)
-        for test in in_order(distinct(figures, "test"))
-        for split in distinct(select(figures, test=test), "split")
+        for test in in_order(distinct(measurements, "test"))
+        for split in distinct(select(measurements, test=test), "split")
     ]
 
 
-def _where(figure: Figure) -> str:
-    return f"{figure['test']} ({figure['split']})"
+def _where(measurement: Measurement) -> str:
+    return f"{measurement['test']} ({measurement['split']})"
 
 
-def _table(title: str, figures: list[Figure], style: str, counted: str, terminal: bool) -> Table:
-    models = distinct(figures, "encoder")
+def _table(
+    title: str, measurements: list[Measurement], style: str, counted: str, terminal: bool
+) -> ResultTable:
+    models = distinct(measurements, "encoder")
     rows: list[list[Cell]] = []
-    for test, split in _places(figures):
-        found = [pick(figures, encoder=model, test=test, split=split) for model in models]
-        sizes = [f"{figure['n']:,}" if figure else "–" for figure in found]
+    for test, split in _places(measurements):
+        found = [pick(measurements, encoder=model, test=test, split=split) for model in models]
+        sizes = [f"{measurement['n']:,}" if measurement else "–" for measurement in found]
         size = sizes[0] if len(set(sizes)) == 1 else " / ".join(sizes)
-        rows.append([test, *(number(figure, style) for figure in found), split, size])
-    return Table(title, ["test", *models, "split", counted], rows, in_terminal=terminal)
+        rows.append([test, *(number(measurement, style) for measurement in found), split, size])
+    return ResultTable(title, ["test", *models, "split", counted], rows, in_terminal=terminal)
 
 
 def _accuracy(results: _Results) -> Section:
-    figures = results.of("accuracy")
+    measurements = results.of("accuracy")
     section = Section(
         "Accuracy under stress",
         "The share of right answers on each test. Intervals resample premises or word problems, "
         "since rows that share one are not independent.",
     )
     for model in results.models:
-        own = select(figures, encoder=model)
-        stressed = [figure for figure in own if figure["test"] != ORIGINAL]
-        lowest = min(stressed or own, key=lambda figure: figure["value"])
+        own = select(measurements, encoder=model)
+        stressed = [measurement for measurement in own if measurement["test"] != ORIGINAL]
+        lowest = min(stressed or own, key=lambda measurement: measurement["value"])
         finding = f"{model} is weakest on {_where(lowest)}, with {percent(lowest)} right"
         baselines = select(own, test=ORIGINAL, split=lowest["split"]) or select(own, test=ORIGINAL)
         if stressed and baselines:
@@ -127,8 +129,8 @@ def _accuracy(results: _Results) -> Section:
         if len(own) == 1:
             finding = f"{model} has {percent(lowest)} right on {_where(lowest)}"
         section.findings.append(finding + ".")
-    for split in distinct(figures, "split"):
-        chosen = select(figures, split=split)
+    for split in distinct(measurements, "split"):
+        chosen = select(measurements, split=split)
         tests = in_order(distinct(chosen, "test"))
         if len(tests) > 1:
             series = {
@@ -138,30 +140,30 @@ def _accuracy(results: _Results) -> Section:
             section.parts.append(
                 plots.bars(f"Accuracy on {split}", tests, series, axis="accuracy (%)")
             )
-    section.parts.append(_table("Accuracy (%)", figures, "percent", "rows", True))
+    section.parts.append(_table("Accuracy (%)", measurements, "percent", "rows", True))
     return section
 
 
 def _drops(results: _Results) -> Section:
-    figures = results.of("accuracy_drop")
+    measurements = results.of("accuracy_drop")
     section = Section(
         "Paired drop",
         "Accuracy on the original rows minus accuracy on the same rows after an edit that leaves "
         "the label alone. A positive drop means that the edit hurt.",
     )
-    for model in distinct(figures, "encoder"):
-        clear = [f for f in select(figures, encoder=model) if (f["ci_low"] or 0) > 0]
+    for model in distinct(measurements, "encoder"):
+        clear = [f for f in select(measurements, encoder=model) if (f["ci_low"] or 0) > 0]
         if not clear:
             section.findings.append(f"No drop of {model} is clearly above zero.")
             continue
-        worst = max(clear, key=lambda figure: figure["value"])
+        worst = max(clear, key=lambda measurement: measurement["value"])
         section.findings.append(
             f"{model} loses most on {_where(worst)}: {100 * worst['value']:.1f} points. Its drop "
             f"is clearly above zero on {listing(in_order(distinct(clear, 'test')))}."
         )
-    if figures:
+    if measurements:
         section.parts.append(
-            _table("Drop from original (points)", figures, "points", "pairs", True)
+            _table("Drop from original (points)", measurements, "points", "pairs", True)
         )
     return section
 
@@ -186,31 +188,33 @@ def _errors(results: _Results) -> Section:
                 )
         if not results.two_way[model]:
             section.findings += [
-                f"On {_where(figure)}, {percent(figure)} of the {figure['n']:,} errors of {model} "
-                "are a false entailment."
-                for figure in select(entailment, encoder=model, test=ANTONYM)
-                if figure["ci_low"] is not None
+                f"On {_where(measurement)}, {percent(measurement)} of the {measurement['n']:,} "
+                f"errors of {model} are a false entailment."
+                for measurement in select(entailment, encoder=model, test=ANTONYM)
+                if measurement["ci_low"] is not None
             ]
-    for label, figures in (("neutral", neutral), ("entailment", entailment)):
-        if figures:
+    for label, measurements in (("neutral", neutral), ("entailment", entailment)):
+        if measurements:
             title = f"Errors that are a false {label} (%)"
-            section.parts.append(_table(title, figures, "percent", "errors", False))
+            section.parts.append(_table(title, measurements, "percent", "errors", False))
     section.parts += [_confusion(results, model) for model in results.models]
     return section
 
 
-def _confusion(results: _Results, model: str) -> Table:
+def _confusion(results: _Results, model: str) -> ResultTable:
     answers = [ALL_LABELS[answer] for answer in possible_answers(results.two_way[model])]
-    figures = select(results.figures, encoder=model)
+    measurements = select(results.measurements, encoder=model)
     rows: list[list[Cell]] = []
-    for test, split in _places(figures):
+    for test, split in _places(measurements):
         for gold in LABELS:
-            own = select(figures, test=test, split=split, subset=f"gold_{gold}")
+            own = select(measurements, test=test, split=split, subset=f"gold_{gold}")
             if own:
                 cells = [number(pick(own, metric=f"{answer}_rate")) for answer in answers]
                 rows.append([test, split, gold, own[0]["n"], *cells])
     header = ["test", "split", "gold label", "rows", *(f"said {answer}" for answer in answers)]
-    return Table(f"Confusion of {model} (% of each gold label)", header, rows, searchable=True)
+    return ResultTable(
+        f"Confusion of {model} (% of each gold label)", header, rows, searchable=True
+    )
 
 
 def _slices(results: _Results) -> Section:
@@ -220,11 +224,11 @@ def _slices(results: _Results) -> Section:
         "the rate on all other rows. Slices overlap, and their mix of labels differs, so a gap "
         "shows where errors lie and not what causes them.",
     )
-    figures = select(results.figures, metric="error_rate")
+    measurements = select(results.measurements, metric="error_rate")
     rows: list[list[Cell]] = []
-    for model in distinct(figures, "encoder"):
-        for split in distinct(select(figures, encoder=model), "split"):
-            own, harder = select(figures, encoder=model, split=split), []
+    for model in distinct(measurements, "encoder"):
+        for split in distinct(select(measurements, encoder=model), "split"):
+            own, harder = select(measurements, encoder=model, split=split), []
             for name in SLICES:
                 inside, rest = pick(own, subset=name), pick(own, subset=f"not_{name}")
                 if inside:
@@ -240,8 +244,8 @@ def _slices(results: _Results) -> Section:
         header = ["slice", "in the slice", "other rows", "rows", "split", "model"]
         rules = [[name, rule.description] for name, rule in SLICES.items()]
         section.parts += [
-            Table("Error rate by slice (%)", header, rows),
-            Table("What each slice holds", ["slice", "rows where"], rules),
+            ResultTable("Error rate by slice (%)", header, rows),
+            ResultTable("What each slice holds", ["slice", "rows where"], rules),
         ]
     return section
 
@@ -254,23 +258,24 @@ def _published(results: _Results) -> Section:
         "rows, and perhaps another corpus, so compare patterns and not decimals. The paper gives "
         "one spelling figure; ours is spelling_swap.",
     )
-    figures = results.of("accuracy")
+    measurements = results.of("accuracy")
     tests = [*PUBLISHED_TESTS[:-1], "spelling_swap"]
     rows: list[list[Cell]] = []
     for model in results.models:
-        own = [f for f in select(figures, encoder=model) if f["test"] in tests]
+        own = [f for f in select(measurements, encoder=model) if f["test"] in tests]
         numerical = select(own, test=NUMERICAL)
-        rest = [figure for figure in own if figure["test"] != NUMERICAL]
+        rest = [measurement for measurement in own if measurement["test"] != NUMERICAL]
         for split in distinct(rest or own, "split"):
             found = {
-                figure["test"]: figure for figure in (*numerical[:1], *select(own, split=split))
+                measurement["test"]: measurement
+                for measurement in (*numerical[:1], *select(own, split=split))
             }
             values = (found[test]["value"] if test in found else None for test in tests)
             rows.append([model, split, *map(_plain_percent, values)])
     if rows:
         rows += [[name, "published", *map(_plain_percent, row)] for name, row in PUBLISHED.items()]
         header = ["model", "split", *PUBLISHED_TESTS]
-        section.parts.append(Table("Accuracy beside Naik et al. 2018 (%)", header, rows))
+        section.parts.append(ResultTable("Accuracy beside Naik et al. 2018 (%)", header, rows))
     return section
 
 

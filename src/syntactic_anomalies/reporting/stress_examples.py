@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from syntactic_anomalies.reporting.parts import Cell, Marked, Section, Table, marked_edit
-from syntactic_anomalies.results.storage import Run
-from syntactic_anomalies.seeding import digest
-from syntactic_anomalies.stress.catalogue import is_paired
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.reporting.parts import Cell, Marked, ResultTable, Section, marked_edit
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.stress.generate.catalogue import is_paired
 from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL, ORIGINAL
 
 _PER_TEST = 20
@@ -16,7 +16,7 @@ _LONGEST = 2000
 Prediction = dict[str, Any]
 
 
-def examples_section(runs: Sequence[Run], names: Sequence[Mapping[str, str]]) -> Section:
+def examples_section(runs: Sequence[Results], names: Sequence[Mapping[str, str]]) -> Section:
     """`names` gives, for each run, what the report calls its models."""
     section = Section(
         "Examples",
@@ -34,7 +34,7 @@ def examples_section(runs: Sequence[Run], names: Sequence[Mapping[str, str]]) ->
     return section
 
 
-def _flipped(model: str, rows: Sequence[Prediction]) -> Table:
+def _flipped(model: str, rows: Sequence[Prediction]) -> ResultTable:
     right = {_source(row): row for row in rows if row["test"] == ORIGINAL and row["correct"]}
     flips = [r for r in rows if is_paired(r["test"]) and not r["correct"] and _source(r) in right]
     cells: list[list[Cell]] = []
@@ -43,12 +43,12 @@ def _flipped(model: str, rows: Sequence[Prediction]) -> Table:
         texts = [_marked(before[side], row[side]) for side in ("premise", "hypothesis")]
         cells.append([row["test"], *texts, row["gold_label"], row["prediction"], row["source_id"]])
     header = ["test", "premise", "hypothesis", "gold label", "now says", "source"]
-    return Table(
+    return ResultTable(
         f"Right before the edit and wrong after it: {model}", header, cells, searchable=True
     )
 
 
-def _missed(model: str, rows: Sequence[Prediction]) -> Table:
+def _missed(model: str, rows: Sequence[Prediction]) -> ResultTable:
     cells: list[list[Cell]] = [
         [
             row["test"],
@@ -63,7 +63,7 @@ def _missed(model: str, rows: Sequence[Prediction]) -> Table:
         )
     ]
     header = ["test", "premise", "hypothesis", "gold label", "says", "source"]
-    return Table(f"Antonyms and numbers missed: {model}", header, cells, searchable=True)
+    return ResultTable(f"Antonyms and numbers missed: {model}", header, cells, searchable=True)
 
 
 def _source(row: Prediction) -> tuple[str, str, str]:

@@ -1,1 +1,1 @@
-"""Figures as a run gathers them, and the folder that keeps them."""
+"""Measurements, and the folder that holds them."""

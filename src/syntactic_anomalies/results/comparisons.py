@@ -3,25 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import combinations
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from syntactic_anomalies.results.ledger import Key, Ledger
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import Key, matching
 from syntactic_anomalies.scoring.detection import correctness
 from syntactic_anomalies.scoring.intervals import paired_p_value
 
 
-def matching(predictions: pa.Table, **fields: Any) -> pa.Table:
-    for name, value in fields.items():
-        column = pc.field(name)
-        predictions = predictions.filter(column.is_null() if value is None else column == value)
-    return predictions
-
-
-def compare_encoders(predictions: Mapping[str, pa.Table], ledger: Ledger) -> None:
+def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> None:
     """Each table holds one encoder's detection predictions at one layer, for any seeds."""
     for (name, ours), (rival, theirs) in combinations(predictions.items(), 2):
         for task in ours["test"].unique().to_pylist():
@@ -31,16 +23,16 @@ def compare_encoders(predictions: Mapping[str, pa.Table], ledger: Ledger) -> Non
             if not other_rows:
                 continue
             if rows != other_rows:
-                ledger.note(f"{name} and {rival} were tested on different {task} sentences.")
+                log.note(f"{name} and {rival} were tested on different {task} sentences.")
                 continue
             about = {field: ours[field][0].as_py() for field in ("layer", "pooling", "probe")}
             key = Key(
                 analysis="comparison", encoder=name, train=task, test=task, versus=rival, **about
             )
             groups = [pair_id for pair_id, _ in rows]
-            if ledger.add_mean(replace(key, metric="accuracy_change"), first - second, groups):
+            if log.add_mean(replace(key, metric="accuracy_change"), first - second, groups):
                 p_value = paired_p_value(first - second, groups)
-                ledger.add_value(replace(key, metric="p_value"), p_value, n=len(rows))
+                log.add_value(replace(key, metric="p_value"), p_value, n=len(rows))
 
 
 def _accuracy_by_row(predictions: pa.Table, task: str) -> tuple[list[tuple[str, str]], np.ndarray]:

@@ -1,1 +1,1 @@
-"""Predictions in, figures out: plain NumPy functions."""
+"""Predictions in, metrics and their intervals out, in plain NumPy."""

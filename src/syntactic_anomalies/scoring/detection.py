@@ -1,4 +1,4 @@
-"""Figures for anomaly detection, where 1 is perturbed.
+"""Metrics for anomaly detection, where 1 is perturbed.
 
 A published metric carries this file with it, so it imports nothing from the package.
 """
@@ -8,7 +8,7 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-Figures = dict[str, float | None]
+Metrics = dict[str, float | None]
 
 
 def binary_labels(values: ArrayLike, name: str) -> np.ndarray:
@@ -48,14 +48,20 @@ def correctness(predictions: ArrayLike, references: ArrayLike) -> np.ndarray:
     return flagged == perturbed
 
 
-def detection_figures(predictions: ArrayLike, references: ArrayLike) -> Figures:
-    """A figure whose denominator is zero is None."""
+def detections(predictions: ArrayLike, references: ArrayLike) -> np.ndarray:
+    """For each perturbed sentence, whether it was flagged. The mean is the detection rate."""
+    flagged, perturbed = checked_labels(predictions, references)
+    return flagged[perturbed]
+
+
+def detection_metrics(predictions: ArrayLike, references: ArrayLike) -> Metrics:
+    """A metric whose denominator is zero is None."""
     flagged, perturbed = checked_labels(predictions, references)
     passes, alarms, misses, hits = map(int, np.bincount(2 * perturbed + flagged, minlength=4))
     margins = (hits + alarms) * (hits + misses) * (passes + alarms) * (passes + misses)
     return {
         "accuracy": float(correctness(flagged, perturbed).mean()),
-        "detection_rate": _ratio(hits, hits + misses),
+        "detection_rate": _ratio(int(detections(flagged, perturbed).sum()), hits + misses),
         "false_positive_rate": _ratio(alarms, alarms + passes),
         "precision": _ratio(hits, hits + alarms),
         "f1": _ratio(2 * hits, 2 * hits + alarms + misses),
@@ -63,24 +69,24 @@ def detection_figures(predictions: ArrayLike, references: ArrayLike) -> Figures:
     }
 
 
-def transfer_figures(
+def transfer_metrics(
     predictions: ArrayLike, references: ArrayLike, source: ArrayLike, target: ArrayLike
-) -> dict[str, dict[str, Figures]]:
-    """The figures of each training source on each target, as `result[source][target]`."""
+) -> dict[str, dict[str, Metrics]]:
+    """The metrics of each training source on each target, as `result[source][target]`."""
     flagged, perturbed = checked_labels(predictions, references)
     sources, targets = np.asarray(source, dtype=object), np.asarray(target, dtype=object)
     for name, tasks in (("source", sources), ("target", targets)):
         if tasks.shape != flagged.shape or not all(isinstance(task, str) for task in tasks):
             raise ValueError(f"`{name}` must name a task for each of {len(flagged)} predictions.")
-    result: dict[str, dict[str, Figures]] = {}
+    result: dict[str, dict[str, Metrics]] = {}
     for trained_on, tested_on in dict.fromkeys(zip(sources, targets, strict=True)):
         rows = (sources == trained_on) & (targets == tested_on)
         own = (sources == tested_on) & (targets == tested_on)
-        figures = detection_figures(flagged[rows], perturbed[rows])
-        figures["transfer_rate"] = transfer_rate(
+        metrics = detection_metrics(flagged[rows], perturbed[rows])
+        metrics["transfer_rate"] = transfer_rate(
             flagged[rows] == perturbed[rows], flagged[own] == perturbed[own], perturbed[own]
         )
-        result.setdefault(str(trained_on), {})[str(tested_on)] = figures
+        result.setdefault(str(trained_on), {})[str(tested_on)] = metrics
     return result
 
 
@@ -90,14 +96,56 @@ def transfer_rate(
     """The share of the target's own margin over chance that another source reaches.
 
     None unless the target's own probe beats always guessing the commoner label by 1.96 standard
-    errors: a margin near zero would blow noise up into any rate at all.
+    errors. Dividing by a margin near zero would give an arbitrary rate.
     """
     if not len(own_correct):
         return None
     guessing = max(own_labels.mean(), 1 - own_labels.mean())
     if own_correct.mean() <= guessing + 1.96 * math.sqrt(0.25 / len(own_correct)):
         return None
-    return float((correct.mean() - 0.5) / (own_correct.mean() - 0.5))
+    return float(margin_ratio(correct.mean(), own_correct.mean()))
+
+
+def margin_ratio(accuracy: ArrayLike, own_accuracy: ArrayLike) -> np.ndarray:
+    return (np.asarray(accuracy) - 0.5) / (np.asarray(own_accuracy) - 0.5)
+
+
+def checked_scores(values: ArrayLike) -> np.ndarray:
+    try:
+        scores = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError):
+        raise ValueError("Each of the predictions must be a number.") from None
+    if scores.ndim != 1:
+        raise ValueError(
+            f"The predictions have shape {scores.shape}, but must be one score per sentence. "
+            "For logits, subtract the normal class's from the perturbed class's first."
+        )
+    if (missing := np.isnan(scores)).any():
+        raise ValueError(f"Item {int(missing.argmax())} of the predictions is NaN.")
+    return scores
+
+
+def auc(scores: ArrayLike, references: ArrayLike) -> float | None:
+    """The chance that a perturbed sentence scores above a normal one. A tie counts half.
+
+    None unless both labels occur.
+    """
+    scores = checked_scores(scores)
+    _, perturbed = checked_labels(np.zeros(len(scores)), references)
+    if perturbed.all() or not perturbed.any():
+        return None
+    return float(weighted_auc(scores, perturbed, np.ones((1, len(scores))))[0])
+
+
+def weighted_auc(scores: np.ndarray, perturbed: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The AUC for each row of `weights`, which says how many times each sentence counts."""
+    normal = np.flatnonzero(~perturbed)[np.argsort(scores[~perturbed])]
+    below = np.searchsorted(scores[normal], scores[perturbed], side="left")
+    below_or_tied = np.searchsorted(scores[normal], scores[perturbed], side="right")
+    running = np.pad(weights[:, normal].cumsum(axis=1), [(0, 0), (1, 0)])
+    wins = (weights[:, perturbed] * (running[:, below] + running[:, below_or_tied])).sum(axis=1) / 2
+    with np.errstate(invalid="ignore"):  # NaN where the weights leave out a label.
+        return wins / (running[:, -1] * weights[:, perturbed].sum(axis=1))
 
 
 def _ratio(numerator: float, denominator: float) -> float | None:

@@ -1,5 +1,6 @@
 """Intervals and tests that resample whole groups, since rows of a group are not independent."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,14 +31,30 @@ def bootstrap_mean(values: ArrayLike, groups: ArrayLike, *, is_rate: bool = Fals
         return Estimate(value, max(0.0, value - reach), min(1.0, value + reach))
     # Groups with the same total and size are interchangeable, and there are few kinds of them.
     kinds, frequency = np.unique(totals, axis=0, return_counts=True)
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     resampled = np.concatenate(
-        [
-            random.multinomial(count, frequency / count, 100) @ kinds
-            for _ in range(_RESAMPLES // 100)
-        ]
+        [rng.multinomial(count, frequency / count, 100) @ kinds for _ in range(_RESAMPLES // 100)]
     )
-    low, high = np.quantile(resampled[:, 0] / resampled[:, 1], (0.025, 0.975))
+    return percentile_interval(value, resampled[:, 0] / resampled[:, 1])
+
+
+def resample(statistic: Callable[[np.ndarray], np.ndarray], groups: ArrayLike) -> np.ndarray:
+    """Bootstrap replicates of a statistic that is not a mean.
+
+    `statistic` maps [resamples, rows] counts of how often each row was drawn to one value per
+    resample. The same groups always get the same draws, so replicates can be averaged over seeds.
+    """
+    names, index = np.unique(np.asarray(groups), return_inverse=True)
+    rng, replicates = np.random.default_rng(0), []
+    for _ in range(_RESAMPLES // 100):
+        draws = rng.integers(len(names), size=(100, len(names)))
+        counts = np.stack([np.bincount(row, minlength=len(names)) for row in draws])
+        replicates.append(statistic(counts[:, index]))
+    return np.concatenate(replicates)
+
+
+def percentile_interval(value: float, replicates: np.ndarray) -> Estimate:
+    low, high = np.nanquantile(replicates, (0.025, 0.975))
     return Estimate(value, min(value, float(low)), max(value, float(high)))
 
 

@@ -1,4 +1,4 @@
-"""Figures for natural language inference: 0 is entailment, 1 neutral and 2 contradiction.
+"""Metrics for natural language inference: 0 is entailment, 1 neutral and 2 contradiction.
 
 A published metric carries this file with it, so it imports nothing from the package.
 """
@@ -69,10 +69,10 @@ def false_labels(predicted: np.ndarray, gold: np.ndarray, label: int) -> np.ndar
     return predicted[~correctness(predicted, gold)] == label
 
 
-def stress_figures(
+def stress_metrics(
     predictions: ArrayLike, references: ArrayLike, original_predictions: ArrayLike | None = None
 ) -> dict[str, Any]:
-    """A figure whose denominator is zero is None. `confusion` counts rows, by gold label first."""
+    """A metric whose denominator is zero is None. `confusion` counts rows, by gold label first."""
     gold = label_ids(references, "references")
     if NOT_ENTAILMENT in gold:
         raise ValueError("The references must be entailment, neutral or contradiction.")
@@ -85,7 +85,7 @@ def stress_figures(
     if two_way and answers & {NEUTRAL, CONTRADICTION}:
         raise ValueError("The predictions mix not_entailment with neutral or contradiction.")
     correct = correctness(predicted, gold)
-    figures: dict[str, Any] = {
+    metrics: dict[str, Any] = {
         "accuracy": _mean(correct),
         "false_neutral_share": None if two_way else _mean(false_labels(predicted, gold, NEUTRAL)),
         "false_entailment_share": _mean(false_labels(predicted, gold, ENTAILMENT)),
@@ -98,9 +98,9 @@ def stress_figures(
         },
     }
     if original_predictions is not None:
-        figures["original_accuracy"] = _mean(correctness(original, gold))
-        figures["accuracy_drop"] = _mean(drops(correct, correctness(original, gold)))
-    return figures
+        metrics["original_accuracy"] = _mean(correctness(original, gold))
+        metrics["accuracy_drop"] = _mean(drops(correct, correctness(original, gold)))
+    return metrics
 
 
 def possible_answers(two_way: bool) -> tuple[int, ...]:

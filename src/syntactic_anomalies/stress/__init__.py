@@ -2,18 +2,18 @@
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.lazy import lazy_names
+from syntactic_anomalies.core.lazy import lazy_names
 
-_HOMES = {"build": "building", "run": "running", "score": "rescoring"}
-__all__ = sorted(_HOMES)
+_MODULES = {"build": "stress.generate.building", "run": "runs.stress", "score": "runs.stress"}
+__all__ = sorted(_MODULES)
 
 if TYPE_CHECKING:
-    from syntactic_anomalies.stress.building import build as build
-    from syntactic_anomalies.stress.rescoring import score as score
-    from syntactic_anomalies.stress.running import run as run
+    from syntactic_anomalies.runs.stress import run as run
+    from syntactic_anomalies.runs.stress import score as score
+    from syntactic_anomalies.stress.generate.building import build as build
 
 
-__getattr__ = lazy_names(__name__, _HOMES)
+__getattr__ = lazy_names(__name__, _MODULES)
 
 
 def __dir__() -> list[str]:

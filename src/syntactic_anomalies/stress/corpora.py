@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.errors import InputError, check_choice
 from syntactic_anomalies.stress.labels import Naming, read_gold
-from syntactic_anomalies.stress.layout import Row, group_of
+from syntactic_anomalies.stress.layout import NliRow, group_of
 
 MAX_CHARACTERS = 20_000
 
@@ -71,7 +71,7 @@ def read_rows(
     *,
     option: str,
     note: Callable[[str], None],
-) -> tuple[dict[int, Row], Counter[str]]:
+) -> tuple[dict[int, NliRow], Counter[str]]:
     """The usable rows by their index in the table, and why the others were dropped."""
     premises = table.texts(columns.require(table, "premise"))
     hypotheses = table.texts(columns.require(table, "hypothesis"))
@@ -89,7 +89,7 @@ def read_rows(
             dropped[f"longer than {MAX_CHARACTERS:,} characters"] += 1
         else:
             source_id = f"{split}:{index + 1}"
-            rows[index] = Row(
+            rows[index] = NliRow(
                 premise, hypothesis, label, source_id, group_of(premise), genre or None
             )
     if dropped:

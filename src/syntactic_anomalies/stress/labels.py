@@ -1,10 +1,10 @@
 """Turning the labels of a file or a model into ours, by name and never by guessing."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from syntactic_anomalies.errors import InputError
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.scoring.nli import (
     ALL_LABELS,
     CONTRADICTION,
@@ -54,7 +54,7 @@ def parse_naming(names: LabelNames, option: str) -> Naming:
 
 
 def naming_text(naming: Naming) -> str | None:
-    """As the option is typed."""
+    """The naming in the form that the option takes."""
     return ",".join(f"{key}={ALL_LABELS[label]}" for key, label in naming.items()) or None
 
 
@@ -117,7 +117,7 @@ def with_two_way_rest(naming: Naming) -> Naming:
     return naming
 
 
-def is_two_way(answers: Sequence[int], model: str) -> bool:
+def is_two_way(answers: Iterable[int], model: str) -> bool:
     found = set(answers)
     if NOT_ENTAILMENT in found and found & {NEUTRAL, CONTRADICTION}:
         raise InputError(

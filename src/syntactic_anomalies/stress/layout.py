@@ -5,17 +5,17 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from syntactic_anomalies.core.folders import FolderFormat
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.dataset.storage import labelled_schema
-from syntactic_anomalies.folders import FolderFormat
+from syntactic_anomalies.pairs.storage import labelled_schema
 from syntactic_anomalies.scoring.nli import LABELS
-from syntactic_anomalies.seeding import digest
 
 STRESS_DATASET = FolderFormat("stress-dataset", 1, manifest="build.json", command="stress build")
 ORIGINAL, ANTONYM, NUMERICAL = "original", "antonym", "numerical"
 
 
-class Row(NamedTuple):
+class NliRow(NamedTuple):
     premise: str
     hypothesis: str
     label: int
@@ -25,11 +25,11 @@ class Row(NamedTuple):
     genre: str | None = None
 
 
-Suite = dict[tuple[str, str], list[Row]]
+Suite = dict[tuple[str, str], list[NliRow]]
 """Rows by test and split."""
 
 SCHEMA = labelled_schema(
-    {name: pa.int64() if name == "label" else pa.string() for name in Row._fields}, LABELS
+    {name: pa.int64() if name == "label" else pa.string() for name in NliRow._fields}, LABELS
 )
 
 
@@ -37,5 +37,5 @@ def group_of(text: str) -> str:
     return digest(identity(text))[:16]
 
 
-def to_table(rows: Sequence[Row]) -> pa.Table:
+def to_table(rows: Sequence[NliRow]) -> pa.Table:
     return pa.Table.from_pylist([row._asdict() for row in rows], schema=SCHEMA)

@@ -8,28 +8,28 @@ from syntactic_anomalies.reporting.probes import (
     controls,
     detection,
     mistakes,
+    other,
     published,
     surprisal,
     transfer,
 )
-from syntactic_anomalies.reporting.probes.subjects import subjects_of
-from syntactic_anomalies.results.storage import Run
-
-_SECTIONS = (
-    detection.accuracy_section,
-    detection.comparison_section,
-    detection.layer_section,
-    transfer.single_section,
-    transfer.joint_section,
-    content_words.section,
-    mistakes.false_positive_section,
-    controls.section,
-    surprisal.section,
-    mistakes.sentence_section,
-    published.section,
-)
+from syntactic_anomalies.reporting.probes.encoders import encoders_of
+from syntactic_anomalies.results.results import Results
 
 
-def probe_sections(runs: Sequence[Run]) -> list[Section]:
-    subjects = subjects_of(runs)
-    return [section(subjects) for section in _SECTIONS]
+def probe_sections(runs: Sequence[Results], across_runs: Results) -> list[Section]:
+    encoders = encoders_of(runs)
+    return [
+        detection.accuracy_section(encoders),
+        detection.comparison_section(encoders, across_runs),
+        detection.layer_section(encoders),
+        transfer.single_section(encoders),
+        transfer.joint_section(encoders),
+        content_words.section(encoders),
+        mistakes.false_positive_section(encoders),
+        controls.section(encoders),
+        surprisal.section(encoders),
+        *other.sections(runs),
+        mistakes.sentence_section(encoders),
+        published.section(encoders),
+    ]

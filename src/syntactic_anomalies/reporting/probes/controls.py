@@ -3,14 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import Cell, Section, Table, listing, number, pick
-from syntactic_anomalies.reporting.probes.subjects import Subject, above_chance, span
-from syntactic_anomalies.results.ledger import Figure
+from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, listing, number
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
+from syntactic_anomalies.results.measurements import Measurement, pick, select
 
-_Series = dict[str, list[Figure | None]]
+_Series = dict[str, list[Measurement | None]]
+_CONTROLS = ("random_weights", "surface_baseline", "permuted_labels", "description_length")
 
 
-def section(subjects: Sequence[Subject]) -> Section:
+def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Controls",
         "Random weights: the same architecture, untrained. Surface: length, punctuation and the "
@@ -20,43 +21,51 @@ def section(subjects: Sequence[Subject]) -> Section:
         "easier to find.",
     )
     rows: list[list[Cell]] = []
-    for subject in (s for s in subjects if s.select("permuted_labels")):
-        tasks = subject.tasks
-        surface = [pick(subject.run_figures, analysis="surface_baseline", test=t) for t in tasks]
+    for encoder in (
+        e for e in encoders if any(m["analysis"] in _CONTROLS for m in e.run_measurements)
+    ):
+        tasks = encoder.tasks
+        baseline = select(encoder.run_measurements, analysis="surface_baseline", metric="accuracy")
+        surface = [pick(baseline, test=task) for task in tasks]
         series: _Series = {
-            "encoder": [subject.pick("detection", task) for task in tasks],
-            "random weights": [subject.pick("random_weights", task) for task in tasks],
+            "encoder": [encoder.pick("detection", task) for task in tasks],
+            "random weights": [encoder.pick("random_weights", task) for task in tasks],
             "surface": surface,
-            "permuted labels": [subject.pick("permuted_labels", task) for task in tasks],
+            "permuted labels": [encoder.pick("permuted_labels", task) for task in tasks],
         }
-        for task, *figures in zip(tasks, *series.values(), strict=True):
-            bits = subject.pick("description_length", task, metric="bits_per_label")
-            rows.append([subject.label, task, *map(number, figures), number(bits, "plain")])
-        if subject.notices:
-            section.findings += _findings(subject, series)
-            present = {name: figures for name, figures in series.items() if any(figures)}
-            title = f"Controls: {subject.label}"
+        for task, *measurements in zip(tasks, *series.values(), strict=True):
+            bits = encoder.pick("description_length", task, metric="bits_per_label")
+            rows.append([encoder.label, task, *map(number, measurements), number(bits, "plain")])
+        if encoder.detects_most:
+            section.findings += _findings(encoder, series)
+            present = {
+                name: measurements for name, measurements in series.items() if any(measurements)
+            }
+            title = f"Controls: {encoder.label}"
             section.parts.append(plots.bars(title, tasks, present, axis="accuracy (%)", chance=0.5))
     if rows:
         header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
         section.parts.append(
-            Table("Controls (%)", [*header, "bits per label"], rows, in_terminal=True)
+            ResultTable("Controls (%)", [*header, "bits per label"], rows, in_terminal=True)
         )
     return section
 
 
-def _findings(subject: Subject, series: _Series) -> Iterator[str]:
-    found = {name: list(filter(None, figures)) for name, figures in series.items()}
-    rivals = [f"{span(found['surface'])} from surface features"]
-    if found["random weights"]:
-        rivals.insert(0, f"{span(found['random weights'])} with random weights")
-    yield f"{subject.label} reaches {span(found['encoder'])}, against {listing(rivals)}."
+def _findings(encoder: EncoderResults, series: _Series) -> Iterator[str]:
+    found = {name: list(filter(None, measurements)) for name, measurements in series.items()}
+    phrases = {"random weights": "with random weights", "surface": "from surface features"}
+    if baselines := [f"{value_range(found[n])} {text}" for n, text in phrases.items() if found[n]]:
+        reached = value_range(found["encoder"])
+        yield f"{encoder.label} reaches {reached}, against {listing(baselines)}."
     permuted = found["permuted labels"]
-    if off := [f["test"] for f in permuted if above_chance(f) or f["ci_high"] < 0.5]:
+    if not permuted:
+        return
+    result = f"With permuted labels, {encoder.label} gets {value_range(permuted)}"
+    if off := [m["test"] for m in permuted if not m["ci_low"] <= 0.5 <= m["ci_high"]]:
         yield (
-            f"With permuted labels it gets {span(permuted)}, and the interval misses 50% on "
-            f"{listing(off)}. An interval covers the choice of test pairs, not of the permutation: "
-            "if more seeds do not bring it back, distrust the run."
+            f"{result}, and the interval misses 50% on {listing(off)}. An interval covers the "
+            "choice of test pairs, not of the permutation: if more seeds do not bring it back, "
+            "distrust the run."
         )
     else:
-        yield f"With permuted labels it is at chance ({span(permuted)}), as it should be."
+        yield f"{result}, which is chance, as it should be."

@@ -2,31 +2,27 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-import pyarrow as pa
-
-from syntactic_anomalies.dataset.layout import CONTENT_ONLY
+from syntactic_anomalies.pairs.layout import CONTENT_ONLY
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.parts import (
     Cell,
     Marked,
     Number,
+    ResultTable,
     Section,
-    Table,
-    distinct,
     marked_edit,
     number,
     percent,
-    pick,
-    select,
 )
-from syntactic_anomalies.reporting.probes.subjects import Subject, span
-from syntactic_anomalies.results.comparisons import matching
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
+from syntactic_anomalies.results.measurements import distinct, matching, pick, select
 
 _RATE = "false_positive_rate"
+_OVERLAPS = ("flagged_by_two_or_more", "flagged_by_all")
 
 
-def false_positive_section(subjects: Sequence[Subject]) -> Section:
+def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "False positives",
         "The share of unperturbed sentences that each probe flags, in all and by the main clause's "
@@ -34,31 +30,35 @@ def false_positive_section(subjects: Sequence[Subject]) -> Section:
         "A content-word probe is given each sentence's content words, except under "
         "whole_sentences.",
     )
-    rates = {subject: subject.select("false_positives", metric=_RATE) for subject in subjects}
-    subsets = sorted({figure["subset"] for figures in rates.values() for figure in figures})
+    rates = {encoder: encoder.select("false_positives", metric=_RATE) for encoder in encoders}
+    subsets = sorted(
+        {measurement["subset"] for measurements in rates.values() for measurement in measurements}
+    )
     rows: list[list[Cell]] = []
     overlaps: list[list[Cell]] = []
-    for subject, figures in rates.items():
-        for task in distinct(figures, "train"):
-            cells = [number(pick(figures, train=task, subset=subset)) for subset in subsets]
-            rows.append([subject.label, task, *cells])
-        shared = subject.select("false_positives", subset="flagged")
-        if subject.notices:
-            section.findings += _findings(subject.label, figures, shared)
+    for encoder, measurements in rates.items():
+        for task in distinct(measurements, "train"):
+            cells = [number(pick(measurements, train=task, subset=subset)) for subset in subsets]
+            rows.append([encoder.label, task, *cells])
+        shared = [
+            m for metric in _OVERLAPS for m in encoder.select("false_positives", metric=metric)
+        ]
+        if encoder.detects_most:
+            section.findings += _findings(encoder.label, measurements, shared)
         if shared:
-            overlaps.append([subject.label, shared[0]["n"], *map(number, shared)])
+            overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])
     if rows:
-        header = ["encoder", "probe trained on", *(s.removeprefix("tense=") for s in subsets)]
-        section.parts.append(Table("False-positive rate (%)", header, rows))
+        header = ["encoder", "probe trained on", *(e.removeprefix("tense=") for e in subsets)]
+        section.parts.append(ResultTable("False-positive rate (%)", header, rows))
     if overlaps:
         header = ["encoder", "flagged by any", "by two or more (%)", "by all three (%)"]
-        section.parts.append(Table("Overlap among the reordering probes", header, overlaps))
+        section.parts.append(ResultTable("Overlap among the reordering probes", header, overlaps))
     return section
 
 
 def _findings(label: str, rates: list[dict], shared: list[dict]) -> Iterator[str]:
-    if overall := [f for f in select(rates, subset="all") if not f["train"].endswith(CONTENT_ONLY)]:
-        yield f"The probes on {label} flag {span(overall)} of unperturbed sentences."
+    if overall := [m for m in select(rates, subset="all") if not m["train"].endswith(CONTENT_ONLY)]:
+        yield f"The probes on {label} flag {value_range(overall)} of unperturbed sentences."
     past, present = (
         pick(rates, train="agree_shift", subset=f"tense={t}") for t in ("past", "present")
     )
@@ -74,35 +74,31 @@ def _findings(label: str, rates: list[dict], shared: list[dict]) -> Iterator[str
         )
 
 
-def sentence_section(subjects: Sequence[Subject]) -> Section:
+def sentence_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Sentences the probes got wrong",
         "Unperturbed sentences flagged, and perturbed test sentences missed, by "
         "the first seed's probes. Search for “shared” for those that several probes flag, or for "
         "“only” and a task to see that probe's own. Encoders at chance are left out.",
     )
-    for subject in subjects:
-        if subject.is_main and subject.notices:
-            rows = [*_false_positives(subject), *_misses(subject)]
-            header = ["mistake", "probe", "probability", "sentence"]
-            title = f"False positives and misses: {subject.label}"
+    for encoder in encoders:
+        if encoder.is_main and encoder.detects_most:
+            rows = [*_false_positives(encoder), *_misses(encoder)]
+            header = ["mistake", "probe", "highest probability", "sentence"]
+            title = f"False positives and misses: {encoder.label}"
             section.parts.append(
-                Table(title, header, rows, searchable=True, folded=bool(section.parts))
+                ResultTable(title, header, rows, searchable=True, folded=bool(section.parts))
             )
     return section
-
-
-def _first_seed(predictions: pa.Table) -> list[dict[str, Any]]:
-    return matching(predictions, seed=0).to_pylist()
 
 
 def _probability(value: float) -> Number:
     return Number(f"{value:.2f}", value)
 
 
-def _false_positives(subject: Subject) -> Iterator[list[Cell]]:
+def _false_positives(encoder: EncoderResults) -> Iterator[list[Cell]]:
     flags = defaultdict(list)
-    for row in _first_seed(subject.predictions("false_positives")):
+    for row in matching(encoder.predictions("false_positives"), seed=0).to_pylist():
         if row["probability"] > 0.5 and not row["train"].endswith(CONTENT_ONLY):
             flags[row["sentence"]].append(row)
     for sentence, rows in sorted(flags.items(), key=lambda item: (-len(item[1]), item[0])):
@@ -111,13 +107,25 @@ def _false_positives(subject: Subject) -> Iterator[list[Cell]]:
             if len(rows) > 1
             else "false positive, one probe only"
         )
-        mean = sum(row["probability"] for row in rows) / len(rows)
-        yield [kind, ", ".join(row["train"] for row in rows), _probability(mean), Marked(sentence)]
+        highest = max(row["probability"] for row in rows)
+        yield [
+            kind,
+            ", ".join(row["train"] for row in rows),
+            _probability(highest),
+            Marked(sentence),
+        ]
 
 
-def _misses(subject: Subject) -> Iterator[list[Cell]]:
-    rows = _first_seed(subject.predictions("detection"))
-    for normal, row in zip(rows[::2], rows[1::2], strict=True):
-        if row["probability"] <= 0.5:
-            sentence = marked_edit(normal["sentence"], row["sentence"])
-            yield ["miss", row["train"], _probability(row["probability"]), sentence]
+def _misses(encoder: EncoderResults) -> Iterator[list[Cell]]:
+    table = matching(encoder.predictions("detection"), seed=0)
+    for task in encoder.tasks:
+        rows = matching(table, test=task).to_pydict()
+        pairs = Pairs.of(task, rows["sentence"], rows["label"], rows["pair_id"])
+        normal, perturbed = pairs.halves
+        originals = dict(zip(perturbed.tolist(), pairs.sentences[normal], strict=True))
+        for row, (text, probability) in enumerate(
+            zip(pairs.sentences, rows["probability"], strict=True)
+        ):
+            if pairs.labels[row] == 1 and probability <= 0.5:
+                sentence = marked_edit(originals.get(row, text), text)
+                yield ["miss", task, _probability(probability), sentence]

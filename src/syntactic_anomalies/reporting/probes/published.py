@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
-from syntactic_anomalies.reporting.parts import Cell, Number, Section, Table, number, pick
-from syntactic_anomalies.reporting.probes.subjects import Subject
+from syntactic_anomalies.reporting.parts import Cell, Number, ResultTable, Section, number
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.results.measurements import pick
 
 DETECTION = {
     "mlp": {
@@ -27,34 +28,37 @@ DETECTION = {
 FALSE_POSITIVES = {"BERT-large": (4.9, 2.6, 4.8, 32.0), "RoBERTa-large": (7.7, 3.6, 7.8, 22.1)}
 
 
-def section(subjects: Sequence[Subject]) -> Section:
+def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Beside the published figures",
         "Wu & Ettinger 2021 trained on 71,000 MultiNLI sentences a task, made by looser rules, and "
         "counted false positives on Subj-Num. Expect their ordering, not their decimals.",
     )
-    main = [subject for subject in subjects if subject.is_main]
+    main = [e for e in encoders if e.is_main and set(e.tasks) & set(PAPER_ANOMALIES)]
     header = ["encoder", "from", *PAPER_ANOMALIES]
-    for probe, figures in DETECTION.items():
+    for probe, measurements in DETECTION.items():
         ours: list[list[Cell]] = [
-            [s.label, s.run.name, *(number(s.pick("detection", task)) for task in PAPER_ANOMALIES)]
-            for s in main
-            if s.run.manifest["settings"]["probe"] == probe
+            [e.label, e.run.name, *(number(e.pick("detection", task)) for task in PAPER_ANOMALIES)]
+            for e in main
+            if e.run.manifest["settings"]["probe"] == probe
         ]
         if ours:
             section.parts.append(
-                Table(f"Detection with {probe} (%)", header, ours + _rows(figures))
+                ResultTable(f"Detection with {probe} (%)", header, ours + _rows(measurements))
             )
     ours = []
-    for s in main:
-        rates = s.select("false_positives", metric="false_positive_rate", subset="all")
-        ours.append([s.label, s.run.name, *(number(pick(rates, train=t)) for t in PAPER_ANOMALIES)])
-    section.parts.append(Table("False positives (%)", header, ours + _rows(FALSE_POSITIVES)))
+    for e in main:
+        rates = e.select("false_positives", metric="false_positive_rate", subset="all")
+        ours.append([e.label, e.run.name, *(number(pick(rates, train=t)) for t in PAPER_ANOMALIES)])
+    if any(cell for row in ours for cell in row[2:]):
+        section.parts.append(
+            ResultTable("False positives (%)", header, ours + _rows(FALSE_POSITIVES))
+        )
     return section
 
 
-def _rows(figures: dict[str, tuple[float, float, float, float]]) -> list[list[Cell]]:
+def _rows(measurements: dict[str, tuple[float, float, float, float]]) -> list[list[Cell]]:
     return [
         [name, "the paper", *(Number(f"{value:.1f}", round(value / 100, 3)) for value in values)]
-        for name, values in figures.items()
+        for name, values in measurements.items()
     ]

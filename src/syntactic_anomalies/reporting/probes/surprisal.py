@@ -3,19 +3,10 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import (
-    Cell,
-    Section,
-    Table,
-    distinct,
-    listing,
-    number,
-    percent,
-    pick,
-    select,
-)
-from syntactic_anomalies.reporting.probes.subjects import Subject, above_chance
-from syntactic_anomalies.results.storage import Run
+from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, listing, number, percent
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, above_chance
+from syntactic_anomalies.results.measurements import distinct, pick, select
+from syntactic_anomalies.results.results import Results
 
 _CLASSIFIER = "surprisal and length"
 _SUBSETS = {
@@ -29,7 +20,7 @@ _SUBSETS = {
 }
 
 
-def section(subjects: Sequence[Subject]) -> Section:
+def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Anomaly or improbability",
         "The gap is how much more surprising a language model finds a pair's perturbed half. The "
@@ -37,23 +28,33 @@ def section(subjects: Sequence[Subject]) -> Section:
         "accuracy there is more than improbability, unless bow shows that word cues came back. "
         "Bin edges and strata are fitted without the test split.",
     )
-    runs = {subject.run.name: subject.run for subject in subjects}
+    runs = {encoder.run.name: encoder.run for encoder in encoders}
     for run in (run for run in runs.values() if "surprisal" in run.manifest):
-        _add_run(section, run, [subject for subject in subjects if subject.run is run])
+        _add_run(section, run, [encoder for encoder in encoders if encoder.run is run])
     return section
 
 
-def _add_run(section: Section, run: Run, subjects: list[Subject]) -> None:
+def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> None:
     model = run.manifest["surprisal"]["model"]
-    classifier = select(subjects[0].run_figures, analysis="surprisal", encoder=f"surprisal:{model}")
-    columns = {_CLASSIFIER: classifier} | {s.label: s.select("surprisal") for s in subjects}
+    classifier = select(
+        encoders[0].run_measurements,
+        analysis="surprisal",
+        encoder=f"surprisal:{model}",
+        metric="accuracy",
+    )
+    columns = {_CLASSIFIER: classifier} | {e.label: e.select("surprisal") for e in encoders}
     tasks = distinct(classifier, "test")
     rows: list[list[Cell]] = []
     for task in tasks:
         for subset, name in _SUBSETS.items():
-            figures = [pick(column, test=task, subset=subset) for column in columns.values()]
+            measurements = [pick(column, test=task, subset=subset) for column in columns.values()]
             rows.append(
-                [task, name, figures[0]["n"] if figures[0] else "too few", *map(number, figures)]
+                [
+                    task,
+                    name,
+                    measurements[0]["n"] if measurements[0] else "too few",
+                    *map(number, measurements),
+                ]
             )
     for subset in ("all", "matched"):
         series = {n: [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()}
@@ -61,16 +62,16 @@ def _add_run(section: Section, run: Run, subjects: list[Subject]) -> None:
         section.parts.append(plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5))
     header = ["task", "subset", "sentences", *columns]
     section.parts.append(
-        Table(f"Accuracy by surprisal under {model} (%)", header, rows, in_terminal=True)
+        ResultTable(f"Accuracy by surprisal under {model} (%)", header, rows, in_terminal=True)
     )
 
-    for subject in subjects:
-        matched = subject.select("surprisal", subset="matched")
-        above = [f"{f['test']} ({percent(f)})" for f in matched if above_chance(f)]
-        if matched and (subject.notices or above):
+    for encoder in encoders:
+        matched = encoder.select("surprisal", subset="matched")
+        above = [f"{m['test']} ({percent(m)})" for m in matched if above_chance(m)]
+        if matched and (encoder.detects_most or above):
             outcome = f"above chance on {listing(above)}" if above else "not clearly above chance"
             section.findings.append(
-                f"Where {model}'s surprisal is no guide, {subject.label} is {outcome}."
+                f"Where {model}'s surprisal is no guide, {encoder.label} is {outcome}."
             )
-    alone = [f"{percent(f)} on {f['test']}" for f in select(classifier, subset="all")]
+    alone = [f"{percent(m)} on {m['test']}" for m in select(classifier, subset="all")]
     section.findings.append(f"Surprisal and length alone give {listing(alone)}.")

@@ -1,0 +1,1 @@
+"""The analyses of `probe`. Each is one file, listed in `catalogue.py`."""

@@ -1,0 +1,38 @@
+"""Content words only, against full sentences, trained and tested on the same pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.pairs import Pairs
+
+
+def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
+    content_only = study.data.content_only
+    forms = [
+        (_same_pairs(task, content_only[task.name]), content_only[task.name])
+        for task in study.data.tasks
+        if task.name in content_only
+    ]
+    on_full = study.fit("full sentences", [(spec, full) for spec in specs for full, _ in forms])
+    on_content = study.fit("content words", [(spec, words) for spec in specs for _, words in forms])
+    for full_probe, content_probe in zip(on_full, on_content, strict=True):
+        full, content = full_probe.source, content_probe.source
+        key = content_probe.key("content_only", content.name)
+        after = study.test(key, content_probe, content.test)
+        full_key = full_probe.key("content_only", full.name, subset="same_pairs")
+        before = study.test(full_key, full_probe, full.test)
+        key = replace(key, versus=full.name, metric="accuracy_change")
+        study.log.add_mean(key, after.astype(int) - before, content.test.ids)
+
+
+def _same_pairs(full: Pairs, content: Pairs) -> Pairs:
+    """Row for row. Loading has made sure that each content-word row has its full sentence."""
+    splits = {name: full.split(name) for name in SPLITS}
+    splits = {name: rows[rows.rows_matching(content.split(name))] for name, rows in splits.items()}
+    return Pairs.from_splits(full.name, **splits)
+
+
+ANALYSIS = Analysis(run, needs=Need.VECTORS | Need.CONTENT_WORDS, group="default")

@@ -1,0 +1,31 @@
+"""The pairs that the analyses of one run share."""
+
+from dataclasses import dataclass, field
+
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
+
+
+@dataclass
+class StudyData:
+    tasks: list[Pairs]
+    """What probes are trained, tuned and tested on. Each has all three splits."""
+    content_only: dict[str, Pairs] = field(default_factory=dict)
+    """Content-word forms, by the name of their full-sentence task."""
+    clean: CleanSet | None = None
+    external: list[Pairs] = field(default_factory=list)
+    """More training sources for transfer. They have no test split."""
+    senteval: list[str] = field(default_factory=list)
+    """The external sources that are also trained on jointly."""
+
+    @property
+    def core_tasks(self) -> list[Pairs]:
+        """The paper's anomalies if any are here. A rare optional one must not set the size."""
+        return [task for task in self.tasks if task.name in PAPER_ANOMALIES] or self.tasks
+
+    @property
+    def transfer_size(self) -> int:
+        return min(len(task.train) for task in self.core_tasks)
+
+    def task_sentences(self) -> list[str]:
+        return [sentence for task in self.tasks for sentence in task.sentences]

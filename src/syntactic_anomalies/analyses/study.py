@@ -1,0 +1,164 @@
+"""What every analysis works with: fitting probes, applying them and recording measurements."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import torch
+
+from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.probes.fitting import fit_probes
+from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import Key
+from syntactic_anomalies.scoring.detection import auc, correctness, detections
+from syntactic_anomalies.scoring.replicates import auc_replicates
+
+PREDICTION_FIELDS = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train", "test")
+
+
+@dataclass(frozen=True)
+class ProbeSpec:
+    """What a probe reads (an encoder's layer and pooling), its kind and its seed."""
+
+    encoder: str | None
+    layer: int | None
+    pooling: str | None
+    probe: str
+    seed: int
+    features: Callable[[Pairs], np.ndarray]
+    """Returns a new float32 array with a row per sentence."""
+
+
+@dataclass(frozen=True)
+class FittedProbe:
+    spec: ProbeSpec
+    source: Pairs
+    """What it was trained and tuned on."""
+    probe: Probe
+
+    def key(self, analysis: str, test: str, **fields: Any) -> Key:
+        spec, source = self.spec, self.source
+        key = Key(
+            analysis=analysis,
+            encoder=spec.encoder,
+            layer=spec.layer,
+            pooling=spec.pooling,
+            probe=spec.probe,
+            seed=spec.seed,
+            train=source.name,
+            train_size=len(source.train),
+            test=test,
+        )
+        return replace(key, **fields)
+
+    def probabilities(self, pairs: Pairs) -> np.ndarray:
+        return self.probe.probabilities(self.spec.features(pairs))
+
+    def correct(self, pairs: Pairs) -> np.ndarray:
+        return correctness(self.probabilities(pairs) > 0.5, pairs.labels)
+
+
+class LanguageModel(NamedTuple):
+    name: str
+    details: dict[str, Any]
+    log_probs: Callable[[Sequence[str]], np.ndarray]
+    """Gives a row per sentence: its log-probability in nats, and its number of tokens."""
+
+
+@dataclass
+class Study:
+    data: StudyData
+    processes: ProcessGroup
+    probe: str = "mlp"
+    seeds: Sequence[int] = (0,)
+    dtype: torch.dtype = torch.float32
+    language_model: LanguageModel | None = None
+    detections: Mapping[str, pa.Table] = field(default_factory=dict)
+    """Each encoder's detection predictions at its deepest layer."""
+    prepared: dict[str, Any] = field(default_factory=dict)
+    """What each analysis's `prepare` returned, by the name of the analysis."""
+
+    # `replace` starts these anew, so each encoder's study has its own.
+    log: ResultLog = field(default_factory=ResultLog, init=False)
+    details: dict[str, Any] = field(default_factory=dict, init=False)
+    """Entries to add to run.json."""
+    _probes: dict[tuple[Any, ...], Probe] = field(default_factory=dict, init=False)
+
+    def fit(
+        self,
+        purpose: str,
+        plans: Iterable[tuple[ProbeSpec, Pairs]],
+        criterion: Criterion = "accuracy",
+    ) -> list[FittedProbe]:
+        """Fit a probe for each spec and source, all of one kind. Earlier fits are reused."""
+        named = [((spec, s.train.fingerprint, criterion), spec, s) for spec, s in plans]
+        new = {
+            name: _job(spec, s, criterion) for name, spec, s in named if name not in self._probes
+        }
+        if new:
+            spec = named[0][1]
+            description = f"Probes for {purpose}" + (
+                f" with {spec.encoder}" if spec.encoder else ""
+            )
+            jobs = list(new.values())
+            probes = fit_probes(jobs, spec.probe, self.processes, self.dtype, description)
+            self._probes.update(zip(new, probes, strict=True))
+        return [FittedProbe(spec, source, self._probes[name]) for name, spec, source in named]
+
+    def detectors(
+        self, specs: Sequence[ProbeSpec], purpose: str = "detection"
+    ) -> list[FittedProbe]:
+        """The probes trained on all of each task's training data."""
+        return self.fit(purpose, [(spec, task) for spec in specs for task in self.data.tasks])
+
+    def predict(self, key: Key, fitted: FittedProbe, pairs: Pairs, **columns: Any) -> np.ndarray:
+        """Each sentence's probability of being perturbed, which also goes into the results."""
+        probabilities = fitted.probabilities(pairs)
+        columns |= {"pair_id": pairs.ids.tolist(), "sentence": pairs.sentences.tolist()}
+        columns |= {"label": pairs.labels, "probability": probabilities}
+        self.log.add_predictions(key, PREDICTION_FIELDS, columns)
+        return probabilities
+
+    def test(self, key: Key, fitted: FittedProbe, pairs: Pairs) -> np.ndarray:
+        """Record a probe's predictions, accuracy, detection rate and AUC.
+
+        Returns which sentences it got right.
+        """
+        scores, labels, ids = self.predict(key, fitted, pairs), pairs.labels, pairs.ids
+        correct = correctness(scores > 0.5, labels)
+        if self.log.add_mean(key, correct, ids) and (area := auc(scores, labels)) is not None:
+            rate = replace(key, metric="detection_rate")
+            self.log.add_mean(rate, detections(scores > 0.5, labels), ids[labels == 1])
+            replicates = auc_replicates(scores, labels, ids)
+            self.log.add_statistic(replace(key, metric="auc"), area, replicates, n=len(pairs))
+        return correct
+
+    def test_own_tasks(self, analysis: str, probes: Sequence[FittedProbe]) -> None:
+        tests = {task.name: task.test for task in self.data.tasks}
+        for fitted in probes:
+            self.test(fitted.key(analysis, fitted.source.name), fitted, tests[fitted.source.name])
+
+
+def _job(spec: ProbeSpec, source: Pairs, criterion: Criterion) -> Job:
+    train, validation = source.train, source.validation
+    if len(set(train.labels.tolist())) < 2:
+        raise InputError(
+            f"A sample of {len(train):,} training rows of {source.name} has only one label. "
+            "Balance its labels, or leave out the smallest task, which sets the size of samples."
+        )
+    shape = (len(train), len(validation), spec.features(train[:1]).shape[1])
+    return Job(partial(_examples, spec, train, validation), shape, spec.seed, criterion)
+
+
+def _examples(spec: ProbeSpec, train: Pairs, validation: Pairs) -> tuple[Examples, Examples]:
+    return (
+        Examples(spec.features(train), train.labels),
+        Examples(spec.features(validation), validation.labels),
+    )

@@ -1,0 +1,92 @@
+"""Do probes see anomaly, or only improbability? Accuracy where a language model is no guide."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.pairs.pairs import Pairs
+
+GAP_BINS = ("lm_prefers_perturbed", "gap_q1", "gap_q2", "gap_q3", "gap_q4")
+MATCHED = "matched"
+
+# Enough for three features and ten strata, and the language model is slow.
+_TRAINING_ROWS = 1000
+_STRATA = 10
+
+
+def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
+    """Fit and test the surprisal classifier. Returns each task's subsets of its test rows."""
+    model = study.language_model
+    assert model is not None
+    tasks = [task.sample_train(_TRAINING_ROWS, 0) for task in study.data.tasks]
+    sentences = sorted({sentence for task in tasks for sentence in task.sentences})
+    by_sentence = dict(zip(sentences, model.log_probs(sentences), strict=True))
+
+    def features(pairs: Pairs) -> np.ndarray:
+        nats, tokens = np.array([by_sentence[sentence] for sentence in pairs.sentences]).T
+        bits = -nats / math.log(2)
+        return np.column_stack([bits, tokens, bits / tokens])
+
+    def gaps(pairs: Pairs) -> np.ndarray:
+        """By pair, how many more bits its perturbed half takes."""
+        bits, (normal, perturbed) = features(pairs)[:, 0], pairs.halves
+        return bits[perturbed] - bits[normal]
+
+    spec = ProbeSpec(f"surprisal:{model.name}", None, None, "logreg", 0, features)
+    subsets, edges = {}, {}
+    for fitted in study.fit("surprisal", [(spec, task) for task in tasks], "loss"):
+        task, test = fitted.source, fitted.source.test
+        seen = [task.train, task.validation]
+        edges[task.name] = gap_edges(np.concatenate([gaps(pairs) for pairs in seen])).tolist()
+        bins = np.searchsorted(edges[task.name], gaps(test))[test.pair_numbers]
+        subsets[task.name] = masks = {name: bins == index for index, name in enumerate(GAP_BINS)}
+        seen_scores = np.concatenate([fitted.probabilities(pairs) for pairs in seen])
+        masks[MATCHED] = matched_rows(seen_scores, fitted.probabilities(test), test.labels)
+        key = fitted.key("surprisal", task.name)
+        correct = study.test(key, fitted, test)
+        for name, mask in masks.items():
+            study.log.add_mean(replace(key, subset=name), correct[mask], test.ids[mask])
+    study.details["surprisal"] = model.details | {"model": model.name, "gap_edges_bits": edges}
+    return subsets
+
+
+def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
+    for fitted in study.detectors(specs):
+        task, test = fitted.source.name, fitted.source.test
+        correct = fitted.correct(test)
+        masks = {"all": np.ones(len(test), bool), **study.prepared["surprisal"][task]}
+        for name, mask in masks.items():
+            key = fitted.key("surprisal", task, subset=name)
+            study.log.add_mean(key, correct[mask], test.ids[mask])
+
+
+def gap_edges(gaps: np.ndarray) -> np.ndarray:
+    """Upper ends of all bins but the last: zero, then the quartiles of the positive gaps."""
+    positive = gaps[gaps > 0]
+    quartiles = np.quantile(positive, (0.25, 0.5, 0.75)) if len(positive) else np.zeros(3)
+    return np.concatenate([[0.0], quartiles])
+
+
+def matched_rows(seen_scores: np.ndarray, scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    """As many normal as perturbed rows from each stratum of the classifier's score.
+
+    One edge is the classifier's own threshold, so it gets exactly half of them right.
+    """
+    edges = np.quantile(seen_scores, np.linspace(0, 1, _STRATA + 1)[1:-1])
+    strata = np.searchsorted(np.sort([*edges, 0.5]), scores)
+    rng = np.random.default_rng(0)
+    kept = np.zeros(len(labels), bool)
+    for stratum in np.unique(strata):
+        sides = [np.flatnonzero((strata == stratum) & (labels == label)) for label in (0, 1)]
+        for side in sides:
+            kept[rng.choice(side, min(map(len, sides)), replace=False)] = True
+    return kept
+
+
+ANALYSIS = Analysis(
+    run, needs=Need.VECTORS | Need.LOG_PROBS | Need.BOTH_HALVES, group="surprisal", prepare=prepare
+)

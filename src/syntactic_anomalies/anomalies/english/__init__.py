@@ -1,0 +1,1 @@
+"""The rules for English, which read the labels of spaCy's English pipelines."""

@@ -1,0 +1,164 @@
+"""a man rides -> a man ride"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies.anomalies.english.clauses import (
+    children,
+    group_start,
+    is_finite,
+    subject_of,
+)
+from syntactic_anomalies.anomalies.english.lexicon import base_of_third_person, lemmas, verb_forms
+from syntactic_anomalies.anomalies.english.noun_number import required_number
+from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Skip
+from syntactic_anomalies.anomalies.words import is_clitic, is_joiner, plain, plain_at, word_set
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+_IRREGULAR = {
+    "is": "are",
+    "are": "is",
+    "am": "is",
+    "has": "have",
+    "have": "has",
+    "does": "do",
+    "do": "does",
+}
+# After these, a that-clause with a bare verb is a subjunctive.
+_DEMANDS = word_set(
+    """require requirement recommend recommendation demand request ask urge propose proposal
+    mandate stipulate direct order essential imperative necessary vital crucial"""
+)
+# After these it may be either: "suggest that they go".
+_MAY_DEMAND = _DEMANDS | word_set(
+    "suggest suggestion insist important critical prefer advise condition desirable"
+)
+_POINTING = word_set("here there where")
+# Verbs whose plain form is also a past form: "it costs" -> "it cost".
+_READS_AS_PAST = word_set(
+    """beat bet bid broadcast burst cast cost cut fit forecast hit hurt input knit let offset output
+    put quit read reset rid set shed shut slit spit split spread sweat thrust undercut upset wed
+    wet lay found"""
+)
+
+
+def _find_sites(doc: Doc) -> list[Replace] | Skip:
+    sites = []
+    for token in doc:
+        form = plain(token)
+        if form == "ai" and plain_at(doc, token.i + 1) in ("n't", "nt"):
+            return Skip("contains ain't")
+        if not token.tag_.startswith("VB"):
+            continue
+        if is_clitic(token):
+            if form != "'d" and plain_at(doc, token.i - 1) != "let":
+                return Skip("a present-tense verb is a clitic")
+        elif _is_present(token):
+            if _may_be_noun(token):
+                return Skip("a present-tense verb may be a noun")
+            flipped = _flip(form)
+            if flipped is None:
+                return Skip("a present-tense verb is not in the dictionary")
+            sites.append(Replace(token.i, _cased_like(token, flipped), _is_certain(token, flipped)))
+    return sites or Skip("no present-tense verb")
+
+
+def _verb_of(token: Token) -> Token:
+    return token.head if token.dep_ in ("aux", "auxpass") else token
+
+
+def _is_present(token: Token) -> bool:
+    form, verb = plain(token), _verb_of(token)
+    # Only the last part of "re-enters" inflects.
+    if token.tag_ not in ("VBZ", "VBP", "VB") or is_joiner(token.doc, token.i + 1):
+        return False
+    if token.tag_ == "VBZ" or form in ("am", "are"):
+        return True
+    # A past form, such as "got" in "we got", is sometimes tagged as present.
+    if form == "be" or form not in lemmas(form).get("VERB", (form,)):
+        return False
+    if group_start(verb).i != token.i or _demander(verb) in _DEMANDS:
+        return False
+    if subject_of(verb) is not None:
+        return is_finite(verb)
+    # Without a subject it is an imperative or an infinitive, unless joined to a present verb.
+    if verb.dep_ != "conj" or plain_at(token.doc, token.i - 1) in ("so", "please"):
+        return False
+    first = group_start(verb.head)
+    if first.i != verb.head.i and (token.tag_ == "VB" or verb.head.tag_ == "VB"):
+        return token.i != verb.i and token.tag_ == "VBP"
+    return first.tag_ != "VBZ" and _is_present(first)
+
+
+def _may_be_noun(token: Token) -> bool:
+    """Whether a supposed verb has neither subject nor object: "a portrait and works by Goya"."""
+    if token.pos_ != "VERB" or token.dep_ == "ROOT" or "NOUN" not in lemmas(token.lower_):
+        return False
+    matches_head = (token.head.tag_ == "VBZ") == (token.tag_ == "VBZ")
+    if token.dep_ == "conj" and token.head.pos_ == "VERB" and matches_head:
+        return False
+    verb = _verb_of(token)
+    return subject_of(verb) is None and not children(verb, "dobj", "ccomp", "xcomp", "acomp", "prt")
+
+
+def _demander(verb: Token) -> str | None:
+    """The lemma that governs the verb's that-clause, if it heads one."""
+    while verb.dep_ == "conj" and not children(verb, "mark"):
+        verb = verb.head
+    if any(plain(mark) == "lest" for mark in children(verb, "mark")):
+        return "demand"
+    if verb.dep_ not in ("ccomp", "acl") or verb.head.i > verb.i:
+        return None
+    if any(plain(mark) in ("if", "whether") for mark in children(verb, "mark")) or (
+        verb.left_edge.tag_.startswith("W") and plain(verb.left_edge) != "that"
+    ):
+        return None
+    return next(iter(children(verb.head, "acomp")), verb.head).lemma_
+
+
+def _flip(form: str) -> str | None:
+    if form in _IRREGULAR:
+        return _IRREGULAR[form]
+    return base_of_third_person(form) or next(iter(verb_forms(form, "VBZ")), None)
+
+
+def _cased_like(token: Token, word: str) -> str:
+    if token.is_upper:
+        return word.upper()
+    return word.capitalize() if token.text[0].isupper() else word
+
+
+def _is_certain(token: Token, flipped: str) -> bool:
+    verb = _verb_of(token)
+    was_singular = token.tag_ == "VBZ"
+    # In "nearby is a park" the parser takes the subject for a complement.
+    inverted = children(verb, "attr") if was_singular and verb.dep_ == "ROOT" else []
+    subject = next(iter(inverted), None) if subject_of(verb) is None else subject_of(verb)
+    # A conjoined verb is no surer than the verb whose subject it shares.
+    if subject is None:
+        return False
+    if required_number(subject) != ("singular" if was_singular else "plural"):
+        return False
+    # "Here's your keys" is as common in speech as "there's".
+    if not was_singular and subject.i > token.i and plain_at(token.doc, token.i - 1) in _POINTING:
+        return False
+    if flipped in _READS_AS_PAST:
+        return False
+    if flipped in ("need", "dare") and plain_at(token.doc, token.i + 1) in ("not", "only"):
+        return False
+    return flipped in ("is", "are") or _demander(verb) not in _MAY_DEMAND
+
+
+ANOMALY = Anomaly(
+    name="agree_shift",
+    description="Every present-tense verb stops agreeing with its subject: a man ride.",
+    known_cues=(
+        "Word counts shift: in pairs made from MultiNLI's training premises, 'are' occurs in "
+        "33% of the perturbed sentences and 17% of the originals."
+    ),
+    reorders=False,
+    find_sites=_find_sites,
+)

@@ -1,0 +1,114 @@
+"""Which sentences are fit for any anomaly."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies.anomalies.english.clauses import (
+    children,
+    group_start,
+    is_finite,
+    is_imperative,
+    roots,
+    subject_of,
+)
+from syntactic_anomalies.anomalies.english.lexicon import lemmas
+from syntactic_anomalies.anomalies.sites import Skip
+from syntactic_anomalies.anomalies.words import is_word, plain_at, straighten
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+_MAX_CHARACTERS = 1000
+_ODD_SPACING = re.compile(r"\s\s|[^\S ]|^ | $")
+_FILLER = re.compile(r"(?<![\w'-])(?:[Uu]h+|[Uu]m+|[Uu]hm|[Ee]rm?|[Hh]m+|[Mm]hm)(?![\w'])")
+_DROPPED_LETTERS = re.compile(r"(?:[a-z]in|\b(?:an|th|t|o|jus))'(?!\w)")
+_OPENING_QUOTE = re.compile(r"(?<![\w.,])'(?!em\b|bout\b|cause\b)\w")
+_BROKEN_START = re.compile(r"\bI(?:, |-+)I\b(?!-)|(?<![\w'-])([a-z])-\1[a-z]", re.IGNORECASE)
+
+
+def check_text(text: str) -> Skip | None:
+    """The checks that need no parse. None means that the text passes."""
+    if len(text) > _MAX_CHARACTERS:
+        return Skip(f"longer than {_MAX_CHARACTERS:,} characters")
+    text = straighten(text)
+    first = text.lstrip("\"'`([{« ")[:1]
+    if not (first.isupper() or first.isdigit()):
+        return Skip("does not start with a capital or digit")
+    if not text.rstrip("\"')]}» ").endswith((".", "!", "?")):
+        return Skip("does not end in . ! or ?")
+    if text.count("(", 1) > text.count(")") or text.endswith((" e.g.", " i.e.")):
+        return Skip("cut off in mid-sentence")
+    if _ODD_SPACING.search(text):
+        return Skip("doubled or unusual spaces")
+    if not text.isprintable() or "\ufffd" in text:
+        return Skip("unprintable characters")
+    if text.isupper():
+        return Skip("written in capitals")
+    if _FILLER.search(text):
+        return Skip("contains a filler")
+    if _DROPPED_LETTERS.search(text) and not _OPENING_QUOTE.search(text):
+        return Skip("dialect spelling, which the parser misreads")
+    if _stutters(text):
+        return Skip("contains a stuttered word")
+    return None
+
+
+def check_sentence(doc: Doc) -> Skip | None:
+    """The whole filter, `check_text` included. None means that the sentence passes."""
+    if skip := check_text(doc.text):
+        return skip
+    trees = roots(doc)
+    if len(trees) > 1 or _has_inner_stop(doc):
+        return Skip("more than one sentence")
+    if not trees or not _heads_main_clause(trees[0]):
+        return Skip("no main verb")
+    return None
+
+
+def _stutters(text: str) -> bool:
+    return bool(_BROKEN_START.search(text)) or any(
+        word[-1].isalpha() and word.lstrip("\"'([") == following.rstrip("\"')].,;:!?")
+        for word, following in pairwise(text.lower().split())
+    )
+
+
+def _has_inner_stop(doc: Doc) -> bool:
+    """The parser misses some boundaries. An abbreviation's full stop is not a token of its own."""
+    for token in doc[:-1]:
+        if token.text in (".", "!", "?"):
+            following = next(filter(is_word, doc[token.i + 1 :]), None)
+            # '"Why?" Ann asked.' is one sentence.
+            quoted = token.text != "." and token.nbor().is_quote and not token.whitespace_
+            if following is not None and following.text[0].isupper() and not quoted:
+                return True
+    return False
+
+
+def _opens_heading(root: Token) -> bool:
+    """Whether a supposed imperative is a noun in telegraphic style: "Rise in unit costs"."""
+    doc = root.doc
+    return (
+        root.i == 0
+        and plain_at(doc, 1) in ("in", "of")
+        and "NOUN" in lemmas(root.lower_)
+        and not any(token.tag_ in ("DT", "PRP", "PRP$") for token in doc)
+    )
+
+
+def _heads_main_clause(root: Token) -> bool:
+    if is_imperative(root):
+        return not _opens_heading(root)
+    if root.tag_ == "VBN" and group_start(root).i == root.i and (subject := subject_of(root)):
+        # Often a mistagged past tense, unless it reads as a caption: "Bar located downtown."
+        is_bare = subject.tag_ == "NN" and not children(subject, "det", "poss")
+        return is_finite(root) or (root.text.endswith("ed") and not is_bare)
+    # The subject of "said Ann" or "nearby stands a mill" is often parsed as something else.
+    return is_finite(root) and (subject_of(root) is not None or _is_inverted(root))
+
+
+def _is_inverted(root: Token) -> bool:
+    opens_earlier = any(map(is_word, root.doc[: group_start(root).i]))
+    return opens_earlier and bool(children(root, "attr", "ccomp", "dep", "dobj"))

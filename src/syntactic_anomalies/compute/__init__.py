@@ -1,1 +1,0 @@
-"""Running models: devices, precision, batches and sharing work among processes."""

@@ -1,0 +1,1 @@
+"""What every other package uses: errors, hashing, paths, progress and output folders."""

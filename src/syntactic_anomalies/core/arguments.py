@@ -1,0 +1,25 @@
+"""Reading the arguments of the public functions."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from syntactic_anomalies.core.errors import InputError
+
+
+def as_list(values: Any) -> list[Any]:
+    """Repeatable options also take one value, or None."""
+    if values is None:
+        return []
+    single = isinstance(values, str | os.PathLike) or not isinstance(values, Iterable)
+    return [values] if single else list(values)
+
+
+def as_sentences(values: Any) -> list[str]:
+    if isinstance(values, Mapping) or hasattr(values, "columns"):  # It would yield its headers.
+        raise InputError("Expected sentences, not a whole table. Pass its text column.")
+    sentences = as_list(values)
+    for number, sentence in enumerate(sentences, start=1):
+        if not isinstance(sentence, str):
+            raise InputError(f"Sentence {number} must be a string, not {sentence!r:.40}.")
+    return sentences

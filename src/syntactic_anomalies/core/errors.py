@@ -1,0 +1,37 @@
+"""Errors that the user can fix, and warnings about their input."""
+
+import difflib
+from collections.abc import Callable, Iterable
+
+Note = Callable[[str], None]
+"""Records a remark about the input, which is kept with the results."""
+
+
+class InputError(ValueError):
+    """Says what failed, the usual cause and the fix. The CLI prints it without a traceback."""
+
+
+class InputWarning(UserWarning):
+    """Something about the input that the figures depend on."""
+
+
+def check_choice(kind: str, name: str, choices: Iterable[str]) -> None:
+    """Refuse an unknown name, suggesting the nearest known one."""
+    known = list(choices)
+    if name in known:
+        return
+    nearest = difflib.get_close_matches(name, known, n=1)
+    hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
+    raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
+
+
+def check_positive(**counts: int | None) -> None:
+    """Refuse a count below 1. Keywords are the options' names; None means no limit."""
+    for option, count in counts.items():
+        if count is not None and count < 1:
+            raise InputError(f"--{option.replace('_', '-')} must be at least 1, not {count}.")
+
+
+def first_line(error: BaseException) -> str:
+    """The first line of a library's error, to quote in ours."""
+    return next(iter(str(error).strip().splitlines()), type(error).__name__)

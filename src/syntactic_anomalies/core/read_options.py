@@ -1,0 +1,73 @@
+"""The options that say how to read a user's file. They are declared here and nowhere else."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import Field, dataclass, field, fields
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def _option(default: Any, help: str) -> Any:
+    return field(default=default, metadata={"help": help})
+
+
+@dataclass(kw_only=True)
+class ReadOptions:
+    """Each field is also a keyword, a command-line option and a loading-script option."""
+
+    paragraphs: bool | None = _option(
+        None, "Join the lines of a text file up to each blank one, or never."
+    )
+    encoding: str = _option("utf-8", "The text encoding of the input files.")
+    skip_lines: int = _option(0, "Lines to pass over at the top of each file, as a title.")
+
+    def settings(self) -> dict[str, Any]:
+        """By the name of their option, with None for a default."""
+        return {
+            "paragraphs": self.paragraphs or None,
+            "no_paragraphs": self.paragraphs is False or None,
+            "encoding": None if self.encoding == "utf-8" else self.encoding,
+            "skip_lines": self.skip_lines or None,
+        }
+
+
+def takes_read_options(
+    *, without: Collection[str] = (), annotate: Callable[[Field], Any] = lambda option: option.type
+) -> Callable[[Function], Function]:
+    """Spell out a function's `**reading` as the fields of ReadOptions.
+
+    `help` and Typer then list them, and any other keyword is a TypeError.
+    """
+
+    def decorate(function: Function) -> Function:
+        *own, _ = inspect.signature(function).parameters.values()
+        added = [
+            inspect.Parameter(
+                option.name,
+                inspect.Parameter.KEYWORD_ONLY,
+                default=option.default,
+                annotation=annotate(option),
+            )
+            for option in fields(ReadOptions)
+            if option.name not in without
+        ]
+        signature = inspect.signature(function).replace(parameters=[*own, *added])
+
+        @wraps(function)
+        def checked(*arguments: Any, **keywords: Any) -> Any:
+            signature.bind(*arguments, **keywords)
+            return function(*arguments, **keywords)
+
+        vars(checked)["__signature__"] = signature
+        checked.__annotations__ = function.__annotations__ | {p.name: p.annotation for p in added}
+        return cast(Function, checked)
+
+    return decorate
+
+
+def with_reading(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """A function's `locals()` as keywords to pass on, with its `**reading` spelt out."""
+    own = {name: value for name, value in arguments.items() if name != "reading"}
+    return own | arguments["reading"]

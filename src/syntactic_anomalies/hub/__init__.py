@@ -1,0 +1,1 @@
+"""Publishing datasets, metrics and probes on the Hub."""

@@ -1,0 +1,105 @@
+"""What goes up for each kind of folder. Files that the user added to it never do."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from syntactic_anomalies.core.cards import render_card
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import FolderFormat, PathLike
+from syntactic_anomalies.core.paths import PACKAGE, shipped_folder
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
+from syntactic_anomalies.pairs.storage import open_dataset
+from syntactic_anomalies.probes.saving import load_probe
+from syntactic_anomalies.reporting.parts import number
+from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
+from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS, read_results
+from syntactic_anomalies.stress.layout import STRESS_DATASET
+
+_SCORING_IMPORT = re.compile(r"^from syntactic_anomalies\.scoring\.(\w+) import", re.M)
+_CARRIED = "carried_scoring"
+
+
+@dataclass(frozen=True)
+class Upload:
+    repo_type: str
+    files: dict[str, Path | bytes]
+    """By path in the repository."""
+    marker: str
+    """The file that shows a repository to hold an earlier bundle of this kind."""
+    replaceable: str = ""
+    """A pattern for the paths that an earlier bundle may have left behind."""
+    format: FolderFormat | None = None
+    """What the marker must be the manifest of."""
+
+
+def upload_of(source: PathLike, repo_id: str) -> Upload:
+    folder = Path(source).expanduser()
+    for dataset_format in (ANOMALY_DATASET, STRESS_DATASET):
+        if dataset_format.holds(folder):
+            return _dataset(folder, dataset_format)
+    if PROBE_RESULTS.holds(folder):
+        return _probes(folder, repo_id)
+    if STRESS_RESULTS.holds(folder):
+        raise InputError(f"{folder} holds stress results, which have no probes to publish.")
+    for metric in (folder.resolve(), shipped_folder("metrics") / folder):
+        if (metric / f"{metric.name}.py").is_file() and (metric / "app.py").is_file():
+            return _metric(metric, repo_id.split("/")[1])
+    raise InputError(
+        f"{folder} is nothing to publish. Name a folder that `build`, `stress build` or `probe` "
+        "wrote, or a metric: anomaly_detection or nli_stress."
+    )
+
+
+def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
+    dataset = open_dataset(folder, folder_format)
+    names = ["README.md", folder_format.manifest]
+    for config, splits in dataset.configs.items():
+        for split, entry in splits.items():
+            dataset.table(config, split)  # Refuses a file that has changed.
+            names.append(entry["path"])
+    parquet = r"[^/]+/[^/]+-[0-9a-f]{12}\.parquet"
+    return Upload("dataset", _files(folder, names), folder_format.manifest, parquet, folder_format)
+
+
+def _probes(folder: Path, repo_id: str) -> Upload:
+    """Without the predictions and the report, which quote the corpus."""
+    run = read_results(folder)
+    names = ["results.jsonl", PROBE_RESULTS.manifest]
+    for entry in run.manifest["probes"]:
+        load_probe(folder, entry)  # Refuses a damaged one.
+        names.append(entry["path"])
+    encoders = encoders_of([run])
+    tasks = tasks_of(encoders)
+    accuracies = {e.label: [number(e.pick("detection", task)) for task in tasks] for e in encoders}
+    card = render_card(
+        "probes.md", repo_id=repo_id, run=run.manifest, tasks=tasks, accuracies=accuracies
+    )
+    files = _files(folder, names) | {"README.md": card.encode()}
+    probes = r"probes/\d+-[^/]+\.safetensors"
+    return Upload("model", files, PROBE_RESULTS.manifest, probes, PROBE_RESULTS)
+
+
+def _metric(folder: Path, name: str) -> Upload:
+    """evaluate looks for a script named as the Space is, and fetches its relative imports."""
+    if "." in name or name in ("app", _CARRIED):
+        raise InputError(f"evaluate could not import a metric called {name!r}. Choose another id.")
+    script = (folder / f"{folder.name}.py").read_text(encoding="utf-8")
+    modules = _SCORING_IMPORT.findall(script)
+    if len(modules) != 1:
+        raise InputError(f"{folder} must import from exactly one syntactic_anomalies.scoring file.")
+    app = (folder / "app.py").read_text(encoding="utf-8")
+    files = _files(folder, ["README.md", "requirements.txt"]) | {
+        f"{name}.py": _SCORING_IMPORT.sub(f"from .{_CARRIED} import", script).encode(),
+        f"{_CARRIED}.py": (PACKAGE / "scoring" / f"{modules[0]}.py").read_bytes(),
+        "app.py": app.replace(f'"{folder.name}.py"', f'"{name}.py"').encode(),
+    }
+    return Upload("space", files, f"{_CARRIED}.py")
+
+
+def _files(folder: Path, names: list[str]) -> dict[str, Path | bytes]:
+    for name in names:
+        # A manifest from someone else must not get other files uploaded.
+        if Path(name).is_absolute() or ".." in Path(name).parts or not (folder / name).is_file():
+            raise InputError(f"{folder} is incomplete: it has no {name}.")
+    return {name: folder / name for name in names}

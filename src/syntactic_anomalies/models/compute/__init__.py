@@ -1,0 +1,1 @@
+"""Running on the hardware: precision, batches, kernels, cores and processes."""

@@ -1,0 +1,67 @@
+"""Faster linear layers for a frozen model on an x86 CPU. They patch the model in place."""
+
+import os
+from functools import partial
+from typing import Any
+
+import torch
+from transformers.pytorch_utils import Conv1D
+
+from syntactic_anomalies.models.compute.precision import product_dtype
+
+# Modules known to feed one linear layer straight into an activation, and their names for the two.
+_FEED_FORWARD = {
+    "BertIntermediate": ("dense", "intermediate_act_fn"),
+    "RobertaIntermediate": ("dense", "intermediate_act_fn"),
+    "XLMRobertaIntermediate": ("dense", "intermediate_act_fn"),
+    "BartEncoderLayer": ("fc1", "activation_fn"),
+    "BartDecoderLayer": ("fc1", "activation_fn"),
+    "GPT2MLP": ("c_fc", "act"),
+}
+_GELU_APPROXIMATIONS = {"GELUActivation": "none", "NewGELUActivation": "tanh"}
+
+
+def are_wanted() -> bool:
+    return os.environ.get("SYNTACTIC_ANOMALIES_FAST_KERNELS") != "0"
+
+
+def install(model: torch.nn.Module, device: torch.device) -> None:
+    """On x86, lay the linear weights out for oneDNN once. Elsewhere, do nothing.
+
+    PyTorch otherwise repeats that layout work in every matrix product.
+    """
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    if device.type != "cpu" or not is_x86 or not torch.backends.mkldnn.is_available():
+        return
+    gelus = _take_out_gelus(model)
+    module: Any
+    for module in model.modules():
+        if type(module) is torch.nn.Linear:
+            weight = module.weight
+        elif type(module) is Conv1D:
+            weight = module.weight.T.contiguous()
+        else:
+            continue
+        wide = product_dtype(weight.dtype, device)
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(wide), 2048)
+        bias = None if module.bias is None else module.bias.detach().to(wide)
+        after: Any = ("gelu", [], gelus[module]) if module in gelus else ("none", [], "")
+        module.forward = partial(_packed_linear, packed, bias, after)
+
+
+def _take_out_gelus(model: torch.nn.Module) -> dict[Any, str]:
+    """Remove the GELU modules, and return the linear layers that must now apply GELU."""
+    gelus = {}
+    for module in list(model.modules()):
+        if names := _FEED_FORWARD.get(type(module).__name__):
+            linear, activation = (getattr(module, name, None) for name in names)
+            approximation = _GELU_APPROXIMATIONS.get(type(activation).__name__)
+            if approximation and type(linear) in (torch.nn.Linear, Conv1D):
+                gelus[linear] = approximation
+                setattr(module, names[1], torch.nn.Identity())
+    return gelus
+
+
+def _packed_linear(weight: torch.Tensor, bias: Any, after: Any, inputs: torch.Tensor) -> Any:
+    wide = inputs.to(weight.dtype).contiguous()
+    return torch.ops.mkldnn._linear_pointwise(wide, weight, bias, *after).to(inputs.dtype)

@@ -1,0 +1,35 @@
+"""Choosing the number format that models run in."""
+
+import torch
+
+from syntactic_anomalies.core.errors import check_choice
+
+DTYPES = ("auto", "float32", "bfloat16", "float16")
+
+
+def resolve_dtype(name: str, device: torch.device) -> torch.dtype:
+    """`auto` is bfloat16 where the hardware computes in it, and float32 elsewhere."""
+    check_choice("dtype", name, DTYPES)
+    if name != "auto":
+        return getattr(torch, name)
+    return torch.bfloat16 if has_bfloat16(device) else torch.float32
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+def product_dtype(dtype: torch.dtype, device: torch.device) -> torch.dtype:
+    """What to multiply `dtype` matrices in.
+
+    Narrow products are summed in float32 anyway, so widening them and rounding the result gives
+    the same numbers. A CPU without narrow instructions does that many times faster.
+    """
+    is_native = device.type != "cpu" or (dtype == torch.bfloat16 and has_bfloat16(device))
+    return dtype if is_native else torch.float32
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")

@@ -1,0 +1,94 @@
+"""The processes of one run, as `accelerate launch` started them."""
+
+import atexit
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, TypeVar
+
+import torch
+
+from syntactic_anomalies.core.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    device: torch.device
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def alone(cls) -> "ProcessGroup":
+        """This process only, even inside someone else's distributed job."""
+        use_gpu = torch.cuda.is_available() and not _cpu_requested()
+        return cls(torch.device("cuda" if use_gpu else "cpu"))
+
+    @classmethod
+    def launched(cls, accelerator: Any = None) -> "ProcessGroup":
+        """The processes of an `Accelerator`, or else all that the launcher started."""
+        from accelerate import PartialState
+
+        # The timeout is how long a process that has finished its share waits for the slowest.
+        state = accelerator or PartialState(cpu=_cpu_requested(), timeout=timedelta(days=1))
+        started = int(os.environ.get("WORLD_SIZE", "1"))
+        if started != state.num_processes:
+            raise InputError(
+                f"{started} processes were started but did not find each other, so each would "
+                "repeat the whole run. Without GPUs, set ACCELERATE_USE_CPU=true."
+            )
+        atexit.register(_close_group)
+        return cls(state.device, state.process_index, state.num_processes)
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+        return items[self.rank :: self.size]
+
+    def gather(self, value: Result) -> list[Result]:
+        """Every process's value, by rank. All must call it, and each waits for the others."""
+        if self.size == 1:
+            return [value]
+        from accelerate.utils import gather_object
+
+        return gather_object([value])
+
+    def wait(self) -> None:
+        self.gather(None)
+
+    def on_main(self, work: Callable[[], Result]) -> Result:
+        """Only the main process does `work`. All get its result, or its InputError."""
+        outcome: Any = None
+        try:
+            if self.is_main:
+                outcome = work()
+        except InputError as error:
+            outcome = error
+        outcome = self.gather(outcome)[0]
+        if isinstance(outcome, InputError):
+            raise outcome
+        return outcome
+
+    def map(
+        self, work: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]
+    ) -> list[Result]:
+        """Each process does `work` on its share, which may be empty, and gets all the results."""
+        results: list[Any] = [None] * len(items)
+        for rank, part in enumerate(self.gather(list(work(self.share(items))))):
+            results[rank :: self.size] = part
+        return results
+
+
+def _close_group() -> None:
+    """Left running, the group's threads can abort a finished process as Python shuts down."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        torch.distributed.destroy_process_group()
+
+
+def _cpu_requested() -> bool:
+    return os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true", "yes")

@@ -1,0 +1,38 @@
+"""`encode`: sentences in, vectors out."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.core.arguments import as_list, as_sentences
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.protocol import EncoderOptions, Layers
+from syntactic_anomalies.models.extraction import open_outputs
+from syntactic_anomalies.models.reference import ModelRef, ModelSpec
+
+
+def encode(
+    sentences: Sequence[str],
+    model: ModelSpec,
+    *,
+    tokenizer: Any = None,
+    layer: int | None = None,
+    pooling: str | None = None,
+    dtype: str = "auto",
+    cache: bool = True,
+) -> np.ndarray:
+    """One float32 vector per sentence: by default the last layer's mean over the tokens.
+
+    A sentence-transformers model gives its own sentence embedding, unless `layer` or `pooling`
+    is set. Layer 0 is the embeddings. A loaded transformers model needs its `tokenizer`.
+    """
+    texts = as_sentences(sentences)
+    processes = ProcessGroup.alone()
+    layers: Layers = "last" if layer is None else [layer]
+    options = EncoderOptions(processes.device, dtype, layers, as_list(pooling))
+    encoder = load_encoder(ModelRef.of(model, tokenizer), options)
+    with open_outputs(encoder, processes, cache=cache) as vectors:
+        vectors.ensure(texts or ["This gives the width of an empty result."])
+        return vectors.read(encoder.outputs[0], texts)

@@ -1,0 +1,67 @@
+"""What an encoder is, and the options that it is loaded with."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import torch
+
+from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.models.extractor import Extractor
+
+POOLINGS = ("mean", "first", "last")
+OWN_POOLING = "model"
+"""Stands for a pooling when a model defines its own sentence embedding."""
+Layers = str | int | Sequence[int]
+
+
+class View(NamedTuple):
+    """The layer and pooling that a vector comes from. Layer 0 is the embeddings."""
+
+    layer: int | None = None
+    pooling: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.layer}-{self.pooling}"
+
+
+@dataclass(frozen=True)
+class EncoderOptions:
+    """The options that an encoder is loaded with. Each family uses those that apply to it."""
+
+    device: torch.device
+    dtype: str = "auto"
+    layers: Layers = "last"
+    poolings: Sequence[str] = ()
+    random_seed: int | None = None
+    """Replace the trained weights by random ones."""
+
+    def __post_init__(self) -> None:
+        for pooling in self.poolings:
+            check_choice("pooling", pooling, POOLINGS)
+
+    def views(self, name: str, depth: int) -> list[View]:
+        if self.layers == "all":
+            layers = list(range(depth + 1))
+        elif self.layers == "last":
+            layers = [depth]
+        else:
+            layers = sorted({n + depth + 1 if n < 0 else n for n in _numbers(self.layers)})
+        if not layers or layers[0] < 0 or layers[-1] > depth:
+            raise InputError(
+                f"--layers {self.layers} does not fit {name}, whose layers run from 0 "
+                f"(the embeddings) to {depth}."
+            )
+        return [View(layer, pooling) for pooling in self.poolings or ["mean"] for layer in layers]
+
+
+def _numbers(layers: Layers) -> list[int]:
+    try:
+        parts: Any = str(layers).split(",") if isinstance(layers, str | int) else layers
+        return [int(part) for part in parts]
+    except ValueError:
+        raise InputError(f"--layers takes last, all or numbers like 3,6, not {layers!r}.") from None
+
+
+Encoder = Extractor[str, View]
+"""Gives one vector per sentence in each view."""

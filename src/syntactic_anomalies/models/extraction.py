@@ -1,0 +1,153 @@
+"""Running a model once on each distinct text, into the cache, and reading the numbers back."""
+
+import json
+import math
+import tempfile
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Generic
+
+import numpy as np
+import torch
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import explaining_write_failures
+from syntactic_anomalies.core.paths import cache_folder
+from syntactic_anomalies.models.cache import SCRATCH
+from syntactic_anomalies.models.compute.batching import halving, plan_batches
+from syntactic_anomalies.models.compute.cores import across_cores
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.extractor import Extractor, Input, Output
+from syntactic_anomalies.models.store import VectorStore, text_keys
+
+# Raise this when a change to our code changes any extractor's numbers.
+_CACHE_VERSION = 1
+# The most work that a killed run loses, and the most vectors that wait in memory.
+_FLUSH_SECONDS = 20
+_FLUSH_BYTES = 128 * 2**20
+# Batches in memory at once on a CPU.
+_MOST_WORKERS = 8
+
+Extracted = tuple[np.ndarray, list[np.ndarray]]
+"""The keys of some texts, and their rows of each output."""
+
+
+class StoredOutputs(Generic[Input, Output]):
+    """One extractor's outputs in one folder."""
+
+    def __init__(
+        self, extractor: Extractor[Input, Output], folder: Path, processes: ProcessGroup
+    ) -> None:
+        self.extractor: Extractor[Input, Output] = extractor
+        self._folder = folder
+        self._processes = processes
+        self._stores = {output: VectorStore(folder / str(output)) for output in extractor.outputs}
+        self._widths: list[int] = []
+
+    def read(self, output: Output, texts: Iterable[Input]) -> np.ndarray:
+        return self._stores[output].read(text_keys(texts))
+
+    def bytes_needed(self, texts: Iterable[Input]) -> int:
+        distinct = sorted(set(texts))
+        missing = self._missing(distinct)
+        if not missing:
+            return 0
+        sample = self._extract([distinct[missing[0]]])[1]
+        return len(missing) * sum(rows.nbytes + 8 for rows in sample)
+
+    def ensure(self, texts: Iterable[Input]) -> None:
+        """Compute whatever is not stored yet. All processes call it with the same texts."""
+        distinct = sorted(set(texts))
+        lengths = self.extractor.lengths(distinct)
+
+        def batches(rows: list[int]) -> list[list[Input]]:
+            plan = plan_batches([lengths[row] for row in rows], self._processes.device)
+            return [[distinct[rows[index]] for index in batch] for batch in plan]
+
+        # All use the main process's list. Otherwise a fast process's writes would change what a
+        # slow one finds missing, and their shares would no longer cover it.
+        missing = self._processes.gather(self._missing(distinct))[0]
+        self._fill(self._processes.share(batches(missing)))
+        if self._processes.size > 1:
+            self._processes.wait()
+            self._fill(batches(self._missing(distinct)))  # For machines that share no disk.
+
+    def _missing(self, texts: list[Input]) -> list[int]:
+        keys = text_keys(texts)
+        held = np.logical_and.reduce([store.holds(keys) for store in self._stores.values()])
+        return np.flatnonzero(~held).tolist()
+
+    def _fill(self, batches: Sequence[list[Input]]) -> None:
+        pending: list[Extracted] = []
+        size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
+        step = progress.step(f"Encoding with {self.extractor.name}", sum(map(len, batches)))
+        with step as advance, self._extracting(batches) as results:
+            try:
+                for keys, outputs in results:
+                    pending.append((keys, outputs))
+                    size += sum(rows.nbytes for rows in outputs)
+                    advance(len(keys))
+                    if size > _FLUSH_BYTES or time.monotonic() > deadline:
+                        ready, pending = pending, []
+                        self._flush(ready)
+                        size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
+            finally:
+                self._flush(pending)
+
+    def _extracting(
+        self, batches: Sequence[list[Input]]
+    ) -> AbstractContextManager[Iterator[Extracted]]:
+        if batches and self._processes.device.type == "cpu" and self.extractor.thread_safe:
+            self.extractor.extract(batches[-1][:1])  # The first call sets the model up.
+            threads = math.ceil(torch.get_num_threads() / _MOST_WORKERS)
+            return across_cores(self._extract, batches, most_workers=_MOST_WORKERS, threads=threads)
+        return nullcontext(part for batch in batches for part in halving(self._extract, batch))
+
+    def _extract(self, batch: Sequence[Input]) -> Extracted:
+        name, outputs = self.extractor.name, self.extractor.extract(batch)
+        self._widths = self._widths or [rows.shape[-1] if rows.ndim else 0 for rows in outputs]
+        for rows, width in zip(outputs, self._widths, strict=True):
+            if rows.shape != (len(batch), width) or not width:
+                raise InputError(
+                    f"{name} gave an array of shape {rows.shape} for {len(batch)} sentences. "
+                    "It must give one vector per sentence, always of the same width."
+                )
+            if not (finite := np.isfinite(rows).all(axis=1)).all():
+                raise InputError(
+                    f"{name} gave NaN or infinity for {batch[int(finite.argmin())]!r:.80}. "
+                    "The usual cause is float16 overflow: try --dtype float32."
+                )
+        return text_keys(batch), outputs
+
+    def _flush(self, extracted: list[Extracted]) -> None:
+        if not extracted:
+            return
+        keys = np.concatenate([keys for keys, _ in extracted])
+        for index, store in enumerate(self._stores.values()):
+            store.add(keys, np.concatenate([outputs[index] for _, outputs in extracted]))
+        with explaining_write_failures(self._folder):
+            about = {"encoder": self.extractor.name} | self.extractor.details
+            (self._folder / "encoder.json").write_text(json.dumps(about), encoding="utf-8")
+
+
+@contextmanager
+def open_outputs(
+    extractor: Extractor[Input, Output], processes: ProcessGroup, *, cache: bool = True
+) -> Iterator[StoredOutputs[Input, Output]]:
+    """The extractor's part of the cache, or else a scratch folder that is deleted afterwards."""
+    root = cache_folder("vectors")
+    if cache and extractor.fingerprint:
+        yield StoredOutputs(
+            extractor, root / f"v{_CACHE_VERSION}-{extractor.fingerprint}", processes
+        )
+        return
+    # The cache's disk was checked for room. The system's temporary folder may be small.
+    if cache:
+        with explaining_write_failures(root):
+            root.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=root if cache else None) as scratch:
+        # No other process can see this folder, so each computes everything for itself.
+        yield StoredOutputs(extractor, Path(scratch), ProcessGroup(processes.device))

@@ -1,0 +1,108 @@
+"""A transformers model with its tokenizer, ready for inference. `loading.py` makes one."""
+
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from threading import Lock
+from typing import Any
+
+import torch
+
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute import kernels
+from syntactic_anomalies.models.compute.modes import restoring_modes
+
+Text = str | tuple[str, str]
+"""A sentence, or a premise and its hypothesis."""
+
+_TEXTS_PER_CALL = 10_000
+
+
+@dataclass(eq=False)
+class Model:
+    name: str
+    network: Any
+    """The PyTorch module, with the head that was asked for."""
+    backbone: Any
+    """The part of `network` that turns tokens into hidden states."""
+    config: Any
+    tokenizer: Any
+    token_limit: int
+    device: torch.device
+    details: dict[str, Any]
+    """What a results folder records: revision, weights hash, dtype and token limit."""
+    caller_owned: bool = False
+    """The caller loaded the network, so it must be left exactly as it is."""
+    fast_kernels: bool = False
+    _is_placed: bool = field(default=False, init=False)
+    _tokenizer_lock: Lock = field(default_factory=Lock, init=False)
+
+    @contextmanager
+    def inference(self) -> Iterator[None]:
+        """Run the network inside this. Ours moves to its device only when it is first needed."""
+        if self.caller_owned:
+            with restoring_modes(self.network), torch.no_grad():
+                self.network.eval()
+                yield
+            return
+        if not self._is_placed:
+            self.network.to(self.device)
+            if self.fast_kernels:
+                kernels.install(self.network, self.device)
+            self._is_placed = True
+        with torch.no_grad():
+            yield
+
+    def fingerprint(self, *settings: object) -> str | None:
+        """A hash of all that decides the output. It leaves out the name, as folders change.
+
+        A caller's model has none, because hooks and patches change its output unseen.
+        """
+        if self.caller_owned:
+            return None
+        config = self.config.to_dict()
+        config.pop("_name_or_path", None)
+        tokenizer = self.tokenizer
+        if backend := getattr(tokenizer, "backend_tokenizer", None):
+            # Calls leave their truncation and padding behind in the tokenizer's state.
+            vocabulary = json.loads(backend.to_str()) | {"truncation": None, "padding": None}
+        else:
+            vocabulary = [type(tokenizer).__name__, tokenizer.get_vocab(), tokenizer.init_kwargs]
+        settings = (*settings, self.token_limit, self.device.type)
+        if not self.fast_kernels:
+            settings += ("plain kernels",)
+        parts = [self.details["sha256"], config, vocabulary, settings]
+        return digest(json.dumps(parts, sort_keys=True, default=str))
+
+    def tokenize(self, texts: Sequence[Text], **options: Any) -> Any:
+        columns = [texts] if isinstance(texts[0], str) else zip(*texts, strict=True)
+        with self._tokenizer_lock:  # A call keeps its options in the tokenizer.
+            return self.tokenizer(*map(list, columns), verbose=False, **options)
+
+    def inputs(self, batch: Sequence[Text], **options: Any) -> dict[str, torch.Tensor]:
+        """The network's inputs for texts of one length, cut to the token limit."""
+        encoded = self.tokenize(batch, truncation=True, max_length=self.token_limit, **options)
+        return {key: torch.tensor(rows, device=self.device) for key, rows in encoded.items()}
+
+    def token_counts(self, texts: Sequence[Text], **options: Any) -> list[int]:
+        starts = range(0, len(texts), _TEXTS_PER_CALL)
+        parts = (self.tokenize(texts[i : i + _TEXTS_PER_CALL], **options) for i in starts)
+        return [len(ids) for part in parts for ids in part["input_ids"]]
+
+    def lengths(self, sentences: Sequence[str], reserved: int = 0) -> list[int]:
+        """Token counts after cutting to the limit, less `reserved`. Warns if any is cut."""
+        counts, limit = self.token_counts(sentences), self.token_limit - reserved
+        if 0 in counts:
+            empty = sentences[counts.index(0)]
+            raise InputError(f"{empty!r} has no tokens for {self.name} to encode.")
+        if cut := sum(count > limit for count in counts):
+            warnings.warn(
+                f"{cut:,} of {len(counts):,} sentences are longer than the {limit} tokens that "
+                f"{self.name} reads, and were cut to that.",
+                InputWarning,
+                stacklevel=2,
+            )
+        return [min(count, limit) for count in counts]

@@ -1,0 +1,1 @@
+"""Minimal pairs: the `Pairs` type, and building, storing and loading datasets of them."""

@@ -1,0 +1,66 @@
+"""The distinct sentences of a corpus, each with its split, in a seeded order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from syntactic_anomalies.anomalies import check_text
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.corpus import Table, identity, split_sentences
+
+
+class Candidate(NamedTuple):
+    pair_id: str
+    text: str
+    split: str
+
+
+@dataclass
+class Candidates:
+    ordered: list[Candidate] = field(default_factory=list)
+    """Any first part of this list is a random sample."""
+    records: int = 0
+    duplicates: int = 0
+
+
+def split_of(record: str, seed: int) -> str:
+    tenth = int(digest(seed, "split", identity(record)), 16) % 10
+    return {8: "validation", 9: "test"}.get(tenth, "train")
+
+
+def collect_candidates(tables: Sequence[Table], columns: Sequence[str], seed: int) -> Candidates:
+    found = Candidates()
+    # Among duplicates the least of these tuples wins, so that row order cannot matter.
+    best: dict[str, tuple[int, str, str, str]] = {}
+    with progress.step("Reading", sum(map(len, tables))) as advance:
+        for cells in _records(tables, columns):
+            advance(1)
+            if not any(cells):
+                continue
+            found.records += 1
+            anchor = next(filter(None, cells))
+            split, tiebreak = split_of(anchor, seed), digest(identity(anchor))
+            for position, cell in enumerate(cells):
+                for sentence in split_sentences(cell):
+                    key = digest(identity(sentence))[:16]
+                    entry = (position, tiebreak, split, sentence)
+                    if rival := best.get(key):
+                        found.duplicates += 1
+                        entry = (*min(entry, rival)[:3], _better_spelling(sentence, rival[3]))
+                    best[key] = entry
+    for key in sorted(best, key=lambda key: digest(seed, "order", key)):
+        _, _, split, sentence = best[key]
+        found.ordered.append(Candidate(key, sentence, split))
+    return found
+
+
+def _better_spelling(one: str, other: str) -> str:
+    if one == other:
+        return one
+    return min(one, other, key=lambda text: (check_text(text) is not None, len(text), text))
+
+
+def _records(tables: Sequence[Table], columns: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    for table in tables:
+        yield from zip(*map(table.texts, table.text_columns(columns)), strict=True)

@@ -1,0 +1,65 @@
+"""`--clean`: the user's own unperturbed sentences, for counting false positives."""
+
+from pathlib import Path
+
+import numpy as np
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.corpus import Table, identity, split_sentences
+from syntactic_anomalies.pairs.collector import MAX_CLEAN_ROWS
+from syntactic_anomalies.pairs.labelled_tables import (
+    normal_rows,
+    read_labelled_tables,
+    sentences_of,
+)
+from syntactic_anomalies.pairs.outcomes import Rules, Usable, stream_outcomes
+from syntactic_anomalies.pairs.pairs import CleanSet
+
+
+def read_clean(
+    source: str, column: str | None, options: ReadOptions, *, trained_on: set[str], note: Note
+) -> CleanSet:
+    """Sentences that pass the filter for all tasks, and whose `identity` is not in `trained_on`."""
+    tables = read_labelled_tables(source, options)
+    tables = [table for table in tables if table.name == "test"] or tables
+    sentences = sorted(s for table in tables for s in _normal_sentences(table, column, note))
+    distinct = {identity(sentence): sentence for sentence in sentences}
+    fresh = [distinct[key] for key in sorted(distinct.keys() - trained_on, key=digest)]
+    kept: dict[str, Usable] = {}
+    filtered = 0
+    with progress.step("Parsing the clean corpus", len(fresh)) as advance:
+        for text, outcome in zip(fresh, stream_outcomes(fresh, Rules(())), strict=True):
+            advance(1)
+            if not isinstance(outcome, Usable):
+                filtered += 1
+            elif identity(outcome.content_words) not in trained_on:
+                kept[text] = outcome
+            if len(kept) == MAX_CLEAN_ROWS:
+                break
+    summary = (
+        f"--clean has {len(distinct):,} distinct sentences. {len(distinct) - len(fresh):,} are in "
+        f"the probes' training data, {filtered:,} failed the sentence filter, and {len(kept):,} "
+        "were used."
+    )
+    if not kept:
+        raise InputError(f"{summary} It needs whole English sentences that the dataset lacks.")
+    note(summary)
+    return CleanSet.of(
+        Path(source).name.split(".")[0] or "corpus",
+        list(kept),
+        [outcome.content_words for outcome in kept.values()],
+        [outcome.tense for outcome in kept.values()],
+        [digest(identity(text))[:16] for text in kept],
+    )
+
+
+def _normal_sentences(table: Table, column: str | None, note: Note) -> list[str]:
+    """Of a SentEval file, only the test part, as in the paper."""
+    wanted = np.array(normal_rows(table, note), bool)
+    if (header := table.find("partition")) and "te" in (parts := table.texts(header)):
+        wanted &= np.array(parts) == "te"
+    cells = np.array(sentences_of(table, column, note), object)[wanted]
+    return [sentence for cell in cells for sentence in split_sentences(cell)]

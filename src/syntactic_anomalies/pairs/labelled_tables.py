@@ -1,0 +1,141 @@
+"""Reading sentences marked normal or perturbed: SentEval's files, CoLA, or any such table."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.corpus import Table, read_tables
+from syntactic_anomalies.corpus.text import detokenize, looks_tokenized
+
+_NORMAL = ("normal", "original", "acceptable", "grammatical", "o")
+_PERTURBED = ("perturbed", "anomalous", "inverted", "unacceptable", "ungrammatical", "i", "c")
+_YES_OR_NO = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
+_UNLABELLED = ("", "-", "-1", "-1.0")
+_ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "normal")
+_ONE_IS_PERTURBED = ("perturbed", "anomalous")
+_SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
+_SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
+
+
+class LabelledSentence(NamedTuple):
+    sentence: str
+    label: int
+    split: str | None
+
+
+def read_labelled_tables(source: str, options: ReadOptions) -> list[Table]:
+    folder = Path(source).expanduser()
+    # CoLA comes with the same files under raw/ and tokenized/.
+    raw = sorted(folder.glob("**/raw/in_domain_train.tsv")) if folder.is_dir() else []
+    tables = read_tables(raw[0].parent if raw else source, options)
+    # GLUE keeps its test labels back.
+    labelled = any(map(_label_values, tables))
+    return [t for t in tables if not labelled or _label_values(t) or split_named(t.name) != "test"]
+
+
+def sentences_of(table: Table, column: str | None, note: Note) -> list[str]:
+    """Either every row is detokenised or none is, so that spacing cannot reveal a label."""
+    header = table.find(column) if column else table.find("sentence")
+    if header is None and column and table.find("sentence"):
+        # --column serves every source of a run, so it is wrong only where there is a choice.
+        header = table.require("sentence" if len(table.prose_columns()) <= 1 else column)
+        note(f"{table.origin} has no column {column!r}, so {header!r} was read.")
+    texts = table.texts(header or table.text_columns([column] if column else [])[0])
+    if sum(map(looks_tokenized, texts)) > 0.2 * len(texts):
+        return [detokenize(text) for text in texts]
+    return texts
+
+
+def normal_rows(table: Table, note: Note) -> list[bool]:
+    """Which rows count as normal. A label column may be about something else, such as sentiment."""
+    header = _label_column(table)
+    if header is None:
+        return [True] * len(table)
+    cells = {text.lower() for text in table.texts(header)}
+    names = cells.union(name.lower() for name in table.class_names.get(header, ()))
+    # Single letters count as SentEval's labels only if the column holds nothing else.
+    names_perturbed = any(len(name) > 1 for name in names.intersection(_PERTURBED))
+    if names_perturbed or is_senteval(table) or table.find(*_ONE_IS_NORMAL, *_ONE_IS_PERTURBED):
+        labels = read_labels(table, "--clean", note)
+        if left_out := len(labels) - labels.count(0):
+            note(f"--clean: left out {left_out:,} rows of {table.origin} not marked normal.")
+        return [label == 0 for label in labels]
+    if cells & {*_YES_OR_NO, "-1"}:
+        note(
+            f"Every row of {table.origin} was taken as normal, whatever its {header!r}. If that "
+            "column marks broken sentences, name it `perturbed` or `acceptable`."
+        )
+    return [True] * len(table)
+
+
+def _label_column(table: Table) -> str | None:
+    return table.find(*_ONE_IS_NORMAL, *_ONE_IS_PERTURBED, "label", "labels", "class")
+
+
+def _label_values(table: Table) -> set[str]:
+    header = _label_column(table)
+    return set() if header is None else set(table.texts(header)) - set(_UNLABELLED)
+
+
+def is_senteval(table: Table) -> bool:
+    return set() < _label_values(table) <= {"O", "I", "C"}
+
+
+def examples_of(
+    table: Table, name: str, column: str | None, note: Note
+) -> Iterator[LabelledSentence]:
+    if table.plain:
+        raise InputError(f"{table.origin} is plain text, and --external needs labelled sentences.")
+    labels = read_labels(table, name, note)
+    splits = [split_named(table.name)] * len(table)
+    if header := table.find("partition", "split"):
+        cells = [text.lower() for text in table.texts(header)]
+        if unknown := sorted(set(cells) - {"", *_SPLIT_WORDS}):
+            raise InputError(
+                f"{table.origin}: unknown {header} {unknown[0][:40]!r}. Use train, validation and "
+                "test, or rename the column."
+            )
+        splits = list(map(_SPLIT_WORDS.get, cells))
+    sentences, unusable = sentences_of(table, column, note), 0
+    for sentence, label, split in zip(sentences, labels, splits, strict=True):
+        if sentence and label is not None:
+            yield LabelledSentence(sentence, label, split)
+        else:
+            unusable += split != "test" and (bool(sentence) or label is not None)
+    if unusable:
+        note(f"{name}: left out {unusable:,} rows of {table.origin} with no label or text.")
+
+
+def read_labels(table: Table, name: str, note: Note) -> list[int | None]:
+    """0 for normal, 1 for perturbed, and None for a row without a label."""
+    header = _label_column(table) or table.require("label")
+    cells = [text.lower() for text in table.texts(header)]
+    meaning: dict[str, int | None] = dict.fromkeys(_UNLABELLED)
+    meaning |= dict.fromkeys(_NORMAL, 0) | dict.fromkeys(_PERTURBED, 1)
+    if set(cells) & _YES_OR_NO.keys() and set(cells) <= {*_YES_OR_NO, *_UNLABELLED}:
+        one_is_normal = header == table.find(*_ONE_IS_NORMAL)
+        if not one_is_normal and header != table.find(*_ONE_IS_PERTURBED):
+            one_is_normal = name.lower() == "cola"
+            reading = "normal, as in CoLA" if one_is_normal else "perturbed"
+            note(
+                f"{name}: label 1 was read as {reading}. If that is wrong, name the label column "
+                "`acceptable` or `perturbed`."
+            )
+        meaning |= {word: value ^ one_is_normal for word, value in _YES_OR_NO.items()}
+    for row, cell in enumerate(cells, start=1):
+        if cell not in meaning and cell not in _YES_OR_NO:
+            raise InputError(
+                f"{table.origin}, row {row}: unknown label {cell[:40]!r}. Use normal and "
+                "perturbed, acceptable and unacceptable, SentEval's O, I and C, or 0 and 1."
+            )
+    if set(cells) - meaning.keys():
+        raise InputError(f"{table.origin} mixes names and numbers in {header!r}. Use one kind.")
+    return [meaning[cell] for cell in cells]
+
+
+def split_named(name: str) -> str | None:
+    words = [word for word in re.split(r"[\W_]+", name.lower()) if len(word) > 2]
+    return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)

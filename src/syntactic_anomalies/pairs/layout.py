@@ -1,0 +1,33 @@
+"""The configs, splits and columns of an anomaly dataset."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+
+from syntactic_anomalies.core.folders import FolderFormat
+from syntactic_anomalies.core.paths import PACKAGE
+from syntactic_anomalies.pairs.storage import labelled_schema
+
+ANOMALY_DATASET = FolderFormat("anomaly-dataset", 1, manifest="build.json", command="build")
+SPLITS = ("train", "validation", "test")
+LABELS = ("normal", "perturbed")
+CONTENT_ONLY = "_content_only"
+CLEAN = "clean"
+SAMPLE = PACKAGE / "samples" / "sentences.txt"
+"""The model-written corpus that `build` uses when it is given none."""
+
+_COMMON = {"sentence": pa.string(), "label": pa.int64(), "pair_id": pa.string()}
+_EDITS = {"n_edits": pa.int32()}
+_SPANS = {"span_starts": pa.list_(pa.int32()), "span_ends": pa.list_(pa.int32())}
+
+
+def config_names(anomalies: Sequence[str]) -> list[str]:
+    return [*anomalies, *(name + CONTENT_ONLY for name in anomalies), CLEAN]
+
+
+def schema(config: str) -> pa.Schema:
+    if config == CLEAN:
+        extra = {"tense": pa.string(), "content_words": pa.string()}
+    else:
+        extra = _EDITS if config.endswith(CONTENT_ONLY) else _EDITS | _SPANS
+    return labelled_schema(_COMMON | extra, LABELS)

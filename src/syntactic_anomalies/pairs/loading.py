@@ -1,0 +1,181 @@
+"""From a dataset folder, or from what `load_dataset` returns, to `Pairs`."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.corpus.files import from_arrow
+from syntactic_anomalies.pairs.labelled_tables import read_labels, split_named
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SPLITS
+from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
+from syntactic_anomalies.pairs.splitting import with_all_splits, words_hash
+from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
+
+_BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
+
+Tables = dict[str, dict[str, pa.Table]]
+"""Rows by config, then by split."""
+
+
+@dataclass
+class LoadedDataset:
+    configs: dict[str, Pairs]
+    clean: CleanSet | None
+    about: dict[str, Any]
+    """What run.json records of the data."""
+    is_as_built: bool
+    """Whether the rows are as `build` wrote them, with no sentence in two splits."""
+    folder: str | None = None
+    """What `--data` would give all the same configs."""
+
+
+def load_folder(source: PathLike) -> LoadedDataset:
+    stored = open_dataset(source, ANOMALY_DATASET)
+    # A config with no rows has no files, and the run must still say that it has too few.
+    names = dict.fromkeys([*stored.manifest["skipped"], *stored.configs])
+    return _as_built({name: _stored_tables(stored, name) for name in names}, stored, source)
+
+
+def load_datasets(data: Any, source: PathLike | None, note: Note) -> LoadedDataset:
+    """`data` is a Dataset, a DatasetDict, or a mapping from task names to either.
+
+    `source` is the dataset folder that they were loaded from, if the caller knows it.
+    """
+    tables = {name: _arrow_tables(name, dataset) for name, dataset in _by_task(data).items()}
+    stored = None if source is None else open_dataset(source, ANOMALY_DATASET)
+    if stored and all(_same_rows(found, _stored_tables(stored, n)) for n, found in tables.items()):
+        return _as_built(tables, stored, source if tables.keys() == stored.configs.keys() else None)
+    if stored:
+        note(f"The datasets differ from what `build` wrote in {source}.")
+    clean = tables.pop(CLEAN, None)
+    configs = {name: _users_pairs(name, splits, note) for name, splits in tables.items()}
+    about = dict.fromkeys(_BUILD_FIELDS) | {
+        "fingerprint": digest(*((name, p.fingerprint) for name, p in configs.items())),
+        "sources": stored.manifest["sources"] if stored else list(configs),
+        "demo_data": any(map(_is_from_sample, configs.values())),
+    }
+    return LoadedDataset(configs, _clean_set(clean), about, is_as_built=False)
+
+
+def _stored_tables(stored: StoredDataset, config: str) -> dict[str, pa.Table]:
+    return {split: stored.table(config, split) for split in stored.configs.get(config, {})}
+
+
+def _same_rows(ours: Mapping[str, pa.Table], theirs: Mapping[str, pa.Table]) -> bool:
+    return ours.keys() == theirs.keys() and all(ours[s].equals(theirs[s]) for s in ours)
+
+
+def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) -> LoadedDataset:
+    def pairs(name: str, table: pa.Table | None) -> Pairs:
+        return Pairs.of(name, [], [], [], []) if table is None else table_pairs(name, table)
+
+    configs = {
+        name: Pairs.from_splits(name, **{split: pairs(name, splits.get(split)) for split in SPLITS})
+        for name, splits in tables.items()
+        if name != CLEAN
+    }
+    about = {field: stored.manifest[field] for field in _BUILD_FIELDS}
+    clean = _clean_set(tables.get(CLEAN))
+    return LoadedDataset(configs, clean, about, True, None if folder is None else os.fspath(folder))
+
+
+def table_pairs(name: str, table: pa.Table, labels: list[int] | None = None) -> Pairs:
+    """Without a `pair_id` column, sentences that have the same words share an id."""
+    sentences, spans = table["sentence"].to_pylist(), None
+    if "pair_id" in table.column_names:
+        ids = list(map(str, table["pair_id"].to_pylist()))
+    else:
+        ids = [words_hash(sentence)[:16] for sentence in sentences]
+    if {"span_starts", "span_ends"} <= set(table.column_names):
+        ends = zip(table["span_starts"].to_pylist(), table["span_ends"].to_pylist(), strict=True)
+        spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
+    return Pairs.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
+
+
+def _clean_set(splits: Mapping[str, pa.Table] | None) -> CleanSet | None:
+    if not splits:
+        return None
+    table, columns = (
+        pa.concat_tables(splits.values()),
+        ("sentence", "content_words", "tense", "pair_id"),
+    )
+    if missing := [column for column in columns if column not in table.column_names]:
+        raise InputError(
+            f"The name {CLEAN!r} is kept for that config of a built dataset, and this one has no "
+            f"column {missing[0]!r}. Give a task another name, or pass a corpus file as clean=."
+        )
+    return CleanSet.of(CLEAN, *(table[column].to_pylist() for column in columns))
+
+
+def _by_task(data: Any) -> Mapping[str, Any]:
+    is_mapping = isinstance(data, Mapping)
+    if is_mapping and not data:
+        raise InputError("There is no dataset to train on: the mapping is empty.")
+    # A DatasetDict has `column_names`, and a plain dict of splits is taken as one too.
+    if is_mapping and not hasattr(data, "column_names") and "train" not in data:
+        return data
+    info = getattr(next(iter(data.values())) if is_mapping else data, "info", None)
+    name = getattr(info, "config_name", None)
+    return {name if name and name != "default" else "task": data}
+
+
+def _arrow_tables(name: str, dataset: Any) -> dict[str, pa.Table]:
+    tables: dict[str, pa.Table] = {}
+    for key, rows in dataset.items() if isinstance(dataset, Mapping) else [("train", dataset)]:
+        if not (hasattr(rows, "with_format") and hasattr(rows, "num_rows")):
+            raise InputError(
+                f"{name} holds a {type(rows).__name__}. Pass what `load_dataset` returns without "
+                "streaming, or make a dataset with `Dataset.from_dict` or `Dataset.from_pandas`."
+            )
+        split = split_named(str(key))
+        if split is None or split in tables:
+            raise InputError(
+                f"{name} has the splits {', '.join(map(str, dataset))}. Keep at most one each of "
+                "train, validation and test. For several tasks, pass a plain dict of datasets."
+            )
+        tables[split] = rows.with_format("arrow")[:]
+    return tables
+
+
+def _users_pairs(name: str, tables: Mapping[str, pa.Table], note: Note) -> Pairs:
+    splits = {}
+    for split, table in tables.items():
+        place = f"{name} ({split})"
+        _check_columns(place, table)
+        with_labels = table.select(["label"]) if "label" in table.column_names else table
+        labels = read_labels(from_arrow(with_labels, split, place), name, note)
+        known = [label for label in labels if label is not None]
+        if 0 < len(known) < len(labels):
+            note(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
+        if known:
+            splits[split] = table_pairs(name, table.filter([x is not None for x in labels]), known)
+    return with_all_splits(name, splits, note)
+
+
+def _check_columns(place: str, table: pa.Table) -> None:
+    # The other two names for the label say which way round 0 and 1 are.
+    for column, *other_names in (["sentence"], ["label", "acceptable", "perturbed"]):
+        if {column, *other_names}.isdisjoint(table.column_names):
+            raise InputError(
+                f"{place} has no column {column!r}. Its columns: {', '.join(table.column_names)}. "
+                f"Rename one with `dataset.rename_column(NAME, {column!r})`."
+            )
+    for row, sentence in enumerate(table["sentence"].to_pylist()):
+        if not (isinstance(sentence, str) and sentence.strip()):
+            raise InputError(
+                f"{place} has the sentence {sentence!r:.40} at index {row}. Each must be some "
+                "text. Drop such rows with `dataset.filter`."
+            )
+    if "pair_id" in table.column_names and table["pair_id"].null_count:
+        raise InputError(f"{place} has rows with no pair_id. Give each one, or drop the column.")
+
+
+def _is_from_sample(pairs: Pairs) -> bool:
+    sample = set(SAMPLE.read_text(encoding="utf-8").splitlines())
+    return sum(text in sample for text in pairs.sentences) > len(pairs) / 4

@@ -1,0 +1,104 @@
+"""Parsing sentences and applying the rules, in this process or several."""
+
+from collections import deque
+from collections.abc import Generator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies import anomalies
+from syntactic_anomalies.anomalies import ANOMALIES, Pair, Skip
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser
+from syntactic_anomalies.core.arguments import as_sentences
+from syntactic_anomalies.core.errors import check_choice, check_positive
+from syntactic_anomalies.corpus import normalize
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc
+
+# The same for any number of processes: a parse can depend, by rounding, on its batch.
+CHUNK = 256
+
+
+@dataclass(frozen=True)
+class Usable:
+    """A sentence that passed the filter for all tasks."""
+
+    tense: str
+    content_words: str
+    edits: dict[str, Pair | Skip]
+
+
+Outcome = Usable | Skip
+
+
+@dataclass(frozen=True)
+class Rules:
+    anomalies: tuple[str, ...]
+    parser: str = DEFAULT_PARSER
+    max_edits: int | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        check_positive(max_edits=self.max_edits)
+        for name in self.anomalies:
+            check_choice("anomaly", name, ANOMALIES)
+
+    def apply(self, texts: Sequence[str]) -> list[Outcome]:
+        early = [anomalies.check_text(text) for text in texts]
+        passed = [text for text, skip in zip(texts, early, strict=True) if skip is None]
+        docs = iter(anomalies.parse(load_parser(self.parser), passed))
+        return [skip or self._outcome(next(docs)) for skip in early]
+
+    def _outcome(self, doc: "Doc") -> Outcome:
+        if skip := anomalies.check_sentence(doc):
+            return skip
+        edits = {
+            name: anomalies.apply(name, doc, max_edits=self.max_edits, seed=self.seed)
+            for name in self.anomalies
+        }
+        return Usable(anomalies.tense(doc), anomalies.content_words(doc), edits)
+
+
+def stream_outcomes(
+    texts: Sequence[str], rules: Rules, num_proc: int = 1
+) -> Generator[Outcome, None, None]:
+    """Outcomes in order, parsed only a little ahead of the reader."""
+    chunks = (texts[start : start + CHUNK] for start in range(0, len(texts), CHUNK))
+    if num_proc == 1:
+        for chunk in chunks:
+            yield from rules.apply(chunk)
+        return
+    pool = ProcessPoolExecutor(num_proc)
+    pending: deque[Future[list[Outcome]]] = deque()
+    try:
+        for chunk in chunks:
+            pending.append(pool.submit(rules.apply, chunk))
+            if len(pending) > num_proc + 1:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def explain(sentences: Sequence[str], rules: Rules) -> list[dict[str, Pair | Skip]]:
+    """For each sentence and anomaly, the edit or why there is none."""
+    return [
+        dict.fromkeys(rules.anomalies, outcome) if isinstance(outcome, Skip) else outcome.edits
+        for outcome in stream_outcomes([normalize(sentence) for sentence in sentences], rules)
+    ]
+
+
+def perturb(
+    sentences: Sequence[str],
+    anomaly: str,
+    *,
+    max_edits: int | None = None,
+    parser: str = DEFAULT_PARSER,
+    seed: int = 0,
+) -> list[str | None]:
+    """Each sentence with the anomaly put into it, or None where the rules skip it."""
+    rules = Rules((anomaly,), parser, max_edits, seed)
+    edits = [found[anomaly] for found in explain(as_sentences(sentences), rules)]
+    return [edit.perturbed if isinstance(edit, Pair) else None for edit in edits]

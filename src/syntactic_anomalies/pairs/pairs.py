@@ -1,0 +1,159 @@
+"""`Pairs`: the labelled sentences that every analysis takes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.core.hashing import digest
+
+_COLUMNS = ("sentences", "labels", "ids", "splits", "spans")
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Normal (0) and perturbed (1) sentences, one a row. `len` counts rows.
+
+    The halves of a pair share an id, and may stand anywhere. A sentence may lack its other half,
+    as in CoLA or a clean corpus.
+    """
+
+    name: str
+    sentences: np.ndarray
+    labels: np.ndarray
+    ids: np.ndarray
+    splits: np.ndarray | None = None
+    """`train`, `validation` or `test` for each row. Without splits, every row is a test row."""
+    spans: np.ndarray | None = None
+    """For each row, the (start, end) character ranges of its edits."""
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        sentences: Sequence[str],
+        labels: Sequence[int],
+        ids: Sequence[str],
+        spans: Sequence[Sequence[tuple[int, int]]] | None = None,
+    ) -> "Pairs":
+        ranges = None if spans is None else np.fromiter(map(tuple, spans), object, len(spans))
+        columns = np.array(sentences, object), np.array(labels, np.int64), np.array(ids, str)
+        return cls(name, *columns, spans=ranges)
+
+    @classmethod
+    def joined(cls, name: str, parts: Sequence["Pairs"]) -> "Pairs":
+        """An optional column is kept only if every part has it."""
+        columns: dict[str, Any] = {}
+        for column in _COLUMNS:
+            arrays = [getattr(part, column) for part in parts]
+            if all(array is not None for array in arrays):
+                columns[column] = np.concatenate(arrays)
+        return cls(name, **columns)
+
+    @classmethod
+    def from_splits(cls, name: str, **splits: "Pairs") -> "Pairs":
+        parts = [replace(part, splits=np.full(len(part), split)) for split, part in splits.items()]
+        return cls.joined(name, parts)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Pairs":
+        columns = {name: getattr(self, name) for name in _COLUMNS}
+        return Pairs(self.name, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    def split(self, name: str) -> "Pairs":
+        if self.splits is None:
+            return self if name == "test" else self[:0]
+        return self[self.splits == name]
+
+    @cached_property
+    def train(self) -> "Pairs":
+        return self.split("train")
+
+    @cached_property
+    def validation(self) -> "Pairs":
+        return self.split("validation")
+
+    @cached_property
+    def test(self) -> "Pairs":
+        return self.split("test")
+
+    def with_train(self, train: "Pairs") -> "Pairs":
+        return Pairs.from_splits(self.name, train=train, validation=self.validation, test=self.test)
+
+    @cached_property
+    def pair_numbers(self) -> np.ndarray:
+        """For each row, the number of its pair. Pairs are numbered from 0 as they first appear."""
+        _, first_rows, inverse = np.unique(self.ids, return_index=True, return_inverse=True)
+        return first_rows.argsort().argsort()[inverse]
+
+    @property
+    def n_pairs(self) -> int:
+        """The number of distinct ids, which counts a lone sentence too."""
+        return int(self.pair_numbers.max(initial=-1)) + 1
+
+    @cached_property
+    def halves(self) -> tuple[np.ndarray, np.ndarray]:
+        """The row of the normal half and the row of the perturbed half of each complete pair."""
+        numbers = self.pair_numbers
+        complete = (np.bincount(numbers) == 2) & (np.bincount(numbers, self.labels) == 1)
+        rows = np.lexsort((self.labels, numbers))
+        normal, perturbed = rows[complete[numbers[rows]]].reshape(-1, 2).T
+        return normal, perturbed
+
+    @property
+    def is_paired(self) -> bool:
+        """Whether every sentence has its other half in the same split."""
+        parts = (self.train, self.validation, self.test)
+        return all(2 * len(part.halves[0]) == len(part) for part in parts)
+
+    def rows_matching(self, other: "Pairs") -> np.ndarray:
+        """For each row of `other`, the row here with the same id and label, or -1."""
+        rows = {half: row for row, half in enumerate(zip(self.ids, self.labels, strict=True))}
+        halves = zip(other.ids, other.labels, strict=True)
+        return np.array([rows.get(half, -1) for half in halves], np.int64)
+
+    def shuffled(self, *seed: object) -> "Pairs":
+        """The pairs in a random order, each with its rows together."""
+        order = np.random.default_rng(int(digest(*seed), 16)).permutation(self.n_pairs)
+        return self[np.argsort(order.argsort()[self.pair_numbers], kind="stable")]
+
+    def sample(self, size: int, *seed: object) -> "Pairs":
+        """At most `size` rows, in whole pairs."""
+        if size >= len(self):
+            return self
+        shuffled = self.shuffled(*seed)
+        return shuffled[shuffled.pair_numbers < shuffled.pair_numbers[size]]
+
+    def sample_train(self, size: int, seed: int) -> "Pairs":
+        """The same, with at most `size` training rows."""
+        return self.with_train(self.train.sample(size, seed, self.name))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the sentences and their labels, in order."""
+        return digest(*self.sentences, self.labels.astype(np.int8).tobytes().hex())
+
+
+@dataclass(frozen=True)
+class CleanSet:
+    """Unperturbed sentences, for counting false positives. All three fields have the same rows."""
+
+    sentences: Pairs
+    content_words: Pairs
+    tenses: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        sentences: Sequence[str],
+        content_words: Sequence[str],
+        tenses: Sequence[str],
+        ids: Sequence[str],
+    ) -> "CleanSet":
+        forms = [Pairs.of(name, texts, [0] * len(ids), ids) for texts in (sentences, content_words)]
+        return cls(forms[0], forms[1], np.array(tenses))

@@ -1,0 +1,106 @@
+"""The dataset folder: Parquet files, a card that lists them, and a manifest."""
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from syntactic_anomalies.core.cards import render_card
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import FolderFormat, PathLike
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.hub_client import local_folder
+
+Configs = Mapping[str, Mapping[str, pa.Table]]
+"""Rows by config, then by split."""
+
+
+def labelled_schema(fields: Mapping[str, pa.DataType], labels: Sequence[str]) -> pa.Schema:
+    """A schema whose `label` loads as a ClassLabel.
+
+    Only that feature is declared, because datasets 3 cannot read how later versions name lists.
+    """
+    features = {"label": {"names": list(labels), "_type": "ClassLabel"}}
+    return pa.schema(fields, metadata={"huggingface": json.dumps({"info": {"features": features}})})
+
+
+@dataclass(frozen=True)
+class StoredDataset:
+    folder: Path
+    manifest: dict[str, Any]
+
+    @property
+    def configs(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """By config and split: the file's `path`, its `sha256` and its number of `rows`."""
+        return self.manifest["configs"]
+
+    @property
+    def fingerprint(self) -> str:
+        return self.manifest["fingerprint"]
+
+    def table(self, config: str, split: str) -> pa.Table:
+        entry = self.configs[config][split]
+        path = self.folder / entry["path"]
+        content = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(content).hexdigest() != entry["sha256"]:
+            raise InputError(f"{path} is missing or has changed since it was built. Build again.")
+        return pq.read_table(pa.BufferReader(content))
+
+
+def write_dataset(
+    out: Path,
+    folder_format: FolderFormat,
+    configs: Configs,
+    *,
+    details: dict[str, Any],
+    card: str,
+    card_values: Mapping[str, Any],
+) -> None:
+    """Write the splits that have rows: datasets cannot load a config with an empty one.
+
+    `details` goes into the manifest. The template `card` sees it, `configs` and `card_values`.
+    """
+    manifest = dict(details)
+    with folder_format.writing(out, manifest) as folder:
+        entries = {
+            config: {
+                split: _write_split(folder, config, split, table)
+                for split, table in splits.items()
+                if table.num_rows
+            }
+            for config, splits in configs.items()
+        }
+        manifest["configs"] = {config: splits for config, splits in entries.items() if splits}
+        manifest["fingerprint"] = digest(json.dumps(manifest["configs"], sort_keys=True))
+        listing = [
+            {
+                "config_name": config,
+                "data_files": [{"split": name, "path": e["path"]} for name, e in splits.items()],
+            }
+            for config, splits in manifest["configs"].items()
+        ]
+        text = render_card(card, listing=listing, **manifest, **card_values)
+        (folder / "README.md").write_text(text, encoding="utf-8")
+
+
+def _write_split(folder: Path, config: str, split: str, table: pa.Table) -> dict[str, Any]:
+    buffer = pa.BufferOutputStream()
+    pq.write_table(table, buffer)
+    content = buffer.getvalue().to_pybytes()
+    sha256 = hashlib.sha256(content).hexdigest()
+    # datasets caches by file name, not content: the hash keeps a rebuilt folder from going stale.
+    path = f"{config}/{split}-{sha256[:12]}.parquet"
+    (folder / config).mkdir(exist_ok=True)
+    (folder / path).write_bytes(content)
+    return {"path": path, "sha256": sha256, "rows": table.num_rows}
+
+
+def open_dataset(source: PathLike, folder_format: FolderFormat) -> StoredDataset:
+    """Open a dataset folder, or a published one by its Hub id."""
+    folder = local_folder(source, "dataset")
+    return StoredDataset(folder, folder_format.read_manifest(folder))

@@ -1,0 +1,88 @@
+"""Sharing probe fits among processes, cores and stacks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from threading import Event
+
+import torch
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.models.compute.batching import halving
+from syntactic_anomalies.models.compute.cores import across_cores
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.probes.logreg import fit_logreg
+from syntactic_anomalies.probes.mlp import fit_mlps
+from syntactic_anomalies.probes.probe import Job, Probe
+from syntactic_anomalies.probes.stack import HIDDEN
+
+PROBES = ("mlp", "logreg")
+
+_MEMORY_BUDGET = 3 * 2**30
+
+
+def fit_probes(
+    jobs: Sequence[Job],
+    kind: str,
+    processes: ProcessGroup,
+    dtype: torch.dtype,
+    description: str = "Probing",
+) -> list[Probe]:
+    """All processes call it with the same jobs, and each gets every probe."""
+
+    def fit_share(share: Sequence[Job]) -> list[Probe]:
+        with progress.step(description, len(share)) as advance:
+            if kind == "mlp" and processes.device.type == "cuda":
+                return _fit_stacked(share, processes.device, dtype, advance)
+            return _fit_across_cores(share, kind, dtype, advance)
+
+    return processes.map(fit_share, jobs)
+
+
+def _fit_stacked(
+    jobs: Sequence[Job], device: torch.device, dtype: torch.dtype, advance: progress.Advance
+) -> list[Probe]:
+    """A GPU waits on kernel launches, so all jobs of one shape go into one stack."""
+    by_shape = defaultdict(list)
+    for index, job in enumerate(jobs):
+        by_shape[job.shape].append(index)
+    probes: dict[int, Probe] = {}
+    for indices in by_shape.values():
+        parts = halving(partial(fit_mlps, device=device, dtype=dtype), [jobs[i] for i in indices])
+        probes.update(zip(indices, (probe for part in parts for probe in part), strict=True))
+        advance(len(indices))
+    return [probes[index] for index in range(len(jobs))]
+
+
+def _fit_across_cores(
+    jobs: Sequence[Job], kind: str, dtype: torch.dtype, advance: progress.Advance
+) -> list[Probe]:
+    """One job per core at a time.
+
+    The products are too small to split well, and on one thread each their rounding does not
+    depend on how many cores or processes there are.
+    """
+    cancelled = Event()
+
+    def fit(job: Job) -> Probe:
+        # Adam's averages decay into denormal numbers, which are slow. The setting is per thread.
+        torch.set_flush_denormal(True)
+        if kind == "logreg":
+            return fit_logreg(job)
+        return fit_mlps([job], torch.device("cpu"), dtype, cancelled)[0]
+
+    affordable = _MEMORY_BUDGET // max(map(_bytes_needed, jobs), default=1)
+    probes = []
+    with across_cores(fit, jobs, most_workers=affordable) as results:
+        try:
+            for probe in results:
+                probes.append(probe)
+                advance(1)
+        finally:
+            cancelled.set()
+    return probes
+
+
+def _bytes_needed(job: Job) -> int:
+    train, validation, width = job.shape
+    return 4 * width * (3 * (train + validation) + 24 * HIDDEN)

@@ -1,0 +1,85 @@
+"""A trained probe as plain arrays, and the data that one is trained on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+Criterion = Literal["accuracy", "loss"]
+
+_PREDICTION_ROWS = 4096
+# A smaller fall in validation loss is no reason to go on training.
+_LOSS_TOLERANCE = 1e-3
+
+
+class Examples(NamedTuple):
+    vectors: np.ndarray
+    labels: np.ndarray
+
+
+@dataclass(frozen=True)
+class Job:
+    """One probe to fit. It never sees test data, and loads its vectors only when its turn comes."""
+
+    load: Callable[[], tuple[Examples, Examples]]
+    """Returns new arrays of training and validation examples."""
+    shape: tuple[int, int, int]
+    """Training rows, validation rows and width."""
+    seed: int = 0
+    criterion: Criterion = "accuracy"
+
+
+class Validation(NamedTuple):
+    accuracy: float
+    loss: float
+
+    @classmethod
+    def of(cls, logits: np.ndarray, labels: np.ndarray) -> "Validation":
+        losses = np.logaddexp(0, np.where(labels == 1, -logits, logits))
+        return cls(float(((logits > 0) == labels).mean()), float(losses.mean()))
+
+    def beats(self, other: "Validation | None", criterion: Criterion) -> bool:
+        if other is None:
+            return True
+        if criterion == "accuracy" and self.accuracy != other.accuracy:
+            return self.accuracy > other.accuracy
+        return self.loss < other.loss - _LOSS_TOLERANCE
+
+
+@dataclass(frozen=True)
+class Probe:
+    weights: dict[str, np.ndarray]
+    """`mean`, `scale`, `output_weight`, `output_bias`, and in an MLP `hidden_weight`, `_bias`."""
+    tuned: dict[str, float]
+    """What validation chose, and the `validation_accuracy` that it gave."""
+
+    def probabilities(self, vectors: np.ndarray) -> np.ndarray:
+        """P(perturbed) for each row. float64 makes equal rows round to equal answers."""
+        logits = np.empty(len(vectors))
+        for start in range(0, len(vectors), _PREDICTION_ROWS):
+            rows = slice(start, start + _PREDICTION_ROWS)
+            hidden = (vectors[rows].astype(np.float64) - self.weights["mean"]) / self.weights[
+                "scale"
+            ]
+            if "hidden_weight" in self.weights:
+                hidden = np.tanh(
+                    hidden @ self.weights["hidden_weight"] + self.weights["hidden_bias"]
+                )
+            logits[rows] = hidden @ self.weights["output_weight"] + self.weights["output_bias"]
+        return expit(logits).astype(np.float32)
+
+
+def load_standardized(job: Job) -> tuple[Examples, Examples, dict[str, np.ndarray]]:
+    """A job's examples scaled by the training rows, with the `mean` and `scale` used."""
+    train, validation = job.load()
+    mean = train.vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
+    for examples in (train, validation):
+        np.subtract(examples.vectors, mean, out=examples.vectors)
+    squares = np.einsum("ij,ij->j", train.vectors, train.vectors, dtype=np.float64)
+    scale = np.sqrt(squares / len(train.vectors)).astype(np.float32)
+    scale[scale <= 1e-6 * np.abs(mean)] = 1  # Constant but for rounding.
+    for examples in (train, validation):
+        np.divide(examples.vectors, scale, out=examples.vectors)
+    return train, validation, {"mean": mean, "scale": scale}

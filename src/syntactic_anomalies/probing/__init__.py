@@ -1,1 +1,0 @@
-"""Vectors in, probes and predictions out."""

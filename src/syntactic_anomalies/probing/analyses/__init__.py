@@ -1,1 +1,0 @@
-"""One analysis a file. Each adds its rows to the study's ledger."""

@@ -1,1 +1,0 @@
-"""Datasets, metrics and probes to the Hub."""

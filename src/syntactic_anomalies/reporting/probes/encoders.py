@@ -1,0 +1,106 @@
+"""What a report compares: each encoder at each layer where the whole study ran."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from syntactic_anomalies.reporting.parts import listing, percent
+from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
+from syntactic_anomalies.results.results import Results
+
+
+@dataclass(frozen=True, eq=False)
+class EncoderResults:
+    label: str
+    run: Results
+    name: str
+    view: dict[str, Any]
+    is_main: bool
+    """Whether this is the encoder's deepest probed layer."""
+    run_measurements: list[Measurement]
+    """All of the run's measurements, each as its mean over seeds, with its task's `chance`."""
+
+    def select(self, analysis: str, **wanted: Any) -> list[Measurement]:
+        """Of accuracy, unless another `metric` is named."""
+        wanted = {"metric": "accuracy"} | wanted
+        return select(
+            self.run_measurements, analysis=analysis, encoder=self.name, **self.view | wanted
+        )
+
+    def pick(self, analysis: str, test: str, **wanted: Any) -> Measurement | None:
+        return pick(self.select(analysis, test=test, **{"subset": "all"} | wanted))
+
+    def predictions(self, analysis: str) -> pa.Table:
+        return matching(self.run.predictions, analysis=analysis, encoder=self.name, **self.view)
+
+    @property
+    def tasks(self) -> list[str]:
+        return distinct(self.select("detection"), "test")
+
+    @property
+    def detects_most(self) -> bool:
+        """If it does not, the report draws no conclusions about it, as they would be noise."""
+        above = [above_chance(self.pick("detection", task)) for task in self.tasks]
+        return sum(above) > len(above) / 2
+
+
+def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
+    names = [name for run in runs for name in run.manifest["encoders"]]
+    encoders = []
+    for run in runs:
+        chances = run.manifest.get("majority_rates", {})
+        measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in over_seeds(run)]
+        for name, about in run.manifest["encoders"].items():
+            studied = [
+                m for m in select(measurements, encoder=name) if m["analysis"] != "detection"
+            ]
+            views = [about["main_view"]] + [{k: m[k] for k in about["main_view"]} for m in studied]
+            views = [view for index, view in enumerate(views) if view not in views[:index]]
+            for view in views:
+                tags = [run.name] * (names.count(name) > 1)
+                tags += [f"layer {view['layer']}"] * (len(distinct(views, "layer")) > 1)
+                tags += [view["pooling"]] * (len(distinct(views, "pooling")) > 1)
+                label = f"{name} ({', '.join(tags)})" if tags else name
+                encoders.append(
+                    EncoderResults(label, run, name, view, view is views[0], measurements)
+                )
+    return encoders
+
+
+def over_seeds(run: Results) -> list[Measurement]:
+    """The mean rows, or the only seed's. The surprisal classifier is only ever fitted once."""
+    seeds = run.manifest["settings"]["seeds"]
+    return [
+        measurement
+        for measurement in run.measurements
+        if measurement["seed"] is None
+        or seeds == 1
+        or str(measurement["encoder"]).startswith("surprisal:")
+    ]
+
+
+def tasks_of(encoders: Iterable[EncoderResults]) -> list[str]:
+    return list(dict.fromkeys(task for encoder in encoders for task in encoder.tasks))
+
+
+def above_chance(measurement: Measurement | None) -> bool:
+    return measurement is not None and measurement["ci_low"] > measurement["chance"]
+
+
+def value_range(measurements: Iterable[Measurement]) -> str:
+    """`61.0% to 83.5%`"""
+    ordered = sorted(measurements, key=lambda measurement: measurement["value"])
+    return " to ".join(dict.fromkeys([percent(ordered[0]), percent(ordered[-1])]))
+
+
+def changes(measurements: Sequence[Measurement]) -> str:
+    """Says which of these paired differences are clear, by task."""
+    groups: dict[str, list[str]] = {"higher": [], "lower": [], "not clearly different": []}
+    for m in measurements:
+        way = "higher" if m["value"] > 0 else "lower"
+        if m["ci_low"] <= 0 <= m["ci_high"]:
+            way = "not clearly different"
+        groups[way].append(f"{m['test']} ({100 * m['value']:+.1f})")
+    return "; ".join(f"{way} on {listing(tasks)}" for way, tasks in groups.items() if tasks)

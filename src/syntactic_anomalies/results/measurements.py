@@ -1,0 +1,57 @@
+"""The rows of results.jsonl and of predictions.parquet, and finding some of them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Measurement = dict[str, Any]
+"""A row of results.jsonl: the fields of a Key, then value, ci_low, ci_high and n."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Key:
+    """What identifies a measurement. Fields that do not apply are None."""
+
+    analysis: str
+    encoder: str | None = None
+    layer: int | None = None
+    pooling: str | None = None
+    probe: str | None = None
+    seed: int | None = None
+    train: str | None = None
+    train_size: int | None = None
+    test: str | None = None
+    split: str | None = None
+    subset: str = "all"
+    versus: str | None = None
+    metric: str = "accuracy"
+
+
+def select(measurements: Iterable[Measurement], **fields: Any) -> list[Measurement]:
+    return [m for m in measurements if all(m.get(name) == value for name, value in fields.items())]
+
+
+def pick(measurements: Iterable[Measurement], **fields: Any) -> Measurement | None:
+    """The one measurement with these fields. Two would mean showing an arbitrary one."""
+    found = select(measurements, **fields)
+    assert len(found) <= 1, f"{len(found)} measurements match {fields}"
+    return found[0] if found else None
+
+
+def distinct(measurements: Iterable[Measurement], name: str) -> list[Any]:
+    return list(dict.fromkeys(measurement[name] for measurement in measurements))
+
+
+def matching(predictions: pa.Table, **fields: Any) -> pa.Table:
+    for name, value in fields.items():
+        column = pc.field(name)
+        predictions = predictions.filter(column.is_null() if value is None else column == value)
+    return predictions
+
+
+def joined_predictions(tables: Iterable[pa.Table]) -> pa.Table:
+    """A column that some tables lack is null in their rows."""
+    return pa.concat_tables(list(tables) or [pa.table({})], promote_options="default")

@@ -1,0 +1,61 @@
+"""The results of a run, or of a part of one, in memory."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from syntactic_anomalies.results.measurements import (
+    Measurement,
+    joined_predictions,
+    matching,
+    select,
+)
+
+# The entries of run.json that have a value for each model, under its name.
+_BY_MODEL = ("encoders", "reference_vectors", "resume")
+
+
+class SavedProbe(NamedTuple):
+    about: dict[str, Any]
+    """Its entry in run.json, without the path."""
+    content: bytes
+
+
+@dataclass(frozen=True)
+class Results:
+    manifest: dict[str, Any]
+    """A whole run's has `command`, `settings`, `dataset`, `encoders`, `packages` and `notes`."""
+    measurements: list[Measurement] = field(default_factory=list)
+    predictions: pa.Table = field(default_factory=lambda: pa.table({}))
+    probes: list[SavedProbe] = field(default_factory=list)
+    name: str = ""
+    """The name of the folder that it was read from."""
+
+    @classmethod
+    def joined(cls, parts: Sequence["Results"]) -> "Results":
+        manifest: dict[str, Any] = {}
+        for part in parts:
+            for key, value in part.manifest.items():
+                manifest[key] = manifest.get(key, {}) | value if key in _BY_MODEL else value
+        notes = (note for part in parts for note in part.manifest.get("notes", ()))
+        return cls(
+            manifest | {"notes": list(dict.fromkeys(notes))},
+            [measurement for part in parts for measurement in part.measurements],
+            joined_predictions(part.predictions for part in parts),
+            [probe for part in parts for probe in part.probes],
+        )
+
+    def of_model(self, name: str) -> "Results":
+        """One model's own results. Its comparisons with other models are left out."""
+        manifest: dict[str, Any] = {
+            key: {name: self.manifest[key][name]} for key in _BY_MODEL if key in self.manifest
+        }
+        manifest["notes"] = manifest["resume"][name]["notes"]
+        return Results(
+            manifest,
+            [m for m in select(self.measurements, encoder=name) if m["analysis"] != "comparison"],
+            matching(self.predictions, encoder=name),
+            [probe for probe in self.probes if probe.about["encoder"] == name],
+        )

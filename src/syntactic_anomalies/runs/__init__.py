@@ -1,0 +1,1 @@
+"""`ProbeTrainer`, and the functions behind the commands that run models."""

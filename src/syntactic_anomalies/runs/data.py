@@ -1,0 +1,191 @@
+"""Everything that a probing run reads, loaded and checked before any encoder starts."""
+
+import os
+import re
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError, InputWarning, Note, check_choice
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.pairs.clean import read_clean
+from syntactic_anomalies.pairs.external import read_external
+from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
+from syntactic_anomalies.pairs.loading import LoadedDataset
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS
+
+MIN_TRAINING_ROWS = 40
+MIN_VALIDATION_ROWS = 10
+# Nearer to a half than this, a test split is not worth a warning.
+_BALANCED = 0.52
+
+
+def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> StudyData:
+    """By default every config is a task, but for the content-word forms of other configs."""
+    configs = dataset.configs
+    for name in wanted:
+        check_choice("config", name, configs)
+    forms = {name + CONTENT_ONLY for name in configs}
+    names = list(dict.fromkeys(wanted)) or [name for name in configs if name not in forms]
+    shortages = {name: _shortage(configs[name]) for name in names}
+    tasks = [configs[name] for name in names if not shortages[name]]
+    if not tasks:
+        causes = " ".join(filter(None, shortages.values())) or "There is only clean text."
+        remedy = "Build from more text, or raise --max-pairs." if dataset.is_as_built else ""
+        raise InputError(f"{causes} {remedy}".strip())
+    data = StudyData(tasks, clean=dataset.clean)
+    for task in tasks:
+        if (form := configs.get(task.name + CONTENT_ONLY)) is not None:
+            form = form if dataset.is_as_built else _with_full_sentence(form, task)
+            shortages[form.name] = _shortage(form)
+            if not shortages[form.name]:
+                data.content_only[task.name] = form
+    for shortage in filter(None, shortages.values()):
+        note(shortage)
+    if not dataset.is_as_built:
+        _warn_of_leaks(data)
+        _warn_of_imbalance(data)
+    return data
+
+
+def add_clean(
+    data: StudyData, source: str, column: str | None, options: ReadOptions, note: Note
+) -> None:
+    trained_on = _trained_on([*data.tasks, *data.content_only.values()])
+    data.clean = read_clean(source, column, options, trained_on=trained_on, note=note)
+
+
+def note_other_parser(dataset: LoadedDataset, note: Note) -> None:
+    if (built_with := dataset.about["parser"]) not in (None, parser_release(DEFAULT_PARSER)):
+        note(f"--clean was parsed with {DEFAULT_PARSER}, the dataset with {built_with}.")
+
+
+def add_external(
+    data: StudyData, name: str, source: str, column: str | None, options: ReadOptions, note: Note
+) -> None:
+    """Add a source to `data`: balanced, free of test sentences and cut to the transfer size."""
+    taken = [*data.tasks, *data.content_only.values(), *data.external]
+    if name in {other.name for other in taken} or not re.fullmatch(r"[\w.-]+", name):
+        raise InputError(
+            f"--external {name}: the name is already a task's, or holds more than letters, "
+            "digits, '.', '-' and '_'. Choose another."
+        )
+    held_out = {identity(text) for task in data.tasks for text in task.test.sentences}
+    size = data.transfer_size
+    pairs, is_senteval = read_external(
+        name, source, column, options, size=size, held_out=held_out, note=note
+    )
+    if shortage := _training_shortage(pairs):
+        note(shortage)
+        return
+    if len(pairs.train) < size - size % 2:
+        note(
+            f"{name} has only {len(pairs.train):,} training rows once balanced, where the "
+            f"anomalies have {size:,} in transfer."
+        )
+    data.external.append(pairs)
+    if is_senteval:
+        data.senteval.append(name)
+
+
+def named_sources(external: Any) -> dict[str, str]:
+    if isinstance(external, Mapping):
+        return {name: os.fspath(source) for name, source in external.items()}
+    sources: dict[str, str] = {}
+    for entry in as_list(external):
+        name, _, source = str(entry).partition("=")
+        if not source or name in sources:
+            raise InputError(f"--external takes NAME=SOURCE, each name once, not {entry!r}.")
+        sources[name] = source
+    return sources
+
+
+def data_fingerprint(data: StudyData) -> str:
+    """Changes whenever any row that a run reads does."""
+    parts = [*data.tasks, *data.content_only.values(), *data.external]
+    parts += [data.clean.sentences, data.clean.content_words] if data.clean else []
+    splits = (pairs.split(name) for pairs in parts for name in SPLITS)
+    return digest(*((rows.name, rows.fingerprint, digest(*rows.ids)) for rows in splits))
+
+
+def majority_rates(data: StudyData) -> dict[str, float]:
+    """The accuracy of always giving the commoner label, for tasks where that is not a half."""
+    shares = {task.name: float(task.test.labels.mean()) for task in data.tasks}
+    return {name: max(share, 1 - share) for name, share in shares.items() if share != 0.5}
+
+
+def _rarer_label_count(pairs: Pairs) -> int:
+    return int(np.bincount(pairs.labels, minlength=2).min())
+
+
+def _shortage(task: Pairs) -> str | None:
+    """Why there is too little here, in words."""
+    test = task.test
+    count = min(len(set(test.ids[test.labels == label])) for label in (0, 1))
+    if count >= MIN_GROUPS:
+        return _training_shortage(task)
+    unit = "test pairs" if test.is_paired else "test sentences of the rarer label"
+    return f"Too little data for {task.name}: {count} {unit}, and a figure needs {MIN_GROUPS}."
+
+
+def _training_shortage(source: Pairs) -> str | None:
+    train, validation = (2 * _rarer_label_count(s) for s in (source.train, source.validation))
+    if train >= MIN_TRAINING_ROWS and validation >= MIN_VALIDATION_ROWS:
+        return None
+    balanced = "" if source.is_paired else " once balanced"
+    return (
+        f"Too little data for {source.name}: {train} training and {validation} validation "
+        f"rows{balanced}, and a probe needs {MIN_TRAINING_ROWS} and {MIN_VALIDATION_ROWS}."
+    )
+
+
+def _with_full_sentence(form: Pairs, task: Pairs) -> Pairs:
+    """The caller may have filtered one form and not the other."""
+    splits = {name: form.split(name) for name in SPLITS}
+    kept = {name: rows[task.split(name).rows_matching(rows) >= 0] for name, rows in splits.items()}
+    return Pairs.from_splits(form.name, **kept)
+
+
+def _trained_on(sources: Sequence[Pairs]) -> set[str]:
+    splits = (rows for source in sources for rows in (source.train, source.validation))
+    return {identity(text) for rows in splits for text in rows.sentences}
+
+
+def _warn_of_leaks(data: StudyData) -> None:
+    trained_on = _trained_on(data.tasks)
+    for task in data.tasks:
+        if seen := sum(identity(text) in trained_on for text in task.test.sentences):
+            warnings.warn(
+                f"{seen:,} of the {len(task.test):,} test sentences of {task.name} are also in a "
+                "task's training or validation split, so its figures may be too high.",
+                InputWarning,
+                stacklevel=2,
+            )
+        others = np.concatenate([task.train.ids, task.validation.ids])
+        lone = np.delete(task.test.ids, np.concatenate(task.test.halves))
+        if parted := np.isin(lone, others).sum():
+            warnings.warn(
+                f"{parted:,} test sentences of {task.name} have the other half of their pair in "
+                "another split, which biases its figures. Split by pair_id, not by row.",
+                InputWarning,
+                stacklevel=2,
+            )
+
+
+def _warn_of_imbalance(data: StudyData) -> None:
+    for name, rate in majority_rates(data).items():
+        if rate > _BALANCED:
+            warnings.warn(
+                f"The labels of {name} are unbalanced: always giving the commoner one scores "
+                f"{rate:.1%}, not 50%. Go by auc. transfer_rate counts from 50% all the same.",
+                InputWarning,
+                stacklevel=2,
+            )

@@ -1,0 +1,97 @@
+"""The analyses of one encoder: encoding, choosing layers, and gathering what they found."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.analyses.analysis import Need
+from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
+from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
+from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
+from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
+from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.probes.saving import probe_bytes
+from syntactic_anomalies.results.results import SavedProbe
+from syntactic_anomalies.runs.plan import Plan
+
+REFERENCE_SENTENCE = "A man wearing a yellow scarf rides a bike."
+"""Its vector is stored, so that `score` can tell whether an encoder has changed."""
+TRAINED = Need.VECTORS | Need.EVERY_LAYER
+
+_PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed")
+
+
+def study_encoder(
+    study: Study, plan: Plan, encoder: Encoder, options: EncoderOptions
+) -> tuple[list[SavedProbe], list[View]]:
+    """Returns the detection probes, and the views that were studied in depth."""
+    main = max(encoder.outputs, key=lambda view: view.layer or 0)
+    with open_outputs(encoder, study.processes) as vectors:
+        vectors.ensure([*plan.sentences(study.data, TRAINED), REFERENCE_SENTENCE])
+        specs = _specs(study, vectors, encoder.outputs)
+        for analysis in plan.needing(Need.EVERY_LAYER):
+            analysis.run(study, specs)
+        detectors = study.detectors(specs)
+        best, views = best_view(detectors), encoder.outputs
+        if options.layers == "all":  # Every analysis at every layer would take days.
+            views = [view for view in views if view.layer == main.layer or view == best]
+        for analysis in plan.needing(Need.VECTORS):
+            analysis.run(study, [spec for spec in specs if (spec.layer, spec.pooling) in views])
+        reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
+    about = {
+        "fingerprint": encoder.fingerprint,
+        "main_view": main._asdict(),
+        "best_view": best._asdict(),
+    }
+    study.details["encoders"] = {encoder.name: encoder.details | about}
+    study.details["reference_vectors"] = {encoder.name: reference[:64].tolist()}
+    return [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors], views
+
+
+def study_untrained(
+    study: Study, plan: Plan, ref: ModelRef, options: EncoderOptions, views: Sequence[View]
+) -> None:
+    analyses = plan.needing(Need.UNTRAINED_VECTORS)
+    if not (analyses and is_neural(ref)):
+        return
+    options = replace(options, random_seed=0)
+    if options.layers == "all":
+        options = replace(options, layers=[view.layer or 0 for view in views])
+    with open_outputs(load_encoder(ref, options), study.processes) as vectors:
+        vectors.ensure(plan.sentences(study.data, Need.UNTRAINED_VECTORS))
+        specs = _specs(study, vectors, views)
+        for analysis in analyses:
+            analysis.run(study, specs)
+
+
+def best_view(detectors: Sequence[FittedProbe]) -> View:
+    """By validation accuracy, averaged over tasks and seeds."""
+    scores: dict[View, list[float]] = {}
+    for fitted in detectors:
+        view = View(fitted.spec.layer, fitted.spec.pooling)
+        scores.setdefault(view, []).append(fitted.probe.tuned["validation_accuracy"])
+    return max(scores, key=lambda view: fmean(scores[view]))
+
+
+def _specs(
+    study: Study, vectors: StoredOutputs[str, View], views: Sequence[View]
+) -> list[ProbeSpec]:
+    return [
+        ProbeSpec(vectors.extractor.name, *view, study.probe, seed, partial(_read, vectors, view))
+        for view in views
+        for seed in study.seeds
+    ]
+
+
+def _read(vectors: StoredOutputs[str, View], view: View, pairs: Pairs) -> np.ndarray:
+    return vectors.read(view, pairs.sentences)
+
+
+def _about(fitted: FittedProbe) -> dict[str, Any]:
+    about = {name: getattr(fitted.spec, name) for name in _PROBE_FIELDS}
+    return about | {"train": fitted.source.name, "tuned": fitted.probe.tuned}

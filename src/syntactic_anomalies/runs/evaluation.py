@@ -1,0 +1,43 @@
+"""A run's predictions, scored as the `anomaly_detection` metric scores them."""
+
+from statistics import fmean
+
+import pyarrow as pa
+
+from syntactic_anomalies.core.errors import check_choice
+from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.scoring.detection import Metrics, transfer_metrics
+
+
+def transfer_matrix(
+    results: Results, encoder: str, layer: int | None, pooling: str | None
+) -> dict[str, dict[str, Metrics]]:
+    """Where the transfer analysis did not run, each source has only itself as a target."""
+    check_choice("encoder", encoder, results.manifest["encoders"])
+    table = matching(results.predictions, encoder=encoder)
+    main_view = results.manifest["encoders"][encoder]["main_view"]
+    for field, wanted in (("layer", layer), ("pooling", pooling)):
+        wanted = main_view[field] if wanted is None else wanted
+        check_choice(field, str(wanted), map(str, table[field].unique().to_pylist()))
+        table = matching(table, **{field: wanted})
+    table = matching(table, analysis="transfer") or matching(table, analysis="detection")
+    by_seed = [_scored(matching(table, seed=seed)) for seed in table["seed"].unique().to_pylist()]
+    return {
+        source: {target: _mean([seed[source][target] for seed in by_seed]) for target in targets}
+        for source, targets in by_seed[0].items()
+    }
+
+
+def _scored(table: pa.Table) -> dict[str, dict[str, Metrics]]:
+    scores, *rest = (table[name].to_numpy() for name in ("probability", "label", "train", "test"))
+    return transfer_metrics(scores > 0.5, *rest)
+
+
+def _mean(by_seed: list[Metrics]) -> Metrics:
+    """A metric that is undefined for one seed has no mean."""
+    means: Metrics = {}
+    for name in by_seed[0]:
+        values = [value for metrics in by_seed if (value := metrics[name]) is not None]
+        means[name] = fmean(values) if len(values) == len(by_seed) else None
+    return means

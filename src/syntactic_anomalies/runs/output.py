@@ -1,0 +1,220 @@
+"""Saving a run: each model as it finishes, then the whole, and then the report.
+
+Finished models lie in a results folder beside `out`, so an earlier run in `out` stays whole.
+"""
+
+import glob
+import json
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import FolderFormat, PathLike
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.reporting.writing import write_report
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.storage import read_results, write_results
+from syntactic_anomalies.runs.commands import command_words
+from syntactic_anomalies.runs.parts import assemble
+
+# Settings that may differ between the models of one run. The data is compared by its content.
+_FREE_SETTINGS = ("encoder", "model", "data", "out")
+_UNFINISHED = (
+    "This is only the finished part of a run. The command that began it goes on from here."
+)
+
+
+class RunOutput:
+    """All processes make the same calls, and only the main one touches the disk.
+
+    Without `out`, finished models are kept in memory alone.
+    """
+
+    def __init__(
+        self,
+        out: PathLike | None,
+        folder_format: FolderFormat,
+        processes: ProcessGroup,
+        *,
+        append: bool = False,
+    ) -> None:
+        self.out = Path(out or "results").expanduser()
+        self._has_out = out is not None
+        self._format, self._processes, self._append = folder_format, processes, append
+        self._unfinished: Path | None = None
+        self._earlier_manifest: dict[str, Any] | None = None
+        self.earlier: dict[str, Results] = {}
+        """With `append`, the models that `out` already holds."""
+        self.finished: dict[str, Results] = {}
+        """The models in the unfinished folder."""
+        if self._has_out:
+            processes.on_main(lambda: folder_format.check_writable(self.out))
+
+    def is_at(self, out: PathLike | None) -> bool:
+        return out is None or Path(out).expanduser().resolve() == self.out.resolve()
+
+    def open(self, manifest: dict[str, Any]) -> None:
+        """Read what earlier runs left. `manifest` has this run's settings and data."""
+        if not self._has_out:
+            return
+        conditions = json.dumps(_conditions(manifest), sort_keys=True)
+        # The hash keeps a run with other options from using or overwriting this one's work.
+        self._unfinished = self.out.with_name(
+            f"{self.out.name}.unfinished-{digest(conditions)[:8]}"
+        )
+        self.earlier = self._processes.on_main(lambda: self._read_earlier(manifest))
+        self.finished = self._processes.on_main(self._read_finished)
+
+    def has(self, name: str, identity: str | None) -> bool:
+        """Whether this model's results are already there, and the model has not changed since."""
+        if name in self.earlier:
+            if _identity_of(self.earlier[name], name) != identity:
+                raise InputError(
+                    f"{self.out} already has results for {name}, and this one is not known to be "
+                    "the same model. Run it with another --out, and `report` on both folders."
+                )
+            return True
+        found = self.finished.get(name)
+        return bool(found and identity and _identity_of(found, name) == identity)
+
+    def take(self, name: str) -> Results:
+        is_earlier = name in self.earlier
+        place = self.out if is_earlier else self._unfinished or "this trainer"
+        progress.tell(f"{name} is already finished in {place}, and is not run again.", always=True)
+        return (self.earlier if is_earlier else self.finished)[name]
+
+    def save_model(self, name: str, part: Results, common: Results) -> None:
+        """`common` holds the settings, and the results that belong to no model."""
+        unfinished, finished = self._unfinished, self.finished | {name: part}
+        if unfinished:
+            whole = assemble([Results({"notes": [_UNFINISHED]}), common, *finished.values()])
+            self._processes.on_main(lambda: write_results(unfinished, self._format, whole))
+            progress.tell(f"Saved {name} in {unfinished}.")
+        self.finished = finished
+
+    @contextmanager
+    def explaining_failure(self) -> Iterator[None]:
+        with _adding_to_errors(self._where_finished):
+            yield
+
+    def save(self, results: Results) -> Path:
+        self._processes.on_main(lambda: self._save(results))
+        return self.out
+
+    def _save(self, results: Results) -> None:
+        replaced = None if self._append else self._describe_earlier()
+        with self.explaining_failure():
+            write_results(self.out, self._format, results, self._check_not_changed)
+        self._earlier_manifest = self._manifest_now()
+        if replaced:
+            progress.tell(f"Replaced {replaced}.", always=True)
+        again = shlex.join(["syntactic-anomalies", "report", str(self.out), "--out", str(self.out)])
+        saved = f"The results are saved in {self.out}. Only the report is missing: run `{again}`."
+        with _adding_to_errors(lambda: saved):
+            write_report([read_results(self.out)], self.out / "report.html")
+        if left := [name for name in self.finished if name not in results.manifest["encoders"]]:
+            message = f"{self._unfinished} stays, as it has results for {', '.join(left)}."
+            progress.tell(message, always=True)
+        elif self._unfinished:
+            self._format.remove(self._unfinished)
+            self.finished = {}
+
+    def _read_earlier(self, manifest: dict[str, Any]) -> dict[str, Results]:
+        self._earlier_manifest = self._manifest_now()
+        if self._earlier_manifest is None:
+            return {}
+        if not self._append:
+            progress.tell(f"Once it is complete, this run replaces {self._describe_earlier()}.")
+            return {}
+        _check_same_conditions(self.out, self._earlier_manifest, manifest)
+        return _by_model(read_results(self.out, with_probes=True))
+
+    def _read_finished(self) -> dict[str, Results]:
+        assert self._unfinished is not None
+        for other in self.out.parent.glob(f"{glob.escape(self.out.name)}.unfinished-*"):
+            if other != self._unfinished and self._format.holds(other):
+                progress.tell(f"{other} is from a run with other options or data, and is not used.")
+        if not self._format.holds(self._unfinished):
+            self._format.check_writable(self._unfinished)
+            return {}
+        try:
+            return _by_model(read_results(self._unfinished, with_probes=True))
+        except InputError as error:
+            raise InputError(f"{error}\nDelete that folder to start the run anew.") from error
+
+    def _manifest_now(self) -> dict[str, Any] | None:
+        return self._format.read_manifest(self.out) if self._format.holds(self.out) else None
+
+    def _check_not_changed(self) -> None:
+        if self._append and self._manifest_now() != self._earlier_manifest:
+            raise InputError(f"Another run has written {self.out} since this one began.")
+
+    def _describe_earlier(self) -> str | None:
+        manifest = self._manifest_now()
+        if manifest is None:
+            return None
+        return f"the earlier run in {self.out} ({', '.join(manifest['encoders'])})"
+
+    def _where_finished(self) -> str | None:
+        if not self.finished:
+            return None
+        results = f"The results for {', '.join(self.finished)}"
+        if not self._unfinished:
+            return f"{results} are kept in this trainer, which goes on from there."
+        return f"{results} are saved in {self._unfinished}. The same command goes on from there."
+
+
+def _by_model(results: Results) -> dict[str, Results]:
+    return {name: results.of_model(name) for name in results.manifest["encoders"]}
+
+
+def _identity_of(part: Results, name: str) -> str | None:
+    return part.manifest["resume"][name]["identity"]
+
+
+def _conditions(manifest: dict[str, Any]) -> dict[str, Any]:
+    """What two runs must share for their models to stand in one results folder."""
+    settings = manifest["settings"].items()
+    found = {name: value for name, value in settings if value and name not in _FREE_SETTINGS}
+    return found | {"data": manifest["dataset"]["fingerprint"], "inputs": manifest.get("inputs")}
+
+
+def _check_same_conditions(out: Path, earlier: dict[str, Any], manifest: dict[str, Any]) -> None:
+    theirs, ours = _conditions(earlier), _conditions(manifest)
+    theirs["inputs"] = theirs["inputs"] or ours["inputs"]  # Version 1 has no such hash.
+    differing = [name for name in theirs | ours if theirs.get(name) != ours.get(name)]
+    if not differing:
+        return
+    if options := [name for name in differing if name not in ("data", "inputs")]:
+        before, now = (
+            shlex.join(command_words([], {name: side.get(name) for name in options})[1:])
+            for side in (theirs, ours)
+        )
+        cause = f"it ran with {before or 'no such option'}, and this run has {now or 'none'}"
+        remedy = "Give the same options"
+    else:
+        cause, remedy = "it ran on other sentences or another --surprisal model", "Use the same"
+    raise InputError(
+        f"Cannot append to {out}: {cause}. {remedy}, or choose another --out and `report` on both."
+    )
+
+
+@contextmanager
+def _adding_to_errors(remark: Callable[[], str | None]) -> Iterator[None]:
+    """An error keeps its type, so that callers can still catch their own."""
+    try:
+        yield
+    except BaseException as error:
+        if text := remark():
+            if isinstance(error, InputError):
+                raise InputError(f"{error}\n{text}") from error
+            if isinstance(error, Exception):
+                error.add_note(text)
+            else:  # After Ctrl-C, the command line prints no traceback that could show a note.
+                progress.tell(text, always=True)
+        raise

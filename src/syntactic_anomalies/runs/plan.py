@@ -1,0 +1,76 @@
+"""Which analyses a run makes, and which sentences they need encoded."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+
+from syntactic_anomalies.analyses.analysis import PER_ENCODER, Analysis, Need
+from syntactic_anomalies.analyses.catalogue import ANALYSES
+from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.core.errors import InputError, Note, check_choice
+from syntactic_anomalies.pairs.layout import CONTENT_ONLY
+
+_LACKS = {
+    Need.CLEAN: "clean sentences, from the `clean` config or from --clean",
+    Need.CONTENT_WORDS: f"a task's content-word form, the config that ends in {CONTENT_ONLY}",
+    Need.EXTERNAL: "a source from --external",
+    Need.BOTH_HALVES: "both halves of every pair, under one pair_id",
+    Need.LOG_PROBS: "a language model, as in --surprisal openai-community/gpt2",
+}
+
+
+@dataclass(frozen=True)
+class Plan:
+    analyses: dict[str, Analysis]
+
+    @classmethod
+    def of(
+        cls, picked: Sequence[str], data: StudyData, *, controls: bool, surprisal: bool, note: Note
+    ) -> "Plan":
+        """Detection always runs: it chooses the best layer, and its probes are the ones saved."""
+        for name in picked:
+            check_choice("analysis", name, ANALYSES)
+        groups = {"default": not picked, "controls": controls, "surprisal": surprisal}
+        available = {
+            Need.CLEAN: data.clean is not None,
+            Need.CONTENT_WORDS: bool(data.content_only),
+            Need.EXTERNAL: bool(data.external),
+            Need.BOTH_HALVES: all(task.is_paired for task in data.tasks),
+            Need.LOG_PROBS: surprisal,
+        }
+        chosen = {}
+        for name, analysis in ANALYSES.items():
+            if name not in (*picked, "detection") and not groups.get(analysis.group or ""):
+                continue
+            lacks = [_LACKS[need] for need in analysis.needs if not available.get(need, True)]
+            if not lacks:
+                chosen[name] = analysis
+            elif name in picked or analysis.group == "surprisal":
+                raise InputError(f"The analysis {name} needs {lacks[0]}.")
+            else:
+                note(f"The analysis {name} was left out. It needs {lacks[0]}.")
+        return cls(chosen)
+
+    @property
+    def uses(self) -> Need:
+        return reduce(or_, (each.needs | each.optional for each in self.analyses.values()))
+
+    def needing(self, need: Need) -> list[Analysis]:
+        return [analysis for analysis in self.analyses.values() if analysis.needs & need]
+
+    def once_per_run(self) -> list[Analysis]:
+        return [analysis for analysis in self.analyses.values() if not analysis.needs & PER_ENCODER]
+
+    def sentences(self, data: StudyData, vectors: Need) -> list[str]:
+        """What to encode for the analyses that need these `vectors`."""
+        uses = reduce(or_, (each.needs | each.optional for each in self.needing(vectors)))
+        sources = list(data.tasks)
+        sources += data.content_only.values() if Need.CONTENT_WORDS in uses else []
+        sources += data.external if Need.EXTERNAL in uses else []
+        found = [sentence for pairs in sources for sentence in pairs.sentences]
+        if data.clean and Need.CLEAN in uses:
+            found += [*data.clean.sentences.sentences]
+            if any(pairs.name.endswith(CONTENT_ONLY) for pairs in sources):
+                found += filter(None, data.clean.content_words.sentences)
+        return found

@@ -1,0 +1,48 @@
+"""`report`: one page for one or more results folders."""
+
+from dataclasses import replace
+from itertools import combinations
+from pathlib import Path
+
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.corpus import Sources
+from syntactic_anomalies.reporting.probes.encoders import encoders_of
+from syntactic_anomalies.reporting.writing import write_report
+from syntactic_anomalies.results.comparisons import compare_encoders
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.storage import PROBE_RESULTS, read_results
+
+
+def report(results: Sources, *, out: PathLike = "report.html") -> Path:
+    """Write one report on one or more results folders, and return the page's path.
+
+    `out` is the page, or a folder to put `report.html` in.
+    """
+    runs = [read_results(folder) for folder in dict.fromkeys(as_list(results))]
+    if not runs:
+        raise InputError("Name at least one results folder.")
+    page = Path(out).expanduser()
+    if page.suffix.lower() not in (".html", ".htm"):
+        page /= "report.html"
+    runs = _with_distinct_names(runs)
+    write_report(runs, page, _compare_across(runs))
+    return page
+
+
+def _with_distinct_names(runs: list[Results]) -> list[Results]:
+    if len({run.name for run in runs}) == len(runs):
+        return runs
+    return [replace(run, name=f"{run.name} {number}") for number, run in enumerate(runs, start=1)]
+
+
+def _compare_across(runs: list[Results]) -> Results:
+    """No folder stores how its encoders compare with those of another."""
+    encoders = encoders_of([run for run in runs if run.manifest["format"] == PROBE_RESULTS.name])
+    log = ResultLog()
+    for one, other in combinations([encoder for encoder in encoders if encoder.is_main], 2):
+        if one.run is not other.run:
+            compare_encoders({e.label: e.predictions("detection") for e in (one, other)}, log)
+    return Results({"notes": log.notes}, log.measurements())

@@ -1,0 +1,23 @@
+"""`setup`: fetching what pip cannot install."""
+
+import warnings
+
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, fetch_parser
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.stress.generate.wordnet import fetch_wordnet
+
+
+def setup(*, parser: str = DEFAULT_PARSER, wordnet: bool = True) -> dict[str, str]:
+    """Download whatever is missing, and return where each resource is.
+
+    Only the stress tests use WordNet, so a failure to get it is a warning.
+    """
+    locations = {parser: fetch_parser(parser)}
+    if wordnet:
+        progress.tell("Looking for WordNet. A download can take a few minutes.")
+        try:
+            locations["wordnet"] = fetch_wordnet()
+        except InputError as error:
+            warnings.warn(f"{error} Only the antonym stress test needs it.", stacklevel=2)
+    return locations

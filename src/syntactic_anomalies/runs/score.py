@@ -1,0 +1,145 @@
+"""`score`: saved probes applied to the user's own sentences."""
+
+import os
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.core.arguments import as_list, as_sentences
+from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hub_client import local_folder
+from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.corpus import normalize, read_tables, split_sentences
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.protocol import POOLINGS, EncoderOptions, View
+from syntactic_anomalies.models.extraction import open_outputs
+from syntactic_anomalies.models.reference import ModelRef, ModelSpec
+from syntactic_anomalies.pairs.layout import CONTENT_ONLY
+from syntactic_anomalies.probes.saving import load_probe
+from syntactic_anomalies.results.storage import PROBE_RESULTS
+from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE
+
+# Large enough for another device or number format, and too small for other weights.
+_SAME_ENCODER_TOLERANCE = 0.1
+
+
+@takes_read_options()
+def score(
+    results: PathLike,
+    file: PathLike | Sequence[str],
+    *,
+    encoder: ModelSpec | None = None,
+    tokenizer: Any = None,
+    layer: int | None = None,
+    column: str | None = None,
+    **reading: Any,
+) -> list[dict[str, Any]]:
+    """For each sentence, its probability of each anomaly, averaged over the run's seeds.
+
+    `file` is a corpus, whose cells are split into sentences, or a list of sentences.
+    """
+    folder = local_folder(results, "model")
+    manifest = PROBE_RESULTS.read_manifest(folder)
+    name, spec = _choose_encoder(manifest, encoder, tokenizer)
+    main = View(**manifest["encoders"][name]["main_view"])
+    view = main if layer is None else main._replace(layer=layer)
+    entries = [
+        entry
+        for entry in manifest["probes"]
+        if entry["encoder"] == name and not entry["train"].endswith(CONTENT_ONLY)
+    ]
+    if not entries:
+        raise InputError(f"{results} holds only content-word probes, which cannot read sentences.")
+    check_choice("layer", str(view.layer), dict.fromkeys(str(entry["layer"]) for entry in entries))
+    sentences = _sentences(file, column, ReadOptions(**reading))
+
+    processes = ProcessGroup.alone()
+    options = EncoderOptions(processes.device, manifest["settings"]["dtype"])
+    if main.layer is not None and main.pooling in POOLINGS:
+        layers = [main.layer, view.layer or 0]
+        options = EncoderOptions(processes.device, options.dtype, layers, as_list(main.pooling))
+    loaded = load_encoder(ModelRef.of(spec, tokenizer), options)
+    with open_outputs(loaded, processes, cache=False) as vectors:
+        vectors.ensure([*sentences, REFERENCE_SENTENCE])
+        reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
+        _check_same_encoder(name, reference, manifest["reference_vectors"][name])
+        trained_on = manifest["encoders"][name].get("sha256")
+        if trained_on and loaded.details.get("sha256", trained_on) != trained_on:
+            _refuse_other_weights(name, insisted=encoder is not None)
+        features = vectors.read(view, sentences)
+
+    by_task: dict[str, list[np.ndarray]] = {}
+    for entry in entries:
+        if (entry["layer"], entry["pooling"]) == view:
+            probabilities = load_probe(folder, entry).probabilities(features)
+            by_task.setdefault(entry["train"], []).append(probabilities)
+    means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
+    return [
+        {"sentence": sentence} | {task: values[row] for task, values in means.items()}
+        for row, sentence in enumerate(sentences)
+    ]
+
+
+def _choose_encoder(
+    manifest: dict[str, Any], given: ModelSpec | None, tokenizer: Any
+) -> tuple[str, ModelSpec]:
+    """The encoder's name in the run, and what to load for it."""
+    specs = dict(zip(manifest["encoders"], manifest["settings"]["encoder"], strict=True))
+    if given is None:
+        name, spec = next(iter(specs.items()))
+        if manifest["encoders"][name]["fingerprint"] is None or spec.startswith("python:"):
+            raise InputError(
+                f"These probes read the Python function or object {spec!r}, and a results folder "
+                "is not trusted to run code. If you trust it, pass it yourself with --encoder."
+            )
+        return name, spec
+    wanted = ModelRef.of(given, tokenizer).text
+    for name, spec in specs.items():
+        if wanted == spec:
+            return name, given
+        if wanted == name and not spec.startswith("python:"):
+            return name, given if callable(given) else spec
+    if len(specs) > 1:
+        check_choice("encoder", wanted, specs.values())
+    return next(iter(specs)), given  # The same model in another place, which is checked later.
+
+
+def _check_same_encoder(name: str, vector: np.ndarray, saved: list[float]) -> None:
+    start = vector[:64]
+    if len(start) != len(saved) or (
+        np.linalg.norm(start - saved) > _SAME_ENCODER_TOLERANCE * np.linalg.norm(saved)
+    ):
+        raise InputError(
+            f"{name} no longer gives the vectors that these probes were trained on. Its weights "
+            "have probably changed. Point --encoder at the original, or run `probe` again."
+        )
+
+
+def _refuse_other_weights(name: str, *, insisted: bool) -> None:
+    fault = f"The weights of {name} are not the ones that these probes were trained on."
+    if not insisted:
+        raise InputError(f"{fault} Run `probe` again, or name it with --encoder to go on anyway.")
+    warnings.warn(fault, InputWarning, stacklevel=3)
+
+
+def _sentences(
+    file: PathLike | Sequence[str], column: str | None, options: ReadOptions
+) -> list[str]:
+    if not isinstance(file, str | os.PathLike):
+        sentences = [normalize(sentence) for sentence in as_sentences(file)]
+        if "" in sentences:
+            raise InputError(f"Sentence {sentences.index('') + 1} is empty.")
+    else:
+        cells = [
+            cell
+            for table in read_tables(file, options)
+            for cell in table.texts(table.text_columns(as_list(column))[0])
+        ]
+        sentences = [sentence for cell in cells for sentence in split_sentences(cell)]
+    if not sentences:
+        raise InputError("There are no sentences to score. If it is a table, check --column.")
+    return sentences

@@ -1,0 +1,240 @@
+"""`ProbeTrainer`: the one path by which probes are trained."""
+
+import os
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from syntactic_anomalies.analyses.analysis import Need
+from syntactic_anomalies.analyses.study import Study
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice, check_positive
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, Layers
+from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
+from syntactic_anomalies.pairs.loading import load_datasets, load_folder
+from syntactic_anomalies.probes.fitting import PROBES
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.storage import PROBE_RESULTS
+from syntactic_anomalies.runs import data as study_data
+from syntactic_anomalies.runs.checks import check_encoders
+from syntactic_anomalies.runs.encoder_study import study_encoder, study_untrained
+from syntactic_anomalies.runs.evaluation import transfer_matrix
+from syntactic_anomalies.runs.language_model import load_language_model
+from syntactic_anomalies.runs.notes import noting_warnings
+from syntactic_anomalies.runs.output import RunOutput
+from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
+from syntactic_anomalies.runs.plan import Plan
+from syntactic_anomalies.scoring.detection import Metrics
+
+Encoders = ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec]
+
+
+class ProbeTrainer:
+    """Trains and tests probes on frozen encoders.
+
+    `data` is what `load_dataset` returns, a dict of such datasets by task, or a dataset folder.
+    `data_source` names the folder or Hub id that datasets were loaded from, for the record.
+    With `out`, each encoder is saved as it finishes, and a failed run goes on from there.
+    The other keywords are the options of `probe`.
+
+    Under `accelerate launch`, every process makes the same calls and gets the same answers.
+    """
+
+    @takes_read_options()
+    def __init__(
+        self,
+        encoder: Encoders,
+        data: Any = "syntactic_anomalies",
+        *,
+        tokenizer: Any = None,
+        data_source: PathLike | None = None,
+        config: str | Sequence[str] | None = None,
+        probe: str = "mlp",
+        layers: Layers = "last",
+        pooling: str | Sequence[str] | None = None,
+        dtype: str = "auto",
+        analysis: str | Sequence[str] | None = None,
+        external: Mapping[str, PathLike] | Sequence[str] | None = None,
+        clean: PathLike | None = None,
+        column: str | None = None,
+        controls: bool = False,
+        surprisal: PathLike | None = None,
+        seeds: int = 1,
+        out: PathLike | None = None,
+        append: bool = False,
+        accelerator: Any = None,
+        **reading: Any,
+    ) -> None:
+        check_choice("probe", probe, PROBES)
+        check_positive(seeds=seeds)
+        if append and out is None:
+            raise InputError("append=True needs out=, the results folder to add to.")
+        self._refs = _encoder_refs(encoder, tokenizer, with_bow=bool(surprisal))
+        sources, read_options = study_data.named_sources(external), ReadOptions(**reading)
+        processes = ProcessGroup.launched(accelerator)
+        poolings = list(dict.fromkeys(as_list(pooling)))
+        self._options = EncoderOptions(processes.device, dtype, layers, poolings)
+        precision = resolve_dtype(dtype, processes.device)
+        self._output = RunOutput(out, PROBE_RESULTS, processes, append=append)
+
+        log = ResultLog()
+        if seeds > 1 and probe == "logreg":
+            log.note("Logistic regression has no seed. Seeds vary only subsamples and controls.")
+        with noting_warnings(log.note):
+            is_folder = isinstance(data, str | os.PathLike)
+            warn = partial(warnings.warn, category=InputWarning, stacklevel=2)
+            dataset = load_folder(data) if is_folder else load_datasets(data, data_source, warn)
+            tasks = study_data.choose_tasks(dataset, as_list(config), log.note)
+        if clean:
+            study_data.add_clean(tasks, os.fspath(clean), column, read_options, log.note)
+            study_data.note_other_parser(dataset, log.note)
+        for name, source in sources.items():
+            study_data.add_external(tasks, name, source, column, read_options, log.note)
+        self._plan = Plan.of(
+            as_list(analysis), tasks, controls=controls, surprisal=bool(surprisal), note=log.note
+        )
+        unused = {"--clean": (clean, Need.CLEAN), "--external": (sources, Need.EXTERNAL)}
+        for option, (given, need) in unused.items():
+            if given and need not in self._plan.uses:
+                log.note(f"None of the chosen analyses uses {option}.")
+
+        # float16 gradients would underflow, so only bfloat16 carries over to the probes.
+        probe_dtype = torch.bfloat16 if precision == torch.bfloat16 else torch.float32
+        self._study = Study(tasks, processes, probe, range(seeds), probe_dtype)
+        self._results: Results | None = None
+        settings = {
+            "encoder": [ref.text for ref in self._refs],
+            "data": dataset.folder,
+            "config": as_list(config),
+            "probe": probe,
+            "layers": layers if isinstance(layers, str) else ",".join(map(str, as_list(layers))),
+            "pooling": poolings,
+            "dtype": dtype_name(precision),
+            "analysis": sorted(set(as_list(analysis))),
+            "external": [f"{name}={source}" for name, source in sources.items()],
+            "clean": os.fspath(clean) if clean else None,
+            "column": column,
+            **read_options.settings(),
+            "controls": controls,
+            "surprisal": os.fspath(surprisal) if surprisal else None,
+            "seeds": seeds,
+        }
+        self._manifest: dict[str, Any] = {
+            "command": ["probe"] if dataset.folder else None,
+            "settings": settings,
+            "dataset": dataset.about,
+            "majority_rates": study_data.majority_rates(tasks),
+            "device": processes.device.type,
+            "processes": processes.size,
+            "notes": log.notes,
+        }
+
+    def train(self) -> None:
+        """Run the analyses on each encoder in turn, with one encoder in memory at a time."""
+        output, study = self._output, replace(self._study)
+        if Need.LOG_PROBS in self._plan.uses:
+            study.language_model = load_language_model(
+                self._manifest["settings"]["surprisal"], study.processes
+            )
+        weights = study.language_model and study.language_model.details["sha256"]
+        manifest = self._manifest | {
+            "inputs": digest(study_data.data_fingerprint(study.data), weights)
+        }
+        output.open(manifest)
+        with output.explaining_failure():
+            with noting_warnings(study.log.note):
+                identities, loaded = check_encoders(
+                    study, self._plan, self._refs, self._options, output.has
+                )
+                for name, analysis in self._plan.analyses.items():
+                    if analysis.prepare:
+                        study.prepared[name] = analysis.prepare(study)
+            common = Results.joined([Results(manifest), part_of(study.log, study.details)])
+            study = replace(study, language_model=None)
+            parts = dict(output.earlier)
+            for ref in self._refs:
+                if output.has(ref.name, identities[ref.name]):
+                    parts[ref.name] = output.take(ref.name)
+                else:
+                    parts[ref.name] = self._train_on(
+                        ref, identities[ref.name], loaded, replace(study)
+                    )
+                    output.save_model(ref.name, parts[ref.name], common)
+            closing = self._run_once(study, parts)
+        self._results = _means_last(assemble([common, *parts.values(), closing]))
+
+    def evaluate(
+        self, encoder: str | None = None, *, layer: int | None = None, pooling: str | None = None
+    ) -> dict[str, dict[str, Metrics]]:
+        """The test metrics as `result[source][target]`, as the metric's `transfer` config gives.
+
+        By default they are of the first encoder at its deepest layer, averaged over the seeds.
+        """
+        name = self._refs[0].name if encoder is None else encoder
+        return transfer_matrix(self._trained(), name, layer, pooling)
+
+    def save(self, out: PathLike | None = None) -> Path:
+        """Write a results folder with its report, and return its path."""
+        results, output = self._trained(), self._output
+        if not output.is_at(out):
+            output = RunOutput(out or "results", PROBE_RESULTS, self._study.processes)
+        return output.save(results)
+
+    def _trained(self) -> Results:
+        if self._results is None:
+            raise InputError("There are no results yet. Call train() first.")
+        return self._results
+
+    def _train_on(
+        self, ref: ModelRef, identity: str, loaded: dict[str, Encoder], study: Study
+    ) -> Results:
+        with noting_warnings(study.log.note):
+            encoder = loaded.pop(ref.name, None) or load_encoder(ref, self._options)
+            probes, views = study_encoder(study, self._plan, encoder, self._options)
+            study_untrained(study, self._plan, ref, self._options, views)
+        return part_of(study.log, study.details | resume_entry(ref, identity, study.log), probes)
+
+    def _run_once(self, study: Study, parts: Mapping[str, Results]) -> Results:
+        detections = {
+            name: matching(
+                part.predictions,
+                analysis="detection",
+                **part.manifest["encoders"][name]["main_view"],
+            )
+            for name, part in parts.items()
+        }
+        study = replace(study, detections=detections)
+        with noting_warnings(study.log.note):
+            for analysis in self._plan.once_per_run():
+                analysis.run(study, [])
+        return part_of(study.log, study.details)
+
+
+def _encoder_refs(encoders: Encoders, tokenizer: Any, *, with_bow: bool) -> list[ModelRef]:
+    refs = model_refs(encoders, tokenizer)
+    if not refs:
+        raise InputError("Name at least one --encoder, such as FacebookAI/roberta-base.")
+    if with_bow and all(ref.name != "bow" for ref in refs):
+        refs.append(ModelRef.of("bow"))  # It shows whether matching brought word cues back.
+    return refs
+
+
+def _means_last(results: Results) -> Results:
+    """The order of results.jsonl: each seed's rows, the comparisons, and the means over seeds."""
+    rows = sorted(
+        results.measurements, key=lambda m: (m["seed"] is None, m["analysis"] != "comparison")
+    )
+    return replace(results, measurements=rows)

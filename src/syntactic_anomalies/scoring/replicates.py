@@ -1,0 +1,37 @@
+"""Bootstrap replicates of the detection metrics that are not means of rows."""
+
+from functools import partial
+
+import numpy as np
+
+from syntactic_anomalies.scoring import detection
+from syntactic_anomalies.scoring.intervals import resample
+
+
+def auc_replicates(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    perturbed = labels == 1
+    replicates = resample(partial(detection.weighted_auc, scores, perturbed), groups)
+    value = detection.auc(scores, labels)
+    if value not in (0, 1):
+        return replicates
+    # Resampling cannot move a perfect ranking. It gets the exact binomial bound instead, for the
+    # number of comparisons that share no group, which are independent.
+    sizes = [len(np.unique(groups[rows])) for rows in (perturbed, ~perturbed)]
+    comparisons = min(*sizes, len(np.unique(groups)) // 2)
+    bounds = np.linspace(0, 1, len(replicates)) ** (1 / comparisons)
+    return bounds if value == 1 else 1 - bounds
+
+
+def transfer_rate_replicates(
+    correct: np.ndarray, own_correct: np.ndarray, groups: np.ndarray
+) -> np.ndarray:
+    """Both accuracies are resampled together, as they come from the same test sentences."""
+
+    def rate(weights: np.ndarray) -> np.ndarray:
+        total = weights.sum(axis=1)
+        # A resample in which the target's own probe is at chance gives a huge rate, and not an
+        # infinite one or one of the wrong sign.
+        own = np.maximum(weights @ own_correct / total, 0.5 + 0.5 / total)
+        return detection.margin_ratio(weights @ correct / total, own)
+
+    return resample(rate, groups)

@@ -1,0 +1,1 @@
+"""Stress tests and a model's answers in, measurements out."""

@@ -1,0 +1,113 @@
+"""The NLI models under test, and a user's function as one."""
+
+import inspect
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.models.compute.modes import restoring_modes
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.label_logits import NliInput
+from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.scoring.nli import NOT_ENTAILMENT, label_id
+from syntactic_anomalies.stress.labels import Naming, output_labels, spelling, with_two_way_rest
+
+_CALL_SIZE = 64
+
+
+@dataclass
+class Answers:
+    labels: dict[NliInput, int]
+    two_way: bool = False
+    """Known from the model's outputs, even if it happens to answer entailment every time."""
+    details: dict[str, Any] = field(default_factory=dict)
+    truncated: set[NliInput] = field(default_factory=set)
+
+
+class Classifier(Protocol):
+    """Making one checks it, and loads no weights yet."""
+
+    def fingerprint(self) -> str | None:
+        """None if nothing shows when its answers have changed."""
+
+    def answer(self, inputs: Sequence[NliInput]) -> Answers: ...
+
+
+class FunctionClassifier:
+    def __init__(self, ref: ModelRef, naming: Naming, processes: ProcessGroup) -> None:
+        self._name, self._naming, self._processes = ref.name, naming, processes
+        self._function = ref.function("predict")  # As a CrossEncoder has.
+        try:
+            inspect.signature(self._function).bind([])
+        except TypeError:
+            raise InputError(
+                f"{ref.name} must take one argument: a list of (premise, hypothesis) pairs."
+            ) from None
+        except ValueError:
+            pass  # Compiled functions have no signature to check.
+
+    def fingerprint(self) -> None:
+        return None
+
+    def answer(self, inputs: Sequence[NliInput]) -> Answers:
+        batches = [
+            inputs[start : start + _CALL_SIZE] for start in range(0, len(inputs), _CALL_SIZE)
+        ]
+        labels: list[int] = []
+        for answer in self._processes.map(self._answer_share, batches):
+            if isinstance(answer, InputError):
+                raise answer
+            labels += answer
+        return Answers(dict(zip(inputs, labels, strict=True)), two_way=NOT_ENTAILMENT in labels)
+
+    def _answer_share(self, batches: Sequence[Sequence[NliInput]]) -> list[list[int] | InputError]:
+        answers: list[list[int] | InputError] = []
+        with (
+            progress.step(f"Asking {self._name}", sum(map(len, batches))) as advance,
+            restoring_modes(getattr(self._function, "__self__", None)),
+        ):
+            try:
+                for batch in batches:
+                    output = self._function(list(batch))
+                    answers.append(_read_output(output, len(batch), self._naming, self._name))
+                    advance(len(batch))
+            except InputError as error:
+                # Returned and not raised, or the other processes would wait for this one.
+                answers += [error] * (len(batches) - len(answers))
+        return answers
+
+
+def _read_output(output: Any, count: int, naming: Naming, name: str) -> list[int]:
+    values = np.asarray(output.tolist() if hasattr(output, "tolist") else output, dtype=object)
+    if values.ndim not in (1, 2) or len(values) != count:
+        raise InputError(
+            f"{name} gave {str(output)[:60]} for {count} pairs. It must return a list with one "
+            "label, or one row of scores, for each pair."
+        )
+    if values.ndim == 2:
+        labels = output_labels(naming, values.shape[1], name)
+        return [labels[best] for best in _best_scores(values, name)]
+    naming, ids = with_two_way_rest(naming), []
+    for value in values:
+        label = naming.get(spelling(value), label_id(spelling(value)))
+        if label is None:
+            raise InputError(
+                f"{name} answered {value!r:.60}, which names no label. Return names, or say what "
+                "its answers mean, as in --labels contradiction,entailment,neutral."
+            )
+        ids.append(label)
+    return ids
+
+
+def _best_scores(values: np.ndarray, name: str) -> np.ndarray:
+    try:
+        scores = values.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} gave scores that are no numbers: {first_line(error)}") from error
+    if np.isnan(scores).any():
+        raise InputError(f"{name} gave NaN as a score.")
+    return scores.argmax(axis=1)

@@ -1,0 +1,168 @@
+"""From one model's answers to its measurements."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import Key
+from syntactic_anomalies.scoring import nli
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS
+from syntactic_anomalies.stress.evaluate.classifiers import Answers
+from syntactic_anomalies.stress.evaluate.slices import SLICES
+from syntactic_anomalies.stress.generate.catalogue import is_paired
+from syntactic_anomalies.stress.labels import is_two_way
+from syntactic_anomalies.stress.layout import ORIGINAL, NliRow, Suite
+
+Predictions = Mapping[tuple[str, str], Sequence[int]]
+"""Label ids by test and split, in the order of the suite's rows."""
+
+_SUSPICIOUS_GAIN = 0.25
+
+
+def record(log: ResultLog, model: str, suite: Suite, answers: Predictions, two_way: bool) -> None:
+    if two_way:
+        log.note(
+            f"{model} is two-way, and is scored as entailment against the rest. Its figures are "
+            "not comparable with a three-way model's."
+        )
+    for (test, split), rows in suite.items():
+        key = Key(analysis="stress", encoder=model, test=test, split=split)
+        predicted = np.asarray(answers[test, split])
+        gold = np.array([row.label for row in rows])
+        groups = np.unique([row.group for row in rows], return_inverse=True)[1]
+        correct = nli.correctness(predicted, gold)
+        _add(log, key, correct, groups)
+        _add_errors(log, key, predicted, gold, groups, two_way)
+        if is_paired(test):
+            originals = suite.get((ORIGINAL, split), [])
+            _add_drop(log, key, rows, correct, originals, answers.get((ORIGINAL, split), []))
+        if test == ORIGINAL:
+            _add_slices(log, key, rows, correct, groups)
+        if test == ORIGINAL or ((ORIGINAL, split) not in suite and len(set(gold)) == 3):
+            _check_order(log, model, predicted, gold, two_way)
+        columns: dict[str, Any] = {
+            name: [getattr(row, name) for row in rows]
+            for name in ("source_id", "group", "premise", "hypothesis")
+        }
+        columns["gold_label"] = [nli.LABELS[label] for label in gold]
+        columns["prediction"] = [nli.ALL_LABELS[label] for label in predicted]
+        log.add_predictions(key, ("encoder", "test", "split"), columns | {"correct": correct})
+
+
+def record_answers(log: ResultLog, model: str, suite: Suite, answers: Answers) -> None:
+    by_input = answers.labels
+    predictions = {key: [by_input[row[:2]] for row in rows] for key, rows in suite.items()}
+    record(log, model, suite, predictions, is_two_way(by_input.values(), model) or answers.two_way)
+    cuts = {key: sum(row[:2] in answers.truncated for row in rows) for key, rows in suite.items()}
+    if listed := [
+        f"{count:,} in {test} ({split})" for (test, split), count in cuts.items() if count
+    ]:
+        log.note(
+            f"Rows longer than the {answers.details['token_limit']} tokens that {model} reads were "
+            "truncated at the start of the longer sentence, which spares a tautology at its end: "
+            f"{', '.join(listed)}."
+        )
+
+
+def _add(log: ResultLog, key: Key, values: np.ndarray, groups: np.ndarray) -> None:
+    """With too few groups, the value is still recorded, but without an interval."""
+    if len(np.unique(groups)) >= MIN_GROUPS:
+        log.add_mean(key, values, groups)
+    elif len(values):
+        log.add_value(key, values.mean(), n=len(values))
+        log.note(
+            f"Any figure shown without an interval rests on fewer than {MIN_GROUPS} premises or "
+            "problems. Draw no conclusion from it."
+        )
+
+
+def _add_errors(
+    log: ResultLog,
+    key: Key,
+    predicted: np.ndarray,
+    gold: np.ndarray,
+    groups: np.ndarray,
+    two_way: bool,
+) -> None:
+    wrong = ~nli.correctness(predicted, gold)
+    for label in (nli.ENTAILMENT,) if two_way else (nli.NEUTRAL, nli.ENTAILMENT):
+        share = replace(key, metric=f"false_{nli.LABELS[label]}_share")
+        _add(log, share, nli.false_labels(predicted, gold, label), groups[wrong])
+    for label, name in enumerate(nli.LABELS):
+        for answer in nli.possible_answers(two_way):
+            cell = replace(key, subset=f"gold_{name}", metric=f"{nli.ALL_LABELS[answer]}_rate")
+            _add(log, cell, predicted[gold == label] == answer, groups[gold == label])
+
+
+def _add_drop(
+    log: ResultLog,
+    key: Key,
+    rows: Sequence[NliRow],
+    correct: np.ndarray,
+    originals: Sequence[NliRow],
+    original_answers: Sequence[int],
+) -> None:
+    places = {(row.source_id, row.label): index for index, row in enumerate(originals)}
+    found = np.array([places.get((row.source_id, row.label), -1) for row in rows])
+    paired, found = found >= 0, found[found >= 0]
+    if not originals:
+        name = ORIGINAL if key.split == "test" else f"{ORIGINAL}_{key.split}"
+        log.note(
+            f"There are no drops on the split {key.split}, which has no original rows to compare "
+            f"with. Add them under the name {name}."
+        )
+    elif not paired.all():
+        log.note(
+            f"{(~paired).sum():,} of {len(rows):,} rows of {key.test} ({key.split}) match no "
+            "single original by id, text and label. They count towards accuracy, but not the drop."
+        )
+    if paired.any():
+        gold = np.array([originals[index].label for index in found])
+        before = nli.correctness(np.asarray(original_answers)[found], gold)
+        groups = np.array([originals[index].group for index in found])
+        drop = replace(key, versus=ORIGINAL, metric="accuracy_drop")
+        _add(log, drop, nli.drops(correct[paired], before), groups)
+
+
+def _add_slices(
+    log: ResultLog, key: Key, rows: Sequence[NliRow], correct: np.ndarray, groups: np.ndarray
+) -> None:
+    if not all(row.premise and row.hypothesis for row in rows):
+        log.note("There are no error slices, which need the premise and hypothesis of each row.")
+        return
+    for name, rule in SLICES.items():
+        try:
+            inside = np.array([rule.holds(row) for row in rows])
+        except InputError as error:
+            log.note(f"The {name} slice is left out. {error}")
+            continue
+        for subset, chosen in ((name, inside), (f"not_{name}", ~inside)):
+            rate = replace(key, subset=subset, metric="error_rate")
+            _add(log, rate, ~correct[chosen], groups[chosen])
+
+
+def _check_order(
+    log: ResultLog, model: str, predicted: np.ndarray, gold: np.ndarray, two_way: bool
+) -> None:
+    """Mixed-up labels give plausible, low figures, so say when another order fits far better."""
+    answers = nli.possible_answers(two_way)
+
+    def accuracy(order: Sequence[int]) -> float:
+        renamed = np.asarray(order)[np.searchsorted(answers, predicted)]
+        return float(nli.correctness(renamed, gold).mean())
+
+    best = max(permutations(answers), key=accuracy)
+    if len(gold) >= 30 and accuracy(best) > max(0.7, accuracy(answers) + _SUSPICIOUS_GAIN):
+        if len(set(predicted.tolist())) == 1:
+            return
+        swaps = [(old, new) for old, new in zip(answers, best, strict=True) if old != new]
+        reading = ", ".join(f"{nli.ALL_LABELS[a]} as {nli.ALL_LABELS[b]}" for a, b in swaps)
+        log.note(
+            f"The labels of {model} or of the data look mixed up: reading its {reading} would "
+            f"raise accuracy from {accuracy(answers):.1%} to {accuracy(best):.1%}. Check --labels."
+        )

@@ -1,0 +1,163 @@
+"""Reading and scoring tables of predictions that were made elsewhere."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.stress.corpora import Columns
+from syntactic_anomalies.stress.evaluate import suites
+from syntactic_anomalies.stress.evaluate.measuring import record
+from syntactic_anomalies.stress.generate.catalogue import is_paired
+from syntactic_anomalies.stress.labels import (
+    Naming,
+    is_two_way,
+    read_gold,
+    read_labels,
+    spelling,
+    with_two_way_rest,
+)
+from syntactic_anomalies.stress.layout import NUMERICAL, ORIGINAL, NliRow, Suite, group_of
+
+ROLES = ("prediction", "label", "test", "model", "premise", "hypothesis")
+
+
+class _Scored(NamedTuple):
+    model: str
+    key: tuple[str, str]
+    row: NliRow
+    """Its `source_id` is empty if the file gives none."""
+    pair_id: str
+    prediction: int
+
+
+def record_predictions(
+    log: ResultLog,
+    tables: Sequence[Table],
+    name: str,
+    columns: Columns,
+    naming: Naming,
+    gold_naming: Naming,
+) -> tuple[dict[str, dict[str, bool]], str]:
+    """Returns what run.json says of each model, and a fingerprint of the predictions."""
+    by_model: dict[str, list[_Scored]] = defaultdict(list)
+    holders: dict[tuple[str, str, str], Table] = {}
+    for table in tables:
+        for scored in _read(table, columns, with_two_way_rest(naming), gold_naming, log):
+            model, (test, split) = scored.model or name, scored.key
+            if (first := holders.setdefault((model, test, split), table)) is not table:
+                raise InputError(
+                    f"{first.origin} and {table.origin} both hold {test} ({split}). Tell models "
+                    "apart in a `model` column, or score each file by itself and `report` on both."
+                )
+            by_model[model].append(scored)
+    if not by_model:
+        raise InputError("There is nothing to score: no row has a gold label.")
+
+    details = {}
+    for model, rows in by_model.items():
+        suite, answers = _arrange(model, rows)
+        two_way = is_two_way([scored.prediction for scored in rows], model)
+        record(log, model, suite, answers, two_way)
+        details[model] = {"two_way": two_way}
+    return details, digest(dict(by_model))
+
+
+def _read(
+    table: Table, columns: Columns, naming: Naming, gold_naming: Naming, log: ResultLog
+) -> Iterator[_Scored]:
+    golds, answers = _labels(table, columns, naming, gold_naming, log)
+    models, premises, hypotheses = (
+        columns.texts(table, r) for r in ("model", "premise", "hypothesis")
+    )
+    tests = (
+        columns.texts(table, "test") if columns.find(table, "test") else [table.name] * len(table)
+    )
+    splits, source_ids, groups = (
+        table.texts(header) if (header := table.find(name)) else [""] * len(table)
+        for name in ("split", "source_id", "group")
+    )
+    pair_ids = suites.pair_ids_of(table)
+    for index, (gold, answer) in enumerate(zip(golds, answers, strict=True)):
+        if gold is None:
+            continue
+        place = f"{table.origin}, row {index + 1}"
+        if answer is None:
+            missing = sum(g is not None and a is None for g, a in zip(golds, answers, strict=True))
+            raise InputError(
+                f"{place} has no prediction ({missing:,} such rows in all). Counting them as "
+                "wrong would understate accuracy. Fill them in, or remove the rows."
+            )
+        if not tests[index]:
+            raise InputError(f"{place} does not say which test it belongs to.")
+        test, split = suites.name_test(tests[index])
+        # Our own ids start with their split, for predictions saved without that column.
+        split = (
+            splits[index] or (test != NUMERICAL and source_ids[index].rpartition(":")[0]) or split
+        )
+        premise = premises[index]
+        group = group_of(premise) if premise else f"{table.origin}:{index}"
+        row = suites.regrouped(
+            test, NliRow(premise, hypotheses[index], gold, source_ids[index], group)
+        )
+        if not (premise or groups[index]):
+            log.note(
+                "Rows without a premise are resampled one by one. Rows that share a premise are "
+                "not independent, so these intervals may be too narrow."
+            )
+        row = row._replace(group=groups[index] or row.group)
+        yield _Scored(models[index], (test, split), row, pair_ids[index], answer)
+    if unlabelled := golds.count(None):
+        log.note(f"Dropped from {table.origin}: no label ({unlabelled:,}).")
+
+
+def _labels(
+    table: Table, columns: Columns, naming: Naming, gold_naming: Naming, log: ResultLog
+) -> tuple[list[int | None], list[int | None]]:
+    gold, answer = columns.require(table, "label"), columns.require(table, "prediction")
+    cells = table.values(gold)
+    if naming and not gold_naming and any(spelling(cell).isdigit() for cell in cells):
+        raise InputError(
+            f"{table.origin}, column {gold!r} holds numbers, and --labels is about predictions "
+            "only. Say what these mean too, as in --gold-labels entailment,neutral,contradiction."
+        )
+    place = f"{table.origin}, column "
+    golds = read_gold(
+        cells, gold_naming, place=place + repr(gold), option="--gold-labels", note=log.note
+    )
+    answers = read_labels(
+        table.values(answer),
+        naming,
+        place=place + repr(answer),
+        option="--labels",
+        note=log.note,
+    )
+    return golds, answers
+
+
+def _arrange(
+    model: str, scored: Sequence[_Scored]
+) -> tuple[Suite, dict[tuple[str, str], list[int]]]:
+    suite: Suite = defaultdict(list)
+    pair_ids, answers = defaultdict(list), defaultdict(list)
+    has_ids = all(entry.row.source_id for entry in scored)
+    for entry in scored:
+        source_id = (
+            entry.row.source_id if has_ids else f"{entry.key[1]}:{len(suite[entry.key]) + 1}"
+        )
+        suite[entry.key].append(entry.row._replace(source_id=source_id))
+        pair_ids[entry.key].append(entry.pair_id)
+        answers[entry.key].append(entry.prediction)
+    if not has_ids:
+        suites.link_to_originals(suite, pair_ids)
+    for (test, split), rows in suite.items():
+        source_id, count = Counter(row.source_id for row in rows).most_common(1)[0]
+        if count > 1 and (test == ORIGINAL or is_paired(test)):
+            raise InputError(
+                f"{model} has {count} predictions for {source_id} in {test} ({split}). Remove "
+                "repeated rows, or tell models apart in a `model` column."
+            )
+    return suites.narrow(suite), answers

@@ -1,0 +1,1 @@
+"""An NLI corpus and word problems in, stress tests out."""

@@ -1,0 +1,169 @@
+"""`stress build`: an NLI corpus in, a stress dataset out."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser, parser_release
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError, check_choice, check_positive
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.paths import PACKAGE
+from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.corpus import Sources, Table, read_tables
+from syntactic_anomalies.pairs.storage import write_dataset
+from syntactic_anomalies.scoring.nli import LABELS
+from syntactic_anomalies.stress.corpora import Columns, count_reasons, read_rows, split_name
+from syntactic_anomalies.stress.generate.catalogue import TESTS
+from syntactic_anomalies.stress.generate.distraction import choose_tautologies
+from syntactic_anomalies.stress.generate.generating import Generator
+from syntactic_anomalies.stress.generate.numerical import numerical_rows
+from syntactic_anomalies.stress.generate.wordnet import load_wordnet
+from syntactic_anomalies.stress.labels import LabelNames, Naming, naming_text, parse_naming
+from syntactic_anomalies.stress.layout import (
+    ANTONYM,
+    NUMERICAL,
+    ORIGINAL,
+    STRESS_DATASET,
+    NliRow,
+    to_table,
+)
+
+SAMPLE_PAIRS = PACKAGE / "samples" / "nli_sample.tsv"
+SAMPLE_PROBLEMS = PACKAGE / "samples" / "word_problems.txt"
+
+_ROLES = ("premise", "hypothesis", "label", "genre", "problem")
+
+
+@takes_read_options()
+def build(
+    corpus: Sources = None,
+    *,
+    word_problems: Sources = None,
+    config: str | Sequence[str] | None = None,
+    column: str | Sequence[str] | None = None,
+    labels: LabelNames = None,
+    split: str | Sequence[str] | None = None,
+    tautology: str | Sequence[str] | None = None,
+    max_rows: int | None = None,
+    parser: str = DEFAULT_PARSER,
+    seed: int = 0,
+    out: PathLike = "nli_stress_tests",
+    **reading: Any,
+) -> Path:
+    """Build the stress tests from files, folders or Hub datasets, and return the folder's path.
+
+    With neither a corpus nor word problems it uses the bundled, model-written demo sample.
+    """
+    out = Path(out).expanduser()
+    check_positive(max_rows=max_rows)
+    sources, problem_sources = as_list(corpus), as_list(word_problems)
+    demo_data = not sources and not problem_sources
+    notes: list[str] = []
+    tests = _choose_tests(
+        as_list(config), demo_data or bool(sources), demo_data or bool(problem_sources), notes
+    )
+    columns = Columns.parse(as_list(column), _ROLES)
+    naming = parse_naming(labels, "--labels")
+    generator = Generator(tests, choose_tautologies(as_list(tautology)), parser, seed)
+    STRESS_DATASET.check_writable(out)
+
+    options, splits = ReadOptions(**reading), as_list(split)
+    tables = read_tables(SAMPLE_PAIRS if demo_data else sources, options, splits if sources else ())
+    if sources:  # --split and --skip-lines describe the corpus, unless there is none.
+        options, splits = replace(options, skip_lines=0), []
+    problems = read_tables(SAMPLE_PROBLEMS if demo_data else problem_sources, options, splits)
+    originals = _read_splits(tables, columns, naming, generator.skipped[ORIGINAL], notes)
+    if ANTONYM in tests:
+        load_wordnet()  # Its absence should show before the long work.
+
+    made: dict[str, dict[str, list[NliRow]]] = {test: {} for test in tests}
+    if NUMERICAL in tests:
+        triples = numerical_rows(
+            problems,
+            columns,
+            load_parser(parser, entities=True),
+            seed,
+            generator.skipped[NUMERICAL],
+        )
+        limit = max_rows and max(1, max_rows // len(LABELS))
+        made[NUMERICAL]["test"] = list(chain.from_iterable(islice(triples, limit)))
+    for name, rows in originals.items():
+        for test, edited in generator.generate(name, rows[:max_rows]).items():
+            made.setdefault(test, {})[name] = edited
+    for test in tests:
+        if not any(made[test].values()):
+            reasons = count_reasons(generator.skipped[test]) or "the input holds no text"
+            notes.append(f"There is no {test} config, as nothing was fit for it: {reasons}.")
+    if not any(rows for splits in made.values() for rows in splits.values()):
+        raise InputError(notes[-1])
+
+    details = {
+        "demo_data": demo_data,
+        "sources": [table.origin for table in (*tables, *problems)],
+        "parser": parser_release(parser),
+        "seed": seed,
+        "max_rows": max_rows,
+        "labels": naming_text(naming),
+        "tautologies": generator.tautologies,
+        "skipped": {test: dict(generator.skipped[test].most_common()) for test in tests},
+        "notes": notes,
+    }
+    examples = {test: next(chain(*splits.values()), None) for test, splits in made.items()}
+    write_dataset(
+        out,
+        STRESS_DATASET,
+        {test: {name: to_table(rows) for name, rows in made[test].items()} for test in tests},
+        details=details,
+        card="nli_stress_tests.md",
+        card_values={"declarations": TESTS, "examples": examples, "label_names": LABELS},
+    )
+    return out
+
+
+def _choose_tests(
+    wanted: list[str], has_corpus: bool, has_problems: bool, notes: list[str]
+) -> list[str]:
+    possible = [test for test in TESTS if (has_problems if test == NUMERICAL else has_corpus)]
+    for test in wanted:
+        check_choice("config", test, TESTS)
+        if test not in possible:
+            needs = "--word-problems" if test == NUMERICAL else "an NLI corpus"
+            raise InputError(f"--config {test} needs {needs}.")
+    if wanted:
+        return [test for test in possible if test in (ORIGINAL, *wanted)]
+    if not has_problems:
+        notes.append("There is no numerical config, because no --word-problems were given.")
+    if not has_corpus:
+        notes.append("There is only the numerical config, because no NLI corpus was given.")
+    return possible
+
+
+def _read_splits(
+    tables: Sequence[Table],
+    columns: Columns,
+    naming: Naming,
+    dropped: Counter[str],
+    notes: list[str],
+) -> dict[str, list[NliRow]]:
+    splits: dict[str, list[NliRow]] = {}
+    for table in tables:
+        name = split_name(table)
+        if name in splits:
+            raise InputError(
+                f"Two inputs would both become the split {name!r}, the second being "
+                f"{table.origin}. Name each file once, or rename one."
+            )
+        rows, reasons = read_rows(
+            table, name, columns, naming, option="--labels", note=notes.append
+        )
+        splits[name] = list(rows.values())
+        dropped.update(reasons)
+    if tables and not any(splits.values()):
+        raise InputError(
+            f"The corpus has no usable row: {count_reasons(dropped) or 'it is empty'}."
+        )
+    return splits

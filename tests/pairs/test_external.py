@@ -1,0 +1,195 @@
+import datasets
+import planted
+import pytest
+from support import SENTENCES
+
+from syntactic_anomalies import InputError
+from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.runs.data import add_clean, add_external
+
+# Twice as many good as bad, to show the balancing.
+EXAMPLES = [
+    (f"Row {n} isn't {'bad' if n % 3 == 0 else 'good'}, sadly.", n % 3 == 0) for n in range(600)
+]
+
+
+def load(source, name="extra", task=None):
+    data, log = StudyData([task or planted.task("mod_noun", 500)]), ResultLog()
+    add_external(data, name, str(source), None, ReadOptions(), log.note)
+    for rows in (rows for found in data.external for rows in (found.train, found.validation)):
+        assert rows.labels.mean() == 0.5
+        assert rows.labels.tolist() == ["bad" in sentence for sentence in rows.sentences]
+        assert set(rows.sentences) <= {sentence for sentence, _ in EXAMPLES}
+    return data, log
+
+
+def write(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def table(path, header, normal, perturbed):
+    rows = [f'"{sentence}",{perturbed if bad else normal}' for sentence, bad in EXAMPLES]
+    return write(path, [f"sentence,{header}", *rows])
+
+
+@pytest.mark.parametrize("mark", ["I", "C"])
+def test_senteval_is_detokenised_and_keeps_its_partitions(tmp_path, mark):
+    lines = [
+        f"{'tr' if n < 300 else 'va' if n < 360 else 'te'}\t{mark if bad else 'O'}\t"
+        + sentence.replace("'t", " 't").replace(",", " ,").replace(".", " .")
+        for n, (sentence, bad) in enumerate(EXAMPLES)
+    ]
+    data, _ = load(write(tmp_path / "probing.txt", lines))
+    assert (len(data.external[0].train), len(data.external[0].validation)) == (200, 40)
+    assert data.senteval == ["extra"]
+
+
+def test_colas_folder_as_distributed(tmp_path):
+    for form in ("raw", "tokenized"):
+        lines = [f"x1\t{int(not bad)}\t{'*' * bad}\t{sentence}" for sentence, bad in EXAMPLES]
+        lines = lines if form == "raw" else [line.lower() for line in lines]
+        write(tmp_path / form / "in_domain_train.tsv", lines[:450])
+        write(tmp_path / form / "in_domain_dev.tsv", lines[450:])
+    data, _ = load(tmp_path)
+    assert (len(data.external[0].train), len(data.external[0].validation)) == (300, 100)
+    assert data.senteval == []
+
+
+def test_cola_from_the_hub_is_read_by_its_label_names(monkeypatch):
+    def split(part, labelled=True):
+        columns = {
+            "sentence": [s for s, _ in part],
+            "label": [int(not b) if labelled else -1 for _, b in part],
+        }
+        names = datasets.ClassLabel(names=["unacceptable", "acceptable"])
+        return datasets.Dataset.from_dict(columns).cast_column("label", names)
+
+    splits = {"train": split(EXAMPLES[:300]), "validation": split(EXAMPLES[300:450])}
+    splits["test"] = split(EXAMPLES[450:], labelled=False)
+    monkeypatch.setattr(
+        datasets, "load_dataset", lambda *name: {("nyu-mll/glue", "cola"): splits}[name]
+    )
+    assert len(load("nyu-mll/glue:cola")[0].external[0].train) == 200
+
+
+@pytest.mark.parametrize(
+    ("name", "header", "normal", "perturbed"),
+    [
+        ("extra", "label", "Normal", "PERTURBED"),
+        ("extra", " Label ", "acceptable", "unacceptable"),
+        ("extra", "label", "0", "1"),
+        ("extra", "label", "0.0", "1.0"),
+        ("extra", "acceptable", "TRUE", "FALSE"),
+        ("extra", "perturbed", "no", "yes"),
+        ("CoLA", "label", "1", "0"),
+    ],
+)
+def test_label_polarity_in_any_table(tmp_path, name, header, normal, perturbed):
+    data, log = load(table(tmp_path / "t.csv", header, normal, perturbed), name)
+    assert len(data.external[0].train) + len(data.external[0].validation) > 380
+    guessed = header == "label" and normal[0].isdigit()
+    assert any("label 1 was read as" in note for note in log.notes) == guessed
+
+
+@pytest.mark.parametrize(
+    ("header", "normal", "perturbed", "cause"),
+    [
+        ("label", "1", "2", "unknown label '2'"),
+        ("label", "normal", "1", "mixes"),
+        ("y", "0", "1", "'label'"),
+    ],
+)
+def test_labels_that_could_be_misread_are_refused(tmp_path, header, normal, perturbed, cause):
+    with pytest.raises(InputError, match=cause):
+        load(table(tmp_path / "t.csv", header, normal, perturbed))
+
+
+def test_test_sentences_are_kept_out_and_the_size_is_the_transfer_size(tmp_path):
+    small, held_out = planted.task("mod_noun", 40), [sentence for sentence, _ in EXAMPLES[:300]]
+    task = Pairs.from_splits(
+        "mod_noun", train=small.train, test=Pairs.of("", held_out, [0] * 300, held_out)
+    )
+    data, log = load(table(tmp_path / "t.csv", "perturbed", 0, 1), task=task)
+    assert len(data.external[0].train) == 80
+    assert set(data.external[0].train.sentences).isdisjoint(held_out)
+    assert "left out 300" in log.notes[0]
+
+
+def test_a_source_too_small_is_a_note_not_a_figure(tmp_path):
+    data, log = load(write(tmp_path / "t.txt", ["tr\tO\tIt is good .", "tr\tI\tIt bad is ."]))
+    assert data.external == [] and "Too little data for extra" in log.notes[0]
+
+
+def test_the_real_cola(shared):
+    data = StudyData([planted.task("mod_noun", 3000)])
+    add_external(data, "cola", str(shared / "data/cola"), None, ReadOptions(), print)
+    lines = (shared / "data/cola/in_domain_train.tsv").read_text(encoding="utf-8").splitlines()
+    starred = {line.split("\t")[3].strip() for line in lines if line.split("\t")[1] == "0"}
+    train = data.external[0].train
+    assert 4900 < len(train) <= 2 * len(starred)
+    assert set(train.sentences[train.labels == 1]) <= starred
+
+
+def test_a_clean_corpus_leaves_out_what_probes_were_trained_on(tmp_path):
+    trained = Pairs.of("", SENTENCES[:2], [0, 1], ["a", "a"])
+    data = StudyData([Pairs.from_splits("mod_noun", train=trained)])
+    lines = [f"te\tNN\t{sentence[:-1]} ." for sentence in [SENTENCES[0], "The river rose fast."]]
+    source = write(
+        tmp_path / "subj.txt", [*lines, "tr\tNN\tThe owl hunts .", "te\tNN\tNo verb here ."]
+    )
+    add_clean(data, str(source), None, ReadOptions(), print)
+    clean = data.clean
+    assert clean.sentences.sentences.tolist() == ["The river rose fast."]
+    assert (clean.content_words.sentences.tolist(), clean.tenses.tolist()) == (
+        ["river rose fast"],
+        ["past"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("header", "good", "bad"),
+    [
+        ("label", "Grammatical", "Ungrammatical"),
+        ("acceptable", "1.0", "0.0"),
+        ("perturbed", "no", "yes"),
+    ],
+)
+def test_a_clean_corpus_leaves_out_rows_labelled_as_broken(tmp_path, header, good, bad):
+    lines = [f"sentence,{header}", f"The river rose fast.,{good}", f"The owl hunt mice.,{bad}"]
+    assert clean_sentences(write(tmp_path / "mine.csv", lines)) == ["The river rose fast."]
+
+
+def test_cola_survives_a_spreadsheet(tmp_path):
+    lines = [f"gj04\t{float(not bad)}\t{'*' * bad}\t{text}\t" for text, bad in EXAMPLES]
+    data, _ = load(write(tmp_path / "in_domain_train.tsv", lines))
+    assert len(data.external[0].train) > 300
+
+
+def clean_sentences(source, column=None):
+    data = StudyData([])
+    add_clean(data, str(source), column, ReadOptions(), print)
+    return data.clean.sentences.sentences.tolist()
+
+
+def test_a_test_split_whose_labels_are_held_back_is_not_clean(tmp_path):
+    names = datasets.ClassLabel(names=["unacceptable", "acceptable"])
+    for split, labels in {"train": [1, 0], "test": [-1, -1]}.items():
+        texts = [f"The {split} went well.", f"The {split} go well."]
+        rows = datasets.Dataset.from_dict({"sentence": texts, "label": labels})
+        rows.cast_column("label", names).to_parquet(tmp_path / f"{split}.parquet")
+    assert clean_sentences(tmp_path) == ["The train went well."]
+
+
+def test_what_could_be_misread_as_clean_or_as_training_data_is_refused(tmp_path):
+    lines = ["sentence,corrected,label,split", "It go on.,It goes on.,ungrammatical,heldout"]
+    with pytest.raises(InputError, match="unknown split 'heldout'"):
+        load(write(tmp_path / "a.csv", lines))
+    with pytest.raises(InputError, match="no column 'corected'"):
+        clean_sentences(tmp_path / "a.csv", "corected")
+    with pytest.raises(InputError, match="unknown label 'unsure'"):
+        clean_sentences(write(tmp_path / "a.csv", [*lines, "It is so.,It is so.,unsure,train"]))

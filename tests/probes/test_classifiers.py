@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+import torch
+
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.probes import fitting
+from syntactic_anomalies.probes.probe import Examples, Job
+from syntactic_anomalies.probes.stack import DROPOUT, Member, Stack, StackData
+
+CPU = torch.device("cpu")
+
+
+def examples(rule, rows, seed):
+    vectors = np.random.default_rng(seed).normal(size=(rows, 6)).astype(np.float32)
+    labels = rule(vectors).astype(np.int64)
+    vectors[:, 5] = 7  # A constant feature, and below one on a scale of its own.
+    vectors[:, 0] = 1000 * vectors[:, 0] + 5000
+    return Examples(vectors, labels)
+
+
+def job(rule, seed=0, rows=301):
+    return Job(lambda: (examples(rule, rows, 1), examples(rule, 100, 2)), (rows, 100, 6), seed)
+
+
+def linear(vectors):
+    return vectors[:, 0] + vectors[:, 1] > 0
+
+
+def band(vectors):
+    return np.abs(vectors[:, 0] - 0.5) < 0.7
+
+
+def accuracy(probe, rule):
+    vectors, labels = examples(rule, 500, 3)
+    return ((probe.probabilities(vectors) > 0.5) == labels).mean()
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_both_learn_a_line_and_only_the_mlp_a_band(dtype):
+    jobs = [job(linear), job(band, rows=2000)]
+    found = {
+        kind: list(
+            map(accuracy, fitting.fit_probes(jobs, kind, ProcessGroup(CPU), dtype), (linear, band))
+        )
+        for kind in fitting.PROBES
+    }
+    assert min(found["mlp"]) > 0.88 and found["logreg"][0] > 0.95 and found["logreg"][1] < 0.72
+
+
+def test_the_written_out_gradients_are_autograds():
+    members = [Member(0, 1e-2), Member(0, 1e-3)]
+    stack = Stack(StackData([job(linear)], CPU, torch.float32), members)
+    vectors, labels = stack.data.vectors[[0, 0], :64], stack.data.labels[[0, 0], :64]
+    mask = stack._dropout_mask(64)
+    assert (mask == 0).float().mean() == pytest.approx(DROPOUT, abs=0.01)
+    stack.compute_gradients(vectors, labels, mask)
+    weights = [weight[1].clone().requires_grad_() for weight in stack.weights]
+    logits = (torch.tanh(vectors[1] @ weights[0] + weights[1]) * mask[0]) @ weights[2].T + weights[
+        3
+    ]
+    torch.nn.functional.binary_cross_entropy_with_logits(logits[:, 0], labels[1]).backward()
+    for ours, weight in zip(stack.gradients, weights, strict=True):
+        torch.testing.assert_close(ours[1], weight.grad)
+
+
+def test_jobs_stacked_together_come_out_as_they_do_alone():
+    jobs = [job(linear), job(band, rows=200), job(band, seed=1), job(linear, seed=1)]
+    stacked = fitting._fit_stacked(jobs, CPU, torch.float32, lambda amount: None)
+    alone = fitting.fit_probes(jobs, "mlp", ProcessGroup(CPU), torch.float32)
+    for together, single in zip(stacked, alone, strict=True):
+        assert together.tuned == single.tuned
+        for name, weight in single.weights.items():
+            np.testing.assert_allclose(together.weights[name], weight, atol=1e-3)
+    assert not np.allclose(alone[0].weights["hidden_weight"], alone[3].weights["hidden_weight"])
+
+
+def test_the_saved_weights_are_those_of_the_best_epoch():
+    (probe,) = fitting.fit_probes([job(band)], "mlp", ProcessGroup(CPU), torch.float32)
+    vectors, labels = examples(band, 100, 2)
+    found = ((probe.probabilities(vectors) > 0.5) == labels).mean()
+    assert found == probe.tuned["validation_accuracy"]

@@ -1,0 +1,66 @@
+import re
+
+import pytest
+from support import ROOT, by_heart, figures, stored_rows
+
+import syntactic_anomalies as sa
+from syntactic_anomalies.analyses.catalogue import ANALYSES
+
+
+@pytest.mark.parametrize("name", [name for name in ANALYSES if name != "detection"])
+def test_an_analysis_alone_gives_its_rows_of_a_full_run(
+    name, full_run, dataset, tiny_model, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("syntactic_anomalies.reporting.page.to_svg", lambda plot: "<svg/>")
+    options = {"surprisal": tiny_model("gpt2")} if name == "surprisal" else {}
+    encoders = {"random_weights": [tiny_model()], "comparison": [tiny_model(), "bow"]}.get(
+        name, ["bow"]
+    )
+    out = sa.probe(
+        encoders, data=dataset, probe="logreg", analysis=name, out=tmp_path / "out", **options
+    )
+    assert {row["analysis"] for row in figures(out)} == {"detection", name}
+    if name != "comparison":  # It averages over the seeds, of which the full run has two.
+        expected = figures(full_run, analysis=name, seed=0)
+        assert all(row in expected for row in figures(out, analysis=name))
+
+
+def test_only_what_the_analyses_need_is_encoded(dataset, tmp_path, no_report):
+    seen = set()
+    options = {"config": "verb_ob", "probe": "logreg", "analysis": "transfer"}
+    sa.probe(
+        lambda batch: seen.update(batch) or by_heart(batch),
+        data=dataset,
+        out=tmp_path / "out",
+        **options,
+    )
+    rows = stored_rows(dataset)
+    own = {
+        row["sentence"] for (name, _), found in rows.items() if name == "verb_ob" for row in found
+    }
+    assert own < seen and len(seen - own) == 1  # The reference sentence.
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"), [("transfr", "Did you mean 'transfer'"), ("surprisal", "--surprisal openai")]
+)
+def test_an_analysis_that_cannot_run_is_refused(name, cause, dataset, tmp_path, cli):
+    code, _, error = cli(
+        "probe", "--encoder", "bow", "--data", dataset, "--out", tmp_path, "--analysis", name
+    )
+    assert code == 1 and cause in error
+
+
+def test_the_manuals_new_analysis_is_one_file_and_one_line(dataset, tmp_path, monkeypatch, cli):
+    manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
+    (code,) = (b for b in re.findall(r"```python\n(.*?)```", manual, re.S) if "ANALYSIS" in b)
+    exec(code, file := {})
+    monkeypatch.setitem(ANALYSES, "by_length", file["ANALYSIS"])
+    options = ["--probe", "logreg", "--config", "agree_shift", "--out", tmp_path / "out"]
+    code, printed, _ = cli(
+        "probe", "--encoder", "bow", "--data", dataset, "--analysis", "by_length", *options
+    )
+    short, long = figures(tmp_path / "out", analysis="by_length")
+    (whole,) = figures(tmp_path / "out", analysis="detection", metric="accuracy")
+    assert code == 0 and short["n"] + long["n"] == whole["n"] and "by_length" in printed
+    assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

@@ -1,0 +1,118 @@
+"""Real processes: launched by accelerate, or killed."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pyarrow as pa
+import pytest
+from support import ROOT, figures, manifest
+
+import syntactic_anomalies as sa
+
+LAUNCH = [sys.executable, "-m", "accelerate.commands.launch"]
+LAUNCH += ["--config_file", ROOT / "trainer/cpu_processes.yaml"]
+
+
+def launch(*arguments, **environment):
+    variables = (
+        os.environ | {"ACCELERATE_USE_CPU": "true", "GLOO_SOCKET_IFNAME": "lo"} | environment
+    )
+    return subprocess.run(
+        [*LAUNCH, *arguments], env=variables, capture_output=True, text=True, timeout=300
+    )
+
+
+def cached_keys(cache):
+    shards = cache.glob("vectors/**/*.arrow")
+    return [pa.ipc.open_file(str(shard)).read_all()["key"].to_pylist() for shard in shards]
+
+
+def test_two_processes_give_the_results_of_one(dataset, tiny_model, tmp_path, empty_cache):
+    # Three tasks are an odd number of fits, and some steps have fewer fits than processes.
+    configs = ["mod_noun", "verb_ob", "subn_obn"]
+    options = [word for config in configs for word in ("--config", config)]
+    options += ["--encoder", tiny_model(), "--data", dataset, "--out", tmp_path / "two"]
+    done = launch(ROOT / "trainer/run_probes.py", *options)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Detection accuracy") == 1
+    assert manifest(tmp_path / "two")["processes"] == 2
+    shards = cached_keys(empty_cache)
+    assert len(shards) >= 2 and sum(map(len, shards)) == len(set().union(*shards))
+    sa.cache(clear=True)
+    one = sa.probe(tiny_model(), data=dataset, config=configs, out=tmp_path / "one")
+    assert figures(tmp_path / "two") == figures(one)
+    for entry in ("dataset", "command", "inputs"):
+        assert manifest(tmp_path / "two")[entry] == manifest(one)[entry]
+
+
+SHARING = """
+import json, os, sys, tempfile
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.function import FunctionEncoder
+from syntactic_anomalies.models.extraction import StoredOutputs
+from pathlib import Path
+group, root, found = ProcessGroup.launched(), Path(sys.argv[1]), {}
+encoder = FunctionEncoder("length", lambda batch: [[len(text)] for text in batch])
+for count in (1, 131):
+    texts = ["x" * (n + 1) for n in range(count)]
+    for disk in ("shared", f"own{group.rank}"):
+        vectors = StoredOutputs(encoder, root / f"{disk}{count}", group)
+        vectors.ensure(texts)
+        found[f"{disk[:3]}{count}"] = vectors.read(encoder.outputs[0], texts).ravel().tolist()
+    found[f"map{count}"] = group.map(lambda share: [len(text) for text in share], texts)
+(root / f"rank{group.rank}.json").write_text(json.dumps(found))
+"""
+
+
+def test_no_row_is_lost_with_odd_rows_too_few_rows_or_separate_disks(tmp_path):
+    (tmp_path / "share.py").write_text(SHARING)
+    done = launch(tmp_path / "share.py", tmp_path)
+    assert done.returncode == 0, done.stderr
+    expected = {
+        f"{way}{n}": list(range(1, n + 1)) for way in ("sha", "own", "map") for n in (1, 131)
+    }
+    for rank in (0, 1):
+        assert json.loads((tmp_path / f"rank{rank}.json").read_text()) == expected
+
+
+def test_processes_that_did_not_find_each_other_stop(dataset, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "accelerate.PartialState", lambda **_: type("Alone", (), {"num_processes": 1})
+    )
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    with pytest.raises(sa.InputError, match="ACCELERATE_USE_CPU=true"):
+        sa.probe("bow", data=dataset, out=tmp_path)
+
+
+KILLED = """
+import os, signal, sys
+import syntactic_anomalies as sa
+from syntactic_anomalies.models import store
+from syntactic_anomalies.models import extraction
+extraction._FLUSH_SECONDS = 0
+add, calls = store.VectorStore.add, []
+def dying(*arguments):
+    calls.append(arguments)
+    if len(calls) == 7:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return add(*arguments)
+store.VectorStore.add = dying
+sa.probe(sys.argv[1], data=sys.argv[2], config="verb_ob", out=sys.argv[3])
+"""
+
+
+def test_a_killed_run_resumes_and_ends_the_same(dataset, tiny_model, tmp_path, empty_cache):
+    out = tmp_path / "resumed"
+    killed = subprocess.run([sys.executable, "-c", KILLED, tiny_model(), dataset, out], check=False)
+    assert killed.returncode == -signal.SIGKILL and not out.exists()
+    assert len(cached_keys(empty_cache)) == 6
+    sa.probe(tiny_model(), data=dataset, config="verb_ob", out=out)
+    shards = cached_keys(empty_cache)
+    assert sum(map(len, shards)) == len(set().union(*shards))
+    sa.cache(clear=True)
+    unbroken = sa.probe(tiny_model(), data=dataset, config="verb_ob", out=tmp_path / "unbroken")
+    for name in ("results.jsonl", "predictions.parquet"):
+        assert (out / name).read_bytes() == (unbroken / name).read_bytes()

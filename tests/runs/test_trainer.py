@@ -1,0 +1,189 @@
+"""`ProbeTrainer` on what `load_dataset` returns, and the script that is built on it."""
+
+import re
+import runpy
+import sys
+
+import datasets
+import evaluate
+import pyarrow.parquet as pq
+import pytest
+from accelerate import Accelerator
+from support import ROOT, by_heart, figures, manifest
+
+import syntactic_anomalies as sa
+from syntactic_anomalies.results.measurements import matching
+
+NAMES = ("mod_noun", "verb_ob")
+pytestmark = pytest.mark.filterwarnings("error::syntactic_anomalies.core.errors.InputWarning")
+
+
+@pytest.fixture(scope="module")
+def tasks(dataset):
+    return {name: datasets.load_dataset(str(dataset), name) for name in NAMES}
+
+
+def trained(data, encoder=by_heart, **options):
+    trainer = sa.ProbeTrainer(encoder, data, probe="logreg", **options)
+    trainer.train()
+    return trainer
+
+
+def test_datasets_give_the_rows_of_probe_and_the_result_of_the_metric(tasks, dataset, tmp_path):
+    trainer = trained(tasks, accelerator=Accelerator())
+    out = trainer.save(tmp_path / "trainer")
+    options = {"config": NAMES, "probe": "logreg", "analysis": "transfer"}
+    assert figures(out) == figures(
+        sa.probe(by_heart, data=dataset, out=tmp_path / "probe", **options)
+    )
+    saved = matching(pq.read_table(out / "predictions.parquet"), analysis="transfer").to_pandas()
+    assert trainer.evaluate() == evaluate.load(
+        sa.metric_path("anomaly_detection"), "transfer"
+    ).compute(
+        predictions=saved.probability > 0.5,
+        references=saved.label,
+        source=saved.train,
+        target=saved.test,
+    )
+    assert trainer.evaluate()["mod_noun"]["verb_ob"]["transfer_rate"] > 0.5
+    assert "Demo data" in (out / "report.html").read_text(encoding="utf-8")
+    assert list(sa.score(out, ["It rains."], encoder=by_heart)[0]) == ["sentence", *NAMES]
+    assert "README.md" in sa.publish(out, "lab/probes", dry_run=True)["files"]
+
+
+def test_evaluate_picks_the_layer_and_averages_the_seeds(tasks, tiny_model, tmp_path, no_report):
+    trainer = trained(tasks, ["bow", tiny_model()], layers=[1, 2], seeds=2)
+    out = trainer.save(tmp_path / "out")
+    for asked, layer in ((None, 2), (1, 1)):
+        result = trainer.evaluate(tiny_model(), layer=asked)
+        rows = figures(out, analysis="transfer", metric="accuracy", layer=layer, seed=None)
+        assert len(rows) == 4
+        for row in rows:
+            assert result[row["train"]][row["test"]]["accuracy"] == pytest.approx(row["value"])
+    with pytest.raises(sa.InputError, match="Choose from: 1, 2"):
+        trainer.evaluate(tiny_model(), layer=0)
+
+
+def test_shuffled_rows_are_still_paired(tasks, tmp_path, no_report):
+    outs = [
+        trained({"verb_ob": rows}, analysis="detection").save(tmp_path / name)
+        for name, rows in (("a", tasks["verb_ob"]), ("b", tasks["verb_ob"].shuffle(seed=0)))
+    ]
+    assert figures(outs[0]) == figures(outs[1])
+
+
+@pytest.mark.parametrize("kept", [None, ["train"], ["train", "test"], ["train", "validation"]])
+def test_missing_splits_are_made_without_parting_a_pair(dataset, tasks, tmp_path, no_report, kept):
+    rows = tasks["verb_ob"].remove_columns(["pair_id", "span_starts"])
+    data = rows["train"] if kept is None else datasets.DatasetDict({s: rows[s] for s in kept})
+    with pytest.warns(UserWarning, match="80/10/10|set aside|was the test"):
+        out = trained(data).save(tmp_path / "out")
+    assert not any("also in" in note for note in manifest(out)["notes"])
+    tested = matching(pq.read_table(out / "predictions.parquet"), analysis="detection").to_pandas()
+    assert set(tested.test) == {"verb_ob"} and (tested.groupby("pair_id").label.sum() == 1).all()
+    if kept and len(kept) == 2:
+        assert list(tested.sentence) == list(rows[kept[1]]["sentence"])
+
+
+def cola_like(labelled_test=True):
+    """Unpaired and unbalanced, and 1 means acceptable."""
+    names = datasets.ClassLabel(names=["unacceptable", "acceptable"])
+
+    def split(name, count, labelled=True):
+        labels = [int(n % 5 > 0) for n in range(count)]
+        sentences = [f"{name} {n} is {'good' if y else 'bad'}" for n, y in enumerate(labels)]
+        columns = {"sentence": sentences, "label": labels if labelled else [-1] * count}
+        return datasets.Dataset.from_dict(columns).cast_column("label", names)
+
+    parts = [("train", 400), ("validation", 200), ("test", 200, labelled_test)]
+    return datasets.DatasetDict({part[0]: split(*part) for part in parts})
+
+
+def test_unpaired_data_is_read_by_its_label_names_and_chance_is_the_majority(tmp_path):
+    encoders = {
+        "sees": lambda batch: [["bad" in text] for text in batch],
+        "blind": lambda batch: [[1] for _ in batch],
+    }
+    with pytest.warns(UserWarning, match="80.0%, not 50%|set aside|was the test"):
+        trainer = trained({"../my cola": cola_like(labelled_test=False)}, encoders, controls=True)
+    out = trainer.save(tmp_path / "out")
+    (bad,) = sa.score(out, ["It is bad"], encoder=encoders["sees"])
+    assert bad["../my cola"] > 0.5
+    assert trainer.evaluate("blind")["../my cola"]["../my cola"]["accuracy"] == 0.8
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "sees detects" in page and "blind is not clearly above chance" in page
+    with pytest.warns(UserWarning), pytest.raises(sa.InputError, match="both halves"):
+        sa.ProbeTrainer("bow", cola_like(), surprisal="gpt2")
+
+
+def test_leaks_between_splits_are_not_silent(tasks):
+    rows = tasks["verb_ob"]
+    with pytest.warns(UserWarning, match="test sentences of verb_ob are also in"):
+        sa.ProbeTrainer("bow", datasets.DatasetDict(rows | {"test": rows["validation"]}))
+    with pytest.warns(UserWarning) as caught:
+        sa.ProbeTrainer("bow", rows["train"].train_test_split(0.2, seed=0))
+    assert any("Split by pair_id" in str(warning.message) for warning in caught)
+
+
+def test_a_filtered_task_keeps_its_content_words_aligned(dataset, tasks, tmp_path, no_report):
+    content = datasets.load_dataset(str(dataset), "verb_ob_content_only").shuffle(seed=0)
+    full = tasks["verb_ob"].filter(lambda row: row["pair_id"][0] not in "01")
+    with pytest.warns(UserWarning, match="differ from what `build` wrote"):
+        trainer = trained({"verb_ob": full, "verb_ob_content_only": content}, data_source=dataset)
+    out = trainer.save(tmp_path / "out")
+    assert manifest(out)["command"] is None
+    saved = matching(pq.read_table(out / "predictions.parquet"), analysis="content_only")
+    forms = [matching(saved, test=name) for name in ("verb_ob", "verb_ob_content_only")]
+    assert forms[0].select(["pair_id", "label"]).equals(forms[1].select(["pair_id", "label"]))
+    assert forms[0].num_rows == len(full["test"])
+
+
+def test_what_is_not_labelled_sentences_is_refused_with_its_cause(tasks):
+    rows = tasks["verb_ob"]
+    other_names = rows.cast_column("label", datasets.ClassLabel(names=["neg", "pos"]))
+    for data, cause in [
+        (rows.rename_column("sentence", "text"), "rename_column"),
+        (rows["train"].to_iterable_dataset(), "without streaming"),
+        (rows["train"].to_pandas(), "from_pandas"),
+        (other_names, "unknown label 'neg'"),
+        (rows.map(lambda row: {"sentence": ""}), "at index 0"),
+        (datasets.DatasetDict(test=rows["test"]), "no labelled train split"),
+        (datasets.DatasetDict(a=rows["test"]), "plain dict"),
+        ({"clean": rows}, "another name"),
+        ({}, "empty"),
+    ]:
+        with pytest.raises(sa.InputError, match=cause):
+            sa.ProbeTrainer("bow", data)
+    with pytest.raises(sa.InputError, match=r"train\(\) first"):
+        sa.ProbeTrainer("bow", tasks).evaluate()
+
+
+def test_python_callers_see_progress_unless_they_turn_it_off(tasks, capsys):
+    trained(tasks)
+    assert "Encoding with by_heart" in capsys.readouterr().err
+    datasets.disable_progress_bars()
+    try:
+        trained(tasks)
+    finally:
+        datasets.enable_progress_bars()
+    assert capsys.readouterr() == ("", "")
+
+
+def run_script(monkeypatch, *arguments):
+    monkeypatch.setattr(sys, "argv", ["run_probes.py", *map(str, arguments)])
+    with pytest.raises(SystemExit) as stopped:
+        runpy.run_path(str(ROOT / "trainer/run_probes.py"), run_name="__main__")
+    return stopped.value.code
+
+
+def test_the_script_has_every_option_of_the_command(monkeypatch, capsys, cli):
+    assert run_script(monkeypatch, "--help") == 0
+    helps = capsys.readouterr().out, cli("probe", "--help")[1]
+    script, command = (set(re.findall(r"(?m)(?:^  | / )(--[a-z-]+)", text)) for text in helps)
+    assert script == command and {"--skip-lines", "--no-paragraphs"} < script
+
+
+def test_the_script_explains_a_mendable_failure(monkeypatch, dataset, tmp_path):
+    options = ["--encoder", "bow", "--out", tmp_path / "out", "--data"]
+    assert "Unknown probe" in run_script(monkeypatch, *options, dataset, "--probe", "svm")
+    assert "syntactic-anomalies build" in run_script(monkeypatch, *options, tmp_path / "nowhere")

@@ -1,0 +1,33 @@
+"""Every function, argument, default and option of the first release still exists."""
+
+import inspect
+import json
+import re
+from operator import attrgetter
+
+import pytest
+from support import ROOT
+
+import syntactic_anomalies as sa
+
+RELEASED = json.loads((ROOT / "tests/released_interface.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", RELEASED["functions"])
+def test_a_function_takes_what_it_took(name):
+    parameters = inspect.signature(attrgetter(name)(sa)).parameters.values()
+    now = {p.name: str(p.replace(annotation=p.empty)) for p in parameters}
+    positional, keywords = RELEASED["functions"][name]
+    assert [now[p.name] for p in parameters if p.kind != p.KEYWORD_ONLY] == positional
+    assert set(keywords) <= set(now.values())
+
+
+@pytest.mark.parametrize("command", RELEASED["commands"])
+def test_a_command_takes_what_it_took(command, cli):
+    options = re.findall(r"--[a-z-]+", cli(*command.split(), "--help")[1])
+    assert set(RELEASED["commands"][command]) <= set(options)
+
+
+def test_an_unknown_keyword_is_refused():
+    with pytest.raises(TypeError, match="skip_line"):
+        sa.build(skip_line=1)
