@@ -12,7 +12,7 @@ class InputError(ValueError):
 
 
 class InputWarning(UserWarning):
-    """Something about the input that the figures depend on."""
+    """Something about the input that the results depend on."""
 
 
 def check_choice(kind: str, name: str, choices: Iterable[str]) -> None:

@@ -26,9 +26,9 @@ class Upload:
     files: dict[str, Path | bytes]
     """By path in the repository."""
     marker: str
-    """The file that shows a repository to hold an earlier bundle of this kind."""
+    """The file that shows a repository to hold an earlier upload of this kind."""
     replaceable: str = ""
-    """A pattern for the paths that an earlier bundle may have left behind."""
+    """A pattern for the paths that an earlier upload may have left behind."""
     format: FolderFormat | None = None
     """What the marker must be the manifest of."""
 

@@ -55,7 +55,7 @@ def _rows_on_page(table: ResultTable) -> Sequence[Sequence[Cell]]:
 
 
 def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
-    """Figures go in unscaled, as in results.jsonl, with each interval in two more columns."""
+    """Values go in unscaled, as in results.jsonl, with each interval in two more columns."""
     has_interval = [
         any(isinstance(cell, Number) and cell.low is not None for cell in column)
         for column in zip(table.header, *table.rows, strict=True)

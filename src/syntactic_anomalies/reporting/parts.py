@@ -27,7 +27,7 @@ class Marked:
 
 @dataclass(frozen=True)
 class Number:
-    """A figure as shown, and as the plain number that goes into a CSV file."""
+    """A measurement as shown, and as the plain number that goes into a CSV file."""
 
     text: str
     value: float
@@ -37,7 +37,7 @@ class Number:
 
 
 Cell = str | int | Number | Marked | None
-"""None is a figure that the data was too little for, or that was not asked for."""
+"""None stands for a measurement that had too little data, or was not asked for."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Plot:
 class Section:
     title: str
     method: str
-    """A sentence or two on what the figures mean."""
+    """A sentence or two on what the measurements mean."""
     findings: list[str] = field(default_factory=list)
     parts: list[ResultTable | Plot] = field(default_factory=list)
 

@@ -40,7 +40,7 @@ PUBLISHED = {
 
 @dataclass(frozen=True)
 class _Results:
-    """The figures of all runs, under names that tell their models apart."""
+    """The measurements of all runs, under names that tell their models apart."""
 
     measurements: list[Measurement]
     two_way: dict[str, bool]
@@ -86,7 +86,7 @@ def _label(run: Results, model: str, runs: Sequence[Results]) -> str:
 
 
 def _places(measurements: Sequence[Measurement]) -> list[tuple[str, str]]:
-    """Each test and split that has a figure."""
+    """Each test and split that has a measurement."""
     return [
         (test, split)
         for test in in_order(distinct(measurements, "test"))

@@ -1,4 +1,4 @@
-"""A warning that bears on the figures belongs in the results, too."""
+"""A warning that bears on the measurements is also kept as a note of the run."""
 
 import warnings
 from collections.abc import Iterator

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 MIN_GROUPS = 10
-"""With fewer groups than this, no figure is reported."""
+"""With fewer groups than this, no measurement is recorded."""
 
 _RESAMPLES = 2000
 _SIGN_FLIPS = 10_000
