@@ -20,7 +20,7 @@ def stored_rows(folder):
     }
 
 
-def figures(folder, **fields):
+def result_rows(folder, **fields):
     rows = map(json.loads, (Path(folder) / "results.jsonl").read_text().splitlines())
     return [row for row in rows if all(row[name] == value for name, value in fields.items())]
 

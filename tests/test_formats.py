@@ -6,7 +6,7 @@ import shutil
 import datasets
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, figures, manifest, stored_rows
+from support import ROOT, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.results.measurements import matching
@@ -24,21 +24,21 @@ def test_a_stored_dataset_loads(name):
 def test_stored_datasets_can_be_run_on(tmp_path):
     out = sa.probe("bow", data=STORED / "anomaly-dataset-1", probe="logreg", out=tmp_path / "a")
     (ours,), (stored,) = (
-        figures(f, analysis="detection", metric="accuracy")
+        result_rows(f, analysis="detection", metric="accuracy")
         for f in (out, STORED / "probe-results-1")
     )
     assert ours == stored
-    assert all(row in figures(out) for row in figures(STORED / "probe-results-1"))
+    assert all(row in result_rows(out) for row in result_rows(STORED / "probe-results-1"))
     out = sa.stress.run(
         lambda pairs: ["neutral"] * len(pairs), data=STORED / "stress-dataset-1", out=tmp_path / "b"
     )
-    assert figures(out) == figures(STORED / "stress-results-1")
+    assert result_rows(out) == result_rows(STORED / "stress-results-1")
 
 
 @pytest.mark.parametrize("name", RESULTS)
 def test_stored_results_load_whole(name):
     table = sa.load_results(STORED / name)
-    assert table.astype(object).where(table.notna(), None).to_dict("records") == figures(
+    assert table.astype(object).where(table.notna(), None).to_dict("records") == result_rows(
         STORED / name
     )
 
@@ -49,8 +49,8 @@ def test_a_stored_run_can_be_appended_to(name, tmp_path):
     settings = {key: manifest(out)["settings"][key] for key in ("probe", "dtype")}
     encoder = {"length": lambda batch: [[len(text)] for text in batch]}
     sa.probe(encoder, data=STORED / "anomaly-dataset-1", out=out, append=True, **settings)
-    assert all(row in figures(out) for row in figures(STORED / name))
-    assert figures(out, analysis="comparison", encoder="bow", versus="length")
+    assert all(row in result_rows(out) for row in result_rows(STORED / name))
+    assert result_rows(out, analysis="comparison", encoder="bow", versus="length")
     assert sa.score(out, ["It rain."]) == sa.score(STORED / name, ["It rain."])
 
 
@@ -65,7 +65,7 @@ def test_stored_probes_give_their_stored_predictions(name):
 def test_stored_results_are_reported(tmp_path):
     page = sa.report([STORED / name for name in RESULTS], out=tmp_path)
     for name in RESULTS:
-        first = figures(STORED / name, metric="accuracy")[0]
+        first = result_rows(STORED / name, metric="accuracy")[0]
         assert f"{100 * first['value']:.1f} <small>" in page.read_text(encoding="utf-8")
 
 

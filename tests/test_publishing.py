@@ -11,7 +11,7 @@ import threading
 import huggingface_hub
 import pytest
 from hub_stand_in import TOKEN, Repository, StandInHub
-from support import ROOT, SENTENCES, figures, manifest, stored_rows
+from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 
@@ -124,7 +124,7 @@ def test_probes_and_corpora_load_by_id_and_unknown_ids_are_explained(
     files = hub.repositories["model", "lab/probes"].files
     assert "predictions.parquet" not in files and "report.html" not in files
     card = huggingface_hub.ModelCard(files["README.md"].decode())
-    (bow,) = figures(
+    (bow,) = result_rows(
         full_run,
         analysis="detection",
         encoder="bow",

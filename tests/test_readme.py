@@ -8,7 +8,7 @@ import sys
 
 import pytest
 from stress_support import save_classifier
-from support import ROOT, SENTENCES, figures
+from support import ROOT, SENTENCES, result_rows
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 
@@ -41,7 +41,9 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
                 subprocess.run(["make", "--dry-run", "-C", ROOT, *words], check=True)
             else:
                 assert program in ("source", "pip"), f"this test does not know {program}"
-    assert figures("results", analysis="detection") and figures("stress_results", test="negation")
+    assert result_rows("results", analysis="detection") and result_rows(
+        "stress_results", test="negation"
+    )
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])

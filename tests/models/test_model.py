@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from support import SENTENCES, figures
+from support import SENTENCES, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
@@ -29,7 +29,8 @@ def test_token_states_come_with_the_characters_they_cover(name):
     sentence = "The café doesn't unbelievably serve eggs."
     states = TokenStateReader(loaded(name)).read([sentence], [0, 3])
     pieces = [sentence[start:end] for start, end in states.offsets[0].tolist()]
-    assert "".join(pieces).replace(" ", "") == sentence.replace(" ", "") and len(pieces) > 8
+    assert "".join(pieces).replace(" ", "") == sentence.replace(" ", "")
+    assert len(pieces) > len(sentence.split())
     inputs = transformers.AutoTokenizer.from_pretrained(name)(sentence, return_tensors="pt")
     plain = transformers.AutoModel.from_pretrained(name)(**inputs, output_hidden_states=True)
     for layer, found in states.layers.items():
@@ -92,17 +93,20 @@ def test_a_hook_on_a_callers_model_is_not_hidden_by_the_cache(tiny_model):
         sa.encode(TEXTS, model)
 
 
+@pytest.mark.filterwarnings("error::syntactic_anomalies.core.errors.InputWarning")
 def test_a_callers_model_goes_through_a_whole_run(tiny_model, dataset, tmp_path):
     model = transformers.AutoModel.from_pretrained(tiny_model()).train()
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model())
     weights = copy.deepcopy(model.state_dict())
     options = {"config": "verb_ob", "probe": "logreg", "analysis": "random_weights"}
-    out = sa.probe(model, tokenizer=tokenizer, data=dataset, out=tmp_path / "out", **options)
-    assert figures(out, analysis="random_weights", encoder="BertModel") and model.training
+    options |= {"tokenizer": tokenizer, "dtype": "bfloat16"}
+    with pytest.warns(UserWarning, match="ran in its own float32"):
+        out = sa.probe(model, data=dataset, out=tmp_path / "out", **options)
+    assert result_rows(out, analysis="random_weights", encoder="BertModel") and model.training
     torch.testing.assert_close(model.state_dict(), weights, atol=0, rtol=0)
     (ours,) = sa.score(out, TEXTS[:1], encoder=model, tokenizer=tokenizer)
     (saved,) = sa.score(out, TEXTS[:1], encoder=tiny_model())
-    assert ours["verb_ob"] == pytest.approx(saved["verb_ob"], abs=0.05)
+    assert ours["verb_ob"] == pytest.approx(saved["verb_ob"], abs=1e-4)
 
 
 def test_a_callers_sentence_transformer_keeps_its_mode(tiny_model):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 from scipy.special import expit
-from support import figures
+from support import result_rows
 
 import syntactic_anomalies as sa
 
@@ -196,6 +196,6 @@ def test_a_recurrent_encoder_is_probed_with_its_untrained_twin(dataset, tmp_path
     spec, _ = gensen(tmp_path, draw)
     options = {"config": "verb_ob", "probe": "logreg", "controls": True}
     out = sa.probe(spec, data=dataset, out=tmp_path / "out", **options)
-    trained, untrained = (figures(out, analysis=a)[0] for a in ("detection", "random_weights"))
+    trained, untrained = (result_rows(out, analysis=a)[0] for a in ("detection", "random_weights"))
     assert trained["encoder"] == untrained["encoder"] == spec
     assert list(sa.score(out, SENTENCES[:1])[0]) == ["sentence", "verb_ob"]

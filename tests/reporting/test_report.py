@@ -8,7 +8,7 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from support import SENTENCES, figures
+from support import SENTENCES, result_rows
 
 import syntactic_anomalies as sa
 
@@ -100,7 +100,7 @@ def test_tables_and_findings_carry_the_figures_and_no_formula(marked_up_run):
     (row,) = table(files, "detection-accuracy")
     assert row["encoder"] == f"'{FORMULA}"
     page = html.unescape((marked_up_run / "report.html").read_text(encoding="utf-8"))
-    for found in figures(marked_up_run, analysis="detection", metric="accuracy"):
+    for found in result_rows(marked_up_run, analysis="detection", metric="accuracy"):
         task = found["test"]
         shown = [float(row[task + ending]) for ending in ("", " ci_low", " ci_high")]
         assert shown == [found["value"], found["ci_low"], found["ci_high"]]
@@ -118,7 +118,7 @@ def test_a_report_over_several_runs_compares_their_encoders(full_run, marked_up_
         for r in rows
         if (r["encoder"][1:], r["against"], r["task"]) == (FORMULA, "bow", "verb_ob")
     )
-    (ours,) = figures(marked_up_run, analysis="detection", metric="accuracy", test="verb_ob")
+    (ours,) = result_rows(marked_up_run, analysis="detection", metric="accuracy", test="verb_ob")
     assert float(row["difference"]) == pytest.approx(ours["value"] - 0.5)
     assert float(row["p"]) < 0.05
 

@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from support import ROOT, by_heart, figures, stored_rows
+from support import ROOT, by_heart, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
@@ -19,10 +19,10 @@ def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     out = sa.probe(
         encoders, data=dataset, probe="logreg", analysis=name, out=tmp_path / "out", **options
     )
-    assert {row["analysis"] for row in figures(out)} == {"detection", name}
+    assert {row["analysis"] for row in result_rows(out)} == {"detection", name}
     if name != "comparison":  # It averages over the seeds, of which the full run has two.
-        expected = figures(full_run, analysis=name, seed=0)
-        assert all(row in expected for row in figures(out, analysis=name))
+        expected = result_rows(full_run, analysis=name, seed=0)
+        assert all(row in expected for row in result_rows(out, analysis=name))
 
 
 def test_only_what_the_analyses_need_is_encoded(dataset, tmp_path, no_report):
@@ -60,7 +60,7 @@ def test_the_manuals_new_analysis_is_one_file_and_one_line(dataset, tmp_path, mo
     code, printed, _ = cli(
         "probe", "--encoder", "bow", "--data", dataset, "--analysis", "by_length", *options
     )
-    short, long = figures(tmp_path / "out", analysis="by_length")
-    (whole,) = figures(tmp_path / "out", analysis="detection", metric="accuracy")
+    short, long = result_rows(tmp_path / "out", analysis="by_length")
+    (whole,) = result_rows(tmp_path / "out", analysis="detection", metric="accuracy")
     assert code == 0 and short["n"] + long["n"] == whole["n"] and "by_length" in printed
     assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

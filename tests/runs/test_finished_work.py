@@ -2,7 +2,7 @@
 
 import pyarrow.parquet as pq
 import pytest
-from support import by_heart, figures, manifest
+from support import by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
 
@@ -36,7 +36,11 @@ def contents(folder):
 def same_results(one, other):
     tables = [pq.read_table(folder / "predictions.parquet") for folder in (one, other)]
     probes = [[p.read_bytes() for p in sorted(f.glob("probes/*"))] for f in (one, other)]
-    assert figures(one) == figures(other) and tables[0].equals(tables[1]) and probes[0] == probes[1]
+    assert (
+        result_rows(one) == result_rows(other)
+        and tables[0].equals(tables[1])
+        and probes[0] == probes[1]
+    )
     assert manifest(one) == manifest(other)
 
 
@@ -71,12 +75,15 @@ def test_finished_work_is_neither_reused_after_a_change_nor_lost(
     with pytest.raises(sa.InputError, match="The same command goes on from there"):
         probe({"first": Counting(), "last": Counting(limit=100, error=sa.InputError)})
     (unfinished,) = tmp_path.glob("results.unfinished-*")
-    kept = figures(unfinished)
+    kept = result_rows(unfinished)
     first = Counting(3 if change == "encoder" else 1)
     name = "other" if change == "left out" else "first"
     probe({name: first}, seeds=2 if change == "option" else 1)
     assert first.seen > 500
-    assert not unfinished.exists() if change == "encoder" else figures(unfinished) == kept
+    if change == "encoder":
+        assert not unfinished.exists()
+    else:
+        assert result_rows(unfinished, encoder="first") == kept
 
 
 def test_an_interrupt_says_where_the_finished_part_lies(probe, tmp_path, capsys):
@@ -95,7 +102,7 @@ def test_a_failing_report_loses_no_result_and_leaves_no_stale_page(probe, monkey
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError) as failure:
         patch.setattr("syntactic_anomalies.reporting.page.to_svg", lambda plot: 1 / 0)
         probe(by_heart)
-    assert figures(out, encoder="by_heart") and (out / "notes.txt").exists()
+    assert result_rows(out, encoder="by_heart") and (out / "notes.txt").exists()
     assert not list(out.rglob("*.html")) and not list(out.rglob("*.svg"))
     assert cli(*failure.value.__notes__[0].split("`")[1].split()[1:])[0] == 0
     assert "by_heart detects" in (out / "report.html").read_text(encoding="utf-8")
@@ -106,7 +113,7 @@ def test_appending_gives_the_run_of_all_encoders_at_once(probe, tiny_model, no_r
     probe(tiny_model(), append=True, **options)
     out = probe([tiny_model(), "bow"], append=True, **options)
     same_results(out, probe([tiny_model(), "bow"], "together", **options))
-    assert figures(out, analysis="comparison")
+    assert result_rows(out, analysis="comparison")
 
 
 def test_appending_what_does_not_belong_is_refused_before_any_work(probe, no_report):

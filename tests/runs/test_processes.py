@@ -8,7 +8,7 @@ import sys
 
 import pyarrow as pa
 import pytest
-from support import ROOT, figures, manifest
+from support import ROOT, manifest, result_rows
 
 import syntactic_anomalies as sa
 
@@ -43,7 +43,7 @@ def test_two_processes_give_the_results_of_one(dataset, tiny_model, tmp_path, em
     assert len(shards) >= 2 and sum(map(len, shards)) == len(set().union(*shards))
     sa.cache(clear=True)
     one = sa.probe(tiny_model(), data=dataset, config=configs, out=tmp_path / "one")
-    assert figures(tmp_path / "two") == figures(one)
+    assert result_rows(tmp_path / "two") == result_rows(one)
     for entry in ("dataset", "command", "inputs"):
         assert manifest(tmp_path / "two")[entry] == manifest(one)[entry]
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import transformers
-from support import SENTENCES, figures, manifest, save_tiny_model, stored_rows
+from support import SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
@@ -19,7 +19,7 @@ from syntactic_anomalies.results.measurements import matching
 
 
 def test_every_analysis_has_rows_that_their_fields_identify(full_run):
-    rows = figures(full_run)
+    rows = result_rows(full_run)
     assert {row["analysis"] for row in rows} == {
         "detection",
         "transfer",
@@ -35,8 +35,8 @@ def test_every_analysis_has_rows_that_their_fields_identify(full_run):
     }
     assert len({tuple(row.values())[:-4] for row in rows}) == len(rows)
     assert all(r["ci_low"] <= r["value"] <= r["ci_high"] for r in rows if r["metric"] != "p_value")
-    assert {row["seed"] for row in figures(full_run, analysis="detection")} == {0, 1, None}
-    assert {row["layer"] for row in figures(full_run, analysis="detection")} == {0, 1, 2, None}
+    assert {row["seed"] for row in result_rows(full_run, analysis="detection")} == {0, 1, None}
+    assert {row["layer"] for row in result_rows(full_run, analysis="detection")} == {0, 1, 2, None}
 
 
 def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
@@ -57,7 +57,7 @@ def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
         )
         stored = {
             row["metric"]: row["value"]
-            for row in figures(full_run, train=source, test=target, **which)
+            for row in result_rows(full_run, train=source, test=target, **which)
         }
         names = ("accuracy", "detection_rate", "auc", "transfer_rate")
         assert stored == {name: metrics[name] for name in names if metrics[name] is not None}
@@ -70,8 +70,8 @@ def test_a_real_encoder_detects_what_a_bag_of_words_cannot(tmp_path, cli):
     code, printed, _ = cli("probe", "--encoder", model, "--encoder", "bow", *options)
     accuracy = {"analysis": "detection", "metric": "accuracy"}
     assert code == 0 and "50.0 [50.0, 50.0]" in printed and "demo data" in printed
-    assert [row["value"] for row in figures(out, encoder="bow", **accuracy)] == [0.5]
-    assert all(row["ci_low"] > 0.6 for row in figures(out, encoder=model, **accuracy))
+    assert [row["value"] for row in result_rows(out, encoder="bow", **accuracy)] == [0.5]
+    assert all(row["ci_low"] > 0.6 for row in result_rows(out, encoder=model, **accuracy))
     assert len(manifest(out)["encoders"][model]["revision"]) == 40
     normal, broken = sa.score(out, ["The farmer sells fresh eggs.", "The farmer fresh eggs sells."])
     assert normal["verb_ob"] < 0.5 < broken["verb_ob"]
@@ -105,7 +105,7 @@ def test_the_recorded_command_repeats_the_run_and_encodes_nothing(
     )
     monkeypatch.setattr(TransformerEncoder, "extract", None)
     assert cli(*manifest(first)["command"][1:], "--out", tmp_path / "b")[0] == 0
-    assert figures(tmp_path / "b") == figures(first)
+    assert result_rows(tmp_path / "b") == result_rows(first)
 
 
 def test_too_little_data_is_words_and_none_is_an_error(tmp_path):
@@ -198,7 +198,7 @@ def test_score_notices_other_weights_that_agree_on_one_sentence(dataset, tmp_pat
 def test_a_content_word_config_runs_by_itself(dataset, tmp_path, empty_cache):
     config = "mod_noun_content_only"
     out = sa.probe("bow", data=dataset, config=config, probe="logreg", out=tmp_path / "out")
-    assert figures(out, analysis="false_positives", train=config, subset="all")[0]["n"] > 100
+    assert result_rows(out, analysis="false_positives", train=config, subset="all")[0]["n"] > 100
 
 
 def test_a_results_folder_cannot_make_score_run_code(dataset, tmp_path):

@@ -9,7 +9,7 @@ import evaluate
 import pyarrow.parquet as pq
 import pytest
 from accelerate import Accelerator
-from support import ROOT, by_heart, figures, manifest
+from support import ROOT, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.results.measurements import matching
@@ -33,7 +33,7 @@ def test_datasets_give_the_rows_of_probe_and_the_result_of_the_metric(tasks, dat
     trainer = trained(tasks, accelerator=Accelerator())
     out = trainer.save(tmp_path / "trainer")
     options = {"config": NAMES, "probe": "logreg", "analysis": "transfer"}
-    assert figures(out) == figures(
+    assert result_rows(out) == result_rows(
         sa.probe(by_heart, data=dataset, out=tmp_path / "probe", **options)
     )
     saved = matching(pq.read_table(out / "predictions.parquet"), analysis="transfer").to_pandas()
@@ -56,7 +56,7 @@ def test_evaluate_picks_the_layer_and_averages_the_seeds(tasks, tiny_model, tmp_
     out = trainer.save(tmp_path / "out")
     for asked, layer in ((None, 2), (1, 1)):
         result = trainer.evaluate(tiny_model(), layer=asked)
-        rows = figures(out, analysis="transfer", metric="accuracy", layer=layer, seed=None)
+        rows = result_rows(out, analysis="transfer", metric="accuracy", layer=layer, seed=None)
         assert len(rows) == 4
         for row in rows:
             assert result[row["train"]][row["test"]]["accuracy"] == pytest.approx(row["value"])
@@ -69,7 +69,7 @@ def test_shuffled_rows_are_still_paired(tasks, tmp_path, no_report):
         trained({"verb_ob": rows}, analysis="detection").save(tmp_path / name)
         for name, rows in (("a", tasks["verb_ob"]), ("b", tasks["verb_ob"].shuffle(seed=0)))
     ]
-    assert figures(outs[0]) == figures(outs[1])
+    assert result_rows(outs[0]) == result_rows(outs[1])
 
 
 @pytest.mark.parametrize("kept", [None, ["train"], ["train", "test"], ["train", "validation"]])

@@ -14,7 +14,7 @@ def test_a_metric_serves_as_compute_metrics(tiny_model, tmp_path, name, classes)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(
         tiny_model(), num_labels=classes
     )
-    # It always answers 0, so some figures are undefined. The Trainer must log them anyway.
+    # It always answers 0, so some metrics are undefined. The Trainer must log them anyway.
     model.classifier.bias.data[0] = 100
     trainer = transformers.Trainer(
         model,

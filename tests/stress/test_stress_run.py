@@ -8,7 +8,7 @@ import pytest
 import torch
 import transformers
 from stress_support import GOLD, PAIRS, fooled_by_negation, save_classifier, write_jsonl
-from support import ROOT, figures, manifest
+from support import ROOT, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.label_logits import LabelLogits
@@ -40,7 +40,7 @@ def fooled(stress_data, tmp_path_factory):
 
 
 def value(folder, test, metric="accuracy", subset="all"):
-    (figure,) = figures(folder, test=test, metric=metric, subset=subset)
+    (figure,) = result_rows(folder, test=test, metric=metric, subset=subset)
     return figure["value"]
 
 
@@ -61,10 +61,10 @@ def test_figures_of_a_model_with_known_faults(fooled):
     assert value(fooled, "word_overlap", "false_neutral_share") == 1
     assert value(fooled, "negation", "contradiction_rate", "gold_entailment") == 1
     assert value(fooled, "antonym") == value(fooled, "antonym", "false_entailment_share") == 0
-    assert not figures(fooled, test="antonym", metric="accuracy_drop")
-    assert not figures(fooled, test="original", metric="false_neutral_share")
+    assert not result_rows(fooled, test="antonym", metric="accuracy_drop")
+    assert not result_rows(fooled, test="original", metric="false_neutral_share")
     # Every premise has one right answer in three, so resampling premises cannot move the figure.
-    (figure,) = figures(fooled, test="negation", metric="accuracy")
+    (figure,) = result_rows(fooled, test="negation", metric="accuracy")
     assert figure["ci_low"] == figure["ci_high"] == pytest.approx(1 / 3)
 
 
@@ -86,7 +86,7 @@ def test_slices_compare_tagged_rows_with_the_rest(run):
         return ["entailment" if "never" in h else GOLD[p, h] for p, h in pairs]
 
     folder = run(fails_on_never, config="original")
-    (inside,) = figures(folder, subset="negation")
+    (inside,) = result_rows(folder, subset="negation")
     assert inside["value"] * inside["n"] == pytest.approx(3)
     assert value(folder, "original", "error_rate", "not_negation") == 0
 
@@ -130,7 +130,7 @@ def test_a_two_way_model_is_scored_as_entailment_against_the_rest(run, tmp_path)
     assert {row["prediction"] for row in rows} == {"entailment", "not_entailment"}
     right = [(r["prediction"] == "entailment") == (r["gold_label"] == "entailment") for r in rows]
     assert value(folder, "original") == pytest.approx(sum(right) / len(rows))
-    assert "two-way" in notes(folder) and not figures(folder, metric="false_neutral_share")
+    assert "two-way" in notes(folder) and not result_rows(folder, metric="false_neutral_share")
 
 
 def test_truncation_spares_the_tautology_and_is_reported(run, tmp_path, monkeypatch):
@@ -176,10 +176,10 @@ def test_a_failure_in_the_last_model_keeps_the_first(run, tmp_path, capsys):
     with pytest.raises(sa.InputError, match=r"names no label(.|\n)*results\.unfinished"):
         run({"first": first, "last": lambda pairs: [None] * len(pairs)}, config="original")
     (unfinished,) = tmp_path.glob("results.unfinished-*")
-    kept = figures(unfinished)
+    kept = result_rows(unfinished)
     out = run({"first": first, "last": fooled_by_negation}, config="original")
     assert "first is already finished" in capsys.readouterr().err and not unfinished.exists()
-    assert figures(out, encoder="first") == kept != [] and figures(out, encoder="last")
+    assert result_rows(out, encoder="first") == kept != [] and result_rows(out, encoder="last")
 
 
 def test_a_function_may_give_ids_or_scores_once_they_are_named(run):
@@ -225,20 +225,20 @@ def test_released_files_are_paired_by_id_and_not_by_position(run, tmp_path):
     released("taut2_mismatched", rows, " and true is true")
     released("quant_hard", [(0, ("Tim had 7 bags", "Tim had less than 9 bags", "entailment"))])
     folder = run(fooled_by_negation, data=tmp_path / "files")
-    assert [(f["test"], f["split"], f["n"]) for f in figures(folder, metric="accuracy")] == [
+    assert [(f["test"], f["split"], f["n"]) for f in result_rows(folder, metric="accuracy")] == [
         ("original", "matched", 71),
         ("numerical", "test", 1),
         ("word_overlap", "mismatched", 72),
         ("negation", "matched", 69),
     ]
-    (drop,) = figures(folder, metric="accuracy_drop")
+    (drop,) = result_rows(folder, metric="accuracy_drop")
     assert (drop["n"], drop["value"]) == (68, pytest.approx(46 / 68))
     assert "1 of 69 rows of negation" in notes(folder) and "original_mismatched" in notes(folder)
 
 
 def test_scoring_a_runs_predictions_gives_its_figures(fooled, run, tmp_path):
     again = sa.stress.score(fooled / "predictions.parquet", out=tmp_path / "again")
-    assert figures(again) == figures(fooled)
+    assert result_rows(again) == result_rows(fooled)
 
 
 def test_the_authors_prediction_format(cli, tmp_path):
@@ -316,7 +316,7 @@ def test_two_processes_give_what_one_does(run, stress_data, tmp_path):
         for name, config, rows in (("few", "original", 1), ("odd", "negation", 71)):
             alone = run([model, fooled_by_negation], config=config, max_rows=rows)
             assert predictions(tmp_path / name) == predictions(alone)
-            assert figures(tmp_path / name) == figures(alone)
+            assert result_rows(tmp_path / name) == result_rows(alone)
 
 
 def test_a_real_model_is_right_on_plain_rows_and_hurt_by_negation(run):

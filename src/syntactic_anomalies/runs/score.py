@@ -58,7 +58,9 @@ def score(
     sentences = _sentences(file, column, ReadOptions(**reading))
 
     processes = ProcessGroup.alone()
-    options = EncoderOptions(processes.device, manifest["settings"]["dtype"])
+    # A model that the caller loaded ran in its own dtype, whatever the run's was.
+    dtype = manifest["encoders"][name].get("dtype", manifest["settings"]["dtype"])
+    options = EncoderOptions(processes.device, dtype)
     if main.layer is not None and main.pooling in POOLINGS:
         layers = [main.layer, view.layer or 0]
         options = EncoderOptions(processes.device, options.dtype, layers, as_list(main.pooling))
