@@ -41,9 +41,8 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
                 subprocess.run(["make", "--dry-run", "-C", ROOT, *words], check=True)
             else:
                 assert program in ("source", "pip"), f"this test does not know {program}"
-    assert result_rows("results", analysis="detection") and result_rows(
-        "stress_results", test="negation"
-    )
+    assert result_rows("results", analysis="detection")
+    assert result_rows("stress_results", test="negation")
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])

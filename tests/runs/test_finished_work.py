@@ -36,11 +36,8 @@ def contents(folder):
 def same_results(one, other):
     tables = [pq.read_table(folder / "predictions.parquet") for folder in (one, other)]
     probes = [[p.read_bytes() for p in sorted(f.glob("probes/*"))] for f in (one, other)]
-    assert (
-        result_rows(one) == result_rows(other)
-        and tables[0].equals(tables[1])
-        and probes[0] == probes[1]
-    )
+    assert result_rows(one) == result_rows(other)
+    assert tables[0].equals(tables[1]) and probes[0] == probes[1]
     assert manifest(one) == manifest(other)
 
 
