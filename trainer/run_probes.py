@@ -24,6 +24,18 @@ import syntactic_anomalies as sa
 Repeated = list[str] | None
 
 
+def load_tasks(data: str) -> dict[str, datasets.DatasetDict] | str:
+    folder = str(Path(data).expanduser()) if data.startswith("~") else data
+    try:
+        names = datasets.get_dataset_config_names(folder)
+        return {name: datasets.load_dataset(folder, name) for name in names}
+    except (OSError, ValueError, datasets.exceptions.DatasetsError) as error:
+        # load_dataset needs the folder's card, and a path without brackets. Given the path, the
+        # trainer reads the folder itself, or says what is wrong with it.
+        print(f"Reading {data} without load_dataset, which said: {error}", file=sys.stderr)
+        return data
+
+
 def main(
     encoder: Annotated[list[str], Option(help="A Hub id, a folder or bow. Repeatable.")],
     data: Annotated[str, Option(help="A dataset folder or its Hub id.")] = "syntactic_anomalies",
@@ -50,13 +62,8 @@ def main(
 
     # 1. Load. Any datasets with the columns `sentence` and `label` will do, so filter them here,
     # or put your own in their place and drop `data_source` below.
-    data = str(Path(data).expanduser()) if data.startswith("~") else data
-    try:
-        with accelerator.main_process_first():
-            names = datasets.get_dataset_config_names(data)
-            tasks = {name: datasets.load_dataset(data, name) for name in names}
-    except OSError as error:
-        sys.exit(f"Error: could not load {data}, which `syntactic-anomalies build` writes: {error}")
+    with accelerator.main_process_first():
+        tasks = load_tasks(data)
 
     # 2. Train. Each encoder is saved as it finishes, so the same command resumes a failed run.
     trainer = sa.ProbeTrainer(
@@ -107,6 +114,7 @@ def main(
         if run["dataset"]["demo_data"]:
             print("This is demo data: a small model-written sample. Do not publish its figures.")
         print(f"Wrote {folder / 'results.jsonl'} and {folder / 'report.html'}.")
+    accelerator.end_training()
 
 
 if __name__ == "__main__":

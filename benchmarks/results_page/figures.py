@@ -7,7 +7,7 @@ from statistics import fmean
 import pandas as pd
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
-from syntactic_anomalies.reporting.parts import number
+from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.results.measurements import distinct, pick, select
 
 FIGURES = Path(__file__).parents[2] / "docs/results"

@@ -3,6 +3,7 @@
 import copy
 
 import numpy as np
+import pyarrow.parquet as pq
 import pytest
 import torch
 import transformers
@@ -107,6 +108,35 @@ def test_a_callers_model_goes_through_a_whole_run(tiny_model, dataset, tmp_path)
     (ours,) = sa.score(out, TEXTS[:1], encoder=model, tokenizer=tokenizer)
     (saved,) = sa.score(out, TEXTS[:1], encoder=tiny_model())
     assert ours["verb_ob"] == pytest.approx(saved["verb_ob"], abs=1e-4)
+
+
+def test_score_tells_two_loaded_models_of_one_class_apart(tiny_model, dataset, tmp_path):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model())
+    early, late = (transformers.AutoModel.from_pretrained(tiny_model()) for _ in range(2))
+    late.embeddings.LayerNorm.bias.data[0] += 0.01
+    options = {"config": "verb_ob", "probe": "logreg", "analysis": "detection", "data": dataset}
+    models = {"early": early, "late": late}
+    out = sa.probe(models, tokenizer=tokenizer, out=tmp_path / "out", **options)
+    for name, model in models.items():
+        saved = pq.read_table(out / "predictions.parquet", filters=[("encoder", "=", name)])
+        scored = sa.score(out, saved["sentence"].to_pylist(), encoder=model, tokenizer=tokenizer)
+        expected = pytest.approx(saved["probability"].to_pylist(), abs=1e-5)
+        assert [row["verb_ob"] for row in scored] == expected
+    with pytest.raises(sa.InputError, match="Pass that object"):
+        sa.score(out, TEXTS, encoder="late")
+
+
+def test_a_tokenizer_that_would_not_be_used_or_cannot_fit_is_refused(tiny_model, dataset):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model())
+    one, other = (transformers.AutoModel.from_pretrained(tiny_model()) for _ in range(2))
+    with pytest.raises(sa.InputError, match="only for a loaded"):
+        sa.encode(TEXTS, tiny_model(), tokenizer=tokenizer)
+    with pytest.raises(sa.InputError, match="only for a loaded"):
+        sa.ProbeTrainer(["bow", tiny_model()], dataset, tokenizer=tokenizer)
+    sa.ProbeTrainer(["bow", one], dataset, tokenizer=tokenizer)
+    other.resize_token_embeddings(50)
+    with pytest.raises(sa.InputError, match="different vocabularies"):
+        sa.ProbeTrainer({"one": one, "other": other}, dataset, tokenizer=tokenizer)
 
 
 def test_a_callers_sentence_transformer_keeps_its_mode(tiny_model):

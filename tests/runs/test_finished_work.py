@@ -1,10 +1,15 @@
 """Failures, resuming, replacing and appending."""
 
+import datasets
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import by_heart, manifest, result_rows
+from support import by_heart, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.catalogue import ANALYSES
+from syntactic_anomalies.results.measurements import Key
 
 
 class Counting:
@@ -57,26 +62,33 @@ def test_a_failure_keeps_both_runs_and_the_same_command_goes_on(
     assert contents(tmp_path / "results") == earlier
     assert set(sa.load_results(unfinished).query("analysis == 'detection'").encoder) == {"first"}
 
-    first = Counting()
     capsys.readouterr()
-    out = probe({"first": first, "last": Counting(2)}, **options)
-    assert first.seen < 30 and not list(tmp_path.glob("*unfinished*"))
-    assert f"Replaced the earlier run in {out} (bow)" in capsys.readouterr().err
+    out = probe({"first": Counting(), "last": Counting(2)}, **options)
+    printed = capsys.readouterr().err
+    assert "detection with last" in printed and "detection with first" not in printed
+    assert f"Replaced the earlier run in {out} (bow)" in printed
+    assert not list(tmp_path.glob("*unfinished*"))
     same_results(out, probe({"first": Counting(), "last": Counting(2)}, "unbroken", **options))
 
 
 @pytest.mark.parametrize("change", ["encoder", "option", "left out"])
 def test_finished_work_is_neither_reused_after_a_change_nor_lost(
-    probe, tmp_path, change, no_report
+    probe, dataset, tmp_path, change, no_report, capsys
 ):
     with pytest.raises(sa.InputError, match="The same command goes on from there"):
         probe({"first": Counting(), "last": Counting(limit=100, error=sa.InputError)})
     (unfinished,) = tmp_path.glob("results.unfinished-*")
     kept = result_rows(unfinished)
-    first = Counting(3 if change == "encoder" else 1)
+    odd_one = stored_rows(dataset)["verb_ob", "train"][7]["sentence"]
+
+    def first(batch):
+        changed = [change == "encoder" and text == odd_one for text in batch]
+        return np.array(Counting()(batch)) + np.array(changed)[:, None]
+
     name = "other" if change == "left out" else "first"
+    capsys.readouterr()
     probe({name: first}, seeds=2 if change == "option" else 1)
-    assert first.seen > 500
+    assert f"detection with {name}" in capsys.readouterr().err
     if change == "encoder":
         assert not unfinished.exists()
     else:
@@ -113,14 +125,15 @@ def test_appending_gives_the_run_of_all_encoders_at_once(probe, tiny_model, no_r
     assert result_rows(out, analysis="comparison")
 
 
-def test_appending_what_does_not_belong_is_refused_before_any_work(probe, no_report):
+def test_appending_what_does_not_belong_is_refused(probe, no_report):
     out = probe({"mine": Counting()})
     before, other = contents(out), Counting(2)
     with pytest.raises(sa.InputError, match="ran with --seeds 1, and this run has --seeds 2"):
         probe({"other": other}, append=True, seeds=2)
+    assert other.seen == 0
     with pytest.raises(sa.InputError, match="already has results for mine"):
         probe({"mine": other}, append=True)
-    assert contents(out) == before and other.seen < 30
+    assert contents(out) == before
 
 
 def test_appending_on_changed_data_is_refused(probe, tmp_path, no_report):
@@ -131,28 +144,61 @@ def test_appending_on_changed_data_is_refused(probe, tmp_path, no_report):
         probe("bow", clean=tmp_path / "clean.txt", append=True)
 
 
-def test_two_runs_that_append_at_once_lose_nothing(probe, dataset, no_report):
+def test_the_same_rows_can_be_appended_from_memory(probe, dataset, no_report):
+    out = probe("bow", analysis="transfer")
+    names = ["verb_ob", "agree_shift"]
+    configs = [*names, *(name + "_content_only" for name in names), "clean"]
+    tasks = {name: datasets.load_dataset(str(dataset), name) for name in configs}
+    built = manifest(out)["dataset"]
+    options = {"config": names, "probe": "logreg", "analysis": "transfer"}
+    sa.probe(by_heart, data=tasks, out=out, append=True, **options)
+    assert list(manifest(out)["encoders"]) == ["bow", "by_heart"]
+    assert manifest(out)["dataset"] == built
+
+
+def test_an_analysis_over_all_encoders_is_redone_on_appending(probe, monkeypatch, no_report):
+    def count(study, specs):
+        for name in study.detections:
+            study.log.add_value(Key(analysis="count", encoder=name), len(study.detections), n=1)
+
+    monkeypatch.setitem(ANALYSES, "count", Analysis(count, needs=Need.PREDICTIONS))
+    probe("bow", analysis="count")
+    out = probe(by_heart, analysis="count", append=True)
+    assert [row["value"] for row in result_rows(out, analysis="count")] == [2, 2]
+
+
+def test_two_runs_that_append_at_once_lose_nothing(probe, dataset, no_report, capsys):
     out = probe("bow")
     options = {"config": ["verb_ob", "agree_shift"], "probe": "logreg", "out": out, "append": True}
     slow = sa.ProbeTrainer({"slow": Counting()}, dataset, **options)
-    slow.train()
-    probe(by_heart, append=True)
+
+    def fast(batch):
+        if not list(out.parent.glob("*.unfinished-*")):
+            slow.train()
+        return by_heart(batch)
+
+    probe(fast, append=True)
     with pytest.raises(sa.InputError, match="Another run has written"):
         slow.save()
-    again = Counting()
-    assert list(manifest(probe({"slow": again}, append=True))["encoders"]) == [
-        "bow",
-        "by_heart",
-        "slow",
-    ]
-    assert again.seen < 30
+    capsys.readouterr()
+    probe({"slow": Counting()}, append=True)
+    assert list(manifest(out)["encoders"]) == ["bow", "fast", "slow"]
+    assert "detection with slow" not in capsys.readouterr().err
+    assert not list(out.parent.glob("*.unfinished-*"))
 
 
-def test_a_trainer_without_a_folder_keeps_finished_encoders_in_memory(dataset):
-    first, last = Counting(), Counting(limit=100)
-    trainer = sa.ProbeTrainer({"a": first, "b": last}, dataset, config="verb_ob", probe="logreg")
+def test_a_trainer_without_a_folder_keeps_finished_encoders_in_memory(dataset, tmp_path, capsys):
+    encoders = {"a": Counting(), "b": Counting(limit=100)}
+    trainer = sa.ProbeTrainer(encoders, dataset, config="verb_ob", probe="logreg")
     with pytest.raises(RuntimeError):
         trainer.train()
-    first.seen, last.limit = 0, None
+    early = trainer.evaluate("a")
+    assert set(sa.load_results(trainer.save(tmp_path / "out")).encoder) == {"a"}
+    assert not (tmp_path / "out").exists()
+    encoders["b"].limit = None
+    assert "detection with a" in capsys.readouterr().err
     trainer.train()
-    assert first.seen < 30 and trainer.evaluate("a") == trainer.evaluate("b")
+    assert "detection with a" not in capsys.readouterr().err
+    assert trainer.evaluate("a") == trainer.evaluate("b") == early
+    trainer.save(tmp_path / "out")
+    assert not list(tmp_path.glob("*.unfinished-*"))

@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 import sys
 
 import datasets
@@ -85,6 +86,55 @@ def test_missing_splits_are_made_without_parting_a_pair(dataset, tasks, tmp_path
         assert list(tested.sentence) == list(rows[kept[1]]["sentence"])
 
 
+def test_halves_that_differ_in_a_word_stay_together_without_ids(dataset, tmp_path, no_report):
+    splits = datasets.load_dataset(str(dataset), "agree_shift").values()
+    rows = datasets.concatenate_datasets(list(splits)).shuffle(seed=0)
+    single_edits = rows.filter(lambda row: row["n_edits"] == 1)
+    outs = []
+    for name, data in enumerate([single_edits, single_edits.select_columns(["sentence", "label"])]):
+        with pytest.warns(UserWarning, match="80/10/10"):
+            outs.append(trained(data, "bow", analysis="detection").save(tmp_path / str(name)))
+    with_ids, without = (result_rows(out, metric="accuracy")[0] for out in outs)
+    assert (without["value"], without["n"]) == (with_ids["value"], with_ids["n"])
+    with pytest.warns(UserWarning) as caught:
+        sa.ProbeTrainer("bow", rows.select_columns(["sentence", "label"]))
+    lone = len(rows) - len(single_edits)
+    assert any(f"no other half was found for {lone} " in str(w.message) for w in caught)
+
+
+def test_clean_sentences_that_were_trained_on_are_left_out(dataset, tasks, tmp_path, no_report):
+    clean = datasets.load_dataset(str(dataset), "clean")
+    rows = tasks["mod_noun"]
+    swapped = datasets.DatasetDict(rows | {"validation": rows["test"], "test": rows["validation"]})
+    out = trained({"mod_noun": swapped, "clean": clean}).save(tmp_path / "out")
+    unseen = set(clean["test"]["pair_id"]) - set(rows["test"]["pair_id"])
+    (row,) = result_rows(out, analysis="false_positives", subset="all")
+    assert row["n"] == len(unseen) < len(clean["test"])
+    assert any(
+        "clean sentences that probes were trained" in note for note in manifest(out)["notes"]
+    )
+
+
+def test_tasks_with_one_training_split_are_each_tuned_on_their_own(tasks, tmp_path, no_report):
+    rows = tasks["verb_ob"]
+    flipped = rows["validation"].map(lambda row: {"label": 1 - row["label"]})
+    other = datasets.DatasetDict(rows | {"validation": flipped})
+    out = trained({"a": rows, "b": other}, analysis="detection").save(tmp_path / "out")
+    first, second = (probe["tuned"]["validation_accuracy"] for probe in manifest(out)["probes"])
+    assert first > 0.6 > second
+
+
+def test_evaluate_never_swaps_in_detection_probes_at_some_layers(tasks, tiny_model):
+    trainer = trained(tasks, tiny_model(), layers="all")
+    refused = 0
+    for layer in range(3):
+        try:
+            assert set(trainer.evaluate(layer=layer)["mod_noun"]) == set(NAMES)
+        except sa.InputError as error:
+            refused += "the last and the best layer" in str(error)
+    assert refused in (1, 2)
+
+
 def cola_like(labelled_test=True):
     """Unpaired and unbalanced, and 1 means acceptable."""
     names = datasets.ClassLabel(names=["unacceptable", "acceptable"])
@@ -116,13 +166,38 @@ def test_unpaired_data_is_read_by_its_label_names_and_chance_is_the_majority(tmp
         sa.ProbeTrainer("bow", cola_like(), surprisal="gpt2")
 
 
+def test_an_unbalanced_source_does_not_carry_its_commoner_label_into_transfer(tasks):
+    rows = tasks["mod_noun"]
+    train = rows["train"].filter(lambda row, i: not row["label"] or i % 8 == 1, with_indices=True)
+    data = {"few": datasets.DatasetDict(rows | {"train": train}), "verb_ob": tasks["verb_ob"]}
+    trainer = trained(data, lambda batch: [row[:1] for row in by_heart(batch)])
+    assert trainer.evaluate()["few"]["verb_ob"]["transfer_rate"] == 1
+
+
+def test_natural_mistakes_are_explained(tasks, tiny_model, tmp_path, no_report):
+    trainer = trained(tasks, analysis="comparison")
+    assert trainer.evaluate(by_heart) == trainer.evaluate()
+    out = trainer.save(tmp_path / "out")
+    assert "The analysis comparison had nothing to measure." in manifest(out)["notes"]
+    for call, cause in [
+        (lambda: trainer.evaluate(tasks["verb_ob"]["test"]), "by name, not as a Dataset"),
+        (lambda: trainer.evaluate(layer=3), "no layer to choose"),
+        (lambda: sa.ProbeTrainer(tasks, "bow"), "order of the arguments"),
+        (lambda: sa.ProbeTrainer("bow", tasks, seeds=[0, 1]), "one number"),
+        (lambda: sa.encode(["It rains."], tiny_model(), tokenizer="gpt2"), "AutoTokenizer"),
+        (lambda: sa.load_results(out / "results.jsonl"), "is a file"),
+    ]:
+        with pytest.raises(sa.InputError, match=cause):
+            call()
+
+
 def test_leaks_between_splits_are_not_silent(tasks):
     rows = tasks["verb_ob"]
     with pytest.warns(UserWarning, match="test sentences of verb_ob are also in"):
         sa.ProbeTrainer("bow", datasets.DatasetDict(rows | {"test": rows["validation"]}))
     with pytest.warns(UserWarning) as caught:
         sa.ProbeTrainer("bow", rows["train"].train_test_split(0.2, seed=0))
-    assert any("Split by pair_id" in str(warning.message) for warning in caught)
+    assert any("Split by pair" in str(warning.message) for warning in caught)
 
 
 def test_a_filtered_task_keeps_its_content_words_aligned(dataset, tasks, tmp_path, no_report):
@@ -187,3 +262,13 @@ def test_the_script_explains_a_mendable_failure(monkeypatch, dataset, tmp_path):
     options = ["--encoder", "bow", "--out", tmp_path / "out", "--data"]
     assert "Unknown probe" in run_script(monkeypatch, *options, dataset, "--probe", "svm")
     assert "syntactic-anomalies build" in run_script(monkeypatch, *options, tmp_path / "nowhere")
+
+
+def test_the_script_reads_a_folder_that_load_dataset_cannot(
+    monkeypatch, dataset, tmp_path, no_report
+):
+    data = shutil.copytree(dataset, tmp_path / "data")
+    (data / "README.md").write_text("My own card.")
+    options = ["--encoder", "bow", "--probe", "logreg", "--analysis", "detection", "--data", data]
+    assert run_script(monkeypatch, *options, "--out", tmp_path / "out") == 0
+    assert len(result_rows(tmp_path / "out", metric="accuracy")) == 4

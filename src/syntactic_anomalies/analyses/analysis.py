@@ -21,7 +21,10 @@ class Need(Flag):
     PREDICTIONS = auto()
     """The detection predictions of all encoders, in `study.detections`."""
     LOG_PROBS = auto()
-    """The language model of `--surprisal`, as `study.language_model`."""
+    """The language model of `--surprisal`, as `study.language_model`.
+
+    Only `prepare` has it, so that it is freed before the encoders run.
+    """
     PARSER = auto()
     BOTH_HALVES = auto()
     """Every sentence of every task has its other half."""

@@ -25,7 +25,7 @@ class StudyData:
 
     @property
     def transfer_size(self) -> int:
-        return min(len(task.train) for task in self.core_tasks)
+        return min(len(task.balanced.train) for task in self.core_tasks)
 
     def task_sentences(self) -> list[str]:
         return [sentence for task in self.tasks for sentence in task.sentences]

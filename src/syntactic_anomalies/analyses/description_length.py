@@ -47,7 +47,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
 
 
 def _block_ends(shuffled: Pairs) -> list[int]:
-    """Row counts that part no pair. The first block has both labels, so a probe can be fitted."""
+    """Blocks hold whole pairs. The first has both labels, so that a probe can be fitted."""
     halvings = [shuffled.n_pairs >> times for times in reversed(range(_MAX_BLOCKS))]
     ends = np.searchsorted(shuffled.pair_numbers, [n for n in halvings if n >= _FIRST_BLOCK_PAIRS])
     return [end for end in ends.tolist() if 0 < shuffled.labels[:end].sum() < end]

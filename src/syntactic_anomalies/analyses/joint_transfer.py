@@ -54,6 +54,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
 
 def _mixed(sources: Sequence[Pairs], size: int, seed: int) -> Pairs:
     """Equal shares, as far as each source has them, of training and of validation rows."""
+    sources = [source.balanced for source in sources]
     train, left = [], size
     for index, source in enumerate(sorted(sources, key=lambda source: len(source.train))):
         train.append(source.train.sample(left // (len(sources) - index), seed, source.name))

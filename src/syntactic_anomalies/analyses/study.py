@@ -88,7 +88,7 @@ class Study:
     # `replace` starts these anew, so each encoder's study has its own.
     log: ResultLog = field(default_factory=ResultLog, init=False)
     details: dict[str, Any] = field(default_factory=dict, init=False)
-    """Entries to add to run.json."""
+    """Entries to add to run.json, by `prepare` or by an analysis that runs once."""
     _probes: dict[tuple[Any, ...], Probe] = field(default_factory=dict, init=False)
 
     def fit(
@@ -98,7 +98,10 @@ class Study:
         criterion: Criterion = "accuracy",
     ) -> list[FittedProbe]:
         """Fit a probe for each spec and source, all of one kind. Earlier fits are reused."""
-        named = [((spec, s.train.fingerprint, criterion), spec, s) for spec, s in plans]
+        named = [
+            ((spec, s.train.fingerprint, s.validation.fingerprint, criterion), spec, s)
+            for spec, s in plans
+        ]
         new = {
             name: _job(spec, s, criterion) for name, spec, s in named if name not in self._probes
         }

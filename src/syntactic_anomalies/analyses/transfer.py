@@ -9,9 +9,10 @@ from syntactic_anomalies.scoring.replicates import transfer_rate_replicates
 
 
 def single_source_probes(study: Study, specs: Sequence[ProbeSpec]) -> list[FittedProbe]:
+    """Sources are balanced, or a probe would carry its commoner label over to every target."""
     data = study.data
     plans = [
-        (spec, source.sample_train(data.transfer_size, spec.seed))
+        (spec, source.balanced.sample_train(data.transfer_size, spec.seed))
         for spec in specs
         for source in [*data.tasks, *data.external]
     ]
@@ -37,9 +38,9 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
             replicates = transfer_rate_replicates(right, own_right, task.test.ids)
             study.log.add_statistic(key, rate, replicates, n=len(right))
     for task in study.data.tasks:
-        if len(task.train) < study.data.transfer_size:
+        if (size := len(task.balanced.train)) < study.data.transfer_size:
             study.log.note(
-                f"{task.name} has only {len(task.train):,} training rows, where the other "
+                f"{task.name} has only {size:,} training rows, where the other "
                 f"anomalies have {study.data.transfer_size:,} in transfer."
             )
 

@@ -149,7 +149,7 @@ def _nest(one: Swap, other: Swap) -> bool:
 
 
 def _pass_on_capitals(doc: Doc, cells: list[_Cell], swaps: list[Swap]) -> None:
-    """A capital that opens the sentence or a quotation belongs to the place, not to the word."""
+    """A capital that opens the sentence or a quotation stays there when its word moves."""
     first = first_word(doc)
     for swap in swaps:
         opener = next(filter(is_word, doc[swap.left.start :]))

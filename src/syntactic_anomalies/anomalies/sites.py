@@ -19,7 +19,7 @@ class Skip:
 
 @dataclass(frozen=True)
 class Pair:
-    """A sentence and its perturbed twin. Spans are the characters of the edited regions."""
+    """A sentence and its perturbed version. Spans are the characters of the edited regions."""
 
     original: str
     perturbed: str

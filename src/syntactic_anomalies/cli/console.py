@@ -42,20 +42,24 @@ def show_results(folder: Path) -> None:
     """The main tables and the notes of a finished run."""
     if not progress.is_main_process():
         return
-    from syntactic_anomalies.reporting import parts
+    from syntactic_anomalies.reporting import elements
     from syntactic_anomalies.reporting.writing import sections_of
     from syntactic_anomalies.results.storage import read_results
 
-    def text(cell: parts.Cell) -> str:
-        if isinstance(cell, parts.Number):
+    def text(cell: elements.Cell) -> str:
+        if isinstance(cell, elements.Number):
             return f"{cell.text} {cell.interval}".strip()
-        return "–" if cell is None else cell.text if isinstance(cell, parts.Marked) else str(cell)
+        return (
+            "–" if cell is None else cell.text if isinstance(cell, elements.Marked) else str(cell)
+        )
 
     run = read_results(folder)
     for section in sections_of([run]):
-        for part in section.parts:
-            if isinstance(part, parts.ResultTable) and part.in_terminal:
-                show_table(part.title, part.header, [[text(c) for c in row] for row in part.rows])
+        for element in section.elements:
+            if isinstance(element, elements.ResultTable) and element.in_terminal:
+                show_table(
+                    element.title, element.header, [[text(c) for c in row] for row in element.rows]
+                )
     say("\nBrackets are 95% bootstrap intervals.")
     for note in run.manifest["notes"]:
         say(f"Note: {note}")

@@ -16,7 +16,8 @@ def as_list(values: Any) -> list[Any]:
 
 
 def as_sentences(values: Any) -> list[str]:
-    if isinstance(values, Mapping) or hasattr(values, "columns"):  # It would yield its headers.
+    # Iterating over a table would give its column names.
+    if isinstance(values, Mapping) or hasattr(values, "columns"):
         raise InputError("Expected sentences, not a whole table. Pass its text column.")
     sentences = as_list(values)
     for number, sentence in enumerate(sentences, start=1):

@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterable
+from typing import SupportsFloat
 
 Note = Callable[[str], None]
 """Records a remark about the input, which is kept with the results."""
@@ -18,6 +19,11 @@ class InputWarning(UserWarning):
 def check_choice(kind: str, name: str, choices: Iterable[str]) -> None:
     """Refuse an unknown name, suggesting the nearest known one."""
     known = list(choices)
+    if not isinstance(name, str):
+        raise InputError(
+            f"Give the {kind} by name, not as a {type(name).__name__}. "
+            f"Choose from: {', '.join(known)}."
+        )
     if name in known:
         return
     nearest = difflib.get_close_matches(name, known, n=1)
@@ -28,8 +34,11 @@ def check_choice(kind: str, name: str, choices: Iterable[str]) -> None:
 def check_positive(**counts: int | None) -> None:
     """Refuse a count below 1. Keywords are the options' names; None means no limit."""
     for option, count in counts.items():
+        flag = f"--{option.replace('_', '-')}"
+        if not isinstance(count, SupportsFloat | None):
+            raise InputError(f"{flag} takes one number, a count, and not {count!r}.")
         if count is not None and count < 1:
-            raise InputError(f"--{option.replace('_', '-')} must be at least 1, not {count}.")
+            raise InputError(f"{flag} must be at least 1, not {count}.")
 
 
 def first_line(error: BaseException) -> str:

@@ -38,7 +38,7 @@ class FolderFormat:
             fault = (
                 f"has no {self.manifest} of format {self.name}"
                 if folder.is_dir()
-                else "is not there"
+                else ("is a file" if folder.exists() else "is not there")
             )
             raise InputError(
                 f"{folder} {fault}. Expected the folder that "
@@ -80,24 +80,22 @@ class FolderFormat:
         self.check_writable(out)
         out = out.resolve()
         draft, previous = (out.with_name(f".{out.name}.{stage}") for stage in ("new", "old"))
-        with explaining_write_failures(out):
-            out.parent.mkdir(parents=True, exist_ok=True)
-            with FileLock(out.with_name(f".{out.name}.lock")):
-                if previous.exists() and not out.exists():
-                    previous.rename(out)  # A run was killed between the two renames below.
-                for leftover in (draft, previous):
-                    shutil.rmtree(leftover, ignore_errors=True)
-                draft.mkdir()
-                try:
-                    yield draft
-                    self._write_manifest(draft, manifest)
-                    if out.exists():
-                        self._carry_over(out, draft)
-                        out.rename(previous)
-                    draft.rename(out)
-                finally:
-                    shutil.rmtree(draft, ignore_errors=True)
-                shutil.rmtree(previous, ignore_errors=True)
+        with locked(out):
+            if previous.exists() and not out.exists():
+                previous.rename(out)  # A run was killed between the two renames below.
+            for leftover in (draft, previous):
+                shutil.rmtree(leftover, ignore_errors=True)
+            draft.mkdir()
+            try:
+                yield draft
+                self._write_manifest(draft, manifest)
+                if out.exists():
+                    self._carry_over(out, draft)
+                    out.rename(previous)
+                draft.rename(out)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+            shutil.rmtree(previous, ignore_errors=True)
 
     def remove(self, folder: Path) -> None:
         """Delete a folder of ours, but not the files that the user put into it."""
@@ -134,13 +132,22 @@ class FolderFormat:
             shutil.copy2(old / "README.md", new / f"README.edited-{card[:8]}.md")
         for folder in old.rglob("*"):
             if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
-                (new / folder.relative_to(old)).mkdir(
-                    parents=True, exist_ok=True
-                )  # Git needs them.
+                # A user's .git folder needs its empty folders.
+                (new / folder.relative_to(old)).mkdir(parents=True, exist_ok=True)
         for name in _files_in(old):
             if name not in ours and not (new / name).exists():
                 (new / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(old / name, new / name, follow_symlinks=False)
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """No other process writes `folder` while this block runs."""
+    folder = folder.resolve()
+    with explaining_write_failures(folder):
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{folder.name}.lock")):
+            yield
 
 
 def _card_hash(folder: Path) -> str | None:

@@ -11,7 +11,7 @@ from syntactic_anomalies.core.paths import PACKAGE, shipped_folder
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.storage import open_dataset
 from syntactic_anomalies.probes.saving import load_probe
-from syntactic_anomalies.reporting.parts import number
+from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS, read_results
 from syntactic_anomalies.stress.layout import STRESS_DATASET

@@ -10,7 +10,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.paths import cache_folder
 
 SCRATCH = "syntactic-anomalies-scratch-"
-"""Starts the name of a folder that only a killed run leaves behind."""
+"""The prefix of temporary folders. One remains only if a run was killed."""
 
 
 def cache(*, clear: bool = False) -> list[dict[str, Any]]:

@@ -1,5 +1,6 @@
 """Running a model once on each distinct text, into the cache, and reading the numbers back."""
 
+import hashlib
 import json
 import math
 import tempfile
@@ -30,6 +31,7 @@ _FLUSH_SECONDS = 20
 _FLUSH_BYTES = 128 * 2**20
 # Batches in memory at once on a CPU.
 _MOST_WORKERS = 8
+_ROWS_PER_READ = 10_000
 
 Extracted = tuple[np.ndarray, list[np.ndarray]]
 """The keys of some texts, and their rows of each output."""
@@ -49,6 +51,14 @@ class StoredOutputs(Generic[Input, Output]):
 
     def read(self, output: Output, texts: Iterable[Input]) -> np.ndarray:
         return self._stores[output].read(text_keys(texts))
+
+    def content_hash(self, texts: Iterable[Input]) -> str:
+        """A hash of every output for these texts, which must be stored."""
+        distinct, hasher = sorted(set(texts)), hashlib.sha256()
+        for output in self._stores:
+            for start in range(0, len(distinct), _ROWS_PER_READ):
+                hasher.update(self.read(output, distinct[start : start + _ROWS_PER_READ]).tobytes())
+        return hasher.hexdigest()
 
     def bytes_needed(self, texts: Iterable[Input]) -> int:
         distinct = sorted(set(texts))

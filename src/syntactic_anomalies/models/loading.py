@@ -216,7 +216,7 @@ def _weights_hash(network: torch.nn.Module, head: Head) -> str:
     """Hashes values and not names, since libraries rename tensors between versions."""
     hasher = hashlib.sha256()
     for name, tensor in network.state_dict().items():
-        # A caller's backbone keeps its pooler, and must still get the hash of its saved copy.
+        # Skip the pooler, so that a caller's model hashes the same as one read from disk.
         if tensor.is_floating_point() and not (head == "none" and name.startswith("pooler.")):
             hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
     return hasher.hexdigest()

@@ -42,7 +42,7 @@ class Model:
 
     @contextmanager
     def inference(self) -> Iterator[None]:
-        """Run the network inside this. Ours moves to its device only when it is first needed."""
+        """Run the network inside this. One that we loaded moves to its device on first use."""
         if self.caller_owned:
             with restoring_modes(self.network), torch.no_grad():
                 self.network.eval()

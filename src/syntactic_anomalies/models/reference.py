@@ -26,9 +26,20 @@ class ModelRef:
 
     @classmethod
     def of(cls, spec: ModelSpec, tokenizer: Any = None, name: str | None = None) -> "ModelRef":
+        if not (callable(spec) or isinstance(spec, str | os.PathLike)):
+            raise InputError(
+                "A model is a Hub id, a folder, a function or a loaded model, and not a "
+                f"{type(spec).__name__}. Check the order of the arguments."
+            )
+        if tokenizer is not None and not callable(tokenizer):
+            raise InputError("tokenizer= takes a loaded one, from `AutoTokenizer.from_pretrained`.")
         source: Any = spec if callable(spec) else os.fspath(spec)
         if not _reads_token_ids(source):
-            tokenizer = None
+            if tokenizer is not None:
+                raise InputError(
+                    f"tokenizer= is only for a loaded transformers model, and {_text_of(source)} "
+                    "is not one. Leave it out, or load the model with `from_pretrained`."
+                )
         elif tokenizer is None and not (hasattr(source, "encode") or hasattr(source, "predict")):
             raise InputError(
                 f"{callable_name(source)} is a loaded model. Pass its tokenizer too, as tokenizer=."
@@ -56,10 +67,21 @@ class ModelRef:
 def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
     """From one model, several, or a mapping that gives them names."""
     if isinstance(specs, Mapping):
-        return [ModelRef.of(spec, tokenizer, name) for name, spec in specs.items()]
+        named = list(specs.items())
+    else:
+        named = [(None, spec) for spec in ([specs] if callable(specs) else as_list(specs))]
+    sizes = {
+        getattr(spec.config, "vocab_size", None) for _, spec in named if _reads_token_ids(spec)
+    }
+    if tokenizer is not None and len(sizes) > 1:
+        raise InputError(
+            "The loaded models have different vocabularies, so one tokenizer cannot serve them "
+            "all. Give each a call of its own, or name their folders."
+        )
     refs: dict[str, ModelRef] = {}
-    for spec in [specs] if callable(specs) else as_list(specs):
-        ref = ModelRef.of(spec, tokenizer)
+    for name, spec in named:
+        # Beside a loaded model, the others keep their own tokenizers.
+        ref = ModelRef.of(spec, None if sizes and not _reads_token_ids(spec) else tokenizer, name)
         if refs.setdefault(ref.name, ref).source != ref.source:
             raise InputError(f"Two models are called {ref.name!r}. Pass a dict of names.")
     return list(refs.values())

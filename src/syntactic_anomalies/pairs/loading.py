@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.core.errors import InputError, Note
@@ -14,7 +15,7 @@ from syntactic_anomalies.corpus.files import from_arrow
 from syntactic_anomalies.pairs.labelled_tables import read_labels, split_named
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SPLITS
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
-from syntactic_anomalies.pairs.splitting import with_all_splits, words_hash
+from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_ids
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
 
 _BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
@@ -32,7 +33,7 @@ class LoadedDataset:
     is_as_built: bool
     """Whether the rows are as `build` wrote them, with no sentence in two splits."""
     folder: str | None = None
-    """What `--data` would give all the same configs."""
+    """The dataset folder, if `--data FOLDER` would load exactly these configs."""
 
 
 def load_folder(source: PathLike) -> LoadedDataset:
@@ -86,12 +87,10 @@ def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) ->
 
 
 def table_pairs(name: str, table: pa.Table, labels: list[int] | None = None) -> Pairs:
-    """Without a `pair_id` column, sentences that have the same words share an id."""
+    """Without a `pair_id` column, the ids are empty."""
     sentences, spans = table["sentence"].to_pylist(), None
-    if "pair_id" in table.column_names:
-        ids = list(map(str, table["pair_id"].to_pylist()))
-    else:
-        ids = [words_hash(sentence)[:16] for sentence in sentences]
+    has_ids = "pair_id" in table.column_names
+    ids = list(map(str, table["pair_id"].to_pylist())) if has_ids else [""] * len(table)
     if {"span_starts", "span_ends"} <= set(table.column_names):
         ends = zip(table["span_starts"].to_pylist(), table["span_ends"].to_pylist(), strict=True)
         spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
@@ -155,11 +154,26 @@ def _users_pairs(name: str, tables: Mapping[str, pa.Table], note: Note) -> Pairs
             note(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
         if known:
             splits[split] = table_pairs(name, table.filter([x is not None for x in labels]), known)
-    return with_all_splits(name, splits, note)
+    if "train" not in splits:
+        raise InputError(
+            f"{name} has no labelled train split. Pass a dataset that has one, or a single "
+            "Dataset, which is then split 80/10/10."
+        )
+    pairs = Pairs.from_splits(name, **splits)
+    if any("pair_id" not in tables[split].column_names for split in splits):
+        pairs = with_inferred_ids(pairs)
+        lone = int((np.bincount(pairs.pair_numbers) == 1).sum())
+        if lone and len(splits) == 1:
+            note(
+                f"{name} has no pair_id, and no other half was found for {lone:,} of its "
+                f"{len(pairs):,} sentences. If they have one, add that column: a pair that lands "
+                "in two splits can pull accuracy far below chance."
+            )
+    return with_all_splits(pairs, note)
 
 
 def _check_columns(place: str, table: pa.Table) -> None:
-    # The other two names for the label say which way round 0 and 1 are.
+    # A column named `acceptable` or `perturbed` may replace `label`. Its name says what 1 means.
     for column, *other_names in (["sentence"], ["label", "acceptable", "perturbed"]):
         if {column, *other_names}.isdisjoint(table.column_names):
             raise InputError(

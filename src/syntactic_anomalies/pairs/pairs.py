@@ -128,6 +128,21 @@ class Pairs:
         shuffled = self.shuffled(*seed)
         return shuffled[shuffled.pair_numbers < shuffled.pair_numbers[size]]
 
+    @cached_property
+    def balanced(self) -> "Pairs":
+        """The same, less the surplus of the commoner label in training and in validation."""
+        train, validation = (rows._without_surplus() for rows in (self.train, self.validation))
+        return Pairs.from_splits(self.name, train=train, validation=validation, test=self.test)
+
+    def _without_surplus(self) -> "Pairs":
+        counts = np.bincount(self.labels, minlength=2)
+        # Only sentences without their other half are dropped, so that pairs stay whole.
+        lone = np.delete(np.arange(len(self)), np.concatenate(self.halves))
+        commoner = sorted(
+            lone[self.labels[lone] == counts.argmax()], key=lambda row: digest(self.sentences[row])
+        )
+        return self[np.isin(np.arange(len(self)), commoner[: np.ptp(counts)], invert=True)]
+
     def sample_train(self, size: int, seed: int) -> "Pairs":
         """The same, with at most `size` training rows."""
         return self.with_train(self.train.sample(size, seed, self.name))
@@ -157,3 +172,6 @@ class CleanSet:
     ) -> "CleanSet":
         forms = [Pairs.of(name, texts, [0] * len(ids), ids) for texts in (sentences, content_words)]
         return cls(forms[0], forms[1], np.array(tenses))
+
+    def __getitem__(self, rows: np.ndarray) -> "CleanSet":
+        return CleanSet(self.sentences[rows], self.content_words[rows], self.tenses[rows])

@@ -1,10 +1,11 @@
-"""Giving splits to pairs that came without them."""
+"""Giving ids and splits to pairs that came without them."""
 
-from collections.abc import Mapping
+from collections import Counter, defaultdict
+from dataclasses import replace
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -15,14 +16,38 @@ def words_hash(sentence: str) -> str:
     return digest(*sorted(identity(sentence).split()))
 
 
-def with_all_splits(name: str, splits: Mapping[str, Pairs], note: Note) -> Pairs:
+def with_inferred_ids(pairs: Pairs) -> Pairs:
+    """Sentences with the same words share an id.
+
+    Any other sentence is paired with the nearest earlier one of the other label that has the same
+    words but for one.
+    """
+    ids = [words_hash(sentence)[:16] for sentence in pairs.sentences]
+    counts = Counter(ids)
+    paired: set[int] = set()
+    unpaired: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for row, (sentence, label) in enumerate(
+        zip(pairs.sentences, pairs.labels.tolist(), strict=True)
+    ):
+        if counts[ids[row]] > 1:
+            continue
+        words = tuple(sorted(identity(sentence).split()))
+        # Two sentences share a key if one word was replaced, added or removed.
+        keys = {hash(words[:i] + words[i + 1 :]) for i in range(len(words) + 1)}
+        found = {other for key in keys for other in unpaired.get((1 - label, key), ())} - paired
+        if found:
+            paired.add(other := max(found))
+            ids[row] = ids[other] = ids[other if label else row]
+        else:
+            for key in keys:
+                unpaired[label, key].append(row)
+    return replace(pairs, ids=np.array(ids, str))
+
+
+def with_all_splits(pairs: Pairs, note: Note) -> Pairs:
     """Keep the splits that are given, and take what is missing from the training rows."""
-    if "train" not in splits:
-        raise InputError(
-            f"{name} has no labelled train split. Pass a dataset that has one, or a single "
-            "Dataset, which is then split 80/10/10."
-        )
-    train, validation, test = splits["train"], splits.get("validation"), splits.get("test")
+    name, train = pairs.name, pairs.train
+    validation, test = pairs.validation or None, pairs.test or None
     if validation is not None and test is not None:
         return Pairs.from_splits(name, train=train, validation=validation, test=test)
     tenths = _tenths(train)
@@ -33,7 +58,7 @@ def with_all_splits(name: str, splits: Mapping[str, Pairs], note: Note) -> Pairs
         if test is None:
             note(f"{name} has no labelled test split, so its validation split was the test.")
         note(f"{name}: a tenth of the training rows was set aside for validation.")
-        test, kept = splits["validation"] if test is None else test, tenths != 8
+        test, kept = pairs.validation if test is None else test, tenths != 8
     return Pairs.from_splits(name, train=train[kept], validation=train[tenths == 8], test=test)
 
 

@@ -42,7 +42,7 @@ def fit_probes(
 def _fit_stacked(
     jobs: Sequence[Job], device: torch.device, dtype: torch.dtype, advance: progress.Advance
 ) -> list[Probe]:
-    """A GPU waits on kernel launches, so all jobs of one shape go into one stack."""
+    """On a GPU, launching kernels takes most of the time, so jobs of one shape train together."""
     by_shape = defaultdict(list)
     for index, job in enumerate(jobs):
         by_shape[job.shape].append(index)

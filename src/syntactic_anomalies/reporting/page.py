@@ -11,7 +11,7 @@ from typing import Any
 import jinja2
 
 from syntactic_anomalies.core.spreadsheets import write_csv
-from syntactic_anomalies.reporting.parts import Cell, Marked, Number, Plot, ResultTable, Section
+from syntactic_anomalies.reporting.elements import Cell, Marked, Number, Plot, ResultTable, Section
 from syntactic_anomalies.reporting.plots import to_svg
 from syntactic_anomalies.results.results import Results
 
@@ -21,17 +21,17 @@ _MAX_ROWS_ON_PAGE = 3000
 def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Path) -> str:
     """Return the page, having written its plots and tables into the folder `files`."""
     images: dict[int, str] = {}
-    parts = [part for section in sections for part in section.parts]
-    for index, part in enumerate(parts, start=1):
-        name = f"{index:02}-" + re.sub(r"[^a-z0-9]+", "-", part.title.lower())[:70].strip("-")
-        if isinstance(part, Plot):
-            svg = to_svg(part).encode()
+    elements = [element for section in sections for element in section.elements]
+    for index, element in enumerate(elements, start=1):
+        name = f"{index:02}-" + re.sub(r"[^a-z0-9]+", "-", element.title.lower())[:70].strip("-")
+        if isinstance(element, Plot):
+            svg = to_svg(element).encode()
             (files / f"{name}.svg").write_bytes(svg)
-            images[id(part)] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
+            images[id(element)] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
         else:
             # With the byte-order mark, Excel reads accents properly.
             with (files / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-                write_csv(file, _csv_rows(part))
+                write_csv(file, _csv_rows(element))
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -41,7 +41,7 @@ def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Pat
     )
     environment.tests["measured"] = lambda cell: isinstance(cell, Number)
     environment.tests["marked"] = lambda cell: isinstance(cell, Marked)
-    environment.filters["image"] = lambda part: images.get(id(part))
+    environment.filters["image"] = lambda element: images.get(id(element))
     environment.filters["on_page"] = _rows_on_page
     environment.filters["shell"] = shlex.join
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.reporting.parts import Plot
+from syntactic_anomalies.reporting.elements import Plot
 from syntactic_anomalies.results.measurements import Measurement
 
 Series = Mapping[str, Sequence[Measurement | None]]

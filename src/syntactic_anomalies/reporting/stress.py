@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import (
+from syntactic_anomalies.reporting.elements import (
     Cell,
     Number,
     ResultTable,
@@ -137,10 +137,10 @@ def _accuracy(results: _Results) -> Section:
                 model: [pick(chosen, encoder=model, test=test) for test in tests]
                 for model in distinct(chosen, "encoder")
             }
-            section.parts.append(
+            section.elements.append(
                 plots.bars(f"Accuracy on {split}", tests, series, axis="accuracy (%)")
             )
-    section.parts.append(_table("Accuracy (%)", measurements, "percent", "rows", True))
+    section.elements.append(_table("Accuracy (%)", measurements, "percent", "rows", True))
     return section
 
 
@@ -162,7 +162,7 @@ def _drops(results: _Results) -> Section:
             f"is clearly above zero on {listing(in_order(distinct(clear, 'test')))}."
         )
     if measurements:
-        section.parts.append(
+        section.elements.append(
             _table("Drop from original (points)", measurements, "points", "pairs", True)
         )
     return section
@@ -196,8 +196,8 @@ def _errors(results: _Results) -> Section:
     for label, measurements in (("neutral", neutral), ("entailment", entailment)):
         if measurements:
             title = f"Errors that are a false {label} (%)"
-            section.parts.append(_table(title, measurements, "percent", "errors", False))
-    section.parts += [_confusion(results, model) for model in results.models]
+            section.elements.append(_table(title, measurements, "percent", "errors", False))
+    section.elements += [_confusion(results, model) for model in results.models]
     return section
 
 
@@ -243,7 +243,7 @@ def _slices(results: _Results) -> Section:
     if rows:
         header = ["slice", "in the slice", "other rows", "rows", "split", "model"]
         rules = [[name, rule.description] for name, rule in SLICES.items()]
-        section.parts += [
+        section.elements += [
             ResultTable("Error rate by slice (%)", header, rows),
             ResultTable("What each slice holds", ["slice", "rows where"], rules),
         ]
@@ -275,7 +275,7 @@ def _published(results: _Results) -> Section:
     if rows:
         rows += [[name, "published", *map(_plain_percent, row)] for name, row in PUBLISHED.items()]
         header = ["model", "split", *PUBLISHED_TESTS]
-        section.parts.append(ResultTable("Accuracy beside Naik et al. 2018 (%)", header, rows))
+        section.elements.append(ResultTable("Accuracy beside Naik et al. 2018 (%)", header, rows))
     return section
 
 

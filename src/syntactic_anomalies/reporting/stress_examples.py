@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.reporting.parts import Cell, Marked, ResultTable, Section, marked_edit
+from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable, Section, marked_edit
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.stress.generate.catalogue import is_paired
 from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL, ORIGINAL
@@ -30,7 +30,7 @@ def examples_section(runs: Sequence[Results], names: Sequence[Mapping[str, str]]
                 by_model[labels[row["encoder"]]].append(row)
         for model, rows in by_model.items():
             tables = _flipped(model, rows), _missed(model, rows)
-            section.parts += [table for table in tables if table.rows]
+            section.elements += [table for table in tables if table.rows]
     return section
 
 
@@ -82,7 +82,7 @@ def _sample(rows: Sequence[Prediction]) -> list[Prediction]:
 
 
 def _marked(before: str, after: str) -> Marked:
-    # Comparing takes time in the square of the length. Tautologies are at the end.
+    # Diffing is quadratic in length, so compare only the end, where tautologies are added.
     if len(after) > _LONGEST:
         start = len(after) - _LONGEST
         before, after = "…" + before[start:], "…" + after[start:]

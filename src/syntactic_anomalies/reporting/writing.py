@@ -5,8 +5,8 @@ from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, explaining_write_failures
+from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.page import render_page
-from syntactic_anomalies.reporting.parts import Section
 from syntactic_anomalies.reporting.probes import probe_sections
 from syntactic_anomalies.reporting.stress import stress_sections
 from syntactic_anomalies.results.results import Results
@@ -23,7 +23,7 @@ def sections_of(runs: Sequence[Results], across_runs: Results | None = None) -> 
         sections += probe_sections(probe_runs, across_runs or Results({"notes": []}))
     if stress_runs := [run for run in runs if run.manifest["format"] == STRESS_RESULTS.name]:
         sections += stress_sections(stress_runs)
-    return [section for section in sections if section.parts or section.findings]
+    return [section for section in sections if section.elements or section.findings]
 
 
 def write_report(runs: Sequence[Results], page: Path, across_runs: Results | None = None) -> None:

@@ -1,10 +1,11 @@
 """The results of a run, or of a part of one, in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from syntactic_anomalies.results.measurements import (
     Measurement,
@@ -47,15 +48,18 @@ class Results:
             [probe for part in parts for probe in part.probes],
         )
 
-    def of_model(self, name: str) -> "Results":
-        """One model's own results. Its comparisons with other models are left out."""
+    def of_model(self, name: str, without: Collection[str] = ()) -> "Results":
+        """One model's results, less those of the analyses in `without`."""
         manifest: dict[str, Any] = {
             key: {name: self.manifest[key][name]} for key in _BY_MODEL if key in self.manifest
         }
         manifest["notes"] = manifest["resume"][name]["notes"]
+        predictions = matching(self.predictions, encoder=name)
+        for analysis in without:
+            predictions = predictions.filter(pc.field("analysis") != analysis)
         return Results(
             manifest,
-            [m for m in select(self.measurements, encoder=name) if m["analysis"] != "comparison"],
-            matching(self.predictions, encoder=name),
+            [m for m in select(self.measurements, encoder=name) if m["analysis"] not in without],
+            predictions,
             [probe for probe in self.probes if probe.about["encoder"] == name],
         )

@@ -77,7 +77,7 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
         # Version 1 does not say which notes are whose, so each encoder keeps them all.
         specs = zip(manifest["encoders"].items(), manifest["settings"]["encoder"], strict=True)
         manifest["resume"] = {
-            name: {"spec": spec, "identity": about["fingerprint"], "notes": manifest["notes"]}
+            name: {"spec": spec, "fingerprint": about["fingerprint"], "notes": manifest["notes"]}
             for (name, about), spec in specs
         }
     return manifest

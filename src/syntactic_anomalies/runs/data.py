@@ -51,6 +51,7 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
     for shortage in filter(None, shortages.values()):
         note(shortage)
     if not dataset.is_as_built:
+        _drop_trained_on_from_clean(data, note)
         _warn_of_leaks(data)
         _warn_of_imbalance(data)
     return data
@@ -159,6 +160,17 @@ def _trained_on(sources: Sequence[Pairs]) -> set[str]:
     return {identity(text) for rows in splits for text in rows.sentences}
 
 
+def _drop_trained_on_from_clean(data: StudyData, note: Note) -> None:
+    """The caller's splits may differ from those that the clean sentences were held out of."""
+    if data.clean is None:
+        return
+    trained_on = _trained_on([*data.tasks, *data.content_only.values()])
+    seen = np.array([identity(text) in trained_on for text in data.clean.sentences.sentences])
+    if seen.any():
+        note(f"Left out {seen.sum():,} clean sentences that probes were trained or tuned on.")
+        data.clean = None if seen.all() else data.clean[~seen]
+
+
 def _warn_of_leaks(data: StudyData) -> None:
     trained_on = _trained_on(data.tasks)
     for task in data.tasks:
@@ -174,7 +186,7 @@ def _warn_of_leaks(data: StudyData) -> None:
         if parted := np.isin(lone, others).sum():
             warnings.warn(
                 f"{parted:,} test sentences of {task.name} have the other half of their pair in "
-                "another split, which biases its figures. Split by pair_id, not by row.",
+                "another split, which biases its figures. Split by pair, not by row.",
                 InputWarning,
                 stacklevel=2,
             )
@@ -185,7 +197,8 @@ def _warn_of_imbalance(data: StudyData) -> None:
         if rate > _BALANCED:
             warnings.warn(
                 f"The labels of {name} are unbalanced: always giving the commoner one scores "
-                f"{rate:.1%}, not 50%. Go by auc. transfer_rate counts from 50% all the same.",
+                f"{rate:.1%}, not 50%. Go by the auc rows of the saved results. Transfer trains "
+                "on a balanced sample, and transfer_rate counts from 50%.",
                 InputWarning,
                 stacklevel=2,
             )

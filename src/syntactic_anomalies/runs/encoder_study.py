@@ -11,7 +11,7 @@ import numpy as np
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
-from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
+from syntactic_anomalies.models.encoders.protocol import EncoderOptions, View
 from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -26,23 +26,30 @@ TRAINED = Need.VECTORS | Need.EVERY_LAYER
 _PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed")
 
 
+def encode_data(study: Study, plan: Plan, vectors: StoredOutputs[str, View]) -> str:
+    """Returns the encoder's fingerprint, or if it has none, a hash of all its vectors."""
+    sentences = [*plan.sentences(study.data, TRAINED), REFERENCE_SENTENCE]
+    vectors.ensure(sentences)
+    fingerprint = vectors.extractor.fingerprint or vectors.content_hash(sentences)
+    return study.processes.gather(fingerprint)[0]
+
+
 def study_encoder(
-    study: Study, plan: Plan, encoder: Encoder, options: EncoderOptions
+    study: Study, plan: Plan, vectors: StoredOutputs[str, View], options: EncoderOptions
 ) -> tuple[list[SavedProbe], list[View]]:
     """Returns the detection probes, and the views that were studied in depth."""
+    encoder = vectors.extractor
     main = max(encoder.outputs, key=lambda view: view.layer or 0)
-    with open_outputs(encoder, study.processes) as vectors:
-        vectors.ensure([*plan.sentences(study.data, TRAINED), REFERENCE_SENTENCE])
-        specs = _specs(study, vectors, encoder.outputs)
-        for analysis in plan.needing(Need.EVERY_LAYER):
-            analysis.run(study, specs)
-        detectors = study.detectors(specs)
-        best, views = best_view(detectors), encoder.outputs
-        if options.layers == "all":  # Every analysis at every layer would take days.
-            views = [view for view in views if view.layer == main.layer or view == best]
-        for analysis in plan.needing(Need.VECTORS):
-            analysis.run(study, [spec for spec in specs if (spec.layer, spec.pooling) in views])
-        reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
+    specs = _specs(study, vectors, encoder.outputs)
+    for analysis in plan.needing(Need.EVERY_LAYER):
+        analysis.run(study, specs)
+    detectors = study.detectors(specs)
+    best, views = best_view(detectors), encoder.outputs
+    if options.layers == "all":  # Every analysis at every layer would take days.
+        views = [view for view in views if view.layer == main.layer or view == best]
+    for analysis in plan.needing(Need.VECTORS):
+        analysis.run(study, [spec for spec in specs if (spec.layer, spec.pooling) in views])
+    reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
     about = {
         "fingerprint": encoder.fingerprint,
         "main_view": main._asdict(),

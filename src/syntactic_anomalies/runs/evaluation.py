@@ -4,7 +4,7 @@ from statistics import fmean
 
 import pyarrow as pa
 
-from syntactic_anomalies.core.errors import check_choice
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.results.measurements import matching
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.scoring.detection import Metrics, transfer_metrics
@@ -17,11 +17,18 @@ def transfer_matrix(
     check_choice("encoder", encoder, results.manifest["encoders"])
     table = matching(results.predictions, encoder=encoder)
     main_view = results.manifest["encoders"][encoder]["main_view"]
+    analysis = "transfer" if matching(table, analysis="transfer") else "detection"
     for field, wanted in (("layer", layer), ("pooling", pooling)):
         wanted = main_view[field] if wanted is None else wanted
+        if wanted is not None and main_view[field] is None:
+            raise InputError(f"{encoder} has no {field} to choose. Leave out {field}=.")
         check_choice(field, str(wanted), map(str, table[field].unique().to_pylist()))
         table = matching(table, **{field: wanted})
-    table = matching(table, analysis="transfer") or matching(table, analysis="detection")
+    if not (table := matching(table, analysis=analysis)):
+        raise InputError(
+            'With layers="all", transfer runs only at the last and the best layer. List the layers '
+            'that you want, pass analysis="detection", or read detection from `load_results`.'
+        )
     by_seed = [_scored(matching(table, seed=seed)) for seed in table["seed"].unique().to_pylist()]
     return {
         source: {target: _mean([seed[source][target] for seed in by_seed]) for target in targets}

@@ -6,14 +6,14 @@ Finished models lie in a results folder beside `out`, so an earlier run in `out`
 import glob
 import json
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.folders import FolderFormat, PathLike
+from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.reporting.writing import write_report
@@ -24,9 +24,7 @@ from syntactic_anomalies.runs.parts import assemble
 
 # Settings that may differ between the models of one run. The data is compared by its content.
 _FREE_SETTINGS = ("encoder", "model", "data", "out")
-_UNFINISHED = (
-    "This is only the finished part of a run. The command that began it goes on from here."
-)
+_UNFINISHED = "This is only the finished part of a run. Run its command again to complete it."
 
 
 class RunOutput:
@@ -50,6 +48,8 @@ class RunOutput:
         self._earlier_manifest: dict[str, Any] | None = None
         self.earlier: dict[str, Results] = {}
         """With `append`, the models that `out` already holds."""
+        self.earlier_dataset: dict[str, Any] | None = None
+        """With `append`, what `out` records of the data."""
         self.finished: dict[str, Results] = {}
         """The models in the unfinished folder."""
         if self._has_out:
@@ -58,44 +58,53 @@ class RunOutput:
     def is_at(self, out: PathLike | None) -> bool:
         return out is None or Path(out).expanduser().resolve() == self.out.resolve()
 
-    def open(self, manifest: dict[str, Any]) -> None:
-        """Read what earlier runs left. `manifest` has this run's settings and data."""
+    def open(self, manifest: dict[str, Any], redone: Collection[str] = ()) -> None:
+        """Read what earlier runs left. `manifest` has this run's settings and data.
+
+        `redone` names the analyses that run over all models, whose earlier rows are dropped.
+        """
         if not self._has_out:
             return
-        conditions = json.dumps(_conditions(manifest), sort_keys=True)
-        # The hash keeps a run with other options from using or overwriting this one's work.
-        self._unfinished = self.out.with_name(
-            f"{self.out.name}.unfinished-{digest(conditions)[:8]}"
-        )
-        self.earlier = self._processes.on_main(lambda: self._read_earlier(manifest))
-        self.finished = self._processes.on_main(self._read_finished)
+        self._unfinished = self._unfinished_for(manifest)
+        if earlier := self._processes.on_main(lambda: self._read_earlier(manifest)):
+            self.earlier = _by_model(earlier, redone)
+            self.earlier_dataset = earlier.manifest["dataset"]
+        self.finished = self._processes.on_main(self._find_finished)
 
-    def has(self, name: str, identity: str | None) -> bool:
+    def has(self, name: str, fingerprint: str | None) -> bool:
         """Whether this model's results are already there, and the model has not changed since."""
         if name in self.earlier:
-            if _identity_of(self.earlier[name], name) != identity:
+            if _fingerprint_of(self.earlier[name], name) != fingerprint:
                 raise InputError(
                     f"{self.out} already has results for {name}, and this one is not known to be "
-                    "the same model. Run it with another --out, and `report` on both folders."
+                    "the same model. Leave it out to keep those, or choose another --out."
                 )
             return True
         found = self.finished.get(name)
-        return bool(found and identity and _identity_of(found, name) == identity)
+        return bool(found and fingerprint and _fingerprint_of(found, name) == fingerprint)
 
     def take(self, name: str) -> Results:
         is_earlier = name in self.earlier
         place = self.out if is_earlier else self._unfinished or "this trainer"
-        progress.tell(f"{name} is already finished in {place}, and is not run again.", always=True)
+        progress.tell(
+            f"{name} is already finished in {place}, so those results are used.", always=True
+        )
         return (self.earlier if is_earlier else self.finished)[name]
 
     def save_model(self, name: str, part: Results, common: Results) -> None:
         """`common` holds the settings, and the results that belong to no model."""
-        unfinished, finished = self._unfinished, self.finished | {name: part}
-        if unfinished:
-            whole = assemble([Results({"notes": [_UNFINISHED]}), common, *finished.values()])
-            self._processes.on_main(lambda: write_results(unfinished, self._format, whole))
-            progress.tell(f"Saved {name} in {unfinished}.")
-        self.finished = finished
+        if self._unfinished:
+            self._processes.on_main(lambda: self._add_finished(name, part, common))
+            progress.tell(f"Saved {name} in {self._unfinished}.")
+        self.finished[name] = part
+
+    def save_unfinished(self, finished: Mapping[str, Results], common: Results) -> Path:
+        """Put the finished models of a failed run beside `out`, and return that folder."""
+        self._unfinished = self._unfinished_for(common.manifest)
+        for name, part in finished.items():
+            self.save_model(name, part, common)
+        progress.tell(f"The run is not complete, so it is in {self._unfinished}.", always=True)
+        return self._unfinished
 
     @contextmanager
     def explaining_failure(self) -> Iterator[None]:
@@ -104,6 +113,7 @@ class RunOutput:
 
     def save(self, results: Results) -> Path:
         self._processes.on_main(lambda: self._save(results))
+        self.finished = {}
         return self.out
 
     def _save(self, results: Results) -> None:
@@ -117,24 +127,28 @@ class RunOutput:
         saved = f"The results are saved in {self.out}. Only the report is missing: run `{again}`."
         with _adding_to_errors(lambda: saved):
             write_report([read_results(self.out)], self.out / "report.html")
-        if left := [name for name in self.finished if name not in results.manifest["encoders"]]:
-            message = f"{self._unfinished} stays, as it has results for {', '.join(left)}."
-            progress.tell(message, always=True)
-        elif self._unfinished:
-            self._format.remove(self._unfinished)
-            self.finished = {}
+        self._remove_finished(results.manifest)
 
-    def _read_earlier(self, manifest: dict[str, Any]) -> dict[str, Results]:
+    def _unfinished_for(self, manifest: dict[str, Any]) -> Path:
+        # The hash keeps a run with other options from using or overwriting this one's work.
+        conditions = digest(json.dumps(_conditions(manifest), sort_keys=True))
+        return self.out.with_name(f"{self.out.name}.unfinished-{conditions[:8]}")
+
+    def _read_earlier(self, manifest: dict[str, Any]) -> Results | None:
         self._earlier_manifest = self._manifest_now()
         if self._earlier_manifest is None:
-            return {}
+            if self._append:
+                progress.tell(f"{self.out} has no run to append to, so one is begun.", always=True)
+            return None
         if not self._append:
             progress.tell(f"Once it is complete, this run replaces {self._describe_earlier()}.")
-            return {}
+            return None
         _check_same_conditions(self.out, self._earlier_manifest, manifest)
-        return _by_model(read_results(self.out, with_probes=True))
+        return read_results(self.out, with_probes=True)
 
-    def _read_finished(self) -> dict[str, Results]:
+    # Runs that go on at once may share the unfinished folder. They take turns by the lock of `out`.
+
+    def _find_finished(self) -> dict[str, Results]:
         assert self._unfinished is not None
         for other in self.out.parent.glob(f"{glob.escape(self.out.name)}.unfinished-*"):
             if other != self._unfinished and self._format.holds(other):
@@ -142,10 +156,36 @@ class RunOutput:
         if not self._format.holds(self._unfinished):
             self._format.check_writable(self._unfinished)
             return {}
+        with locked(self.out):
+            return self._read_finished()
+
+    def _read_finished(self) -> dict[str, Results]:
+        if not (self._unfinished and self._format.holds(self._unfinished)):
+            return {}
         try:
             return _by_model(read_results(self._unfinished, with_probes=True))
         except InputError as error:
             raise InputError(f"{error}\nDelete that folder to start the run anew.") from error
+
+    def _add_finished(self, name: str, part: Results, common: Results) -> None:
+        assert self._unfinished is not None
+        with locked(self.out):
+            finished = self.finished | self._read_finished() | {name: part}
+            whole = assemble([Results({"notes": [_UNFINISHED]}), common, *finished.values()])
+            write_results(self._unfinished, self._format, whole)
+
+    def _remove_finished(self, saved: dict[str, Any]) -> None:
+        """`saved` is the manifest of the complete run."""
+        folder = self._unfinished_for(saved)
+        with locked(self.out):
+            held = (
+                self._format.read_manifest(folder)["encoders"] if self._format.holds(folder) else {}
+            )
+            if left := [name for name in held if name not in saved["encoders"]]:
+                message = f"{folder} stays, as it has results for {', '.join(left)}."
+                progress.tell(message, always=True)
+            else:
+                self._format.remove(folder)
 
     def _manifest_now(self) -> dict[str, Any] | None:
         return self._format.read_manifest(self.out) if self._format.holds(self.out) else None
@@ -165,32 +205,39 @@ class RunOutput:
             return None
         results = f"The results for {', '.join(self.finished)}"
         if not self._unfinished:
-            return f"{results} are kept in this trainer, which goes on from there."
-        return f"{results} are saved in {self._unfinished}. The same command goes on from there."
+            return f"{results} are kept in this trainer. train() goes on, and save() stores them."
+        sequel = "The same command goes on from there"
+        if again := [
+            name for name, part in self.finished.items() if not _fingerprint_of(part, name)
+        ]:
+            sequel += f", but runs {', '.join(again)} again, as Python code may have changed"
+        return f"{results} are saved in {self._unfinished}. {sequel}."
 
 
-def _by_model(results: Results) -> dict[str, Results]:
-    return {name: results.of_model(name) for name in results.manifest["encoders"]}
+def _by_model(results: Results, without: Collection[str] = ()) -> dict[str, Results]:
+    return {name: results.of_model(name, without) for name in results.manifest["encoders"]}
 
 
-def _identity_of(part: Results, name: str) -> str | None:
-    return part.manifest["resume"][name]["identity"]
+def _fingerprint_of(part: Results, name: str) -> str | None:
+    return part.manifest["resume"][name]["fingerprint"]
 
 
 def _conditions(manifest: dict[str, Any]) -> dict[str, Any]:
     """What two runs must share for their models to stand in one results folder."""
     settings = manifest["settings"].items()
     found = {name: value for name, value in settings if value and name not in _FREE_SETTINGS}
-    return found | {"data": manifest["dataset"]["fingerprint"], "inputs": manifest.get("inputs")}
+    # `inputs` is a hash of all rows read. Stress runs and version 1 have only the dataset's.
+    return found | {"data": manifest.get("inputs") or manifest["dataset"]["fingerprint"]}
 
 
 def _check_same_conditions(out: Path, earlier: dict[str, Any], manifest: dict[str, Any]) -> None:
+    if "inputs" not in earlier:
+        manifest = manifest | {"inputs": None}
     theirs, ours = _conditions(earlier), _conditions(manifest)
-    theirs["inputs"] = theirs["inputs"] or ours["inputs"]  # Version 1 has no such hash.
     differing = [name for name in theirs | ours if theirs.get(name) != ours.get(name)]
     if not differing:
         return
-    if options := [name for name in differing if name not in ("data", "inputs")]:
+    if options := [name for name in differing if name != "data"]:
         before, now = (
             shlex.join(command_words([], {name: side.get(name) for name in options})[1:])
             for side in (theirs, ours)
@@ -198,7 +245,8 @@ def _check_same_conditions(out: Path, earlier: dict[str, Any], manifest: dict[st
         cause = f"it ran with {before or 'no such option'}, and this run has {now or 'none'}"
         remedy = "Give the same options"
     else:
-        cause, remedy = "it ran on other sentences or another --surprisal model", "Use the same"
+        cause = "it ran on other sentences, on tasks in another order or with another --surprisal"
+        remedy = "Use the same"
     raise InputError(
         f"Cannot append to {out}: {cause}. {remedy}, or choose another --out and `report` on both."
     )

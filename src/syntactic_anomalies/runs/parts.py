@@ -15,11 +15,10 @@ def part_of(log: ResultLog, details: dict[str, Any], probes: Sequence[SavedProbe
     return Results(manifest, log.measurements(), log.predictions(), list(probes))
 
 
-def resume_entry(ref: ModelRef, identity: str | None, log: ResultLog) -> dict[str, Any]:
-    """What a later run needs to take over a model's part. Without an identity, none will."""
-    return {
-        "resume": {ref.name: {"spec": ref.text, "identity": identity, "notes": list(log.notes)}}
-    }
+def resume_entry(ref: ModelRef, fingerprint: str | None, log: ResultLog) -> dict[str, Any]:
+    """What a later run needs to take over a model's part. It needs a fingerprint to do so."""
+    entry = {"spec": ref.text, "fingerprint": fingerprint, "notes": list(log.notes)}
+    return {"resume": {ref.name: entry}}
 
 
 def assemble(parts: Sequence[Results]) -> Results:

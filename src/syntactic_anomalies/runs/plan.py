@@ -59,8 +59,8 @@ class Plan:
     def needing(self, need: Need) -> list[Analysis]:
         return [analysis for analysis in self.analyses.values() if analysis.needs & need]
 
-    def once_per_run(self) -> list[Analysis]:
-        return [analysis for analysis in self.analyses.values() if not analysis.needs & PER_ENCODER]
+    def once_per_run(self) -> dict[str, Analysis]:
+        return {name: each for name, each in self.analyses.items() if not each.needs & PER_ENCODER}
 
     def sentences(self, data: StudyData, vectors: Need) -> list[str]:
         """What to encode for the analyses that need these `vectors`."""

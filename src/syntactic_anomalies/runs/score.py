@@ -15,7 +15,7 @@ from syntactic_anomalies.core.read_options import ReadOptions, takes_read_option
 from syntactic_anomalies.corpus import normalize, read_tables, split_sentences
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
-from syntactic_anomalies.models.encoders.protocol import POOLINGS, EncoderOptions, View
+from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, EncoderOptions, View
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
@@ -57,15 +57,8 @@ def score(
     check_choice("layer", str(view.layer), dict.fromkeys(str(entry["layer"]) for entry in entries))
     sentences = _sentences(file, column, ReadOptions(**reading))
 
-    processes = ProcessGroup.alone()
-    # A model that the caller loaded ran in its own dtype, whatever the run's was.
-    dtype = manifest["encoders"][name].get("dtype", manifest["settings"]["dtype"])
-    options = EncoderOptions(processes.device, dtype)
-    if main.layer is not None and main.pooling in POOLINGS:
-        layers = [main.layer, view.layer or 0]
-        options = EncoderOptions(processes.device, options.dtype, layers, as_list(main.pooling))
-    loaded = load_encoder(ModelRef.of(spec, tokenizer), options)
-    with open_outputs(loaded, processes, cache=False) as vectors:
+    loaded = _load(manifest, name, ModelRef.of(spec, tokenizer), layer)
+    with open_outputs(loaded, ProcessGroup.alone(), cache=False) as vectors:
         vectors.ensure([*sentences, REFERENCE_SENTENCE])
         reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
         _check_same_encoder(name, reference, manifest["reference_vectors"][name])
@@ -99,15 +92,49 @@ def _choose_encoder(
                 "is not trusted to run code. If you trust it, pass it yourself with --encoder."
             )
         return name, spec
-    wanted = ModelRef.of(given, tokenizer).text
+    ref = ModelRef.of(given, tokenizer)
+    wanted, about = ref.text, manifest["encoders"]
+    if len(alike := [name for name, spec in specs.items() if spec == wanted]) > 1:
+        return _nearest(manifest, alike, ref), given
     for name, spec in specs.items():
         if wanted == spec:
             return name, given
+        if wanted == name and callable(given):
+            return name, given
         if wanted == name and not spec.startswith("python:"):
-            return name, given if callable(given) else spec
+            if about[name]["fingerprint"] is None:
+                raise InputError(f"{name} was a Python object. Pass that object as encoder=.")
+            return name, spec
     if len(specs) > 1:
         check_choice("encoder", wanted, specs.values())
     return next(iter(specs)), given  # The same model in another place, which is checked later.
+
+
+def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> str:
+    """Objects of one class, and lambdas, go by one name. Their vectors tell them apart."""
+    (vectors,) = _load(manifest, names[0], ref, None).extract([REFERENCE_SENTENCE])
+    vector = vectors[0, :64]
+    saved = {name: manifest["reference_vectors"][name] for name in names}
+    distances = {n: np.linalg.norm(vector - v) for n, v in saved.items() if len(v) == len(vector)}
+    nearest = [name for name in distances if distances[name] == min(distances.values())]
+    if len(nearest) > 1:
+        raise InputError(
+            f"Cannot tell whether this {ref.text} is {' or '.join(nearest)}. "
+            "Probe each in a run of its own."
+        )
+    return (nearest or names)[0]
+
+
+def _load(manifest: dict[str, Any], name: str, ref: ModelRef, layer: int | None) -> Encoder:
+    """The encoder as the run had it, giving its main view and `layer`."""
+    about, device = manifest["encoders"][name], ProcessGroup.alone().device
+    main = View(**about["main_view"])
+    # A model that the caller loaded ran in its own dtype, whatever the run's was.
+    options = EncoderOptions(device, about.get("dtype", manifest["settings"]["dtype"]))
+    if main.layer is not None and main.pooling in POOLINGS:
+        layers = [main.layer, main.layer if layer is None else layer]
+        options = EncoderOptions(device, options.dtype, layers, as_list(main.pooling))
+    return load_encoder(ref, options)
 
 
 def _check_same_encoder(name: str, vector: np.ndarray, saved: list[float]) -> None:

@@ -21,16 +21,17 @@ from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dty
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, Layers
+from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.pairs.loading import load_datasets, load_folder
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.results.measurements import matching, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
 from syntactic_anomalies.runs.checks import check_encoders
-from syntactic_anomalies.runs.encoder_study import study_encoder, study_untrained
+from syntactic_anomalies.runs.encoder_study import encode_data, study_encoder, study_untrained
 from syntactic_anomalies.runs.evaluation import transfer_matrix
 from syntactic_anomalies.runs.language_model import load_language_model
 from syntactic_anomalies.runs.notes import noting_warnings
@@ -115,6 +116,8 @@ class ProbeTrainer:
         probe_dtype = torch.bfloat16 if precision == torch.bfloat16 else torch.float32
         self._study = Study(tasks, processes, probe, range(seeds), probe_dtype)
         self._results: Results | None = None
+        self._common: Results | None = None
+        """The settings, and the results that belong to no encoder."""
         settings = {
             "encoder": [ref.text for ref in self._refs],
             "data": dataset.folder,
@@ -145,6 +148,7 @@ class ProbeTrainer:
     def train(self) -> None:
         """Run the analyses on each encoder in turn, with one encoder in memory at a time."""
         output, study = self._output, replace(self._study)
+        self._results = None
         if Need.LOG_PROBS in self._plan.uses:
             study.language_model = load_language_model(
                 self._manifest["settings"]["surprisal"], study.processes
@@ -153,59 +157,83 @@ class ProbeTrainer:
         manifest = self._manifest | {
             "inputs": digest(study_data.data_fingerprint(study.data), weights)
         }
-        output.open(manifest)
+        output.open(manifest, redone=self._plan.once_per_run())
+        manifest["dataset"] = output.earlier_dataset or manifest["dataset"]
         with output.explaining_failure():
             with noting_warnings(study.log.note):
-                identities, loaded = check_encoders(
+                finished, loaded = check_encoders(
                     study, self._plan, self._refs, self._options, output.has
                 )
                 for name, analysis in self._plan.analyses.items():
                     if analysis.prepare:
                         study.prepared[name] = analysis.prepare(study)
             common = Results.joined([Results(manifest), part_of(study.log, study.details)])
-            study = replace(study, language_model=None)
+            study, self._common = replace(study, language_model=None), common
             parts = dict(output.earlier)
             for ref in self._refs:
-                if output.has(ref.name, identities[ref.name]):
+                if ref.name in finished:
                     parts[ref.name] = output.take(ref.name)
                 else:
-                    parts[ref.name] = self._train_on(
-                        ref, identities[ref.name], loaded, replace(study)
-                    )
-                    output.save_model(ref.name, parts[ref.name], common)
+                    parts[ref.name] = self._train_on(ref, loaded, replace(study), common)
             closing = self._run_once(study, parts)
-        self._results = _means_last(assemble([common, *parts.values(), closing]))
+        results = assemble([common, *parts.values(), closing])
+        for name in self._manifest["settings"]["analysis"]:
+            if not select(results.measurements, analysis=name):
+                results.manifest["notes"].append(f"The analysis {name} had nothing to measure.")
+        self._results = _means_last(results)
 
     def evaluate(
-        self, encoder: str | None = None, *, layer: int | None = None, pooling: str | None = None
+        self,
+        encoder: ModelSpec | None = None,
+        *,
+        layer: int | None = None,
+        pooling: str | None = None,
     ) -> dict[str, dict[str, Metrics]]:
         """The test metrics as `result[source][target]`, as the metric's `transfer` config gives.
 
         By default they are of the first encoder at its deepest layer, averaged over the seeds.
         """
-        name = self._refs[0].name if encoder is None else encoder
-        return transfer_matrix(self._trained(), name, layer, pooling)
+        named = (ref.name for ref in self._refs if encoder is None or ref.source is encoder)
+        name: Any = next(named, os.fspath(encoder) if isinstance(encoder, os.PathLike) else encoder)
+        results = self._results or Results.joined(list(self._finished().values()))
+        return transfer_matrix(results, name, layer, pooling)
 
     def save(self, out: PathLike | None = None) -> Path:
-        """Write a results folder with its report, and return its path."""
-        results, output = self._trained(), self._output
-        if not output.is_at(out):
-            output = RunOutput(out or "results", PROBE_RESULTS, self._study.processes)
-        return output.save(results)
+        """Write a results folder with its report, and return its path.
 
-    def _trained(self) -> Results:
-        if self._results is None:
-            raise InputError("There are no results yet. Call train() first.")
-        return self._results
+        After a failed `train`, the finished encoders go into a folder beside `out` instead.
+        """
+        output, processes = self._output, self._study.processes
+        if not output.is_at(out):
+            output = RunOutput(out or "results", PROBE_RESULTS, processes)
+        if self._results:
+            return output.save(self._results)
+        finished = self._finished()
+        assert self._common is not None
+        beside = RunOutput(output.out, PROBE_RESULTS, processes)
+        return beside.save_unfinished(finished, self._common)
+
+    def _finished(self) -> dict[str, Results]:
+        if not (self._common and self._output.finished):
+            raise InputError("No encoder has finished yet. Call train() first.")
+        return self._output.finished
 
     def _train_on(
-        self, ref: ModelRef, identity: str, loaded: dict[str, Encoder], study: Study
+        self, ref: ModelRef, loaded: dict[str, Encoder], study: Study, common: Results
     ) -> Results:
+        plan, options = self._plan, self._options
         with noting_warnings(study.log.note):
-            encoder = loaded.pop(ref.name, None) or load_encoder(ref, self._options)
-            probes, views = study_encoder(study, self._plan, encoder, self._options)
-            study_untrained(study, self._plan, ref, self._options, views)
-        return part_of(study.log, study.details | resume_entry(ref, identity, study.log), probes)
+            encoder = loaded.pop(ref.name, None) or load_encoder(ref, options)
+            with open_outputs(encoder, study.processes) as vectors:
+                fingerprint = encode_data(study, plan, vectors)
+                # Only its vectors show whether a function or a loaded model has changed.
+                if self._output.has(ref.name, fingerprint):
+                    return self._output.take(ref.name)
+                probes, views = study_encoder(study, plan, vectors, options)
+            study_untrained(study, plan, ref, options, views)
+        part = part_of(study.log, study.details | resume_entry(ref, fingerprint, study.log), probes)
+        self._output.save_model(ref.name, part, common)
+        return part
 
     def _run_once(self, study: Study, parts: Mapping[str, Results]) -> Results:
         detections = {
@@ -218,7 +246,7 @@ class ProbeTrainer:
         }
         study = replace(study, detections=detections)
         with noting_warnings(study.log.note):
-            for analysis in self._plan.once_per_run():
+            for analysis in self._plan.once_per_run().values():
                 analysis.run(study, [])
         return part_of(study.log, study.details)
 
@@ -228,7 +256,8 @@ def _encoder_refs(encoders: Encoders, tokenizer: Any, *, with_bow: bool) -> list
     if not refs:
         raise InputError("Name at least one --encoder, such as FacebookAI/roberta-base.")
     if with_bow and all(ref.name != "bow" for ref in refs):
-        refs.append(ModelRef.of("bow"))  # It shows whether matching brought word cues back.
+        # It shows whether the words alone can solve the subset that is matched for surprisal.
+        refs.append(ModelRef.of("bow"))
     return refs
 
 

@@ -108,7 +108,7 @@ def output_labels(naming: Naming, width: int, model: str) -> list[int]:
 
 
 def with_two_way_rest(naming: Naming) -> Naming:
-    """For a model's answers: of just two ids, the one that is not entailment is the rest."""
+    """If a model has two labels, the one that is not entailment means not_entailment."""
     if naming.keys() == {"0", "1"} and list(naming.values()).count(ENTAILMENT) == 1:
         return {
             key: ENTAILMENT if label == ENTAILMENT else NOT_ENTAILMENT

@@ -137,7 +137,7 @@ def _is_certain(token: Token, flipped: str) -> bool:
     # In "nearby is a park" the parser takes the subject for a complement.
     inverted = children(verb, "attr") if was_singular and verb.dep_ == "ROOT" else []
     subject = next(iter(inverted), None) if subject_of(verb) is None else subject_of(verb)
-    # A conjoined verb is no surer than the verb whose subject it shares.
+    # A conjoined verb is certain only if the verb whose subject it shares is.
     if subject is None:
         return False
     if required_number(subject) != ("singular" if was_singular else "plural"):

@@ -24,7 +24,7 @@ _MODIFIERS = ("amod", "compound", "nmod")
 _QUANTITIES = word_set(
     "many few fewer fewest several most more much less least such enough all both half"
 )
-# Adjectives that are at home after a noun, or pass for adverbs there.
+# Adjectives that may follow a noun, or can be read as adverbs there.
 _MAY_FOLLOW = word_set(
     """available possible impossible imaginable conceivable present absent responsible necessary
     applicable payable due proper eligible accessible visible alive aplenty galore extant
@@ -139,7 +139,7 @@ def _block_before(doc: Doc, head: range) -> range:
         ):
             break
         start = word_around(child.left_edge).start
-    # What stays may have been attached to a modifier instead of the head.
+    # The parse may attach a word that must not move to a modifier instead of the head.
     for token in doc[start : head.start]:
         fixed = token.dep_ in ("det", "predet", "case") or token.tag_ == "PRP$"
         if fixed and (token.tag_ == "POS" or len(word_around(token)) == 1):

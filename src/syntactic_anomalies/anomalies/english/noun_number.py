@@ -38,7 +38,7 @@ _SINGULAR_WORDS = word_set(
 _PLURAL_WORDS = word_set(
     "i you we they these those both many few several dozens hundreds thousands millions billions"
 )
-# "The number of cars is" leaves no choice; "a number of cars" does.
+# "The number of cars" takes only a singular verb, but "a number of cars" may take either.
 _MEASURES = word_set("number amount range kind sort type series deal host total")
 _TAG_NUMBERS: dict[str, Number] = {
     "NN": "singular",

@@ -152,7 +152,7 @@ def _may_take(doc: Doc, noun: Token, phrase: range, preposition: Token) -> bool:
 
 
 def _ends_in_a_clause(doc: Doc, phrase: range) -> bool:
-    """Whether the phrase has swallowed the start of the next clause, or lacks its own end."""
+    """Whether the phrase wrongly includes the start of the next clause, or is cut short."""
     tokens, following = doc[phrase.start : phrase.stop], doc[phrase.stop]
     if following.tag_ in FINITE_TAGS and any(token.dep_ == "cc" for token in tokens):
         return following.dep_ == "conj" or following.head.dep_ in ("conj", "ccomp")

@@ -40,7 +40,7 @@ def parse(parser: Language, texts: Iterable[str]) -> list[Doc]:
 
 
 def _respell(doc: Doc, words: list[str]) -> Doc:
-    """The same analysis over other spellings."""
+    """A copy with the same parse and other token texts."""
     copy = type(doc)(doc.vocab, words=words, spaces=[bool(token.whitespace_) for token in doc])
     columns: Any = ["TAG", "POS", "MORPH", "LEMMA", "HEAD", "DEP"]
     analysis: Any = doc.to_array(columns)
@@ -96,7 +96,7 @@ def _hidden_verbs(doc: Doc) -> list[Token]:
 
 
 def _reconcile(doc: Doc) -> Doc:
-    """Where the tagger and the parser disagree on noun or verb, let the tree decide."""
+    """Where the tagger and the parser disagree on noun or verb, go by the dependency label."""
     for token in doc:
         if token.tag_ in ("NN", "NNS") and token.n_lefts and _acts_as_verb(token):
             _retag_as_verb(token)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from syntactic_anomalies.reporting.parts import Section
+from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.probes import (
     content_words,
     controls,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, changes
 from syntactic_anomalies.results.measurements import Measurement
 
@@ -33,10 +33,12 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
                 f"On content words alone, the accuracy of {encoder.label} is {changes(by_task)}."
             )
             title = f"Content words: {encoder.label}"
-            section.parts.append(plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5))
+            section.elements.append(
+                plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
+            )
     if rows:
         header = ["encoder", "task", "test pairs", "full", "content words", "change"]
-        section.parts.append(
-            ResultTable("Content words only (%)", header, rows, folded=bool(section.parts))
+        section.elements.append(
+            ResultTable("Content words only (%)", header, rows, folded=bool(section.elements))
         )
     return section

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, listing, number
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
 from syntactic_anomalies.results.measurements import Measurement, pick, select
 
@@ -42,10 +42,12 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
                 name: measurements for name, measurements in series.items() if any(measurements)
             }
             title = f"Controls: {encoder.label}"
-            section.parts.append(plots.bars(title, tasks, present, axis="accuracy (%)", chance=0.5))
+            section.elements.append(
+                plots.bars(title, tasks, present, axis="accuracy (%)", chance=0.5)
+            )
     if rows:
         header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
-        section.parts.append(
+        section.elements.append(
             ResultTable("Controls (%)", [*header, "bits per label"], rows, in_terminal=True)
         )
     return section

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import (
+from syntactic_anomalies.reporting.elements import (
     Cell,
     Number,
     ResultTable,
@@ -48,7 +48,7 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
         [e.label, e.run.manifest["settings"]["probe"], *map(number, found[e.label])]
         for e in encoders
     ]
-    section.parts = [
+    section.elements = [
         plots.bars("Detection accuracy", tasks, found, axis="accuracy (%)", chance=0.5),
         ResultTable("Detection accuracy (%)", ["encoder", "probe", *tasks], rows, in_terminal=True),
     ]
@@ -94,7 +94,7 @@ def comparison_section(encoders: Sequence[EncoderResults], across_runs: Results)
     ]
     if rows:
         header = ["encoder", "against", "task", "difference", "p"]
-        section.parts = [ResultTable("Paired differences", header, rows, folded=len(rows) > 12)]
+        section.elements = [ResultTable("Paired differences", header, rows, folded=len(rows) > 12)]
     return section
 
 
@@ -142,7 +142,7 @@ def _add_curves(
         for index, layer in enumerate(layers)
     ]
     title = f"Accuracy by layer: {name}"
-    section.parts += [
+    section.elements += [
         plots.curves(title, layers, curves, step_axis="layer"),
         ResultTable(f"{title} (%)", ["layer", *curves], rows, in_terminal=True, folded=True),
     ]

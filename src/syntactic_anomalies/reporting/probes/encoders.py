@@ -6,7 +6,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from syntactic_anomalies.reporting.parts import listing, percent
+from syntactic_anomalies.reporting.elements import listing, percent
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.reporting.parts import (
+from syntactic_anomalies.reporting.elements import (
     Cell,
     Marked,
     Number,
@@ -49,10 +49,12 @@ def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
             overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])
     if rows:
         header = ["encoder", "probe trained on", *(e.removeprefix("tense=") for e in subsets)]
-        section.parts.append(ResultTable("False-positive rate (%)", header, rows))
+        section.elements.append(ResultTable("False-positive rate (%)", header, rows))
     if overlaps:
         header = ["encoder", "flagged by any", "by two or more (%)", "by all three (%)"]
-        section.parts.append(ResultTable("Overlap among the reordering probes", header, overlaps))
+        section.elements.append(
+            ResultTable("Overlap among the reordering probes", header, overlaps)
+        )
     return section
 
 
@@ -86,8 +88,8 @@ def sentence_section(encoders: Sequence[EncoderResults]) -> Section:
             rows = [*_false_positives(encoder), *_misses(encoder)]
             header = ["mistake", "probe", "highest probability", "sentence"]
             title = f"False positives and misses: {encoder.label}"
-            section.parts.append(
-                ResultTable(title, header, rows, searchable=True, folded=bool(section.parts))
+            section.elements.append(
+                ResultTable(title, header, rows, searchable=True, folded=bool(section.elements))
             )
     return section
 

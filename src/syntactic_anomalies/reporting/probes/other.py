@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.probes.encoders import over_seeds
 from syntactic_anomalies.results.measurements import Measurement, distinct, select
 from syntactic_anomalies.results.results import Results
@@ -35,4 +35,4 @@ def _section(analysis: str, measurements: list[Measurement]) -> Section:
         [*(m[name] for name in fields), number(m, "plain"), m["n"]] for m in measurements
     ]
     table = ResultTable(analysis, [*fields, "value", "n"], rows, in_terminal=True)
-    return Section(analysis, "Its rows of results.jsonl. Rates are fractions.", parts=[table])
+    return Section(analysis, "Its rows of results.jsonl. Rates are fractions.", elements=[table])

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
-from syntactic_anomalies.reporting.parts import Cell, Number, ResultTable, Section, number
+from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, Section, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import pick
 
@@ -43,7 +43,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             if e.run.manifest["settings"]["probe"] == probe
         ]
         if ours:
-            section.parts.append(
+            section.elements.append(
                 ResultTable(f"Detection with {probe} (%)", header, ours + _rows(measurements))
             )
     ours = []
@@ -51,7 +51,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         rates = e.select("false_positives", metric="false_positive_rate", subset="all")
         ours.append([e.label, e.run.name, *(number(pick(rates, train=t)) for t in PAPER_ANOMALIES)])
     if any(cell for row in ours for cell in row[2:]):
-        section.parts.append(
+        section.elements.append(
             ResultTable("False positives (%)", header, ours + _rows(FALSE_POSITIVES))
         )
     return section

@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, listing, number, percent
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    ResultTable,
+    Section,
+    listing,
+    number,
+    percent,
+)
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, above_chance
 from syntactic_anomalies.results.measurements import distinct, pick, select
 from syntactic_anomalies.results.results import Results
@@ -59,9 +66,9 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
     for subset in ("all", "matched"):
         series = {n: [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()}
         title = f"{subset.capitalize()} test sentences ({model})"
-        section.parts.append(plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5))
+        section.elements.append(plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5))
     header = ["task", "subset", "sentences", *columns]
-    section.parts.append(
+    section.elements.append(
         ResultTable(f"Accuracy by surprisal under {model} (%)", header, rows, in_terminal=True)
     )
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.parts import Cell, ResultTable, Section, listing, number
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     above_chance,
@@ -28,12 +28,12 @@ def single_section(encoders: Sequence[EncoderResults]) -> Section:
         grid = {e: [encoder.pick("transfer", task, train=e) for task in tasks] for e in sizes}
         title = f"Transfer: {encoder.label}"
         axes = ("trained on", "tested on")
-        section.parts.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
+        section.elements.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
         rows: list[list[Cell]] = [[e, sizes[e], *map(number, row)] for e, row in grid.items()]
         header = ["trained on", "rows", *tasks]
         tables.append(ResultTable(f"{title} (%)", header, rows, in_terminal=True, folded=True))
         section.findings += _findings(encoder)
-    section.parts += tables
+    section.elements += tables
     return section
 
 
@@ -75,13 +75,13 @@ def joint_section(encoders: Sequence[EncoderResults]) -> Section:
             mix = m["train"].replace("+", " + ")
             rows.append([encoder.label, m["test"], mix, joint, m["versus"], number(m, "points")])
         for internal, kind in ((True, "the other anomalies"), (False, "the SentEval sources")):
-            part = [m for m in differences if (m["versus"] in encoder.tasks) == internal]
-            if part and encoder.detects_most:
+            found = [m for m in differences if (m["versus"] in encoder.tasks) == internal]
+            if found and encoder.detects_most:
                 section.findings.append(
                     f"Trained on {kind} together rather than the best one alone, the accuracy of "
-                    f"{encoder.label} is {changes(part)}."
+                    f"{encoder.label} is {changes(found)}."
                 )
     if rows:
         header = ["encoder", "tested on", "trained on", "accuracy", "best single", "change"]
-        section.parts = [ResultTable("Joint transfer (%)", header, rows)]
+        section.elements = [ResultTable("Joint transfer (%)", header, rows)]
     return section

@@ -51,7 +51,7 @@ def contradictions(doc: Doc) -> list[str] | Skip:
     """The sentence once for each word that its antonym can replace, or why there is none."""
     if skip := check_statement(doc):
         return skip
-    # Signs of what a missing final mark hides.
+    # Signs of a question or a fragment that has no final punctuation.
     if doc[0].pos_ == "AUX" or (doc[0].tag_ in ("WP", "WRB") and doc[1].pos_ == "AUX"):
         return Skip("a question")
     if doc[-2].pos_ == "CCONJ" or plain(doc[-2]) in ("into", "the", "a", "an"):

@@ -67,7 +67,7 @@ def check_statement(doc: Doc) -> Skip | None:
 
 
 def is_asserted(token: Token) -> bool:
-    """Whether every step from the word up to the main verb passes its truth along."""
+    """Whether the sentence entails the clause that holds this word."""
     for link in (token, *token.ancestors):
         if any(child.tag_ == "MD" or plain(child) == "or" for child in (link, *link.children)):
             return False

@@ -38,7 +38,7 @@ def draw_pairs(
     for relation in (MORE, LESS, EXACTLY):
         for claim in (Claim(relation, number) for number in (*others, value)):
             low, high = claim.possible(ceiling)
-            # A bound that leaves one value open is no bound: reversed, it would still entail.
+            # Skip a bound that allows only one value, as the reversed pair would entail too.
             if claim != stated and (relation == EXACTLY or low < high):
                 options.setdefault((label_of(stated, claim, ceiling), relation), []).append(claim)
     kinds = [[kind for kind in options if kind[0] == want] for want in (ENTAILMENT, CONTRADICTION)]

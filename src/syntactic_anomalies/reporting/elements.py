@@ -64,7 +64,7 @@ class Section:
     method: str
     """A sentence or two on what the measurements mean."""
     findings: list[str] = field(default_factory=list)
-    parts: list[ResultTable | Plot] = field(default_factory=list)
+    elements: list[ResultTable | Plot] = field(default_factory=list)
 
 
 def number(measurement: Measurement | None, style: str = "percent") -> Number | None:
