@@ -182,6 +182,12 @@ def test_a_failure_in_the_last_model_keeps_the_first(run, tmp_path, capsys):
     assert result_rows(out, encoder="first") == kept != [] and result_rows(out, encoder="last")
 
 
+def test_a_failure_does_not_promise_to_skip_a_function(run):
+    models = {"first": fooled_by_negation, "last": lambda pairs: [None] * len(pairs)}
+    with pytest.raises(sa.InputError, match="goes on from there, but runs first again"):
+        run(models, config="original")
+
+
 def test_a_function_may_give_ids_or_scores_once_they_are_named(run):
     def ids(pairs):
         return [(LABELS.index(GOLD[pair]) + 1) % 3 for pair in pairs]
