@@ -12,11 +12,11 @@ import datasets
 import results_page
 from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
-from syntactic_anomalies.reporting.probes.names import encoders_of, over_seeds
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
+from syntactic_anomalies.reporting.probes.encoders import encoders_of, over_seeds
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import select
