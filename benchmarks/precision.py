@@ -11,7 +11,7 @@ from syntactic_anomalies.scoring.intervals import bootstrap_mean
 
 
 def correct_rows(data, model, dtype):
-    sentences = data.task_sentences()
+    sentences = [sentence for task in data.tasks for sentence in task.sentences]
     by_sentence = dict(zip(sentences, sa.encode(sentences, model, dtype=dtype), strict=True))
 
     def features(rows):

@@ -16,7 +16,7 @@ def main():
     options = arguments(__doc__, data=None, model="FacebookAI/roberta-base", seeds=2)
     device = describe_machine()
     data = study_data(options.data)
-    sentences = data.task_sentences()
+    sentences = [sentence for task in data.tasks for sentence in task.sentences]
     by_sentence = dict(zip(sentences, sa.encode(sentences, options.model), strict=True))
 
     def features(rows):

@@ -19,6 +19,10 @@ class StudyData:
     """The external sources that are also trained on jointly."""
 
     @property
+    def tasks_and_content_only(self) -> list[Pairs]:
+        return [*self.tasks, *self.content_only.values()]
+
+    @property
     def core_tasks(self) -> list[Pairs]:
         """The paper's anomalies if any are here. A rare optional one must not set the size."""
         return [task for task in self.tasks if task.name in PAPER_ANOMALIES] or self.tasks
@@ -26,6 +30,3 @@ class StudyData:
     @property
     def transfer_size(self) -> int:
         return min(len(task.balanced.train) for task in self.core_tasks)
-
-    def task_sentences(self) -> list[str]:
-        return [sentence for task in self.tasks for sentence in task.sentences]

@@ -17,7 +17,7 @@ REORDERINGS = tuple(name for name in PAPER_ANOMALIES if ANOMALIES[name].reorders
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     data = study.data
     assert data.clean is not None
-    tasks = {task.name: task for task in [*data.tasks, *data.content_only.values()]}
+    tasks = {task.name: task for task in data.tasks_and_content_only}
     probes = study.fit("false positives", [(spec, t) for spec in specs for t in tasks.values()])
     for spec in specs:
         own = {fitted.source.name: fitted for fitted in probes if fitted.spec == spec}

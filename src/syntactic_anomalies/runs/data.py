@@ -60,7 +60,7 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
 def add_clean(
     data: StudyData, source: str, column: str | None, options: ReadOptions, note: Note
 ) -> None:
-    trained_on = _trained_on([*data.tasks, *data.content_only.values()])
+    trained_on = _trained_on(data.tasks_and_content_only)
     data.clean = read_clean(source, column, options, trained_on=trained_on, note=note)
 
 
@@ -73,7 +73,7 @@ def add_external(
     data: StudyData, name: str, source: str, column: str | None, options: ReadOptions, note: Note
 ) -> None:
     """Add a source to `data`: balanced, free of test sentences and cut to the transfer size."""
-    taken = [*data.tasks, *data.content_only.values(), *data.external]
+    taken = [*data.tasks_and_content_only, *data.external]
     if name in {other.name for other in taken} or not re.fullmatch(r"[\w.-]+", name):
         raise InputError(
             f"--external {name}: the name is already a task's, or holds more than letters, "
@@ -111,7 +111,7 @@ def named_sources(external: Any) -> dict[str, str]:
 
 def data_fingerprint(data: StudyData) -> str:
     """Changes whenever any row that a run reads does."""
-    parts = [*data.tasks, *data.content_only.values(), *data.external]
+    parts = [*data.tasks_and_content_only, *data.external]
     parts += [data.clean.sentences, data.clean.content_words] if data.clean else []
     splits = (pairs.split(name) for pairs in parts for name in SPLITS)
     return digest(*((rows.name, rows.fingerprint, digest(*rows.ids)) for rows in splits))
@@ -164,7 +164,7 @@ def _drop_trained_on_from_clean(data: StudyData, note: Note) -> None:
     """The caller's splits may differ from those that the clean sentences were held out of."""
     if data.clean is None:
         return
-    trained_on = _trained_on([*data.tasks, *data.content_only.values()])
+    trained_on = _trained_on(data.tasks_and_content_only)
     seen = np.array([identity(text) in trained_on for text in data.clean.sentences.sentences])
     if seen.any():
         note(f"Left out {seen.sum():,} clean sentences that probes were trained or tuned on.")

@@ -21,6 +21,8 @@ from syntactic_anomalies.runs.plan import Plan
 
 REFERENCE_SENTENCE = "A man wearing a yellow scarf rides a bike."
 """Its vector is stored, so that `score` can tell whether an encoder has changed."""
+REFERENCE_WIDTH = 64
+"""How many of that vector's dimensions are stored."""
 TRAINED = Need.VECTORS | Need.EVERY_LAYER
 
 _PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed")
@@ -56,7 +58,7 @@ def study_encoder(
         "best_view": best._asdict(),
     }
     study.details["encoders"] = {encoder.name: encoder.details | about}
-    study.details["reference_vectors"] = {encoder.name: reference[:64].tolist()}
+    study.details["reference_vectors"] = {encoder.name: reference[:REFERENCE_WIDTH].tolist()}
     return [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors], views
 
 

@@ -12,9 +12,8 @@ from syntactic_anomalies.models.reference import ModelRef
 
 
 def load_language_model(name: str, processes: ProcessGroup) -> LanguageModel:
-    from syntactic_anomalies.models.loading import (
-        load_model,  # transformers takes seconds to import.
-    )
+    # Imported here because transformers takes seconds to load.
+    from syntactic_anomalies.models.loading import load_model
 
     # Always float32: bfloat16 rounds logits as large as GPT-2's by up to a third of a bit.
     scorer = LogProbs(load_model(ModelRef.of(name), "causal_lm", processes.device, "float32"))

@@ -21,7 +21,7 @@ from syntactic_anomalies.models.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.probes.saving import load_probe
 from syntactic_anomalies.results.storage import PROBE_RESULTS
-from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE
+from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
 
 # Large enough for another device or number format, and too small for other weights.
 _SAME_ENCODER_TOLERANCE = 0.1
@@ -113,7 +113,7 @@ def _choose_encoder(
 def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> str:
     """Objects of one class, and lambdas, go by one name. Their vectors tell them apart."""
     (vectors,) = _load(manifest, names[0], ref, None).extract([REFERENCE_SENTENCE])
-    vector = vectors[0, :64]
+    vector = vectors[0, :REFERENCE_WIDTH]
     saved = {name: manifest["reference_vectors"][name] for name in names}
     distances = {n: np.linalg.norm(vector - v) for n, v in saved.items() if len(v) == len(vector)}
     nearest = [name for name in distances if distances[name] == min(distances.values())]
@@ -138,7 +138,7 @@ def _load(manifest: dict[str, Any], name: str, ref: ModelRef, layer: int | None)
 
 
 def _check_same_encoder(name: str, vector: np.ndarray, saved: list[float]) -> None:
-    start = vector[:64]
+    start = vector[:REFERENCE_WIDTH]
     if len(start) != len(saved) or (
         np.linalg.norm(start - saved) > _SAME_ENCODER_TOLERANCE * np.linalg.norm(saved)
     ):

@@ -48,7 +48,7 @@ def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
         if shared:
             overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])
     if rows:
-        header = ["encoder", "probe trained on", *(e.removeprefix("tense=") for e in subsets)]
+        header = ["encoder", "probe trained on", *(s.removeprefix("tense=") for s in subsets)]
         section.elements.append(ResultTable("False-positive rate (%)", header, rows))
     if overlaps:
         header = ["encoder", "flagged by any", "by two or more (%)", "by all three (%)"]

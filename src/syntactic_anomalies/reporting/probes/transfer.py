@@ -25,11 +25,11 @@ def single_section(encoders: Sequence[EncoderResults]) -> Section:
         if not measurements:
             continue
         sizes = {measurement["train"]: measurement["train_size"] for measurement in measurements}
-        grid = {e: [encoder.pick("transfer", task, train=e) for task in tasks] for e in sizes}
+        grid = {s: [encoder.pick("transfer", task, train=s) for task in tasks] for s in sizes}
         title = f"Transfer: {encoder.label}"
         axes = ("trained on", "tested on")
         section.elements.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
-        rows: list[list[Cell]] = [[e, sizes[e], *map(number, row)] for e, row in grid.items()]
+        rows: list[list[Cell]] = [[s, sizes[s], *map(number, row)] for s, row in grid.items()]
         header = ["trained on", "rows", *tasks]
         tables.append(ResultTable(f"{title} (%)", header, rows, in_terminal=True, folded=True))
         section.findings += _findings(encoder)
