@@ -121,6 +121,16 @@ def test_a_changed_dataset_file_is_noticed(dataset, tmp_path):
         sa.probe("bow", data=copy, out=tmp_path / "results")
 
 
+def test_a_run_reads_only_the_configs_that_it_uses(dataset, tmp_path):
+    copy = shutil.copytree(dataset, tmp_path / "copy")
+    for unused in ("verb_ob", "verb_ob_content_only"):
+        shutil.rmtree(copy / unused)
+    out = sa.probe("bow", data=copy, config="mod_noun", probe="logreg", out=tmp_path / "results")
+    assert set(sa.load_results(out)["test"]) == {"mod_noun", "mod_noun_content_only", "clean"}
+    with pytest.raises(sa.InputError, match="verb_ob"):
+        sa.probe("bow", data=copy, config="verb_obj", out=tmp_path / "results")
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

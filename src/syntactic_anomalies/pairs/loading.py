@@ -1,19 +1,19 @@
 """From a dataset folder, or from what `load_dataset` returns, to `Pairs`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError, Note, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus.files import from_arrow
 from syntactic_anomalies.pairs.labelled_tables import read_labels, split_named
-from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SPLITS
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SAMPLE, SPLITS
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_ids
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
@@ -33,13 +33,19 @@ class LoadedDataset:
     is_as_built: bool
     """Whether the rows are as `build` wrote them, with no sentence in two splits."""
     folder: str | None = None
-    """The dataset folder, if `--data FOLDER` would load exactly these configs."""
+    """The dataset folder, if `--data FOLDER` would give the same run."""
 
 
-def load_folder(source: PathLike) -> LoadedDataset:
+def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
+    """With `wanted`, only those configs are read, with their content-word forms and `clean`."""
     stored = open_dataset(source, ANOMALY_DATASET)
     # A config with no rows has no files, and the run must still say that it has too few.
-    names = dict.fromkeys([*stored.manifest["skipped"], *stored.configs])
+    names = list(dict.fromkeys([*stored.manifest["skipped"], *stored.configs]))
+    for config in wanted:
+        check_choice("config", config, [name for name in names if name != CLEAN])
+    if wanted:
+        used = {CLEAN, *wanted, *(config + CONTENT_ONLY for config in wanted)}
+        names = [name for name in names if name in used]
     return _as_built({name: _stored_tables(stored, name) for name in names}, stored, source)
 
 

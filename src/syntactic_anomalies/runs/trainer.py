@@ -95,9 +95,11 @@ class ProbeTrainer:
         if seeds > 1 and probe == "logreg":
             log.note("Logistic regression has no seed. Seeds vary only subsamples and controls.")
         with noting_warnings(log.note):
-            is_folder = isinstance(data, str | os.PathLike)
             warn = partial(warnings.warn, category=InputWarning, stacklevel=2)
-            dataset = load_folder(data) if is_folder else load_datasets(data, data_source, warn)
+            if isinstance(data, str | os.PathLike):
+                dataset = load_folder(data, as_list(config))
+            else:
+                dataset = load_datasets(data, data_source, warn)
             tasks = study_data.choose_tasks(dataset, as_list(config), log.note)
         if clean:
             study_data.add_clean(tasks, os.fspath(clean), column, read_options, log.note)
