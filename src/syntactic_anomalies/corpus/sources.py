@@ -10,9 +10,10 @@ from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.hub_client import HUB_ID, explaining_hub_failures
+from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import files
+from syntactic_anomalies.corpus.hub_datasets import hub_fingerprint, read_hub_dataset
 from syntactic_anomalies.corpus.table import Table
 
 Sources = PathLike | Iterable[PathLike] | None
@@ -39,17 +40,14 @@ def source_fingerprint(source: PathLike) -> str:
         return digest(
             *((path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in found)
         )
-    import datasets
-
-    with explaining_hub_failures("dataset", found[0]):
-        return datasets.load_dataset_builder(*found).cache_dir  # It ends in the commit hash.
+    return hub_fingerprint(*found)
 
 
 def _read_source(source: str, options: ReadOptions, splits: Sequence[str]) -> list[Table]:
     found = _locate(source)
     if isinstance(found, list):
         return [files.read_file(path, options) for path in found]
-    return _read_hub_dataset(*found, splits)
+    return read_hub_dataset(*found, splits)
 
 
 def _locate(source: str) -> list[Path] | tuple[str, str | None]:
@@ -75,17 +73,3 @@ def _data_files(folder: Path) -> list[Path]:
     if not found:
         raise InputError(f"{folder} holds no file ending in {', '.join(files.ENDINGS)}.")
     return found
-
-
-def _read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) -> list[Table]:
-    import datasets
-
-    with explaining_hub_failures("dataset", repo_id):
-        loaded = datasets.load_dataset(repo_id, config)
-    if unknown := [split for split in splits if split not in loaded]:
-        raise InputError(f"{repo_id} has no split {unknown[0]!r}. It has: {', '.join(loaded)}.")
-    label = f"{repo_id}:{config}" if config else repo_id
-    return [
-        files.from_arrow(loaded[split].with_format("arrow")[:], str(split), f"{label} ({split})")
-        for split in splits or loaded
-    ]
