@@ -25,7 +25,7 @@ def _column(roles: str) -> object:
 
 
 @app.command()
-@options.reads_files()
+@options.reads_files(without=["lower_case"])
 def build(
     corpus: Annotated[
         list[str] | None,
@@ -84,7 +84,7 @@ def build(
 
 
 @app.command()
-@options.reads_files(without=["paragraphs"])
+@options.reads_files(without=["paragraphs", "lower_case"])
 def run(
     model: Annotated[
         list[str], Option(help="A Hub id, a model folder or python:MODULE:FUNCTION. Repeatable.")
@@ -121,7 +121,7 @@ def run(
 
 
 @app.command()
-@options.reads_files(without=["paragraphs"])
+@options.reads_files(without=["paragraphs", "lower_case"])
 def score(
     predictions: Annotated[
         list[str], Argument(help="Tables with source, gold_label and prediction columns.")

@@ -113,12 +113,8 @@ class FolderFormat:
         return {n for n in _files_in(folder) if n in listed or re.fullmatch(self.derived, n)}
 
     def _manifest_in(self, folder: Path) -> dict[str, Any] | None:
-        try:
-            manifest = json.loads((folder / self.manifest).read_bytes())
-        except (OSError, ValueError):
-            return None
-        ours = isinstance(manifest, dict) and manifest.get("format") == self.name
-        return manifest if ours and {"format_version", "files"} <= manifest.keys() else None
+        manifest = _read_manifest(folder / self.manifest)
+        return manifest if manifest.get("format") == self.name else None
 
     def _write_manifest(self, folder: Path, manifest: dict[str, Any]) -> None:
         header = {"format": self.name, "format_version": self.version, "package": __version__}
@@ -138,6 +134,20 @@ class FolderFormat:
             if name not in ours and not (new / name).exists():
                 (new / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(old / name, new / name, follow_symlinks=False)
+
+
+def is_output_folder(folder: Path) -> bool:
+    """Whether any of our commands wrote the folder."""
+    return any(_read_manifest(folder / name) for name in ("build.json", "run.json", "files.json"))
+
+
+def _read_manifest(path: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads(path.read_bytes())
+    except (OSError, ValueError):
+        return {}
+    ours = isinstance(manifest, dict) and {"format", "format_version", "files"} <= manifest.keys()
+    return manifest if ours else {}
 
 
 @contextmanager

@@ -6,7 +6,11 @@ from dataclasses import Field, dataclass, field, fields
 from functools import wraps
 from typing import Any, TypeVar, cast
 
+from syntactic_anomalies.core.errors import InputError, check_choice
+
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+FORMATS = ("text", "csv", "tsv", "jsonl", "parquet", "conllu", "senteval", "cola", "glue")
 
 
 def _option(default: Any, help: str) -> Any:
@@ -22,6 +26,18 @@ class ReadOptions:
     )
     encoding: str = _option("utf-8", "The text encoding of the input files.")
     skip_lines: int = _option(0, "Lines to pass over at the top of each file, as a title.")
+    format: str | None = _option(None, f"{', '.join(FORMATS)}. Default: by the file's ending.")
+    header_rows: int | None = _option(
+        None, "How many rows name a table's columns. With 0, they go by their numbers."
+    )
+    lower_case: bool = _option(False, "The text is lower-cased, so expect no capitals.")
+
+    def __post_init__(self) -> None:
+        if self.format is not None:
+            check_choice("format", self.format, FORMATS)
+        for flag, count in (("--skip-lines", self.skip_lines), ("--header-rows", self.header_rows)):
+            if count is not None and count < 0:
+                raise InputError(f"{flag} cannot be negative, as {count} is.")
 
     def settings(self) -> dict[str, Any]:
         """By the name of their option, with None for a default."""
@@ -30,6 +46,9 @@ class ReadOptions:
             "no_paragraphs": self.paragraphs is False or None,
             "encoding": None if self.encoding == "utf-8" else self.encoding,
             "skip_lines": self.skip_lines or None,
+            "format": self.format,
+            "header_rows": self.header_rows,
+            "lower_case": self.lower_case or None,
         }
 
 

@@ -1,25 +1,38 @@
-"""Reading one file, by its ending."""
+"""Reading one file, and finding the option that helps when that fails."""
 
 import gzip
 import json
-import re
+import warnings
 import zlib
-from itertools import pairwise
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import InputError, InputWarning, first_line
+from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
-from syntactic_anomalies.corpus.delimited import read_delimited
+from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
+from syntactic_anomalies.corpus.known_formats import conllu_sentences, is_conllu
+from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 
-ENDINGS = (".txt", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".parquet", ".conllu")
+ENDINGS = {".txt": None, ".csv": "csv", ".tsv": "csv", ".parquet": "parquet", ".conllu": "conllu"}
+ENDINGS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl")
+"""The format that each ending stands for. None: the content decides."""
 
-_SENTENCE_END = re.compile(r"""[.!?:]["'”’)\]]*$""")
-_CONLLU_TEXT = re.compile(r"^# ?text ?= ?(.*)$", re.M)
+_NOT_TEXT = {
+    "is a spreadsheet. Save it as CSV": (".xlsx", ".xls", ".ods", ".numbers"),
+    "is a document. Save it as plain text": (".docx", ".doc", ".odt", ".pdf", ".rtf", ".epub"),
+    "is an archive. Unpack it": (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
+}
+_LONGEST_TITLE = 20
+_CHARACTERS_TRIED = 500_000
 
 
 def is_data_file(path: Path) -> bool:
@@ -27,23 +40,87 @@ def is_data_file(path: Path) -> bool:
 
 
 def read_file(path: Path, options: ReadOptions) -> Table:
-    name, ending = _unzipped(path).stem, _unzipped(path).suffix.lower()
-    if ending == ".parquet":
+    name, origin = printable(_unzipped(path).stem), printable(path.name)
+    ending = _unzipped(path).suffix.lower()
+    for fault, endings in _NOT_TEXT.items():
+        if ending in endings and not options.format:
+            raise InputError(f"{origin} {fault} first.")
+    options = replace(options, format=options.format or ENDINGS.get(ending))
+    if options.format == "parquet":
         try:
-            return from_arrow(pq.read_table(path), name, path.name)
+            with path.open("rb") as file:
+                return from_arrow(pq.read_table(file), name, origin)
         except (OSError, pa.ArrowException) as error:
-            raise InputError(f"{path.name} is not valid Parquet: {first_line(error)}") from error
-    text = _read_text(path, options)
+            raise InputError(f"{origin} is not valid Parquet: {first_line(error)}") from error
+    text = _read_text(path, options.encoding)
+    start = text if len(text) < _CHARACTERS_TRIED else text[:_CHARACTERS_TRIED].rpartition("\n")[0]
+    others = partial(_other_readings, start, name, origin, options)
+    try:
+        table = _parse(text, name, origin, options)
+    except InputError as error:
+        advice = next((advice for advice, _ in others()), "")
+        raise InputError(f"{error} {advice}".strip()) from error
+    if table.remark:
+        warnings.warn(table.remark, InputWarning, stacklevel=2)
+    return replace(table, other_readings=others)
+
+
+def _parse(text: str, name: str, origin: str, options: ReadOptions) -> Table:
+    # Skipped lines are blanked, so that line numbers still hold.
+    lines = text.split("\n", options.skip_lines)
+    text = "\n" * options.skip_lines + lines[-1] if len(lines) > options.skip_lines else ""
     if not text.strip():
-        raise InputError(f"{path.name} is empty.")
-    if ending in (".jsonl", ".ndjson", ".json"):
-        return Table(name, path.name, _json_columns(text, path.name))
-    if ending == ".conllu" or (_CONLLU_TEXT.search(text) and "\n1\t" in text):
-        return Table(name, path.name, {"text": _conllu_sentences(text, path.name)}, plain=True)
-    if ending in (".csv", ".tsv") or _has_tab_columns(text):
-        return Table(name, path.name, read_delimited(text, path.name))
-    records = _text_records(text, path.name, options.paragraphs)
-    return Table(name, path.name, {"text": records}, plain=True)
+        raise InputError(f"{origin} is empty{' below --skip-lines' if options.skip_lines else ''}.")
+    format = options.format or _format_of(text)
+    if format == "jsonl":
+        return Table(name, origin, _json_columns(text, origin))
+    if format == "conllu":
+        return Table(name, origin, {"text": conllu_sentences(text, origin)}, plain=True)
+    if format != "text":
+        return read_table(text, name, origin, format, options.header_rows)
+    records = text_records(text, origin, options.paragraphs)
+    table = Table(name, origin, {"text": list(records.values())}, plain=True, records=list(records))
+    if options.header_rows:
+        table.remark = f"--header-rows does not apply to {origin}, which is plain text."
+    return table
+
+
+def _format_of(text: str) -> str:
+    return "conllu" if is_conllu(text) else "csv" if has_tab_columns(text) else "text"
+
+
+def _other_readings(
+    text: str, name: str, origin: str, options: ReadOptions
+) -> Iterator[tuple[str, Table]]:
+    """Each single change of option that reads the file without doubt, the likeliest first."""
+
+    def attempt(**change: Any) -> Table | None:
+        with suppress(InputError):
+            return _parse(text, name, origin, replace(options, **change))
+        return None
+
+    format = options.format or _format_of(text)
+    lines = text.split("\n")
+    if format == "text":
+        for other in ("jsonl", "csv"):
+            table = attempt(format=other)
+            if table and not table.doubtful and (len(table.columns) > 1 or other == "jsonl"):
+                yield f"To read it as a table, pass --format {other}.", table
+        return
+    for count in range(options.skip_lines + 1, options.skip_lines + _LONGEST_TITLE):
+        # In one column, a short sentence would pass for a header.
+        table = attempt(skip_lines=count, header_rows=options.header_rows or None)
+        if table and not table.doubtful and (len(table.columns) > 1 or table.find("text")):
+            yield f"To pass over what stands above the table, pass --skip-lines {count}.", table
+            break
+    if format in ("csv", "tsv") and options.header_rows is None:
+        headless = attempt(header_rows=0)
+        is_table = has_delimiters(lines) or (headless and any(x[:1] == '"' for x in lines))
+        doubted = (as_given := attempt()) is None or as_given.doubtful
+        if not is_table and (table := attempt(format="text")):
+            yield "If each line is a sentence, pass --format text.", table
+        elif headless and doubted:
+            yield "If it has no header, pass --header-rows 0.", headless
 
 
 def from_arrow(table: pa.Table, name: str, origin: str) -> Table:
@@ -61,28 +138,25 @@ def _unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def _read_text(path: Path, options: ReadOptions) -> str:
-    """The text with \\n line ends. Skipped lines are blanked, so line numbers still hold."""
+def _read_text(path: Path, encoding: str) -> str:
+    """The text with \\n line ends."""
     opener = open if _unzipped(path) == path else gzip.open
     advice = (
-        "Save it as UTF-8 text, or name its encoding with --encoding (Windows programs often "
-        "write cp1252 or utf-16)."
+        "If it is text, save it as UTF-8, or name its encoding with --encoding (Windows programs "
+        "often write cp1252 or utf-16)."
     )
     try:
-        with opener(path, "rt", encoding=options.encoding) as file:
+        with opener(path, "rt", encoding=encoding) as file:
             text = file.read().removeprefix("\ufeff")
     except UnicodeError as error:
-        raise InputError(f"{path.name} is not {options.encoding} text. {advice}") from error
+        raise InputError(f"{path.name} is not {encoding} text. {advice}") from error
     except LookupError as error:
-        raise InputError(f"--encoding {options.encoding!r} is not a known encoding.") from error
+        raise InputError(f"--encoding {encoding!r} is not a known encoding.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"Could not read {path}: {first_line(error)}") from error
     if "\0" in text:
         raise InputError(f"{path.name} holds NUL bytes, so it is not plain text. {advice}")
-    if options.skip_lines < 0:
-        raise InputError(f"--skip-lines cannot be negative, as {options.skip_lines} is.")
-    lines = text.split("\n", options.skip_lines)
-    return "\n" * options.skip_lines + lines[-1] if len(lines) > options.skip_lines else ""
+    return text
 
 
 def _json_columns(text: str, origin: str) -> dict[str, list[Any]]:
@@ -109,41 +183,3 @@ def _json_columns(text: str, origin: str) -> dict[str, list[Any]]:
     return {header: [record.get(header) for record in records] for header in headers}
 
 
-def _conllu_sentences(text: str, origin: str) -> list[str]:
-    sentences = _CONLLU_TEXT.findall(text)
-    first_words = len(re.findall(r"^1\t", text, re.M))
-    if len(sentences) < max(first_words, 1):
-        raise InputError(
-            f"{origin} has {first_words} sentences but {len(sentences)} `# text = ` lines. "
-            "Each sentence needs one."
-        )
-    return sentences
-
-
-def _has_tab_columns(text: str) -> bool:
-    """Raw MultiNLI and SentEval are tab-separated files that end in .txt."""
-    lines = [line.strip() for line in text.split("\n", 200)[:200] if line.strip()]
-    return sum("\t" in line for line in lines) >= 0.8 * len(lines) > 0
-
-
-def _text_records(text: str, origin: str, paragraphs: bool | None) -> list[str]:
-    lines = [line.strip() for line in text.split("\n")]
-    if paragraphs:
-        return [block for block in re.split(r"\n{2,}", "\n".join(lines)) if block]
-    if paragraphs is None and _is_hard_wrapped(lines):
-        raise InputError(
-            f"{origin} looks hard-wrapped: many lines stop in mid-sentence at the same margin. "
-            "Pass --paragraphs to join lines up to each blank one, or --no-paragraphs to read "
-            "each line by itself."
-        )
-    return [line for line in lines if line]
-
-
-def _is_hard_wrapped(lines: list[str]) -> bool:
-    lengths = sorted(len(line) for line in lines if line)
-    margin = lengths[int(0.95 * len(lengths))]
-    broken = sum(
-        len(line) > 0.75 * margin and following[:1].islower() and not _SENTENCE_END.search(line)
-        for line, following in pairwise(lines)
-    )
-    return broken >= max(2, 0.2 * len(lengths))

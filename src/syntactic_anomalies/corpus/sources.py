@@ -3,12 +3,13 @@
 import hashlib
 import os
 import re
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.folders import PathLike, is_output_folder
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.read_options import ReadOptions
@@ -62,14 +63,31 @@ def _locate(source: str) -> list[Path] | tuple[str, str | None]:
 
 
 def _data_files(folder: Path) -> list[Path]:
-    found = [
+    """The files with a known ending, or, if there is none, every file."""
+    if is_output_folder(folder):
+        raise InputError(
+            f"{folder} is a folder that syntactic-anomalies wrote, not a corpus. Name the text "
+            "that it came from, or one of its files."
+        )
+    paths = [
         path
         for path in sorted(folder.rglob("*"))
-        if path.is_file()
-        and files.is_data_file(path)
-        and not _NOT_DATA.match(path.name)
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+        if not any(part.startswith((".", "__MACOSX")) for part in path.relative_to(folder).parts)
+    ]
+    outputs = {path for path in paths if path.is_dir() and is_output_folder(path)}
+    found = [
+        path
+        for path in paths
+        if path.is_file() and not _NOT_DATA.match(path.name) and outputs.isdisjoint(path.parents)
     ]
     if not found:
-        raise InputError(f"{folder} holds no file ending in {', '.join(files.ENDINGS)}.")
-    return found
+        raise InputError(f"{folder} holds no file to read.")
+    known = list(filter(files.is_data_file, found))
+    if known and (others := [path.name for path in found if not files.is_data_file(path)]):
+        warnings.warn(
+            f"{len(others):,} of the files in {folder} have no known ending and were not read, "
+            f"such as {others[0]}. To read one, name it.",
+            InputWarning,
+            stacklevel=2,
+        )
+    return known or found

@@ -1,15 +1,14 @@
 """One file or Hub split, and finding the columns that matter in it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus.text import normalize
+from syntactic_anomalies.corpus.text import is_prose, normalize
 
 MAX_RECORD_CHARACTERS = 1_000_000
-TITLE_HINT = "If a title stands above the header, pass over it with --skip-lines."
 
 
 @dataclass
@@ -23,6 +22,16 @@ class Table:
     class_names: dict[str, list[str]] = field(default_factory=dict)
     plain: bool = False
     """Running text, which has no header for --column to name."""
+    records: Sequence[int] | None = None
+    """Each row's number in its source, where that is not simply 1, 2, 3."""
+    other_names: dict[str, str] = field(default_factory=dict)
+    """More names for the headers: from a second header row, or a column's number."""
+    doubtful: set[str] = field(default_factory=set)
+    """The headers that look like data."""
+    remark: str = ""
+    """What the user should know about how the file was read."""
+    other_readings: Callable[[], Iterable[tuple[str, "Table"]]] = tuple
+    """The file under other options, each with the advice that leads to it."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -35,23 +44,31 @@ class Table:
             matches = [header for header in self.columns if _fold(header) == _fold(name)]
             if len(matches) > 1:
                 raise InputError(f"{self.origin} has several columns like {name!r}: {matches}.")
+            matches += [h for other, h in self.other_names.items() if _fold(other) == _fold(name)]
             if matches:
                 return matches[0]
         return None
 
-    def require(self, *names: str) -> str:
-        header = self.find(*names)
-        if header is None:
-            raise InputError(
-                f"{self.origin} has no column {' or '.join(map(repr, names))}. "
-                f"Its columns: {self._listing(list(self.columns))}. {TITLE_HINT}"
-            )
-        return header
+    def require(self, *names: str, otherwise: str = "") -> str:
+        """Like `find`. `otherwise` is the advice to give if no reading of the file has a match."""
+        if header := self.find(*names):
+            return header
+        advice = self.remedy(lambda other: other.find(*names) is not None)
+        if not advice and self.doubtful:
+            advice = "Its first row looks like data. Add a row of column names above it."
+        columns = "It is plain text." if self.plain else f"Its columns: {self._listing()}."
+        raise InputError(
+            f"{self.origin} has no column {' or '.join(map(repr, names))}. {columns} "
+            f"{advice or otherwise}".strip()
+        )
+
+    def remedy(self, works: Callable[["Table"], bool]) -> str:
+        """The advice for the first other reading of the file that `works`, or nothing."""
+        return next((advice for advice, other in self.other_readings() if works(other)), "")
 
     def values(self, header: str) -> list[Any]:
         """A column's cells. Class ids come as their names, and as None where negative."""
-        column = self.columns[header]
-        cells = column if isinstance(column, list) else column.to_pylist()
+        cells = _listed(self.columns[header])
         if names := self.class_names.get(header):
             return [None if cell is None or cell < 0 else names[cell] for cell in cells]
         return cells
@@ -76,33 +93,42 @@ class Table:
     def text_columns(self, wanted: Sequence[str] = ()) -> list[str]:
         """The headers named by `wanted`, or else that of the only column of running text."""
         if self.plain:
+            # --column serves every source, so plain text ignores it unless it is really a table.
+            if wanted and (advice := self.remedy(lambda other: all(map(other.find, wanted)))):
+                raise InputError(f"{self.origin} was read as plain text, without columns. {advice}")
             return list(self.columns)
         if wanted:
             return [self.require(name) for name in wanted]
-        if len(self.columns) == 1:
-            return list(self.columns)
-        prose = self.prose_columns()
+        prose = list(self.columns) if len(self.columns) == 1 else self.prose_columns()
+        if self.doubtful.intersection(prose):
+            raise InputError(
+                f"{self.origin} starts with a sentence, not with column names. "
+                f"{self.remedy(Table.has_sentences)} If that line does name the columns, pass "
+                "--header-rows 1."
+            )
         if len(prose) == 1:
             return prose
         problem = "several text columns" if prose else "no column that looks like sentences"
         raise InputError(
-            f"{self.origin} has {problem}: {self._listing(prose or list(self.columns))}. "
+            f"{self.origin} has {problem}: {self._listing(prose)}. "
             "Name the one to read with --column."
         )
 
     def prose_columns(self) -> list[str]:
-        return [header for header in self.columns if _is_prose(self.columns[header][:500])]
+        return [header for header, cells in self.columns.items() if is_prose(_listed(cells[:500]))]
 
-    @staticmethod
-    def _listing(headers: list[str]) -> str:
-        return ", ".join(repr(header[:40]) for header in headers[:20])
+    def has_sentences(self) -> bool:
+        return len(self.columns) == 1 or bool(self.prose_columns())
+
+    def _listing(self, headers: Sequence[str] = ()) -> str:
+        return ", ".join(repr(header[:40]) for header in list(headers or self.columns)[:20])
+
+
+def _listed(column: Any) -> list[Any]:
+    return column if isinstance(column, list) else column.to_pylist()
 
 
 def _fold(header: str) -> str:
     return re.sub(r"[\s_-]", "", normalize(header)).casefold()
 
 
-def _is_prose(column: Any) -> bool:
-    cells = column if isinstance(column, list) else column.to_pylist()
-    lengths = [len(cell.split(None, 3)) for cell in cells if isinstance(cell, str) and cell.strip()]
-    return sum(length >= 3 for length in lengths) > len(lengths) / 2

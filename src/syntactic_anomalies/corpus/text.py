@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _LINE_BREAK = re.compile(r"(?<!\s)\s*[\r\n]\s*")
@@ -38,6 +39,12 @@ def normalize(text: str) -> str:
 def identity(text: str) -> str:
     """What duplicates share: the words, without case, spacing or punctuation."""
     return " ".join(_WORD.findall(text.casefold()))
+
+
+def is_prose(cells: Iterable[object]) -> bool:
+    """Whether most cells of a column hold three words or more."""
+    lengths = [len(cell.split(None, 3)) for cell in cells if isinstance(cell, str) and cell.strip()]
+    return sum(length >= 3 for length in lengths) > len(lengths) / 2
 
 
 def split_sentences(cell: str) -> list[str]:

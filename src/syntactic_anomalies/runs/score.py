@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Sequence
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -40,7 +41,8 @@ def score(
 ) -> list[dict[str, Any]]:
     """For each sentence, its probability of each anomaly, averaged over the run's seeds.
 
-    `file` is a corpus, whose cells are split into sentences, or a list of sentences.
+    `file` is a corpus, whose cells are split into sentences, or a list of sentences. A
+    corpus's rows end with their `record`: the line of a text file, or the row of a table.
     """
     folder = local_folder(results, "model")
     manifest = PROBE_RESULTS.read_manifest(folder)
@@ -55,7 +57,7 @@ def score(
     if not entries:
         raise InputError(f"{results} holds only content-word probes, which cannot read sentences.")
     check_choice("layer", str(view.layer), dict.fromkeys(str(entry["layer"]) for entry in entries))
-    sentences = _sentences(file, column, ReadOptions(**reading))
+    sentences, places = _sentences(file, column, ReadOptions(**reading))
 
     loaded = _load(manifest, name, ModelRef.of(spec, tokenizer), layer)
     with open_outputs(loaded, ProcessGroup.alone(), cache=False) as vectors:
@@ -74,7 +76,9 @@ def score(
             by_task.setdefault(entry["train"], []).append(probabilities)
     means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
     return [
-        {"sentence": sentence} | {task: values[row] for task, values in means.items()}
+        {"sentence": sentence}
+        | {task: values[row] for task, values in means.items()}
+        | {key: value for key, value in places[row].items() if key not in means}
         for row, sentence in enumerate(sentences)
     ]
 
@@ -157,18 +161,22 @@ def _refuse_other_weights(name: str, *, insisted: bool) -> None:
 
 def _sentences(
     file: PathLike | Sequence[str], column: str | None, options: ReadOptions
-) -> list[str]:
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """The sentences, and for those of a file, the record that each came from."""
     if not isinstance(file, str | os.PathLike):
         sentences = [normalize(sentence) for sentence in as_sentences(file)]
         if "" in sentences:
             raise InputError(f"Sentence {sentences.index('') + 1} is empty.")
+        places: list[dict[str, Any]] = [{}] * len(sentences)
     else:
-        cells = [
-            cell
-            for table in read_tables(file, options)
-            for cell in table.texts(table.text_columns(as_list(column))[0])
-        ]
-        sentences = [sentence for cell in cells for sentence in split_sentences(cell)]
+        tables, sentences, places = read_tables(file, options), [], []
+        for table in tables:
+            cells = table.texts(table.text_columns(as_list(column))[0])
+            source = {"file": table.origin} if len(tables) > 1 else {}
+            for record, cell in zip(table.records or count(1), cells, strict=False):
+                found = split_sentences(cell, lower_case=options.lower_case)
+                sentences += found
+                places += [source | {"record": record}] * len(found)
     if not sentences:
         raise InputError("There are no sentences to score. If it is a table, check --column.")
-    return sentences
+    return sentences, places

@@ -31,7 +31,7 @@ from syntactic_anomalies.stress.labels import LabelNames, Naming, naming_text, p
 from syntactic_anomalies.stress.layout import Suite
 
 
-@takes_read_options(without=["paragraphs"])
+@takes_read_options(without=["paragraphs", "lower_case"])
 def run(
     model: ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec],
     *,
@@ -123,7 +123,7 @@ def _part(
     return part
 
 
-@takes_read_options(without=["paragraphs"])
+@takes_read_options(without=["paragraphs", "lower_case"])
 def score(
     predictions: Sources,
     *,

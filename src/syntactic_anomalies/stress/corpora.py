@@ -15,12 +15,12 @@ MAX_CHARACTERS = 20_000
 _USUAL_HEADERS = {
     "premise": ("premise", "sentence1"),
     "hypothesis": ("hypothesis", "sentence2"),
-    "label": ("gold_label", "label", "gold"),
+    "label": ("gold_label", "gold", "true_label", "label"),
     "genre": ("genre",),
     "problem": ("question", "problem"),
     "prediction": ("prediction", "predicted_label", "predicted", "pred"),
     "test": ("test", "source", "config"),
-    "model": ("encoder", "model"),
+    "model": ("encoder", "model", "model_name", "system", "checkpoint"),
 }
 
 
@@ -43,19 +43,26 @@ class Columns:
 
     def find(self, table: Table, role: str) -> str | None:
         if role in self.named:
-            return table.require(self.named[role])
-        return table.find(*_USUAL_HEADERS[role])
+            header = table.require(self.named[role])
+            if [table.find(name) for name in self.named.values()].count(header) > 1:
+                raise InputError(f"--column gives {header!r} two roles. Give it one.")
+            return header
+        taken = [table.find(header) for header in self.named.values()]
+        found = (table.find(header) for header in _USUAL_HEADERS[role])
+        return next((header for header in found if header and header not in taken), None)
 
     def require(self, table: Table, role: str) -> str:
         if table.plain:
+            advice = table.remedy(lambda other: not other.plain)
             raise InputError(
-                f"{table.origin} is plain text, and has no {role} column. Expected CSV, TSV, JSON "
-                "Lines or Parquet, with that ending."
+                f"{table.origin} is plain text, and has no {role} column. "
+                f"{advice or 'Expected CSV, TSV, JSON Lines or Parquet.'}"
             )
-        try:
-            return self.find(table, role) or table.require(*_USUAL_HEADERS[role])
-        except InputError as error:
-            raise InputError(f"{error} Name the {role} with --column {role}=HEADER.") from None
+        if header := self.find(table, role):
+            return header
+        advice = f"Name the {role} with --column {role}=HEADER."
+        taken = table.require(*_USUAL_HEADERS[role], otherwise=advice)
+        raise InputError(f"{table.origin}: {taken!r} cannot also be the {role} column. {advice}")
 
     def texts(self, table: Table, role: str) -> list[str]:
         """Empty cells if the table has no such column."""

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from shlex import quote
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
@@ -23,6 +24,8 @@ from syntactic_anomalies.stress.labels import (
 from syntactic_anomalies.stress.layout import NUMERICAL, ORIGINAL, NliRow, Suite, group_of
 
 ROLES = ("prediction", "label", "test", "model", "premise", "hypothesis")
+# The released numerical test repeats 7% of its own items. Two models repeat half.
+_MOST_REPEATS = 0.25
 
 
 class _Scored(NamedTuple):
@@ -81,6 +84,9 @@ def _read(
         for name in ("split", "source_id", "group")
     )
     pair_ids = suites.pair_ids_of(table)
+    if columns.find(table, "premise") or any(pair_ids):
+        items = zip(models, tests, splits, source_ids, pair_ids, premises, hypotheses, strict=True)
+        _check_repeats(table, list(items), columns.require(table, "prediction"))
     for index, (gold, answer) in enumerate(zip(golds, answers, strict=True)):
         if gold is None:
             continue
@@ -112,6 +118,29 @@ def _read(
         yield _Scored(models[index], (test, split), row, pair_ids[index], answer)
     if unlabelled := golds.count(None):
         log.note(f"Dropped from {table.origin}: no label ({unlabelled:,}).")
+
+
+def _check_repeats(table: Table, items: Sequence[tuple[str, ...]], prediction: str) -> None:
+    """Refuse a table that answers the same items again, as one with several models or runs does."""
+    distinct = len(set(items))
+    if len(items) - distinct <= _MOST_REPEATS * len(items):
+        return
+    counts = {
+        header: len(set(zip(items, map(str, table.values(header)), strict=True)))
+        for header in table.columns
+        if header != prediction
+    }
+    # The column that separates the repeats with the fewest values is a model's name, not a row id.
+    values = {h: len(set(map(str, table.values(h)))) for h, n in counts.items() if n > 1.2 * distinct}
+    header = min(values, key=values.__getitem__, default=None)
+    if header is not None and values[header] < distinct:
+        advice = f"The column {header!r} tells them apart: pass --column {quote(f'model={header}')}."
+    else:
+        advice = "Remove the repeats, or tell models apart in a `model` column."
+    raise InputError(
+        f"{len(items) - distinct:,} of the {len(items):,} rows of {table.origin} repeat an earlier "
+        f"item, so they would be pooled as one model's. {advice}"
+    )
 
 
 def _labels(

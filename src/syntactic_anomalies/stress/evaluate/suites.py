@@ -1,8 +1,10 @@
 """The rows to run on: a folder that we built, or test files as they were released."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -37,18 +39,25 @@ _RELEASED_NAMES = {
     "validation": ORIGINAL,
 }
 _FILE_NAME = re.compile(
-    r"(?:multinli_\d\.\d_)?(?P<test>.+?)(?:_(?P<split>(?:mis)?matched))?(?:\.jsonl|\.txt)?", re.S
+    r"(?:multinli_\d\.\d_)?(?P<test>.+?)(?:[\W_]+(?P<split>(?:mis[\W_]?)?matched))?"
+    r"(?:\.jsonl|\.txt)?[\W_]*",
+    re.S | re.I,
 )
 _AMOUNT = re.compile(r"(?:(?:more|less) than )?\S*\d\S*", re.I)
 
 
+@lru_cache(maxsize=1024)
 def name_test(name: str) -> tuple[str, str]:
     """The test and split that a file's name stands for. An unknown name is a test of its own."""
-    parts = _FILE_NAME.fullmatch(name)
+    parts = _FILE_NAME.fullmatch(unicodedata.normalize("NFKC", name))
     assert parts is not None
-    known = parts["test"].lower()
-    test = _RELEASED_NAMES.get(known, known if known in TESTS else parts["test"])
-    return test, parts["split"] or "test"
+    known = {_letters(test): test for test in TESTS}
+    known |= {_letters(released): test for released, test in _RELEASED_NAMES.items()}
+    return known.get(_letters(parts["test"]), parts["test"]), _letters(parts["split"] or "test")
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold()
 
 
 def is_built(sources: Sequence[PathLike]) -> bool:

@@ -38,7 +38,7 @@ SAMPLE_PROBLEMS = PACKAGE / "samples" / "word_problems.txt"
 _ROLES = ("premise", "hypothesis", "label", "genre", "problem")
 
 
-@takes_read_options()
+@takes_read_options(without=["lower_case"])
 def build(
     corpus: Sources = None,
     *,
@@ -73,9 +73,9 @@ def build(
 
     options, splits = ReadOptions(**reading), as_list(split)
     tables = read_tables(SAMPLE_PAIRS if demo_data else sources, options, splits if sources else ())
-    if sources:  # --split and --skip-lines describe the corpus, unless there is none.
-        options, splits = replace(options, skip_lines=0), []
-    problems = read_tables(SAMPLE_PROBLEMS if demo_data else problem_sources, options, splits)
+    problems = _read_problems(
+        SAMPLE_PROBLEMS if demo_data else problem_sources, options, splits, bool(sources)
+    )
     originals = _read_splits(tables, columns, naming, generator.skipped[ORIGINAL], notes)
     if ANTONYM in tests:
         load_wordnet()  # Its absence should show before the long work.
@@ -140,6 +140,21 @@ def _choose_tests(
     if not has_corpus:
         notes.append("There is only the numerical config, because no NLI corpus was given.")
     return possible
+
+
+def _read_problems(
+    sources: Sources, options: ReadOptions, splits: Sequence[str], has_corpus: bool
+) -> list[Table]:
+    """--split and the options that describe a layout are the corpus's, unless there is none."""
+    if not has_corpus:
+        return read_tables(sources, options, splits)
+    plain = replace(options, skip_lines=0, format=None, header_rows=None)
+    try:
+        return read_tables(sources, plain)
+    except InputError:
+        if plain == options:
+            raise
+        return read_tables(sources, options)
 
 
 def _read_splits(

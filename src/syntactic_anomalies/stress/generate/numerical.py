@@ -33,10 +33,10 @@ def numerical_rows(
     """The rows of each usable sentence. `parser` must find entities."""
     seen = set()
     with progress.step("Reading word problems", sum(map(len, tables))) as advance:
-        for source_id, problem, is_complex in _problems(tables, columns):
+        for source_id, problem, fault in _problems(tables, columns):
             advance(1)
-            if is_complex:
-                skipped["problem with a long rationale, or an answer that is no number"] += 1
+            if fault:
+                skipped[fault] += 1
                 continue
             for sentence in split_sentences(problem):
                 if identity(sentence) in seen:
@@ -85,35 +85,41 @@ def _names_someone(doc: Doc) -> bool:
     )
 
 
-def _problems(tables: Sequence[Table], columns: Columns) -> Iterator[tuple[str, str, bool]]:
+def _problems(tables: Sequence[Table], columns: Columns) -> Iterator[tuple[str, str, str | None]]:
     for table in tables:
         if table.plain or len(table.columns) == 1:
             header = table.text_columns()[0]
         else:
             header = columns.require(table, "problem")
-        flags = _complex_problems(table)
+        faults = _faults(table)
         for index, problem in enumerate(table.texts(header)):
-            yield f"{split_name(table)}:{index + 1}", problem, flags[index]
+            yield f"{split_name(table)}:{index + 1}", problem, faults[index]
 
 
-def _complex_problems(table: Table) -> list[bool]:
-    """The paper's filter, for tables with AQuA-RAT's columns."""
-    flags = [False] * len(table)
-    if rationale := table.find("rationale"):
-        flags = [len(split_sentences(text)) > _LONGEST_RATIONALE for text in table.texts(rationale)]
+def _faults(table: Table) -> list[str | None]:
+    """The paper's filter, for tables with AQuA-RAT's columns: why each problem is left out."""
+    faults: list[str | None] = [None] * len(table)
     options, correct = table.find("options"), table.find("correct")
     if options and correct:
-        cells = zip(flags, table.values(options), table.texts(correct), strict=True)
-        flags = [flag or not _answer_is_number(choices, letter) for flag, choices, letter in cells]
-    return flags
+        faults = list(map(_answer_fault, table.values(options), table.texts(correct)))
+    if rationale := table.find("rationale"):
+        for row, text in enumerate(table.texts(rationale)):
+            if len(split_sentences(text)) > _LONGEST_RATIONALE:
+                faults[row] = "problem with a long rationale"
+    return faults
 
 
-def _answer_is_number(options: Any, letter: str) -> bool:
-    """`options` is a list like ["A)12", "B)15"], or such a list as a CSV file holds it."""
+def _answer_fault(options: Any, letter: str) -> str | None:
+    """`options` is a list like ["A)12", "B ) 15"], or such a list as a CSV file holds it."""
     listed = (
         options
         if isinstance(options, list)
-        else re.split(r"""['"],? ['"]|\[['"]|['"]\]""", str(options))
+        else re.split(r"""['"],?\s*['"]|\[['"]|['"]\]""", str(options))
     )
-    answers = [str(o).partition(")")[2].strip() for o in listed if str(o).startswith(f"{letter})")]
-    return bool(answers and _NUMERIC_ANSWER.fullmatch(answers[0]))
+    lettered = re.compile(rf"\W*{re.escape(letter)}\s*[).:]\s*(.*)", re.I | re.S)
+    answers = [found[1] for option in listed if (found := lettered.match(str(option)))]
+    if not answers:
+        return "problem whose correct letter is not among its options"
+    # Tokenising puts spaces around the point and the comma of a number.
+    answer = re.sub(r"(?<=[\ds]) ([.,]) ?|(?<=^-) ", r"\1", answers[0].strip())
+    return None if _NUMERIC_ANSWER.fullmatch(answer) else "problem whose answer is no number"

@@ -1,0 +1,127 @@
+"""From the rows of a CSV or TSV file to named columns."""
+
+import re
+from collections import Counter
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus.delimited import Row, find_delimiter, read_rows
+from syntactic_anomalies.corpus.headers import has_second_header, header_doubts
+from syntactic_anomalies.corpus.known_formats import HEADERLESS, Cells, glue_row, is_glue
+from syntactic_anomalies.corpus.table import Table
+
+# Sentences put a space after their commas, and delimiters do not.
+_DELIMITED = re.compile(r"""\t|[,;|](?![\s"']|\d{3})|[,;|]"\w""")
+
+
+def read_table(text: str, name: str, origin: str, format: str, header_rows: int | None) -> Table:
+    """`format` is csv, tsv, glue or a headerless one. With csv, the known ones are recognised."""
+    delimiter = "\t" if format == "tsv" else find_delimiter(text)
+    every_row = read_rows(text, delimiter, origin)
+    rows = [row for row in every_row if not row.is_empty]
+    if not rows:
+        raise InputError(f"{origin} holds only empty cells.")
+    known = None if header_rows else _known_header(rows, format, origin)
+    top = [] if known or header_rows == 0 else [_names(row) for row in rows[: header_rows or 1]]
+    body = rows[len(top) :]
+    width = len(known or (top[0] if top else rows[0].cells))
+    if top and is_glue(top[0]):
+        width = top[0].index("gold_label") + 1
+        body = [Row(line, glue_row(cells, top[0])) for line, cells in body]
+    elif format == "glue":
+        raise InputError(f"{origin} lacks GLUE's label1 and gold_label columns. Drop --format.")
+    # Files that were joined end to end repeat their header.
+    body = [row for row in body if not _repeats_header(row, top)]
+    for row in body:
+        if not row.fits(width):
+            raise InputError(
+                f"{origin}, line {row.line}: {len(row.cells)} cells, but line {rows[0].line} has "
+                f"{width}. A cell that holds {delimiter!r} or a line break needs quotes."
+            )
+
+    table = Table(name, origin, {})
+    doubts = [False] * width
+    if top and header_rows is None:
+        doubts = header_doubts(top[0], [row.cells for row in body])[:width]
+        if not any(doubts) and _has_second_header(body, width, origin):
+            table.remark = f"Line {body[0].line} of {origin} was read as a second header row. "
+            table.remark += "If it is data, pass --header-rows 1."
+            top.append(_names(body.pop(0)))
+    if any(doubts) and (not body or _repeated(top[0])):
+        raise InputError(f"{origin} starts with data, not with column names.")
+    if top:
+        _check_header(top, body, origin)
+    header = known or _header(top, width)
+    for index, given in enumerate(header):
+        column = given or f"column {index + 1}"
+        table.columns[column] = [row.cells[index] for row in body]
+        others = [names[index] for names in top if index < len(names)] or [str(index + 1)]
+        table.other_names |= {other: column for other in others if other and other != column}
+        if doubts[index]:
+            table.doubtful.add(column)
+    header_end = rows[len(top) - 1].line if top else 0
+    numbers = {row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)}
+    table.records = [numbers[row.line] for row in body]
+    return table
+
+
+def has_delimiters(lines: list[str]) -> bool:
+    """Whether the last lines look like rows of cells, not like sentences."""
+    last = [line for line in lines if line.strip()][-50:]
+    return sum(bool(_DELIMITED.search(line.strip())) for line in last) > 0.6 * len(last)
+
+
+def _names(row: Row) -> Cells:
+    return [cell.strip() for cell in row.cells]
+
+
+def _repeats_header(row: Row, top: list[Cells]) -> bool:
+    if not top or top[0][0] not in row.cells[0]:
+        return False
+    return [row.cells[0].removeprefix("\ufeff").strip(), *_names(row)[1:]] == top[0]
+
+
+def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
+    cells = [row.cells for row in rows]
+    width = len(cells[0])
+    while width > 1 and not any(cell.strip() for row in cells for cell in row[width - 1 :]):
+        width -= 1  # A spreadsheet's trailing delimiters.
+    if format in HEADERLESS:
+        if header := HEADERLESS[format].header(width):
+            return header
+        raise InputError(f"{origin} has {width} columns, so it is not a {format} file.")
+    headers = (known.header(width) for known in HEADERLESS.values() if known.fits(cells))
+    return next(filter(None, headers), None)
+
+
+def _has_second_header(body: list[Row], width: int, origin: str) -> bool:
+    if len(body) < 2:
+        return False
+    verdict = has_second_header(_names(body[0])[:width], [row.cells for row in body[1:]])
+    if verdict is None:
+        raise InputError(
+            f"{origin}, line {body[0].line}: words stand above a column of numbers, so this may "
+            "be a second header row. Give their number, as in --header-rows 2 or --header-rows 1."
+        )
+    return verdict
+
+
+def _repeated(names: Cells) -> list[str]:
+    return [name for name, count in Counter(names).items() if name and count > 1]
+
+
+def _header(top: list[Cells], width: int) -> Cells:
+    """Of several header rows, the one that names the most columns."""
+    rows = [[*names, *[""] * width][:width] for names in top or [[]]]
+    return max(rows, key=lambda names: (not _repeated(names), len(set(names) - {""})))
+
+
+def _check_header(top: list[Cells], body: list[Row], origin: str) -> None:
+    if not body:
+        raise InputError(f"{origin} has a header and no rows.")
+    header = _header(top, len(top[0]))
+    lines = ["\t".join(row.cells) for row in body[-50:]]
+    more_columns = any("\t" in line.rstrip() for line in lines) or has_delimiters(lines)
+    if header[0] and not any(header[1:]) and more_columns:
+        raise InputError(f"{origin} starts with one cell, and has several columns.")
+    if repeated := _repeated(header):
+        raise InputError(f"{origin} has two columns named {repeated[0]!r}. Rename one.")

@@ -1,0 +1,72 @@
+"""The corpora whose layout we know, and which a plain table reader would get wrong."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from syntactic_anomalies.core.errors import InputError
+
+Cells = list[str]
+
+_CONLLU_TEXT = re.compile(r"^# ?text ?= ?(.*)$", re.M)
+_LABEL_CELL = re.compile(r"[\w-]*")
+
+
+class Headerless(NamedTuple):
+    """A table that is published without column names."""
+
+    header: Callable[[int], Cells | None]
+    """The names for a table of this width, or None if the format is never so wide."""
+    row: re.Pattern[str]
+    """How a row starts, with its cells joined by tabs."""
+
+    def fits(self, rows: list[Cells]) -> bool:
+        # One odd row is let through, so that it is reported as a bad row, not as a missing header.
+        odd = sum(not self.row.match("\t".join(cells)) for cells in rows)
+        has_header = not self.row.match("\t".join(rows[0])) and " " not in "".join(rows[0][3:])
+        return odd <= 0.1 * len(rows) and not has_header
+
+
+HEADERLESS = {
+    "senteval": Headerless(
+        lambda width: ["partition", "label", *[""] * (width - 3), "sentence"] if width > 2 else None,
+        re.compile(r"(?:tr|va|te)\t"),
+    ),
+    "cola": Headerless(
+        lambda width: ["cola_source", "acceptable", "notation", "sentence"] if width == 4 else None,
+        re.compile(r"[^\t]*\t[01](?:\.0)?\t[^\t]{0,3}\t"),
+    ),
+}
+
+
+def is_glue(header: Cells) -> bool:
+    """GLUE's SNLI and MultiNLI list one to five annotators' labels, and then the gold one."""
+    names = [name.strip() for name in header if name.strip()]
+    return "label1" in names and names[-1] == "gold_label"
+
+
+def glue_row(cells: Cells, header: Cells) -> Cells:
+    """The row at the header's width, with its last cell as the gold label."""
+    first, width = header.index("label1"), header.index("gold_label") + 1
+    labels = [cell.strip() for cell in cells[first:]]
+    while first + len(labels) > width and not labels[-1]:
+        labels.pop()  # A spreadsheet's trailing delimiters.
+    if len(labels) < 2 or not all(map(_LABEL_CELL.fullmatch, labels)):
+        return cells
+    *annotators, gold = labels
+    return [*[*cells[:first], *annotators, *[""] * width][: width - 1], gold]
+
+
+def is_conllu(text: str) -> bool:
+    return bool(_CONLLU_TEXT.search(text)) and "\n1\t" in text
+
+
+def conllu_sentences(text: str, origin: str) -> list[str]:
+    sentences = _CONLLU_TEXT.findall(text)
+    first_words = len(re.findall(r"^1\t", text, re.M))
+    if len(sentences) < max(first_words, 1):
+        raise InputError(
+            f"{origin} has {first_words} sentences but {len(sentences)} `# text = ` lines. "
+            "Each sentence needs one."
+        )
+    return sentences
