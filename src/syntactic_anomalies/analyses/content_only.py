@@ -25,7 +25,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         full_key = full_probe.key("content_only", full.name, subset="same_pairs")
         before = study.test(full_key, full_probe, full.test)
         key = replace(key, versus=full.name, metric="accuracy_change")
-        study.log.add_mean(key, after.astype(int) - before, content.test.ids)
+        study.log.add_change(key, after.astype(int) - before, content.test.groups)
 
 
 def _same_pairs(full: Pairs, content: Pairs) -> Pairs:

@@ -43,7 +43,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         key = fitted.key(
             "description_length", task.name, train_size=len(rows), metric="bits_per_label"
         )
-        study.log.add_mean(key, bits, rows.ids)
+        study.log.add_mean(key, bits, rows.groups, bounds=(0, np.inf))
 
 
 def _block_ends(shuffled: Pairs) -> list[int]:

@@ -13,7 +13,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         for fitted in probes:
             key = fitted.key("detection", fitted.source.name, metric="validation_accuracy")
             pairs = fitted.source.validation
-            study.log.add_mean(key, fitted.correct(pairs), pairs.ids)
+            study.log.add_mean(key, fitted.correct(pairs), pairs.groups)
 
 
 ANALYSIS = Analysis(run, needs=Need.EVERY_LAYER, group="default")

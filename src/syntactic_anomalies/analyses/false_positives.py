@@ -34,14 +34,14 @@ def _rates(study: Study, fitted: FittedProbe, clean: CleanSet) -> np.ndarray:
     rows, tenses = rows[has_words], clean.tenses[has_words]
     key = fitted.key("false_positives", clean.sentences.name, metric="false_positive_rate")
     flagged = study.predict(key, fitted, rows, tense=tenses.tolist()) > 0.5
-    study.log.add_mean(key, flagged, rows.ids)
+    study.log.add_mean(key, flagged, rows.groups)
     for tense in sorted(set(tenses)):
         part = tenses == tense
-        study.log.add_mean(replace(key, subset=f"tense={tense}"), flagged[part], rows.ids[part])
+        study.log.add_mean(replace(key, subset=f"tense={tense}"), flagged[part], rows.groups[part])
     if reads_content_words:
         # The paper does not say which form these probes were given, and the two rates differ.
         whole = fitted.probabilities(clean.sentences) > 0.5
-        study.log.add_mean(replace(key, subset="whole_sentences"), whole, clean.sentences.ids)
+        study.log.add_mean(replace(key, subset="whole_sentences"), whole, clean.sentences.groups)
     return flagged
 
 
@@ -54,7 +54,7 @@ def _overlap(study: Study, fitted: FittedProbe, votes: np.ndarray, clean: CleanS
         train_size=None,
         subset="flagged",
     )
-    groups, votes = clean.sentences.ids[votes > 0], votes[votes > 0]
+    groups, votes = clean.sentences.groups[votes > 0], votes[votes > 0]
     study.log.add_mean(replace(key, metric="flagged_by_two_or_more"), votes >= 2, groups)
     study.log.add_mean(replace(key, metric="flagged_by_all"), votes == len(REORDERINGS), groups)
 

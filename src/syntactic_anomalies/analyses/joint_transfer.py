@@ -49,7 +49,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         )
         change = joint.astype(int) - correct[spec, best, task.name]
         key = replace(key, versus=best, metric="accuracy_change")
-        study.log.add_mean(key, change, task.test.ids)
+        study.log.add_change(key, change, task.test.groups)
 
 
 def _mixed(sources: Sequence[Pairs], size: int, seed: int) -> Pairs:

@@ -16,7 +16,8 @@ from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.fitting import fit_probes
 from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import Key
+from syntactic_anomalies.results.measurements import CHANCE, Key
+from syntactic_anomalies.results.samples import RATE, Null
 from syntactic_anomalies.scoring.detection import auc, correctness, detections
 from syntactic_anomalies.scoring.replicates import auc_replicates
 
@@ -124,29 +125,45 @@ class Study:
     def predict(self, key: Key, fitted: FittedProbe, pairs: Pairs, **columns: Any) -> np.ndarray:
         """Each sentence's probability of being perturbed, which also goes into the results."""
         probabilities = fitted.probabilities(pairs)
-        columns |= {"pair_id": pairs.ids.tolist(), "sentence": pairs.sentences.tolist()}
-        columns |= {"label": pairs.labels, "probability": probabilities}
-        self.log.add_predictions(key, PREDICTION_FIELDS, columns)
+        columns |= {"pair_id": pairs.ids.tolist(), "group": pairs.groups.tolist()}
+        columns |= {"sentence": pairs.sentences.tolist(), "label": pairs.labels}
+        self.log.add_predictions(key, PREDICTION_FIELDS, columns | {"probability": probabilities})
         return probabilities
 
     def test(self, key: Key, fitted: FittedProbe, pairs: Pairs) -> np.ndarray:
-        """Record a probe's predictions, accuracy, detection rate and AUC.
+        """Record a probe's predictions and their metrics. Returns which sentences it got right."""
+        scores = self.predict(key, fitted, pairs)
+        return self.measure(key, [scores], pairs, chance(pairs))[0]
 
-        Returns which sentences it got right.
-        """
-        scores, labels, ids = self.predict(key, fitted, pairs), pairs.labels, pairs.ids
-        correct = correctness(scores > 0.5, labels)
-        if self.log.add_mean(key, correct, ids) and (area := auc(scores, labels)) is not None:
-            rate = replace(key, metric="detection_rate")
-            self.log.add_mean(rate, detections(scores > 0.5, labels), ids[labels == 1])
-            replicates = auc_replicates(scores, labels, ids)
-            self.log.add_statistic(replace(key, metric="auc"), area, replicates, n=len(pairs))
+    def measure(
+        self, key: Key, repeats: Sequence[np.ndarray], pairs: Pairs, null: Null
+    ) -> np.ndarray:
+        """Record the accuracy, detection rate and AUC of one or more probes' scores, as a mean."""
+        labels, groups = pairs.labels, pairs.groups
+        correct = np.array([correctness(scores > 0.5, labels) for scores in repeats])
+        if self.log.add_mean(key, correct, groups, null=null) and 0 < labels.sum() < len(labels):
+            flagged = [detections(scores > 0.5, labels) for scores in repeats]
+            self.log.add_mean(replace(key, metric="detection_rate"), flagged, groups[labels == 1])
+            self.log.add_statistic(
+                replace(key, metric="auc"),
+                np.array([auc(scores, labels) for scores in repeats]),
+                [auc_replicates(scores, labels, groups) for scores in repeats],
+                n=len(pairs),
+                bounds=RATE,
+            )
         return correct
 
     def test_own_tasks(self, analysis: str, probes: Sequence[FittedProbe]) -> None:
         tests = {task.name: task.test for task in self.data.tasks}
         for fitted in probes:
             self.test(fitted.key(analysis, fitted.source.name), fitted, tests[fitted.source.name])
+
+
+def chance(pairs: Pairs) -> Null:
+    """Always giving the commoner label. No seed beats that unless the vectors hold a signal."""
+    share = pairs.labels.mean() if len(pairs) else 0.5
+    values = 0.5 if share == 0.5 else pairs.labels == (share > 0.5)
+    return Null(CHANCE, values, over_repeats=False)
 
 
 def _job(spec: ProbeSpec, source: Pairs, criterion: Criterion) -> Job:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
-from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.analyses.study import ProbeSpec, Study, chance
 from syntactic_anomalies.pairs.pairs import Pairs
 
 GAP_BINS = ("lm_prefers_perturbed", "gap_q1", "gap_q2", "gap_q3", "gap_q4")
@@ -49,7 +49,7 @@ def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
         key = fitted.key("surprisal", task.name)
         correct = study.test(key, fitted, test)
         for name, mask in masks.items():
-            study.log.add_mean(replace(key, subset=name), correct[mask], test.ids[mask])
+            study.log.add_mean(replace(key, subset=name), correct[mask], test.groups[mask])
     study.details["surprisal"] = model.details | {"model": model.name, "gap_edges_bits": edges}
     return subsets
 
@@ -61,7 +61,8 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         masks = {"all": np.ones(len(test), bool), **study.prepared["surprisal"][task]}
         for name, mask in masks.items():
             key = fitted.key("surprisal", task, subset=name)
-            study.log.add_mean(key, correct[mask], test.ids[mask])
+            null = chance(test[mask])
+            study.log.add_mean(key, correct[mask], test.groups[mask], null=null)
 
 
 def gap_edges(gaps: np.ndarray) -> np.ndarray:

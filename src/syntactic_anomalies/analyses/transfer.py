@@ -35,7 +35,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         if (rate := transfer_rate(right, own_right, task.test.labels)) is None:
             study.log.add_undefined(key)
         else:
-            replicates = transfer_rate_replicates(right, own_right, task.test.ids)
+            replicates = transfer_rate_replicates(right, own_right, task.test.groups)
             study.log.add_statistic(key, rate, replicates, n=len(right))
     for task in study.data.tasks:
         if (size := len(task.balanced.train)) < study.data.transfer_size:

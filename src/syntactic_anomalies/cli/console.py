@@ -60,7 +60,7 @@ def show_results(folder: Path) -> None:
                 show_table(
                     element.title, element.header, [[text(c) for c in row] for row in element.rows]
                 )
-    say("\nBrackets are 95% bootstrap intervals.")
+    say("\nBrackets are 95% intervals. The report says which differences are clear.")
     for note in run.manifest["notes"]:
         say(f"Note: {note}")
     if run.manifest["dataset"]["demo_data"]:

@@ -181,5 +181,3 @@ def _json_columns(text: str, origin: str) -> dict[str, list[Any]]:
     if not headers:
         raise InputError(f"{origin} holds no records.")
     return {header: [record.get(header) for record in records] for header in headers}
-
-

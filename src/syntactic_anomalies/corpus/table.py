@@ -130,5 +130,3 @@ def _listed(column: Any) -> list[Any]:
 
 def _fold(header: str) -> str:
     return re.sub(r"[\s_-]", "", normalize(header)).casefold()
-
-

@@ -9,7 +9,7 @@ import numpy as np
 
 from syntactic_anomalies.core.hashing import digest
 
-_COLUMNS = ("sentences", "labels", "ids", "splits", "spans")
+_COLUMNS = ("sentences", "labels", "ids", "splits", "spans", "group_ids")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,8 @@ class Pairs:
     """`train`, `validation` or `test` for each row. Without splits, every row is a test row."""
     spans: np.ndarray | None = None
     """For each row, the (start, end) character ranges of its edits."""
+    group_ids: np.ndarray | None = None
+    """For each row, an id that it shares with its pair and their near-duplicates."""
 
     @classmethod
     def of(
@@ -83,6 +85,11 @@ class Pairs:
 
     def with_train(self, train: "Pairs") -> "Pairs":
         return Pairs.from_splits(self.name, train=train, validation=self.validation, test=self.test)
+
+    @property
+    def groups(self) -> np.ndarray:
+        """What an interval resamples. Rows of one group are not independent."""
+        return self.ids if self.group_ids is None else self.group_ids
 
     @cached_property
     def pair_numbers(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from syntactic_anomalies.probes.calibration import calibrated
 from syntactic_anomalies.probes.probe import Job, Probe, Validation, load_standardized
 
 INVERSE_PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
@@ -22,4 +23,5 @@ def fit_logreg(job: Job) -> Probe:
                 "output_bias": np.array(model.intercept_, np.float32),
             }
             tuned = {"C": inverse_penalty, "validation_accuracy": found.accuracy}
-    return Probe(scaling | output, tuned)
+    assert best is not None
+    return calibrated(Probe(scaling | output, tuned), best, job.criterion)

@@ -7,6 +7,7 @@ from threading import Event
 import numpy as np
 import torch
 
+from syntactic_anomalies.probes.calibration import calibrated
 from syntactic_anomalies.probes.probe import Job, Probe, Validation
 from syntactic_anomalies.probes.stack import Member, Stack, StackData
 
@@ -40,7 +41,8 @@ def fit_mlps(
             "epochs": best[winner].epoch,
             "validation_accuracy": best[winner].validation.accuracy,
         }
-        probes.append(Probe(data.scalings[index] | best[winner].weights, tuned))
+        probe = Probe(data.scalings[index] | best[winner].weights, tuned)
+        probes.append(calibrated(probe, best[winner].validation, job.criterion))
     return probes
 
 

@@ -34,11 +34,14 @@ class Job:
 class Validation(NamedTuple):
     accuracy: float
     loss: float
+    margins: np.ndarray
+    """Each row's logit of its true label."""
 
     @classmethod
     def of(cls, logits: np.ndarray, labels: np.ndarray) -> "Validation":
-        losses = np.logaddexp(0, np.where(labels == 1, -logits, logits))
-        return cls(float(((logits > 0) == labels).mean()), float(losses.mean()))
+        margins = np.where(labels == 1, logits, -logits)
+        accuracy, loss = ((logits > 0) == labels).mean(), np.logaddexp(0, -margins).mean()
+        return cls(float(accuracy), float(loss), margins)
 
     def beats(self, other: "Validation | None", criterion: Criterion) -> bool:
         if other is None:

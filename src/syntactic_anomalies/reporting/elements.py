@@ -77,6 +77,15 @@ def number(measurement: Measurement | None, style: str = "percent") -> Number | 
     return Number(f"{value * scale:{pattern}}", value, low, high, interval)
 
 
+def p_values(measurement: Measurement) -> list[Number]:
+    """A tested measurement's p-value, and its adjusted one."""
+    verdict = measurement["verdict"]
+    return [
+        Number("< 0.001" if value < 0.001 else f"{value:.3f}", value)
+        for value in (verdict.p_value, verdict.adjusted_p_value)
+    ]
+
+
 def percent(measurement: Measurement) -> str:
     return f"{measurement['value']:.1%}"
 

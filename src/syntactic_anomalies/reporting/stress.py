@@ -14,6 +14,7 @@ from syntactic_anomalies.reporting.elements import (
     percent,
 )
 from syntactic_anomalies.reporting.stress_examples import examples_section
+from syntactic_anomalies.results.findings import is_above
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.scoring.nli import ALL_LABELS, LABELS, possible_answers
@@ -152,7 +153,7 @@ def _drops(results: _Results) -> Section:
         "the label alone. A positive drop means that the edit hurt.",
     )
     for model in distinct(measurements, "encoder"):
-        clear = [f for f in select(measurements, encoder=model) if (f["ci_low"] or 0) > 0]
+        clear = [f for f in select(measurements, encoder=model) if is_above(f)]
         if not clear:
             section.findings.append(f"No drop of {model} is clearly above zero.")
             continue
@@ -233,7 +234,7 @@ def _slices(results: _Results) -> Section:
                 inside, rest = pick(own, subset=name), pick(own, subset=f"not_{name}")
                 if inside:
                     rows.append([name, number(inside), number(rest), inside["n"], split, model])
-                if inside and rest and (inside["ci_low"] or 0) > (rest["ci_high"] or 1):
+                if inside and rest and is_above(inside):
                     harder.append(f"{name} ({percent(inside)} against {percent(rest)})")
             section.findings.append(
                 f"On {split}, {model} errs clearly more on rows with {listing(harder)}."

@@ -8,7 +8,9 @@ from syntactic_anomalies.core.folders import FolderFormat, explaining_write_fail
 from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.page import render_page
 from syntactic_anomalies.reporting.probes import probe_sections
+from syntactic_anomalies.reporting.significance import significance_section
 from syntactic_anomalies.reporting.stress import stress_sections
+from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
 
@@ -18,11 +20,13 @@ _OUR_MARK = b'<meta name="generator" content="syntactic-anomalies">'
 
 def sections_of(runs: Sequence[Results], across_runs: Results | None = None) -> list[Section]:
     """`across_runs` holds the comparisons between encoders of different runs."""
+    *runs, across = everything = judged([*runs, across_runs or Results({"notes": []})])
     sections = []
     if probe_runs := [run for run in runs if run.manifest["format"] == PROBE_RESULTS.name]:
-        sections += probe_sections(probe_runs, across_runs or Results({"notes": []}))
+        sections += probe_sections(probe_runs, across)
     if stress_runs := [run for run in runs if run.manifest["format"] == STRESS_RESULTS.name]:
         sections += stress_sections(stress_runs)
+    sections.append(significance_section(everything))
     return [section for section in sections if section.elements or section.findings]
 
 

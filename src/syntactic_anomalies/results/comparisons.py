@@ -1,7 +1,6 @@
 """Paired tests between encoders, from their predictions on the same test pairs."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -10,43 +9,50 @@ import pyarrow as pa
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key, matching
 from syntactic_anomalies.scoring.detection import correctness
-from syntactic_anomalies.scoring.intervals import paired_p_value
 
 
 def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> None:
     """Each table holds one encoder's detection predictions at one layer, for any seeds."""
     for (name, ours), (rival, theirs) in combinations(predictions.items(), 2):
         for task in ours["test"].unique().to_pylist():
-            (rows, first), (other_rows, second) = (
-                _accuracy_by_row(t, task) for t in (ours, theirs)
-            )
-            if not other_rows:
+            first, second = (matching(table, test=task) for table in (ours, theirs))
+            if not second.num_rows:
                 continue
+            (rows, one), (other_rows, other) = _correct_by_seed(first), _correct_by_seed(second)
             if rows != other_rows:
                 log.note(f"{name} and {rival} were tested on different {task} sentences.")
                 continue
             about = {field: ours[field][0].as_py() for field in ("layer", "pooling", "probe")}
-            key = Key(
-                analysis="comparison", encoder=name, train=task, test=task, versus=rival, **about
-            )
-            groups = [pair_id for pair_id, _ in rows]
-            if log.add_mean(replace(key, metric="accuracy_change"), first - second, groups):
-                p_value = paired_p_value(first - second, groups)
-                log.add_value(replace(key, metric="p_value"), p_value, n=len(rows))
+            about |= {"encoder": name, "train": task, "test": task, "versus": rival}
+            key = Key(analysis="comparison", metric="accuracy_change", **about)
+            repeats = max(len(one), len(other))
+            group_of = _groups(first) | _groups(second)
+            groups = [group_of.get(pair_id, pair_id) for pair_id, _ in rows]
+            log.add_change(key, _stretched(one, repeats) - _stretched(other, repeats), groups)
 
 
-def _accuracy_by_row(predictions: pa.Table, task: str) -> tuple[list[tuple[str, str]], np.ndarray]:
-    """The test rows in a fixed order, and the share of seeds that got each right."""
-    table = matching(predictions, test=task)
-    if not table.num_rows:
-        return [], np.empty(0)
+def _correct_by_seed(table: pa.Table) -> tuple[list[tuple[str, str]], np.ndarray]:
+    """The test rows in a fixed order, and which of them each seed got right."""
+    table = table.sort_by([(name, "ascending") for name in ("seed", "pair_id", "sentence")])
     correct = correctness(table["probability"].to_numpy() > 0.5, table["label"].to_numpy())
-    rows = ["pair_id", "sentence"]
-    means = (
-        table.append_column("correct", pa.array(correct.astype(float)))
-        .group_by(rows)
-        .aggregate([("correct", "mean")])
-        .sort_by([(column, "ascending") for column in rows])
-    )
-    identities = list(zip(*(means[column].to_pylist() for column in rows), strict=True))
-    return identities, means["correct_mean"].to_numpy()
+    by_seed = correct.reshape(len(table["seed"].unique()), -1).astype(float)
+    first = table[: by_seed.shape[1]]
+    rows = zip(first["pair_id"].to_pylist(), first["sentence"].to_pylist(), strict=True)
+    return list(rows), by_seed
+
+
+def _groups(table: pa.Table) -> dict[str, str]:
+    """The group of each pair. Version 1 of the results stores none."""
+    if "group" not in table.column_names:
+        return {}
+    found = zip(table["pair_id"].to_pylist(), table["group"].to_pylist(), strict=True)
+    return {pair_id: group for pair_id, group in found if group is not None}
+
+
+def _stretched(by_seed: np.ndarray, repeats: int) -> np.ndarray:
+    """A run with fewer seeds as `repeats` rows, with the same mean and about the same error."""
+    if len(by_seed) == repeats:
+        return by_seed
+    rows = np.resize(by_seed, (repeats, by_seed.shape[1]))
+    scale = np.sqrt((repeats - 1) / max(len(by_seed) - 1, 1))
+    return by_seed.mean(axis=0) + scale * (rows - rows.mean(axis=0))

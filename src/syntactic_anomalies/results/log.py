@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, replace
 from statistics import fmean
 from typing import Any
 
@@ -11,66 +11,48 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from syntactic_anomalies.results.measurements import Key, Measurement, joined_predictions
-from syntactic_anomalies.scoring.intervals import (
-    MIN_GROUPS,
-    Estimate,
-    bootstrap_mean,
-    percentile_interval,
+from syntactic_anomalies.results.samples import (
+    CHANGE,
+    RATE,
+    UNBOUNDED,
+    Bounds,
+    Mean,
+    Null,
+    Statistic,
 )
-
-
-@dataclass(frozen=True)
-class _Mean:
-    """The rows behind one seed's mean."""
-
-    values: np.ndarray
-    groups: np.ndarray
-
-    @property
-    def n(self) -> int:
-        return len(self.values)
-
-    @staticmethod
-    def estimate(seeds: Sequence["_Mean"]) -> Estimate:
-        # A group is resampled with its rows of every seed, so seeds do not narrow the interval.
-        values = np.concatenate([seed.values for seed in seeds])
-        groups = np.concatenate([seed.groups for seed in seeds])
-        return bootstrap_mean(values, groups, is_rate=values.dtype == bool)
-
-
-@dataclass(frozen=True)
-class _Statistic:
-    """One seed's value of any other statistic, and its bootstrap replicates."""
-
-    value: float
-    replicates: np.ndarray
-    n: int
-
-    @staticmethod
-    def estimate(seeds: Sequence["_Statistic"]) -> Estimate:
-        replicates = np.mean([seed.replicates for seed in seeds], axis=0)
-        return percentile_interval(fmean(seed.value for seed in seeds), replicates)
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS
 
 
 class ResultLog:
     def __init__(self) -> None:
         self.notes: list[str] = []
         self._measurements: dict[Key, Measurement] = {}
-        self._by_seed: dict[Key, list[Any]] = defaultdict(list)
+        self._by_seed: dict[Key, list[list[Any]]] = defaultdict(list)
         self._predictions: list[pa.Table] = []
 
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)
 
-    def add_mean(self, key: Key, values: ArrayLike, groups: ArrayLike) -> Measurement | None:
+    def add_mean(
+        self,
+        key: Key,
+        values: ArrayLike,
+        groups: ArrayLike,
+        *,
+        null: Null | None = None,
+        bounds: Bounds = UNBOUNDED,
+    ) -> Measurement | None:
         """Record the mean of per-row `values`, with an interval from resampling `groups`.
 
-        Boolean values make a rate. With too few groups there is a note instead.
+        Boolean values make a rate. Values of shape [repeats, rows] make a mean over repeats. With
+        `null`, a p-value is recorded too. With too few groups there is a note instead.
         """
-        count = len(np.unique(np.asarray(groups)))
+        repeats, groups = np.atleast_2d(np.asarray(values)), np.asarray(groups)
+        count = len(np.unique(groups))
         if count >= MIN_GROUPS:
-            return self._add(key, _Mean(np.asarray(values), np.asarray(groups)))
+            bounds = RATE if repeats.dtype == bool else bounds
+            return self._add(key, [Mean(rows, groups, bounds, null) for rows in repeats])
         self.add_undefined(key)
         place = ", ".join(
             filter(None, [key.test, key.split, None if key.subset == "all" else key.subset])
@@ -81,14 +63,31 @@ class ResultLog:
         )
         return None
 
-    def add_statistic(self, key: Key, value: float, replicates: np.ndarray, *, n: int) -> None:
-        """Record a statistic that is not a mean of rows, with an interval from its replicates."""
-        self._add(key, _Statistic(value, replicates, n))
+    def add_change(self, key: Key, changes: ArrayLike, groups: ArrayLike) -> Measurement | None:
+        """Record a paired difference from `key.versus`, and the p-value that it is zero."""
+        assert key.versus is not None
+        return self.add_mean(key, changes, groups, null=Null(key.versus), bounds=CHANGE)
+
+    def add_statistic(
+        self,
+        key: Key,
+        value: ArrayLike,
+        replicates: ArrayLike,
+        *,
+        n: int,
+        bounds: Bounds = UNBOUNDED,
+    ) -> None:
+        """Record a statistic that is not a mean of rows, with an interval from its replicates.
+
+        For several repeats, give a value and a row of replicates for each.
+        """
+        repeats = zip(np.atleast_1d(value), np.atleast_2d(replicates), strict=True)
+        self._add(key, [Statistic(float(each), drawn, n, bounds) for each, drawn in repeats])
 
     def add_undefined(self, key: Key) -> None:
         """This seed has no value, so there will be no mean over the seeds either."""
         if key.seed is not None:
-            self._by_seed[replace(key, seed=None)].append(None)
+            self._by_seed[replace(key, seed=None)].append([])
 
     def add_value(
         self, key: Key, value: float, low: float | None = None, high: float | None = None, *, n: int
@@ -114,16 +113,27 @@ class ResultLog:
         measurements = list(self._measurements.values())
         for key, seeds in self._by_seed.items():
             if len(seeds) > 1 and all(seeds):
-                n = round(fmean(seed.n for seed in seeds))
-                estimate: Estimate = seeds[0].estimate(seeds)
-                measurements.append(_measurement(key, *estimate, n))
+                repeats = [repeat for seed in seeds for repeat in seed]
+                measurements += _summarised(key, repeats).values()
         return measurements
 
-    def _add(self, key: Key, sample: Any) -> Measurement:
+    def _add(self, key: Key, repeats: list[Any]) -> Measurement:
         if key.seed is not None:
-            self._by_seed[replace(key, seed=None)].append(sample)
-        estimate: Estimate = sample.estimate([sample])
-        return self.add_value(key, *estimate, n=sample.n)
+            self._by_seed[replace(key, seed=None)].append(repeats)
+        assert key not in self._measurements, f"two measurements for {key}"
+        self._measurements |= _summarised(key, repeats)
+        return self._measurements[key]
+
+
+def _summarised(key: Key, repeats: Sequence[Any]) -> dict[Key, Measurement]:
+    """The measurement, and after it its p-value if it has one."""
+    estimate, p_value = repeats[0].summary(repeats)
+    n = round(fmean(repeat.n for repeat in repeats))
+    found = {key: _measurement(key, estimate.value, estimate.low, estimate.high, n)}
+    if p_value is not None:
+        key = replace(key, versus=repeats[0].null.name, metric="p_value")
+        found[key] = _measurement(key, p_value, None, None, n)
+    return found
 
 
 def _measurement(

@@ -10,6 +10,9 @@ import pyarrow.compute as pc
 Measurement = dict[str, Any]
 """A row of results.jsonl: the fields of a Key, then value, ci_low, ci_high and n."""
 
+CHANCE = "chance"
+"""The `versus` of an accuracy's p-value."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Key:

@@ -34,6 +34,16 @@ class Results:
     name: str = ""
     """The name of the folder that it was read from."""
 
+    @property
+    def over_seeds(self) -> list[Measurement]:
+        """The mean rows, or the only seed's. The surprisal classifier is only ever fitted once."""
+        seeds = self.manifest.get("settings", {}).get("seeds", 1)
+        return [
+            m
+            for m in self.measurements
+            if m["seed"] is None or seeds == 1 or str(m["encoder"]).startswith("surprisal:")
+        ]
+
     @classmethod
     def joined(cls, parts: Sequence["Results"]) -> "Results":
         manifest: dict[str, Any] = {}

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 MIN_GROUPS = 10
 """With fewer groups than this, no measurement is recorded."""
 
+NORMAL_QUANTILE = 1.959964
+"""A 95% interval reaches this many standard errors to each side."""
+
 _RESAMPLES = 2000
 _SIGN_FLIPS = 10_000
 
@@ -17,6 +20,10 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    @property
+    def standard_error(self) -> float:
+        return (self.high - self.low) / (2 * NORMAL_QUANTILE)
 
 
 def bootstrap_mean(values: ArrayLike, groups: ArrayLike, *, is_rate: bool = False) -> Estimate:
@@ -54,6 +61,7 @@ def resample(statistic: Callable[[np.ndarray], np.ndarray], groups: ArrayLike) -
 
 
 def percentile_interval(value: float, replicates: np.ndarray) -> Estimate:
+    """It is stretched to hold `value`, which rounding or a skewed statistic can leave outside."""
     low, high = np.nanquantile(replicates, (0.025, 0.975))
     return Estimate(value, min(value, float(low)), max(value, float(high)))
 
@@ -64,7 +72,16 @@ def paired_p_value(differences: ArrayLike, groups: ArrayLike) -> float:
     sizes, frequency = np.unique(np.abs(totals), return_counts=True)
     positive = np.random.default_rng(0).binomial(frequency, 0.5, (_SIGN_FLIPS, len(sizes)))
     as_extreme = np.abs((2 * positive - frequency) @ sizes) >= abs(totals.sum()) - 1e-9
-    return float((as_extreme.sum() + 1) / (_SIGN_FLIPS + 1))
+    sampled = (as_extreme.sum() + 1) / (_SIGN_FLIPS + 1)
+    # Sampling stops at 1e-4, which is too coarse among many tests. Hoeffding's bound goes on.
+    bound = 2 * np.exp(-(totals.sum() ** 2) / (2 * (totals @ totals or 1)))
+    return float(min(sampled, bound))
+
+
+def unpaired_p_value(values: np.ndarray, inside: np.ndarray, groups: np.ndarray) -> float:
+    """The same test that the rows `inside` have the mean of the rest. A group may hold both."""
+    weights = np.where(inside, 1 / inside.mean(), -1 / (~inside).mean())
+    return paired_p_value((values - values.mean()) * weights, groups)
 
 
 def _group_totals(values: ArrayLike, groups: ArrayLike) -> np.ndarray:

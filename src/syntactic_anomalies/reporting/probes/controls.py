@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
+from syntactic_anomalies.results.findings import is_above, is_below
 from syntactic_anomalies.results.measurements import Measurement, pick, select
 
 _Series = dict[str, list[Measurement | None]]
@@ -15,8 +16,8 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Controls",
         "Random weights: the same architecture, untrained. Surface: length, punctuation and the "
-        "position of word classes, with no encoder. Permuted labels give 50% on average, but one "
-        "probe can land ten points or more to either side. Description length is the online code's "
+        "position of word classes, with no encoder. Permuted labels: the mean of several "
+        "permutations, whose spread is in the interval. It should be 50%. Description length is the online code's "
         "cost in bits per training label: guessing costs 1, and less means that the signal is "
         "easier to find.",
     )
@@ -63,11 +64,12 @@ def _findings(encoder: EncoderResults, series: _Series) -> Iterator[str]:
     if not permuted:
         return
     result = f"With permuted labels, {encoder.label} gets {value_range(permuted)}"
-    if off := [m["test"] for m in permuted if not m["ci_low"] <= 0.5 <= m["ci_high"]]:
+    if not all("verdict" in m for m in permuted):
+        yield f"{result}. This run has one permutation a seed, which is too few to judge by."
+    elif off := [m["test"] for m in permuted if is_above(m) or is_below(m)]:
         yield (
-            f"{result}, and the interval misses 50% on {listing(off)}. An interval covers the "
-            "choice of test pairs, not of the permutation: if more seeds do not bring it back, "
-            "distrust the run."
+            f"{result}. On {listing(off)} that is further from 50% than the spread over "
+            "permutations explains, so distrust the run."
         )
     else:
-        yield f"{result}, which is chance, as it should be."
+        yield f"{result}, which does not clearly differ from chance, as expected."

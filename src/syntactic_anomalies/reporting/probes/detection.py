@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import (
     Cell,
-    Number,
     ResultTable,
     Section,
     listing,
     number,
+    p_values,
     percent,
 )
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
-    above_chance,
     changes,
     tasks_of,
 )
+from syntactic_anomalies.results.findings import is_above
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
 
@@ -28,12 +28,13 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Detection",
         "A probe learns to tell each anomaly's perturbed sentences from their originals, and is "
-        "tested on pairs it never saw. Chance is 50%. Several seeds are shown as their mean.",
+        "tested on pairs it never saw. Chance is 50%. Several seeds are shown as their mean, with "
+        "their spread in its interval. One seed's interval leaves out the luck of training.",
     )
     for label, measurements in sorted(found.items(), key=lambda item: _rank(item[1])):
         present = sorted(filter(None, measurements), key=lambda measurement: -measurement["value"])
-        above = [f"{m['test']} ({percent(m)})" for m in present if above_chance(m)]
-        rest = [m["test"] for m in present if not above_chance(m)]
+        above = [f"{m['test']} ({percent(m)})" for m in present if is_above(m)]
+        rest = [m["test"] for m in present if not is_above(m)]
         clauses = [f"detects {listing(above)}"] if above else []
         clauses += [f"is not clearly above chance on {listing(rest)}"] if rest else []
         section.findings.append(f"{label} {', and '.join(clauses)}.")
@@ -75,17 +76,15 @@ def _stored_comparisons(encoders: Sequence[EncoderResults]) -> list[Measurement]
 def comparison_section(encoders: Sequence[EncoderResults], across_runs: Results) -> Section:
     section = Section(
         "Encoder against encoder",
-        "The difference in detection accuracy, in points, on the same test pairs. The p-value is "
-        "from a paired randomisation test, and is not corrected for the number of comparisons.",
+        "The difference in detection accuracy, in points, on the same test pairs. The adjusted p-value "
+        "allows for all the tests on this page, and the sentences go by it.",
     )
     measurements = [*_stored_comparisons(encoders), *across_runs.measurements]
     differences = select(measurements, metric="accuracy_change")
-    rows: list[list[Cell]] = []
-    for m in differences:
-        same = {name: m[name] for name in ("encoder", "versus", "test")}
-        (p_value,) = (found["value"] for found in select(measurements, metric="p_value", **same))
-        shown = Number("< 0.001" if p_value < 0.001 else f"{p_value:.3f}", p_value)
-        rows.append([*same.values(), number(m, "points"), shown])
+    rows: list[list[Cell]] = [
+        [m["encoder"], m["versus"], m["test"], number(m, "points"), *p_values(m)]
+        for m in differences
+    ]
     for encoder, rival in dict.fromkeys((m["encoder"], m["versus"]) for m in differences):
         outcome = changes(select(differences, encoder=encoder, versus=rival))
         section.findings.append(f"Against {rival}, the accuracy of {encoder} is {outcome}.")
@@ -93,7 +92,7 @@ def comparison_section(encoders: Sequence[EncoderResults], across_runs: Results)
         f"{note} They are not compared there." for note in across_runs.manifest["notes"]
     ]
     if rows:
-        header = ["encoder", "against", "task", "difference", "p"]
+        header = ["encoder", "against", "task", "difference", "p", "adjusted p"]
         section.elements = [ResultTable("Paired differences", header, rows, folded=len(rows) > 12)]
     return section
 
@@ -133,7 +132,8 @@ def _add_curves(
         validation = select(measurements, test=task, metric="validation_accuracy")
         if validation:
             layer = max(validation, key=lambda measurement: measurement["value"])["layer"]
-            if chosen := curve[layers.index(layer)]:
+            # Among layers that are all at chance, the best is noise.
+            if (chosen := curve[layers.index(layer)]) and is_above(chosen):
                 best.append(f"{layer} for {task} ({percent(chosen)})")
     if best:
         section.findings.append(f"In {name}, the best layer is {listing(best)}.")

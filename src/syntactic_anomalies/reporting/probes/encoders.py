@@ -7,6 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from syntactic_anomalies.reporting.elements import listing, percent
+from syntactic_anomalies.results.findings import is_above, is_below
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
 
@@ -42,7 +43,7 @@ class EncoderResults:
     @property
     def detects_most(self) -> bool:
         """If it does not, the report draws no conclusions about it, as they would be noise."""
-        above = [above_chance(self.pick("detection", task)) for task in self.tasks]
+        above = [is_above(self.pick("detection", task)) for task in self.tasks]
         return sum(above) > len(above) / 2
 
 
@@ -51,7 +52,7 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
     encoders = []
     for run in runs:
         chances = run.manifest.get("majority_rates", {})
-        measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in over_seeds(run)]
+        measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in run.over_seeds]
         for name, about in run.manifest["encoders"].items():
             studied = [
                 m for m in select(measurements, encoder=name) if m["analysis"] != "detection"
@@ -69,24 +70,8 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
     return encoders
 
 
-def over_seeds(run: Results) -> list[Measurement]:
-    """The mean rows, or the only seed's. The surprisal classifier is only ever fitted once."""
-    seeds = run.manifest["settings"]["seeds"]
-    return [
-        measurement
-        for measurement in run.measurements
-        if measurement["seed"] is None
-        or seeds == 1
-        or str(measurement["encoder"]).startswith("surprisal:")
-    ]
-
-
 def tasks_of(encoders: Iterable[EncoderResults]) -> list[str]:
     return list(dict.fromkeys(task for encoder in encoders for task in encoder.tasks))
-
-
-def above_chance(measurement: Measurement | None) -> bool:
-    return measurement is not None and measurement["ci_low"] > measurement["chance"]
 
 
 def value_range(measurements: Iterable[Measurement]) -> str:
@@ -99,8 +84,6 @@ def changes(measurements: Sequence[Measurement]) -> str:
     """Says which of these paired differences are clear, by task."""
     groups: dict[str, list[str]] = {"higher": [], "lower": [], "not clearly different": []}
     for m in measurements:
-        way = "higher" if m["value"] > 0 else "lower"
-        if m["ci_low"] <= 0 <= m["ci_high"]:
-            way = "not clearly different"
+        way = "higher" if is_above(m) else "lower" if is_below(m) else "not clearly different"
         groups[way].append(f"{m['test']} ({100 * m['value']:+.1f})")
     return "; ".join(f"{way} on {listing(tasks)}" for way, tasks in groups.items() if tasks)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.probes.encoders import over_seeds
 from syntactic_anomalies.results.measurements import Measurement, distinct, select
 from syntactic_anomalies.results.results import Results
 
@@ -24,7 +23,7 @@ _FIELDS = ("run", "encoder", "layer", "pooling", "train", "test", "subset", "ver
 
 
 def sections(runs: Sequence[Results]) -> list[Section]:
-    measurements = [m | {"run": run.name} for run in runs for m in over_seeds(run)]
+    measurements = [m | {"run": run.name} for run in runs for m in run.over_seeds]
     names = [name for name in distinct(measurements, "analysis") if name not in _WITH_A_SECTION]
     return [_section(name, select(measurements, analysis=name)) for name in names]
 

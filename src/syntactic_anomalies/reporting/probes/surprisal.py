@@ -11,7 +11,8 @@ from syntactic_anomalies.reporting.elements import (
     number,
     percent,
 )
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, above_chance
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.results.findings import is_above
 from syntactic_anomalies.results.measurements import distinct, pick, select
 from syntactic_anomalies.results.results import Results
 
@@ -74,7 +75,7 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
 
     for encoder in encoders:
         matched = encoder.select("surprisal", subset="matched")
-        above = [f"{m['test']} ({percent(m)})" for m in matched if above_chance(m)]
+        above = [f"{m['test']} ({percent(m)})" for m in matched if is_above(m)]
         if matched and (encoder.detects_most or above):
             outcome = f"above chance on {listing(above)}" if above else "not clearly above chance"
             section.findings.append(

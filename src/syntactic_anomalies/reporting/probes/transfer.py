@@ -6,10 +6,10 @@ from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
-    above_chance,
     changes,
     value_range,
 )
+from syntactic_anomalies.results.findings import is_above, is_below
 from syntactic_anomalies.results.measurements import distinct
 
 
@@ -45,7 +45,7 @@ def _findings(encoder: EncoderResults) -> list[str]:
         m for m in measurements if m["train"] != m["test"] and m["train"] in encoder.tasks
     ]:
         findings.append(
-            f"With {encoder.label}, {sum(map(above_chance, across))} of {len(across)} transfers "
+            f"With {encoder.label}, {sum(map(is_above, across))} of {len(across)} transfers "
             f"between anomalies are clearly above chance. They reach {value_range(across)}, "
             f"against {value_range(own)} on the anomaly trained on."
         )
@@ -54,9 +54,7 @@ def _findings(encoder: EncoderResults) -> list[str]:
             continue
         reached = encoder.select("transfer", train=source)
         findings.append(f"Trained on {source}, {encoder.label} reaches {value_range(reached)}.")
-        if below := [
-            measurement["test"] for measurement in reached if measurement["ci_high"] < 0.5
-        ]:
+        if below := [m["test"] for m in reached if is_below(m) and m["ci_high"] < 0.5]:
             findings[-1] += f" That is below chance on {listing(below)}: check the labels' meaning."
     return findings
 

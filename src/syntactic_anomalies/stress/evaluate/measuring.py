@@ -11,7 +11,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.scoring import nli
-from syntactic_anomalies.scoring.intervals import MIN_GROUPS
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS, unpaired_p_value
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 from syntactic_anomalies.stress.generate.catalogue import is_paired
@@ -72,7 +72,8 @@ def record_answers(log: ResultLog, model: str, suite: Suite, answers: Answers) -
 def _add(log: ResultLog, key: Key, values: np.ndarray, groups: np.ndarray) -> None:
     """With too few groups, the value is still recorded, but without an interval."""
     if len(np.unique(groups)) >= MIN_GROUPS:
-        log.add_mean(key, values, groups)
+        add = log.add_change if key.versus else log.add_mean
+        add(key, values, groups)
     elif len(values):
         log.add_value(key, values.mean(), n=len(values))
         log.note(
@@ -144,6 +145,9 @@ def _add_slices(
         for subset, chosen in ((name, inside), (f"not_{name}", ~inside)):
             rate = replace(key, subset=subset, metric="error_rate")
             _add(log, rate, ~correct[chosen], groups[chosen])
+        if min(len(np.unique(groups[rows])) for rows in (inside, ~inside)) >= MIN_GROUPS:
+            test = replace(key, subset=name, versus=f"not_{name}", metric="p_value")
+            log.add_value(test, unpaired_p_value(~correct, inside, groups), n=int(inside.sum()))
 
 
 def _check_order(

@@ -131,10 +131,14 @@ def _check_repeats(table: Table, items: Sequence[tuple[str, ...]], prediction: s
         if header != prediction
     }
     # The column that separates the repeats with the fewest values is a model's name, not a row id.
-    values = {h: len(set(map(str, table.values(h)))) for h, n in counts.items() if n > 1.2 * distinct}
+    values = {
+        h: len(set(map(str, table.values(h)))) for h, n in counts.items() if n > 1.2 * distinct
+    }
     header = min(values, key=values.__getitem__, default=None)
     if header is not None and values[header] < distinct:
-        advice = f"The column {header!r} tells them apart: pass --column {quote(f'model={header}')}."
+        advice = (
+            f"The column {header!r} tells them apart: pass --column {quote(f'model={header}')}."
+        )
     else:
         advice = "Remove the repeats, or tell models apart in a `model` column."
     raise InputError(

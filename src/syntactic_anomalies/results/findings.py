@@ -1,0 +1,88 @@
+"""The one rule that decides whether a measurement differs from its null.
+
+It does if its p-value is below 0.05 after Holm's adjustment over all the tests of a report, and
+its interval leaves out the null.
+"""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from math import hypot
+from typing import Any, NamedTuple
+
+from syntactic_anomalies.results.measurements import CHANCE, Key, Measurement
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.scoring.intervals import Estimate
+from syntactic_anomalies.scoring.significance import approximate_p_value, holm
+
+LEVEL = 0.05
+
+_KEY_FIELDS = [field.name for field in fields(Key)]
+_ByKey = dict[Key, Measurement]
+
+
+class Verdict(NamedTuple):
+    null: float
+    p_value: float
+    adjusted_p_value: float
+    sign: int
+    """1 if clearly above the null, -1 if clearly below it, and otherwise 0."""
+
+
+def judged(runs: Sequence[Results]) -> list[Results]:
+    """The runs, in which each tested measurement also has a `verdict`."""
+    copies = [replace(run, measurements=[dict(m) for m in run.measurements]) for run in runs]
+    tests = [test for run in copies for test in _tests(run)]
+    for (m, null, p_value), adjusted in zip(tests, holm([p for *_, p in tests]), strict=True):
+        sign = (m["ci_low"] > null) - (m["ci_high"] < null) if adjusted < LEVEL else 0
+        m["verdict"] = Verdict(null, p_value, float(adjusted), sign)
+    return copies
+
+
+def is_above(measurement: Measurement | None) -> bool:
+    return _sign(measurement) > 0
+
+
+def is_below(measurement: Measurement | None) -> bool:
+    return _sign(measurement) < 0
+
+
+def _sign(measurement: Measurement | None) -> int:
+    return measurement["verdict"].sign if measurement and "verdict" in measurement else 0
+
+
+def _tests(run: Results) -> list[tuple[Measurement, float, float]]:
+    """Each measurement that a finding may rest on, with its null and its p-value."""
+    by_key = {Key(**{name: m[name] for name in _KEY_FIELDS}): m for m in run.over_seeds}
+    tests = []
+    for key, m in by_key.items():
+        if m["ci_low"] is None or not (found := _null(key, by_key, run.manifest)):
+            continue
+        versus, null, null_error = found
+        if stored := by_key.get(replace(key, versus=versus, metric="p_value")):
+            tests.append((m, null, stored["value"]))
+        elif key.analysis != "permuted_labels":
+            # Version 1 has few p-values, and its permuted labels have no spread to go by.
+            error = hypot(_standard_error(m), null_error)
+            tests.append((m, null, approximate_p_value(m["value"] - null, error, m["n"])))
+    return tests
+
+
+def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, float, float] | None:
+    """The name, value and standard error of what a measurement is tested against, if anything."""
+    if key.versus and key.metric in ("accuracy_change", "accuracy_drop"):
+        return key.versus, 0.0, 0.0
+    if key.metric == "error_rate":
+        rest = by_key.get(replace(key, subset=f"not_{key.subset}"))
+        if rest is None or rest["ci_low"] is None:
+            return None
+        return rest["subset"], rest["value"], _standard_error(rest)
+    if key.metric != "accuracy":
+        return None
+    if key.analysis == "detection" or (key.analysis == "transfer" and key.train != key.test):
+        return CHANCE, manifest.get("majority_rates", {}).get(key.test, 0.5), 0.0
+    matched = key.subset == "matched" and not str(key.encoder).startswith("surprisal:")
+    return (CHANCE, 0.5, 0.0) if matched or key.analysis == "permuted_labels" else None
+
+
+def _standard_error(m: Measurement) -> float:
+    return Estimate(m["value"], m["ci_low"], m["ci_high"]).standard_error
