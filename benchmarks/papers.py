@@ -16,7 +16,7 @@ from results_page.figures import ENCODER_RUNS, keep, short_name
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
-from syntactic_anomalies.reporting.probes.encoders import encoders_of, over_seeds
+from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import select
@@ -83,7 +83,7 @@ def figures_of(results):
     if run.manifest["settings"].get("seeds", 1) == 1:
         return run.measurements
     permuted = select(run.measurements, analysis="permuted_labels")
-    return over_seeds(run) + [figure for figure in permuted if figure["seed"] is not None]
+    return run.over_seeds + [figure for figure in permuted if figure["seed"] is not None]
 
 
 def study(encoder, **settings):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number, p_values
 from syntactic_anomalies.results.findings import LEVEL
-from syntactic_anomalies.results.measurements import distinct
+from syntactic_anomalies.results.measurements import Measurement, distinct
 from syntactic_anomalies.results.results import Results
 
 _FIELDS = ("run", "analysis", "encoder", "layer", "pooling", "train", "test", "split", "subset")
@@ -12,7 +12,9 @@ _OUTCOMES = {1: "above", 0: "not clearly different", -1: "below"}
 
 
 def significance_section(runs: Sequence[Results]) -> Section:
-    tested = [m | {"run": run.name} for run in runs for m in run.measurements if "verdict" in m]
+    tested: list[Measurement] = [
+        m | {"run": run.name} for run in runs for m in run.measurements if "verdict" in m
+    ]
     section = Section(
         "Significance",
         "One rule decides every “detects”, “higher”, “lower” and “clearly” on this page. The "

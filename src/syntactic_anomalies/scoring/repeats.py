@@ -12,7 +12,7 @@ from syntactic_anomalies.scoring.intervals import NORMAL_QUANTILE, Estimate
 
 @dataclass(frozen=True)
 class Spread:
-    """Student's t on the sum of both variances, with Welch and Satterthwaite's degrees of freedom."""
+    """Student's t on the sum of both variances, with Welch's degrees of freedom."""
 
     pooled: Estimate
     """The mean, with an interval over the test items alone."""

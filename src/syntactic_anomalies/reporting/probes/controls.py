@@ -17,9 +17,9 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         "Controls",
         "Random weights: the same architecture, untrained. Surface: length, punctuation and the "
         "position of word classes, with no encoder. Permuted labels: the mean of several "
-        "permutations, whose spread is in the interval. It should be 50%. Description length is the online code's "
-        "cost in bits per training label: guessing costs 1, and less means that the signal is "
-        "easier to find.",
+        "permutations, whose spread is in the interval. It should be 50%. Description length is "
+        "the online code's cost in bits per training label: guessing costs 1, and less means that "
+        "the signal is easier to find.",
     )
     rows: list[list[Cell]] = []
     for encoder in (

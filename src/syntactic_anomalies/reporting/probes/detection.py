@@ -76,8 +76,8 @@ def _stored_comparisons(encoders: Sequence[EncoderResults]) -> list[Measurement]
 def comparison_section(encoders: Sequence[EncoderResults], across_runs: Results) -> Section:
     section = Section(
         "Encoder against encoder",
-        "The difference in detection accuracy, in points, on the same test pairs. The adjusted p-value "
-        "allows for all the tests on this page, and the sentences go by it.",
+        "The difference in detection accuracy, in points, on the same test pairs. The adjusted "
+        "p-value allows for all the tests on this page, and the sentences go by it.",
     )
     measurements = [*_stored_comparisons(encoders), *across_runs.measurements]
     differences = select(measurements, metric="accuracy_change")
