@@ -34,7 +34,10 @@ class StressConfig(script_config.BuildConfig):
     seed: int = 0
 
     def options(self) -> dict:
-        return super().options() | {"config": self.name}
+        options = super().options() | {"config": self.name}
+        if options.pop("lower_case"):
+            raise sa.InputError("lower_case does not apply to the stress tests. Leave it out.")
+        return options
 
 
 class NliStressTests(datasets.GeneratorBasedBuilder):

@@ -13,17 +13,25 @@ _WORD = re.compile(r"\w+")
 _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w))""")
 _LAST_WORD = re.compile(r"[\w.]+$")
 _INITIALS = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]|[A-HJ-Z]")
-_BEFORE_NAMES = re.compile(
-    "Adm|Capt|Cmdr|Col|Dr|Ft|Gen|Gov|Hon|Lt|Maj|Messrs|Mlle|Mme|Mr|Mrs|Ms|Mt|Ph.D|Pres|Prof|Pub|"
-    "Rep|Rev|Sen|Sgt|St|Ste|Co|Corp|Inc|Ltd|Jr|Sr|cf|v|vs"
+_BEFORE_NAMES = frozenset(
+    """Adm Assoc Asst Atty Brig Capt Cdr Cmdr Col Cpl Det Dr Drs Fr Ft Gen Gov Hon Insp Lieut Lt Maj
+    Messrs Mlle Mme Mr Mrs Ms Msgr Mt Mx Ph.D Pres Prof Pte Pub Pvt Rep Reps Rev Rt Sen Sens Sgt
+    Sra St Ste Supt Bros Co Corp Dept Inc Ltd Jr Sr Univ cf v viz vs""".split()
+)
+_BEFORE_LOWER_CASE = frozenset(
+    [*map(str.lower, _BEFORE_NAMES), *"al approx ave blvd esp etc incl lb lbs oz rd".split()]
 )
 _BEFORE_NUMBERS = re.compile(
-    "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|approx|art|ca?|ch|eq|fed|figs?|nos?|pp?|reg|rs|"
-    "sec|stat|tel|vol",
+    "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|approx|apt|arts?|bldg|ca?|ch|chap|eqn?s?|est|"
+    "ext?|fed|figs?|ft|hwy|nos?|nr|op|paras?|pp?|pt|refs?|reg|rm|rs|rte|sect?|stat|tab|tel|ver|vols?",
     re.I,
 )
 
-_TOKENIZED = re.compile(r"""[^.\s] [.!?](?: ?["'”’)\]])*$|\w (?:n't|'t) """)
+_TOKENIZED = re.compile(r"""[^.\s] [.!?](?: ?["'”’)\]])*$|\w (?:n't|'t) | @[-,.]@ """)
+_LOOSE_STOP = re.compile(r"\w [.!?] \w")
+_ATTACHED_MARK = re.compile(r"\w{3}[.,!?](?!\w)")
+# WikiText marks the hyphens, commas and points that it cut out of words and numbers.
+_CUT_OUT_MARK = re.compile(r" @([-,.])@ ")
 _TREEBANK_MARKS = {"``": '"', "''": '"', "-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]"}
 _CLINGS_LEFT = re.compile(r"[.,;:!?%)\]}”’…]+|n['’]t|['’](?:s|t|m|d|re|ve|ll|clock)", re.I)
 _CLINGS_RIGHT = frozenset("([{“‘$£€")
@@ -47,7 +55,7 @@ def is_prose(cells: Iterable[object]) -> bool:
     return sum(length >= 3 for length in lengths) > len(lengths) / 2
 
 
-def split_sentences(cell: str) -> list[str]:
+def split_sentences(cell: str, *, lower_case: bool = False) -> list[str]:
     """Cut normalised text at sentence ends, detokenising it first if it is tokenised.
 
     This needs no parse, so duplicates can go and a sample can be drawn before any parsing. It
@@ -57,15 +65,17 @@ def split_sentences(cell: str) -> list[str]:
         cell = detokenize(cell)
     sentences, start = [], 0
     for boundary in _BOUNDARY.finditer(cell):
-        if _ends_sentence(cell, boundary):
+        if _ends_sentence(cell, boundary, lower_case):
             sentences.append(cell[start : boundary.end()].strip())
             start = boundary.end()
     return [sentence for sentence in [*sentences, cell[start:]] if sentence]
 
 
-def _ends_sentence(cell: str, boundary: re.Match[str]) -> bool:
+def _ends_sentence(cell: str, boundary: re.Match[str], lower_case: bool) -> bool:
     following = boundary[1]
-    if not (following.isupper() or following.isdigit()):
+    # After a closing quote or bracket, a small letter may go on: "why?" she asked.
+    opens_small = lower_case and following.islower() and boundary[0].rstrip()[-1] in ".!?"
+    if not (following.isupper() or following.isdigit() or opens_small):
         return False
     before = cell[max(0, boundary.start() - 20) : boundary.start()]
     if boundary[0].startswith("..") or before.endswith(". "):
@@ -75,16 +85,21 @@ def _ends_sentence(cell: str, boundary: re.Match[str]) -> bool:
         return True
     if following.isdigit() and _BEFORE_NUMBERS.fullmatch(word[0]):
         return False
-    return not (_BEFORE_NAMES.fullmatch(word[0]) or _INITIALS.fullmatch(word[0]))
+    if lower_case and word[0].islower():
+        return not (word[0] in _BEFORE_LOWER_CASE or _INITIALS.fullmatch(word[0].upper()))
+    return not (word[0] in _BEFORE_NAMES or _INITIALS.fullmatch(word[0]))
 
 
 def looks_tokenized(text: str) -> bool:
-    return _TOKENIZED.search(text) is not None
+    return bool(
+        _TOKENIZED.search(text) or (_LOOSE_STOP.search(text) and not _ATTACHED_MARK.search(text))
+    )
 
 
 def detokenize(text: str) -> str:
-    """Undo Moses or Treebank spacing: `we don 't , " she said .`"""
-    tokens = [_TREEBANK_MARKS.get(token, token) for token in text.split()]
+    """Undo Moses, Treebank or WikiText spacing: `we don 't , " she said .`"""
+    text = _CUT_OUT_MARK.sub(r"\1", text)
+    tokens = [_TREEBANK_MARKS.get(token.upper(), token) for token in text.split()]
     open_quotes: set[str] = set()
     pieces: list[str] = []
     glued = True
