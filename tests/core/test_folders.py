@@ -14,7 +14,7 @@ def write(out, name):
 
 
 def names(folder):
-    return {path.name for path in folder.iterdir() if path.suffix != ".lock"}
+    return {path.name for path in folder.iterdir()}
 
 
 @pytest.mark.parametrize("name", ["thesis.tex", "things.json"])

@@ -1,11 +1,10 @@
 """The terminal: progress and messages on stderr, results on stdout."""
 
-import re
 import sys
 import time
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import typer
@@ -17,25 +16,45 @@ from rich.text import Text
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.printable import printable
 
 DEMO_NOTICE = "This is demo data: a small model-written sample. Do not publish figures from it."
 _LOG_SECONDS = 30
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def say(message: str, *, err: bool = False) -> None:
     """Print text as it is, but for control characters, which a terminal would obey."""
-    typer.echo(_CONTROL.sub("\ufffd", message), err=err)
+    with nullcontext() if err else writing_output():
+        typer.echo(printable(message), err=err)
+
+
+@contextmanager
+def writing_output() -> Iterator[None]:
+    """Standard output may be a file, on a disk that is full."""
+    try:
+        yield
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # The reader has had enough, as `head` does, and Typer exits quietly.
+    except OSError as error:
+        # Python flushes once more as it exits, which would fail again with a traceback.
+        with suppress(OSError):
+            sys.stdout.close()
+        raise InputError(
+            f"Could not write the output, so it is incomplete: {error.strerror}. "
+            "Free some space, or send it elsewhere."
+        ) from error
 
 
 def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for name in header:
-        table.add_column(Text(name), overflow="fold")
+        table.add_column(Text(printable(name)), overflow="fold")
     for row in rows:
-        table.add_row(*(Text(_CONTROL.sub("\ufffd", cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     say(f"\n{title}")
-    Console(width=None if sys.stdout.isatty() else 200).print(table)
+    with writing_output():
+        Console(width=None if sys.stdout.isatty() else 200).print(table)
 
 
 def show_results(folder: Path) -> None:
@@ -107,3 +126,5 @@ def explaining_failures() -> Iterator[None]:
     except InputError as error:
         say(f"Error: {error}", err=True)
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

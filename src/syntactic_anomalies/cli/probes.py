@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
-from syntactic_anomalies.cli.console import say, show_results
+from syntactic_anomalies.cli.console import say, show_results, writing_output
 from syntactic_anomalies.core.read_options import with_reading
 
 
@@ -89,7 +89,8 @@ def score(
     from syntactic_anomalies.core.spreadsheets import write_csv
 
     table = [[round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in rows]
-    write_csv(sys.stdout, [list(rows[0]), *table])
+    with writing_output():
+        write_csv(sys.stdout, [list(rows[0]), *table])
 
 
 def report(

@@ -9,9 +9,8 @@ import zipfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from filelock import FileLock
-
 from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.folders import locked
 
 Download = Callable[[Path], None]
 """Puts a resource somewhere below the scratch folder it is given, or raises OSError."""
@@ -53,8 +52,7 @@ def conda_forge(package: str) -> Download:
 
 def fetch(target: Path, *, marker: str, sources: Sequence[Download]) -> None:
     """Make `target` the downloaded folder that holds the file `marker`, unless it is there."""
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(target.parent / f".{target.name}.lock"):
+    with locked(target):
         if target.exists():
             return
         failures = []

@@ -106,7 +106,6 @@ class FolderFormat:
         for path in [*sorted(folder.rglob("*"), reverse=True), folder]:
             with suppress(OSError):  # Only an empty folder can be removed.
                 path.rmdir()
-        folder.with_name(f".{folder.name}.lock").unlink(missing_ok=True)
 
     def _own_files(self, folder: Path) -> set[str]:
         listed = set((self._manifest_in(folder) or {}).get("files", []))
@@ -156,8 +155,15 @@ def locked(folder: Path) -> Iterator[None]:
     folder = folder.resolve()
     with explaining_write_failures(folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f".{folder.name}.lock")):
-            yield
+        lock = folder.with_name(f".{folder.name}.lock")
+        with FileLock(lock):
+            try:
+                yield
+            finally:
+                # A process that waits on the deleted file notices, and locks a new one. Windows
+                # refuses to delete an open file, but there filelock does it on release.
+                with suppress(OSError):
+                    lock.unlink()
 
 
 def _card_hash(folder: Path) -> str | None:

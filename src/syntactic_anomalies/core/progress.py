@@ -7,6 +7,8 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Protocol
 
+from syntactic_anomalies.core.printable import printable
+
 Advance = Callable[[int], None]
 
 
@@ -65,10 +67,10 @@ def step(description: str, total: int) -> Iterator[Advance]:
     if total == 0:
         yield lambda amount: None
     else:
-        with _listener.get().step(description, total) as advance:
+        with _listener.get().step(printable(description), total) as advance:
             yield advance
 
 
 def tell(message: str, *, always: bool = False) -> None:
     """`always` shows the message even where progress bars are turned off."""
-    _listener.get().tell(message, always=always)
+    _listener.get().tell(printable(message), always=always)

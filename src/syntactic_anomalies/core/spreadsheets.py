@@ -4,6 +4,8 @@ import csv
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from syntactic_anomalies.core.printable import printable
+
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -14,6 +16,6 @@ def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
 
 
 def _inert(cell: object) -> object:
-    if isinstance(cell, str) and cell.lstrip().startswith(_FORMULA_STARTS):
-        return "'" + cell
-    return cell
+    if not isinstance(cell, str):
+        return cell
+    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)

@@ -70,6 +70,7 @@ def build(
         "records": candidates.records,
         "sentences": len(candidates.ordered),
         "duplicates": candidates.duplicates,
+        "near_duplicates": candidates.near_duplicates,
         "examined": collector.examined,
         "filtered": _ranked(collector.filtered),
         "skipped": {config: _ranked(counts) for config, counts in collector.skipped.items()},

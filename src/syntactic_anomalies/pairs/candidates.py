@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from syntactic_anomalies.anomalies import check_text
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import Table, identity, split_sentences
+from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
 
 
 class Candidate(NamedTuple):
@@ -22,6 +25,8 @@ class Candidates:
     """Any first part of this list is a random sample."""
     records: int = 0
     duplicates: int = 0
+    near_duplicates: dict[str, int] = field(default_factory=dict)
+    """How many `sentences` have one, and in how many `groups`."""
 
 
 def split_of(record: str, seed: int) -> str:
@@ -49,10 +54,24 @@ def collect_candidates(tables: Sequence[Table], columns: Sequence[str], seed: in
                         found.duplicates += 1
                         entry = (*min(entry, rival)[:3], _better_spelling(sentence, rival[3]))
                     best[key] = entry
-    for key in sorted(best, key=lambda key: digest(seed, "order", key)):
-        _, _, split, sentence = best[key]
-        found.ordered.append(Candidate(key, sentence, split))
+    candidates = [Candidate(key, text, split) for key, (*_, split, text) in sorted(best.items())]
+    candidates, found.near_duplicates = _with_near_duplicates_together(candidates)
+    found.ordered = sorted(candidates, key=lambda each: digest(seed, "order", each.pair_id))
     return found
+
+
+def _with_near_duplicates_together(
+    candidates: list[Candidate],
+) -> tuple[list[Candidate], dict[str, int]]:
+    """A group takes the split of its first member, and any other sentence keeps its own."""
+    groups = near_duplicate_groups([candidate.text for candidate in candidates])
+    splits: dict[int, str] = {}
+    moved = [
+        candidate._replace(split=splits.setdefault(group, candidate.split))
+        for candidate, group in zip(candidates, groups.tolist(), strict=True)
+    ]
+    sizes = np.bincount(groups)
+    return moved, {"sentences": int(sizes[sizes > 1].sum()), "groups": int((sizes > 1).sum())}
 
 
 def _better_spelling(one: str, other: str) -> str:

@@ -5,16 +5,18 @@ test items.
 """
 
 import re
+import warnings
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
 from rensa import RMinHash
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputWarning
 from syntactic_anomalies.corpus import identity
 
 SIMILARITY = 0.8
@@ -28,20 +30,16 @@ _LONG_CHAIN_SHARE, _LONG_CHAIN = 0.02, 50
 _DIGITS = re.compile(r"\d+( \d+)*")
 
 
-class NearDuplicates(NamedTuple):
-    groups: np.ndarray
-    """A number for each sentence, which it shares with its near-duplicates and with theirs."""
-    templated: int
-    """How many sentences have near-duplicates that could not be kept in their group."""
+def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
+    """A number for each sentence, which it shares with its near-duplicates and with theirs.
 
-
-def find_near_duplicates(sentences: Sequence[str]) -> NearDuplicates:
-    """Order and case of words do not count, and all numbers are alike."""
+    The order and case of words do not count, and all numbers are alike.
+    """
     keys = [" ".join(sorted(_DIGITS.sub("0", identity(text)).split())) for text in sentences]
     # Sorted, so that the order of the sentences cannot matter.
     distinct = sorted(set(keys))
     if not distinct:
-        return NearDuplicates(np.zeros(0, np.int64), 0)
+        return np.zeros(0, np.int64)
     place = {key: number for number, key in enumerate(distinct)}
     rows = np.array([place[key] for key in keys])
     words = _word_matrix(distinct)
@@ -55,7 +53,15 @@ def find_near_duplicates(sentences: Sequence[str]) -> NearDuplicates:
         if _are_similar(words, members, others).mean() < 0.5:
             groups[members] = len(sizes) + members
             templated += int(np.isin(rows, members).sum())
-    return NearDuplicates(groups[rows], templated)
+    if templated:
+        warnings.warn(
+            f"{templated:,} sentences seem to be made from a template: each is a word or two from "
+            "another, so they cannot be kept apart as near-duplicates. Test sentences then "
+            "resemble training sentences, so figures may be too high and intervals too narrow.",
+            InputWarning,
+            stacklevel=2,
+        )
+    return groups[rows]
 
 
 def _tokens(key: str) -> list[str]:
@@ -79,10 +85,13 @@ def _band_hashes(keys: Sequence[str]) -> np.ndarray:
     """[bands, sentences]. Similar sentences are likely to agree in some band."""
     weights = np.random.default_rng(0).integers(2**32, size=_BAND_SIZE, dtype=np.uint32) | 1
     bands = np.empty((_BANDS, len(keys)), np.uint32)
-    for rows in _chunks(len(keys)):
-        tokens = [_tokens(key) for key in keys[rows]]
-        digests = RMinHash.digests_from_token_sets(tokens, _BANDS * _BAND_SIZE, 0)
-        bands[:, rows] = (np.array(digests, np.uint32).reshape(-1, _BANDS, _BAND_SIZE) @ weights).T
+    with progress.step("Finding near-duplicates", len(keys)) as advance:
+        for start in range(0, len(keys), _CHUNK):
+            tokens = [_tokens(key) for key in keys[start : start + _CHUNK]]
+            digests = RMinHash.digests_from_token_sets(tokens, _BANDS * _BAND_SIZE, 0)
+            by_band = np.array(digests, np.uint32).reshape(-1, _BANDS, _BAND_SIZE)
+            bands[:, start : start + _CHUNK] = (by_band @ weights).T
+            advance(len(tokens))
     return bands
 
 
@@ -106,7 +115,3 @@ def _are_similar(words: csr_array, one: np.ndarray, other: np.ndarray) -> np.nda
     lengths = np.diff(words.indptr)
     shared = words[one].multiply(words[other]).sum(axis=1)
     return 2 * shared >= SIMILARITY * (lengths[one] + lengths[other]) - 1e-9
-
-
-def _chunks(count: int) -> Iterator[slice]:
-    return (slice(start, start + _CHUNK) for start in range(0, count, _CHUNK))

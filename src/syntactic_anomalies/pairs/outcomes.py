@@ -1,8 +1,7 @@
 """Parsing sentences and applying the rules, in this process or several."""
 
-from collections import deque
 from collections.abc import Generator, Sequence
-from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,6 +10,7 @@ from syntactic_anomalies.anomalies import ANOMALIES, Pair, Skip
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser
 from syntactic_anomalies.core.arguments import as_sentences
 from syntactic_anomalies.core.errors import check_choice, check_positive
+from syntactic_anomalies.core.workers import in_workers
 from syntactic_anomalies.corpus import normalize
 
 if TYPE_CHECKING:
@@ -69,17 +69,9 @@ def stream_outcomes(
         for chunk in chunks:
             yield from rules.apply(chunk)
         return
-    pool = ProcessPoolExecutor(num_proc)
-    pending: deque[Future[list[Outcome]]] = deque()
-    try:
-        for chunk in chunks:
-            pending.append(pool.submit(rules.apply, chunk))
-            if len(pending) > num_proc + 1:
-                yield from pending.popleft().result()
-        while pending:
-            yield from pending.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with closing(in_workers(rules.apply, chunks, num_proc)) as results:
+        for outcomes in results:
+            yield from outcomes
 
 
 def explain(sentences: Sequence[str], rules: Rules) -> list[dict[str, Pair | Skip]]:

@@ -8,6 +8,8 @@ import numpy as np
 from syntactic_anomalies.core.errors import Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.pairs.grouping import normal_halves
+from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import Pairs
 
 
@@ -63,8 +65,11 @@ def with_all_splits(pairs: Pairs, note: Note) -> Pairs:
 
 
 def _tenths(pairs: Pairs) -> np.ndarray:
-    """0 to 9 for each row. It depends on the pair's normal half, so it is the same in any task."""
-    by_pair: dict[str, int] = {}
-    for _, sentence, pair_id in sorted(zip(pairs.labels, pairs.sentences, pairs.ids, strict=True)):
-        by_pair.setdefault(pair_id, int(words_hash(sentence), 16) % 10)
-    return np.array([by_pair[pair_id] for pair_id in pairs.ids])
+    """0 to 9 for each row. It depends on the pair's normal half, so it is the same in any task.
+
+    Near-duplicates all take the tenth of one of them.
+    """
+    normal = normal_halves(pairs).tolist()
+    groups = near_duplicate_groups(normal).tolist()
+    least = dict(sorted(zip(groups, map(words_hash, normal), strict=True), reverse=True))
+    return np.array([int(least[group], 16) % 10 for group in groups], np.int64)

@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 
+from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.spreadsheets import write_csv
 from syntactic_anomalies.reporting.elements import Cell, Marked, Number, Plot, ResultTable, Section
 from syntactic_anomalies.reporting.plots import to_svg
@@ -45,7 +46,7 @@ def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Pat
     environment.filters["on_page"] = _rows_on_page
     environment.filters["shell"] = shlex.join
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
-    return environment.get_template("report.html").render(runs=runs, sections=sections)
+    return printable(environment.get_template("report.html").render(runs=runs, sections=sections))
 
 
 def _rows_on_page(table: ResultTable) -> Sequence[Sequence[Cell]]:

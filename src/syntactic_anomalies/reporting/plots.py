@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.reporting.elements import Plot
 from syntactic_anomalies.results.measurements import Measurement
 
@@ -64,6 +65,7 @@ def heat_map(
     title: str, rows: Series, columns: Sequence[str], *, axes_titles: tuple[str, str], floor: float
 ) -> Plot:
     """Colour runs from the rate `floor` to 1. `axes_titles` name the rows, then the columns."""
+    labels = [printable(name) for name in columns]
 
     def draw(axes: Any) -> None:
         grid = np.array([_percentages(measurements)[0] for measurements in rows.values()])
@@ -72,7 +74,7 @@ def heat_map(
             colour = "white" if value > 100 * (floor + 0.6 * (1 - floor)) else "#111"
             text = "–" if np.isnan(value) else f"{value:.1f}"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-        axes.set_xticks(np.arange(len(columns)) + 0.5, columns, rotation=30 * (len(columns) > 4))
+        axes.set_xticks(np.arange(len(columns)) + 0.5, labels, rotation=30 * (len(columns) > 4))
         axes.set_yticks(np.arange(len(rows)) + 0.5, [_wrapped(name, 24) for name in rows])
         axes.set(ylabel=axes_titles[0], xlabel=axes_titles[1], ylim=(len(rows), 0))
         axes.tick_params(length=0)
@@ -87,7 +89,7 @@ def curves(title: str, steps: Sequence[Any], series: Series, *, step_axis: str) 
     def draw(axes: Any) -> None:
         for index, (name, measurements) in enumerate(series.items()):
             value, low, high = _percentages(measurements)
-            axes.plot(steps, value, "o-", markersize=3, color=_colour(index), label=name)
+            axes.plot(steps, value, "o-", markersize=3, color=_colour(index), label=printable(name))
             axes.fill_between(steps, low, high, color=_colour(index), alpha=0.15, linewidth=0)
         axes.axhline(50, color="#444", linestyle=":", linewidth=1)
         axes.set_xticks(steps[:: 1 + len(steps) // 16])
@@ -125,4 +127,4 @@ def _colour(index: int) -> str:
 
 
 def _wrapped(name: str, width: int) -> str:
-    return textwrap.fill(name.replace("+", " + "), width)
+    return textwrap.fill(printable(name).replace("+", " + "), width)

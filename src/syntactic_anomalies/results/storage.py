@@ -61,13 +61,17 @@ def read_results(source: PathLike, *, with_probes: bool = False) -> Results:
     return Results(manifest, measurements, predictions, probes, folder.resolve().name)
 
 
+def read_measurements(folder: Path) -> Results:
+    """Without the predictions, which a published copy lacks."""
+    return Results(_read_manifest(folder), _read_measurements(folder))
+
+
 def load_results(results: PathLike) -> "DataFrame":
     """The results.jsonl of a results folder, or of its published copy, as a DataFrame."""
     import pandas as pd
 
-    folder = local_folder(results, "model")
-    _read_manifest(folder)
-    return pd.DataFrame(_read_measurements(folder)).astype(_INTEGERS | _FLOATS)
+    run = read_measurements(local_folder(results, "model"))
+    return pd.DataFrame(run.measurements).astype(_INTEGERS | _FLOATS)
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:

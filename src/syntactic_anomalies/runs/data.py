@@ -17,6 +17,7 @@ from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.clean import read_clean
 from syntactic_anomalies.pairs.external import read_external
+from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -35,16 +36,19 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
         check_choice("config", name, configs)
     forms = {name + CONTENT_ONLY for name in configs}
     names = list(dict.fromkeys(wanted)) or [name for name in configs if name not in forms]
+    if names:
+        configs = configs | {task.name: task for task in grouped_tasks([configs[n] for n in names])}
     shortages = {name: _shortage(configs[name]) for name in names}
     tasks = [configs[name] for name in names if not shortages[name]]
     if not tasks:
         causes = " ".join(filter(None, shortages.values())) or "There is only clean text."
         remedy = "Build from more text, or raise --max-pairs." if dataset.is_as_built else ""
         raise InputError(f"{causes} {remedy}".strip())
-    data = StudyData(tasks, clean=dataset.clean)
+    data = StudyData(tasks, clean=dataset.clean and grouped_clean(dataset.clean))
     for task in tasks:
         if (form := configs.get(task.name + CONTENT_ONLY)) is not None:
             form = form if dataset.is_as_built else _with_full_sentence(form, task)
+            form = with_groups_of(form, task)
             shortages[form.name] = _shortage(form)
             if not shortages[form.name]:
                 data.content_only[task.name] = form
@@ -61,7 +65,8 @@ def add_clean(
     data: StudyData, source: str, column: str | None, options: ReadOptions, note: Note
 ) -> None:
     trained_on = _trained_on(data.tasks_and_content_only)
-    data.clean = read_clean(source, column, options, trained_on=trained_on, note=note)
+    clean = read_clean(source, column, options, trained_on=trained_on, note=note)
+    data.clean = grouped_clean(clean)
 
 
 def note_other_parser(dataset: LoadedDataset, note: Note) -> None:
@@ -130,10 +135,11 @@ def _rarer_label_count(pairs: Pairs) -> int:
 def _shortage(task: Pairs) -> str | None:
     """Why there is too little here, in words."""
     test = task.test
-    count = min(len(set(test.ids[test.labels == label])) for label in (0, 1))
+    count = min(len(set(test.groups[test.labels == label])) for label in (0, 1))
     if count >= MIN_GROUPS:
         return _training_shortage(task)
     unit = "test pairs" if test.is_paired else "test sentences of the rarer label"
+    unit += " once near-duplicates count as one" * bool((test.groups != test.ids).any())
     return f"Too little data for {task.name}: {count} {unit}, and a figure needs {MIN_GROUPS}."
 
 

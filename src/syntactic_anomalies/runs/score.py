@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from typing import Any
 
@@ -21,7 +21,10 @@ from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.probes.saving import load_probe
-from syntactic_anomalies.results.storage import PROBE_RESULTS
+from syntactic_anomalies.results.findings import is_above, judged
+from syntactic_anomalies.results.measurements import select
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
 from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
 
 # Large enough for another device or number format, and too small for other weights.
@@ -74,6 +77,7 @@ def score(
         if (entry["layer"], entry["pooling"]) == view:
             probabilities = load_probe(folder, entry).probabilities(features)
             by_task.setdefault(entry["train"], []).append(probabilities)
+    _warn_of_chance(read_measurements(folder), name, view, by_task)
     means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
     return [
         {"sentence": sentence}
@@ -81,6 +85,24 @@ def score(
         | {key: value for key, value in places[row].items() if key not in means}
         for row, sentence in enumerate(sentences)
     ]
+
+
+def _warn_of_chance(run: Results, encoder: str, view: View, tasks: Collection[str]) -> None:
+    """By the same rule as the run's report."""
+    (run,) = judged([run])
+    own = {"analysis": "detection", "metric": "accuracy", "encoder": encoder, **view._asdict()}
+    at_chance = [
+        f"{m['test']} ({m['value']:.1%})"
+        for m in select(run.over_seeds, **own)
+        if m["test"] in tasks and not is_above(m)
+    ]
+    if at_chance:
+        warnings.warn(
+            f"The probes on {encoder} were not clearly above chance on {', '.join(at_chance)}, "
+            "so those scores may mean nothing.",
+            InputWarning,
+            stacklevel=4,
+        )
 
 
 def _choose_encoder(

@@ -1,0 +1,73 @@
+"""Putting near-duplicate pairs into groups, which intervals resample whole."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
+from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
+
+# MinHash can miss a near-duplicate when building, and find it among fewer sentences here.
+_TOLERATED_LEAK = 0.01
+
+
+def grouped_tasks(tasks: Sequence[Pairs]) -> list[Pairs]:
+    """Warns of test pairs that have a near-duplicate in any task's training data."""
+    parts = [task.split(name) for task in tasks for name in SPLITS]
+    found = near_duplicate_groups([text for part in parts for text in normal_halves(part)])
+    numbers = np.split(found, np.cumsum([len(part) for part in parts])[:-1])
+    places = [(task.name, name) for task in tasks for name in SPLITS]
+    trained_on = np.concatenate(
+        [n for n, (_, s) in zip(numbers, places, strict=True) if s != "test"]
+    )
+    splits: dict[str, dict[str, Pairs]] = {task.name: {} for task in tasks}
+    for (name, split), part, own in zip(places, parts, numbers, strict=True):
+        splits[name][split] = _with_groups(part, own)
+        if split == "test":
+            _warn_of_leak(part, np.isin(own, trained_on))
+    return [Pairs.from_splits(name, **own) for name, own in splits.items()]
+
+
+def grouped_clean(clean: CleanSet) -> CleanSet:
+    whole = _with_groups(clean.sentences, near_duplicate_groups(list(clean.sentences.sentences)))
+    return CleanSet(whole, replace(clean.content_words, group_ids=whole.groups), clean.tenses)
+
+
+def with_groups_of(form: Pairs, task: Pairs) -> Pairs:
+    """A content-word form, in the groups of its full sentences."""
+    splits = {}
+    for name in SPLITS:
+        rows, full = form.split(name), task.split(name)
+        group_of = dict(zip(full.ids, full.groups, strict=True))
+        splits[name] = replace(
+            rows, group_ids=np.array([group_of.get(i, i) for i in rows.ids], str)
+        )
+    return Pairs.from_splits(form.name, **splits)
+
+
+def normal_halves(pairs: Pairs) -> np.ndarray:
+    """For each row, the normal sentence of its pair. A lone sentence stands for itself."""
+    rows = np.lexsort((pairs.sentences, pairs.labels, pairs.pair_numbers))
+    first = rows[np.unique(pairs.pair_numbers[rows], return_index=True)[1]]
+    return pairs.sentences[first[pairs.pair_numbers]]
+
+
+def _with_groups(pairs: Pairs, numbers: np.ndarray) -> Pairs:
+    """A group takes its least pair id, so a pair with no near-duplicate is its own group."""
+    least = dict(sorted(zip(numbers.tolist(), pairs.ids.tolist(), strict=True), reverse=True))
+    return replace(pairs, group_ids=np.array([least[number] for number in numbers.tolist()], str))
+
+
+def _warn_of_leak(test: Pairs, leaked: np.ndarray) -> None:
+    if leaked.sum() > _TOLERATED_LEAK * len(test):
+        warnings.warn(
+            f"{leaked.sum():,} of the {len(test):,} test sentences of {test.name} have a "
+            "near-duplicate in a task's training or validation split, so its figures may be too "
+            "high. `build` keeps near-duplicates in one split, as does a Dataset without splits.",
+            InputWarning,
+            stacklevel=2,
+        )
