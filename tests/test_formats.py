@@ -32,7 +32,8 @@ def test_stored_datasets_can_be_run_on(tmp_path):
     out = sa.stress.run(
         lambda pairs: ["neutral"] * len(pairs), data=STORED / "stress-dataset-1", out=tmp_path / "b"
     )
-    assert result_rows(out) == result_rows(STORED / "stress-results-1")
+    figures = [row for row in result_rows(out) if row["metric"] != "p_value"]
+    assert figures == result_rows(STORED / "stress-results-1")
 
 
 @pytest.mark.parametrize("name", RESULTS)

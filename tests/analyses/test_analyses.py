@@ -133,6 +133,17 @@ def test_permuted_labels_give_chance(probe):
     assert value(study, seed=None) == pytest.approx(0.5, abs=0.05)
 
 
+def test_the_permuted_labels_interval_covers_chance_in_sound_runs():
+    study = planted.study(task(MOD, 40, 150))
+    permuted_labels.run(study, [spec({MOD: AXES[0] / 2}, seed=seed) for seed in range(20)])
+    found = [figure(study, seed=seed) for seed in range(20)]
+    assert sum(m["ci_low"] <= 0.5 <= m["ci_high"] for m in found) >= 18
+    # One permutation alone lands much further from 50% than its test pairs explain.
+    saved = study.log.predictions().to_pandas()
+    saved["correct"] = (saved.probability > 0.5) == saved.label
+    assert saved.groupby(["seed", "permutation"]).correct.mean().std() > 0.05
+
+
 def test_description_length_ranks_strong_weak_and_no_signal():
     study = planted.study(task(MOD, 320), task(VERB, 320), task(SUB, 320))
     description_length.run(study, [spec({MOD: AXES[0], VERB: AXES[0] / 5})])
@@ -224,12 +235,18 @@ def test_the_transfer_rate_needs_a_target_that_its_own_probe_detects():
 
 
 def test_the_paired_test_tells_a_better_encoder_from_an_equal_one():
+    def encoder(name, strength, seed):
+        """Each encoder has noise of its own, so equal ones err on different sentences."""
+
+        def features(rows):
+            own = [planted.noise(name, sentence) for sentence in rows.sentences]
+            return (own + strength * rows.labels[:, None] * AXES[0]).astype(np.float32)
+
+        return replace(spec({}, encoder=name, seed=seed), features=features)
+
     study = planted.study(task(MOD))
     strengths = {"strong": 1, "weak": 0.15, "same": 0.15}
-    specs = [
-        spec({MOD: AXES[0] * k}, encoder=n, seed=s) for n, k in strengths.items() for s in (0, 1)
-    ]
-    detection.run(study, specs)
+    detection.run(study, [encoder(n, k, seed) for n, k in strengths.items() for seed in (0, 1)])
     predictions = study.log.predictions()
     compare_encoders({name: matching(predictions, encoder=name) for name in strengths}, study.log)
     better, equal = (
@@ -238,4 +255,6 @@ def test_the_paired_test_tells_a_better_encoder_from_an_equal_one():
     gap = value(study, encoder="strong", seed=None) - value(study, encoder="weak", seed=None)
     assert value(study, metric="accuracy_change", **better) == pytest.approx(gap)
     assert value(study, metric="p_value", **better) < 0.001
-    assert value(study, metric="p_value", **equal) == 1
+    change = figure(study, metric="accuracy_change", **equal)
+    assert change["value"] != 0 and change["ci_low"] < -0.03 and change["ci_high"] > 0.03
+    assert 0.05 < value(study, metric="p_value", **equal) < 1

@@ -79,3 +79,32 @@ def test_the_saved_weights_are_those_of_the_best_epoch():
     vectors, labels = examples(band, 100, 2)
     found = ((probe.probabilities(vectors) > 0.5) == labels).mean()
     assert found == probe.tuned["validation_accuracy"]
+
+
+def noisy_examples(rows, seed, strength=2.0, width=300):
+    """So wide that the strongest penalty is the most accurate."""
+    vectors = np.random.default_rng(seed).normal(size=(rows, width)).astype(np.float32)
+    labels = np.arange(rows) % 2
+    vectors += (strength * labels[:, None] / width**0.5).astype(np.float32)
+    return Examples(vectors, labels)
+
+
+@pytest.mark.parametrize("kind", fitting.PROBES)
+def test_probabilities_are_calibrated_and_the_answers_stay(kind):
+    noisy = Job(lambda: (noisy_examples(400, 1, 2.5), noisy_examples(600, 2, 2.5)), (400, 600, 300))
+    (probe,) = fitting.fit_probes([noisy], kind, ProcessGroup(CPU), torch.float32)
+    vectors, labels = noisy_examples(4000, 3, 2.5)
+    found = probe.probabilities(vectors)
+    correct, confidence = (found > 0.5) == labels, np.maximum(found, 1 - found)
+    assert correct.mean() > 0.7
+    for half in (confidence > np.median(confidence), confidence <= np.median(confidence)):
+        assert confidence[half].mean() == pytest.approx(correct[half].mean(), abs=0.04)
+    vectors, labels = noisy_examples(600, 2, 2.5)
+    accuracy = ((probe.probabilities(vectors) > 0.5) == labels).mean()
+    assert accuracy == probe.tuned["validation_accuracy"]
+
+
+def test_a_probe_on_noise_is_unsure():
+    noise = Job(lambda: (noisy_examples(200, 1, 0), noisy_examples(600, 2, 0)), (200, 600, 300))
+    (probe,) = fitting.fit_probes([noise], "mlp", ProcessGroup(CPU), torch.float32)
+    assert 0 < np.abs(probe.probabilities(noisy_examples(500, 3, 0).vectors) - 0.5).mean() < 0.06

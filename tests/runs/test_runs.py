@@ -6,10 +6,12 @@ import json
 import shutil
 
 import evaluate
+import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 import transformers
+from scipy import stats
 from support import SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
 
 import syntactic_anomalies as sa
@@ -34,9 +36,25 @@ def test_every_analysis_has_rows_that_their_fields_identify(full_run):
         "comparison",
     }
     assert len({tuple(row.values())[:-4] for row in rows}) == len(rows)
-    assert all(r["ci_low"] <= r["value"] <= r["ci_high"] for r in rows if r["metric"] != "p_value")
     assert {row["seed"] for row in result_rows(full_run, analysis="detection")} == {0, 1, None}
     assert {row["layer"] for row in result_rows(full_run, analysis="detection")} == {0, 1, 2, None}
+
+
+def test_intervals_are_those_of_scipys_bootstrap_over_the_saved_pairs(full_run):
+    which = {"analysis": "transfer", "seed": 0, "layer": 2}
+    saved = matching(pq.read_table(full_run / "predictions.parquet"), **which).to_pandas()
+    saved["correct"] = (saved.probability > 0.5) == saved.label
+    widths = []
+    for (source, target), cell in saved.groupby(["train", "test"]):
+        (row,) = result_rows(full_run, train=source, test=target, metric="accuracy", **which)
+        by_pair = cell.groupby("pair_id").correct.mean()
+        theirs = stats.bootstrap([by_pair], np.mean, method="percentile", rng=0)
+        # Both are sampled, so an end may differ by one sentence.
+        assert (row["ci_low"], row["ci_high"]) == pytest.approx(
+            theirs.confidence_interval, abs=1.01 / len(cell)
+        )
+        widths.append((row["ci_high"] - row["ci_low"]) * len(cell))
+    assert max(widths) > 6
 
 
 def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
@@ -58,6 +76,7 @@ def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
         stored = {
             row["metric"]: row["value"]
             for row in result_rows(full_run, train=source, test=target, **which)
+            if row["metric"] != "p_value"
         }
         names = ("accuracy", "detection_rate", "auc", "transfer_rate")
         assert stored == {name: metrics[name] for name in names if metrics[name] is not None}
@@ -157,6 +176,23 @@ def test_score_gives_the_runs_own_probabilities(full_run, dataset):
     assert list(scored[0]) == ["sentence", *PAPER_ANOMALIES]
     expected = seeds.to_numpy().reshape(2, -1).mean(0)
     assert [row["verb_ob"] for row in scored] == pytest.approx(expected, abs=1e-3)
+
+
+def test_score_warns_of_probes_that_are_at_chance(dataset, tmp_path):
+    def knows_verb_ob(sentences):
+        perturbed = {
+            r["sentence"]
+            for (c, _), rows in stored.items()
+            for r in rows
+            if c == "verb_ob" and r["label"]
+        }
+        return [[text in perturbed] for text in sentences]
+
+    stored = stored_rows(dataset)
+    options = {"config": ["verb_ob", "subn_obn"], "analysis": "detection", "probe": "logreg"}
+    out = sa.probe(knows_verb_ob, data=dataset, out=tmp_path / "out", **options)
+    with pytest.warns(UserWarning, match=r"above chance on subn_obn \(50.0%\), so"):
+        sa.score(out, SENTENCES[:1], encoder=knows_verb_ob)
 
 
 def test_a_column_is_taken_as_sentences_and_a_whole_table_is_refused(full_run):

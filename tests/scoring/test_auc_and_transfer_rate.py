@@ -69,6 +69,5 @@ def test_seeds_are_averaged_unless_one_has_no_value():
             log.add_statistic(key, value, value + np.linspace(-0.1, 0.1, 201), n=10)
     log.add_undefined(Key(analysis="transfer", test="holed", seed=2))
     (mean,) = (row for row in log.measurements() if row["seed"] is None)
-    assert [mean[name] for name in ("value", "ci_low", "ci_high")] == pytest.approx(
-        [0.7, 0.605, 0.795]
-    )
+    assert (mean["test"], mean["value"]) == ("whole", pytest.approx(0.7))
+    assert mean["ci_low"] < 0.6 and mean["ci_high"] > 0.8

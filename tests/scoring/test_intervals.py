@@ -49,6 +49,33 @@ def test_repeating_a_seed_does_not_narrow_the_interval():
     assert mean == pytest.approx(first | {"seed": None})
 
 
+@pytest.mark.parametrize("seed_spread", [0, 0.05])
+def test_an_interval_over_seeds_covers_their_true_mean(seed_spread):
+    random, covered = np.random.default_rng(0), []
+    for _ in range(200):
+        ease = random.uniform(0.6, 0.9, 200).repeat(2)
+        luck = seed_spread * random.normal(size=(5, 1))
+        found = ResultLog().add_mean(
+            Key(analysis="x"), random.random((5, 400)) < ease + luck, PAIRS
+        )
+        covered.append(found["ci_low"] <= 0.75 <= found["ci_high"])
+    assert 0.91 <= np.mean(covered) <= 0.995
+
+
+def test_seeds_that_disagree_widen_the_interval_of_their_mean():
+    log, pairs = ResultLog(), np.arange(2000).repeat(2)
+    for seed, accuracy in enumerate([0.86, 0.9, 0.82, 0.88]):
+        log.add_mean(Key(analysis="detection", seed=seed), pairs < 2000 * accuracy, pairs)
+    mean = log.measurements()[-1]
+    theirs = stats.ttest_1samp([0.86, 0.9, 0.82, 0.88], 0).confidence_interval()
+    assert (mean["ci_low"], mean["ci_high"]) == pytest.approx(theirs, abs=0.005)
+
+
+def test_a_p_value_can_be_smaller_than_sampling_shows():
+    differences = np.array([1] * 60 + [-1] * 5)
+    assert stats.binomtest(60, 65).pvalue < paired_p_value(differences, np.arange(65)) < 1e-9
+
+
 def test_too_little_data_is_said_in_words():
     log = ResultLog()
     log.add_mean(Key(analysis="detection", test="verb_ob"), [True] * 18, PAIRS[:18])

@@ -63,6 +63,7 @@ def show_results(folder: Path) -> None:
         return
     from syntactic_anomalies.reporting import elements
     from syntactic_anomalies.reporting.writing import sections_of
+    from syntactic_anomalies.results.findings import judged
     from syntactic_anomalies.results.storage import read_results
 
     def text(cell: elements.Cell) -> str:
@@ -73,7 +74,7 @@ def show_results(folder: Path) -> None:
         )
 
     run = read_results(folder)
-    for section in sections_of([run]):
+    for section in sections_of(judged([run])):
         for element in section.elements:
             if isinstance(element, elements.ResultTable) and element.in_terminal:
                 show_table(

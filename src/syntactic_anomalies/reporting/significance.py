@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number, p_values
-from syntactic_anomalies.results.findings import LEVEL
 from syntactic_anomalies.results.measurements import Measurement, distinct
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import LEVEL
 
 _FIELDS = ("run", "analysis", "encoder", "layer", "pooling", "train", "test", "split", "subset")
 _OUTCOMES = {1: "above", 0: "not clearly different", -1: "below"}

@@ -14,9 +14,9 @@ from syntactic_anomalies.reporting.elements import (
     percent,
 )
 from syntactic_anomalies.reporting.stress_examples import examples_section
-from syntactic_anomalies.results.findings import is_above
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above
 from syntactic_anomalies.scoring.nli import ALL_LABELS, LABELS, possible_answers
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 from syntactic_anomalies.stress.generate.catalogue import in_order

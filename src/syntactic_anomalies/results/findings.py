@@ -7,47 +7,29 @@ its interval leaves out the null.
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from math import hypot
-from typing import Any, NamedTuple
+from typing import Any
 
 from syntactic_anomalies.results.measurements import CHANCE, Key, Measurement
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
 from syntactic_anomalies.scoring.intervals import Estimate
 from syntactic_anomalies.scoring.significance import approximate_p_value, holm
-
-LEVEL = 0.05
 
 _KEY_FIELDS = [field.name for field in fields(Key)]
 _ByKey = dict[Key, Measurement]
 
 
-class Verdict(NamedTuple):
-    null: float
-    p_value: float
-    adjusted_p_value: float
-    sign: int
-    """1 if clearly above the null, -1 if clearly below it, and otherwise 0."""
-
-
-def judged(runs: Sequence[Results]) -> list[Results]:
-    """The runs, in which each tested measurement also has a `verdict`."""
-    copies = [replace(run, measurements=[dict(m) for m in run.measurements]) for run in runs]
+def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judged:
+    """`across_runs` holds the comparisons between encoders of different runs."""
+    copies = [
+        replace(run, measurements=[dict(m) for m in run.measurements])
+        for run in (*runs, across_runs or Results({"notes": []}))
+    ]
     tests = [test for run in copies for test in _tests(run)]
     for (m, null, p_value), adjusted in zip(tests, holm([p for *_, p in tests]), strict=True):
         sign = (m["ci_low"] > null) - (m["ci_high"] < null) if adjusted < LEVEL else 0
         m["verdict"] = Verdict(null, p_value, float(adjusted), sign)
-    return copies
-
-
-def is_above(measurement: Measurement | None) -> bool:
-    return _sign(measurement) > 0
-
-
-def is_below(measurement: Measurement | None) -> bool:
-    return _sign(measurement) < 0
-
-
-def _sign(measurement: Measurement | None) -> int:
-    return measurement["verdict"].sign if measurement and "verdict" in measurement else 0
+    return Judged(copies[:-1], copies[-1])
 
 
 def _tests(run: Results) -> list[tuple[Measurement, float, float]]:

@@ -17,6 +17,7 @@ from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.reporting.writing import write_report
+from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import read_results, write_results
 from syntactic_anomalies.runs.commands import command_words
@@ -126,7 +127,7 @@ class RunOutput:
         again = shlex.join(["syntactic-anomalies", "report", str(self.out), "--out", str(self.out)])
         saved = f"The results are saved in {self.out}. Only the report is missing: run `{again}`."
         with _adding_to_errors(lambda: saved):
-            write_report([read_results(self.out)], self.out / "report.html")
+            write_report(judged([read_results(self.out)]), self.out / "report.html")
         self._remove_finished(results.manifest)
 
     def _unfinished_for(self, manifest: dict[str, Any]) -> Path:

@@ -11,6 +11,7 @@ from syntactic_anomalies.corpus import Sources
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.reporting.writing import write_report
 from syntactic_anomalies.results.comparisons import compare_encoders
+from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_results
@@ -28,7 +29,7 @@ def report(results: Sources, *, out: PathLike = "report.html") -> Path:
     if page.suffix.lower() not in (".html", ".htm"):
         page /= "report.html"
     runs = _with_distinct_names(runs)
-    write_report(runs, page, _compare_across(runs))
+    write_report(judged(runs, _compare_across(runs)), page)
     return page
 
 

@@ -21,10 +21,11 @@ from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.probes.saving import load_probe
-from syntactic_anomalies.results.findings import is_above, judged
+from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
+from syntactic_anomalies.results.verdicts import is_above
 from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
 
 # Large enough for another device or number format, and too small for other weights.
@@ -89,7 +90,7 @@ def score(
 
 def _warn_of_chance(run: Results, encoder: str, view: View, tasks: Collection[str]) -> None:
     """By the same rule as the run's report."""
-    (run,) = judged([run])
+    (run,) = judged([run]).runs
     own = {"analysis": "detection", "metric": "accuracy", "encoder": encoder, **view._asdict()}
     at_chance = [
         f"{m['test']} ({m['value']:.1%})"

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
-from syntactic_anomalies.results.findings import is_above, is_below
 from syntactic_anomalies.results.measurements import Measurement, pick, select
+from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _Series = dict[str, list[Measurement | None]]
 _CONTROLS = ("random_weights", "surface_baseline", "permuted_labels", "description_length")

@@ -17,9 +17,9 @@ from syntactic_anomalies.reporting.probes.encoders import (
     changes,
     tasks_of,
 )
-from syntactic_anomalies.results.findings import is_above
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above
 
 
 def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:

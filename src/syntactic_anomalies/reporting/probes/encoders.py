@@ -7,9 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from syntactic_anomalies.reporting.elements import listing, percent
-from syntactic_anomalies.results.findings import is_above, is_below
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above, is_below
 
 
 @dataclass(frozen=True, eq=False)

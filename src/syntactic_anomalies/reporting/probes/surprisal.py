@@ -12,9 +12,9 @@ from syntactic_anomalies.reporting.elements import (
     percent,
 )
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
-from syntactic_anomalies.results.findings import is_above
 from syntactic_anomalies.results.measurements import distinct, pick, select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above
 
 _CLASSIFIER = "surprisal and length"
 _SUBSETS = {

@@ -9,8 +9,8 @@ from syntactic_anomalies.reporting.probes.encoders import (
     changes,
     value_range,
 )
-from syntactic_anomalies.results.findings import is_above, is_below
 from syntactic_anomalies.results.measurements import distinct
+from syntactic_anomalies.results.verdicts import is_above, is_below
 
 
 def single_section(encoders: Sequence[EncoderResults]) -> Section:

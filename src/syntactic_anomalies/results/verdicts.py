@@ -1,0 +1,35 @@
+"""What `findings.judged` gives, and reading it."""
+
+from typing import NamedTuple
+
+from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.results import Results
+
+LEVEL = 0.05
+
+
+class Verdict(NamedTuple):
+    null: float
+    p_value: float
+    adjusted_p_value: float
+    sign: int
+    """1 if clearly above the null, -1 if clearly below it, and otherwise 0."""
+
+
+class Judged(NamedTuple):
+    """The results of one report. Each measurement that was tested also has a `verdict`."""
+
+    runs: list[Results]
+    across_runs: Results
+
+
+def is_above(measurement: Measurement | None) -> bool:
+    return _sign(measurement) > 0
+
+
+def is_below(measurement: Measurement | None) -> bool:
+    return _sign(measurement) < 0
+
+
+def _sign(measurement: Measurement | None) -> int:
+    return measurement["verdict"].sign if measurement and "verdict" in measurement else 0
