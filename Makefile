@@ -36,6 +36,7 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/building.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/simulations.py
 
 # Rewrites docs/results/. See docs/results.md for the variables.
 results: $(INSTALLED)

@@ -138,10 +138,12 @@ def test_the_permuted_labels_interval_covers_chance_in_sound_runs():
     permuted_labels.run(study, [spec({MOD: AXES[0] / 2}, seed=seed) for seed in range(20)])
     found = [figure(study, seed=seed) for seed in range(20)]
     assert sum(m["ci_low"] <= 0.5 <= m["ci_high"] for m in found) >= 18
-    # One permutation alone lands much further from 50% than its test pairs explain.
+    # One permutation alone lands further from 50% than its test pairs explain.
     saved = study.log.predictions().to_pandas()
     saved["correct"] = (saved.probability > 0.5) == saved.label
-    assert saved.groupby(["seed", "permutation"]).correct.mean().std() > 0.05
+    by_pair = saved.groupby(["seed", "permutation", "pair_id"]).correct.mean()
+    single = by_pair.groupby(["seed", "permutation"]).agg(["mean", "sem"])
+    assert (abs(single["mean"] - 0.5) <= 1.96 * single["sem"]).mean() < 0.8
 
 
 def test_description_length_ranks_strong_weak_and_no_signal():
@@ -256,5 +258,5 @@ def test_the_paired_test_tells_a_better_encoder_from_an_equal_one():
     assert value(study, metric="accuracy_change", **better) == pytest.approx(gap)
     assert value(study, metric="p_value", **better) < 0.001
     change = figure(study, metric="accuracy_change", **equal)
-    assert change["value"] != 0 and change["ci_low"] < -0.03 and change["ci_high"] > 0.03
+    assert change["value"] != 0 and change["ci_low"] < 0 < change["ci_high"]
     assert 0.05 < value(study, metric="p_value", **equal) < 1

@@ -1,9 +1,11 @@
 import errno
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from syntactic_anomalies import InputError
-from syntactic_anomalies.core.folders import FolderFormat
+from syntactic_anomalies.core.folders import FolderFormat, locked
 
 FORMAT = FolderFormat("things", 1, manifest="things.json", command="make")
 
@@ -77,3 +79,18 @@ def test_the_working_directory_is_never_replaced(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with pytest.raises(InputError, match="working directory"):
         write(tmp_path, "a")
+
+
+def test_writers_take_turns_though_the_lock_file_is_deleted(tmp_path):
+    counter = tmp_path / "counter"
+    counter.write_text("0")
+
+    def count(_):
+        with locked(tmp_path / "out"):
+            before = int(counter.read_text())
+            time.sleep(0.002)
+            counter.write_text(str(before + 1))
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(count, range(100)))
+    assert counter.read_text() == "100" and names(tmp_path) == {"counter"}

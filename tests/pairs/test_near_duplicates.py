@@ -1,11 +1,12 @@
 import itertools
+import json
 import warnings
 import zlib
 
 import datasets
 import numpy as np
 import pytest
-from support import SENTENCES, manifest, result_rows, stored_rows
+from support import SENTENCES, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.candidates import split_of
@@ -87,7 +88,10 @@ def test_a_build_keeps_copies_in_one_split_and_other_sentences_in_theirs(tmp_pat
     assert len(places) == len(dict(places)) > 5
     kept = [split == split_of(text, 0) for text, split in splits.items() if text in others]
     assert len(kept) > 20 and all(kept)
-    assert manifest(out)["near_duplicates"] == {"sentences": 330, "groups": 33}
+    assert json.loads((out / "build.json").read_text())["near_duplicates"] == {
+        "sentences": 330,
+        "groups": 33,
+    }
     assert "330 sentences in 33 groups" in (out / "README.md").read_text(encoding="utf-8")
 
 

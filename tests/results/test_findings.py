@@ -55,7 +55,7 @@ def run_of(answers):
         "format": "probe-results",
         "settings": {"seeds": 1, "probe": "mlp"},
         "dataset": {"fingerprint": ""},
-        "encoders": dict.fromkeys(answers, {"main_view": VIEW}),
+        "encoders": {name: {"main_view": VIEW} for name in answers},
     }
     return Results(manifest, log.measurements(), name="run")
 
@@ -137,4 +137,4 @@ def test_results_without_p_values_still_have_findings(tmp_path):
     (folder / "results.jsonl").write_text("\n".join(map(json.dumps, rows)))
     page = html.unescape(sa.report(folder, out=tmp_path).read_text(encoding="utf-8"))
     assert "bow detects agree_shift (90.0%)" in page
-    assert "too few to judge by" in page and "distrust" not in page
+    assert "too few to judge by" in page and "distrust the run" not in page

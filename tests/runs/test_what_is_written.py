@@ -19,7 +19,9 @@ CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def test_control_characters_reach_neither_the_terminal_nor_a_report(tmp_path, cli):
     options = ["--data", STORED / "anomaly-dataset-1", "--probe", "logreg", "--out", tmp_path / "a"]
-    code, *shown = cli("probe", "--encoder", f"{NAME}=bow", *options)
+    (tmp_path / f"{NAME}.py").write_text("embed = lambda batch: [[len(text)] for text in batch]")
+    encoders = ["--encoder", "bow", "--encoder", f"python:{tmp_path / NAME}.py:embed"]
+    code, *shown = cli("probe", *encoders, *options)
     (tmp_path / "mine.txt").write_text(f"It is {NAME} now.", encoding="utf-8")
     scored, *printed = cli("score", tmp_path / "a", tmp_path / "mine.txt")
     assert code == scored == 0 and "red\ufffd" in shown[0] and "It is red" in printed[0]
