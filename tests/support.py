@@ -29,9 +29,8 @@ def manifest(folder, name="run.json"):
     return json.loads((Path(folder) / name).read_text())
 
 
-def save_tiny_model(architecture, folder, seed=0):
-    """Its tokenizer pads on the left, and GPT-2 has no pad token: both have misled tools."""
-    import torch
+def save_tiny_tokenizer(folder, has_padding=True):
+    """It pads on the left, which has misled tools. Returns the size of its vocabulary."""
     import transformers
     from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
@@ -40,7 +39,7 @@ def save_tiny_model(architecture, folder, seed=0):
     backend = Tokenizer(models.WordLevel(vocabulary, unk_token="<unk>"))
     backend.normalizer = normalizers.Lowercase()
     backend.pre_tokenizer = pre_tokenizers.Whitespace()
-    padding = {} if architecture == "gpt2" else {"pad_token": "<pad>"}
+    padding = {"pad_token": "<pad>"} if has_padding else {}
     transformers.PreTrainedTokenizerFast(
         tokenizer_object=backend,
         eos_token="</s>",
@@ -48,13 +47,22 @@ def save_tiny_model(architecture, folder, seed=0):
         padding_side="left",
         **padding,
     ).save_pretrained(folder)
+    return len(vocabulary)
+
+
+def save_tiny_model(architecture, folder, seed=0):
+    """GPT-2 has no pad token, which has misled tools."""
+    import torch
+    import transformers
+
+    vocabulary = save_tiny_tokenizer(folder, has_padding=architecture != "gpt2")
     sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     sizes |= {
         "gpt2": {"max_position_embeddings": 64, "bos_token_id": 0, "eos_token_id": 2},
         "t5": {"d_kv": 8, "d_ff": 32, "num_decoder_layers": 1},
         "bart": {"decoder_layers": 1, "decoder_attention_heads": 2, "encoder_ffn_dim": 32},
     }.get(architecture, {"intermediate_size": 32, "max_position_embeddings": 64})
-    config = transformers.AutoConfig.for_model(architecture, vocab_size=len(vocabulary), **sizes)
+    config = transformers.AutoConfig.for_model(architecture, vocab_size=vocabulary, **sizes)
     torch.manual_seed(seed)
     auto = transformers.AutoModelForCausalLM if architecture == "gpt2" else transformers.AutoModel
     auto.from_config(config).save_pretrained(folder)

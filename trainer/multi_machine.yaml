@@ -1,7 +1,7 @@
 # Two machines of four GPUs. Run on each, with its own rank and the first one's address:
 #   accelerate launch --config_file trainer/multi_machine.yaml --machine_rank 0 \
 #       --main_process_ip ADDRESS trainer/run_probes.py --encoder ...
-# Put SYNTACTIC_ANOMALIES_CACHE on a disk that they share, or each encodes what the others did.
+# Each needs the same data and models. Without a shared cache, they send each other their vectors.
 compute_environment: LOCAL_MACHINE
 distributed_type: MULTI_GPU
 num_machines: 2

@@ -21,6 +21,7 @@ from syntactic_anomalies.models.cache import SCRATCH
 from syntactic_anomalies.models.compute.batching import halving, plan_batches
 from syntactic_anomalies.models.compute.cores import across_cores
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.exchange import exchange, is_first_on_disk
 from syntactic_anomalies.models.extractor import Extractor, Input, Output
 from syntactic_anomalies.models.store import VectorStore, text_keys
 
@@ -65,7 +66,7 @@ class StoredOutputs(Generic[Input, Output]):
         missing = self._missing(distinct)
         if not missing:
             return 0
-        sample = self._extract([distinct[missing[0]]])[1]
+        _, sample = next(halving(self._extract, [distinct[missing[0]]]))
         return len(missing) * sum(rows.nbytes + 8 for rows in sample)
 
     def ensure(self, texts: Iterable[Input]) -> None:
@@ -77,13 +78,23 @@ class StoredOutputs(Generic[Input, Output]):
             plan = plan_batches([lengths[row] for row in rows], self._processes.device)
             return [[distinct[rows[index]] for index in batch] for batch in plan]
 
-        # All use the main process's list. Otherwise a fast process's writes would change what a
-        # slow one finds missing, and their shares would no longer cover it.
-        missing = self._processes.gather(self._missing(distinct))[0]
-        self._fill(self._processes.share(batches(missing)))
-        if self._processes.size > 1:
-            self._processes.wait()
-            self._fill(batches(self._missing(distinct)))  # For machines that share no disk.
+        # All agree on the list before any writes. Otherwise a fast process's writes would change
+        # what a slow one finds missing, and their shares would no longer cover it.
+        lacking = self._processes.gather(self._missing(distinct))
+        nowhere = sorted(set(lacking[0]).intersection(*lacking[1:]))
+        self._fill(self._processes.share(batches(nowhere)))
+        if self._processes.size > 1 and any(lacking):
+            self._exchange(text_keys(distinct))
+            # A network disk can be slow to show one machine's new files to another.
+            self._fill(batches(self._missing(distinct)))
+
+    def _exchange(self, keys: np.ndarray) -> None:
+        is_first = is_first_on_disk(self._folder, self._processes)
+        for store in self._stores.values():
+            exchange(store, keys, self._processes, is_first)
+        if is_first:
+            self._write_label()
+        self._processes.wait()
 
     def _missing(self, texts: list[Input]) -> list[int]:
         keys = text_keys(texts)
@@ -126,9 +137,10 @@ class StoredOutputs(Generic[Input, Output]):
                     "It must give one vector per sentence, always of the same width."
                 )
             if not (finite := np.isfinite(rows).all(axis=1)).all():
+                is_narrow = self.extractor.details.get("dtype") == "float16"
+                hint = " The usual cause is float16 overflow: try --dtype float32." * is_narrow
                 raise InputError(
-                    f"{name} gave NaN or infinity for {batch[int(finite.argmin())]!r:.80}. "
-                    "The usual cause is float16 overflow: try --dtype float32."
+                    f"{name} gave NaN or infinity for {batch[int(finite.argmin())]!r:.80}.{hint}"
                 )
         return text_keys(batch), outputs
 
@@ -138,6 +150,9 @@ class StoredOutputs(Generic[Input, Output]):
         keys = np.concatenate([keys for keys, _ in extracted])
         for index, store in enumerate(self._stores.values()):
             store.add(keys, np.concatenate([outputs[index] for _, outputs in extracted]))
+        self._write_label()
+
+    def _write_label(self) -> None:
         with explaining_write_failures(self._folder):
             about = {"encoder": self.extractor.name} | self.extractor.details
             (self._folder / "encoder.json").write_text(json.dumps(about), encoding="utf-8")

@@ -18,7 +18,7 @@ class LabelLogits(Extractor[NliInput, str]):
         model.tokenizer.truncation_side = "left"
         self.name, self.details, self.outputs = model.name, model.details, ["label_logits"]
         self.fingerprint = model.fingerprint("pairs")
-        self.thread_safe = not model.caller_owned
+        self.thread_safe = model.thread_safe
         self.truncated: set[NliInput] = set()
 
     def lengths(self, texts: Sequence[NliInput]) -> list[int]:
@@ -29,10 +29,11 @@ class LabelLogits(Extractor[NliInput, str]):
 
     def extract(self, batch: Sequence[NliInput]) -> list[np.ndarray]:
         model = self._model
-        if model.network.config.pad_token_id is None and len(batch) > 1:
+        config = getattr(model.config, "text_config", None) or model.config
+        if getattr(config, "pad_token_id", None) is None and len(batch) > 1:
             # A decoder refuses batches without a pad token, and a caller's config is not ours.
             return [np.concatenate([self.extract([text])[0] for text in batch])]
         # A literal "</s>" in the text is text, and would break BART's batches as a token.
         inputs = model.inputs(batch, split_special_tokens=True)
         with model.inference():
-            return [model.network(**inputs).logits.float().cpu().numpy()]
+            return [model.network(**inputs, return_dict=True).logits.float().cpu().numpy()]

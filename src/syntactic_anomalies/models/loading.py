@@ -1,31 +1,20 @@
-"""The one loader of transformers models. It never runs a model's own code."""
+"""The one loader of transformers models."""
 
 import copy
 import hashlib
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import torch
-import transformers
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.core.hub_client import explaining_hub_failures
+from syntactic_anomalies.models import reading
+from syntactic_anomalies.models.backbone import depth_of, text_backbone, token_limit
 from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
-from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.forward_checks import ForwardFailure, check_and_prepare
+from syntactic_anomalies.models.model import Head, Model
 from syntactic_anomalies.models.reference import ModelRef
-
-Head = Literal["none", "causal_lm", "classifier", "sentence_embedding"]
-
-_AUTO_CLASSES = {
-    "none": "AutoModel",
-    "causal_lm": "AutoModelForCausalLM",
-    "classifier": "AutoModelForSequenceClassification",
-}
-_NO_LIMIT = 1_000_000
 
 
 def load_model(
@@ -36,154 +25,130 @@ def load_model(
     *,
     random_seed: int | None = None,
 ) -> Model:
-    """Load a frozen model, or wrap one that the caller has loaded.
+    """Load a frozen model onto `device`, or wrap one that the caller has loaded, and check it.
 
     `random_seed` gives the same architecture with freshly initialised weights.
     """
     precision = resolve_dtype(dtype, device)
-    caller_owned = ref.tokenizer is not None
-    if caller_owned:
-        network, tokenizer = ref.source, copy.deepcopy(ref.tokenizer)
-        if dtype != "auto" and precision != network.dtype:
-            message = (
-                f"{ref.name} is a loaded model, so it ran in its own {dtype_name(network.dtype)}."
-            )
-            warnings.warn(message, InputWarning, stacklevel=2)
-        device, precision = network.device, network.dtype
-    elif head == "sentence_embedding":
-        network, tokenizer = _read_sentence_transformer(ref.source, precision, random_seed)
-    else:
-        network, tokenizer = _read_pretrained(ref.source, head, precision)
+    if ref.tokenizer is not None:
+        return _callers_model(ref, head, None if dtype == "auto" else precision, random_seed)
+    try:
+        return _read_model(ref, head, device, precision, random_seed)
+    except ForwardFailure as failure:
+        if precision == torch.float32:
+            raise
+        fault = f"{ref.name} does not run in {dtype_name(precision)} ({failure.cause})"
+    # Read again, because widening the rounded weights would not give the stored ones back.
+    model = _read_model(ref, head, device, torch.float32, random_seed)
+    if dtype != "auto":
+        raise InputError(f"{fault}. Use --dtype float32, in which it does.")
+    warnings.warn(f"{fault}, so it ran in float32.", InputWarning, stacklevel=2)
+    model.details["fell_back_from"] = dtype_name(precision)
+    return model
 
+
+def weights_hash(network: torch.nn.Module, without: tuple[str, ...] = ()) -> str:
+    """Hashes values and not names, since libraries rename tensors between versions."""
+    hasher = hashlib.sha256()
+    for name, tensor in network.state_dict().items():
+        if tensor.is_floating_point() and not name.startswith(without):
+            hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
+    return hasher.hexdigest()
+
+
+def _callers_model(
+    ref: ModelRef, head: Head, wanted: torch.dtype | None, random_seed: int | None
+) -> Model:
+    network, own = ref.source, dtype_name(ref.source.dtype)
+    if wanted not in (None, network.dtype):
+        message = f"{ref.name} is a loaded model, so it ran in its own {own}."
+        warnings.warn(message, InputWarning, stacklevel=3)
+    # Weights that `device_map` has offloaded are on no device. Its hooks move the inputs.
+    devices = (weight.device for weight in network.parameters() if not weight.is_meta)
+    device = next(devices, torch.device("cpu"))
+    if random_seed is not None:
+        network = _with_random_weights(network, random_seed)
+    try:
+        tokenizer = copy.deepcopy(ref.tokenizer)
+        return _checked(ref, head, network, tokenizer, device, caller_owned=random_seed is None)
+    except ForwardFailure as failure:
+        if network.dtype == torch.float32:
+            raise
+        raise InputError(
+            f"{ref.name} does not run in its own {own} ({failure.cause}). Some architectures "
+            "run only in float32: load it with dtype=torch.float32."
+        ) from failure
+
+
+def _read_model(
+    ref: ModelRef, head: Head, device: torch.device, dtype: torch.dtype, random_seed: int | None
+) -> Model:
     if head == "sentence_embedding":
-        backbone, limit = network[0].auto_model, network.max_seq_length
-        config = backbone.config
-    else:
-        if random_seed is not None:
-            network, caller_owned = _with_random_weights(network, random_seed), False
-        has_head = head != "none" or ref.tokenizer is not None
-        backbone, limit = _backbone(network, has_head), _token_limit(network, tokenizer)
-        config = network.config
+        network = _sentence_transformer(ref.source, dtype, random_seed)
+        return _checked(ref, head, network, network.tokenizer, device)
+    network, tokenizer = reading.read_pretrained(ref, head, dtype)
+    if random_seed is not None:
+        network = _with_random_weights(network, random_seed)
+    return _checked(ref, head, network, tokenizer, device)
+
+
+def _checked(
+    ref: ModelRef,
+    head: Head,
+    network: Any,
+    tokenizer: Any,
+    device: torch.device,
+    caller_owned: bool = False,
+) -> Model:
+    whole = network[0].auto_model if head == "sentence_embedding" else network
+    backbone = text_backbone(whole)
+    if backbone is None and head == "none":
+        raise InputError(f"{ref.name} is a {type(whole).__name__}, which is no text encoder.")
+    backbone = whole if backbone is None else backbone
     if not caller_owned:
-        _drop_pooler(backbone, head)
-    if head == "none":
-        network = backbone
-    details = {
-        "revision": _revision(ref.source),
-        "sha256": _weights_hash(network, head),
-        "dtype": dtype_name(precision),
-        "token_limit": limit,
-    }
-    return Model(
+        reading.drop_pooler(backbone, head)
+    if head == "sentence_embedding":
+        limit = network.max_seq_length
+    else:
+        limit = token_limit(whole, backbone, tokenizer)
+    network = backbone if head == "none" else network
+    details = {"revision": reading.revision_of(ref.source)}
+    if not any(weight.is_meta for weight in network.parameters()):
+        # Without the pooler, so that a caller's model hashes the same as one read from disk.
+        details["sha256"] = weights_hash(network, ("pooler.",) if head == "none" else ())
+    model = Model(
         name=ref.name,
         network=network,
         backbone=backbone,
-        config=config,
+        config=whole.config,
+        depth=depth_of(backbone, whole),
         tokenizer=tokenizer,
         token_limit=limit,
         device=device,
-        details=details,
+        details=details | {"dtype": dtype_name(whole.dtype), "token_limit": limit},
         caller_owned=caller_owned,
         fast_kernels=kernels.are_wanted() and not caller_owned,
     )
+    check_and_prepare(model, head)
+    return model
 
 
-def read_config(ref: ModelRef) -> Any:
-    """The config alone, for checks that should come before any weights are read."""
-    if ref.tokenizer is not None:
-        return ref.source.config
-    with _reading(ref.source):
-        return transformers.AutoConfig.from_pretrained(ref.source, trust_remote_code=False)
-
-
-def is_sentence_transformer(ref: ModelRef) -> bool:
-    if ref.tokenizer is not None:
-        return False
-    if Path(ref.source).is_dir():
-        return (Path(ref.source) / "modules.json").is_file()
-    with _reading(ref.source):
-        found = transformers.utils.cached_file(
-            ref.source, "modules.json", _raise_exceptions_for_missing_entries=False
-        )
-    return found is not None
-
-
-@contextmanager
-def _reading(source: str) -> Iterator[None]:
-    """Silence transformers' load reports, and explain its failures."""
-    logging = transformers.utils.logging
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    # Keep the bars of downloads, which are long, and drop the one for reading weights.
-    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
-    try:
-        with explaining_hub_failures("model", source):
-            yield
-    finally:
-        logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(hook)
-
-
-def _read_pretrained(source: str, head: Head, dtype: torch.dtype) -> tuple[Any, Any]:
-    with _reading(source):
-        network, report = getattr(transformers, _AUTO_CLASSES[head]).from_pretrained(
-            source, dtype=dtype, trust_remote_code=False, output_loading_info=True
-        )
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    used_part = _backbone(network, has_head=False) if head == "none" else network
-    _drop_pooler(used_part, head)
-    used = set(map(id, used_part.parameters()))
-    missing = [
-        key
-        for key, weight in network.named_parameters()
-        if key in report["missing_keys"] and id(weight) in used
-    ]
-    if missing:
-        raise InputError(
-            f"{source} lacks {len(missing)} of the weights that {type(network).__name__} needs, "
-            f"such as {missing[0]}. They would be random. Is it the right kind of model?"
-        )
-    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
-        raise InputError(f"{source} has no tokenizer files. Save the tokenizer beside the model.")
-    network.config.use_cache = False
-    if head == "classifier" and network.config.pad_token_id is None:
-        network.config.pad_token_id = -1  # Decoders refuse a batch without one, even unpadded.
-    return network.eval().requires_grad_(False), tokenizer
-
-
-def _read_sentence_transformer(
-    source: str, dtype: torch.dtype, random_seed: int | None
-) -> tuple[Any, Any]:
-    from sentence_transformers import SentenceTransformer
-
-    with _reading(source):
-        network = SentenceTransformer(
-            source, device="cpu", trust_remote_code=False, model_kwargs={"dtype": dtype}
-        )
-        backbone = network[0].auto_model
+def _sentence_transformer(source: str, dtype: torch.dtype, random_seed: int | None) -> Any:
+    network = reading.read_sentence_transformer(source, dtype)
     if random_seed is not None:
-        backbone.load_state_dict(_with_random_weights(backbone, random_seed).state_dict())
+        trained = network[0].auto_model
+        trained.load_state_dict(_with_random_weights(trained, random_seed).state_dict())
     network[0].register_forward_hook(_pool_in_float32)
     for module in list(network)[1:]:
         module.float()
     network.tokenizer.padding_side = "right"
     network.tokenizer.pad_token = network.tokenizer.pad_token or network.tokenizer.eos_token
-    return network, network.tokenizer
+    return network
 
 
 def _pool_in_float32(module: Any, inputs: Any, features: dict[str, Any]) -> None:
-    features["token_embeddings"] = features["token_embeddings"].float()
-
-
-def _backbone(network: Any, has_head: bool) -> Any:
-    base = network.base_model if has_head else network
-    return base.get_encoder() if network.config.is_encoder_decoder else base
-
-
-def _drop_pooler(backbone: Any, head: Head) -> None:
-    """Only a classifier reads the pooler, which is random in checkpoints saved without it."""
-    if head != "classifier" and getattr(backbone, "pooler", None) is not None:
-        backbone.pooler = None
+    if "token_embeddings" in features:
+        features["token_embeddings"] = features["token_embeddings"].float()
 
 
 def _with_random_weights(network: Any, seed: int) -> Any:
@@ -191,32 +156,3 @@ def _with_random_weights(network: Any, seed: int) -> Any:
         torch.default_generator.manual_seed(seed)
         fresh = type(network)._from_config(copy.deepcopy(network.config), dtype=network.dtype)
     return fresh.eval().requires_grad_(False)
-
-
-def _token_limit(network: Any, tokenizer: Any) -> int:
-    positions = getattr(network.config, "max_position_embeddings", None) or _NO_LIMIT
-    for name, module in network.named_modules():
-        if name.endswith("position_embeddings") and getattr(module, "padding_idx", None):
-            positions -= module.padding_idx + 1  # RoBERTa counts positions from there.
-            break
-    return min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT, _NO_LIMIT)
-
-
-def _revision(source: Any) -> str | None:
-    """The commit that a Hub model was loaded from."""
-    from huggingface_hub import try_to_load_from_cache
-
-    if callable(source) or Path(source).exists():
-        return None
-    config = try_to_load_from_cache(source, "config.json")
-    return Path(config).parent.name if isinstance(config, str) else None
-
-
-def _weights_hash(network: torch.nn.Module, head: Head) -> str:
-    """Hashes values and not names, since libraries rename tensors between versions."""
-    hasher = hashlib.sha256()
-    for name, tensor in network.state_dict().items():
-        # Skip the pooler, so that a caller's model hashes the same as one read from disk.
-        if tensor.is_floating_point() and not (head == "none" and name.startswith("pooler.")):
-            hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
-    return hasher.hexdigest()

@@ -1,11 +1,12 @@
 """A causal language model's log-probabilities, in nats."""
 
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.models.extractor import Extractor
 from syntactic_anomalies.models.model import Model
 
@@ -18,16 +19,16 @@ class LogProbs(Extractor[str, str]):
 
     def __init__(self, model: Model) -> None:
         self._model = model
-        starts = [model.tokenizer.bos_token_id, model.tokenizer.eos_token_id]
-        self._start = next((token for token in starts if token is not None), None)
-        if self._start is None or not self._is_causal():
+        if not self._is_causal():
             raise InputError(
                 f"--surprisal needs a causal language model such as openai-community/gpt2, and "
                 f"{model.name} is not one."
             )
-        self.name, self.details, self.outputs = model.name, model.details, ["log_probs"]
+        self._start = _start_token(model)
+        self.name, self.outputs = model.name, ["log_probs"]
+        self.details = model.details | {"start_token": model.tokenizer.decode([self._start])}
         self.fingerprint = model.fingerprint(self._start)
-        self.thread_safe = not model.caller_owned
+        self.thread_safe = model.thread_safe
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return self._model.lengths(texts, reserved=1)
@@ -42,9 +43,9 @@ class LogProbs(Extractor[str, str]):
         model = self._model
         rows = model.tokenize(batch, add_special_tokens=False)["input_ids"]
         rows = [[self._start, *row][: model.token_limit] for row in rows]
-        ids = torch.tensor(rows, device=model.device)
+        ids = model.token_tensor(rows)
         with model.inference():
-            logits = model.network(input_ids=ids[:, :-1]).logits
+            logits = model.network(input_ids=ids[:, :-1], return_dict=True).logits
         return logits.gather(2, ids[:, 1:, None])[..., 0] - logits.logsumexp(dim=2)
 
     def _is_causal(self) -> bool:
@@ -54,5 +55,32 @@ class LogProbs(Extractor[str, str]):
             return False
         ids = torch.tensor([[5, 6, 7], [5, 6, 8]], device=model.device)
         with model.inference():
-            first, second = model.network(input_ids=ids).logits[:, 0]
+            first, second = model.network(input_ids=ids, return_dict=True).logits[:, 0]
         return torch.allclose(first, second, rtol=1e-5, atol=1e-5)
+
+
+def _start_token(model: Model) -> int:
+    """A tokenizer adds its special tokens to a vocabulary that lacks them, past the embeddings."""
+    owners = (model.tokenizer, model.config.get_text_config(decoder=True))
+    ids = (getattr(owner, f"{kind}_token_id", None) for owner in owners for kind in ("bos", "eos"))
+    named = [token for token in ids if isinstance(token, int)]
+    start = next((token for token in named if 0 <= token < model.embedded_tokens), None)
+    if start is None:
+        fault = "names no start or end token"
+        if named:
+            fault = (
+                f"has the start token id {named[0]:,}, but embeddings for only "
+                f"{model.embedded_tokens:,} tokens"
+            )
+        raise InputError(
+            f"{model.name} {fault}, so a sentence's first token cannot be scored. Save a copy "
+            "whose tokenizer has as its bos_token the token that began its training texts."
+        )
+    if start != named[0] or {model.tokenizer.bos_token_id, model.tokenizer.eos_token_id} == {None}:
+        warnings.warn(
+            f"The tokenizer of {model.name} has no start token with an embedding, so sentences "
+            f"were scored after {model.tokenizer.decode([start])!r} (id {start:,}).",
+            InputWarning,
+            stacklevel=3,
+        )
+    return start

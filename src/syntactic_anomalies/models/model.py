@@ -1,20 +1,22 @@
 """A transformers model with its tokenizer, ready for inference. `loading.py` makes one."""
 
 import json
+import math
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
+from functools import cached_property
 from threading import Lock
-from typing import Any
+from typing import Any, Literal
 
 import torch
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.compute import kernels
-from syntactic_anomalies.models.compute.modes import restoring_modes
+from syntactic_anomalies.models.compute.modes import restoring_state
 
+Head = Literal["none", "causal_lm", "classifier", "sentence_embedding"]
 Text = str | tuple[str, str]
 """A sentence, or a premise and its hypothesis."""
 
@@ -29,6 +31,8 @@ class Model:
     backbone: Any
     """The part of `network` that turns tokens into hidden states."""
     config: Any
+    depth: int
+    """The number of blocks in `backbone`."""
     tokenizer: Any
     token_limit: int
     device: torch.device
@@ -37,24 +41,25 @@ class Model:
     caller_owned: bool = False
     """The caller loaded the network, so it must be left exactly as it is."""
     fast_kernels: bool = False
-    _is_placed: bool = field(default=False, init=False)
+    thread_safe: bool = False
+    """Whether several batches may run at once."""
     _tokenizer_lock: Lock = field(default_factory=Lock, init=False)
 
     @contextmanager
     def inference(self) -> Iterator[None]:
-        """Run the network inside this. One that we loaded moves to its device on first use."""
-        if self.caller_owned:
-            with restoring_modes(self.network), torch.no_grad():
+        """Run the network inside this."""
+        with restoring_state(self.network) if self.caller_owned else nullcontext(), torch.no_grad():
+            if self.caller_owned:
                 self.network.eval()
-                yield
-            return
-        if not self._is_placed:
-            self.network.to(self.device)
-            if self.fast_kernels:
-                kernels.install(self.network, self.device)
-            self._is_placed = True
-        with torch.no_grad():
             yield
+
+    @cached_property
+    def embedded_tokens(self) -> float:
+        """How many token ids have an embedding. A tokenizer may know more."""
+        try:
+            return self.backbone.get_input_embeddings().num_embeddings
+        except (AttributeError, NotImplementedError):
+            return math.inf
 
     def fingerprint(self, *settings: object) -> str | None:
         """A hash of all that decides the output. It leaves out the name, as folders change.
@@ -65,16 +70,10 @@ class Model:
             return None
         config = self.config.to_dict()
         config.pop("_name_or_path", None)
-        tokenizer = self.tokenizer
-        if backend := getattr(tokenizer, "backend_tokenizer", None):
-            # Calls leave their truncation and padding behind in the tokenizer's state.
-            vocabulary = json.loads(backend.to_str()) | {"truncation": None, "padding": None}
-        else:
-            vocabulary = [type(tokenizer).__name__, tokenizer.get_vocab(), tokenizer.init_kwargs]
         settings = (*settings, self.token_limit, self.device.type)
         if not self.fast_kernels:
             settings += ("plain kernels",)
-        parts = [self.details["sha256"], config, vocabulary, settings]
+        parts = [self.details["sha256"], config, vocabulary_of(self.tokenizer), settings]
         return digest(json.dumps(parts, sort_keys=True, default=str))
 
     def tokenize(self, texts: Sequence[Text], **options: Any) -> Any:
@@ -85,7 +84,19 @@ class Model:
     def inputs(self, batch: Sequence[Text], **options: Any) -> dict[str, torch.Tensor]:
         """The network's inputs for texts of one length, cut to the token limit."""
         encoded = self.tokenize(batch, truncation=True, max_length=self.token_limit, **options)
-        return {key: torch.tensor(rows, device=self.device) for key, rows in encoded.items()}
+        ids = self.token_tensor(encoded.pop("input_ids"))
+        others = {key: torch.tensor(rows, device=self.device) for key, rows in encoded.items()}
+        return {"input_ids": ids} | others
+
+    def token_tensor(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+        """Checked here, since a GPU fails on such an id without saying why."""
+        if (highest := max(max(row, default=0) for row in rows)) >= self.embedded_tokens:
+            raise InputError(
+                f"The tokenizer of {self.name} gives {self.tokenizer.decode([highest])!r} the id "
+                f"{highest:,}, and the model has embeddings for only {self.embedded_tokens:,} "
+                "tokens. Use the tokenizer that it was trained with."
+            )
+        return torch.tensor(rows, device=self.device)
 
     def token_counts(self, texts: Sequence[Text], **options: Any) -> list[int]:
         starts = range(0, len(texts), _TEXTS_PER_CALL)
@@ -106,3 +117,18 @@ class Model:
                 stacklevel=2,
             )
         return [min(count, limit) for count in counts]
+
+
+def vocabulary_of(tokenizer: Any) -> Any:
+    """All that decides a tokenizer's output, in a form that JSON can hold."""
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    if backend:
+        # Calls leave their truncation and padding behind in the tokenizer's state.
+        return json.loads(backend.to_str()) | {"truncation": None, "padding": None}
+    if hasattr(tokenizer, "init_kwargs"):
+        return [type(tokenizer).__name__, tokenizer.get_vocab(), tokenizer.init_kwargs]
+    if hasattr(tokenizer, "to_str"):
+        return json.loads(tokenizer.to_str())
+    # sentence-transformers' own word tokenizers are plain lists and sets.
+    attributes = getattr(tokenizer, "__dict__", {}).items()
+    return {name: sorted(value) if isinstance(value, set) else value for name, value in attributes}

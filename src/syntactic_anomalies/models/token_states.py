@@ -1,7 +1,7 @@
 """A model's hidden state at each token, with the characters that the token covers."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 import torch
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.model import Model
 
 # Threads share the model and its hooks, so each keeps its own block inputs here.
-_CAPTURE: ContextVar[tuple[list[Any], int] | None] = ContextVar("capture", default=None)
+_CAPTURE: ContextVar[tuple[list[Any], int | None] | None] = ContextVar("capture", default=None)
 
 
 class TokenStates(NamedTuple):
@@ -25,6 +26,15 @@ class TokenStates(NamedTuple):
     """
 
 
+class Numbering(NamedTuple):
+    """Where a model's layers before the last are found."""
+
+    blocks: Sequence[torch.nn.Module] = ()
+    """Layer n is the input of block n. Without blocks, it is `hidden_states[n]`."""
+    is_renumbered: bool = False
+    """The model's own `hidden_states` begin after the first block."""
+
+
 class TokenStateReader:
     """Layer 0 is the embeddings, and layer n the output of the nth block.
 
@@ -32,64 +42,121 @@ class TokenStateReader:
     """
 
     def __init__(self, model: Model) -> None:
-        self._model = model
-        self.depth: int = getattr(model.config, "num_hidden_layers", 0)
-        if not self.depth or getattr(model.backbone, "main_input_name", "input_ids") != "input_ids":
-            kind = type(model.backbone).__name__
-            raise InputError(f"{model.name} is a {kind}, which is no text encoder.")
+        self._model, self.depth = model, model.depth
 
     def read(self, batch: Sequence[str], layers: Sequence[int]) -> TokenStates:
         """For sentences with one number of tokens. Blocks past the deepest layer do not run."""
-        has_offsets = getattr(self._model.tokenizer, "is_fast", False)
-        inputs = self._model.inputs(batch, return_offsets_mapping=has_offsets)
+        model = self._model
+        has_offsets = getattr(model.tokenizer, "is_fast", False)
+        inputs = model.inputs(batch, return_offsets_mapping=has_offsets)
         offsets = inputs.pop("offset_mapping", None)
-        with self._model.inference():
-            if self._can_stop_early and max(layers) < self.depth:
+        blocks = self.numbering.blocks if min(layers) < self.depth else ()
+        # Hooks on a model of ours stay, since other threads may be running it.
+        with model.inference(), _hooked(blocks if model.caller_owned else ()):
+            if blocks:
                 states = self._block_inputs(inputs, max(layers) + 1)
             else:
-                states = self._all_states(inputs)
+                output = self._forward(inputs, output_hidden_states=min(layers) < self.depth)
+                states = dict(enumerate(output.hidden_states or ()))
+                states[self.depth] = output.last_hidden_state
+        for layer in layers:
+            self._check_shape(layer, states[layer], inputs)
         return TokenStates({layer: states[layer] for layer in layers}, offsets)
 
     @cached_property
-    def _can_stop_early(self) -> bool:
-        """Hook the blocks, if their inputs prove to be the hidden states."""
-        inputs = self._model.inputs(["This is a test."])
-        expected = self._all_states(inputs)
-        if len(expected) != self.depth + 1:
-            raise InputError(
-                f"{self._model.name} returns {len(expected)} hidden states for {self.depth} "
-                "layers, so its layers cannot be numbered. Wrap it in a Python callable instead."
-            )
-        if self._model.caller_owned:
-            return False
+    def numbering(self) -> Numbering:
+        """Found by comparing the model's `hidden_states` with what its blocks receive."""
+        model = self._model
+        inputs = model.inputs([TEST_SENTENCE])
+        with model.inference():
+            hidden = self._hidden_states(inputs)
+            numbering = self._by_blocks(inputs, hidden)
+            if numbering is None and len(hidden) != self.depth + 1:
+                raise self._refusal(f"returns {len(hidden)} hidden states for {self.depth} layers")
+            if numbering is None and not self._starts_with_embeddings(inputs, hidden[0]):
+                raise self._refusal("does not begin its hidden states with the embeddings")
+        for layer, state in enumerate(hidden[: self.depth]):
+            self._check_shape(layer, state, inputs)
+        numbering = numbering or Numbering()
+        if not model.caller_owned:
+            _hook(numbering.blocks)
+        return numbering
+
+    def _by_blocks(self, inputs: dict[str, Any], hidden: Sequence[Any]) -> Numbering | None:
         for blocks in self._model.backbone.modules():
-            if isinstance(blocks, torch.nn.ModuleList) and len(blocks) == self.depth:
-                hooks = [b.register_forward_pre_hook(_capture, with_kwargs=True) for b in blocks]
-                seen = self._block_inputs(inputs, self.depth)
-                if len(seen) == self.depth and all(map(_same_tensor, seen, expected)):
-                    return True
-                for hook in hooks:
-                    hook.remove()
-        return False
+            if not isinstance(blocks, torch.nn.ModuleList) or len(blocks) != self.depth:
+                continue
+            with _hooked(blocks):
+                seen = list(self._block_inputs(inputs, self.depth).values())
+            if len(seen) != self.depth or len(hidden) < self.depth:
+                continue
+            if all(map(_same_tensor, seen, hidden)):
+                return Numbering(list(blocks))
+            is_shifted = all(map(_same_tensor, seen[1:], hidden))
+            if is_shifted and (
+                self.depth > 1 or not self._starts_with_embeddings(inputs, hidden[0])
+            ):
+                return Numbering(list(blocks), is_renumbered=True)
+        return None
 
-    def _all_states(self, inputs: dict[str, torch.Tensor]) -> list[torch.Tensor]:
-        output = self._model.backbone(**inputs, output_hidden_states=True, return_dict=True)
-        return [*output.hidden_states[:-1], output.last_hidden_state]
+    def _starts_with_embeddings(self, inputs: dict[str, Any], first: torch.Tensor) -> bool:
+        """Unlike a block's output, a token's embedding does not depend on the tokens before it."""
+        ids = inputs["input_ids"].clone()
+        ids[:, 1] = 5 + (ids[:, 1] == 5)
+        changed = self._hidden_states(inputs | {"input_ids": ids})[0]
+        return _same_tensor(changed[:, 2:], first[:, 2:])
 
-    def _block_inputs(self, inputs: dict[str, Any], count: int) -> list[Any]:
-        """Run the model only until `count` of its hooked blocks have been reached."""
+    def _hidden_states(self, inputs: dict[str, Any]) -> Sequence[Any]:
+        return self._forward(inputs, output_hidden_states=True).hidden_states or ()
+
+    def _forward(self, inputs: dict[str, Any], **options: Any) -> Any:
+        return self._model.backbone(**inputs, **options, return_dict=True)
+
+    def _block_inputs(self, inputs: dict[str, Any], count: int) -> dict[int, Any]:
+        """The first `count` layers. The model runs only as far as the last of them."""
         seen: list[Any] = []
-        token = _CAPTURE.set((seen, count))
+        token = _CAPTURE.set((seen, count if count <= self.depth else None))
         try:
             with suppress(_StopForward):
-                self._model.backbone(**inputs)
+                output = self._forward(inputs)
+                return dict(enumerate(seen)) | {self.depth: output.last_hidden_state}
         finally:
             _CAPTURE.reset(token)
-        return seen
+        return dict(enumerate(seen))
+
+    def _check_shape(self, layer: int, state: torch.Tensor, inputs: dict[str, Any]) -> None:
+        """Some models pad their states, or keep several vectors for each token."""
+        if state.shape[:-1] != (tokens := inputs["input_ids"].shape):
+            raise self._refusal(
+                f"gives layer {layer} the shape {tuple(state.shape[1:])} for {tokens[1]} tokens",
+                has_last=layer < self.depth,
+            )
+
+    def _refusal(self, fault: str, has_last: bool = True) -> InputError:
+        remedy = "Use only its last layer, or wrap" if has_last else "Wrap"
+        return InputError(
+            f"{self._model.name} {fault}, so its layers cannot be read by number. {remedy} it in "
+            "a Python function."
+        )
 
 
 class _StopForward(Exception):
     pass
+
+
+def _hook(blocks: Sequence[torch.nn.Module] | torch.nn.ModuleList) -> list[Any]:
+    distinct = dict.fromkeys(blocks)  # A model may use one block several times.
+    return [block.register_forward_pre_hook(_capture, with_kwargs=True) for block in distinct]
+
+
+@contextmanager
+def _hooked(blocks: Sequence[torch.nn.Module] | torch.nn.ModuleList) -> Iterator[None]:
+    hooks = _hook(blocks)
+    try:
+        yield
+    finally:
+        for hook in hooks:
+            hook.remove()
 
 
 def _capture(block: torch.nn.Module, args: Any, kwargs: Any) -> None:
@@ -100,5 +167,9 @@ def _capture(block: torch.nn.Module, args: Any, kwargs: Any) -> None:
             raise _StopForward
 
 
-def _same_tensor(seen: Any, expected: torch.Tensor) -> bool:
-    return isinstance(seen, torch.Tensor) and torch.equal(seen, expected)
+def _same_tensor(seen: Any, expected: Any) -> bool:
+    """Two passes can differ by rounding on a GPU, and a spread model's states lie on several."""
+    if not all(isinstance(tensor, torch.Tensor) for tensor in (seen, expected)):
+        return False
+    seen, expected = seen.cpu().float(), expected.cpu().float()
+    return seen.shape == expected.shape and bool((seen - expected).norm() <= 1e-5 * seen.norm())

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute.devices import USE_THE_CPU, free_memory, is_out_of_memory
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -33,16 +34,17 @@ def halving(work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> 
     """Yield `work(batch)`, or its results on ever smaller parts while GPU memory runs out."""
     try:
         result = work(batch)
-    except torch.OutOfMemoryError as error:
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
         if len(batch) == 1:
             raise InputError(
-                "The GPU ran out of memory on a single row. Use a smaller model or --dtype "
-                "bfloat16, or set ACCELERATE_USE_CPU=true."
+                "The GPU ran out of memory with the batch down to a single row or probe. Stop "
+                f"other programs that use the GPU, or {USE_THE_CPU}."
             ) from error
     else:
         yield result
         return
-    # Outside the handler, whose traceback would keep the failed batch's tensors alive.
-    torch.cuda.empty_cache()
+    free_memory()
     yield from halving(work, batch[: len(batch) // 2])
     yield from halving(work, batch[len(batch) // 2 :])

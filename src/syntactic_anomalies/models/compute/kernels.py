@@ -1,6 +1,8 @@
 """Faster linear layers for a frozen model on an x86 CPU. They patch the model in place."""
 
 import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -25,15 +27,20 @@ def are_wanted() -> bool:
     return os.environ.get("SYNTACTIC_ANOMALIES_FAST_KERNELS") != "0"
 
 
-def install(model: torch.nn.Module, device: torch.device) -> None:
-    """On x86, lay the linear weights out for oneDNN once. Elsewhere, do nothing.
+def are_available(device: torch.device) -> bool:
+    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+    return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+def install(model: torch.nn.Module, device: torch.device) -> Callable[[], None]:
+    """On x86, lay the linear weights out for oneDNN once. Returns a function that undoes it.
 
     PyTorch otherwise repeats that layout work in every matrix product.
     """
-    is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
-    if device.type != "cpu" or not is_x86 or not torch.backends.mkldnn.is_available():
-        return
-    gelus = _take_out_gelus(model)
+    undo = ExitStack()
+    if not are_available(device):
+        return undo.close
+    gelus = _take_out_gelus(model, undo)
     module: Any
     for module in model.modules():
         if type(module) is torch.nn.Linear:
@@ -47,9 +54,11 @@ def install(model: torch.nn.Module, device: torch.device) -> None:
         bias = None if module.bias is None else module.bias.detach().to(wide)
         after: Any = ("gelu", [], gelus[module]) if module in gelus else ("none", [], "")
         module.forward = partial(_packed_linear, packed, bias, after)
+        undo.callback(delattr, module, "forward")
+    return undo.close
 
 
-def _take_out_gelus(model: torch.nn.Module) -> dict[Any, str]:
+def _take_out_gelus(model: torch.nn.Module, undo: ExitStack) -> dict[Any, str]:
     """Remove the GELU modules, and return the linear layers that must now apply GELU."""
     gelus = {}
     for module in list(model.modules()):
@@ -59,6 +68,7 @@ def _take_out_gelus(model: torch.nn.Module) -> dict[Any, str]:
             if approximation and type(linear) in (torch.nn.Linear, Conv1D):
                 gelus[linear] = approximation
                 setattr(module, names[1], torch.nn.Identity())
+                undo.callback(setattr, module, names[1], activation)
     return gelus
 
 

@@ -1,7 +1,8 @@
-"""Leaving a caller's module in the training mode that it came in."""
+"""Leaving a caller's module as it came, and seeing whether running a module changes it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -16,3 +17,46 @@ def restoring_modes(owner: object) -> Iterator[None]:
     finally:
         for module, training in modes:
             module.training = training
+
+
+@contextmanager
+def restoring_state(network: torch.nn.Module) -> Iterator[None]:
+    """Undo what a forward pass does to a transformers model.
+
+    transformers adds hooks to record hidden states, BigBird swaps its attention modules, and RWKV
+    divides some of its weights in place.
+    """
+    saved = [(table, dict(table)) for table in _tables(network)]
+    weights = [(weight, weight.data) for weight in _about_to_be_rescaled(network)]
+    try:
+        for weight, values in weights:
+            weight.data = values.clone()
+        yield
+    finally:
+        for weight, values in weights:
+            weight.data = values
+        for table, entries in saved:
+            table.clear()
+            table.update(entries)
+
+
+def held_tensors(network: torch.nn.Module) -> list[torch.Tensor]:
+    """The weights, the buffers, and the tensors that modules keep as plain attributes."""
+    values = (value for table in _tables(network) for value in table.values())
+    return [value for value in values if isinstance(value, torch.Tensor)]
+
+
+def _tables(network: torch.nn.Module) -> Iterator[dict[Any, Any]]:
+    for module in network.modules():
+        attributes = vars(module)
+        yield attributes
+        for name in ("_modules", "_parameters", "_buffers", "_forward_hooks", "_forward_pre_hooks"):
+            if isinstance(attributes.get(name), dict):
+                yield attributes[name]
+
+
+def _about_to_be_rescaled(network: Any) -> Iterator[torch.Tensor]:
+    for module in network.modules():
+        if vars(module).get("layers_are_rescaled") is False:
+            for block in module.blocks:
+                yield from (block.attention.output.weight, block.feed_forward.value.weight)

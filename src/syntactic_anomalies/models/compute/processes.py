@@ -2,7 +2,9 @@
 
 import atexit
 import os
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
@@ -10,6 +12,7 @@ from typing import Any, TypeVar
 import torch
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute.devices import cpu_requested, default_device
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -24,8 +27,7 @@ class ProcessGroup:
     @classmethod
     def alone(cls) -> "ProcessGroup":
         """This process only, even inside someone else's distributed job."""
-        use_gpu = torch.cuda.is_available() and not _cpu_requested()
-        return cls(torch.device("cuda" if use_gpu else "cpu"))
+        return cls(default_device())
 
     @classmethod
     def launched(cls, accelerator: Any = None) -> "ProcessGroup":
@@ -33,14 +35,14 @@ class ProcessGroup:
         from accelerate import PartialState
 
         # The timeout is how long a process that has finished its share waits for the slowest.
-        state = accelerator or PartialState(cpu=_cpu_requested(), timeout=timedelta(days=1))
+        state = accelerator or PartialState(cpu=cpu_requested(), timeout=timedelta(days=1))
         started = int(os.environ.get("WORLD_SIZE", "1"))
         if started != state.num_processes:
             raise InputError(
                 f"{started} processes were started but did not find each other, so each would "
                 "repeat the whole run. Without GPUs, set ACCELERATE_USE_CPU=true."
             )
-        atexit.register(_close_group)
+        _close_at_exit()
         return cls(state.device, state.process_index, state.num_processes)
 
     @property
@@ -84,11 +86,28 @@ class ProcessGroup:
         return results
 
 
+@contextmanager
+def exiting_without_waiting_on_failure() -> Iterator[None]:
+    """Wrap each public call that processes make together.
+
+    Under NCCL, closing the group waits for the others, which are waiting for this process. If it
+    just exits, the launcher stops them.
+    """
+    try:
+        yield
+    except BaseException:
+        atexit.unregister(_close_group)
+        raise
+    _close_at_exit()
+
+
+def _close_at_exit() -> None:
+    atexit.unregister(_close_group)
+    atexit.register(_close_group)
+
+
 def _close_group() -> None:
     """Left running, the group's threads can abort a finished process as Python shuts down."""
-    if torch.distributed.is_available() and torch.distributed.is_initialized():
+    has_crashed = hasattr(sys, "last_value")  # Python sets it for an uncaught exception.
+    if not has_crashed and torch.distributed.is_available() and torch.distributed.is_initialized():
         torch.distributed.destroy_process_group()
-
-
-def _cpu_requested() -> bool:
-    return os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true", "yes")

@@ -1,14 +1,17 @@
 """`encode`: sentences in, vectors out."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from syntactic_anomalies.core.arguments import as_list, as_sentences
+from syntactic_anomalies.core.errors import InputWarning
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions, Layers
+from syntactic_anomalies.models.encoders.unused_options import unused_options
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec
 
@@ -32,7 +35,10 @@ def encode(
     processes = ProcessGroup.alone()
     layers: Layers = "last" if layer is None else [layer]
     options = EncoderOptions(processes.device, dtype, layers, as_list(pooling))
-    encoder = load_encoder(ModelRef.of(model, tokenizer), options)
+    ref = ModelRef.of(model, tokenizer)
+    encoder = load_encoder(ref, options)
+    for note in unused_options(ref, encoder, options):
+        warnings.warn(note, InputWarning, stacklevel=2)
     with open_outputs(encoder, processes, cache=cache) as vectors:
         vectors.ensure(texts or ["This gives the width of an empty result."])
         return vectors.read(encoder.outputs[0], texts)

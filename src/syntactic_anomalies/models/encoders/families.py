@@ -10,6 +10,7 @@ from syntactic_anomalies.models.encoders.recurrent.gensen import GenSen
 from syntactic_anomalies.models.encoders.recurrent.infersent import InferSent
 from syntactic_anomalies.models.encoders.recurrent.skipthoughts import SkipThoughts
 from syntactic_anomalies.models.encoders.word_vectors import load_parser_vectors, load_text_vectors
+from syntactic_anomalies.models.model import Head
 from syntactic_anomalies.models.reference import ModelRef
 
 FAMILIES: dict[str, Callable[[str, EncoderOptions], Encoder]] = {
@@ -48,12 +49,15 @@ def load_encoder(ref: ModelRef, options: EncoderOptions) -> Encoder:
 def _load_transformer(ref: ModelRef, options: EncoderOptions) -> Encoder:
     # Imported here because transformers takes seconds to load.
     from syntactic_anomalies.models.encoders.sentence_transformer import SentenceTransformerEncoder
+    from syntactic_anomalies.models.encoders.static_embeddings import StaticEmbeddings
     from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
-    from syntactic_anomalies.models.loading import Head, is_sentence_transformer, load_model
+    from syntactic_anomalies.models.loading import load_model
+    from syntactic_anomalies.models.reading import sentence_transformer_modules
 
-    own_embedding = (
-        options.layers == "last" and not options.poolings and is_sentence_transformer(ref)
-    )
+    modules = sentence_transformer_modules(ref)
+    if modules and not modules[0].endswith(("Transformer", "CLIPModel")):
+        return StaticEmbeddings(ref, options)
+    own_embedding = bool(modules) and options.layers == "last" and not options.poolings
     head: Head = "sentence_embedding" if own_embedding else "none"
     model = load_model(ref, head, options.device, options.dtype, random_seed=options.random_seed)
     return (

@@ -13,9 +13,14 @@ from syntactic_anomalies.models.token_states import TokenStateReader
 class TransformerEncoder(Encoder):
     def __init__(self, model: Model, options: EncoderOptions) -> None:
         self._model, self._states = model, TokenStateReader(model)
-        self.name, self.details, self.fingerprint = model.name, model.details, model.fingerprint()
-        self.outputs = options.views(model.name, self._states.depth)
-        self.thread_safe = not model.caller_owned
+        self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
+        self.outputs = options.views(model.name, model.depth)
+        self.fingerprint = model.fingerprint()
+        reads_inner_layers = any(view.layer != model.depth for view in self.outputs)
+        if reads_inner_layers and self._states.numbering.is_renumbered:
+            # Earlier releases stored other vectors under these layers' numbers.
+            self.details = self.details | {"renumbered_layers": True}
+            self.fingerprint = model.fingerprint("renumbered layers")
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return self._model.lengths(texts)

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.label_logits import LabelLogits, NliInput
-from syntactic_anomalies.models.loading import load_model, read_config
+from syntactic_anomalies.models.loading import load_model
+from syntactic_anomalies.models.reading import read_config
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.scoring.nli import ALL_LABELS, NOT_ENTAILMENT, label_id
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
@@ -24,6 +26,9 @@ class TransformerClassifier:
 
     def fingerprint(self) -> str | None:
         return self._logits.fingerprint
+
+    def details(self) -> dict[str, Any]:
+        return self._logits.details
 
     def answer(self, inputs: Sequence[NliInput]) -> Answers:
         logits, labels = self._logits, self._labels

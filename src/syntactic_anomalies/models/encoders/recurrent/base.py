@@ -9,6 +9,7 @@ import torch
 
 from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.placement import place
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 
 
@@ -31,7 +32,8 @@ class RecurrentEncoder(Encoder):
                 torch.default_generator.manual_seed(options.random_seed)
                 for network in networks:
                     network.reset_parameters()
-        self.networks = [network.to(options.device).eval() for network in networks]
+        self.networks = [network.eval() for network in networks]
+        place(name, torch.nn.ModuleList(networks), options.device, may_spread=False)
         self._device, self._tokenizer = options.device, NLTKWordTokenizer()
 
     @abstractmethod
@@ -52,7 +54,9 @@ class RecurrentEncoder(Encoder):
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         rows = [[self.word_vector(word) for word in self._words_of(text)] for text in batch]
         inputs = torch.from_numpy(np.array(rows, np.float32)).to(self._device)
-        return [self.pool(inputs).cpu().numpy()]
+        # cuDNN's recurrent networks would otherwise multiply in TF32, which keeps 10 bits.
+        with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
+            return [self.pool(inputs).cpu().numpy()]
 
     def _words_of(self, sentence: str) -> list[str]:
         return self.words(self._tokenizer.tokenize(straighten(sentence)))

@@ -1,0 +1,58 @@
+"""A sentence-transformers model that does not start with a transformer, such as Model2Vec's."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.placement import place
+from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
+from syntactic_anomalies.models.encoders.sentence_transformer import (
+    default_prompt,
+    embed,
+    modules_of,
+)
+from syntactic_anomalies.models.loading import weights_hash
+from syntactic_anomalies.models.model import vocabulary_of
+from syntactic_anomalies.models.reading import read_sentence_transformer, revision_of
+from syntactic_anomalies.models.reference import ModelRef
+
+
+class StaticEmbeddings(Encoder):
+    """It has no layers, and always runs in float32."""
+
+    def __init__(self, ref: ModelRef, options: EncoderOptions) -> None:
+        self._network = network = read_sentence_transformer(ref.source, torch.float32).float()
+        if options.random_seed is not None:
+            _randomise(network, options.random_seed)
+        prompt, sha256 = default_prompt(network), weights_hash(network)
+        self.name, self.outputs = ref.name, [View(None, OWN_POOLING)]
+        self.details = {
+            "revision": revision_of(ref.source),
+            "sha256": sha256,
+            "dtype": "float32",
+            "prompt": prompt,
+        }
+        vocabulary = vocabulary_of(getattr(network[0], "tokenizer", None))
+        parts = [sha256, vocabulary, modules_of(network), prompt, network.truncate_dim]
+        self.fingerprint = digest(
+            json.dumps(parts, sort_keys=True, default=str), options.device.type
+        )
+        place(ref.name, network, options.device, may_spread=False)
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        return [len(text.split()) for text in texts]
+
+    def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
+        return [embed(self._network, batch)]
+
+
+def _randomise(network: Any, seed: int) -> None:
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        for module in network.modules():
+            if hasattr(module, "reset_parameters"):
+                module.reset_parameters()

@@ -1,0 +1,39 @@
+"""Passing vectors between processes that share no disk, so that none is computed twice."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from syntactic_anomalies.core.folders import explaining_write_failures
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.store import VectorStore
+
+_ROWS_PER_MESSAGE = 4096
+
+
+def is_first_on_disk(folder: Path, processes: ProcessGroup) -> bool:
+    """Whether no process of a lower rank writes to this same folder. All must call it."""
+    with explaining_write_failures(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        marker = tempfile.TemporaryDirectory(dir=folder)
+    with marker as own:
+        names = processes.gather(Path(own).name)
+        is_first = not any((folder / name).exists() for name in names[: processes.rank])
+        processes.wait()  # No marker goes before all have looked.
+    return is_first
+
+
+def exchange(store: VectorStore, keys: np.ndarray, processes: ProcessGroup, is_first: bool) -> None:
+    """Give each disk the vectors that only other disks hold. Its first process speaks for it."""
+    own = store.holds(keys) if is_first else None
+    held = {rank: mask for rank, mask in enumerate(processes.gather(own)) if mask is not None}
+    unsent = ~np.logical_and.reduce(list(held.values()))
+    for sender, mask in held.items():
+        rows = np.flatnonzero(mask & unsent)
+        unsent &= ~mask
+        for start in range(0, len(rows), _ROWS_PER_MESSAGE):
+            part = rows[start : start + _ROWS_PER_MESSAGE]
+            sent = processes.gather(store.read(keys[part]) if processes.rank == sender else None)
+            if own is not None and (new := ~own[part]).any():
+                store.add(keys[part][new], np.asarray(sent[sender])[new])
