@@ -1,15 +1,18 @@
-"""Finding a bad encoder name or a small disk before the work starts, and not hours into it."""
+"""Finding a bad encoder or a small disk before the work starts, and not hours into it."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.anomalies.parser import load_parser
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.cache import check_disk
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.runs.agreement import check_same_encoder
 from syntactic_anomalies.runs.encoder_study import TRAINED
 from syntactic_anomalies.runs.plan import Plan
 
@@ -25,18 +28,41 @@ def check_encoders(
     if Need.PARSER in plan.uses:
         load_parser()
     sentences = plan.sentences(study.data, TRAINED)
-    finished, loaded, needed = set(), {}, 0
+    finished, loaded, needed = set(), dict[str, Encoder](), 0
     for ref in reversed(refs):
-        loaded = {ref.name: (encoder := load_encoder(ref, options))}
-        fingerprint = study.processes.gather(encoder.fingerprint)[0]
+        loaded = {}  # Frees the GPU of the encoder before.
+        loaded[ref.name] = load_encoder(ref, options)
+        check_same_encoder(study.processes, loaded[ref.name], sentences)
+        fingerprint = loaded[ref.name].fingerprint
         if fingerprint and is_finished(ref.name, fingerprint):
             finished.add(ref.name)
             loaded = {}
-            continue
-        with open_outputs(encoder, study.processes) as vectors:
-            needed += vectors.bytes_needed(sentences)
+        else:
+            needed += _bytes_needed(loaded[ref.name], study, sentences)
     if Need.UNTRAINED_VECTORS in plan.uses:
         # Random weights take as much again, or two layers' worth where all layers are probed.
         needed = round(needed * (1.2 if options.layers == "all" else 2))
     check_disk(needed)
     return finished, loaded
+
+
+def check_not_miscomputed(manifest: dict[str, Any], name: str, encoder: Encoder) -> None:
+    """Refuse saved probes that an earlier release trained on wrong vectors of this encoder."""
+    about, now = manifest["encoders"][name], encoder.details
+    if now.get("renumbered_layers") and not about.get("renumbered_layers"):
+        fault = "numbered its layers before the last one too low"
+    elif (
+        now.get("fast_kernels") is False
+        and manifest["device"] == "cpu"
+        and about["fingerprint"] not in (None, encoder.fingerprint)
+        and "fast_kernels" not in about
+    ):
+        fault = "ran it with fast kernels that do not give its vectors"
+    else:
+        return
+    raise InputError(f"These probes of {name} come from a release that {fault}. Run `probe` again.")
+
+
+def _bytes_needed(encoder: Encoder, study: Study, sentences: list[str]) -> int:
+    with open_outputs(encoder, study.processes) as vectors:
+        return vectors.bytes_needed(sentences)

@@ -1,7 +1,9 @@
-"""The command line that repeats a run."""
+"""A run's settings as the words of a command line."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
+
+from syntactic_anomalies.core.errors import Note
 
 
 def command_words(start: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
@@ -15,3 +17,15 @@ def command_words(start: Sequence[str], settings: Mapping[str, Any]) -> list[str
             elif value is not None and value is not False:
                 words += [option, str(value)]
     return words
+
+
+def as_argument(path: str) -> str:
+    """A path that starts with a dash would be read as an option."""
+    return f"./{path}" if path.startswith("-") else path
+
+
+def note_unread(settings: Mapping[str, Any], files: str, note: Note) -> None:
+    """Note each of these reading options that is set, in a run without the `files` it is for."""
+    for name, setting in settings.items():
+        if setting:
+            note(f"--{name.replace('_', '-')} does not apply, as there is no {files} to read.")

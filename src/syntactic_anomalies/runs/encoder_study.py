@@ -66,7 +66,13 @@ def study_untrained(
     study: Study, plan: Plan, ref: ModelRef, options: EncoderOptions, views: Sequence[View]
 ) -> None:
     analyses = plan.needing(Need.UNTRAINED_VECTORS)
-    if not (analyses and is_neural(ref)):
+    if not analyses:
+        return
+    if not is_neural(ref):
+        study.log.note(
+            f"The random-weights control does not apply to {ref.name}, which has no network "
+            "whose weights can be drawn anew."
+        )
         return
     options = replace(options, random_seed=0)
     if options.layers == "all":

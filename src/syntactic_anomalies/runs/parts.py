@@ -31,6 +31,19 @@ def assemble(parts: Sequence[Results]) -> Results:
     option = "encoder" if "encoder" in manifest["settings"] else "model"
     specs = [about["spec"] for about in manifest["resume"].values()]
     manifest["settings"] = manifest["settings"] | {option: specs}
-    if subcommand := manifest["command"]:
-        manifest["command"] = command_words(subcommand, manifest["settings"])
+    if manifest["command"] and all(_can_be_typed(name, manifest) for name in manifest["resume"]):
+        settings = manifest["settings"]
+        if any("fell_back_from" in about for about in manifest["encoders"].values()):
+            settings = settings | {"dtype": "auto"}  # That model refuses the run's dtype by name.
+        manifest["command"] = command_words(manifest["command"], settings)
+    else:
+        manifest["command"] = None
     return whole
+
+
+def _can_be_typed(name: str, manifest: dict[str, Any]) -> bool:
+    """A command can give a model neither as a Python object nor under a name of the caller's."""
+    entry = manifest["resume"][name]
+    # Of the models that are named in text, only `python:` functions have no fingerprint.
+    fingerprint = manifest["encoders"][name].get("fingerprint", entry["fingerprint"])
+    return name == entry["spec"] and (fingerprint is not None or name.startswith("python:"))

@@ -10,15 +10,25 @@ import torch
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, Note, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
 from syntactic_anomalies.corpus import Sources, read_tables
 from syntactic_anomalies.models.compute.precision import DTYPES
-from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.compute.processes import (
+    ProcessGroup,
+    exiting_without_waiting_on_failure,
+)
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import STRESS_RESULTS
-from syntactic_anomalies.runs.commands import command_words
+from syntactic_anomalies.runs.agreement import (
+    check_same,
+    check_same_names,
+    model_identity,
+    run_identity,
+)
+from syntactic_anomalies.runs.commands import as_argument, command_words, note_unread
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
@@ -32,6 +42,7 @@ from syntactic_anomalies.stress.layout import Suite
 
 
 @takes_read_options(without=["paragraphs"])
+@exiting_without_waiting_on_failure()
 def run(
     model: ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec],
     *,
@@ -68,6 +79,7 @@ def run(
         if column or gold_naming:
             raise InputError("--column and --gold-labels are for test files, not a built dataset.")
         suite, about = suites.open_built(sources[0])
+        note_unread(options.settings(), "test file", log.note)
     else:
         columns = Columns.parse(as_list(column), ("premise", "hypothesis", "label"))
         suite, about = suites.open_files(sources, options, columns, gold_naming, log.note)
@@ -89,10 +101,13 @@ def run(
         "out": str(output.out),
     }
     common = part_of(log, {"command": ["stress", "run"], "settings": settings, "dataset": about})
+    rows = digest(suite) if processes.size > 1 else ""
+    check_same(processes, run_identity(settings, rows, len(refs)))
     output.open(common.manifest)
+    check_same_names(processes, refs, output.finished)
     with output.explaining_failure():
         # Each classifier leaves the list when its turn comes, so that its weights are freed.
-        parts = [_part(ref, waiting.pop(0), suite, output, common) for ref in refs]
+        parts = [_part(ref, waiting.pop(0), suite, output, common, processes) for ref in refs]
     return output.save(assemble([common, *parts]))
 
 
@@ -100,6 +115,8 @@ def _classifier(
     ref: ModelRef, naming: Naming, dtype: str, processes: ProcessGroup, note: Note
 ) -> Classifier:
     if ref.is_function:
+        if dtype != "float32":
+            note(f"--dtype does not apply to {ref.name}, which sets its own precision.")
         return FunctionClassifier(ref, naming, processes)
     # Imported here because transformers takes seconds to load.
     from syntactic_anomalies.stress.evaluate.transformer import TransformerClassifier
@@ -108,14 +125,24 @@ def _classifier(
 
 
 def _part(
-    ref: ModelRef, classifier: Classifier, suite: Suite, output: RunOutput, common: Results
+    ref: ModelRef,
+    classifier: Classifier,
+    suite: Suite,
+    output: RunOutput,
+    common: Results,
+    processes: ProcessGroup,
 ) -> Results:
     log = ResultLog()
     with noting_warnings(log.note):
         fingerprint = classifier.fingerprint()
+    check_same(processes, model_identity(ref.name, classifier.details(), fingerprint))
     if output.has(ref.name, fingerprint):
         return output.take(ref.name)
-    answers = classifier.answer(list(dict.fromkeys(r[:2] for rows in suite.values() for r in rows)))
+    inputs = list(dict.fromkeys(row[:2] for rows in suite.values() for row in rows))
+    if processes.size > 1 and isinstance(classifier, FunctionClassifier):
+        # Only its answers tell one function from another.
+        check_same(processes, {f"the answers of {ref.name}": classifier.sample_answers(inputs)})
+    answers = classifier.answer(inputs)
     record_answers(log, ref.name, suite, answers)
     details = {"encoders": {ref.name: answers.details | {"two_way": answers.two_way}}}
     part = part_of(log, details | resume_entry(ref, fingerprint, log))
@@ -142,7 +169,8 @@ def score(
     gold_naming = parse_naming(gold_labels, "--gold-labels")
     columns, options = Columns.parse(as_list(column), ROLES), ReadOptions(**reading)
     output = RunOutput(out, STRESS_RESULTS, ProcessGroup(torch.device("cpu")))
-    tables, log = read_tables(predictions, options), ResultLog()
+    paths = [os.fspath(path) for path in as_list(predictions)]
+    tables, log = read_tables(paths, options), ResultLog()
     models, fingerprint = record_predictions(log, tables, name, columns, naming, gold_naming)
     settings = {
         "name": name,
@@ -154,9 +182,7 @@ def score(
     }
     origins = [table.origin for table in tables]
     details = {
-        "command": command_words(
-            ["stress", "score", *map(os.fspath, as_list(predictions))], settings
-        ),
+        "command": command_words(["stress", "score", *map(as_argument, paths)], settings),
         "settings": settings,
         "dataset": {"fingerprint": fingerprint, "sources": origins, "demo_data": False},
         "encoders": models,

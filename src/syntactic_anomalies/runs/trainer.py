@@ -18,9 +18,13 @@ from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
 from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
-from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.compute.processes import (
+    ProcessGroup,
+    exiting_without_waiting_on_failure,
+)
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, Layers
+from syntactic_anomalies.models.encoders.unused_options import unused_options
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.pairs.loading import load_datasets, load_folder
@@ -30,7 +34,9 @@ from syntactic_anomalies.results.measurements import matching, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
+from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.checks import check_encoders
+from syntactic_anomalies.runs.commands import note_unread
 from syntactic_anomalies.runs.encoder_study import encode_data, study_encoder, study_untrained
 from syntactic_anomalies.runs.evaluation import transfer_matrix
 from syntactic_anomalies.runs.language_model import load_language_model
@@ -55,6 +61,7 @@ class ProbeTrainer:
     """
 
     @takes_read_options()
+    @exiting_without_waiting_on_failure()
     def __init__(
         self,
         encoder: Encoders,
@@ -113,6 +120,10 @@ class ProbeTrainer:
         for option, (given, need) in unused.items():
             if given and need not in self._plan.uses:
                 log.note(f"None of the chosen analyses uses {option}.")
+        if not (clean or sources):
+            note_unread(
+                {"column": column} | read_options.settings(), "--clean or --external", log.note
+            )
 
         # float16 gradients would underflow, so only bfloat16 carries over to the probes.
         probe_dtype = torch.bfloat16 if precision == torch.bfloat16 else torch.float32
@@ -133,7 +144,7 @@ class ProbeTrainer:
             "clean": os.fspath(clean) if clean else None,
             "column": column,
             **read_options.settings(),
-            "controls": controls,
+            "controls": bool(controls),
             "surprisal": os.fspath(surprisal) if surprisal else None,
             "seeds": seeds,
         }
@@ -147,19 +158,22 @@ class ProbeTrainer:
             "notes": log.notes,
         }
 
+    @exiting_without_waiting_on_failure()
     def train(self) -> None:
         """Run the analyses on each encoder in turn, with one encoder in memory at a time."""
         output, study = self._output, replace(self._study)
         self._results = None
+        rows = study_data.data_fingerprint(study.data)
+        check_same(study.processes, run_identity(self._manifest["settings"], rows, len(self._refs)))
         if Need.LOG_PROBS in self._plan.uses:
-            study.language_model = load_language_model(
-                self._manifest["settings"]["surprisal"], study.processes
-            )
+            with noting_warnings(study.log.note):
+                study.language_model = load_language_model(
+                    self._manifest["settings"]["surprisal"], study.processes
+                )
         weights = study.language_model and study.language_model.details["sha256"]
-        manifest = self._manifest | {
-            "inputs": digest(study_data.data_fingerprint(study.data), weights)
-        }
+        manifest = self._manifest | {"inputs": digest(rows, weights)}
         output.open(manifest, redone=self._plan.once_per_run())
+        check_same_names(study.processes, self._refs, [*output.earlier, *output.finished])
         manifest["dataset"] = output.earlier_dataset or manifest["dataset"]
         with output.explaining_failure():
             with noting_warnings(study.log.note):
@@ -200,6 +214,7 @@ class ProbeTrainer:
         results = self._results or Results.joined(list(self._finished().values()))
         return transfer_matrix(results, name, layer, pooling)
 
+    @exiting_without_waiting_on_failure()
     def save(self, out: PathLike | None = None) -> Path:
         """Write a results folder with its report, and return its path.
 
@@ -226,6 +241,8 @@ class ProbeTrainer:
         plan, options = self._plan, self._options
         with noting_warnings(study.log.note):
             encoder = loaded.pop(ref.name, None) or load_encoder(ref, options)
+            for note in unused_options(ref, encoder, options):
+                study.log.note(note)
             with open_outputs(encoder, study.processes) as vectors:
                 fingerprint = encode_data(study, plan, vectors)
                 # Only its vectors show whether a function or a loaded model has changed.

@@ -1,6 +1,7 @@
 """The NLI models under test, and a user's function as one."""
 
 import inspect
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -34,6 +35,9 @@ class Classifier(Protocol):
     def fingerprint(self) -> str | None:
         """None if nothing shows when its answers have changed."""
 
+    def details(self) -> dict[str, Any]:
+        """What a results folder records of the model itself."""
+
     def answer(self, inputs: Sequence[NliInput]) -> Answers: ...
 
 
@@ -52,6 +56,14 @@ class FunctionClassifier:
 
     def fingerprint(self) -> None:
         return None
+
+    def details(self) -> dict[str, Any]:
+        return {}
+
+    def sample_answers(self, inputs: Sequence[NliInput]) -> list[int] | None:
+        """This process's answers to a few of `inputs`. None on a fault, which `answer` names."""
+        (labels,) = self._answer_share([inputs[:: math.ceil(len(inputs) / _CALL_SIZE)]])
+        return None if isinstance(labels, InputError) else labels
 
     def answer(self, inputs: Sequence[NliInput]) -> Answers:
         batches = [
