@@ -15,6 +15,7 @@ TOKEN = "hf_write"
 class Repository:
     private: bool = False
     files: dict = field(default_factory=lambda: {".gitattributes": b"\n"})
+    sdk: str | None = None
 
     @property
     def sha(self):
@@ -35,6 +36,10 @@ class StandInHub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repositories = {}
+        self.downloads = []
+        self.faults = {}
+        """The status and error code for each path that holds the key."""
+        self.default_visibility = "public"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -45,6 +50,9 @@ class Handler(BaseHTTPRequestHandler):
         url = urlsplit(self.path)
         path, self.query = unquote(url.path), parse_qs(url.query)
         self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        for part, fault in self.server.faults.items():
+            if part in path:
+                return self.refuse(*fault)
         if path == "/api/validate-yaml":
             return self.reply({})
         if path == "/api/repos/create":
@@ -66,7 +74,12 @@ class Handler(BaseHTTPRequestHandler):
             return self.refuse(401, "Unauthorized")
         kind, repo_id = asked.get("type", "model"), f"{asked['organization']}/{asked['name']}"
         status = 409 if (kind, repo_id) in self.server.repositories else 200
-        new = Repository(private=asked.get("visibility") == "private")
+        if asked.get("sdk") == "gradio":
+            return self.refuse(402, "PaymentRequired")
+        visibility = asked.get("visibility", self.server.default_visibility)
+        new = Repository(private=visibility == "private", sdk=asked.get("sdk"))
+        if new.sdk == "static":
+            new.files |= {"index.html": b"A sample page", "style.css": b"body {}"}
         self.server.repositories.setdefault((kind, repo_id), new)
         prefix = "" if kind == "model" else f"{kind}s/"
         return self.reply({"url": f"{self.server.url}/{prefix}{repo_id}"}, status)
@@ -74,7 +87,7 @@ class Handler(BaseHTTPRequestHandler):
     def revision(self, repository, _):
         siblings = [{"rfilename": path} for path in repository.files]
         about = {"id": self.repo_id, "sha": repository.sha, "private": repository.private}
-        self.reply(about | {"siblings": siblings})
+        self.reply(about | {"siblings": siblings, "sdk": repository.sdk})
 
     def preupload(self, repository, _):
         mode = {"uploadMode": "regular", "shouldIgnore": False}
@@ -105,7 +118,10 @@ class Handler(BaseHTTPRequestHandler):
 
     def resolve(self, repository, path):
         if path not in repository.files:
-            return self.refuse(404, "EntryNotFound")
+            missing = {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": repository.sha}
+            return self.reply({}, 404, missing)
+        if self.command == "GET":
+            self.server.downloads.append(path)
         headers = {"ETag": f'"{repository.entry(path)["oid"]}"', "X-Repo-Commit": repository.sha}
         return self.reply(repository.files[path], headers=headers)
 

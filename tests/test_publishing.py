@@ -1,4 +1,4 @@
-"""`publish` against a loopback stand-in for the Hub."""
+"""`publish` and loading by id, against a loopback stand-in for the Hub."""
 
 import json
 import os
@@ -7,13 +7,18 @@ import shutil
 import subprocess
 import sys
 import threading
+import time
+from pathlib import Path
+from unittest.mock import Mock
 
+import datasets
 import huggingface_hub
 import pytest
 from hub_stand_in import TOKEN, Repository, StandInHub
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.corpus import read_tables
 
 
 @pytest.fixture
@@ -25,6 +30,14 @@ def hub(monkeypatch, tmp_path):
     monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
     monkeypatch.setattr(huggingface_hub.constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
     monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(datasets.config, "HF_ENDPOINT", server.url)
+    dataset_files = server.url + "/datasets/{repo_id}/resolve/{revision}/{path}"
+    monkeypatch.setattr(datasets.config, "HUB_DATASETS_URL", dataset_files)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
+    monkeypatch.setattr(datasets.config, "USE_PARQUET_EXPORT", False)
+    # The client waits between its tries.
+    monkeypatch.setattr("huggingface_hub.utils._http.time", Mock(wraps=time, sleep=Mock()))
     yield server
     server.shutdown()
     server.server_close()
@@ -70,20 +83,23 @@ def test_datasets_and_metrics_load_by_id_without_this_package(hub, dataset, tmp_
     assert found["stress"]["false_neutral_share"] == 1
     cards = {key[1]: repo.files["README.md"].decode() for key, repo in hub.repositories.items()}
     assert len(huggingface_hub.DatasetCard(cards["lab/pairs"]).data["configs"]) == 9
-    assert huggingface_hub.SpaceCard(cards["lab/my-detection"]).data.sdk == "gradio"
+    assert huggingface_hub.SpaceCard(cards["lab/my-detection"]).data.sdk == "static"
+    assert b"detection_rate" in hub.repositories["space", "lab/my-detection"].files["index.html"]
 
 
 @pytest.mark.parametrize(
     ("name", "inputs"),
     [("anomaly_detection", ["1, 0", "1 1"]), ("nli_stress", ["neutral neutral", "1 0", ""])],
 )
-def test_a_published_spaces_page_computes(hub, tmp_path, monkeypatch, name, inputs):
+def test_a_gradio_space_stays_one_and_its_page_computes(hub, tmp_path, monkeypatch, name, inputs):
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
     import gradio_client
 
+    hub.repositories["space", "lab/renamed"] = Repository(sdk="gradio")
     sa.publish(name, "lab/renamed")
     for path, content in hub.repositories["space", "lab/renamed"].files.items():
         (tmp_path / path).write_bytes(content)
+    assert huggingface_hub.SpaceCard.load(tmp_path / "README.md").data.sdk == "gradio"
     page = runpy.run_path(str(tmp_path / "app.py"))["demo"]
     _, url, _ = page.launch(server_name="127.0.0.1", prevent_thread_lock=True, ssr_mode=False)
     try:
@@ -186,3 +202,100 @@ def test_what_cannot_be_published_is_refused(dataset, tmp_path):
     ]:
         with pytest.raises(sa.InputError, match=cause):
             sa.publish(folder, repo_id, dry_run=True)
+
+
+def test_an_organisations_default_of_private_holds(hub, dataset):
+    hub.default_visibility = "private"
+    sa.publish(dataset, "lab/pairs")
+    assert hub.repositories["dataset", "lab/pairs"].private
+
+
+def test_a_metric_is_published_again_but_not_over_someones_page(hub):
+    assert sa.publish("nli_stress", "lab/nli") == sa.publish("nli_stress", "lab/nli")
+    hub.repositories["space", "lab/home"] = Repository(files={"index.html": b"Hi"}, sdk="static")
+    with pytest.raises(sa.InputError, match="holds something else"):
+        sa.publish("nli_stress", "lab/home")
+
+
+def test_a_wrong_repository_is_refused_before_its_files_are_fetched(hub, tmp_path):
+    hub.repositories["model", "lab/bert"] = Repository(files={"model.safetensors": b"weights"})
+    hub.repositories["dataset", "lab/web"] = Repository(files={"train.parquet": b"text"})
+    for attempt in (
+        lambda: sa.score("lab/bert", SENTENCES[:1]),
+        lambda: sa.load_results("lab/bert"),
+        lambda: sa.probe("bow", data="lab/web", out=tmp_path / "out"),
+    ):
+        with pytest.raises(sa.InputError, match=r"on the Hub has no (run|build)\.json"):
+            attempt()
+    assert hub.downloads == []
+
+
+def test_a_published_dataset_is_fetched_only_as_far_as_it_is_read(hub, dataset, tmp_path):
+    sa.publish(dataset, "lab/pairs")
+    with pytest.raises(sa.InputError, match="Did you mean 'verb_ob'"):
+        sa.ProbeTrainer("bow", "lab/pairs", config="verb_obj")
+    with pytest.raises(sa.InputError, match="of format stress-dataset"):
+        sa.stress.run(len, data="lab/pairs", out=tmp_path / "out")
+    assert hub.downloads == ["build.json"]
+    sa.ProbeTrainer("bow", "lab/pairs", config="verb_ob")
+    fetched = {path.split("/")[0] for path in hub.downloads}
+    assert "verb_ob" in fetched and "mod_noun" not in fetched
+
+
+def test_a_corpus_is_checked_first_and_only_its_split_is_fetched(hub, dataset, monkeypatch):
+    def fetched():
+        return [path.split("-")[0] for path in hub.downloads if path.endswith(".parquet")]
+
+    def sentences(*splits):
+        return [table.texts("sentence") for table in read_tables("lab/pairs:clean", None, splits)]
+
+    sa.publish(dataset, "lab/pairs")
+    for source, cause in [
+        ("lab/pairs", "Name one of its configs, as in lab/pairs:.*verb_ob"),
+        ("lab/pairs:cleen", "Name one of its configs"),
+        ("lab/pairs:clean", "no split 'dev'. It has: train, validation, test"),
+    ]:
+        with pytest.raises(sa.InputError, match=cause) as refusal:
+            read_tables(source, None, ["dev"])
+        assert "spelling" not in str(refusal.value)
+    built = {
+        split: [row["sentence"] for row in rows]
+        for (config, split), rows in stored_rows(dataset).items()
+        if config == "clean"
+    }
+    assert sentences("test") == [built["test"]] and fetched() == ["clean/test"]
+    assert list(datasets.load_dataset("lab/pairs", "clean")) == ["train", "validation", "test"]
+    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
+    assert sentences("test") + sentences("train") == [built["test"], built["train"]]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ((429, "TooManyRequests"), "limiting your requests"),
+        ((503, "Unavailable"), "fault of its own"),
+        ((403, "GatedRepo"), "Ask for access"),
+    ],
+)
+def test_the_hubs_own_faults_are_not_blamed_on_the_id(hub, fault, cause):
+    hub.faults["lab/name"] = fault
+    for attempt in (
+        lambda: sa.encode(SENTENCES[:1], "lab/name"),
+        lambda: sa.load_results("lab/name"),
+        lambda: read_tables("lab/name"),
+    ):
+        with pytest.raises(sa.InputError, match=cause) as refusal:
+            attempt()
+        assert "spelling" not in str(refusal.value)
+
+
+def test_a_busy_hub_does_not_turn_a_sentence_transformer_into_a_plain_model(hub, tiny_model):
+    files = {path.name: path.read_bytes() for path in Path(tiny_model()).iterdir()}
+    hub.repositories["model", "lab/bert"] = Repository(files=files)
+    hub.faults["modules.json"] = (429, "TooManyRequests")
+    with pytest.raises(sa.InputError, match="limiting your requests"):
+        sa.encode(SENTENCES[:1], "lab/bert")
+    hub.faults.clear()
+    vectors = sa.encode(SENTENCES[:1], "lab/bert", cache=False)
+    hub.faults["modules.json"] = (429, "TooManyRequests")  # Now it is known to have none.
+    assert (sa.encode(SENTENCES[:1], "lab/bert", cache=False) == vectors).all()

@@ -10,6 +10,7 @@ from syntactic_anomalies.scoring.detection import (
     detection_metrics,
     transfer_metrics,
 )
+from syntactic_anomalies.scoring.undefined import fill_undefined
 
 _DESCRIPTION = """\
 How well predictions tell perturbed sentences (1) from normal ones (0), and, in the config
@@ -23,6 +24,8 @@ Args:
     references: the true labels.
     source: config `transfer` only: the task that each prediction's probe was trained on.
     target: config `transfer` only: the task that each sentence comes from.
+    zero_division: what an undefined figure becomes, as in scikit-learn: 0, 1, NaN, or "warn" for
+        0 and a warning. By default it stays None.
 Returns:
     accuracy, detection_rate, false_positive_rate, precision, f1 and matthews_correlation, each
     None where undefined. `transfer` gives them as result[source][target], with transfer_rate.
@@ -65,7 +68,10 @@ class AnomalyDetection(evaluate.Metric):
             **tasks,
         )
 
-    def _compute(self, predictions, references, **tasks):
+    def _compute(self, predictions, references, zero_division=None, **tasks):
+        return fill_undefined(self._figures(predictions, references, tasks), zero_division)
+
+    def _figures(self, predictions, references, tasks):
         if self.config_name == "transfer":
             return transfer_metrics(predictions, references, **tasks)
         if tasks:

@@ -1,4 +1,4 @@
-"""The Space's page. evaluate's own widget does not work with current Gradio."""
+"""The page of a Gradio Space. evaluate's own widget does not work with current Gradio."""
 
 from pathlib import Path
 

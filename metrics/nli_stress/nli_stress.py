@@ -4,6 +4,7 @@ import datasets
 import evaluate
 
 from syntactic_anomalies.scoring.nli import label_names, stress_metrics
+from syntactic_anomalies.scoring.undefined import fill_undefined
 
 _DESCRIPTION = """\
 How a natural language inference model does on one stress test (Naik et al. 2018), where its errors
@@ -16,6 +17,8 @@ Args:
         number their labels otherwise, so names are safer. A two-way model says not_entailment.
     references: the true labels, in either form.
     original_predictions: config `paired` only: the predictions for the same rows before the edit.
+    zero_division: what an undefined figure becomes, as in scikit-learn: 0, 1, NaN, or "warn" for
+        0 and a warning. By default it stays None.
 Returns:
     accuracy, false_neutral_share, false_entailment_share (each None where undefined) and
     confusion. `paired` adds original_accuracy and accuracy_drop.
@@ -55,7 +58,11 @@ class NliStress(evaluate.Metric):
         columns = {"predictions": predictions, "references": references, **original}
         super().add_batch(**{name: label_names(cells, name) for name, cells in columns.items()})
 
-    def _compute(self, predictions, references, **original):
+    def _compute(self, predictions, references, zero_division=None, **original):
         if original and self.config_name != "paired":
             raise ValueError(f"{', '.join(original)}: only the config 'paired' takes more inputs.")
-        return stress_metrics(predictions, references, **original)
+        figures = stress_metrics(predictions, references, **original)
+        # A two-way model cannot answer "neutral", so no number stands for that share.
+        is_two_way = "neutral" not in figures["confusion"]["neutral"]
+        fillable = {k: v for k, v in figures.items() if k != "false_neutral_share" or not is_two_way}
+        return figures | fill_undefined(fillable, zero_division)

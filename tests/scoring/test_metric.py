@@ -75,3 +75,27 @@ def test_transfer_rate_needs_a_diagonal_clearly_above_chance(monkeypatch):
     assert {(s, t): round(100 * found[s][t]["accuracy"]) for s, t in accuracy} == accuracy
     rates = [found[source][target]["transfer_rate"] for source, target in accuracy]
     assert rates == [1, pytest.approx(0.5), None, None, None]
+
+
+@pytest.mark.parametrize("value", [0, 1.0, np.nan])
+@pytest.mark.parametrize("truth", [[0, 0], [0, 1]])
+def test_zero_division_is_scikit_learns(metric, truth, value):
+    found = metric.compute(predictions=[0, 0], references=truth, zero_division=value)
+    theirs = metrics.precision_recall_fscore_support(
+        truth, [0, 0], average="binary", zero_division=value
+    )
+    ours = [found[name] for name in ("precision", "detection_rate", "f1", "matthews_correlation")]
+    np.testing.assert_array_equal(ours, [*theirs[:3], value])
+
+
+def test_zero_division_warns_refuses_and_serves_every_config(metric):
+    rows = {"predictions": [0, 0], "references": [0, 0]}
+    with pytest.warns(UserWarning, match="is undefined"):
+        assert metric.compute(**rows, zero_division="warn")["precision"] == 0
+    with pytest.raises(ValueError, match="zero_division is 0, 1"):
+        metric.compute(**rows, zero_division=0.5)
+    path = sa.metric_path("anomaly_detection")
+    assert evaluate.load(path, "scores").compute(**rows, zero_division=0) == {"auc": 0}
+    tasks = {"source": ["a", "a"], "target": ["a", "a"]}
+    cell = evaluate.load(path, "transfer").compute(**rows, **tasks, zero_division=0)["a"]["a"]
+    assert cell["accuracy"] == 1 and cell["transfer_rate"] == cell["precision"] == 0

@@ -76,3 +76,10 @@ def test_the_metric_needs_only_its_scoring_module():
 def test_true_and_false_are_no_labels():
     with pytest.raises(ValueError, match="not_entailment"):
         evaluate.load(sa.metric_path("nli_stress")).compute(predictions=[True], references=[0])
+
+
+def test_zero_division_fills_the_shares_that_a_model_can_have(metric):
+    found = metric.compute(predictions=[0, 1], references=[0, 1], zero_division=0)
+    assert found["false_neutral_share"] == found["false_entailment_share"] == 0
+    two_way = metric.compute(predictions=["not_entailment"], references=[1], zero_division=1)
+    assert two_way["false_entailment_share"] == 1 and two_way["false_neutral_share"] is None

@@ -9,18 +9,64 @@ from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.folders import PathLike
 
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
+
+# `publish` puts one of these in each repository.
+_MANIFESTS = {"dataset": "build.json", "model": "run.json"}
 _NO_NETWORK = "The Hub could not be reached. Check the network."
 
 
-def local_folder(source: PathLike, repo_type: str) -> Path:
-    """A folder as it is, or a download of the Hub repository with that id."""
-    folder = Path(source).expanduser()
-    if folder.exists() or not (isinstance(source, str) and re.fullmatch(HUB_ID, source)):
-        return folder
-    from huggingface_hub import snapshot_download
+def local_folder(source: PathLike, repo_type: str, *, whole: bool = True) -> Path:
+    """A folder as it is, or a download of the repository that `publish` made under that id.
 
-    with explaining_hub_failures(repo_type, source):
-        return Path(snapshot_download(source, repo_type=repo_type))
+    The manifest comes first, so that a wrong id costs no large download. Without `whole`, only
+    the manifest comes, and `local_file` fetches the rest.
+    """
+    if not _is_hub_id(source):
+        return Path(source).expanduser()
+    from huggingface_hub import hf_hub_download, snapshot_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    repo_id, manifest = str(source), _MANIFESTS[repo_type]
+    with explaining_hub_failures(repo_type, repo_id):
+        try:
+            folder = Path(hf_hub_download(repo_id, manifest, repo_type=repo_type)).parent
+        except RemoteEntryNotFoundError as error:
+            raise InputError(
+                f"The {repo_type} {repo_id} on the Hub has no {manifest}. Expected a repository "
+                "that `syntactic-anomalies publish` made."
+            ) from error
+        if whole:
+            snapshot_download(repo_id, repo_type=repo_type, revision=folder.name)
+    return folder
+
+
+def local_file(source: PathLike, repo_type: str, folder: Path, name: str) -> Path:
+    """A file of the `folder` that `local_folder` gave. A download's folder is named by commit."""
+    if _is_hub_id(source):
+        from huggingface_hub import hf_hub_download
+
+        with explaining_hub_failures(repo_type, str(source)):
+            hf_hub_download(str(source), name, repo_type=repo_type, revision=folder.name)
+    return folder / name
+
+
+def optional_model_file(source: str, name: str) -> Path | None:
+    """None if the model has no such file. transformers says so too when the Hub is only busy."""
+    if Path(source).is_dir():
+        return Path(source, name) if Path(source, name).is_file() else None
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
+
+    try:
+        return Path(hf_hub_download(source, name))
+    except RemoteEntryNotFoundError:
+        return None
+    except LocalEntryNotFoundError as error:
+        # The cache records which files are missing. With no Hub to ask, a cached model is whole.
+        is_offline = _status(error) is None and try_to_load_from_cache(source, "config.json")
+        if is_offline or try_to_load_from_cache(source, name):
+            return None
+        raise
 
 
 @contextmanager
@@ -31,18 +77,8 @@ def explaining_hub_failures(kind: str, name: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        if Path(name).exists():
-            advice = "Check that the folder is complete and undamaged."
-        elif _is_network_failure(error):
-            advice = f"It is no local path. {_NO_NETWORK}"
-        else:
-            advice = (
-                "It is no local path. Check the spelling of the Hub id, and if the repository is "
-                "private or gated, log in with `hf auth login`."
-            )
-        raise InputError(
-            f"Could not load the {kind} {name!r}: {first_line(error)[:300]}\n{advice}"
-        ) from error
+        cause = _cause(error, name)
+        raise InputError(f"Could not load the {kind} {name!r}: {cause}") from error
 
 
 @contextmanager
@@ -52,22 +88,77 @@ def explaining_upload_failures(repo_id: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if _is_network_failure(error):
-            advice = _NO_NETWORK
-        elif status in (401, 403):
+        if _status(error) in (401, 403):
             advice = f"Log in with a token that may write to {repo_id}: `hf auth login`."
         else:
-            advice = getattr(error, "server_message", None) or str(error).partition("\n")[2]
+            said = getattr(error, "server_message", None) or str(error).partition("\n")[2]
+            advice = _outage(error) or said
         raise InputError(
             f"Could not publish {repo_id}: {first_line(error)[:300]}\n{advice}".strip()
         ) from error
 
 
-def _is_network_failure(error: BaseException) -> bool:
-    causes: list[str] = []
-    cause: BaseException | None = error
-    while cause is not None and len(causes) < 10:
-        causes.append(type(cause).__name__)
-        cause = cause.__cause__ or cause.__context__
-    return any(sign in cause for cause in causes for sign in ("Connect", "Timeout", "Offline"))
+def _is_hub_id(source: PathLike) -> bool:
+    is_id = isinstance(source, str) and re.fullmatch(HUB_ID, source) is not None
+    return is_id and not Path(source).expanduser().exists()
+
+
+def _cause(error: Exception, name: str) -> str:
+    """What went wrong, with a remedy only where one is known to fit."""
+    text, said = str(error), first_line(error)[:300]
+    if "trust_remote_code" in text:
+        return (
+            "It needs its own code, which is never run here. If you trust that, load it yourself "
+            "with trust_remote_code=True, and pass what you loaded."
+        )
+    if "does not recognize this architecture" in text:
+        return f"{said.partition('. ')[0]}. A newer release of transformers may know it."
+    if _has_cause(error, "ImportError", "ModuleNotFoundError"):
+        return " ".join(text.split())[:600]  # It names the package, and how to install it.
+    if text.startswith(("Config name is missing", "BuilderConfig ")):
+        configs = text.partition("[")[2].partition("]")[0].replace("'", "")[:600]
+        return f"Name one of its configs, as in {name}:{configs.split(',')[0]}. It has: {configs}."
+    if Path(name).exists():
+        return f"{said}\nCheck that the folder is complete and undamaged."
+    if outage := _outage(error):
+        return f"It is no local path. {outage}"
+    if _has_cause(error, "GatedRepoError"):
+        return "It is gated. Ask for access on its Hub page, and log in with `hf auth login`."
+    if _has_cause(error, "RepositoryNotFound", "DatasetNotFound", "HFValidation"):
+        return (
+            "It is no local path, and the Hub shows no such repository. Check the spelling of the "
+            "Hub id, and if the repository is private, log in with `hf auth login`."
+        )
+    if _status(error) in (401, 403):
+        return f"{said}\nThe Hub refused access. Check your token with `hf auth whoami`."
+    return said
+
+
+def _outage(error: Exception) -> str | None:
+    status = _status(error) or 0
+    if status == 429:
+        return (
+            "The Hub is limiting your requests (429). Try again in a few minutes. The limit is "
+            "higher once you log in with `hf auth login`."
+        )
+    if status >= 500:
+        return f"The Hub has a fault of its own ({status}). Try again later."
+    if _has_cause(error, "Offline"):
+        return "HF_HUB_OFFLINE is set, and the cache lacks what is needed. Unset it."
+    return _NO_NETWORK if _has_cause(error, "Connect", "Timeout") else None
+
+
+def _status(error: Exception) -> int | None:
+    responses = (getattr(cause, "response", None) for cause in _causes(error))
+    return next(filter(None, (getattr(found, "status_code", None) for found in responses)), None)
+
+
+def _has_cause(error: Exception, *kinds: str) -> bool:
+    return any(kind in type(cause).__name__ for cause in _causes(error) for kind in kinds)
+
+
+def _causes(error: BaseException) -> list[BaseException]:
+    causes = [error]
+    while (cause := causes[-1].__cause__ or causes[-1].__context__) and cause not in causes:
+        causes.append(cause)
+    return causes

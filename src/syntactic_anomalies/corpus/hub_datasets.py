@@ -1,20 +1,23 @@
 """Reading a corpus from the Hub."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import explaining_hub_failures
 from syntactic_anomalies.corpus.files import from_arrow
 from syntactic_anomalies.corpus.table import Table
 
 
 def read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) -> list[Table]:
-    import datasets
-
+    """The config and the splits are checked first, and only those splits are downloaded."""
     with explaining_hub_failures("dataset", repo_id):
-        loaded = datasets.load_dataset(repo_id, config)
-    if unknown := [split for split in splits if split not in loaded]:
-        raise InputError(f"{repo_id} has no split {unknown[0]!r}. It has: {', '.join(loaded)}.")
+        builder = _builder(repo_id, config, splits)
+        builder.download_and_prepare()
+        loaded = builder.as_dataset()
     label = f"{repo_id}:{config}" if config else repo_id
     return [
         from_arrow(loaded[split].with_format("arrow")[:], str(split), f"{label} ({split})")
@@ -23,7 +26,30 @@ def read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) ->
 
 
 def hub_fingerprint(repo_id: str, config: str | None) -> str:
+    with explaining_hub_failures("dataset", repo_id):
+        return _builder(repo_id, config, ()).cache_dir  # It ends in the commit.
+
+
+def _builder(repo_id: str, config: str | None, splits: Sequence[str]) -> Any:
     import datasets
 
-    with explaining_hub_failures("dataset", repo_id):
-        return datasets.load_dataset_builder(repo_id, config).cache_dir  # It ends in the commit.
+    if splits:
+        # A cache of their own, or `load_dataset` would later take these splits for the whole.
+        own = Path(datasets.config.HF_DATASETS_CACHE, f"splits-{digest(*sorted(set(splits)))}")
+        with suppress(ConnectionError):  # Offline, the usual cache may still hold the whole.
+            builder = datasets.load_dataset_builder(repo_id, config, cache_dir=str(own))
+            _check_splits(repo_id, builder, splits)
+            for by_split in (builder.config.data_files or {}, builder.info.splits or {}):
+                for unwanted in set(by_split) - set(splits):
+                    del by_split[unwanted]
+            return builder
+    builder = datasets.load_dataset_builder(repo_id, config)
+    _check_splits(repo_id, builder, splits)
+    return builder
+
+
+def _check_splits(repo_id: str, builder: Any, splits: Sequence[str]) -> None:
+    # A builder that reads from the cache lists no files.
+    known = list(map(str, builder.config.data_files or builder.info.splits or ()))
+    if unknown := [split for split in splits if split not in known]:
+        raise InputError(f"{repo_id} has no split {unknown[0]!r}. It has: {', '.join(known)}.")

@@ -1,8 +1,11 @@
 """What goes up for each kind of folder. Files that the user added to it never do."""
 
+import html
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+from huggingface_hub import SpaceCard
 
 from syntactic_anomalies.core.cards import render_card
 from syntactic_anomalies.core.errors import InputError
@@ -18,6 +21,12 @@ from syntactic_anomalies.stress.layout import STRESS_DATASET
 
 _SCORING_IMPORT = re.compile(r"^from syntactic_anomalies\.scoring\.(\w+) import", re.M)
 _CARRIED = "carried_scoring"
+_STATIC_PAGE = """\
+<!doctype html>
+<meta charset="utf-8">
+<title>{title}</title>
+<pre style="white-space: pre-wrap">{text}</pre>
+"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +42,7 @@ class Upload:
     """What the marker must be the manifest of."""
 
 
-def upload_of(source: PathLike, repo_id: str) -> Upload:
+def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Upload:
     folder = Path(source).expanduser()
     for dataset_format in (ANOMALY_DATASET, STRESS_DATASET):
         if dataset_format.holds(folder):
@@ -44,7 +53,7 @@ def upload_of(source: PathLike, repo_id: str) -> Upload:
         raise InputError(f"{folder} holds stress results, which have no probes to publish.")
     for metric in (folder.resolve(), shipped_folder("metrics") / folder):
         if (metric / f"{metric.name}.py").is_file() and (metric / "app.py").is_file():
-            return _metric(metric, repo_id.split("/")[1])
+            return _metric(metric, repo_id.split("/")[1], space_sdk)
     raise InputError(
         f"{folder} is nothing to publish. Name a folder that `build`, `stress build` or `probe` "
         "wrote, or a metric: anomaly_detection or nli_stress."
@@ -80,20 +89,25 @@ def _probes(folder: Path, repo_id: str) -> Upload:
     return Upload("model", files, PROBE_RESULTS.manifest, probes, PROBE_RESULTS)
 
 
-def _metric(folder: Path, name: str) -> Upload:
+def _metric(folder: Path, name: str, sdk: str) -> Upload:
     """evaluate looks for a script named as the Space is, and fetches its relative imports."""
     if "." in name or name in ("app", _CARRIED):
         raise InputError(f"evaluate could not import a metric called {name!r}. Choose another id.")
     script = (folder / f"{folder.name}.py").read_text(encoding="utf-8")
     modules = _SCORING_IMPORT.findall(script)
-    if len(modules) != 1:
-        raise InputError(f"{folder} must import from exactly one syntactic_anomalies.scoring file.")
+    if not modules:
+        raise InputError(f"{folder} must import from a syntactic_anomalies.scoring file.")
+    carried = ((PACKAGE / "scoring" / f"{module}.py").read_bytes() for module in modules)
     app = (folder / "app.py").read_text(encoding="utf-8")
     files = _files(folder, ["README.md", "requirements.txt"]) | {
         f"{name}.py": _SCORING_IMPORT.sub(f"from .{_CARRIED} import", script).encode(),
-        f"{_CARRIED}.py": (PACKAGE / "scoring" / f"{modules[0]}.py").read_bytes(),
+        f"{_CARRIED}.py": b"\n\n".join(carried),
         "app.py": app.replace(f'"{folder.name}.py"', f'"{name}.py"').encode(),
     }
+    card = SpaceCard((folder / "README.md").read_text(encoding="utf-8"))
+    card.data.sdk, card.data.app_file = sdk, "index.html" if sdk == "static" else "app.py"
+    page = _STATIC_PAGE.format(title=html.escape(name), text=html.escape(card.text.strip()))
+    files |= {"README.md": str(card).encode(), "index.html": page.encode()}
     return Upload("space", files, f"{_CARRIED}.py")
 
 

@@ -36,18 +36,25 @@ def publish(
         )
     hub = HfApi()
     with explaining_upload_failures(repo_id):
-        sdk = "gradio" if upload.repo_type == "space" else None
+        is_new = not hub.repo_exists(repo_id, repo_type=upload.repo_type)
         url = hub.create_repo(
-            repo_id, repo_type=upload.repo_type, private=private, space_sdk=sdk, exist_ok=True
+            repo_id,
+            repo_type=upload.repo_type,
+            private=private or None,  # False would override an organisation's default of private.
+            space_sdk="static" if upload.repo_type == "space" else None,  # Gradio ones cost money.
+            exist_ok=True,
         )
         found: Any = hub.repo_info(repo_id, repo_type=upload.repo_type)
+        if getattr(found, "sdk", None) == "gradio":  # Its owner's working page stays.
+            upload = upload_of(folder, repo_id, space_sdk="gradio")
         if private and not found.private:
             raise InputError(
                 f"{repo_id} exists and is public, so nothing was uploaded. Make it private in its "
                 "settings, or choose another id."
             )
         present = {file.rfilename for file in found.siblings or []}
-        others = sorted(present - _IN_A_NEW_REPOSITORY)
+        # A new static Space starts with a sample page.
+        others = [] if is_new else sorted(present - _IN_A_NEW_REPOSITORY)
         if others and not (upload.marker in present and _has_same_format(hub, upload, repo_id)):
             raise InputError(
                 f"{repo_id} already holds something else, with files such as {others[-1]}, so it "

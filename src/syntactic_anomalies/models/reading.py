@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.hub_client import explaining_hub_failures
+from syntactic_anomalies.core.hub_client import explaining_hub_failures, optional_model_file
 from syntactic_anomalies.models.backbone import text_backbone
 from syntactic_anomalies.models.model import Head
 from syntactic_anomalies.models.reference import ModelRef
@@ -34,10 +34,8 @@ def sentence_transformer_modules(ref: ModelRef) -> list[str]:
     if ref.tokenizer is not None:
         return []
     with _reading(ref.source):
-        found = transformers.utils.cached_file(
-            ref.source, "modules.json", _raise_exceptions_for_missing_entries=False
-        )
-        modules = json.loads(Path(found).read_bytes()) if found else []
+        found = optional_model_file(ref.source, "modules.json")
+        modules = json.loads(found.read_bytes()) if found else []
         return [module["type"].rpartition(".")[2] for module in modules]
 
 

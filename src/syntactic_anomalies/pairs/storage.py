@@ -14,7 +14,7 @@ from syntactic_anomalies.core.cards import render_card
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.hub_client import local_folder
+from syntactic_anomalies.core.hub_client import local_file, local_folder
 
 Configs = Mapping[str, Mapping[str, pa.Table]]
 """Rows by config, then by split."""
@@ -33,6 +33,8 @@ def labelled_schema(fields: Mapping[str, pa.DataType], labels: Sequence[str]) ->
 class StoredDataset:
     folder: Path
     manifest: dict[str, Any]
+    source: PathLike
+    """The folder, or the Hub id from which each file is fetched when it is first read."""
 
     @property
     def configs(self) -> dict[str, dict[str, dict[str, Any]]]:
@@ -45,7 +47,7 @@ class StoredDataset:
 
     def table(self, config: str, split: str) -> pa.Table:
         entry = self.configs[config][split]
-        path = self.folder / entry["path"]
+        path = local_file(self.source, "dataset", self.folder, entry["path"])
         content = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != entry["sha256"]:
             raise InputError(f"{path} is missing or has changed since it was built. Build again.")
@@ -102,5 +104,5 @@ def _write_split(folder: Path, config: str, split: str, table: pa.Table) -> dict
 
 def open_dataset(source: PathLike, folder_format: FolderFormat) -> StoredDataset:
     """Open a dataset folder, or a published one by its Hub id."""
-    folder = local_folder(source, "dataset")
-    return StoredDataset(folder, folder_format.read_manifest(folder))
+    folder = local_folder(source, "dataset", whole=False)
+    return StoredDataset(folder, folder_format.read_manifest(folder), source)

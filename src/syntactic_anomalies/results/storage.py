@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
-from syntactic_anomalies.core.hub_client import local_folder
+from syntactic_anomalies.core.hub_client import local_file, local_folder
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.results import Results, SavedProbe
 
@@ -65,8 +65,9 @@ def load_results(results: PathLike) -> "DataFrame":
     """The results.jsonl of a results folder, or of its published copy, as a DataFrame."""
     import pandas as pd
 
-    folder = local_folder(results, "model")
+    folder = local_folder(results, "model", whole=False)
     _read_manifest(folder)
+    local_file(results, "model", folder, "results.jsonl")
     return pd.DataFrame(_read_measurements(folder)).astype(_INTEGERS | _FLOATS)
 
 
