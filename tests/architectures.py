@@ -27,7 +27,6 @@ _SIZES = {
 SIZES = {name: size for names, size in _SIZES.items() for name in names.split()}
 _OWN = {
     "rwkv": {"rescale_every": 1},
-    "mamba2": {"num_heads": 4, "n_groups": 1, "state_size": 8, "chunk_size": 8},
     "qwen3_5_text": {"layer_types": ["linear_attention", "full_attention", "linear_attention"]},
     "longformer": {"attention_window": 4},
     "xlnet": {"d_head": 16},

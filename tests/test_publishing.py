@@ -247,13 +247,13 @@ def test_a_corpus_is_checked_first_and_only_its_split_is_fetched(hub, dataset, m
         return [path.split("-")[0] for path in hub.downloads if path.endswith(".parquet")]
 
     def sentences(*splits):
-        return [table.texts("sentence") for table in read_tables("lab/pairs:clean", None, splits)]
+        return [table.texts("sentence") for table in read_tables("lab/pairs:verb_ob", None, splits)]
 
     sa.publish(dataset, "lab/pairs")
     for source, cause in [
         ("lab/pairs", "Name one of its configs, as in lab/pairs:.*verb_ob"),
-        ("lab/pairs:cleen", "Name one of its configs"),
-        ("lab/pairs:clean", "no split 'dev'. It has: train, validation, test"),
+        ("lab/pairs:verb_obj", "Name one of its configs"),
+        ("lab/pairs:verb_ob", "no split 'dev'. It has: train, validation, test"),
     ]:
         with pytest.raises(sa.InputError, match=cause) as refusal:
             read_tables(source, None, ["dev"])
@@ -261,10 +261,10 @@ def test_a_corpus_is_checked_first_and_only_its_split_is_fetched(hub, dataset, m
     built = {
         split: [row["sentence"] for row in rows]
         for (config, split), rows in stored_rows(dataset).items()
-        if config == "clean"
+        if config == "verb_ob"
     }
-    assert sentences("test") == [built["test"]] and fetched() == ["clean/test"]
-    assert list(datasets.load_dataset("lab/pairs", "clean")) == ["train", "validation", "test"]
+    assert sentences("test") == [built["test"]] and fetched() == ["verb_ob/test"]
+    assert list(datasets.load_dataset("lab/pairs", "verb_ob")) == ["train", "validation", "test"]
     monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
     assert sentences("test") + sentences("train") == [built["test"], built["train"]]
 

@@ -62,15 +62,16 @@ def test_what_could_be_misread_is_refused(predictions, references, cause):
         )
 
 
-def test_the_metric_needs_only_its_scoring_module():
+def test_the_metric_needs_only_its_scoring_modules():
     def ours(path):
         imports = (
             n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.ImportFrom)
         )
         return [n.module for n in imports if n.module.startswith("syntactic_anomalies")]
 
-    assert ours(ROOT / "metrics/nli_stress/nli_stress.py") == ["syntactic_anomalies.scoring.nli"]
-    assert ours(ROOT / "src/syntactic_anomalies/scoring/nli.py") == []
+    carried = ours(ROOT / "metrics/nli_stress/nli_stress.py")
+    assert carried == [f"syntactic_anomalies.scoring.{name}" for name in ("nli", "undefined")]
+    assert not any(ours(ROOT / "src" / f"{name.replace('.', '/')}.py") for name in carried)
 
 
 def test_true_and_false_are_no_labels():

@@ -122,7 +122,7 @@ def _cause(error: Exception, name: str) -> str:
         return f"{said}\nCheck that the folder is complete and undamaged."
     if outage := _outage(error):
         return f"It is no local path. {outage}"
-    if _has_cause(error, "GatedRepoError"):
+    if _has_cause(error, "GatedRepoError") or "is a gated dataset" in text:
         return "It is gated. Ask for access on its Hub page, and log in with `hf auth login`."
     if _has_cause(error, "RepositoryNotFound", "DatasetNotFound", "HFValidation"):
         return (
@@ -143,7 +143,7 @@ def _outage(error: Exception) -> str | None:
         )
     if status >= 500:
         return f"The Hub has a fault of its own ({status}). Try again later."
-    if _has_cause(error, "Offline"):
+    if _has_cause(error, "Offline") or "OfflineModeIsEnabled" in str(error):
         return "HF_HUB_OFFLINE is set, and the cache lacks what is needed. Unset it."
     return _NO_NETWORK if _has_cause(error, "Connect", "Timeout") else None
 

@@ -1,16 +1,14 @@
 """Checking each shortcut against a model's plain forward pass, and dropping those that fail."""
 
-from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import torch
 
 from syntactic_anomalies.core.errors import InputError, first_line
-from syntactic_anomalies.models.compute import kernels
+from syntactic_anomalies.models.compute import kernels, placement
 from syntactic_anomalies.models.compute.devices import USE_THE_CPU, is_out_of_memory
 from syntactic_anomalies.models.compute.modes import held_tensors
-from syntactic_anomalies.models.compute.placement import place
 from syntactic_anomalies.models.model import Head, Model
 
 TEST_SENTENCE = "A man is in the house."
@@ -26,42 +24,60 @@ class ForwardFailure(InputError):
 
 def check_and_prepare(model: Model, head: Head) -> None:
     """Move a model of ours to its device, and give it the shortcuts that leave its output alone."""
-    forward = partial(_forward, model, head)
-    if model.caller_owned:
-        forward()
-        return
+    with placement.explaining_lack_of_memory(model.name, model.network):
+        if model.caller_owned:
+            _forward(model, head)
+        elif model.device.type == "cpu":
+            _prepare_for_cpu(model, head)
+        elif not placement.try_to_place(model.network, model.device, lambda: _forward(model, head)):
+            _spread(model, head)
+
+
+def _prepare_for_cpu(model: Model, head: Head) -> None:
     versions = _versions(model)
-    expected = place(model.name, model.network, model.device, forward)
-    if model.device.type != "cpu":
-        return
-    # RWKV rescales its weights as it runs, and the kernels would go on using their own copies.
-    changes_its_weights = _versions(model) != versions
+    expected = _forward(model, head)
     held = held_tensors(model.network)
-    if model.fast_kernels and kernels.are_available(model.device):
-        if changes_its_weights or not _try_kernels(model, forward, expected):
+    wanted = model.fast_kernels and kernels.are_available(model.device)
+    # RWKV rescales its weights as it runs, and Switch widens some. The kernels keep copies.
+    if not (wanted and _versions(model) == versions and _try_kernels(model, head, expected)):
+        _forward(model, head)
+        if wanted:
             model.fast_kernels = model.details["fast_kernels"] = False
-            forward()
-    else:
-        forward()
-    # A model that stores tensors as it runs would mix up batches that run at the same time.
+    # A model that stores tensors at each pass would mix up batches that run at the same time.
     model.thread_safe = list(map(id, held_tensors(model.network))) == list(map(id, held))
 
 
-def _try_kernels(model: Model, forward: Callable[[], torch.Tensor], expected: torch.Tensor) -> bool:
-    uninstall = kernels.install(model.network, model.device)
+def _try_kernels(model: Model, head: Head, expected: torch.Tensor) -> bool:
+    uninstall = kernels.install(model.network)
+    if not (are_right := _gives(model, head, expected)):
+        uninstall()
+    return are_right
+
+
+def _spread(model: Model, head: Head) -> None:
+    if model.device.type != "cuda":
+        raise placement.too_big(model.name, model.network)
+    expected = _forward(replace(model, device=torch.device("cpu")), head)
+    placement.spread(model.name, model.network, model.device)
+    # A block that reads another module's weights directly does not find them once they are moved.
+    if not _gives(model, head, expected):
+        raise InputError(
+            f"{model.name} does not fit on one GPU, and does not give its own output when it is "
+            f"spread out. Use a larger GPU, or {USE_THE_CPU}."
+        )
+
+
+def _gives(model: Model, head: Head, expected: torch.Tensor) -> bool:
     try:
-        error = (forward() - expected).norm()
-        if error <= _TOLERANCES[model.details["dtype"]] * expected.norm():
-            return True
+        error = (_forward(model, head) - expected).norm()
     except ForwardFailure:
-        pass
-    uninstall()
-    return False
+        return False
+    return bool(error <= _TOLERANCES[model.details["dtype"]] * expected.norm())
 
 
-def _versions(model: Model) -> list[int]:
+def _versions(model: Model) -> list[tuple[int, torch.dtype]]:
     """PyTorch counts the writes to each tensor, except under `inference_mode`."""
-    return [w._version for w in model.network.parameters() if not w.is_inference()]
+    return [(w._version, w.dtype) for w in model.network.parameters() if not w.is_inference()]
 
 
 def _forward(model: Model, head: Head) -> torch.Tensor:

@@ -70,7 +70,8 @@ def _callers_model(
         network = _with_random_weights(network, random_seed)
     try:
         tokenizer = copy.deepcopy(ref.tokenizer)
-        return _checked(ref, head, network, tokenizer, device, caller_owned=random_seed is None)
+        is_own = random_seed is None
+        return _checked(ref, head, network, tokenizer, device, network.dtype, caller_owned=is_own)
     except ForwardFailure as failure:
         if network.dtype == torch.float32:
             raise
@@ -85,11 +86,11 @@ def _read_model(
 ) -> Model:
     if head == "sentence_embedding":
         network = _sentence_transformer(ref.source, dtype, random_seed)
-        return _checked(ref, head, network, network.tokenizer, device)
+        return _checked(ref, head, network, network.tokenizer, device, dtype)
     network, tokenizer = reading.read_pretrained(ref, head, dtype)
     if random_seed is not None:
         network = _with_random_weights(network, random_seed)
-    return _checked(ref, head, network, tokenizer, device)
+    return _checked(ref, head, network, tokenizer, device, dtype)
 
 
 def _checked(
@@ -98,6 +99,7 @@ def _checked(
     network: Any,
     tokenizer: Any,
     device: torch.device,
+    dtype: torch.dtype,
     caller_owned: bool = False,
 ) -> Model:
     whole = network[0].auto_model if head == "sentence_embedding" else network
@@ -105,7 +107,10 @@ def _checked(
     if backbone is None and head == "none":
         raise InputError(f"{ref.name} is a {type(whole).__name__}, which is no text encoder.")
     backbone = whole if backbone is None else backbone
-    if not caller_owned:
+    reads_pooler = head == "sentence_embedding" and "pooler_output" in str(
+        network[0].modality_config
+    )
+    if not (caller_owned or reads_pooler):
         reading.drop_pooler(backbone, head)
     if head == "sentence_embedding":
         limit = network.max_seq_length
@@ -125,7 +130,7 @@ def _checked(
         tokenizer=tokenizer,
         token_limit=limit,
         device=device,
-        details=details | {"dtype": dtype_name(whole.dtype), "token_limit": limit},
+        details=details | {"dtype": dtype_name(dtype), "token_limit": limit},
         caller_owned=caller_owned,
         fast_kernels=kernels.are_wanted() and not caller_owned,
     )

@@ -15,6 +15,7 @@ import torch
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.compute.modes import restoring_state
+from syntactic_anomalies.models.compute.precision import without_tf32
 
 Head = Literal["none", "causal_lm", "classifier", "sentence_embedding"]
 Text = str | tuple[str, str]
@@ -48,7 +49,8 @@ class Model:
     @contextmanager
     def inference(self) -> Iterator[None]:
         """Run the network inside this."""
-        with restoring_state(self.network) if self.caller_owned else nullcontext(), torch.no_grad():
+        restoring = restoring_state(self.network) if self.caller_owned else nullcontext()
+        with restoring, torch.no_grad(), without_tf32(self.device):
             if self.caller_owned:
                 self.network.eval()
             yield

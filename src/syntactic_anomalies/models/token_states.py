@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import torch
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute.placement import explaining_lack_of_memory
 from syntactic_anomalies.models.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.model import Model
 
@@ -59,6 +60,8 @@ class TokenStateReader:
                 output = self._forward(inputs, output_hidden_states=min(layers) < self.depth)
                 states = dict(enumerate(output.hidden_states or ()))
                 states[self.depth] = output.last_hidden_state
+        if blocks and len(states) != max(layers) + 1:
+            raise self._refusal("runs another number of blocks for some sentences")
         for layer in layers:
             self._check_shape(layer, states[layer], inputs)
         return TokenStates({layer: states[layer] for layer in layers}, offsets)
@@ -68,7 +71,7 @@ class TokenStateReader:
         """Found by comparing the model's `hidden_states` with what its blocks receive."""
         model = self._model
         inputs = model.inputs([TEST_SENTENCE])
-        with model.inference():
+        with explaining_lack_of_memory(model.name, model.network), model.inference():
             hidden = self._hidden_states(inputs)
             numbering = self._by_blocks(inputs, hidden)
             if numbering is None and len(hidden) != self.depth + 1:
@@ -88,7 +91,10 @@ class TokenStateReader:
                 continue
             with _hooked(blocks):
                 seen = list(self._block_inputs(inputs, self.depth).values())
-            if len(seen) != self.depth or len(hidden) < self.depth:
+                with _capturing() as calls:
+                    self._forward(inputs)
+            # A model that loops over its blocks has more layers than its config says.
+            if len(calls) != self.depth or len(hidden) < self.depth:
                 continue
             if all(map(_same_tensor, seen, hidden)):
                 return Numbering(list(blocks))
@@ -114,14 +120,9 @@ class TokenStateReader:
 
     def _block_inputs(self, inputs: dict[str, Any], count: int) -> dict[int, Any]:
         """The first `count` layers. The model runs only as far as the last of them."""
-        seen: list[Any] = []
-        token = _CAPTURE.set((seen, count if count <= self.depth else None))
-        try:
-            with suppress(_StopForward):
-                output = self._forward(inputs)
-                return dict(enumerate(seen)) | {self.depth: output.last_hidden_state}
-        finally:
-            _CAPTURE.reset(token)
+        with _capturing(count if count <= self.depth else None) as seen:
+            last = self._forward(inputs).last_hidden_state
+            seen.append(last)
         return dict(enumerate(seen))
 
     def _check_shape(self, layer: int, state: torch.Tensor, inputs: dict[str, Any]) -> None:
@@ -157,6 +158,18 @@ def _hooked(blocks: Sequence[torch.nn.Module] | torch.nn.ModuleList) -> Iterator
     finally:
         for hook in hooks:
             hook.remove()
+
+
+@contextmanager
+def _capturing(stop_at: int | None = None) -> Iterator[list[Any]]:
+    """Collect the inputs of hooked blocks, and leave the `with` block once there are `stop_at`."""
+    seen: list[Any] = []
+    token = _CAPTURE.set((seen, stop_at))
+    try:
+        with suppress(_StopForward):
+            yield seen
+    finally:
+        _CAPTURE.reset(token)
 
 
 def _capture(block: torch.nn.Module, args: Any, kwargs: Any) -> None:

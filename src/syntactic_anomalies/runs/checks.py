@@ -1,5 +1,6 @@
 """Finding a bad encoder or a small disk before the work starts, and not hours into it."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -65,4 +66,6 @@ def check_not_miscomputed(manifest: dict[str, Any], name: str, encoder: Encoder)
 
 def _bytes_needed(encoder: Encoder, study: Study, sentences: list[str]) -> int:
     with open_outputs(encoder, study.processes) as vectors:
-        return vectors.bytes_needed(sentences)
+        # Without a fingerprint, each process of a machine keeps a copy of its own.
+        copies = 1 if encoder.fingerprint else int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+        return copies * vectors.bytes_needed(sentences)

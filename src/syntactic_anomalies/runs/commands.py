@@ -27,5 +27,5 @@ def as_argument(path: str) -> str:
 def note_unread(settings: Mapping[str, Any], files: str, note: Note) -> None:
     """Note each of these reading options that is set, in a run without the `files` it is for."""
     for name, setting in settings.items():
-        if setting:
+        if setting is not None:
             note(f"--{name.replace('_', '-')} does not apply, as there is no {files} to read.")

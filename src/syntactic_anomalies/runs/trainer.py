@@ -249,6 +249,7 @@ class ProbeTrainer:
                 if self._output.has(ref.name, fingerprint):
                     return self._output.take(ref.name)
                 probes, views = study_encoder(study, plan, vectors, options)
+            del encoder, vectors  # The twin with random weights needs their room on the GPU.
             study_untrained(study, plan, ref, options, views)
         part = part_of(study.log, study.details | resume_entry(ref, fingerprint, study.log), probes)
         self._output.save_model(ref.name, part, common)

@@ -32,14 +32,12 @@ def are_available(device: torch.device) -> bool:
     return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
 
 
-def install(model: torch.nn.Module, device: torch.device) -> Callable[[], None]:
-    """On x86, lay the linear weights out for oneDNN once. Returns a function that undoes it.
+def install(model: torch.nn.Module) -> Callable[[], None]:
+    """Lay the linear weights out for oneDNN once. Returns a function that undoes it.
 
     PyTorch otherwise repeats that layout work in every matrix product.
     """
     undo = ExitStack()
-    if not are_available(device):
-        return undo.close
     gelus = _take_out_gelus(model, undo)
     module: Any
     for module in model.modules():
@@ -49,7 +47,7 @@ def install(model: torch.nn.Module, device: torch.device) -> Callable[[], None]:
             weight = module.weight.T.contiguous()
         else:
             continue
-        wide = product_dtype(weight.dtype, device)
+        wide = product_dtype(weight.dtype, weight.device)
         packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(wide), 2048)
         bias = None if module.bias is None else module.bias.detach().to(wide)
         after: Any = ("gelu", [], gelus[module]) if module in gelus else ("none", [], "")

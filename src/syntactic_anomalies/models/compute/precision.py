@@ -1,5 +1,8 @@
 """Choosing the number format that models run in."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 from syntactic_anomalies.core.errors import check_choice
@@ -29,6 +32,22 @@ def product_dtype(dtype: torch.dtype, device: torch.device) -> torch.dtype:
     """
     is_native = device.type != "cpu" or (dtype == torch.bfloat16 and has_bfloat16(device))
     return dtype if is_native else torch.float32
+
+
+@contextmanager
+def without_tf32(device: torch.device) -> Iterator[None]:
+    """By default, cuDNN rounds float32 to TF32's 10 bits in recurrent layers and convolutions."""
+    try:
+        was_on = device.type == "cuda" and torch.backends.cudnn.allow_tf32
+    except RuntimeError:  # The caller has chosen a precision, with PyTorch's newer settings.
+        was_on = False
+    if was_on:
+        torch.backends.cudnn.allow_tf32 = False
+    try:
+        yield
+    finally:
+        if was_on:
+            torch.backends.cudnn.allow_tf32 = True
 
 
 def dtype_name(dtype: torch.dtype) -> str:

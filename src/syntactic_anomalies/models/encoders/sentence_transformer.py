@@ -23,7 +23,8 @@ class SentenceTransformerEncoder(Encoder):
         return self._model.lengths([self._prompt + sentence for sentence in texts])
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
-        return [embed(self._model.network, batch)]
+        with self._model.inference():
+            return [embed(self._model.network, batch)]
 
 
 def default_prompt(network: Any) -> str:

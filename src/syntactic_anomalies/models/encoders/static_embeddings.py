@@ -41,7 +41,7 @@ class StaticEmbeddings(Encoder):
         self.fingerprint = digest(
             json.dumps(parts, sort_keys=True, default=str), options.device.type
         )
-        place(ref.name, network, options.device, may_spread=False)
+        place(ref.name, network, options.device)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return [len(text.split()) for text in texts]

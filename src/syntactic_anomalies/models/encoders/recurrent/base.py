@@ -10,6 +10,7 @@ import torch
 from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.compute.placement import place
+from syntactic_anomalies.models.compute.precision import without_tf32
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 
 
@@ -24,16 +25,16 @@ class RecurrentEncoder(Encoder):
         self.name = name
         self.outputs = [View(None, OWN_POOLING)]
         self.details = {"sha256": sha256, "dtype": "float32"}
-        self.fingerprint = digest(
-            type(self).__name__, sha256, options.random_seed, options.device.type
-        )[:32]
+        # The cache may hold an earlier release's TF32 vectors under "cuda".
+        kind = "cuda without TF32" if options.device.type == "cuda" else options.device.type
+        self.fingerprint = digest(type(self).__name__, sha256, options.random_seed, kind)
         if options.random_seed is not None:
             with torch.random.fork_rng(devices=[]):
                 torch.default_generator.manual_seed(options.random_seed)
                 for network in networks:
                     network.reset_parameters()
         self.networks = [network.eval() for network in networks]
-        place(name, torch.nn.ModuleList(networks), options.device, may_spread=False)
+        place(name, torch.nn.ModuleList(networks), options.device)
         self._device, self._tokenizer = options.device, NLTKWordTokenizer()
 
     @abstractmethod
@@ -54,8 +55,7 @@ class RecurrentEncoder(Encoder):
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         rows = [[self.word_vector(word) for word in self._words_of(text)] for text in batch]
         inputs = torch.from_numpy(np.array(rows, np.float32)).to(self._device)
-        # cuDNN's recurrent networks would otherwise multiply in TF32, which keeps 10 bits.
-        with torch.backends.cudnn.flags(enabled=torch.backends.cudnn.enabled, allow_tf32=False):
+        with without_tf32(self._device):
             return [self.pool(inputs).cpu().numpy()]
 
     def _words_of(self, sentence: str) -> list[str]:
