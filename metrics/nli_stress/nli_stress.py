@@ -64,5 +64,7 @@ class NliStress(evaluate.Metric):
         figures = stress_metrics(predictions, references, **original)
         # A two-way model cannot answer "neutral", so no number stands for that share.
         is_two_way = "neutral" not in figures["confusion"]["neutral"]
-        fillable = {k: v for k, v in figures.items() if k != "false_neutral_share" or not is_two_way}
+        fillable = {
+            k: v for k, v in figures.items() if k != "false_neutral_share" or not is_two_way
+        }
         return figures | fill_undefined(fillable, zero_division)

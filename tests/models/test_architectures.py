@@ -114,7 +114,9 @@ def test_kernels_that_give_other_numbers_are_taken_out(tmp_path, monkeypatch):
         ("mamba", [1], "numbered its layers"),
     ],
 )
-def test_vectors_and_probes_that_were_miscomputed_are_not_used(tmp_path, architecture, layers, fault):
+def test_vectors_and_probes_that_were_miscomputed_are_not_used(
+    tmp_path, architecture, layers, fault
+):
     save_architecture(architecture, tmp_path)
     encoder = encoder_of(tmp_path, layers=layers)
     model = load_model(ModelRef.of(tmp_path), "none", CPU, "float32")
@@ -180,7 +182,12 @@ def test_a_tokenizer_with_only_a_sentencepiece_file(tmp_path):
     model = save_architecture("deberta-v2", tmp_path)
     for file in tmp_path.glob("tokenizer*"):
         file.unlink()
-    pieces = {"pad_piece": "[PAD]", "bos_piece": "[CLS]", "eos_piece": "[SEP]", "unk_piece": "[UNK]"}
+    pieces = {
+        "pad_piece": "[PAD]",
+        "bos_piece": "[CLS]",
+        "eos_piece": "[SEP]",
+        "unk_piece": "[UNK]",
+    }
     with (tmp_path / "spm.model").open("wb") as file:
         sentencepiece.SentencePieceTrainer.train(
             sentence_iterator=iter(SENTENCES[:300]),

@@ -160,7 +160,9 @@ def test_with_no_room_at_all_the_remedies_work(tiny_model, monkeypatch, kind):
 
 def test_cudnn_does_not_round_to_tf32(tiny_model, tmp_path, monkeypatch):
     lstm = torch.nn.LSTM(2, 3, bidirectional=True)
-    torch.save({f"enc_lstm.{k}": v for k, v in lstm.state_dict().items()}, tmp_path / "infersent1.pkl")
+    torch.save(
+        {f"enc_lstm.{k}": v for k, v in lstm.state_dict().items()}, tmp_path / "infersent1.pkl"
+    )
     (tmp_path / "words.txt").write_text("<s> 1 2\n</s> 2 1\nman 0 1\nhouse 1 0\n")
     seen = []
     for network in (torch.nn.LSTM, transformers.BertModel):

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 
 import pyarrow as pa
 import pytest
-from support import ROOT, manifest, result_rows
+from support import ROOT, manifest, result_rows, save_tiny_model
 
 import syntactic_anomalies as sa
 
@@ -55,7 +56,8 @@ from syntactic_anomalies.models.encoders.function import FunctionEncoder
 from syntactic_anomalies.models.extraction import StoredOutputs
 from pathlib import Path
 group, root, found = ProcessGroup.launched(), Path(sys.argv[1]), {}
-encoder = FunctionEncoder("length", lambda batch: [[len(text)] for text in batch])
+encoded = []
+encoder = FunctionEncoder("length", lambda batch: encoded.extend(batch) or [[len(t)] for t in batch])
 for count in (1, 131):
     texts = ["x" * (n + 1) for n in range(count)]
     for disk in ("shared", f"own{group.rank}"):
@@ -63,6 +65,7 @@ for count in (1, 131):
         vectors.ensure(texts)
         found[f"{disk[:3]}{count}"] = vectors.read(encoder.outputs[0], texts).ravel().tolist()
     found[f"map{count}"] = group.map(lambda share: [len(text) for text in share], texts)
+found["encoded"] = sum(group.gather(len(encoded)))
 (root / f"rank{group.rank}.json").write_text(json.dumps(found))
 """
 
@@ -74,8 +77,63 @@ def test_no_row_is_lost_with_odd_rows_too_few_rows_or_separate_disks(tmp_path):
     expected = {
         f"{way}{n}": list(range(1, n + 1)) for way in ("sha", "own", "map") for n in (1, 131)
     }
+    expected["encoded"] = 2 * (1 + 131)  # Once for the shared disk, and once for both own ones.
     for rank in (0, 1):
         assert json.loads((tmp_path / f"rank{rank}.json").read_text()) == expected
+    assert len(list(tmp_path.glob("own*/encoder.json"))) == 4
+
+
+DIFFERING = """
+import json, os, sys
+from pathlib import Path
+import torch
+import syntactic_anomalies as sa
+root, rank, found = Path(sys.argv[1]), int(os.environ["RANK"]), {}
+torch.distributed.destroy_process_group = lambda: (root / "waited for the others").touch()
+own = lambda kind: root / f"{kind}{rank}"
+lengths = lambda batch: [[len(text), 1] for text in batch]
+def probe(encoder=lengths, data=root / "data0", **options):
+    options |= {"config": "verb_ob", "probe": "logreg", "analysis": "detection"}
+    sa.ProbeTrainer(encoder, data, **options).train()
+def stress(model, data=root / "stress0"):
+    sa.stress.run(model, data=data, max_rows=5, out=root / "out")
+for name, run in {
+    "copies": lambda: probe(own("copy"), own("data_copy")),
+    "data": lambda: probe(data=own("data")),
+    "option": lambda: probe(seeds=1 + rank),
+    "weights": lambda: probe(own("model")),
+    "function": lambda: probe(lambda batch: [[len(text), 50 * rank] for text in batch]),
+    "stress data": lambda: stress(lambda pairs: ["neutral"] * len(pairs), own("stress")),
+    "answers": lambda: stress(lambda pairs: [["neutral", "entailment"][rank]] * len(pairs)),
+}.items():
+    try:
+        found[name] = run()
+    except sa.InputError as error:
+        found[name] = str(error)
+(root / f"rank{rank}.json").write_text(json.dumps(found))
+torch.distributed.barrier()
+"""
+
+
+def test_processes_compare_their_data_and_models_and_do_not_wait_after_a_failure(
+    dataset, tiny_model, tmp_path
+):
+    shutil.copytree(dataset, tmp_path / "data0")
+    sa.build(anomaly="verb_ob", max_pairs=190, out=tmp_path / "data1")
+    for rank in (0, 1):
+        shutil.copytree(dataset, tmp_path / f"data_copy{rank}")
+        shutil.copytree(tiny_model(), tmp_path / f"copy{rank}")
+        save_tiny_model("bert", tmp_path / f"model{rank}", seed=rank)
+        sa.stress.build(config=["negation", "word_overlap"][rank], out=tmp_path / f"stress{rank}")
+    (tmp_path / "differ.py").write_text(DIFFERING)
+    done = launch(tmp_path / "differ.py", tmp_path)
+    assert (tmp_path / "rank1.json").exists(), done.stderr
+    found, other = (json.loads((tmp_path / f"rank{n}.json").read_text()) for n in (0, 1))
+    assert found == other and found.pop("copies") is None
+    causes = ["their data", "--seeds", "the weights", "the vectors", "their data", "the answers"]
+    for refusal, cause in zip(found.values(), causes, strict=True):
+        assert f"Processes 0 and 1 differ in {cause}" in refusal
+    assert not (tmp_path / "waited for the others").exists()
 
 
 def test_processes_that_did_not_find_each_other_stop(dataset, tmp_path, monkeypatch):

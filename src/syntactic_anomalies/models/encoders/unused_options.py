@@ -14,8 +14,8 @@ def unused_options(ref: ModelRef, encoder: Encoder, options: EncoderOptions) -> 
     if set(options.poolings) - {view.pooling}:
         own = "takes the mean" if view.pooling == "mean" else "does its own pooling"
         notes.append(f"--pooling does not apply to {ref.name}, which {own}.")
-    if ref.is_function and options.dtype != "auto":
-        notes.append(f"--dtype does not apply to {ref.name}, which sets its own precision.")
-    elif options.dtype not in ("auto", "float32"):
-        notes.append(f"--dtype does not apply to {ref.name}, which always runs in float32.")
+    if options.dtype != "auto" and (ref.is_function or options.dtype != "float32"):
+        own = "sets its own precision" if ref.is_function else "always runs in float32"
+        # It still sets the precision of the probes.
+        notes.append(f"--dtype does not apply to the vectors of {ref.name}, which {own}.")
     return notes
