@@ -28,7 +28,7 @@ WHOLE = """
 albert bert big_bird bloom convbert deberta deberta-v2 distilbert electra falcon fnet gemma2
 gpt2 gpt_neox gptj layoutlm llama longformer mixtral modernbert mpnet olmo2 opt phi3 qwen3
 recurrent_gemma roberta squeezebert xlm xlnet mamba falcon_mamba rwkv
-""".split()
+"""
 # Where the text encoder lies, in a model that has other parts too.
 PARTS = dict.fromkeys(["bart", "t5", "pegasus", "switch_transformers", "t5gemma"], "encoder")
 PARTS |= dict.fromkeys(["gemma3", "qwen3_5", "mistral3"], "language_model")
@@ -54,7 +54,7 @@ def plain_means(part, folder, lacks_embeddings=False):
     return np.array(rows).swapaxes(0, 1)
 
 
-@pytest.mark.parametrize("architecture", [*WHOLE, *PARTS])
+@pytest.mark.parametrize("architecture", [*WHOLE.split(), *PARTS])
 def test_every_layer_equals_the_plain_forward_pass(tmp_path, architecture):
     part = save_architecture(architecture, tmp_path).get_submodule(PARTS.get(architecture, ""))
     expected = plain_means(part, tmp_path, architecture in WITHOUT_EMBEDDINGS)
@@ -110,7 +110,7 @@ def test_kernels_that_give_other_numbers_are_taken_out(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("architecture", "layers", "fault"),
     [
-        pytest.param("rwkv", "last", "fast kernels", marks=needs_kernels),
+        ("rwkv", "last", "fast kernels"),
         ("mamba", [1], "numbered its layers"),
     ],
 )

@@ -57,7 +57,7 @@ from syntactic_anomalies.models.extraction import StoredOutputs
 from pathlib import Path
 group, root, found = ProcessGroup.launched(), Path(sys.argv[1]), {}
 encoded = []
-encoder = FunctionEncoder("length", lambda batch: encoded.extend(batch) or [[len(t)] for t in batch])
+encoder = FunctionEncoder("length", lambda rows: encoded.extend(rows) or [[len(t)] for t in rows])
 for count in (1, 131):
     texts = ["x" * (n + 1) for n in range(count)]
     for disk in ("shared", f"own{group.rank}"):

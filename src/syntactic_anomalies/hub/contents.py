@@ -105,7 +105,7 @@ def _metric(folder: Path, name: str, sdk: str) -> Upload:
         "app.py": app.replace(f'"{folder.name}.py"', f'"{name}.py"').encode(),
     }
     card = SpaceCard((folder / "README.md").read_text(encoding="utf-8"))
-    card.data.sdk, card.data.app_file = sdk, "index.html" if sdk == "static" else "app.py"
+    card.data["sdk"], card.data["app_file"] = sdk, "index.html" if sdk == "static" else "app.py"
     page = _STATIC_PAGE.format(title=html.escape(name), text=html.escape(card.text.strip()))
     files |= {"README.md": str(card).encode(), "index.html": page.encode()}
     return Upload("space", files, f"{_CARRIED}.py")

@@ -37,12 +37,14 @@ def _prepare_for_cpu(model: Model, head: Head) -> None:
     versions = _versions(model)
     expected = _forward(model, head)
     held = held_tensors(model.network)
-    wanted = model.fast_kernels and kernels.are_available(model.device)
     # RWKV rescales its weights as it runs, and Switch widens some. The kernels keep copies.
-    if not (wanted and _versions(model) == versions and _try_kernels(model, head, expected)):
+    suits_kernels = _versions(model) == versions
+    if suits_kernels and model.fast_kernels and kernels.are_available(model.device):
+        suits_kernels = _try_kernels(model, head, expected)
+    else:
         _forward(model, head)
-        if wanted:
-            model.fast_kernels = model.details["fast_kernels"] = False
+    if not suits_kernels:
+        model.fast_kernels = model.details["fast_kernels"] = False
     # A model that stores tensors at each pass would mix up batches that run at the same time.
     model.thread_safe = list(map(id, held_tensors(model.network))) == list(map(id, held))
 
@@ -58,7 +60,9 @@ def _spread(model: Model, head: Head) -> None:
     if model.device.type != "cuda":
         raise placement.too_big(model.name, model.network)
     expected = _forward(replace(model, device=torch.device("cpu")), head)
-    placement.spread(model.name, model.network, model.device)
+    # sentence-transformers looks for the device map on its transformer, and moves the rest itself.
+    part = model.network[0].auto_model if head == "sentence_embedding" else model.network
+    placement.spread(model.name, part, model.device)
     # A block that reads another module's weights directly does not find them once they are moved.
     if not _gives(model, head, expected):
         raise InputError(

@@ -118,7 +118,7 @@ def _classes(source: str, config: Any, head: Head) -> list[Any]:
             raise InputError(f"{source} is a {config.model_type} model, and no {wanted}.")
         return [auto]
     auto = [transformers.AutoModel] * (type(config) in transformers.MODEL_MAPPING)
-    saved = [getattr(transformers, name, None) for name in config.architectures or ()]
+    saved: list[Any] = [getattr(transformers, name, None) for name in config.architectures or ()]
     saved = [kind for kind in saved if getattr(kind, "config_class", None) is type(config)][:1]
     # AutoModel gives a saved T5EncoderModel a random decoder, and takes any DPR for one kind.
     kinds = saved + auto if saved and "Encoder" in saved[0].__name__ else auto + saved
