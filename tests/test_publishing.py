@@ -295,6 +295,8 @@ def test_a_busy_hub_does_not_turn_a_sentence_transformer_into_a_plain_model(hub,
     hub.faults["modules.json"] = (429, "TooManyRequests")
     with pytest.raises(sa.InputError, match="limiting your requests"):
         sa.encode(SENTENCES[:1], "lab/bert")
+    hub.faults["modules.json"] = (404, "")  # As a mirror says it.
+    assert len(sa.encode(SENTENCES[:1], "lab/bert", cache=False)) == 1
     hub.faults.clear()
     vectors = sa.encode(SENTENCES[:1], "lab/bert", cache=False)
     hub.faults["modules.json"] = (429, "TooManyRequests")  # Now it is known to have none.

@@ -64,7 +64,8 @@ def optional_model_file(source: str, name: str) -> Path | None:
     except LocalEntryNotFoundError as error:
         # The cache records which files are missing. With no Hub to ask, a cached model is whole.
         is_offline = _status(error) is None and try_to_load_from_cache(source, "config.json")
-        if is_offline or try_to_load_from_cache(source, name):
+        # A mirror's 404 comes as this error too.
+        if not _outage(error) or is_offline or try_to_load_from_cache(source, name):
             return None
         raise
 
@@ -124,7 +125,8 @@ def _cause(error: Exception, name: str) -> str:
         return f"It is no local path. {outage}"
     if _has_cause(error, "GatedRepoError") or "is a gated dataset" in text:
         return "It is gated. Ask for access on its Hub page, and log in with `hf auth login`."
-    if _has_cause(error, "RepositoryNotFound", "DatasetNotFound", "HFValidation"):
+    is_mirrors_404 = _status(error) == 404 and not _has_cause(error, "RemoteEntryNotFound")
+    if is_mirrors_404 or _has_cause(error, "RepositoryNotFound", "DatasetNotFound", "HFValidation"):
         return (
             "It is no local path, and the Hub shows no such repository. Check the spelling of the "
             "Hub id, and if the repository is private, log in with `hf auth login`."
