@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from syntactic_anomalies import InputError
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
-from syntactic_anomalies.corpus.delimited import read_delimited
+from syntactic_anomalies.corpus.delimited_table import read_table
 
 TEXTS = ["The café opens early, even on Sundays.", '"Go," she said; he went.', "NA", "None"]
 TEXTS += ["Owls hunt small mice.", "Bakers knead the dough.", "Rain fills the barrel."]
@@ -167,7 +167,7 @@ CELLS = st.text('ab ,;"\t', min_size=1).map(lambda text: f"x{text}x")
 def test_what_a_csv_writer_writes_comes_back(rows, delimiter):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerows([("a", "b"), *rows])
-    columns = read_delimited(buffer.getvalue(), "file")
+    columns = read_table(buffer.getvalue(), "file", "file", "csv", 1).columns
     assert list(zip(columns["a"], columns["b"], strict=True)) == rows
 
 

@@ -37,7 +37,9 @@ ANOMALIES: dict[str, Anomaly] = {
 }
 
 
-def apply(anomaly: str, doc: Doc, *, max_edits: int | None = None, seed: int = 0) -> Pair | Skip:
+def apply(
+    anomaly: str, doc: Doc, *, max_edits: int | None = None, seed: int = 0, lower_case: bool = False
+) -> Pair | Skip:
     """Perturb a sentence that passed `check_sentence`, at every site or at `max_edits` of them."""
     check_choice("anomaly", anomaly, ANOMALIES)
     check_positive(max_edits=max_edits)
@@ -49,18 +51,18 @@ def apply(anomaly: str, doc: Doc, *, max_edits: int | None = None, seed: int = 0
 
     if ANOMALIES[anomaly].picks_one:
         for site in _shuffled([site for site in sites if site.certain], anomaly, doc, seed):
-            if isinstance(outcome := edit(doc, [site]), Pair):
+            if isinstance(outcome := edit(doc, [site], lower_case), Pair):
                 break
         return outcome
 
     # Every site must be clean even under a limit, so a limit changes the edits, not the sentences.
-    outcome = edit(doc, sites)
+    outcome = edit(doc, sites, lower_case)
     if isinstance(outcome, Skip) or max_edits is None or len(sites) <= max_edits:
         return outcome
     drawn = _shuffled(sites, anomaly, doc, seed)
     anchor = next(site for site in drawn if site.certain)
     drawn.remove(anchor)
-    return edit(doc, [anchor, *drawn[: max_edits - 1]])
+    return edit(doc, [anchor, *drawn[: max_edits - 1]], lower_case)
 
 
 def _shuffled(sites: Sequence[Site], anomaly: str, doc: Doc, seed: int) -> list[Site]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
 from typing import TYPE_CHECKING
 
+from syntactic_anomalies.anomalies.english.abbreviations import abbreviated_units
 from syntactic_anomalies.anomalies.english.content import content_groups, spell_content
 from syntactic_anomalies.anomalies.english.spelling import fitting_article, keeps_capital
 from syntactic_anomalies.anomalies.sites import Pair, Replace, Site, Skip, Swap
@@ -28,11 +29,13 @@ class _Cell:
     edited: bool = False
 
 
-def edit(doc: Doc, sites: Sequence[Site]) -> Pair | Skip:
+def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Skip:
     """Carry out every site, or say why one of them would spoil more than the syntax."""
     swaps = [site for site in sites if isinstance(site, Swap)]
     if skip := _check_moves(doc, swaps):
         return skip
+    if _parts_a_unit(doc, sites):
+        return Skip("an edit would part an abbreviation from its name or number")
 
     cells = [c for t in doc for c in (_Cell(t.text, t.i), _Cell(t.whitespace_))]
     for site in sites:
@@ -51,7 +54,8 @@ def edit(doc: Doc, sites: Sequence[Site]) -> Pair | Skip:
         left, right = _cells_of(swap.left), _cells_of(swap.right)
         between = cells[left.stop : right.start]
         cells[left.start : right.stop] = cells[right] + between + cells[left]
-    _pass_on_capitals(doc, cells, swaps)
+    if not lower_case or doc[first_word(doc)].text[0].isupper():
+        _pass_on_capitals(doc, cells, swaps)
 
     perturbed = _text(cells)
     if perturbed.lower() == original.lower():
@@ -111,6 +115,16 @@ def _check_moves(doc: Doc, swaps: list[Swap]) -> Skip | None:
     if not all(_nest(one, other) for one, other in combinations(swaps, 2)):
         return Skip("two sites overlap")
     return None
+
+
+def _parts_a_unit(doc: Doc, sites: Sequence[Site]) -> bool:
+    runs = [
+        run
+        for site in sites
+        for run in ((site.left, site.right) if isinstance(site, Swap) else _regions(doc, site))
+    ]
+    cuts = {cut for run in runs for cut in (run.start, run.stop)}
+    return any(unit.start < cut < unit.stop for unit in abbreviated_units(doc) for cut in cuts)
 
 
 def _touches(doc: Doc, run: range) -> bool:

@@ -36,17 +36,21 @@ def perturb(
     max_edits: MaxEdits = None,
     parser: options.Parser = DEFAULT_PARSER,
     seed: options.Seed = 0,
+    lower_case: Annotated[bool, Option("--lower-case", help="Expect no capitals.")] = False,
 ) -> None:
     """Show each anomaly's edit of a sentence, or why there is none."""
     from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Skip
+    from syntactic_anomalies.pairs.corpus_checks import lower_case_advice
     from syntactic_anomalies.pairs.outcomes import Rules, explain
 
-    rules = Rules(tuple(anomaly or PAPER_ANOMALIES), parser, max_edits, seed)
+    rules = Rules(tuple(anomaly or PAPER_ANOMALIES), parser, max_edits, seed, lower_case)
     for sentence, edits in zip(sentences, explain(sentences, rules), strict=True):
         say(sentence)
         for name, edit in edits.items():
             outcome = f"(skipped: {edit.reason})" if isinstance(edit, Skip) else edit.perturbed
             say(f"  {name:<12} {outcome}")
+    if advice := lower_case_advice(sentences, lower_case):
+        say(advice, err=True)
 
 
 @options.reads_files()

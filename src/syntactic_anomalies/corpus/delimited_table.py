@@ -58,8 +58,11 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
         table.other_names |= {other: column for other in others if other and other != column}
         if doubts[index]:
             table.doubtful.add(column)
+    table.header_rows = len(top)
     header_end = rows[len(top) - 1].line if top else 0
-    numbers = {row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)}
+    numbers = {
+        row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)
+    }
     table.records = [numbers[row.line] for row in body]
     return table
 

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +38,8 @@ def is_data_file(path: Path) -> bool:
     return _unzipped(path).suffix.lower() in ENDINGS
 
 
-def read_file(path: Path, options: ReadOptions) -> Table:
+def read_file(path: Path, options: ReadOptions, caveat: str = "") -> Table:
+    """`caveat` follows any advice to pass an option."""
     name, origin = printable(_unzipped(path).stem), printable(path.name)
     ending = _unzipped(path).suffix.lower()
     for fault, endings in _NOT_TEXT.items():
@@ -52,9 +52,13 @@ def read_file(path: Path, options: ReadOptions) -> Table:
                 return from_arrow(pq.read_table(file), name, origin)
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"{origin} is not valid Parquet: {first_line(error)}") from error
-    text = _read_text(path, options.encoding)
+    text = _read_text(path, origin, options.encoding, caveat)
     start = text if len(text) < _CHARACTERS_TRIED else text[:_CHARACTERS_TRIED].rpartition("\n")[0]
-    others = partial(_other_readings, start, name, origin, options)
+
+    def others() -> Iterator[tuple[str, Table]]:
+        for advice, other in _other_readings(start, name, origin, options):
+            yield f"{advice} {caveat}".strip(), other
+
     try:
         table = _parse(text, name, origin, options)
     except InputError as error:
@@ -138,24 +142,24 @@ def _unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def _read_text(path: Path, encoding: str) -> str:
+def _read_text(path: Path, origin: str, encoding: str, caveat: str) -> str:
     """The text with \\n line ends."""
     opener = open if _unzipped(path) == path else gzip.open
     advice = (
         "If it is text, save it as UTF-8, or name its encoding with --encoding (Windows programs "
-        "often write cp1252 or utf-16)."
-    )
+        f"often write cp1252 or utf-16). {caveat}"
+    ).strip()
     try:
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read().removeprefix("\ufeff")
     except UnicodeError as error:
-        raise InputError(f"{path.name} is not {encoding} text. {advice}") from error
+        raise InputError(f"{origin} is not {encoding} text. {advice}") from error
     except LookupError as error:
         raise InputError(f"--encoding {encoding!r} is not a known encoding.") from error
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Could not read {path}: {first_line(error)}") from error
+        raise InputError(f"Could not read {printable(str(path))}: {first_line(error)}") from error
     if "\0" in text:
-        raise InputError(f"{path.name} holds NUL bytes, so it is not plain text. {advice}")
+        raise InputError(f"{origin} holds NUL bytes, so it is not plain text. {advice}")
     return text
 
 
@@ -181,5 +185,3 @@ def _json_columns(text: str, origin: str) -> dict[str, list[Any]]:
     if not headers:
         raise InputError(f"{origin} holds no records.")
     return {header: [record.get(header) for record in records] for header in headers}
-
-

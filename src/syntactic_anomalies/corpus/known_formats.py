@@ -29,7 +29,9 @@ class Headerless(NamedTuple):
 
 HEADERLESS = {
     "senteval": Headerless(
-        lambda width: ["partition", "label", *[""] * (width - 3), "sentence"] if width > 2 else None,
+        lambda width: (
+            ["partition", "label", *[""] * (width - 3), "sentence"] if width > 2 else None
+        ),
         re.compile(r"(?:tr|va|te)\t"),
     ),
     "cola": Headerless(

@@ -12,6 +12,7 @@ from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.folders import PathLike, is_output_folder
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import HUB_ID
+from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import files
 from syntactic_anomalies.corpus.hub_datasets import hub_fingerprint, read_hub_dataset
@@ -19,19 +20,37 @@ from syntactic_anomalies.corpus.table import Table
 
 Sources = PathLike | Iterable[PathLike] | None
 
+SHARED_OPTIONS = "An option holds for every file, so if the others differ, edit this one instead."
+
 _HUB_DATASET = re.compile(rf"({HUB_ID})(?::([\w.-]+))?")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|notice)\b", re.I)
 
 
 def read_tables(
-    sources: Sources, options: ReadOptions | None = None, splits: Sequence[str] = ()
+    sources: Sources,
+    options: ReadOptions | None = None,
+    splits: Sequence[str] = (),
+    *,
+    caveat: str = "",
 ) -> list[Table]:
-    """One table per file or Hub split. A Hub id may end in `:CONFIG`."""
+    """One table per file or Hub split. A Hub id may end in `:CONFIG`.
+
+    `caveat` follows any advice to pass an option, if the option would not reach this file alone.
+    """
     options = options or ReadOptions()
     names = [os.fspath(source) for source in as_list(sources)]
     if splits and all(Path(name).expanduser().exists() for name in names):
         raise InputError("--split picks among a Hub dataset's splits. For files, name the file.")
-    return [table for name in names for table in _read_source(name, options, splits)]
+    located = [_locate(name) for name in names]
+    if sum(len(found) for found in located if isinstance(found, list)) > 1:
+        caveat = caveat or SHARED_OPTIONS
+    tables: list[Table] = []
+    for found in located:
+        if isinstance(found, list):
+            tables += [files.read_file(path, options, caveat) for path in found]
+        else:
+            tables += read_hub_dataset(*found, splits)
+    return tables
 
 
 def source_fingerprint(source: PathLike) -> str:
@@ -42,13 +61,6 @@ def source_fingerprint(source: PathLike) -> str:
             *((path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in found)
         )
     return hub_fingerprint(*found)
-
-
-def _read_source(source: str, options: ReadOptions, splits: Sequence[str]) -> list[Table]:
-    found = _locate(source)
-    if isinstance(found, list):
-        return [files.read_file(path, options) for path in found]
-    return read_hub_dataset(*found, splits)
 
 
 def _locate(source: str) -> list[Path] | tuple[str, str | None]:
@@ -86,7 +98,7 @@ def _data_files(folder: Path) -> list[Path]:
     if known and (others := [path.name for path in found if not files.is_data_file(path)]):
         warnings.warn(
             f"{len(others):,} of the files in {folder} have no known ending and were not read, "
-            f"such as {others[0]}. To read one, name it.",
+            f"such as {printable(others[0])}. To read one, name it.",
             InputWarning,
             stacklevel=2,
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
@@ -24,6 +24,8 @@ class Table:
     """Running text, which has no header for --column to name."""
     records: Sequence[int] | None = None
     """Each row's number in its source, where that is not simply 1, 2, 3."""
+    header_rows: int = 0
+    """How many rows of a CSV or TSV file were read as names."""
     other_names: dict[str, str] = field(default_factory=dict)
     """More names for the headers: from a second header row, or a column's number."""
     doubtful: set[str] = field(default_factory=set)
@@ -68,7 +70,8 @@ class Table:
 
     def values(self, header: str) -> list[Any]:
         """A column's cells. Class ids come as their names, and as None where negative."""
-        cells = _listed(self.columns[header])
+        column = self.columns[header]
+        cells = column if isinstance(column, list) else column.to_pylist()
         if names := self.class_names.get(header):
             return [None if cell is None or cell < 0 else names[cell] for cell in cells]
         return cells
@@ -115,7 +118,18 @@ class Table:
         )
 
     def prose_columns(self) -> list[str]:
-        return [header for header, cells in self.columns.items() if is_prose(_listed(cells[:500]))]
+        texts = (header for header in self.columns if header not in self.class_names)
+        return [header for header in texts if is_prose(self.first_cells(header))]
+
+    def first_cells(self, header: str) -> list[Any]:
+        """Enough of a column to tell what it holds."""
+        return replace(self, columns={header: self.columns[header][:500]}).values(header)
+
+    def second_header_advice(self, cells: Sequence[object]) -> str:
+        """What to say of a column whose first cell makes no sense, if it is the only such one."""
+        if self.header_rows and cells.count(cells[0]) == 1 < len(cells):
+            return f"If that row names the columns too, pass --header-rows {self.header_rows + 1}."
+        return ""
 
     def has_sentences(self) -> bool:
         return len(self.columns) == 1 or bool(self.prose_columns())
@@ -124,11 +138,5 @@ class Table:
         return ", ".join(repr(header[:40]) for header in list(headers or self.columns)[:20])
 
 
-def _listed(column: Any) -> list[Any]:
-    return column if isinstance(column, list) else column.to_pylist()
-
-
 def _fold(header: str) -> str:
     return re.sub(r"[\s_-]", "", normalize(header)).casefold()
-
-

@@ -13,17 +13,18 @@ _WORD = re.compile(r"\w+")
 _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w))""")
 _LAST_WORD = re.compile(r"[\w.]+$")
 _INITIALS = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]|[A-HJ-Z]")
-_BEFORE_NAMES = frozenset(
-    """Adm Assoc Asst Atty Brig Capt Cdr Cmdr Col Cpl Det Dr Drs Fr Ft Gen Gov Hon Insp Lieut Lt Maj
-    Messrs Mlle Mme Mr Mrs Ms Msgr Mt Mx Ph.D Pres Prof Pte Pub Pvt Rep Reps Rev Rt Sen Sens Sgt
-    Sra St Ste Supt Bros Co Corp Dept Inc Ltd Jr Sr Univ cf v viz vs""".split()
+_BEFORE_NAMES = re.compile(
+    "Adm|Assoc|Asst|Atty|Brig|Capt|Cdr|Cmdr|Col|Cpl|Det|Drs?|Fr|Ft|Gen|Gov|Hon|Insp|Lieut|Lt|Maj|"
+    "Messrs|Mlle|Mme|Mr|Mrs|Ms|Msgr|Mt|Mx|Ph.D|Pres|Prof|Pte|Pub|Pvt|Reps?|Rev|Rt|Sens?|Sgt|Sra|St|"
+    "Ste|Supt|Bros|Co|Corp|Dept|Inc|Ltd|Jr|Sr|Univ|cf|v|viz|vs"
 )
-_BEFORE_LOWER_CASE = frozenset(
-    [*map(str.lower, _BEFORE_NAMES), *"al approx ave blvd esp etc incl lb lbs oz rd".split()]
+_BEFORE_LOWER_CASE = re.compile(
+    f"{_BEFORE_NAMES.pattern.lower()}|al|approx|ave|blvd|esp|etc|incl|lbs?|oz|rd"
 )
 _BEFORE_NUMBERS = re.compile(
     "jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec|approx|apt|arts?|bldg|ca?|ch|chap|eqn?s?|est|"
-    "ext?|fed|figs?|ft|hwy|nos?|nr|op|paras?|pp?|pt|refs?|reg|rm|rs|rte|sect?|stat|tab|tel|ver|vols?",
+    "ext?|fed|figs?|ft|hwy|nos?|nr|op|paras?|pp?|pt|refs?|reg|rm|rs|rte|sect?|stat|tab|"
+    "tel|ver|vols?",
     re.I,
 )
 
@@ -86,8 +87,8 @@ def _ends_sentence(cell: str, boundary: re.Match[str], lower_case: bool) -> bool
     if following.isdigit() and _BEFORE_NUMBERS.fullmatch(word[0]):
         return False
     if lower_case and word[0].islower():
-        return not (word[0] in _BEFORE_LOWER_CASE or _INITIALS.fullmatch(word[0].upper()))
-    return not (word[0] in _BEFORE_NAMES or _INITIALS.fullmatch(word[0]))
+        return not (_BEFORE_LOWER_CASE.fullmatch(word[0]) or _INITIALS.fullmatch(word[0].upper()))
+    return not (_BEFORE_NAMES.fullmatch(word[0]) or _INITIALS.fullmatch(word[0]))
 
 
 def looks_tokenized(text: str) -> bool:

@@ -1,5 +1,6 @@
 """`build`: a corpus in, an anomaly dataset out."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import closing
@@ -11,12 +12,14 @@ from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, check_positive
+from syntactic_anomalies.core.errors import InputError, InputWarning, Note, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
-from syntactic_anomalies.corpus import Sources, read_tables
+from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.pairs.candidates import Candidate, collect_candidates
 from syntactic_anomalies.pairs.collector import Collector
+from syntactic_anomalies.pairs.corpus_checks import SAMPLE_SIZE, check_english, lower_case_advice
+from syntactic_anomalies.pairs.labelled_tables import holds_back_labels, normal_rows
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE
 from syntactic_anomalies.pairs.loading import table_pairs
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
@@ -45,17 +48,26 @@ def build(
     out = Path(out).expanduser()
     check_positive(max_pairs=max_pairs, num_proc=num_proc)
     names = tuple(dict.fromkeys(as_list(anomaly))) or PAPER_ANOMALIES
-    rules = Rules(names, parser, max_edits, seed)
+    options = ReadOptions(**reading)
+    rules = Rules(names, parser, max_edits, seed, options.lower_case)
     ANOMALY_DATASET.check_writable(out)
     sources, columns = as_list(corpus), as_list(column)
-    tables = read_tables(sources or SAMPLE, ReadOptions(**reading), as_list(split))
-    candidates = collect_candidates(tables, columns, seed)
+    tables = read_tables(sources or SAMPLE, options, as_list(split))
+    notes: list[str] = []
+    normal, not_normal = _normal_text(tables, columns, notes.append)
+    candidates = collect_candidates(normal, columns, seed)
+    sample = [candidate.text for candidate in candidates.ordered[:SAMPLE_SIZE]]
+    check_english(sample, "The corpus")
     release = parser_release(parser)
 
     collector = Collector(names, max_pairs)
     _collect(collector, candidates.ordered, rules, num_proc)
+    advice = lower_case_advice(sample, options.lower_case)
     if not any(collector.kept[name] for name in names):
-        raise InputError(_why_nothing(collector))
+        raise InputError(_why_nothing(collector, notes, advice))
+    notes += [advice] if advice else []
+    for note in notes:
+        warnings.warn(note, InputWarning, stacklevel=3)
 
     configs = collector.tables()
     details = {
@@ -67,12 +79,15 @@ def build(
         "anomalies": list(names),
         "max_pairs": max_pairs,
         "max_edits": max_edits,
+        "lower_case": options.lower_case,
         "records": candidates.records,
+        "not_labelled_normal": not_normal,
         "sentences": len(candidates.ordered),
         "duplicates": candidates.duplicates,
         "examined": collector.examined,
         "filtered": _ranked(collector.filtered),
         "skipped": {config: _ranked(counts) for config, counts in collector.skipped.items()},
+        "notes": notes,
     }
     card_values = {
         "declarations": ANOMALIES,
@@ -87,6 +102,26 @@ def build(
         card_values=card_values,
     )
     return out
+
+
+def _normal_text(
+    tables: Sequence[Table], columns: Sequence[str], note: Note
+) -> tuple[list[Table], int]:
+    """The text columns with the rows not labelled normal emptied, and the number of those."""
+    normal, left_out = [], 0
+    for table in tables:
+        headers = table.text_columns(columns)
+        if holds_back_labels(table, tables):
+            note(f"Left out {table.origin}, which lacks the labels that the other splits have.")
+            wanted = [False] * len(table)
+        else:
+            wanted = normal_rows(table, note)
+        if not all(wanted):
+            left_out += wanted.count(False)
+            rows = {h: zip(table.texts(h), wanted, strict=True) for h in headers}
+            table = replace(table, columns={h: [t if w else "" for t, w in rows[h]] for h in rows})
+        normal.append(table)
+    return normal, left_out
 
 
 def _collect(collector: Collector, ordered: list[Candidate], rules: Rules, num_proc: int) -> None:
@@ -117,14 +152,19 @@ def _examples(configs: Configs, name: str) -> list[tuple[Any, Any]]:
     return list(zip(*(pairs.sentences[rows] for rows in pairs.halves), strict=True))
 
 
-def _why_nothing(collector: Collector) -> str:
+def _why_nothing(collector: Collector, notes: Sequence[str], advice: str) -> str:
     if not collector.examined:
-        return "The corpus holds no text. If it is a table, check --column."
+        return (
+            " ".join(["The corpus holds no text to use.", *notes])
+            if notes
+            else "The corpus holds no text. If it is a table, check --column."
+        )
     reasons = collector.filtered.copy()
     for name in collector.anomalies:
         reasons.update({f"{name}: {why}": n for why, n in collector.skipped[name].items()})
     listing = "; ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common(4))
+    advice = advice or "The rules need plain English sentences with their final punctuation."
     return (
         f"None of the corpus's {collector.examined:,} sentences gave a pair. Main reasons: "
-        f"{listing}. The rules need whole English sentences, with capitals and final punctuation."
+        f"{listing}. {advice}"
     )

@@ -7,9 +7,11 @@ import numpy as np
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table, identity, split_sentences
 from syntactic_anomalies.pairs.collector import MAX_CLEAN_ROWS
+from syntactic_anomalies.pairs.corpus_checks import SAMPLE_SIZE, check_english, lower_case_advice
 from syntactic_anomalies.pairs.labelled_tables import (
     normal_rows,
     read_labelled_tables,
@@ -25,13 +27,17 @@ def read_clean(
     """Sentences that pass the filter for all tasks, and whose `identity` is not in `trained_on`."""
     tables = read_labelled_tables(source, options)
     tables = [table for table in tables if table.name == "test"] or tables
-    sentences = sorted(s for table in tables for s in _normal_sentences(table, column, note))
+    cells = [cell for table in tables for cell in _normal_cells(table, column, note)]
+    lower_case = options.lower_case
+    sentences = sorted(s for cell in cells for s in split_sentences(cell, lower_case=lower_case))
     distinct = {identity(sentence): sentence for sentence in sentences}
     fresh = [distinct[key] for key in sorted(distinct.keys() - trained_on, key=digest)]
+    check_english(fresh[:SAMPLE_SIZE], "--clean")
+    outcomes = stream_outcomes(fresh, Rules((), lower_case=lower_case))
     kept: dict[str, Usable] = {}
     filtered = 0
     with progress.step("Parsing the clean corpus", len(fresh)) as advance:
-        for text, outcome in zip(fresh, stream_outcomes(fresh, Rules(())), strict=True):
+        for text, outcome in zip(fresh, outcomes, strict=True):
             advance(1)
             if not isinstance(outcome, Usable):
                 filtered += 1
@@ -44,11 +50,13 @@ def read_clean(
         f"the probes' training data, {filtered:,} failed the sentence filter, and {len(kept):,} "
         "were used."
     )
+    advice = lower_case_advice(fresh[:SAMPLE_SIZE], lower_case)
     if not kept:
-        raise InputError(f"{summary} It needs whole English sentences that the dataset lacks.")
-    note(summary)
+        advice = advice or "It needs whole English sentences that the dataset lacks."
+        raise InputError(f"{summary} {advice}")
+    note(f"{summary} {advice}".strip())
     return CleanSet.of(
-        Path(source).name.split(".")[0] or "corpus",
+        printable(Path(source).name).split(".")[0] or "corpus",
         list(kept),
         [outcome.content_words for outcome in kept.values()],
         [outcome.tense for outcome in kept.values()],
@@ -56,10 +64,9 @@ def read_clean(
     )
 
 
-def _normal_sentences(table: Table, column: str | None, note: Note) -> list[str]:
+def _normal_cells(table: Table, column: str | None, note: Note) -> list[str]:
     """Of a SentEval file, only the test part, as in the paper."""
     wanted = np.array(normal_rows(table, note), bool)
     if (header := table.find("partition")) and "te" in (parts := table.texts(header)):
         wanted &= np.array(parts) == "te"
-    cells = np.array(sentences_of(table, column, note), object)[wanted]
-    return [sentence for cell in cells for sentence in split_sentences(cell)]
+    return np.array(sentences_of(table, column, note), object)[wanted].tolist()

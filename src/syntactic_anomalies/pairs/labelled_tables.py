@@ -1,7 +1,7 @@
 """Reading sentences marked normal or perturbed: SentEval's files, CoLA, or any such table."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,8 +14,13 @@ _NORMAL = ("normal", "original", "acceptable", "grammatical", "o")
 _PERTURBED = ("perturbed", "anomalous", "inverted", "unacceptable", "ungrammatical", "i", "c")
 _YES_OR_NO = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
 _UNLABELLED = ("", "-", "-1", "-1.0")
-_ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "normal")
-_ONE_IS_PERTURBED = ("perturbed", "anomalous")
+_ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "grammaticality", "normal")
+_ONE_IS_PERTURBED = ("perturbed", "anomalous", "unacceptable", "ungrammatical")
+_GOOD_OR_BAD = {"good": 1, "correct": 1, "bad": 0, "incorrect": 0, "wrong": 0}
+_LABEL_ADVICE = (
+    "Use normal and perturbed, acceptable and unacceptable, SentEval's O, I and C, or 0 and 1. "
+    "If the column is about something else, rename or remove it."
+)
 _SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
 _SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
 
@@ -51,37 +56,78 @@ def sentences_of(table: Table, column: str | None, note: Note) -> list[str]:
 
 def normal_rows(table: Table, note: Note) -> list[bool]:
     """Which rows count as normal. A label column may be about something else, such as sentiment."""
-    header = _label_column(table)
-    if header is None:
-        return [True] * len(table)
-    cells = {text.lower() for text in table.texts(header)}
-    names = cells.union(name.lower() for name in table.class_names.get(header, ()))
-    # Single letters count as SentEval's labels only if the column holds nothing else.
-    names_perturbed = any(len(name) > 1 for name in names.intersection(_PERTURBED))
-    if names_perturbed or is_senteval(table) or table.find(*_ONE_IS_NORMAL, *_ONE_IS_PERTURBED):
-        labels = read_labels(table, "--clean", note)
+    if _marks_anomalies(table):
+        labels = read_labels(table, table.origin, note)
         if left_out := len(labels) - labels.count(0):
-            note(f"--clean: left out {left_out:,} rows of {table.origin} not marked normal.")
+            note(f"Left out {left_out:,} rows of {table.origin} that are not labelled normal.")
         return [label == 0 for label in labels]
-    if cells & {*_YES_OR_NO, "-1"}:
-        note(
-            f"Every row of {table.origin} was taken as normal, whatever its {header!r}. If that "
-            "column marks broken sentences, name it `perturbed` or `acceptable`."
-        )
+    # A table without a header has only numbers for names.
+    unnamed = [header for header in table.columns if re.fullmatch(r"column \d+", header)]
+    for header in filter(None, [_label_column(table), *unnamed]):
+        values = _words(table.values(header))
+        if values and values <= {*_YES_OR_NO, *_GOOD_OR_BAD}:
+            note(
+                f"Every row of {table.origin} was taken as normal, whatever its {header!r}. If "
+                "that column marks broken sentences, name it `acceptable` or `perturbed`."
+            )
     return [True] * len(table)
 
 
+def holds_back_labels(table: Table, tables: Sequence[Table]) -> bool:
+    """Whether this is a test split like that of GLUE's CoLA, with broken sentences unmarked."""
+    return (
+        split_named(table.name) == "test"
+        and not _label_values(table)
+        and any(_label_values(other) and _marks_anomalies(other) for other in tables)
+    )
+
+
+def _marks_anomalies(table: Table) -> bool:
+    header = _label_column(table)
+    if header is None:
+        return False
+    names = _words([*table.values(header), *table.class_names.get(header, ())])
+    return _names_perturbed(names) or is_senteval(table) or _one_means(header) is not None
+
+
 def _label_column(table: Table) -> str | None:
-    return table.find(*_ONE_IS_NORMAL, *_ONE_IS_PERTURBED, "label", "labels", "class")
+    """One whose name or values speak of acceptability, or else one with a label's usual name."""
+    prose = table.prose_columns()
+    headers = [header for header in table.columns if header not in prose]
+    if named := [header for header in headers if _one_means(header) is not None]:
+        return min(named, key=lambda header: _one_means(header) or 0)
+    known = {*_NORMAL, *_PERTURBED}
+    for header in (header for header in headers if _words(table.first_cells(header)) <= known):
+        words = _words(table.values(header))
+        if words <= known and _names_perturbed(words):
+            return header
+    return table.find("label", "labels", "class")
+
+
+def _one_means(header: str) -> int | None:
+    """The label that a 1 or a yes stands for under this header, if its name says so."""
+    name = re.sub(r"^is|label$", "", re.sub(r"[\W_]", "", header.lower()))
+    return 0 if name in _ONE_IS_NORMAL else 1 if name in _ONE_IS_PERTURBED else None
+
+
+def _names_perturbed(words: set[str]) -> bool:
+    # Single letters count as SentEval's labels only if the column holds nothing else.
+    return any(len(word) > 1 for word in words.intersection(_PERTURBED))
+
+
+def _words(cells: Sequence[object]) -> set[str]:
+    """The distinct labels in lower case. NaN differs from itself."""
+    distinct = {str(cell) for cell in cells if cell is not None and cell == cell}
+    return {cell.strip().lower() for cell in distinct} - set(_UNLABELLED)
 
 
 def _label_values(table: Table) -> set[str]:
     header = _label_column(table)
-    return set() if header is None else set(table.texts(header)) - set(_UNLABELLED)
+    return set() if header is None else _words(table.values(header))
 
 
 def is_senteval(table: Table) -> bool:
-    return set() < _label_values(table) <= {"O", "I", "C"}
+    return set() < _label_values(table) <= {"o", "i", "c"}
 
 
 def examples_of(
@@ -115,9 +161,11 @@ def read_labels(table: Table, name: str, note: Note) -> list[int | None]:
     cells = [text.lower() for text in table.texts(header)]
     meaning: dict[str, int | None] = dict.fromkeys(_UNLABELLED)
     meaning |= dict.fromkeys(_NORMAL, 0) | dict.fromkeys(_PERTURBED, 1)
+    if _one_means(header) == 0:
+        meaning |= {word: 1 - value for word, value in _GOOD_OR_BAD.items()}
     if set(cells) & _YES_OR_NO.keys() and set(cells) <= {*_YES_OR_NO, *_UNLABELLED}:
-        one_is_normal = header == table.find(*_ONE_IS_NORMAL)
-        if not one_is_normal and header != table.find(*_ONE_IS_PERTURBED):
+        one_is_normal = _one_means(header) == 0
+        if _one_means(header) is None:
             one_is_normal = name.lower() == "cola"
             reading = "normal, as in CoLA" if one_is_normal else "perturbed"
             note(
@@ -127,9 +175,10 @@ def read_labels(table: Table, name: str, note: Note) -> list[int | None]:
         meaning |= {word: value ^ one_is_normal for word, value in _YES_OR_NO.items()}
     for row, cell in enumerate(cells, start=1):
         if cell not in meaning and cell not in _YES_OR_NO:
+            advice = table.second_header_advice(cells) if row == 1 else ""
             raise InputError(
-                f"{table.origin}, row {row}: unknown label {cell[:40]!r}. Use normal and "
-                "perturbed, acceptable and unacceptable, SentEval's O, I and C, or 0 and 1."
+                f"{table.origin}, row {row}: unknown label {cell[:40]!r} in {header!r}. "
+                f"{advice or _LABEL_ADVICE}"
             )
     if set(cells) - meaning.keys():
         raise InputError(f"{table.origin} mixes names and numbers in {header!r}. Use one kind.")

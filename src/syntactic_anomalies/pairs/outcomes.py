@@ -38,6 +38,7 @@ class Rules:
     parser: str = DEFAULT_PARSER
     max_edits: int | None = None
     seed: int = 0
+    lower_case: bool = False
 
     def __post_init__(self) -> None:
         check_positive(max_edits=self.max_edits)
@@ -45,16 +46,25 @@ class Rules:
             check_choice("anomaly", name, ANOMALIES)
 
     def apply(self, texts: Sequence[str]) -> list[Outcome]:
-        early = [anomalies.check_text(text) for text in texts]
+        early = [self._check(text) for text in texts]
         passed = [text for text, skip in zip(texts, early, strict=True) if skip is None]
         docs = iter(anomalies.parse(load_parser(self.parser), passed))
         return [skip or self._outcome(next(docs)) for skip in early]
 
+    def _check(self, text: str) -> Skip | None:
+        return (
+            anomalies.check_text(text, lower_case=self.lower_case)
+            or anomalies.check_markup(text)
+            or anomalies.check_language(text)
+        )
+
     def _outcome(self, doc: "Doc") -> Outcome:
-        if skip := anomalies.check_sentence(doc):
+        if skip := anomalies.check_sentence(doc, lower_case=self.lower_case):
             return skip
         edits = {
-            name: anomalies.apply(name, doc, max_edits=self.max_edits, seed=self.seed)
+            name: anomalies.apply(
+                name, doc, max_edits=self.max_edits, seed=self.seed, lower_case=self.lower_case
+            )
             for name in self.anomalies
         }
         return Usable(anomalies.tense(doc), anomalies.content_words(doc), edits)
@@ -97,8 +107,9 @@ def perturb(
     max_edits: int | None = None,
     parser: str = DEFAULT_PARSER,
     seed: int = 0,
+    lower_case: bool = False,
 ) -> list[str | None]:
     """Each sentence with the anomaly put into it, or None where the rules skip it."""
-    rules = Rules((anomaly,), parser, max_edits, seed)
+    rules = Rules((anomaly,), parser, max_edits, seed, lower_case)
     edits = [found[anomaly] for found in explain(as_sentences(sentences), rules)]
     return [edit.perturbed if isinstance(edit, Pair) else None for edit in edits]

@@ -225,7 +225,7 @@ def _fingerprint_of(part: Results, name: str) -> str | None:
 def _conditions(manifest: dict[str, Any]) -> dict[str, Any]:
     """What two runs must share for their models to stand in one results folder."""
     settings = manifest["settings"].items()
-    # An option that is off counts as absent, as it is in the runs of earlier releases. 0 is not off.
+    # An option that is off counts as absent, as in the runs of earlier releases. 0 is not off.
     given = {name: value for name, value in settings if value or type(value) is int}
     found = {name: value for name, value in given.items() if name not in _FREE_SETTINGS}
     # `inputs` is a hash of all rows read. Stress runs and version 1 have only the dataset's.

@@ -20,7 +20,13 @@ _USUAL_HEADERS = {
     "problem": ("question", "problem"),
     "prediction": ("prediction", "predicted_label", "predicted", "pred"),
     "test": ("test", "source", "config"),
-    "model": ("encoder", "model", "model_name", "system", "checkpoint"),
+    "model": ("encoder", "model"),
+    # --column cannot name these, but it can give their columns another role.
+    "other model": ("model_name", "model_id", "checkpoint"),
+    "id": ("id", "idx", "uid", "example_id", "item_id"),
+    "split": ("split",),
+    "source_id": ("source_id",),
+    "group": ("group",),
 }
 
 
@@ -83,8 +89,7 @@ def read_rows(
     premises = table.texts(columns.require(table, "premise"))
     hypotheses = table.texts(columns.require(table, "hypothesis"))
     header = columns.require(table, "label")
-    place = f"{table.origin}, column {header!r}"
-    labels = read_gold(table.values(header), naming, place=place, option=option, note=note)
+    labels = read_gold(table, header, naming, option=option, note=note)
     rows, dropped = {}, Counter[str]()
     cells = zip(premises, hypotheses, labels, columns.texts(table, "genre"), strict=True)
     for index, (premise, hypothesis, label, genre) in enumerate(cells):

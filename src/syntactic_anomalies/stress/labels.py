@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.scoring.nli import (
     ALL_LABELS,
     CONTRADICTION,
@@ -59,10 +60,11 @@ def naming_text(naming: Naming) -> str | None:
 
 
 def read_labels(
-    cells: Sequence[Any], naming: Naming, *, place: str, option: str, note: Callable[[str], None]
+    table: Table, header: str, naming: Naming, *, option: str, note: Callable[[str], None]
 ) -> list[int | None]:
     """Ids for one column of a file, with None where a cell has no label."""
-    spellings = [spelling(cell) for cell in cells]
+    place = f"{table.origin}, column {header!r}"
+    spellings = [spelling(cell) for cell in table.values(header)]
     known: dict[str, int | None] = {
         text: naming.get(text, label_id(text))
         for text in dict.fromkeys(spellings)
@@ -75,6 +77,12 @@ def read_labels(
             f"If they mean something else, pass {option}."
         )
     if unknown := [text for text, label in known.items() if label is None]:
+        rest = set(spellings[1:]) - set(_NO_LABEL)
+        # Without the first row, the column would be read.
+        if (unknown == spellings[:1] or rest == {"0", "1", "2"}) and (
+            advice := table.second_header_advice(spellings)
+        ):
+            raise InputError(f"{place}, row 1: {unknown[0][:40]!r} is not a label. {advice}")
         raise InputError(
             f"{place}, row {spellings.index(unknown[0]) + 1}: cannot tell which label "
             f"{unknown[0][:40]!r} is. The column holds {', '.join(sorted(known)[:8])[:200]}. Say "
@@ -84,13 +92,14 @@ def read_labels(
 
 
 def read_gold(
-    cells: Sequence[Any], naming: Naming, *, place: str, option: str, note: Callable[[str], None]
+    table: Table, header: str, naming: Naming, *, option: str, note: Callable[[str], None]
 ) -> list[int | None]:
-    labels = read_labels(cells, naming, place=place, option=option, note=note)
+    labels = read_labels(table, header, naming, option=option, note=note)
     if NOT_ENTAILMENT in labels:
         raise InputError(
-            f"{place}, row {labels.index(NOT_ENTAILMENT) + 1}: not_entailment could be neutral or "
-            f"contradiction. Gold labels must be {', '.join(LABELS)}; only a model may be two-way."
+            f"{table.origin}, column {header!r}, row {labels.index(NOT_ENTAILMENT) + 1}: "
+            "not_entailment could be neutral or contradiction. Gold labels must be "
+            f"{', '.join(LABELS)}; only a model may be two-way."
         )
     return labels
 

@@ -29,13 +29,13 @@ _OPENING_QUOTE = re.compile(r"(?<![\w.,])'(?!em\b|bout\b|cause\b)\w")
 _BROKEN_START = re.compile(r"\bI(?:, |-+)I\b(?!-)|(?<![\w'-])([a-z])-\1[a-z]", re.IGNORECASE)
 
 
-def check_text(text: str) -> Skip | None:
+def check_text(text: str, *, lower_case: bool = False) -> Skip | None:
     """The checks that need no parse. None means that the text passes."""
     if len(text) > _MAX_CHARACTERS:
         return Skip(f"longer than {_MAX_CHARACTERS:,} characters")
     text = straighten(text)
     first = text.lstrip("\"'`([{« ")[:1]
-    if not (first.isupper() or first.isdigit()):
+    if not (first.isupper() or first.isdigit() or (lower_case and first.islower())):
         return Skip("does not start with a capital or digit")
     if not text.rstrip("\"')]}» ").endswith((".", "!", "?")):
         return Skip("does not end in . ! or ?")
@@ -56,12 +56,12 @@ def check_text(text: str) -> Skip | None:
     return None
 
 
-def check_sentence(doc: Doc) -> Skip | None:
+def check_sentence(doc: Doc, *, lower_case: bool = False) -> Skip | None:
     """The whole filter, `check_text` included. None means that the sentence passes."""
-    if skip := check_text(doc.text):
+    if skip := check_text(doc.text, lower_case=lower_case):
         return skip
     trees = roots(doc)
-    if len(trees) > 1 or _has_inner_stop(doc):
+    if len(trees) > 1 or _has_inner_stop(doc, lower_case):
         return Skip("more than one sentence")
     if not trees or not _heads_main_clause(trees[0]):
         return Skip("no main verb")
@@ -75,14 +75,15 @@ def _stutters(text: str) -> bool:
     )
 
 
-def _has_inner_stop(doc: Doc) -> bool:
+def _has_inner_stop(doc: Doc, lower_case: bool) -> bool:
     """The parser misses some boundaries. An abbreviation's full stop is not a token of its own."""
     for token in doc[:-1]:
         if token.text in (".", "!", "?"):
             following = next(filter(is_word, doc[token.i + 1 :]), None)
             # '"Why?" Ann asked.' is one sentence.
             quoted = token.text != "." and token.nbor().is_quote and not token.whitespace_
-            if following is not None and following.text[0].isupper() and not quoted:
+            initial = following.text[0] if following is not None and not quoted else ""
+            if initial.isupper() or (lower_case and initial.islower()):
                 return True
     return False
 

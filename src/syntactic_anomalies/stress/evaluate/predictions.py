@@ -73,20 +73,20 @@ def _read(
     table: Table, columns: Columns, naming: Naming, gold_naming: Naming, log: ResultLog
 ) -> Iterator[_Scored]:
     golds, answers = _labels(table, columns, naming, gold_naming, log)
-    models, premises, hypotheses = (
-        columns.texts(table, r) for r in ("model", "premise", "hypothesis")
+    models = _models(table, columns)
+    premises, hypotheses, splits, source_ids, groups = (
+        columns.texts(table, role)
+        for role in ("premise", "hypothesis", "split", "source_id", "group")
     )
     tests = (
         columns.texts(table, "test") if columns.find(table, "test") else [table.name] * len(table)
     )
-    splits, source_ids, groups = (
-        table.texts(header) if (header := table.find(name)) else [""] * len(table)
-        for name in ("split", "source_id", "group")
-    )
     pair_ids = suites.pair_ids_of(table)
-    if columns.find(table, "premise") or any(pair_ids):
-        items = zip(models, tests, splits, source_ids, pair_ids, premises, hypotheses, strict=True)
-        _check_repeats(table, list(items), columns.require(table, "prediction"))
+    # Several items share a premise, so it takes the hypothesis or an id to tell a repeat.
+    ids = pair_ids if any(hypotheses) or any(pair_ids) else columns.texts(table, "id")
+    if any(hypotheses) or any(ids):
+        keys = (models, tests, splits, source_ids, ids, premises, hypotheses, golds)
+        _check_repeats(table, list(zip(*keys, strict=True)), columns, log)
     for index, (gold, answer) in enumerate(zip(golds, answers, strict=True)):
         if gold is None:
             continue
@@ -101,7 +101,7 @@ def _read(
             raise InputError(f"{place} does not say which test it belongs to.")
         test, split = suites.name_test(tests[index])
         # Our own ids start with their split, for predictions saved without that column.
-        split = (
+        split = suites.split_spelling(
             splits[index] or (test != NUMERICAL and source_ids[index].rpartition(":")[0]) or split
         )
         premise = premises[index]
@@ -120,27 +120,36 @@ def _read(
         log.note(f"Dropped from {table.origin}: no label ({unlabelled:,}).")
 
 
-def _check_repeats(table: Table, items: Sequence[tuple[str, ...]], prediction: str) -> None:
+def _models(table: Table, columns: Columns) -> list[str]:
+    """A less usual header counts only if it names several models. One model goes by --name."""
+    others = columns.texts(table, "other model")
+    is_needed = len(set(others)) > 1 and not columns.find(table, "model")
+    return others if is_needed else columns.texts(table, "model")
+
+
+def _check_repeats(
+    table: Table, items: Sequence[tuple[object, ...]], columns: Columns, log: ResultLog
+) -> None:
     """Refuse a table that answers the same items again, as one with several models or runs does."""
     distinct = len(set(items))
-    if len(items) - distinct <= _MOST_REPEATS * len(items):
+    repeats = len(items) - distinct
+    if not repeats:
         return
-    counts = {
-        header: len(set(zip(items, map(str, table.values(header)), strict=True)))
-        for header in table.columns
-        if header != prediction
-    }
-    # The column that separates the repeats with the fewest values is a model's name, not a row id.
-    values = {h: len(set(map(str, table.values(h)))) for h, n in counts.items() if n > 1.2 * distinct}
-    header = min(values, key=values.__getitem__, default=None)
-    if header is not None and values[header] < distinct:
-        advice = f"The column {header!r} tells them apart: pass --column {quote(f'model={header}')}."
-    else:
-        advice = "Remove the repeats, or tell models apart in a `model` column."
-    raise InputError(
-        f"{len(items) - distinct:,} of the {len(items):,} rows of {table.origin} repeat an earlier "
-        f"item, so they would be pooled as one model's. {advice}"
-    )
+    fault = f"{repeats:,} of the {len(items):,} rows of {table.origin} repeat an earlier item"
+    if repeats <= _MOST_REPEATS * len(items):
+        log.note(f"{fault}. Each was counted.")
+        return
+    advice = "Remove the repeats, or tell models apart in a `model` column."
+    # Of the columns that part the repeats, a model's name has the fewest values.
+    fewest = len(items) // 2 + 1
+    for header in table.columns:
+        cells = list(map(str, table.values(header)))
+        left = len(items) - len(set(zip(items, cells, strict=True)))
+        is_free = header != columns.require(table, "prediction")
+        if is_free and left <= _MOST_REPEATS * repeats and len(set(cells)) < fewest:
+            fewest = len(set(cells))
+            advice = f"If {header!r} names the model, pass --column {quote(f'model={header}')}."
+    raise InputError(f"{fault}, so they would be pooled as one model's. {advice}")
 
 
 def _labels(
@@ -153,17 +162,8 @@ def _labels(
             f"{table.origin}, column {gold!r} holds numbers, and --labels is about predictions "
             "only. Say what these mean too, as in --gold-labels entailment,neutral,contradiction."
         )
-    place = f"{table.origin}, column "
-    golds = read_gold(
-        cells, gold_naming, place=place + repr(gold), option="--gold-labels", note=log.note
-    )
-    answers = read_labels(
-        table.values(answer),
-        naming,
-        place=place + repr(answer),
-        option="--labels",
-        note=log.note,
-    )
+    golds = read_gold(table, gold, gold_naming, option="--gold-labels", note=log.note)
+    answers = read_labels(table, answer, naming, option="--labels", note=log.note)
     return golds, answers
 
 

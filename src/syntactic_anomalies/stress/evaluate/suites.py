@@ -1,7 +1,6 @@
 """The rows to run on: a folder that we built, or test files as they were released."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -38,22 +37,30 @@ _RELEASED_NAMES = {
     "dev": ORIGINAL,
     "validation": ORIGINAL,
 }
-_FILE_NAME = re.compile(
-    r"(?:multinli_\d\.\d_)?(?P<test>.+?)(?:[\W_]+(?P<split>(?:mis[\W_]?)?matched))?"
-    r"(?:\.jsonl|\.txt)?[\W_]*",
-    re.S | re.I,
-)
+_FILE_NAME = re.compile(r"(?:multinli_\d\.\d_)?(.+?)(?:\.jsonl|\.txt)?", re.S | re.I)
+_OWN_TEST = re.compile(r"(.+?)(?:[\s_-]+((?:mis)?matched))?", re.S | re.I)
+_SPLITS = ("matched", "mismatched")
 _AMOUNT = re.compile(r"(?:(?:more|less) than )?\S*\d\S*", re.I)
 
 
 @lru_cache(maxsize=1024)
 def name_test(name: str) -> tuple[str, str]:
     """The test and split that a file's name stands for. An unknown name is a test of its own."""
-    parts = _FILE_NAME.fullmatch(unicodedata.normalize("NFKC", name))
+    whole = _FILE_NAME.fullmatch(name)
+    assert whole is not None
+    for spelling, test in ({test: test for test in TESTS} | _RELEASED_NAMES).items():
+        for split in ("", *_SPLITS):
+            if _letters(whole[1]) in (_letters(spelling + split), _letters(split + spelling)):
+                return test, split or "test"
+    parts = _OWN_TEST.fullmatch(whole[1])
     assert parts is not None
-    known = {_letters(test): test for test in TESTS}
-    known |= {_letters(released): test for released, test in _RELEASED_NAMES.items()}
-    return known.get(_letters(parts["test"]), parts["test"]), _letters(parts["split"] or "test")
+    return parts[1], (parts[2] or "test").lower()
+
+
+@lru_cache(maxsize=1024)
+def split_spelling(name: str) -> str:
+    """MultiNLI's splits in one spelling, so that a test finds its original rows."""
+    return _letters(name) if _letters(name) in _SPLITS else name
 
 
 def _letters(name: str) -> str:

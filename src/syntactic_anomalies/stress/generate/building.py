@@ -148,13 +148,12 @@ def _read_problems(
     """--split and the options that describe a layout are the corpus's, unless there is none."""
     if not has_corpus:
         return read_tables(sources, options, splits)
-    plain = replace(options, skip_lines=0, format=None, header_rows=None)
-    try:
-        return read_tables(sources, plain)
-    except InputError:
-        if plain == options:
-            raise
-        return read_tables(sources, options)
+    caveat = (
+        "Beside a corpus, word problems share its --encoding and take no layout option. So "
+        "edit this file instead, or build from it without the corpus."
+    )
+    own = replace(options, skip_lines=0, format=None, header_rows=None)
+    return read_tables(sources, own, caveat=caveat)
 
 
 def _read_splits(
