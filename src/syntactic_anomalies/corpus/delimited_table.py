@@ -5,7 +5,7 @@ from collections import Counter
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.delimited import Row, find_delimiter, read_rows
-from syntactic_anomalies.corpus.headers import has_second_header, header_doubts
+from syntactic_anomalies.corpus.headers import has_second_header, header_doubts, may_be_text
 from syntactic_anomalies.corpus.known_formats import HEADERLESS, Cells, glue_row, is_glue
 from syntactic_anomalies.corpus.table import Table
 
@@ -41,11 +41,15 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
     table = Table(name, origin, {})
     doubts = [False] * width
     if top and header_rows is None:
-        doubts = header_doubts(top[0], [row.cells for row in body])[:width]
-        if not any(doubts) and _has_second_header(body, width, origin):
+        below = [row.cells for row in body]
+        doubts = header_doubts(top[0], below)[:width]
+        if not any(doubts) and _has_second_header(top[0], body, origin):
             table.remark = f"Line {body[0].line} of {origin} was read as a second header row. "
             table.remark += "If it is data, pass --header-rows 1."
             top.append(_names(body.pop(0)))
+        elif not any(doubts) and may_be_text(top[0], below):
+            table.remark = f"Line {rows[0].line} of {origin} was read as column names. "
+            table.remark += "If it is data, pass --header-rows 0."
     if any(doubts) and (not body or _repeated(top[0])):
         raise InputError(f"{origin} starts with data, not with column names.")
     if top:
@@ -96,14 +100,16 @@ def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
     return next(filter(None, headers), None)
 
 
-def _has_second_header(body: list[Row], width: int, origin: str) -> bool:
+def _has_second_header(first: Cells, body: list[Row], origin: str) -> bool:
     if len(body) < 2:
         return False
-    verdict = has_second_header(_names(body[0])[:width], [row.cells for row in body[1:]])
+    verdict = has_second_header(
+        first, _names(body[0])[: len(first)], [row.cells for row in body[1:]]
+    )
     if verdict is None:
         raise InputError(
-            f"{origin}, line {body[0].line}: words stand above a column of numbers, so this may "
-            "be a second header row. Give their number, as in --header-rows 2 or --header-rows 1."
+            f"{origin}, line {body[0].line}: this may be a second row of column names. If it is, "
+            "pass --header-rows 2, and if it is data, --header-rows 1."
         )
     return verdict
 

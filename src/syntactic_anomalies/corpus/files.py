@@ -17,7 +17,8 @@ from syntactic_anomalies.core.errors import InputError, InputWarning, first_line
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
-from syntactic_anomalies.corpus.known_formats import conllu_sentences, is_conllu
+from syntactic_anomalies.corpus.headers import LONGEST_TITLE
+from syntactic_anomalies.corpus.known_formats import HEADERLESS, conllu_sentences, is_conllu
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 
@@ -30,7 +31,6 @@ _NOT_TEXT = {
     "is a document. Save it as plain text": (".docx", ".doc", ".odt", ".pdf", ".rtf", ".epub"),
     "is an archive. Unpack it": (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
 }
-_LONGEST_TITLE = 20
 _CHARACTERS_TRIED = 500_000
 
 
@@ -64,6 +64,9 @@ def read_file(path: Path, options: ReadOptions, caveat: str = "") -> Table:
     except InputError as error:
         advice = next((advice for advice, _ in others()), "")
         raise InputError(f"{error} {advice}".strip()) from error
+    if table.plain and not options.format and _looks_structured(start):
+        advice = next((advice for advice, _ in others()), "")
+        table.remark = advice and f"{origin} was read as plain text. {advice}"
     if table.remark:
         warnings.warn(table.remark, InputWarning, stacklevel=2)
     return replace(table, other_readings=others)
@@ -93,6 +96,10 @@ def _format_of(text: str) -> str:
     return "conllu" if is_conllu(text) else "csv" if has_tab_columns(text) else "text"
 
 
+def _looks_structured(text: str) -> bool:
+    return text.lstrip().startswith(("{", "[")) or has_delimiters(text.split("\n"))
+
+
 def _other_readings(
     text: str, name: str, origin: str, options: ReadOptions
 ) -> Iterator[tuple[str, Table]]:
@@ -111,20 +118,29 @@ def _other_readings(
             if table and not table.doubtful and (len(table.columns) > 1 or other == "jsonl"):
                 yield f"To read it as a table, pass --format {other}.", table
         return
-    for count in range(options.skip_lines + 1, options.skip_lines + _LONGEST_TITLE):
+    for count in range(options.skip_lines + 1, options.skip_lines + LONGEST_TITLE):
+        if format == "conllu" or count > len(lines) or _is_record(lines[count - 1]):
+            break
         # In one column, a short sentence would pass for a header.
         table = attempt(skip_lines=count, header_rows=options.header_rows or None)
-        if table and not table.doubtful and (len(table.columns) > 1 or table.find("text")):
+        is_sure = table and not (table.doubtful or table.remark)
+        if table and is_sure and (len(table.columns) > 1 or table.find("text", "sentence")):
             yield f"To pass over what stands above the table, pass --skip-lines {count}.", table
             break
     if format in ("csv", "tsv") and options.header_rows is None:
-        headless = attempt(header_rows=0)
-        is_table = has_delimiters(lines) or (headless and any(x[:1] == '"' for x in lines))
+        headless, is_table = attempt(header_rows=0), has_delimiters(lines)
+        is_quoted = headless and any(line.startswith('"') for line in lines)
+        is_one_cell = headless and is_table and len(headless.columns) == 1
         doubted = (as_given := attempt()) is None or as_given.doubtful
-        if not is_table and (table := attempt(format="text")):
+        if not (is_table or is_quoted) and (table := attempt(format="text")):
             yield "If each line is a sentence, pass --format text.", table
-        elif headless and doubted:
+        elif headless and doubted and headless.prose_columns() and not is_one_cell:
             yield "If it has no header, pass --header-rows 0.", headless
+
+
+def _is_record(line: str) -> bool:
+    """A title is neither JSON nor a row of a known format. Passing over those would lose data."""
+    return line.lstrip().startswith("{") or any(f.row.match(line) for f in HEADERLESS.values())
 
 
 def from_arrow(table: pa.Table, name: str, origin: str) -> Table:

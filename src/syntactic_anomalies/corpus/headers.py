@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 
 from syntactic_anomalies.corpus.known_formats import Cells
-from syntactic_anomalies.corpus.text import is_prose
+from syntactic_anomalies.corpus.text import fold, is_prose, is_statement
 
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(?:e[-+]?\d+)?%?", re.I)
 _MISSING = re.compile(r"|na|n/a|#n/a|nan|null|none|unknown|missing|\?|-+|\.", re.I)
@@ -17,41 +17,74 @@ _USUAL_NAME = re.compile(
     re.I,
 )
 _UNIT = re.compile(r"\(.*\)|\[.*\]|<.*>")
-_STATEMENT = re.compile(r"""[^\W\d_].*[.!…]["'”’)\]]*$""")
 _QUESTION = re.compile(r"""\?["'”’)\]]*$""")
 _ROWS_SAMPLED = 500
+LONGEST_TITLE = 20
+"""In lines."""
 
 
 def header_doubts(first: Cells, below: Sequence[Cells]) -> list[bool]:
-    """For each column, whether its first cell may well be data, so that a row would be lost."""
+    """For each column, whether its first cell looks like data, so that a row would be lost."""
     columns = list(zip(first, _columns(below, len(first)), strict=True))
-    if any(_names_numbers(cell, column) for cell, column in columns):
+    if _holds_names(columns):
         return [False] * len(first)
-    is_named = any(_USUAL_NAME.fullmatch(cell) and cell not in column for cell, column in columns)
-    # pandas writes 0, 1, ... above columns that have no names.
-    if is_named or first in (_counting(len(first)), ["", *_counting(len(first) - 1)]):
-        return [False] * len(first)
+    if len(first) == 1:
+        cell, column = columns[0]
+        has_title = any(map(_USUAL_NAME.fullmatch, column[1:LONGEST_TITLE]))
+        return [has_title or bool(_QUESTION.search(cell)) or _is_like_below(cell, column)]
     is_data = any(_repeats_below(cell, column) for cell, column in columns)
     return [
-        _is_sentence(cell) or (is_data and (" " in cell or not is_prose(column)))
+        _is_like_below(cell, column) or (is_data and (" " in cell or not is_prose(column)))
         for cell, column in columns
     ]
 
 
-def has_second_header(second: Cells, below: Sequence[Cells]) -> bool | None:
+def may_be_text(first: Cells, below: Sequence[Cells]) -> bool:
+    """Whether a first row that passes for names could also be a short text, or a question."""
+    columns = list(zip(first, _columns(below, len(first)), strict=True))
+    texts = [cell for cell, column in columns if is_prose(column)]
+    if _holds_names(columns):
+        return any(map(is_statement, texts))
+    is_data = any(_repeats_below(cell, column) for cell, column in columns)
+    return any(" " in cell or is_data for cell in texts)
+
+
+def _holds_names(columns: Sequence[tuple[str, Cells]]) -> bool:
+    first = [cell for cell, _ in columns]
+    # pandas writes 0, 1, ... above columns that have no names.
+    return first in (_counting(len(first)), ["", *_counting(len(first) - 1)]) or any(
+        _names_numbers(cell, column)
+        or (_USUAL_NAME.fullmatch(cell) and not _repeats_below(cell, column))
+        for cell, column in columns
+    )
+
+
+def _is_like_below(cell: str, column: Cells) -> bool:
+    """Whether a cell is a statement, or as much a sentence as those under it."""
+    if is_statement(cell):
+        return " " in cell or is_prose(column)
+    ends = _QUESTION.search(cell) is not None
+    alike = [not is_statement(other) and ends == bool(_QUESTION.search(other)) for other in column]
+    return _is_sentence(cell) and 2 * sum(alike) >= len(column)
+
+
+def has_second_header(first: Cells, second: Cells, below: Sequence[Cells]) -> bool | None:
     """Whether the row under the names holds units, types or more names. None: it may."""
     columns = list(zip(second, _columns(below, len(second)), strict=True))
-    if any(_repeats_below(cell, column) for cell, column in columns):
+    texts = {cell: column for cell, column in columns if is_prose(column)}
+    if not texts or any(_repeats_below(cell, column) for cell, column in columns):
         return False
-    texts = [cell for cell, column in columns if is_prose(column)]
-    names_numbers = any(_names_numbers(cell, column) for cell, column in columns)
-    if any(map(_is_sentence, texts)):
+    above_numbers = [cell for cell, column in columns if _names_numbers(cell, column)]
+    names = [(fold(name), fold(cell)) for name, cell in zip(first, second, strict=False) if name]
+    if any(_QUESTION.search(cell) or _is_like_below(cell, texts[cell]) for cell in texts):
         # Survey exports put each question under its short name.
-        worded = sum(_names_numbers(cell, column) and " " in cell for cell, column in columns)
-        return None if worded else False
-    names_text = any(_USUAL_NAME.fullmatch(cell.strip("()[]<>")) for cell in texts)
-    only_units = len(second) > 1 and all(_UNIT.fullmatch(cell) for cell in second if cell)
-    return bool(texts) and (names_numbers or names_text or only_units)
+        is_survey = any(" " in cell for cell in above_numbers) or any(a == b for a, b in names)
+        return None if is_survey else False
+    return bool(above_numbers) or (
+        any(_USUAL_NAME.fullmatch(cell.strip("()[]<>")) for cell in texts)
+        or (len(names) > 1 and all(len(name) > 2 and name in cell for name, cell in names))
+        or (len(second) > 1 and all(_UNIT.fullmatch(cell) for cell in second if cell))
+    )
 
 
 def _columns(rows: Sequence[Cells], width: int) -> list[Cells]:
@@ -64,8 +97,7 @@ def _counting(width: int) -> Cells:
 
 
 def _is_sentence(cell: str) -> bool:
-    cell = cell[:2000]
-    return bool(_STATEMENT.search(cell) or _QUESTION.search(cell)) or len(cell.split()) > 3
+    return is_statement(cell) or bool(_QUESTION.search(cell)) or len(cell.split(None, 4)) > 3
 
 
 def _names_numbers(cell: str, column: Cells) -> bool:

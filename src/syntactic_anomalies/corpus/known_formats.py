@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus.text import is_statement
 
 Cells = list[str]
 
@@ -21,10 +22,10 @@ class Headerless(NamedTuple):
     """How a row starts, with its cells joined by tabs."""
 
     def fits(self, rows: list[Cells]) -> bool:
-        # One odd row is let through, so that it is reported as a bad row, not as a missing header.
+        # A few odd rows pass, so that they are reported as bad rows, not as a missing header.
         odd = sum(not self.row.match("\t".join(cells)) for cells in rows)
-        has_header = not self.row.match("\t".join(rows[0])) and " " not in "".join(rows[0][3:])
-        return odd <= 0.1 * len(rows) and not has_header
+        starts_with_data = self.row.match("\t".join(rows[0])) or is_statement("".join(rows[0]))
+        return bool(starts_with_data) and odd <= max(len(rows) > 2, 0.1 * len(rows))
 
 
 HEADERLESS = {

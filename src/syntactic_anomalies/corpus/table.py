@@ -1,12 +1,11 @@
 """One file or Hub split, and finding the columns that matter in it."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus.text import is_prose, normalize
+from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize
 
 MAX_RECORD_CHARACTERS = 1_000_000
 
@@ -43,10 +42,10 @@ class Table:
         for name in names:
             if name in self.columns:
                 return name
-            matches = [header for header in self.columns if _fold(header) == _fold(name)]
+            matches = [header for header in self.columns if fold(header) == fold(name)]
             if len(matches) > 1:
                 raise InputError(f"{self.origin} has several columns like {name!r}: {matches}.")
-            matches += [h for other, h in self.other_names.items() if _fold(other) == _fold(name)]
+            matches += [h for other, h in self.other_names.items() if fold(other) == fold(name)]
             if matches:
                 return matches[0]
         return None
@@ -103,12 +102,13 @@ class Table:
         if wanted:
             return [self.require(name) for name in wanted]
         prose = list(self.columns) if len(self.columns) == 1 else self.prose_columns()
-        if self.doubtful.intersection(prose):
-            raise InputError(
-                f"{self.origin} starts with a sentence, not with column names. "
-                f"{self.remedy(Table.has_sentences)} If that line does name the columns, pass "
-                "--header-rows 1."
-            )
+        if doubted := [header for header in prose if header in self.doubtful]:
+            start = "a sentence" if doubted[0].endswith("?") or is_statement(doubted[0]) else "text"
+            advice = self.remedy(Table.has_sentences) or "Add a row of column names above it."
+            # A survey may have a question or a prompt for a name, but no number.
+            if not (is_statement(doubted[0]) or any(map(str.isdigit, self.columns))):
+                advice += " If that line does name the columns, pass --header-rows 1."
+            raise InputError(f"{self.origin} starts with {start}, not with column names. {advice}")
         if len(prose) == 1:
             return prose
         problem = "several text columns" if prose else "no column that looks like sentences"
@@ -127,7 +127,8 @@ class Table:
 
     def second_header_advice(self, cells: Sequence[object]) -> str:
         """What to say of a column whose first cell makes no sense, if it is the only such one."""
-        if self.header_rows and cells.count(cells[0]) == 1 < len(cells):
+        is_odd = self.header_rows and cells.count(cells[0]) == 1 < len(cells)
+        if is_odd and not any(is_statement(self.columns[h][0]) for h in self.prose_columns()):
             return f"If that row names the columns too, pass --header-rows {self.header_rows + 1}."
         return ""
 
@@ -136,7 +137,3 @@ class Table:
 
     def _listing(self, headers: Sequence[str] = ()) -> str:
         return ", ".join(repr(header[:40]) for header in list(headers or self.columns)[:20])
-
-
-def _fold(header: str) -> str:
-    return re.sub(r"[\s_-]", "", normalize(header)).casefold()

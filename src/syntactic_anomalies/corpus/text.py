@@ -50,10 +50,20 @@ def identity(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold()))
 
 
+def fold(name: str) -> str:
+    """What the spellings of one name share: no case, spaces, hyphens or underscores."""
+    return re.sub(r"[\s_-]", "", normalize(name)).casefold()
+
+
 def is_prose(cells: Iterable[object]) -> bool:
     """Whether most cells of a column hold three words or more."""
     lengths = [len(cell.split(None, 3)) for cell in cells if isinstance(cell, str) and cell.strip()]
     return sum(length >= 3 for length in lengths) > len(lengths) / 2
+
+
+def is_statement(cell: str) -> bool:
+    """Whether a cell has words and ends as a statement does, which a column's name seldom does."""
+    return cell.rstrip("\"'”’)] ").endswith((".", "!", "…")) and any(map(str.isalpha, cell))
 
 
 def split_sentences(cell: str, *, lower_case: bool = False) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table, read_tables
-from syntactic_anomalies.corpus.text import detokenize, looks_tokenized
+from syntactic_anomalies.corpus.text import detokenize, fold, looks_tokenized
 
 _NORMAL = ("normal", "original", "acceptable", "grammatical", "o")
 _PERTURBED = ("perturbed", "anomalous", "inverted", "unacceptable", "ungrammatical", "i", "c")
@@ -106,7 +106,7 @@ def _label_column(table: Table) -> str | None:
 
 def _one_means(header: str) -> int | None:
     """The label that a 1 or a yes stands for under this header, if its name says so."""
-    name = re.sub(r"^is|label$", "", re.sub(r"[\W_]", "", header.lower()))
+    name = re.sub(r"^is|label$", "", fold(header))
     return 0 if name in _ONE_IS_NORMAL else 1 if name in _ONE_IS_PERTURBED else None
 
 
