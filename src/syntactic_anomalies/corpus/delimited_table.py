@@ -47,7 +47,7 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
             table.remark = f"Line {body[0].line} of {origin} was read as a second header row. "
             table.remark += "If it is data, pass --header-rows 1."
             top.append(_names(body.pop(0)))
-        elif not any(doubts) and may_be_text(top[0], below):
+        elif may_be_text(top[0], below):
             table.remark = f"Line {rows[0].line} of {origin} was read as column names. "
             table.remark += "If it is data, pass --header-rows 0."
     if any(doubts) and (not body or _repeated(top[0])):

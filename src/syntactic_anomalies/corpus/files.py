@@ -62,6 +62,8 @@ def read_file(path: Path, options: ReadOptions, caveat: str = "") -> Table:
     try:
         table = _parse(text, name, origin, options)
     except InputError as error:
+        if "pass --" in str(error).lower():
+            raise
         advice = next((advice for advice, _ in others()), "")
         raise InputError(f"{error} {advice}".strip()) from error
     if table.plain and not options.format and _looks_structured(start):

@@ -43,6 +43,9 @@ def may_be_text(first: Cells, below: Sequence[Cells]) -> bool:
     """Whether a first row that passes for names could also be a short text, or a question."""
     columns = list(zip(first, _columns(below, len(first)), strict=True))
     texts = [cell for cell, column in columns if is_prose(column)]
+    doubts = zip(first, header_doubts(first, below), strict=True)
+    if any(doubt and cell in texts for cell, doubt in doubts):
+        return False
     if _holds_names(columns):
         return any(map(is_statement, texts))
     is_data = any(_repeats_below(cell, column) for cell, column in columns)

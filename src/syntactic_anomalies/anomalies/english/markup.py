@@ -24,7 +24,7 @@ _PATTERNS = {
     ],
     "contains wrongly decoded characters": [r"â€|[ÃÂ][^\x00-\x7f]"],
     "starts with a number, a speaker or a note": [
-        rf"^(?:\(?(?:\d+|[A-Za-z]|[ivx]+|[IVX]+)\)|\d+[,;|](?!\d| [a-z\d])|\d[\d.:]* {_OPENER})",
+        r"^(?:\(?(?:\d+|[A-Za-z]|[ivx]+|[IVX]+)\)|\d+[,;|](?!\d| [a-z\d])|\d[\d.:]* [\"']?[A-Z])",
         rf"^(?:\d+(?:\.\d+)*\.|\d+(?::\d+)*:|\d+ [-–—]) ?[^\W\d]|^[A-Z]\. {_OPENER}",
         rf"^{_NAME}(?: (?=[A-Z\d]){_NAME}){{0,2}}(?: \([^()]*\))? ?: [\"']?[A-Z]",
         r"^(?:[a-z]+|speaker ?\w+): |^\([^()]*\) [-–—A-Z]|^[A-Z][A-Z .,]+ \(\w+\) ?[-–—]",
