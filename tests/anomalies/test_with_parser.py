@@ -64,23 +64,33 @@ def outside(text, spans):
     return [text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
 
 
-@settings(max_examples=150)
-@given(text=SENTENCES, max_edits=st.sampled_from([None, 1, 2]), seed=st.integers(0, 9))
-def test_invariants(parser, text, max_edits, seed):
-    (doc,) = parse(parser, [text])
-    if check_sentence(doc):
-        return
-    for name, anomaly in ANOMALIES.items():
-        pair = apply(name, doc, max_edits=max_edits, seed=seed)
-        if not isinstance(pair, Pair):
-            continue
-        assert pair.original == text
-        assert pair.perturbed.lower() != text.lower()
-        assert 1 <= pair.n_edits <= (max_edits or len(doc))
-        assert outside(text, pair.original_spans) == outside(pair.perturbed, pair.perturbed_spans)
-        if anomaly.reorders:
-            words = [sorted(re.findall(r"\w+", half.lower())) for half in (text, pair.perturbed)]
-            assert words[0] == words[1]
+def check_invariants(doc, pair, anomaly, max_edits):
+    text = doc.text
+    assert pair.original == text
+    assert pair.perturbed.lower() != text.lower()
+    assert 1 <= pair.n_edits <= (max_edits or len(doc))
+    assert outside(text, pair.original_spans) == outside(pair.perturbed, pair.perturbed_spans)
+    if anomaly.reorders:
+        words = [sorted(re.findall(r"\w+", half.lower())) for half in (text, pair.perturbed)]
+        assert words[0] == words[1]
+
+
+def test_invariants(parser):
+    checked = Counter()
+
+    @settings(max_examples=150)
+    @given(text=SENTENCES, max_edits=st.sampled_from([None, 1, 2]), seed=st.integers(0, 9))
+    def check(text, max_edits, seed):
+        (doc,) = parse(parser, [text])
+        assert doc.text == text
+        for name, anomaly in ANOMALIES.items():
+            pair = check_sentence(doc) or apply(name, doc, max_edits=max_edits, seed=seed)
+            if isinstance(pair, Pair):
+                check_invariants(doc, pair, anomaly, max_edits)
+                checked[name] += 1
+
+    check()
+    assert min(checked[name] for name in ANOMALIES) >= 5, checked
 
 
 def test_max_edits_draws_by_seed_among_certain_sites(parser):

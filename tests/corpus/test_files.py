@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from syntactic_anomalies import InputError
+from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.delimited_table import read_table
@@ -152,7 +152,8 @@ def test_a_folder_is_its_data_files(tmp_path):
     for name in ("b.txt", "sub/a.txt", "README.txt", ".hidden/c.txt", "picture.png"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("It rains.")
-    assert [table.origin for table in read_tables(tmp_path)] == ["b.txt", "a.txt"]
+    with pytest.warns(InputWarning, match=r"not read, such as picture\.png"):
+        assert [table.origin for table in read_tables(tmp_path)] == ["b.txt", "a.txt"]
 
 
 def test_a_missing_file_is_not_looked_for_on_the_hub():

@@ -12,6 +12,7 @@ from syntactic_anomalies.corpus import detokenize, identity, normalize, split_se
         ["She left.", '"Wait," he said.', "(Nobody did.)"],
         ['"Stop!" she said.', "He stopped."],
         ["Dr. Frog sees St. Kilda in Fig. 3 of the U.S. Coast Guide."],
+        ["Supt. Moss reads Sect. 4 in Apt. 9.", "She left."],
         ["It costs 3.50 now.", "12 people paid."],
         ["So do I.", "We wait . . . Nothing comes."],
         ["It was “late.”", "“Go,” she said."],
@@ -30,12 +31,18 @@ def test_cells_split_at_sentence_ends(sentences):
         ('" Go home , " she said .', '"Go home," she said.'),
         ('It is over . "', 'It is over."'),
         ("`` Wait '' , he said -LRB- twice -RRB- .", '"Wait", he said (twice).'),
+        ("A low @-@ cost tent holds 1 @,@ 000 .", "A low-cost tent holds 1,000."),
         ("The bakers ' ovens are cold .", "The bakers' ovens are cold."),
     ],
 )
 def test_tokenized_text_is_restored(tokenized, text):
     assert detokenize(tokenized) == text
     assert split_sentences(tokenized) == [text]
+
+
+def test_lower_cased_cells_split_at_sentence_ends():
+    sentences = ["mr. j. moss reads no. 4, e.g. at 5 p.m. daily.", '"why?" she asked.', "so do i."]
+    assert split_sentences(" ".join(sentences), lower_case=True) == sentences
 
 
 def test_duplicates_ignore_case_spacing_and_punctuation_but_not_order():

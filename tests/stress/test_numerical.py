@@ -112,3 +112,24 @@ def test_complex_problems_are_dropped_and_none_borrows_the_previous_rows(tmp_pat
     rows = stored_rows(sa.stress.build(word_problems=source, out=tmp_path / "out"))
     assert list(rows) == [("numerical", "test")]
     assert [row["source_id"] for row in rows["numerical", "test"]] == ["aqua:1"] * 3
+
+
+@pytest.mark.parametrize(
+    ("answer", "fault"),
+    [
+        ("B ) 1 , 200", None),
+        ("( b ) Rs . 4 . 5", None),
+        ("B ) none", "answer is no number"),
+        ("C ) 12", "correct letter is not among its options"),
+    ],
+)
+def test_a_tokenised_problem_is_kept_or_dropped_for_its_true_cause(tmp_path, answer, fault):
+    problem = {"question": "Tim had 75 bags . How many are left ?", "rationale": "Add them ."}
+    problem |= {"options": ["A ) 3", answer], "correct": "B"}
+    source = write_jsonl(tmp_path / "aqua.json", [problem])
+    if fault:
+        with pytest.raises(sa.InputError, match=fault):
+            sa.stress.build(word_problems=source, out=tmp_path / "out")
+    else:
+        rows = stored_rows(sa.stress.build(word_problems=source, out=tmp_path / "out"))
+        assert [row["label"] for row in rows["numerical", "test"]] == [0, 1, 2]

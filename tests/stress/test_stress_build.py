@@ -159,6 +159,8 @@ def test_the_loading_script_gives_the_rows_of_build(stress_data, monkeypatch):
         builder.download_and_prepare()
         ((split, rows),) = builder.as_dataset().items()
         assert rows.to_list() == stored_rows(stress_data)[config, split]
+    with pytest.raises(sa.InputError, match="lower_case does not apply"):
+        module.NliStressTests(config_name="negation", lower_case=True)
 
 
 def test_setup_warns_and_succeeds_without_wordnet(empty_cache, tmp_path, monkeypatch):

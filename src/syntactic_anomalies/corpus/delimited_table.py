@@ -101,7 +101,8 @@ def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
 
 
 def _has_second_header(first: Cells, body: list[Row], origin: str) -> bool:
-    if len(body) < 2:
+    is_title = len(first) > 1 and not any(first[1:])
+    if len(body) < 2 or is_title:
         return False
     verdict = has_second_header(
         first, _names(body[0])[: len(first)], [row.cells for row in body[1:]]

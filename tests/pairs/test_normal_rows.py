@@ -1,0 +1,153 @@
+"""Only plain English sentences that nobody marked as broken are labelled normal."""
+
+import os
+
+import datasets
+import pytest
+from support import manifest, stored_rows
+
+import syntactic_anomalies as sa
+from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.runs.data import add_clean
+
+pytestmark = pytest.mark.filterwarnings("ignore::syntactic_anomalies.core.errors.InputWarning")
+
+GOOD = ["The farmer sold an old horse.", "A young nurse carries the heavy bag."]
+BROKEN = "The tall guard lock a small gates."
+SPANISH = ["El granjero vende un caballo viejo.", "Mi vecina lleva una bolsa muy grande."]
+
+
+def write(path, lines):
+    path.write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return path
+
+
+def built(source, **options):
+    folder = sa.build(source, out=source.parent / "out", **options)
+    parts = [rows for (config, _), rows in stored_rows(folder).items() if config in PAPER_ANOMALIES]
+    return {row["sentence"] for rows in parts for row in rows if row["label"] == 0}
+
+
+def clean(source, **options):
+    data = StudyData([])
+    add_clean(data, str(source), None, ReadOptions(**options), print)
+    return set(data.clean.sentences.sentences)
+
+
+BOTH_WAYS = pytest.mark.parametrize("normal", [built, clean])
+
+
+@BOTH_WAYS
+def test_wikitext_is_restored_and_markup_is_skipped(tmp_path, normal):
+    lines = [
+        " = Horses = ",
+        " The farm keeps 2 @,@ 500 short @-@ haired goats . The <unk> owns a big barn . ",
+        " A strong horse pulls 1 @.@ 5 tons . The vet lists these : ",
+        "The farmer sold an <i>old</i> horse.",
+        SPANISH[0],
+    ]
+    assert normal(write(tmp_path / "wiki.tokens", lines)) == {
+        "The farm keeps 2,500 short-haired goats.",
+        "A strong horse pulls 1.5 tons.",
+    }
+
+
+def test_skipped_text_is_counted_in_the_card(tmp_path):
+    built(write(tmp_path / "a.txt", [*GOOD, SPANISH[0], "The <unk> owns a big barn."]))
+    counts = manifest(tmp_path / "out", "build.json")["filtered"]
+    assert counts == {"not English": 1, "contains a placeholder": 1}
+    assert "| not English | 1 |" in (tmp_path / "out/README.md").read_text()
+
+
+@BOTH_WAYS
+def test_only_the_book_is_read_of_a_gutenberg_file(tmp_path, normal):
+    lines = [
+        "The publisher gives no legal advice.\n",
+        "*** START OF THIS PROJECT GUTENBERG EBOOK A FARM ***\n",
+        "The farmer sold an _old\nhorse_. A young nurse carries the heavy bag.\n",
+        "*** END OF THIS PROJECT GUTENBERG EBOOK A FARM ***\n",
+        "The library welcomes new volunteers.",
+    ]
+    assert normal(write(tmp_path / "book.txt", lines), paragraphs=True) == set(GOOD)
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    ("lines", "language"),
+    [([*SPANISH, GOOD[0]], "Spanish"), (["农夫卖了一匹老马。", "我们每天早上喝茶。"], "Chinese")],
+)
+def test_a_foreign_corpus_is_refused_by_its_language(tmp_path, normal, lines, language):
+    with pytest.raises(sa.InputError, match=f"mostly in {language}"):
+        normal(write(tmp_path / "a.txt", lines))
+
+
+@BOTH_WAYS
+def test_a_lower_cased_corpus_is_admitted_by_the_option_that_is_named(tmp_path, normal):
+    source = write(tmp_path / "a.txt", [text.lower().replace(".", " .") for text in GOOD])
+    with pytest.raises(sa.InputError, match="pass --lower-case"):
+        normal(source)
+    assert normal(source, lower_case=True) == set(map(str.lower, GOOD))
+
+
+def test_the_option_is_named_when_it_would_help_and_only_then(tmp_path):
+    with pytest.warns(InputWarning, match="67% of the text.*--lower-case"):
+        built(write(tmp_path / "a.txt", ["12 old men sold a horse.", *map(str.lower, GOOD)]))
+    with pytest.raises(sa.InputError, match="final punctuation"):
+        built(write(tmp_path / "b.txt", [text.lower()[:-1] for text in GOOD]))
+
+
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    ("header", "good", "broken"),
+    [
+        ("", "k1\t1\t\t{}", "k1\t0\t*\t{}"),
+        ("", "k1\t1\t\t{}", "k1\t\t*\t{}"),
+        ("", "te\tO\t{}", "te\tI\t{}"),
+        ("label\ttext", "acceptable\t{}", "unacceptable\t{}"),
+        ("verdict\ttext", "Grammatical\t{}", "Ungrammatical\t{}"),
+        ("is_grammatical\ttext", "True\t{}", "False\t{}"),
+        ("ungrammatical\ttext", "0\t{}", "1\t{}"),
+    ],
+)
+def test_rows_labelled_as_broken_are_left_out(tmp_path, normal, header, good, broken):
+    lines = [header, broken.format(BROKEN), *map(good.format, GOOD)]
+    assert normal(write(tmp_path / "a.tsv", lines)) == set(GOOD)
+
+
+def test_left_out_rows_are_counted_with_those_of_an_unlabelled_test_split(tmp_path):
+    (corpus := tmp_path / "corpus").mkdir()
+    write(corpus / "train.tsv", [*(f"k\t1\t\t{text}" for text in GOOD), f"k\t0\t*\t{BROKEN}"])
+    write(corpus / "test.tsv", ["index\tsentence", "0\tThe old cook bake a fresh loaves."])
+    assert built(corpus) == set(GOOD)
+    assert manifest(tmp_path / "out", "build.json")["not_labelled_normal"] == 2
+    assert "leaving out 2 that are not labelled normal" in (tmp_path / "out/README.md").read_text()
+
+
+def test_class_names_in_parquet_mark_broken_rows(tmp_path):
+    rows = datasets.Dataset.from_dict({"sentence": [*GOOD, BROKEN], "label": [1, 1, 0]})
+    names = datasets.ClassLabel(names=["unacceptable", "acceptable"])
+    rows.cast_column("label", names).to_parquet(tmp_path / "a.parquet")
+    assert built(tmp_path / "a.parquet") == set(GOOD)
+
+
+def test_labels_that_may_be_about_something_else_are_warned_of(tmp_path):
+    source = write(tmp_path / "a.csv", ["text,label", f"{GOOD[0]},1", f"{GOOD[1]},0"])
+    with pytest.warns(InputWarning, match="taken as normal, whatever its 'label'"):
+        assert built(source) == set(GOOD)
+
+
+@pytest.mark.parametrize("other", ["label\n{},2\n{},0", "normal\n{},It is so.\n{},It is not so."])
+def test_other_columns_are_no_labels_of_acceptability(tmp_path, other):
+    source = write(tmp_path / "a.csv", ["text," + other.format(*GOOD)])
+    assert built(source, column="text") == set(GOOD)
+    assert manifest(tmp_path / "out", "build.json")["notes"] == []
+
+
+def test_a_second_build_does_not_read_the_first(tmp_path):
+    write(tmp_path / os.fsdecode(b"caf\xe9.txt"), GOOD)
+    first = stored_rows(sa.build(tmp_path, out=tmp_path / "out"))
+    assert stored_rows(sa.build(tmp_path, out=tmp_path / "out")) == first
+    assert manifest(tmp_path / "out", "build.json")["sources"] == ["caf\ufffd.txt"]
