@@ -84,7 +84,6 @@ def test_ordinary_symbols_and_names_are_not_skipped():
         ("The students copied Fig. 7 of the long report.", "Fig. 7"),
         ("The old clerk put vol. 2 on the shelf.", "vol. 2"),
         ("The young nurse thanked Dr. A. Moss for the gift.", "Dr. A. Moss"),
-        ("The long review quoted Moss et al. with approval.", "Moss et al."),
     ],
 )
 def test_no_edit_parts_a_unit_with_a_full_stop(text, unit):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.words import first_word, is_joiner, is_word, plain, plain_at
+from syntactic_anomalies.anomalies.words import first_word, is_joiner, is_word
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -31,8 +31,5 @@ def abbreviated_units(doc: Doc) -> list[range]:
 def _extends_unit(token: Token, first: int) -> bool:
     is_name = token.pos_ == "PROPN" or (token.i != first and token.text[0].isupper())
     return (
-        (is_name and token.text != "I")
-        or token.text[0].isdigit()
-        or is_joiner(token.doc, token.i)
-        or (plain(token) == "et" and plain_at(token.doc, token.i + 1).startswith("al"))
+        (is_name and token.text != "I") or token.text[0].isdigit() or is_joiner(token.doc, token.i)
     )
