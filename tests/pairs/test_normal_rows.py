@@ -105,6 +105,7 @@ def test_the_option_is_named_when_it_would_help_and_only_then(tmp_path):
     [
         ("", "k1\t1\t\t{}", "k1\t0\t*\t{}"),
         ("", "k1\t1\t\t{}", "k1\t\t*\t{}"),
+        ("", "k1\t 1\t \t {}", "k1\t 0\t *\t {}"),
         ("", "te\tO\t{}", "te\tI\t{}"),
         ("label\ttext", "acceptable\t{}", "unacceptable\t{}"),
         ("verdict\ttext", "Grammatical\t{}", "Ungrammatical\t{}"),

@@ -21,7 +21,7 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
     if not rows:
         raise InputError(f"{origin} holds only empty cells.")
     known = None if header_rows else _known_header(rows, format, origin)
-    top = [] if known or header_rows == 0 else [_names(row) for row in rows[: header_rows or 1]]
+    top = [] if known or header_rows == 0 else [_stripped(row) for row in rows[: header_rows or 1]]
     body = rows[len(top) :]
     width = len(known or (top[0] if top else rows[0].cells))
     if top and is_glue(top[0]):
@@ -46,7 +46,7 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
         if not any(doubts) and _has_second_header(top[0], body, origin):
             table.remark = f"Line {body[0].line} of {origin} was read as a second header row. "
             table.remark += "If it is data, pass --header-rows 1."
-            top.append(_names(body.pop(0)))
+            top.append(_stripped(body.pop(0)))
         elif may_be_text(top[0], below):
             table.remark = f"Line {rows[0].line} of {origin} was read as column names. "
             table.remark += "If it is data, pass --header-rows 0."
@@ -77,20 +77,20 @@ def has_delimiters(lines: list[str]) -> bool:
     return sum(bool(_DELIMITED.search(line.strip())) for line in last) > 0.6 * len(last)
 
 
-def _names(row: Row) -> Cells:
+def _stripped(row: Row) -> Cells:
     return [cell.strip() for cell in row.cells]
 
 
 def _repeats_header(row: Row, top: list[Cells]) -> bool:
     if not top or top[0][0] not in row.cells[0]:
         return False
-    return [row.cells[0].removeprefix("\ufeff").strip(), *_names(row)[1:]] == top[0]
+    return [row.cells[0].removeprefix("\ufeff").strip(), *_stripped(row)[1:]] == top[0]
 
 
 def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
-    cells = [row.cells for row in rows]
+    cells = list(map(_stripped, rows))
     width = len(cells[0])
-    while width > 1 and not any(cell.strip() for row in cells for cell in row[width - 1 :]):
+    while width > 1 and not any(cell for row in cells for cell in row[width - 1 :]):
         width -= 1  # A spreadsheet's trailing delimiters.
     if format in HEADERLESS:
         if header := HEADERLESS[format].header(width):
@@ -105,7 +105,7 @@ def _has_second_header(first: Cells, body: list[Row], origin: str) -> bool:
     if len(body) < 2 or is_title:
         return False
     verdict = has_second_header(
-        first, _names(body[0])[: len(first)], [row.cells for row in body[1:]]
+        first, _stripped(body[0])[: len(first)], [row.cells for row in body[1:]]
     )
     if verdict is None:
         raise InputError(
