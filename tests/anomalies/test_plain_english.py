@@ -26,6 +26,7 @@ MARKED = {
         "The farmer sells hay &amp; old horses.",
         "The farmer #39;s son sold an old horse.",
         "The farmer sold a horse -LRB-an old one-RRB- today.",
+        "The farmer sold an old%20horse.",
         "The farmer sold\\nan old horse.",
     ],
     "wrongly decoded": ["The farmer runs a small cafÃ© here."],
@@ -47,6 +48,8 @@ MARKED = {
         "The farmer sold an ''old'' horse.",
         "The farmer sold an [old horse](horses.md).",
         "The farmer sold an old horse[3] today.",
+        "The farmer (; born 1950) sold an old horse.",
+        "The farmer sold an old horse² today.",
         "The farmer sold {count} old horses.",
     ],
     "not English": [
@@ -81,6 +84,7 @@ def test_ordinary_symbols_and_names_are_not_skipped():
     ("text", "unit"),
     [
         ("The crew cleaned No. 4 Wharf on the old river.", "No. 4 Wharf"),
+        ("The train leaves Platform No.5 at noon.", "Platform No.5"),
         ("The students copied Fig. 7 of the long report.", "Fig. 7"),
         ("The old clerk put vol. 2 on the shelf.", "vol. 2"),
         ("The young nurse thanked Dr. A. Moss for the gift.", "Dr. A. Moss"),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import groupby
 from typing import TYPE_CHECKING
 
@@ -10,12 +11,13 @@ from syntactic_anomalies.anomalies.words import first_word, is_joiner, is_word
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
+_ABBREVIATION = re.compile(r"[^\W\d]\.(?:\d|$)")
+
 
 def abbreviated_units(doc: Doc) -> list[range]:
     """Each abbreviation with the names and numbers on either side of it."""
     last = max((token.i for token in doc if is_word(token)), default=0)
-    # A word in full never ends in a full stop, so the last one may be an abbreviation too.
-    marked = {t.i for t in doc if t.text.endswith(".") and t.text.strip(".") and t.i <= last}
+    marked = {token.i for token in doc[: last + 1] if _ABBREVIATION.search(token.text)}
     for token in doc[1:last]:
         # The tokenizer cuts the stop off an abbreviation that it does not know.
         if token.text == "." and not token.nbor(-1).whitespace_:

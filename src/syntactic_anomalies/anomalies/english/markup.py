@@ -14,13 +14,14 @@ _NAME = r"[^\W_][\w.'-]*"
 _PATTERNS = {
     "contains a placeholder": [
         r"(?i:<unk>|\[(?:unk|mask)\]|\b(?:unk|xxx+|yyy+)\b)",
-        r"\b(?:HTTPURL|NUM|Person[XYZ])\b|___|(?<![\w%])%(?:\d\$|\(\w+\))?[sd]\b|\$[A-Za-z]{2}",
+        r"\b(?:(?:HTTP)?URL|NUM|Person[XYZ])\b|___|(?<![\w%])%(?:\d\$|\(\w+\))?[sd]\b|\$[A-Za-z]{2}",
     ],
     "contains a web address or a handle": [
         r"(?i:://|\bwww\.|\w\.(?:com|org|net|edu|gov|io)/)|@\w|(?<![\w&#])#[^\W\d]",
     ],
     "contains an escaped character": [
-        r"(?i:&\s?#?\w+;|&\s?(?:amp|quot|apos|nbsp|lt|gt)\b|#\d+;|\bquot;|-[lr][rsc]b-)|\\",
+        r"(?i:&\s?#?\w+;|&\s?(?:amp|quot|apos|nbsp|lt|gt)\b|#\d+;|\bquot;|- ?[lr][rsc]b ?-)|\\",
+        r"%[2-5][\dA-F]\B",
     ],
     "contains wrongly decoded characters": [r"â€|[ÃÂ][^\x00-\x7f]"],
     "starts with a number, a speaker or a note": [
@@ -33,6 +34,8 @@ _PATTERNS = {
     "contains markup": [
         r"[<>\[\]{}*_|^=@•▁Ġ\u2190-\u21ff\u2500-\u27bf\U0001f000-\U0001faff]",
         r"~(?!\d)|(?<![A-G])#(?!\d)|`[^`']+`(?!\w)|(?<!\S)''+\w|\$[A-Za-z][^$]*\$|-NONE-",
+        # What is left of footnotes, emoji codes and templates that were stripped.
+        r"[^\W\d]{3}[¹²³]|(?<!\w):[a-z]+:|\(\s*[;)]",
     ],
 }
 _CHECKS = {reason: re.compile("|".join(patterns)) for reason, patterns in _PATTERNS.items()}
