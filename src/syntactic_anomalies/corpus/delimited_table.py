@@ -5,7 +5,7 @@ from collections import Counter
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.delimited import Row, find_delimiter, read_rows
-from syntactic_anomalies.corpus.headers import has_second_header, header_doubts
+from syntactic_anomalies.corpus.headers import has_second_header, header_doubts, may_be_text
 from syntactic_anomalies.corpus.known_formats import HEADERLESS, Cells, glue_row, is_glue
 from syntactic_anomalies.corpus.table import Table
 
@@ -21,7 +21,7 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
     if not rows:
         raise InputError(f"{origin} holds only empty cells.")
     known = None if header_rows else _known_header(rows, format, origin)
-    top = [] if known or header_rows == 0 else [_names(row) for row in rows[: header_rows or 1]]
+    top = [] if known or header_rows == 0 else [_stripped(row) for row in rows[: header_rows or 1]]
     body = rows[len(top) :]
     width = len(known or (top[0] if top else rows[0].cells))
     if top and is_glue(top[0]):
@@ -41,11 +41,15 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
     table = Table(name, origin, {})
     doubts = [False] * width
     if top and header_rows is None:
-        doubts = header_doubts(top[0], [row.cells for row in body])[:width]
-        if not any(doubts) and _has_second_header(body, width, origin):
+        below = [row.cells for row in body]
+        doubts = header_doubts(top[0], below)[:width]
+        if not any(doubts) and _has_second_header(top[0], body, origin):
             table.remark = f"Line {body[0].line} of {origin} was read as a second header row. "
             table.remark += "If it is data, pass --header-rows 1."
-            top.append(_names(body.pop(0)))
+            top.append(_stripped(body.pop(0)))
+        elif may_be_text(top[0], below):
+            table.remark = f"Line {rows[0].line} of {origin} was read as column names. "
+            table.remark += "If it is data, pass --header-rows 0."
     if any(doubts) and (not body or _repeated(top[0])):
         raise InputError(f"{origin} starts with data, not with column names.")
     if top:
@@ -58,6 +62,7 @@ def read_table(text: str, name: str, origin: str, format: str, header_rows: int 
         table.other_names |= {other: column for other in others if other and other != column}
         if doubts[index]:
             table.doubtful.add(column)
+    table.header_rows = len(top)
     header_end = rows[len(top) - 1].line if top else 0
     numbers = {
         row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)
@@ -72,20 +77,20 @@ def has_delimiters(lines: list[str]) -> bool:
     return sum(bool(_DELIMITED.search(line.strip())) for line in last) > 0.6 * len(last)
 
 
-def _names(row: Row) -> Cells:
+def _stripped(row: Row) -> Cells:
     return [cell.strip() for cell in row.cells]
 
 
 def _repeats_header(row: Row, top: list[Cells]) -> bool:
     if not top or top[0][0] not in row.cells[0]:
         return False
-    return [row.cells[0].removeprefix("\ufeff").strip(), *_names(row)[1:]] == top[0]
+    return [row.cells[0].removeprefix("\ufeff").strip(), *_stripped(row)[1:]] == top[0]
 
 
 def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
-    cells = [row.cells for row in rows]
+    cells = list(map(_stripped, rows))
     width = len(cells[0])
-    while width > 1 and not any(cell.strip() for row in cells for cell in row[width - 1 :]):
+    while width > 1 and not any(cell for row in cells for cell in row[width - 1 :]):
         width -= 1  # A spreadsheet's trailing delimiters.
     if format in HEADERLESS:
         if header := HEADERLESS[format].header(width):
@@ -95,14 +100,17 @@ def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
     return next(filter(None, headers), None)
 
 
-def _has_second_header(body: list[Row], width: int, origin: str) -> bool:
-    if len(body) < 2:
+def _has_second_header(first: Cells, body: list[Row], origin: str) -> bool:
+    is_title = len(first) > 1 and not any(first[1:])
+    if len(body) < 2 or is_title:
         return False
-    verdict = has_second_header(_names(body[0])[:width], [row.cells for row in body[1:]])
+    verdict = has_second_header(
+        first, _stripped(body[0])[: len(first)], [row.cells for row in body[1:]]
+    )
     if verdict is None:
         raise InputError(
-            f"{origin}, line {body[0].line}: words stand above a column of numbers, so this may "
-            "be a second header row. Give their number, as in --header-rows 2 or --header-rows 1."
+            f"{origin}, line {body[0].line}: this may be a second row of column names. If it is, "
+            "pass --header-rows 2, and if it is data, --header-rows 1."
         )
     return verdict
 

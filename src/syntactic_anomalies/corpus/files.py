@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +17,8 @@ from syntactic_anomalies.core.errors import InputError, InputWarning, first_line
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
-from syntactic_anomalies.corpus.known_formats import conllu_sentences, is_conllu
+from syntactic_anomalies.corpus.headers import LONGEST_TITLE
+from syntactic_anomalies.corpus.known_formats import HEADERLESS, conllu_sentences, is_conllu
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 
@@ -31,7 +31,6 @@ _NOT_TEXT = {
     "is a document. Save it as plain text": (".docx", ".doc", ".odt", ".pdf", ".rtf", ".epub"),
     "is an archive. Unpack it": (".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst", ".7z", ".rar"),
 }
-_LONGEST_TITLE = 20
 _CHARACTERS_TRIED = 500_000
 
 
@@ -39,7 +38,8 @@ def is_data_file(path: Path) -> bool:
     return _unzipped(path).suffix.lower() in ENDINGS
 
 
-def read_file(path: Path, options: ReadOptions) -> Table:
+def read_file(path: Path, options: ReadOptions, caveat: str = "") -> Table:
+    """`caveat` follows any advice to pass an option."""
     name, origin = printable(_unzipped(path).stem), printable(path.name)
     ending = _unzipped(path).suffix.lower()
     for fault, endings in _NOT_TEXT.items():
@@ -52,14 +52,23 @@ def read_file(path: Path, options: ReadOptions) -> Table:
                 return from_arrow(pq.read_table(file), name, origin)
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"{origin} is not valid Parquet: {first_line(error)}") from error
-    text = _read_text(path, options.encoding)
+    text = _read_text(path, origin, options.encoding, caveat)
     start = text if len(text) < _CHARACTERS_TRIED else text[:_CHARACTERS_TRIED].rpartition("\n")[0]
-    others = partial(_other_readings, start, name, origin, options)
+
+    def others() -> Iterator[tuple[str, Table]]:
+        for advice, other in _other_readings(start, name, origin, options):
+            yield f"{advice} {caveat}".strip(), other
+
     try:
         table = _parse(text, name, origin, options)
     except InputError as error:
+        if "pass --" in str(error).lower():
+            raise
         advice = next((advice for advice, _ in others()), "")
         raise InputError(f"{error} {advice}".strip()) from error
+    if table.plain and not options.format and _looks_structured(start):
+        advice = next((advice for advice, _ in others()), "")
+        table.remark = advice and f"{origin} was read as plain text. {advice}"
     if table.remark:
         warnings.warn(table.remark, InputWarning, stacklevel=2)
     return replace(table, other_readings=others)
@@ -89,6 +98,10 @@ def _format_of(text: str) -> str:
     return "conllu" if is_conllu(text) else "csv" if has_tab_columns(text) else "text"
 
 
+def _looks_structured(text: str) -> bool:
+    return text.lstrip().startswith(("{", "[")) or has_delimiters(text.split("\n"))
+
+
 def _other_readings(
     text: str, name: str, origin: str, options: ReadOptions
 ) -> Iterator[tuple[str, Table]]:
@@ -107,20 +120,29 @@ def _other_readings(
             if table and not table.doubtful and (len(table.columns) > 1 or other == "jsonl"):
                 yield f"To read it as a table, pass --format {other}.", table
         return
-    for count in range(options.skip_lines + 1, options.skip_lines + _LONGEST_TITLE):
+    for count in range(options.skip_lines + 1, options.skip_lines + LONGEST_TITLE):
+        if format == "conllu" or count > len(lines) or _is_record(lines[count - 1]):
+            break
         # In one column, a short sentence would pass for a header.
         table = attempt(skip_lines=count, header_rows=options.header_rows or None)
-        if table and not table.doubtful and (len(table.columns) > 1 or table.find("text")):
+        is_sure = table and not (table.doubtful or table.remark)
+        if table and is_sure and (len(table.columns) > 1 or table.find("text", "sentence")):
             yield f"To pass over what stands above the table, pass --skip-lines {count}.", table
             break
     if format in ("csv", "tsv") and options.header_rows is None:
-        headless = attempt(header_rows=0)
-        is_table = has_delimiters(lines) or (headless and any(x[:1] == '"' for x in lines))
+        headless, is_table = attempt(header_rows=0), has_delimiters(lines)
+        is_quoted = headless and any(line.startswith('"') for line in lines)
+        is_one_cell = headless and is_table and len(headless.columns) == 1
         doubted = (as_given := attempt()) is None or as_given.doubtful
-        if not is_table and (table := attempt(format="text")):
+        if not (is_table or is_quoted) and (table := attempt(format="text")):
             yield "If each line is a sentence, pass --format text.", table
-        elif headless and doubted:
+        elif headless and doubted and headless.prose_columns() and not is_one_cell:
             yield "If it has no header, pass --header-rows 0.", headless
+
+
+def _is_record(line: str) -> bool:
+    """A title is neither JSON nor a row of a known format. Passing over those would lose data."""
+    return line.lstrip().startswith("{") or any(f.row.match(line) for f in HEADERLESS.values())
 
 
 def from_arrow(table: pa.Table, name: str, origin: str) -> Table:
@@ -138,24 +160,24 @@ def _unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def _read_text(path: Path, encoding: str) -> str:
+def _read_text(path: Path, origin: str, encoding: str, caveat: str) -> str:
     """The text with \\n line ends."""
     opener = open if _unzipped(path) == path else gzip.open
     advice = (
         "If it is text, save it as UTF-8, or name its encoding with --encoding (Windows programs "
-        "often write cp1252 or utf-16)."
-    )
+        f"often write cp1252 or utf-16). {caveat}"
+    ).strip()
     try:
         with opener(path, "rt", encoding=encoding) as file:
             text = file.read().removeprefix("\ufeff")
     except UnicodeError as error:
-        raise InputError(f"{path.name} is not {encoding} text. {advice}") from error
+        raise InputError(f"{origin} is not {encoding} text. {advice}") from error
     except LookupError as error:
         raise InputError(f"--encoding {encoding!r} is not a known encoding.") from error
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Could not read {path}: {first_line(error)}") from error
+        raise InputError(f"Could not read {printable(str(path))}: {first_line(error)}") from error
     if "\0" in text:
-        raise InputError(f"{path.name} holds NUL bytes, so it is not plain text. {advice}")
+        raise InputError(f"{origin} holds NUL bytes, so it is not plain text. {advice}")
     return text
 
 
