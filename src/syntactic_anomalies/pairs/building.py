@@ -55,7 +55,7 @@ def build(
     tables = read_tables(sources or SAMPLE, options, as_list(split))
     notes: list[str] = []
     normal, not_normal = _normal_text(tables, columns, notes.append)
-    candidates = collect_candidates(normal, columns, seed)
+    candidates = collect_candidates(normal, columns, seed, options.lower_case)
     sample = [candidate.text for candidate in candidates.ordered[:SAMPLE_SIZE]]
     check_english(sample, "The corpus")
     release = parser_release(parser)

@@ -34,7 +34,9 @@ def split_of(record: str, seed: int) -> str:
     return {8: "validation", 9: "test"}.get(tenth, "train")
 
 
-def collect_candidates(tables: Sequence[Table], columns: Sequence[str], seed: int) -> Candidates:
+def collect_candidates(
+    tables: Sequence[Table], columns: Sequence[str], seed: int, lower_case: bool
+) -> Candidates:
     found = Candidates()
     # Among duplicates the least of these tuples wins, so that row order cannot matter.
     best: dict[str, tuple[int, str, str, str]] = {}
@@ -47,7 +49,7 @@ def collect_candidates(tables: Sequence[Table], columns: Sequence[str], seed: in
             anchor = next(filter(None, cells))
             split, tiebreak = split_of(anchor, seed), digest(identity(anchor))
             for position, cell in enumerate(cells):
-                for sentence in split_sentences(cell):
+                for sentence in split_sentences(cell, lower_case=lower_case):
                     key = digest(identity(sentence))[:16]
                     entry = (position, tiebreak, split, sentence)
                     if rival := best.get(key):

@@ -26,6 +26,7 @@ from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
 from syntactic_anomalies.results.verdicts import is_above
+from syntactic_anomalies.runs.checks import check_not_miscomputed
 from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
 
 # Large enough for another device or number format, and too small for other weights.
@@ -64,6 +65,7 @@ def score(
     sentences, places = _sentences(file, column, ReadOptions(**reading))
 
     loaded = _load(manifest, name, ModelRef.of(spec, tokenizer), layer)
+    check_not_miscomputed(manifest, name, loaded)
     with open_outputs(loaded, ProcessGroup.alone(), cache=False) as vectors:
         vectors.ensure([*sentences, REFERENCE_SENTENCE])
         reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
