@@ -18,7 +18,7 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED) $(OLD_DATASETS)
 	$(CLI) setup
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
