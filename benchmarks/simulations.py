@@ -4,6 +4,7 @@ import argparse
 from dataclasses import replace
 
 import numpy as np
+from huggingface_hub.utils import disable_progress_bars
 from scipy.special import expit
 
 from syntactic_anomalies.analyses import (
@@ -96,6 +97,7 @@ def noise_findings(rng, runs):
 
 
 def main():
+    disable_progress_bars()
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000, help="A tenth where probes are trained.")
     runs, rng = parser.parse_args().runs, np.random.default_rng(0)

@@ -132,6 +132,18 @@ def test_vectors_and_probes_that_were_miscomputed_are_not_used(
         check_not_miscomputed(run(fingerprint=earlier), "it", encoder)
 
 
+def test_score_refuses_probes_whose_layer_was_numbered_too_low(tmp_path, dataset):
+    save_architecture("mamba", tmp_path / "model")
+    options = {"config": "verb_ob", "probe": "logreg", "analysis": "detection", "layers": [1]}
+    out = sa.probe(tmp_path / "model", data=dataset, out=tmp_path / "out", **options)
+    assert len(sa.score(out, TEXTS)) == 2
+    run = manifest(out)
+    del next(iter(run["encoders"].values()))["renumbered_layers"]
+    (out / "run.json").write_text(json.dumps(run))
+    with pytest.raises(sa.InputError, match="numbered its layers"):
+        sa.score(out, TEXTS)
+
+
 def test_a_callers_rwkv_keeps_its_weights(tmp_path):
     model = save_architecture("rwkv", tmp_path).train()
     weights = {name: weight.clone() for name, weight in model.state_dict().items()}

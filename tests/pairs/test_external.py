@@ -1,3 +1,6 @@
+import csv
+from unittest.mock import Mock
+
 import datasets
 import planted
 import pytest
@@ -71,8 +74,9 @@ def test_cola_from_the_hub_is_read_by_its_label_names(monkeypatch):
 
     splits = {"train": split(EXAMPLES[:300]), "validation": split(EXAMPLES[300:450])}
     splits["test"] = split(EXAMPLES[450:], labelled=False)
+    builder = Mock(config=Mock(data_files=splits), as_dataset=lambda: splits)
     monkeypatch.setattr(
-        datasets, "load_dataset", lambda *name: {("nyu-mll/glue", "cola"): splits}[name]
+        datasets, "load_dataset_builder", lambda *name: {("nyu-mll/glue", "cola"): builder}[name]
     )
     assert len(load("nyu-mll/glue:cola")[0].external[0].train) == 200
 
@@ -110,14 +114,17 @@ def test_labels_that_could_be_misread_are_refused(tmp_path, header, normal, pert
 
 
 def test_test_sentences_are_kept_out_and_the_size_is_the_transfer_size(tmp_path):
-    small, held_out = planted.task("mod_noun", 40), [sentence for sentence, _ in EXAMPLES[:300]]
+    small, held_out = planted.task("mod_noun", 40), SENTENCES[:60]
     task = Pairs.from_splits(
-        "mod_noun", train=small.train, test=Pairs.of("", held_out, [0] * 300, held_out)
+        "mod_noun", train=small.train, test=Pairs.of("", held_out, [0] * 60, held_out)
     )
-    data, log = load(table(tmp_path / "t.csv", "perturbed", 0, 1), task=task)
+    copies = [*held_out[:30], *(f"{text} Indeed." for text in held_out[30:])]
+    source = table(tmp_path / "t.csv", "perturbed", 0, 1)
+    with source.open("a", newline="") as file:
+        csv.writer(file, lineterminator="\n").writerows([text, 0] for text in copies)
+    data, log = load(source, task=task)
     assert len(data.external[0].train) == 80
-    assert set(data.external[0].train.sentences).isdisjoint(held_out)
-    assert "left out 300" in log.notes[0]
+    assert "left out 60" in log.notes[0]
 
 
 def test_a_source_too_small_is_a_note_not_a_figure(tmp_path):
@@ -138,7 +145,8 @@ def test_the_real_cola(shared):
 def test_a_clean_corpus_leaves_out_what_probes_were_trained_on(tmp_path):
     trained = Pairs.of("", SENTENCES[:2], [0, 1], ["a", "a"])
     data = StudyData([Pairs.from_splits("mod_noun", train=trained)])
-    lines = [f"te\tNN\t{sentence[:-1]} ." for sentence in [SENTENCES[0], "The river rose fast."]]
+    texts = [SENTENCES[0], f"{SENTENCES[1][:-1]} again.", "The river rose fast."]
+    lines = [f"te\tNN\t{sentence[:-1]} ." for sentence in texts]
     source = write(
         tmp_path / "subj.txt", [*lines, "tr\tNN\tThe owl hunts .", "te\tNN\tNo verb here ."]
     )

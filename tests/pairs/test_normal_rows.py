@@ -92,6 +92,12 @@ def test_a_lower_cased_corpus_is_admitted_by_the_option_that_is_named(tmp_path, 
     assert normal(source, lower_case=True) == set(map(str.lower, GOOD))
 
 
+@BOTH_WAYS
+def test_lower_cased_running_text_is_cut_into_sentences(tmp_path, normal):
+    source = write(tmp_path / "a.txt", [" ".join(GOOD).lower()])
+    assert normal(source, lower_case=True) == set(map(str.lower, GOOD))
+
+
 def test_the_option_is_named_when_it_would_help_and_only_then(tmp_path):
     with pytest.warns(InputWarning, match="67% of the text.*--lower-case"):
         built(write(tmp_path / "a.txt", ["12 old men sold a horse.", *map(str.lower, GOOD)]))

@@ -7,31 +7,32 @@ import shutil
 import subprocess
 from xml.etree import ElementTree
 
+import datasets
 import pytest
 from support import SENTENCES, result_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></script>"
 FORMULA = "=HYPERLINK(1) $x^$"
 
 
 def by_heart(sentences):
-    """Knows the sample by heart but errs on every fifth length, in both directions."""
+    """Knows the sample by heart but errs on every ninth length, in both directions."""
     known = set(SENTENCES)
-    return [
-        [(text.replace(f" {MARKUP}", "") in known) ^ (len(text) % 5 == 0)] for text in sentences
-    ]
+    return [[(text in known) ^ (len(text) % 9 == 0)] for text in sentences]
 
 
 @pytest.fixture(scope="module")
 def marked_up_run(dataset, tmp_path_factory):
     """Markup in the clean sentences and the folder's name, and a formula as the encoder's name."""
-    root = tmp_path_factory.mktemp("marked")
-    lines = [f"The old dog {MARKUP} saw {count} cats." for count in range(2, 140)]
-    (root / "clean.txt").write_text("\n".join(lines))
-    options = {"data": dataset, "probe": "logreg", "clean": root / "clean.txt"}
-    return sa.probe({FORMULA: by_heart}, out=root / "<b>run", **options)
+    names = [*PAPER_ANOMALIES, "clean"]
+    tasks = {name: datasets.load_dataset(str(dataset), name) for name in names}
+    tasks["clean"] = tasks["clean"].map(lambda row: {"sentence": f"{row['sentence']} {MARKUP}"})
+    trainer = sa.ProbeTrainer({FORMULA: by_heart}, tasks, probe="logreg", data_source=dataset)
+    trainer.train()
+    return trainer.save(tmp_path_factory.mktemp("marked") / "<b>run")
 
 
 def in_browser(page, folder, script, width=1200):

@@ -10,7 +10,7 @@ import evaluate
 import pyarrow.parquet as pq
 import pytest
 from accelerate import Accelerator
-from support import ROOT, by_heart, manifest, result_rows
+from support import ROOT, SENTENCES, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.results.measurements import matching
@@ -139,14 +139,16 @@ def cola_like(labelled_test=True):
     """Unpaired and unbalanced, and 1 means acceptable."""
     names = datasets.ClassLabel(names=["unacceptable", "acceptable"])
 
-    def split(name, count, labelled=True):
+    texts = (text for text in SENTENCES if "bad" not in text)
+
+    def split(count, labelled=True):
         labels = [int(n % 5 > 0) for n in range(count)]
-        sentences = [f"{name} {n} is {'good' if y else 'bad'}" for n, y in enumerate(labels)]
+        sentences = [f"{next(texts)} {'good' if label else 'bad'}" for label in labels]
         columns = {"sentence": sentences, "label": labels if labelled else [-1] * count}
         return datasets.Dataset.from_dict(columns).cast_column("label", names)
 
     parts = [("train", 400), ("validation", 200), ("test", 200, labelled_test)]
-    return datasets.DatasetDict({part[0]: split(*part) for part in parts})
+    return datasets.DatasetDict({name: split(*rest) for name, *rest in parts})
 
 
 def test_unpaired_data_is_read_by_its_label_names_and_chance_is_the_majority(tmp_path):
@@ -193,8 +195,9 @@ def test_natural_mistakes_are_explained(tasks, tiny_model, tmp_path, no_report):
 
 def test_leaks_between_splits_are_not_silent(tasks):
     rows = tasks["verb_ob"]
-    with pytest.warns(UserWarning, match="test sentences of verb_ob are also in"):
+    with pytest.warns(UserWarning) as caught:
         sa.ProbeTrainer("bow", datasets.DatasetDict(rows | {"test": rows["validation"]}))
+    assert any("sentences of verb_ob are also in" in str(warning.message) for warning in caught)
     with pytest.warns(UserWarning) as caught:
         sa.ProbeTrainer("bow", rows["train"].train_test_split(0.2, seed=0))
     assert any("Split by pair" in str(warning.message) for warning in caught)

@@ -60,9 +60,12 @@ def _spread(model: Model, head: Head) -> None:
     if model.device.type != "cuda":
         raise placement.too_big(model.name, model.network)
     expected = _forward(replace(model, device=torch.device("cpu")), head)
-    # sentence-transformers looks for the device map on its transformer, and moves the rest itself.
-    part = model.network[0].auto_model if head == "sentence_embedding" else model.network
-    placement.spread(model.name, part, model.device)
+    if head == "sentence_embedding":
+        # sentence-transformers looks for hooks on its transformer, and moves the rest itself.
+        placement.spread(model.name, model.network[0].auto_model, model.device)
+        model.network.clear_placement_cache()
+    else:
+        placement.spread(model.name, model.network, model.device)
     # A block that reads another module's weights directly does not find them once they are moved.
     if not _gives(model, head, expected):
         raise InputError(

@@ -1,5 +1,6 @@
 """`--clean`: the user's own unperturbed sentences, for counting false positives."""
 
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,7 @@ from syntactic_anomalies.pairs.labelled_tables import (
     read_labelled_tables,
     sentences_of,
 )
+from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.outcomes import Rules, Usable, stream_outcomes
 from syntactic_anomalies.pairs.pairs import CleanSet
 
@@ -24,14 +26,15 @@ from syntactic_anomalies.pairs.pairs import CleanSet
 def read_clean(
     source: str, column: str | None, options: ReadOptions, *, trained_on: set[str], note: Note
 ) -> CleanSet:
-    """Sentences that pass the filter for all tasks, and whose `identity` is not in `trained_on`."""
+    """Sentences that pass the filter for all tasks, and have no near-duplicate in `trained_on`."""
     tables = read_labelled_tables(source, options)
     tables = [table for table in tables if table.name == "test"] or tables
     cells = [cell for table in tables for cell in _normal_cells(table, column, note)]
     lower_case = options.lower_case
     sentences = sorted(s for cell in cells for s in split_sentences(cell, lower_case=lower_case))
     distinct = {identity(sentence): sentence for sentence in sentences}
-    fresh = [distinct[key] for key in sorted(distinct.keys() - trained_on, key=digest)]
+    keys = sorted(distinct, key=digest)
+    fresh = [distinct[key] for key in compress(keys, ~has_near_duplicate(keys, trained_on))]
     check_english(fresh[:SAMPLE_SIZE], "--clean")
     outcomes = stream_outcomes(fresh, Rules((), lower_case=lower_case))
     kept: dict[str, Usable] = {}
@@ -47,8 +50,8 @@ def read_clean(
                 break
     summary = (
         f"--clean has {len(distinct):,} distinct sentences. {len(distinct) - len(fresh):,} are in "
-        f"the probes' training data, {filtered:,} failed the sentence filter, and {len(kept):,} "
-        "were used."
+        f"the probes' training data or nearly so, {filtered:,} failed the sentence filter, and "
+        f"{len(kept):,} were used."
     )
     advice = lower_case_advice(fresh[:SAMPLE_SIZE], lower_case)
     if not kept:

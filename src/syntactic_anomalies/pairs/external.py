@@ -1,6 +1,7 @@
 """`--external`: a labelled table made into one more training source for transfer."""
 
-from collections.abc import Container
+from collections.abc import Collection
+from itertools import compress
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import Note
@@ -13,6 +14,7 @@ from syntactic_anomalies.pairs.labelled_tables import (
     is_senteval,
     read_labelled_tables,
 )
+from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.splitting import words_hash
 
@@ -29,15 +31,16 @@ def read_external(
     options: ReadOptions,
     *,
     size: int,
-    held_out: Container[str],
+    held_out: Collection[str],
     note: Note,
 ) -> External:
-    """At most `size` balanced training rows, none of whose `identity` is in `held_out`."""
+    """At most `size` balanced training rows, none with a near-duplicate in `held_out`."""
     tables = read_labelled_tables(source, options)
     examples = [e for table in tables for e in examples_of(table, name, column, note)]
-    usable = [example for example in examples if identity(example.sentence) not in held_out]
+    leaked = has_near_duplicate([example.sentence for example in examples], held_out)
+    usable = list(compress(examples, ~leaked))
     if dropped := len(examples) - len(usable):
-        note(f"{name}: left out {dropped:,} sentences that are in the test data.")
+        note(f"{name}: left out {dropped:,} sentences that are in the test data, or nearly so.")
     train, validation = _train_and_validation(usable)
     pairs = Pairs.from_splits(
         name,

@@ -8,7 +8,7 @@ import re
 import warnings
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 from rensa import RMinHash
@@ -35,11 +35,31 @@ def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
 
     The order and case of words do not count, and all numbers are alike.
     """
+    groups, templated = _groups(sentences)
+    if templated:
+        warnings.warn(
+            f"{templated:,} sentences seem to be made from a template: each is a word or two from "
+            "another, so they cannot be kept apart as near-duplicates. Test sentences then "
+            "resemble training sentences, so figures may be too high and intervals too narrow.",
+            InputWarning,
+            stacklevel=2,
+        )
+    return groups
+
+
+def has_near_duplicate(sentences: Sequence[str], among: Collection[str]) -> np.ndarray:
+    """For each sentence, whether it or a near-duplicate is `among` the others."""
+    groups, _ = _groups([*sentences, *among])
+    return np.isin(groups[: len(sentences)], groups[len(sentences) :])
+
+
+def _groups(sentences: Sequence[str]) -> tuple[np.ndarray, int]:
+    """Also how many sentences were left ungrouped because they come from a template."""
     keys = [" ".join(sorted(_DIGITS.sub("0", identity(text)).split())) for text in sentences]
     # Sorted, so that the order of the sentences cannot matter.
     distinct = sorted(set(keys))
     if not distinct:
-        return np.zeros(0, np.int64)
+        return np.zeros(0, np.int64), 0
     place = {key: number for number, key in enumerate(distinct)}
     rows = np.array([place[key] for key in keys])
     words = _word_matrix(distinct)
@@ -53,15 +73,7 @@ def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
         if _are_similar(words, members, others).mean() < 0.5:
             groups[members] = len(sizes) + members
             templated += int(np.isin(rows, members).sum())
-    if templated:
-        warnings.warn(
-            f"{templated:,} sentences seem to be made from a template: each is a word or two from "
-            "another, so they cannot be kept apart as near-duplicates. Test sentences then "
-            "resemble training sentences, so figures may be too high and intervals too narrow.",
-            InputWarning,
-            stacklevel=2,
-        )
-    return groups[rows]
+    return groups[rows], templated
 
 
 def _tokens(key: str) -> list[str]:

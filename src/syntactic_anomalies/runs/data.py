@@ -20,6 +20,7 @@ from syntactic_anomalies.pairs.external import read_external
 from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset
+from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS
 
@@ -84,7 +85,7 @@ def add_external(
             f"--external {name}: the name is already a task's, or holds more than letters, "
             "digits, '.', '-' and '_'. Choose another."
         )
-    held_out = {identity(text) for task in data.tasks for text in task.test.sentences}
+    held_out = {text for task in data.tasks for text in task.test.sentences}
     size = data.transfer_size
     pairs, is_senteval = read_external(
         name, source, column, options, size=size, held_out=held_out, note=note
@@ -171,9 +172,12 @@ def _drop_trained_on_from_clean(data: StudyData, note: Note) -> None:
     if data.clean is None:
         return
     trained_on = _trained_on(data.tasks_and_content_only)
-    seen = np.array([identity(text) in trained_on for text in data.clean.sentences.sentences])
+    seen = has_near_duplicate(data.clean.sentences.sentences.tolist(), trained_on)
     if seen.any():
-        note(f"Left out {seen.sum():,} clean sentences that probes were trained or tuned on.")
+        note(
+            f"Left out {seen.sum():,} clean sentences that probes were trained or tuned on, or "
+            "on a near-duplicate."
+        )
         data.clean = None if seen.all() else data.clean[~seen]
 
 
