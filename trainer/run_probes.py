@@ -20,6 +20,7 @@ from accelerate import Accelerator, InitProcessGroupKwargs
 from typer import Option
 
 import syntactic_anomalies as sa
+from syntactic_anomalies import ProbeTrainer
 
 Repeated = list[str] | None
 
@@ -69,7 +70,7 @@ def main(
         tasks = load_tasks(data)
 
     # 2. Train. Each encoder is saved as it finishes, so the same command resumes a failed run.
-    trainer = sa.ProbeTrainer(
+    trainer = ProbeTrainer(
         encoder,
         tasks,
         data_source=data,

@@ -19,9 +19,9 @@ FORMULA = "=HYPERLINK(1) $x^$"
 
 
 def by_heart(sentences):
-    """Knows the sample by heart but errs on every ninth length, in both directions."""
+    """Knows the sample by heart but errs on every eleventh length, in both directions."""
     known = set(SENTENCES)
-    return [[(text in known) ^ (len(text) % 9 == 0)] for text in sentences]
+    return [[(text in known) ^ (len(text) % 11 == 0)] for text in sentences]
 
 
 @pytest.fixture(scope="module")

@@ -83,6 +83,26 @@ def test_no_row_is_lost_with_odd_rows_too_few_rows_or_separate_disks(tmp_path):
     assert len(list(tmp_path.glob("own*/encoder.json"))) == 4
 
 
+THREADS_AT_EXIT = """
+import atexit, pathlib
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+def show(when):
+    names = [path.read_text() for path in pathlib.Path("/proc/self/task").glob("*/comm")]
+    print(f"{when}:{any('gloo' in name for name in names)}", flush=True)
+atexit.register(show, "after")
+ProcessGroup.launched().wait()
+import torch.distributed.nn  # As transformers does, when a model is loaded.
+show("before")
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the threads' names from /proc")
+def test_the_groups_threads_end_before_python_does(tmp_path):
+    (tmp_path / "exit.py").write_text(THREADS_AT_EXIT)
+    shown = launch(tmp_path / "exit.py").stdout
+    assert shown.count("before:True") == shown.count("after:False") == 2
+
+
 DIFFERING = """
 import json, os, sys
 from pathlib import Path

@@ -11,6 +11,10 @@ from typing import Any, TypeVar
 
 import torch
 
+# transformers imports this too. Imported after the group is made, it would keep the group as a
+# default argument, and closing the group would not stop its threads.
+import torch.distributed.nn
+
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.devices import cpu_requested, default_device
 
