@@ -117,6 +117,8 @@ def test_the_option_is_named_when_it_would_help_and_only_then(tmp_path):
         ("verdict\ttext", "Grammatical\t{}", "Ungrammatical\t{}"),
         ("is_grammatical\ttext", "True\t{}", "False\t{}"),
         ("ungrammatical\ttext", "0\t{}", "1\t{}"),
+        ("Values\tDetails\nacceptable\tsentence", "1\t{}", "0\t{}"),
+        ("acceptable\tsentence\nValues\tDetails", "1\t{}", "0\t{}"),
     ],
 )
 def test_rows_labelled_as_broken_are_left_out(tmp_path, normal, header, good, broken):

@@ -50,6 +50,9 @@ class Table:
                 return matches[0]
         return None
 
+    def names_of(self, header: str) -> list[str]:
+        return [header, *(name for name, named in self.other_names.items() if named == header)]
+
     def require(self, *names: str, otherwise: str = "") -> str:
         """Like `find`. `otherwise` is the advice to give if no reading of the file has a match."""
         if header := self.find(*names):

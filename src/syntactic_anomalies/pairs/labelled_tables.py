@@ -87,15 +87,15 @@ def _marks_anomalies(table: Table) -> bool:
     if header is None:
         return False
     names = _words([*table.values(header), *table.class_names.get(header, ())])
-    return _names_perturbed(names) or is_senteval(table) or _one_means(header) is not None
+    return _names_perturbed(names) or is_senteval(table) or _one_means(table, header) is not None
 
 
 def _label_column(table: Table) -> str | None:
     """One whose name or values speak of acceptability, or else one with a label's usual name."""
     prose = table.prose_columns()
     headers = [header for header in table.columns if header not in prose]
-    if named := [header for header in headers if _one_means(header) is not None]:
-        return min(named, key=lambda header: _one_means(header) or 0)
+    if named := [header for header in headers if _one_means(table, header) is not None]:
+        return min(named, key=lambda header: _one_means(table, header) or 0)
     known = {*_NORMAL, *_PERTURBED}
     for header in (header for header in headers if _words(table.first_cells(header)) <= known):
         words = _words(table.values(header))
@@ -104,10 +104,11 @@ def _label_column(table: Table) -> str | None:
     return table.find("label", "labels", "class")
 
 
-def _one_means(header: str) -> int | None:
-    """The label that a 1 or a yes stands for under this header, if its name says so."""
-    name = re.sub(r"^is|label$", "", fold(header))
-    return 0 if name in _ONE_IS_NORMAL else 1 if name in _ONE_IS_PERTURBED else None
+def _one_means(table: Table, header: str) -> int | None:
+    """The label that a 1 or a yes stands for in this column, if one of its names says so."""
+    meaning = dict.fromkeys(_ONE_IS_NORMAL, 0) | dict.fromkeys(_ONE_IS_PERTURBED, 1)
+    names = (re.sub(r"^is|label$", "", fold(name)) for name in table.names_of(header))
+    return next((meaning[name] for name in names if name in meaning), None)
 
 
 def _names_perturbed(words: set[str]) -> bool:
@@ -161,11 +162,11 @@ def read_labels(table: Table, name: str, note: Note) -> list[int | None]:
     cells = [text.lower() for text in table.texts(header)]
     meaning: dict[str, int | None] = dict.fromkeys(_UNLABELLED)
     meaning |= dict.fromkeys(_NORMAL, 0) | dict.fromkeys(_PERTURBED, 1)
-    if _one_means(header) == 0:
+    if _one_means(table, header) == 0:
         meaning |= {word: 1 - value for word, value in _GOOD_OR_BAD.items()}
     if set(cells) & _YES_OR_NO.keys() and set(cells) <= {*_YES_OR_NO, *_UNLABELLED}:
-        one_is_normal = _one_means(header) == 0
-        if _one_means(header) is None:
+        one_is_normal = _one_means(table, header) == 0
+        if _one_means(table, header) is None:
             one_is_normal = name.lower() == "cola"
             reading = "normal, as in CoLA" if one_is_normal else "perturbed"
             note(
