@@ -132,6 +132,9 @@ def _check_header(top: list[Cells], body: list[Row], origin: str) -> None:
     lines = ["\t".join(row.cells) for row in body[-50:]]
     more_columns = any("\t" in line.rstrip() for line in lines) or has_delimiters(lines)
     if header[0] and not any(header[1:]) and more_columns:
-        raise InputError(f"{origin} starts with a line of one cell, above rows of several.")
+        raise InputError(
+            f"{origin} starts with a line of one cell, above rows of several. A table must start "
+            "with the names of its columns."
+        )
     if repeated := _repeated(header):
         raise InputError(f"{origin} has two columns named {repeated[0]!r}. Rename one.")
