@@ -9,6 +9,7 @@ from pathlib import Path
 from measuring import CLI, arguments, timed, timed_process
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES, check_text
+from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
 from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.pairs.outcomes import CHUNK, Rules
@@ -25,7 +26,7 @@ def build(records, folder, processes):
 
 def cost_of_rules(records):
     """Chunk by chunk in turn, so that a drifting clock speed hits both alike."""
-    parser, rules = load_parser(), Rules(PAPER_ANOMALIES)
+    parser, rules = load_parser(), Rules(resolve_anomalies(PAPER_ANOMALIES))
     texts = [text for text in records if check_text(text) is None]
     rules.apply(texts[:CHUNK])
     parsing = both = 0

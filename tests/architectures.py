@@ -1,8 +1,11 @@
 """A tiny random model of any architecture, shrunk from its default config."""
 
+import string
+
 import torch
 import transformers
 from support import save_tiny_tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 DEPTH = 3
 _SIZES = {
@@ -59,3 +62,22 @@ def save_architecture(model_type, folder, kind="AutoModel", **settings):
             torch.nn.init.normal_(weight, std=0.2)
     model.save_pretrained(folder)
     return model.eval()
+
+
+def save_language_model(model_type, folder, kind="AutoModelForMaskedLM", **settings):
+    """Returns the model and its tokenizer, which cuts most words into several pieces."""
+    specials = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>"}
+    specials |= {"unk_token": "<unk>", "mask_token": "<mask>"}
+    endings = ["ing", "ed", "er"]
+    letters = [*string.ascii_letters, *string.digits]
+    pieces = [*specials.values(), *letters, *string.punctuation, "the", "The", "and", "yes", "no"]
+    pieces += [f"##{piece}" for piece in (*letters, *endings)]
+    backend = Tokenizer(models.WordPiece({p: n for n, p in enumerate(pieces)}, unk_token="<unk>"))
+    backend.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    backend.post_processor = processors.TemplateProcessing(
+        "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    model = save_architecture(model_type, folder, kind, vocab_size=len(pieces), **settings)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **specials)
+    tokenizer.save_pretrained(folder)
+    return model, tokenizer

@@ -242,6 +242,22 @@ def test_a_published_dataset_is_fetched_only_as_far_as_it_is_read(hub, dataset, 
     assert "verb_ob" in fetched and "mod_noun" not in fetched
 
 
+def test_every_config_of_a_benchmark_is_imported_and_can_be_published(hub, tmp_path):
+    card = "---\nconfigs:\n"
+    files = {}
+    for language, bad in (("eng", "It are."), ("deu", "Es sind.")):
+        card += f"- config_name: {language}\n  data_files: {language}/data.tsv\n"
+        files[f"{language}/data.tsv"] = f"sen\twrong_sen\tphenomenon\nOk.\t{bad}\tSV-#\n".encode()
+    hub.repositories["dataset", "lab/multi"] = Repository(
+        files | {"README.md": f"{card}---".encode()}
+    )
+    one = sa.import_pairs("lab/multi:deu", out=tmp_path / "one")
+    assert list(manifest(one, "build.json")["configs"]) == ["SV-#"]
+    sa.publish(sa.import_pairs("lab/multi", out=tmp_path / "all"), "lab/mine")
+    (rows,) = datasets.load_dataset("lab/mine", "deu_SV-#").values()
+    assert list(rows["sentence"]) == ["Ok.", "Es sind."]
+
+
 def test_a_corpus_is_checked_first_and_only_its_split_is_fetched(hub, dataset, monkeypatch):
     def fetched():
         return [path.split("-")[0] for path in hub.downloads if path.endswith(".parquet")]

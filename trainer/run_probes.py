@@ -57,6 +57,8 @@ def main(
     lower_case: Annotated[bool, Option(help="Whether --clean is lower-cased.")] = False,
     controls: Annotated[bool, Option("--controls", help="Add the four controls.")] = False,
     surprisal: Annotated[str | None, Option(help="A causal model to control for.")] = None,
+    preference: Annotated[bool, Option("--preference", help="Ask each one's own head.")] = False,
+    test: Annotated[Repeated, Option(help="Another dataset to test the probes on.")] = None,
     seeds: Annotated[int, Option(help="Train every probe this many times.")] = 1,
     out: Annotated[str, Option(help="The results folder.")] = "results",
     append: Annotated[bool, Option("--append", help="Add to the run in --out.")] = False,
@@ -91,6 +93,8 @@ def main(
         lower_case=lower_case,
         controls=controls,
         surprisal=surprisal,
+        preference=preference,
+        test=test,
         seeds=seeds,
         out=out,
         append=append,
@@ -111,10 +115,11 @@ def main(
     # 4. Save the results, the probes and the report.
     folder = trainer.save()
     if accelerator.is_main_process:
-        rows = sa.load_results(folder).query("analysis == 'detection' and metric == 'accuracy'")
-        columns = ["encoder", "layer", "pooling", "seed", "test", "value", "ci_low", "ci_high"]
-        print("\nDetection accuracy, with 95% intervals")
-        print(rows[columns].round(3).to_string(index=False))
+        rows = sa.load_results(folder).query("analysis in ('detection', 'test_set', 'preference')")
+        rows = rows.query("metric in ('accuracy', 'pair_accuracy')")
+        columns = ["analysis", "encoder", "layer", "pooling", "seed", "train", "test", "metric"]
+        print("\nDetection accuracy and pair accuracy, with 95% intervals")
+        print(rows[[*columns, "value", "ci_low", "ci_high"]].round(3).to_string(index=False))
         run = json.loads((folder / "run.json").read_text(encoding="utf-8"))
         for note in run["notes"]:
             print(f"Note: {note}")

@@ -8,6 +8,7 @@ from syntactic_anomalies.scoring.detection import (
     binary_labels,
     checked_scores,
     detection_metrics,
+    pair_accuracy,
     transfer_metrics,
 )
 from syntactic_anomalies.scoring.undefined import fill_undefined
@@ -20,19 +21,20 @@ How well predictions tell perturbed sentences (1) from normal ones (0), and, in 
 _INPUTS = """
 Args:
     predictions: 0 (normal) or 1 (perturbed) for each sentence. Not probabilities, except in the
-        config `scores`, which takes any number that is higher for a perturbed sentence.
+        configs `scores` and `pairs`, which take any number that is higher if it is perturbed.
     references: the true labels.
     source: config `transfer` only: the task that each prediction's probe was trained on.
     target: config `transfer` only: the task that each sentence comes from.
+    pair_id: config `pairs` only: an id that the two halves of a pair share.
     zero_division: what an undefined figure becomes, as in scikit-learn: 0, 1, NaN, or "warn" for
         0 and a warning. By default it stays None.
 Returns:
     accuracy, detection_rate, false_positive_rate, precision, f1 and matthews_correlation, each
     None where undefined. `transfer` gives them as result[source][target], with transfer_rate.
-    `scores` gives auc.
+    `scores` gives auc, and `pairs` gives pair_accuracy and auc.
 """
 
-_CONFIGS = ("default", "transfer", "scores")
+_CONFIGS = ("default", "transfer", "scores", "pairs")
 
 
 class AnomalyDetection(evaluate.Metric):
@@ -49,6 +51,8 @@ class AnomalyDetection(evaluate.Metric):
         columns = dict.fromkeys(["predictions", "references"], datasets.Value("float64"))
         if self.config_name == "transfer":
             columns |= dict.fromkeys(["source", "target"], datasets.Value("string"))
+        if self.config_name == "pairs":
+            columns["pair_id"] = datasets.Value("string")
         return evaluate.MetricInfo(
             description=_DESCRIPTION,
             citation="",
@@ -58,7 +62,12 @@ class AnomalyDetection(evaluate.Metric):
 
     def add_batch(self, *, predictions=None, references=None, **tasks):
         """Check a batch, and keep it for `compute`."""
-        if self.config_name == "scores":
+        if tasks.get("pair_id") is not None:
+            # A tensor's items would print as "tensor(1)".
+            ids = tasks["pair_id"]
+            ids = ids.tolist() if hasattr(ids, "tolist") else ids
+            tasks["pair_id"] = [None if value is None else str(value) for value in ids]
+        if self.config_name in ("scores", "pairs"):
             predictions = checked_scores(predictions)
         else:
             predictions = binary_labels(predictions, "predictions").astype(float)
@@ -68,14 +77,24 @@ class AnomalyDetection(evaluate.Metric):
             **tasks,
         )
 
+    def add(self, *, prediction=None, reference=None, **tasks):
+        """Check one row, and keep it for `compute`."""
+        rows = {name: [value] for name, value in tasks.items()}
+        self.add_batch(predictions=[prediction], references=[reference], **rows)
+
     def _compute(self, predictions, references, zero_division=None, **tasks):
         return fill_undefined(self._figures(predictions, references, tasks), zero_division)
 
     def _figures(self, predictions, references, tasks):
         if self.config_name == "transfer":
             return transfer_metrics(predictions, references, **tasks)
+        if self.config_name == "pairs":
+            ranked = pair_accuracy(predictions, references, **tasks)
+            return {"pair_accuracy": ranked, "auc": auc(predictions, references)}
         if tasks:
-            raise ValueError(f"{', '.join(tasks)}: only the config 'transfer' takes more inputs.")
+            raise ValueError(
+                f"{', '.join(tasks)}: only the configs 'transfer' and 'pairs' take more inputs."
+            )
         if self.config_name == "scores":
             return {"auc": auc(predictions, references)}
         return detection_metrics(predictions, references)

@@ -10,12 +10,18 @@ __version__ = "0.1.0"
 _MODULES = {
     "InputError": "core.errors",
     "ProbeTrainer": "runs.trainer",
+    "Replace": "anomalies.sites",
+    "Skip": "anomalies.sites",
+    "Swap": "anomalies.sites",
     "build": "pairs.building",
     "cache": "models.cache",
     "encode": "models.encoders.encoding",
+    "import_pairs": "pairs.importing",
     "load_results": "results.storage",
+    "log_probs": "models.likelihood.sentences",
     "metric_path": "core.paths",
     "perturb": "pairs.outcomes",
+    "prefer": "runs.prefer",
     "probe": "runs.probe",
     "publish": "hub.publishing",
     "report": "runs.report",
@@ -25,14 +31,20 @@ _MODULES = {
 __all__ = sorted([*_MODULES, "stress"])
 
 if TYPE_CHECKING:
+    from syntactic_anomalies.anomalies.sites import Replace as Replace
+    from syntactic_anomalies.anomalies.sites import Skip as Skip
+    from syntactic_anomalies.anomalies.sites import Swap as Swap
     from syntactic_anomalies.core.errors import InputError as InputError
     from syntactic_anomalies.core.paths import metric_path as metric_path
     from syntactic_anomalies.hub.publishing import publish as publish
     from syntactic_anomalies.models.cache import cache as cache
     from syntactic_anomalies.models.encoders.encoding import encode as encode
+    from syntactic_anomalies.models.likelihood.sentences import log_probs as log_probs
     from syntactic_anomalies.pairs.building import build as build
+    from syntactic_anomalies.pairs.importing import import_pairs as import_pairs
     from syntactic_anomalies.pairs.outcomes import perturb as perturb
     from syntactic_anomalies.results.storage import load_results as load_results
+    from syntactic_anomalies.runs.prefer import prefer as prefer
     from syntactic_anomalies.runs.probe import probe as probe
     from syntactic_anomalies.runs.report import report as report
     from syntactic_anomalies.runs.resources import setup as setup

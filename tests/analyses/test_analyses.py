@@ -19,6 +19,7 @@ from syntactic_anomalies.analyses import (
 )
 from syntactic_anomalies.analyses.study import LanguageModel
 from syntactic_anomalies.models.encoders.protocol import View
+from syntactic_anomalies.models.likelihood.sentences import SentenceScore
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.measurements import matching
@@ -180,7 +181,7 @@ def surprisal_of(rows):
 def with_language_model(study):
     def log_probs(sentences):
         bits, tokens = surprisal_of(SimpleNamespace(sentences=sentences)).T
-        return np.column_stack([-bits * np.log(2), tokens]).astype(np.float32)
+        return [SentenceScore(-b * np.log(2), n, []) for b, n in zip(bits, tokens, strict=True)]
 
     study.language_model = LanguageModel("lm", {}, log_probs)
     study.prepared["surprisal"] = surprisal.prepare(study)
@@ -193,6 +194,12 @@ def test_matching_exposes_a_probe_that_sees_only_improbability():
     surprisal.run(study, [improbability, spec({MOD: AXES[0]})])
     assert value(study, encoder="surprisal:lm") > 0.75 < value(study, encoder="improbability")
     assert value(study, encoder="surprisal:lm", subset="matched") == 0.5
+    ranked = {"encoder": "surprisal:lm", "metric": "pair_accuracy"}
+    assert value(study, analysis="preference", seed=None, **ranked) > value(
+        study, encoder="surprisal:lm"
+    )
+    assert value(study, subset="gap_q1", **ranked) == 1
+    assert figure(study, subset="matched", **ranked) is None
     assert value(study, encoder="improbability", subset="matched") == pytest.approx(0.5, abs=0.03)
     assert value(study, encoder="improbability", subset="lm_prefers_perturbed") < 0.5
     assert value(study, encoder="improbability", subset="gap_q4") > 0.9

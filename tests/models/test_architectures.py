@@ -15,7 +15,6 @@ from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.log_probs import LogProbs
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.runs.checks import check_not_miscomputed
 
@@ -216,21 +215,21 @@ def test_a_start_token_without_an_embedding_is_not_used(tmp_path):
     model = save_architecture("gpt2", tmp_path, "AutoModelForCausalLM")
     tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
 
-    def scorer(**tokens):
+    def score(**tokens):
         tokenizer.add_special_tokens(tokens)
         tokenizer.save_pretrained(tmp_path)
-        return LogProbs(load_model(ModelRef.of(tmp_path), "causal_lm", CPU, "float32"))
+        return sa.log_probs(TEXTS[:1], tmp_path)
 
     with pytest.warns(UserWarning, match="scored after '</s>'"):
-        ((nats, count),) = scorer(bos_token="<new>").extract(TEXTS[:1])[0]
+        (nats,) = score(bos_token="<new>")
     ids = torch.tensor([[2, *tokenizer(TEXTS[0], add_special_tokens=False).input_ids]])
-    assert nats == pytest.approx(-model(ids, labels=ids).loss.item() * count, rel=1e-4)
+    assert nats == pytest.approx(-model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), rel=1e-4)
     with pytest.raises(sa.InputError, match="gives '<new>' the id"):
         sa.encode(["a <new> man"], tmp_path)
     model.config.bos_token_id = model.config.eos_token_id = None
     model.save_pretrained(tmp_path)
     with pytest.raises(sa.InputError, match="has the start token id"):
-        scorer(eos_token="<newer>")
+        score(eos_token="<newer>")
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from support import SENTENCES, result_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
+from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.log_probs import LogProbs
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.models.token_states import TokenStateReader
 
@@ -45,8 +45,9 @@ def test_one_loaded_model_gives_vectors_and_log_probabilities(tiny_model):
     np.testing.assert_allclose(vectors, expected, atol=1e-6)
     ids = torch.tensor([[2, *model.tokenizer(TEXTS[0]).input_ids]])
     plain = transformers.AutoModelForCausalLM.from_pretrained(tiny_model("gpt2"))(ids).logits
-    expected = plain[0, :-1].log_softmax(-1).gather(1, ids[0, 1:, None]).T
-    torch.testing.assert_close(LogProbs(model).per_token(TEXTS[:1]), expected)
+    expected = plain[0, :-1].log_softmax(-1).gather(1, ids[0, 1:, None])[:, 0]
+    ((found,),) = LogProbs(model, "sum").extract(TEXTS[:1])
+    torch.testing.assert_close(torch.tensor(found), expected)
 
 
 def test_the_fast_kernels_can_be_turned_off(tiny_model, monkeypatch):

@@ -8,11 +8,11 @@ import transformers
 from support import SENTENCES
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.log_probs import LogProbs
 from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.runs.language_model import load_for_surprisal
 
 TEXTS = SENTENCES[:12]
 CPU = torch.device("cpu")
@@ -149,8 +149,7 @@ def test_random_weights_are_seeded_and_not_the_trained_ones(tiny_model):
 
 def test_the_log_probability_is_the_language_models_own_loss():
     name = "distilbert/distilgpt2"
-    scorer = LogProbs(load_model(ModelRef.of(name), "causal_lm", CPU, "float32"))
-    ((nats, tokens),) = scorer.extract(TEXTS[:1])[0]
+    ((nats, tokens, _),) = load_for_surprisal(name, ProcessGroup.alone()).score(TEXTS[:1])
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     ids = tokenizer(tokenizer.bos_token + TEXTS[0], return_tensors="pt").input_ids
     loss = transformers.AutoModelForCausalLM.from_pretrained(name)(ids, labels=ids).loss.item()
@@ -163,7 +162,7 @@ def test_a_masked_model_is_refused_for_surprisal(tiny_model, tmp_path):
     config = transformers.AutoConfig.from_pretrained(tiny_model(), initializer_range=0.2)
     transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(tmp_path / "masked")
     with pytest.raises(sa.InputError, match="needs a causal language model"):
-        LogProbs(load_model(ModelRef.of(tmp_path / "masked"), "causal_lm", CPU, "float32"))
+        load_for_surprisal(tmp_path / "masked", ProcessGroup.alone())
 
 
 def test_bad_options_are_named(tiny_model, tmp_path):

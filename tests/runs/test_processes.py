@@ -49,6 +49,18 @@ def test_two_processes_give_the_results_of_one(dataset, tiny_model, tmp_path, em
         assert manifest(tmp_path / "two")[entry] == manifest(one)[entry]
 
 
+def test_two_processes_prefer_as_one_does(dataset, tiny_model, tmp_path, empty_cache, no_report):
+    options = ["--model", tiny_model("gpt2"), "--data", dataset, "--out", tmp_path / "two"]
+    done = launch("-m", "syntactic_anomalies", "prefer", *options)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.count("Preference for the normal half") == 1
+    shards = cached_keys(empty_cache)
+    assert len(shards) >= 2 and sum(map(len, shards)) == len(set().union(*shards))
+    sa.cache(clear=True)
+    one = sa.prefer(tiny_model("gpt2"), data=dataset, out=tmp_path / "one")
+    assert result_rows(tmp_path / "two") == result_rows(one)
+
+
 SHARING = """
 import json, os, sys, tempfile
 from syntactic_anomalies.models.compute.processes import ProcessGroup

@@ -99,3 +99,20 @@ def test_zero_division_warns_refuses_and_serves_every_config(metric):
     tasks = {"source": ["a", "a"], "target": ["a", "a"]}
     cell = evaluate.load(path, "transfer").compute(**rows, **tasks, zero_division=0)["a"]["a"]
     assert cell["accuracy"] == 1 and cell["transfer_rate"] == cell["precision"] == 0
+
+
+def test_pair_accuracy_ranks_each_pair_and_counts_a_tie_half():
+    pairs = evaluate.load(sa.metric_path("anomaly_detection"), "pairs")
+    rows = {
+        "predictions": [0.2, 9.0, 0.1, 0.5, 8.0, 0.5, 3.0, 4.0],
+        "references": [1, 1, 0, 0, 0, 1, 1, 0],
+        "pair_id": np.array([1, 2, 1, 3, 2, 3, 4, 4]),
+    }
+    expected = {"pair_accuracy": 2.5 / 4}
+    expected["auc"] = metrics.roc_auc_score(rows["references"], rows["predictions"])
+    assert pairs.compute(**rows) == pytest.approx(expected)
+    for score, label, pair_id in zip(*rows.values(), strict=True):
+        pairs.add(prediction=score, reference=label, pair_id=pair_id)
+    assert pairs.compute() == pytest.approx(expected)
+    with pytest.raises(ValueError, match="'1' has 2 normal and 2 perturbed"):
+        pairs.compute(**rows | {"pair_id": [1, 2, 1, 1, 2, 1, 4, 4]})

@@ -174,7 +174,7 @@ def test_a_loaded_classifier_answers_as_its_folder_does_and_is_left_alone(run, t
 def test_a_failure_in_the_last_model_keeps_the_first(run, tmp_path, capsys):
     first = save_classifier(tmp_path / "model")
     with pytest.raises(sa.InputError, match=r"names no label(.|\n)*results\.unfinished"):
-        run({"first": first, "last": lambda pairs: [None] * len(pairs)}, config="original")
+        run({"first": first, "last": lambda pairs: [7] * len(pairs)}, config="original")
     (unfinished,) = tmp_path.glob("results.unfinished-*")
     kept = result_rows(unfinished)
     out = run({"first": first, "last": fooled_by_negation}, config="original")
@@ -183,7 +183,7 @@ def test_a_failure_in_the_last_model_keeps_the_first(run, tmp_path, capsys):
 
 
 def test_a_failure_does_not_promise_to_skip_a_function(run):
-    models = {"first": fooled_by_negation, "last": lambda pairs: [None] * len(pairs)}
+    models = {"first": fooled_by_negation, "last": lambda pairs: [7] * len(pairs)}
     with pytest.raises(sa.InputError, match="goes on from there, but runs first again"):
         run(models, config="original")
 
@@ -206,7 +206,7 @@ def test_a_function_may_give_ids_or_scores_once_they_are_named(run):
     ("function", "cause"),
     [
         (lambda pairs: ["neutral"], "one label, or one row of scores, for each pair"),
-        (lambda pairs: [None] * len(pairs), "names no label"),
+        (lambda pairs: [7] * len(pairs), "names no label"),
         (lambda premise, hypothesis: "neutral", "must take one argument"),
         (lambda pairs: ["neutral", "not_entailment"] * (len(pairs) // 2), "mixes not_entailment"),
     ],

@@ -25,15 +25,18 @@ class Need(Flag):
 
     Only `prepare` has it, so that it is freed before the encoders run.
     """
+    OWN_HEAD = auto()
+    """Each encoder with its language-model head, as `study.language_model`, and its vectors."""
     PARSER = auto()
     BOTH_HALVES = auto()
     """Every sentence of every task has its other half."""
     CONTENT_WORDS = auto()
     CLEAN = auto()
     EXTERNAL = auto()
+    TEST_SETS = auto()
 
 
-PER_ENCODER = Need.VECTORS | Need.EVERY_LAYER | Need.UNTRAINED_VECTORS
+PER_ENCODER = Need.VECTORS | Need.EVERY_LAYER | Need.UNTRAINED_VECTORS | Need.OWN_HEAD
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class Analysis:
     """If the data cannot meet these, the analysis is left out with a note."""
     optional: Need = Need.NOTHING
     """What it also uses if the data has it."""
-    group: Literal["default", "controls", "surprisal"] | None = None
+    group: Literal["default", "controls", "surprisal", "preference", "test"] | None = None
     """Whether it runs by default or with that option. With None, only `--analysis` runs it."""
     prepare: Callable[[Study], Any] | None = None
     """Called once, before the encoders. What it returns goes into `study.prepared`."""

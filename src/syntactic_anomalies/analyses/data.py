@@ -17,6 +17,8 @@ class StudyData:
     """More training sources for transfer. They have no test split."""
     senteval: list[str] = field(default_factory=list)
     """The external sources that are also trained on jointly."""
+    test_sets: list[Pairs] = field(default_factory=list)
+    """Complete pairs from other datasets, which nothing is trained on."""
 
     @property
     def tasks_and_content_only(self) -> list[Pairs]:

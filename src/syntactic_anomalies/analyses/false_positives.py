@@ -33,7 +33,7 @@ def _rates(study: Study, fitted: FittedProbe, clean: CleanSet) -> np.ndarray:
     has_words = rows.sentences != ""
     rows, tenses = rows[has_words], clean.tenses[has_words]
     key = fitted.key("false_positives", clean.sentences.name, metric="false_positive_rate")
-    flagged = study.predict(key, fitted, rows, tense=tenses.tolist()) > 0.5
+    flagged = study.predict(key, fitted, rows, tense=tenses.tolist()).probabilities > 0.5
     study.log.add_mean(key, flagged, rows.groups)
     for tense in sorted(set(tenses)):
         part = tenses == tense

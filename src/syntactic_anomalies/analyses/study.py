@@ -12,13 +12,14 @@ import torch
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.likelihood.sentences import SentenceScore
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.fitting import fit_probes
-from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe
+from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Scores
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import CHANCE, Key
 from syntactic_anomalies.results.samples import RATE, Null
-from syntactic_anomalies.scoring.detection import auc, correctness, detections
+from syntactic_anomalies.scoring.detection import auc, correctness, detections, pair_outcomes
 from syntactic_anomalies.scoring.replicates import auc_replicates
 
 PREDICTION_FIELDS = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train", "test")
@@ -62,6 +63,9 @@ class FittedProbe:
     def probabilities(self, pairs: Pairs) -> np.ndarray:
         return self.probe.probabilities(self.spec.features(pairs))
 
+    def scores(self, pairs: Pairs) -> Scores:
+        return self.probe.scores(self.spec.features(pairs))
+
     def correct(self, pairs: Pairs) -> np.ndarray:
         return correctness(self.probabilities(pairs) > 0.5, pairs.labels)
 
@@ -69,8 +73,7 @@ class FittedProbe:
 class LanguageModel(NamedTuple):
     name: str
     details: dict[str, Any]
-    log_probs: Callable[[Sequence[str]], np.ndarray]
-    """Gives a row per sentence: its log-probability in nats, and its number of tokens."""
+    score: Callable[[Sequence[str]], list[SentenceScore]]
 
 
 @dataclass
@@ -122,36 +125,42 @@ class Study:
         """The probes trained on all of each task's training data."""
         return self.fit(purpose, [(spec, task) for spec in specs for task in self.data.tasks])
 
-    def predict(self, key: Key, fitted: FittedProbe, pairs: Pairs, **columns: Any) -> np.ndarray:
-        """Each sentence's probability of being perturbed, which also goes into the results."""
-        probabilities = fitted.probabilities(pairs)
-        columns |= {"pair_id": pairs.ids.tolist(), "group": pairs.groups.tolist()}
-        columns |= {"sentence": pairs.sentences.tolist(), "label": pairs.labels}
-        self.log.add_predictions(key, PREDICTION_FIELDS, columns | {"probability": probabilities})
-        return probabilities
+    def predict(self, key: Key, fitted: FittedProbe, pairs: Pairs, **columns: Any) -> Scores:
+        """How perturbed the probe finds each sentence, which also goes into the results."""
+        scores = fitted.scores(pairs)
+        columns |= pairs.columns() | {"probability": scores.probabilities, "logit": scores.logits}
+        self.log.add_predictions(key, PREDICTION_FIELDS, columns)
+        return scores
 
     def test(self, key: Key, fitted: FittedProbe, pairs: Pairs) -> np.ndarray:
         """Record a probe's predictions and their metrics. Returns which sentences it got right."""
         scores = self.predict(key, fitted, pairs)
         return self.measure(key, [scores], pairs, chance(pairs))[0]
 
-    def measure(
-        self, key: Key, repeats: Sequence[np.ndarray], pairs: Pairs, null: Null
-    ) -> np.ndarray:
-        """Record the accuracy, detection rate and AUC of one or more probes' scores, as a mean."""
+    def measure(self, key: Key, repeats: Sequence[Scores], pairs: Pairs, null: Null) -> np.ndarray:
+        """Record the metrics of one or more probes' scores, as a mean."""
         labels, groups = pairs.labels, pairs.groups
-        correct = np.array([correctness(scores > 0.5, labels) for scores in repeats])
+        correct = np.array([correctness(p > 0.5, labels) for p, _ in repeats])
         if self.log.add_mean(key, correct, groups, null=null) and 0 < labels.sum() < len(labels):
-            flagged = [detections(scores > 0.5, labels) for scores in repeats]
+            flagged = [detections(p > 0.5, labels) for p, _ in repeats]
             self.log.add_mean(replace(key, metric="detection_rate"), flagged, groups[labels == 1])
             self.log.add_statistic(
                 replace(key, metric="auc"),
-                np.array([auc(scores, labels) for scores in repeats]),
-                [auc_replicates(scores, labels, groups) for scores in repeats],
+                np.array([auc(logits, labels) for _, logits in repeats]),
+                [auc_replicates(logits, labels, groups) for _, logits in repeats],
                 n=len(pairs),
                 bounds=RATE,
             )
+            self.measure_pairs(key, [logits for _, logits in repeats], pairs)
         return correct
+
+    def measure_pairs(self, key: Key, repeats: Sequence[np.ndarray], pairs: Pairs) -> None:
+        """Record the pair accuracy of these logits, if most sentences have their other half."""
+        normal, perturbed = pairs.halves
+        if 4 * len(normal) > len(pairs):
+            outcomes = [pair_outcomes(logits, normal, perturbed) for logits in repeats]
+            key = replace(key, metric="pair_accuracy")
+            self.log.add_mean(key, outcomes, pairs.groups[normal], bounds=RATE)
 
     def test_own_tasks(self, analysis: str, probes: Sequence[FittedProbe]) -> None:
         tests = {task.name: task.test for task in self.data.tasks}

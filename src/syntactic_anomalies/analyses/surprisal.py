@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
-from syntactic_anomalies.analyses.study import ProbeSpec, Study, chance
+from syntactic_anomalies.analyses.preference import record_preference
+from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.measurements import Key
 
 GAP_BINS = ("lm_prefers_perturbed", "gap_q1", "gap_q2", "gap_q3", "gap_q4")
 MATCHED = "matched"
@@ -24,10 +25,10 @@ def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
     assert model is not None
     tasks = [task.sample_train(_TRAINING_ROWS, 0) for task in study.data.tasks]
     sentences = sorted({sentence for task in tasks for sentence in task.sentences})
-    by_sentence = dict(zip(sentences, model.log_probs(sentences), strict=True))
+    by_sentence = dict(zip(sentences, model.score(sentences), strict=True))
 
     def features(pairs: Pairs) -> np.ndarray:
-        nats, tokens = np.array([by_sentence[sentence] for sentence in pairs.sentences]).T
+        nats, tokens = np.array([by_sentence[text][:2] for text in pairs.sentences], np.float32).T
         bits = -nats / math.log(2)
         return np.column_stack([bits, tokens, bits / tokens])
 
@@ -47,22 +48,33 @@ def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
         seen_scores = np.concatenate([fitted.probabilities(pairs) for pairs in seen])
         masks[MATCHED] = matched_rows(seen_scores, fitted.probabilities(test), test.labels)
         key = fitted.key("surprisal", task.name)
-        correct = study.test(key, fitted, test)
-        for name, mask in masks.items():
-            study.log.add_mean(replace(key, subset=name), correct[mask], test.groups[mask])
+        study.test(key, fitted, test)
+        _measure_subsets(study, fitted, masks, tested=False)
+    # The classifier sees one sentence at a time. The model itself ranks pairs far better.
+    own = Key(analysis="preference", encoder=spec.encoder)
+    record_preference(study.log, own, model, [task.test for task in tasks])
     study.details["surprisal"] = model.details | {"model": model.name, "gap_edges_bits": edges}
     return subsets
 
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     for fitted in study.detectors(specs):
-        task, test = fitted.source.name, fitted.source.test
-        correct = fitted.correct(test)
-        masks = {"all": np.ones(len(test), bool), **study.prepared["surprisal"][task]}
-        for name, mask in masks.items():
-            key = fitted.key("surprisal", task, subset=name)
-            null = chance(test[mask])
-            study.log.add_mean(key, correct[mask], test.groups[mask], null=null)
+        task = fitted.source
+        masks = {"all": np.ones(len(task.test), bool), **study.prepared["surprisal"][task.name]}
+        _measure_subsets(study, fitted, masks, tested=True)
+
+
+def _measure_subsets(
+    study: Study, fitted: FittedProbe, masks: dict[str, np.ndarray], *, tested: bool
+) -> None:
+    test = fitted.source.test
+    correct, logits = fitted.correct(test), fitted.scores(test).logits
+    for name, mask in masks.items():
+        key, rows = fitted.key("surprisal", test.name, subset=name), test[mask]
+        null = chance(rows) if tested else None
+        # Matching breaks up pairs.
+        if study.log.add_mean(key, correct[mask], rows.groups, null=null) and name != MATCHED:
+            study.measure_pairs(key, [logits[mask]], rows)
 
 
 def gap_edges(gaps: np.ndarray) -> np.ndarray:

@@ -38,18 +38,25 @@ ANOMALIES: dict[str, Anomaly] = {
 
 
 def apply(
-    anomaly: str, doc: Doc, *, max_edits: int | None = None, seed: int = 0, lower_case: bool = False
+    anomaly: str | Anomaly,
+    doc: Doc,
+    *,
+    max_edits: int | None = None,
+    seed: int = 0,
+    lower_case: bool = False,
 ) -> Pair | Skip:
     """Perturb a sentence that passed `check_sentence`, at every site or at `max_edits` of them."""
-    check_choice("anomaly", anomaly, ANOMALIES)
+    if isinstance(anomaly, str):
+        check_choice("anomaly", anomaly, ANOMALIES)
+        anomaly = ANOMALIES[anomaly]
     check_positive(max_edits=max_edits)
-    sites = ANOMALIES[anomaly].find_sites(doc)
+    sites = anomaly.find_sites(doc)
     if isinstance(sites, Skip):
         return sites
     if not any(site.certain for site in sites):
         return Skip("the result could still be grammatical")
 
-    if ANOMALIES[anomaly].picks_one:
+    if anomaly.picks_one:
         for site in _shuffled([site for site in sites if site.certain], anomaly, doc, seed):
             if isinstance(outcome := edit(doc, [site], lower_case), Pair):
                 break
@@ -65,5 +72,5 @@ def apply(
     return edit(doc, [anchor, *drawn[: max_edits - 1]], lower_case)
 
 
-def _shuffled(sites: Sequence[Site], anomaly: str, doc: Doc, seed: int) -> list[Site]:
-    return seeded_rng(seed, anomaly, straighten(doc.text)).sample(sites, len(sites))
+def _shuffled(sites: Sequence[Site], anomaly: Anomaly, doc: Doc, seed: int) -> list[Site]:
+    return seeded_rng(seed, anomaly.name, straighten(doc.text)).sample(sites, len(sites))

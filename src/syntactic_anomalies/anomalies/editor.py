@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from itertools import combinations, groupby, pairwise
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 _BRACKETS = {"(": ")", "[": "]", "{": "}", "«": "»"}
+_BEFORE_A_WORD = re.compile(r"(?:^|\s)\W*$")
 
 
 @dataclass(slots=True)
@@ -34,21 +36,23 @@ def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Sk
     swaps = [site for site in sites if isinstance(site, Swap)]
     if skip := _check_moves(doc, swaps):
         return skip
+    new_texts = {site.index: site.text for site in sites if isinstance(site, Replace)}
+    if len(new_texts) + len(swaps) < len(sites):
+        return Skip("two sites overlap")
     if _parts_a_unit(doc, sites):
         return Skip("an edit would part an abbreviation from its name or number")
 
     cells = [c for t in doc for c in (_Cell(t.text, t.i), _Cell(t.whitespace_))]
     for site in sites:
-        for run in _regions(doc, site):
+        for run in _regions(doc, site) + _beside_deletion(doc, site):
             for cell in cells[_cells_of(run)]:
                 cell.edited = True
     original, original_spans = _text(cells), _spans(cells)
     groups = content_groups(doc)
     content_original = spell_content(groups, _tokens(cells))
 
-    for site in sites:
-        if isinstance(site, Replace):
-            cells[2 * site.index].text = site.text
+    for index, text in new_texts.items():
+        cells[2 * index].text = text
     # Inner swaps go first: they leave the positions of the swap around them valid.
     for swap in sorted(swaps, key=lambda swap: swap.right.stop - swap.left.start):
         left, right = _cells_of(swap.left), _cells_of(swap.right)
@@ -56,8 +60,13 @@ def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Sk
         cells[left.start : right.stop] = cells[right] + between + cells[left]
     if not lower_case or doc[first_word(doc)].text[0].isupper():
         _pass_on_capitals(doc, cells, swaps)
+    if new_texts:
+        _close_gaps(cells)
+        _keep_opening_capital(doc, cells)
 
     perturbed = _text(cells)
+    if not any(map(str.isalnum, perturbed)):
+        return Skip("the edit leaves no word")
     if perturbed.lower() == original.lower():
         return Skip("the edit changes nothing")
     if not _articles_fit(doc, cells):
@@ -93,11 +102,36 @@ def _regions(doc: Doc, site: Site) -> list[range]:
     return [site.left, site.right]
 
 
+def _beside_deletion(doc: Doc, site: Site) -> list[range]:
+    """A deleted token leaves nothing to mark, so its neighbour is marked with it."""
+    if not isinstance(site, Replace) or site.text:
+        return []
+    first = min(site.index, len(doc) - 2)
+    return [range(word_around(doc[first]).start, word_around(doc[first + 1]).stop)]
+
+
+def _close_gaps(cells: list[_Cell]) -> None:
+    """A deleted word takes the space after it along, or before a mark the space before it."""
+    for place in range(0, len(cells), 2):
+        if cells[place].text or not _BEFORE_A_WORD.search(_text(cells[:place])):
+            continue
+        if not cells[place + 1].text and not _text(cells[place:])[:1].isalnum():
+            previous = next((cell for cell in reversed(cells[:place]) if cell.text), cells[place])
+            previous.text = previous.text.strip()
+        cells[place + 1].text = ""
+
+
+def _keep_opening_capital(doc: Doc, cells: list[_Cell]) -> None:
+    opener = next((cell for cell in cells if any(map(str.isalnum, cell.text))), None)
+    if opener and opener.edited and doc[first_word(doc)].text[0].isupper():
+        opener.text = _recase(opener.text, opener.text[0].upper())
+
+
 def _spans(cells: list[_Cell]) -> tuple[tuple[int, int], ...]:
     spans, start = [], 0
     for edited, run in groupby(cells, key=lambda cell: cell.edited):
         stop = start + len(_text(list(run)))
-        if edited:
+        if edited and stop > start:
             spans.append((start, stop))
         start = stop
     return tuple(spans)
@@ -188,12 +222,13 @@ def _recase(word: str, initial: str) -> str:
 
 
 def _articles_fit(doc: Doc, cells: list[_Cell]) -> bool:
-    words = [(index, text) for index, text in _tokens(cells) if is_word(doc[index])]
+    words = [(index, text) for index, text in _tokens(cells) if text and is_word(doc[index])]
     for (index, text), (next_index, next_text) in pairwise(words):
         article = text.lower()
         if article in ("a", "an") and doc[index].tag_ == "DT" and not joined(doc, index):
             before = next(filter(is_word, doc[index + 1 :]), None)
             is_new = before is None or before.i != next_index
-            if is_new and fitting_article(next_text) != article:
+            is_respelt = fitting_article(next_text) != fitting_article(doc[next_index].text)
+            if (is_new or is_respelt) and fitting_article(next_text) != article:
                 return False
     return True

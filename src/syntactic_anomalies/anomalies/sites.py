@@ -41,7 +41,10 @@ class Swap:
 
 @dataclass(frozen=True)
 class Replace:
-    """One token gets a new spelling. `certain`: this alone makes the sentence anomalous."""
+    """One token gets a new spelling, or with "" is deleted.
+
+    `certain`: this alone makes the sentence anomalous.
+    """
 
     index: int
     text: str

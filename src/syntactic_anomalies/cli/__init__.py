@@ -16,8 +16,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS: list[Callable[..., None]] = [data.setup, data.perturb, data.build]
-_COMMANDS += [probes.probe, probes.score, probes.report, data.publish, data.cache]
+_COMMANDS: list[Callable[..., None]] = [data.setup, data.perturb, data.build, data.import_pairs]
+_COMMANDS += [probes.prefer, probes.probe, probes.score, probes.report, data.publish, data.cache]
 for command in _COMMANDS:
     app.command()(command)
 app.add_typer(stress.app, name="stress")

@@ -64,11 +64,12 @@ def show_results(folder: Path) -> None:
     from syntactic_anomalies.reporting import elements
     from syntactic_anomalies.reporting.writing import sections_of
     from syntactic_anomalies.results.findings import judged
-    from syntactic_anomalies.results.storage import read_results
+    from syntactic_anomalies.results.storage import PROBE_RESULTS, read_results
 
     def text(cell: elements.Cell) -> str:
         if isinstance(cell, elements.Number):
-            return f"{cell.text} {cell.interval}".strip()
+            below = f"\npairs {text(cell.pair_accuracy)}" if cell.pair_accuracy else ""
+            return f"{cell.text} {cell.interval}".strip() + below
         return (
             "–" if cell is None else cell.text if isinstance(cell, elements.Marked) else str(cell)
         )
@@ -81,6 +82,8 @@ def show_results(folder: Path) -> None:
                     element.title, element.header, [[text(c) for c in row] for row in element.rows]
                 )
     say("\nBrackets are 95% intervals. The report says which differences are clear.")
+    if run.manifest["format"] == PROBE_RESULTS.name:
+        say(elements.PAIRS_LEGEND)
     for note in run.manifest["notes"]:
         say(f"Note: {note}")
     if run.manifest["dataset"]["demo_data"]:

@@ -1,4 +1,4 @@
-"""The commands that make and keep data: setup, perturb, build, publish and cache."""
+"""The commands that make and keep data: setup, perturb, build, import-pairs, publish and cache."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -14,8 +14,8 @@ from syntactic_anomalies.core.read_options import with_reading
 Anomalies = Annotated[
     list[str] | None,
     Option(
-        help="mod_noun, verb_ob, subn_obn, agree_shift, bshift or coord_inv. Repeatable. "
-        "Default: the first four."
+        help="mod_noun, verb_ob, subn_obn, agree_shift, bshift, coord_inv, or your own as "
+        "python:FILE.py:FUNCTION. Repeatable. Default: the first four."
     ),
 ]
 MaxEdits = Annotated[int | None, Option(help="Edit at most this many sites. Default: all.")]
@@ -40,10 +40,13 @@ def perturb(
 ) -> None:
     """Show each anomaly's edit of a sentence, or why there is none."""
     from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Skip
+    from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
     from syntactic_anomalies.pairs.corpus_checks import lower_case_advice
     from syntactic_anomalies.pairs.outcomes import Rules, explain
 
-    rules = Rules(tuple(anomaly or PAPER_ANOMALIES), parser, max_edits, seed, lower_case)
+    rules = Rules(
+        resolve_anomalies(anomaly or PAPER_ANOMALIES), parser, max_edits, seed, lower_case
+    )
     for sentence, edits in zip(sentences, explain(sentences, rules), strict=True):
         say(sentence)
         for name, edit in edits.items():
@@ -92,6 +95,34 @@ def build(
     say(f"\nWrote {folder}. Its README.md says why sentences were skipped.")
     if manifest["demo_data"]:
         say(DEMO_NOTICE)
+
+
+@options.reads_files(without=["paragraphs", "lower_case"])
+def import_pairs(
+    file: Annotated[
+        list[str], Argument(help="Tables of pairs: files, folders or OWNER/NAME[:CONFIG].")
+    ],
+    good: Annotated[str | None, Option(help="The column of the normal sentences.")] = None,
+    bad: Annotated[str | None, Option(help="The column of the perturbed sentences.")] = None,
+    task: Annotated[
+        str | None, Option(help="The column that names each pair's task. Default: a task a file.")
+    ] = None,
+    language: Annotated[str | None, Option(help="The text's language code, for the card.")] = None,
+    out: options.Out = Path("imported_pairs"),
+    **reading: Any,
+) -> None:
+    """Turn BLiMP, MultiBLiMP, RuBLiMP, CLAMS or any table of pairs into a dataset."""
+    folder = sa.import_pairs(**with_reading(locals()))
+    from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, SPLITS
+
+    manifest = ANOMALY_DATASET.read_manifest(folder)
+    rows = []
+    for config, splits in manifest["configs"].items():
+        sizes = [splits.get(split, {}).get("rows", 0) // 2 for split in SPLITS]
+        rows.append([config, *(f"{size:,}" for size in (sum(sizes), *sizes))])
+    show_table("Pairs", ["config", "all", *SPLITS], rows)
+    kept, left_out = manifest["imported"]["pairs"], sum(manifest["filtered"].values())
+    say(f"\nWrote {kept:,} pairs to {folder}, and left out {left_out:,} rows.")
 
 
 def publish(

@@ -10,6 +10,7 @@ from typer import Option
 from syntactic_anomalies.core.read_options import Function, takes_read_options
 
 Out = Annotated[Path, Option(help="The folder to write. An earlier one of ours is replaced.")]
+Data = Annotated[str, Option(help="A folder that `build` or `import-pairs` wrote, or its Hub id.")]
 Seed = Annotated[int, Option(help="Decides every random choice.")]
 Parser = Annotated[str, Option(help="A spaCy pipeline's name or folder.")]
 Dtype = Annotated[

@@ -1,4 +1,4 @@
-"""The commands that train, apply and report on probes."""
+"""The commands that run models on pairs, and report on them."""
 
 import sys
 from pathlib import Path
@@ -21,7 +21,7 @@ def probe(
             "skipthoughts:FOLDER, gensen:PREFIX or python:MODULE:FUNCTION. Repeatable."
         ),
     ],
-    data: Annotated[str, Option(help="A dataset folder or its Hub id.")] = "syntactic_anomalies",
+    data: options.Data = "syntactic_anomalies",
     config: Annotated[
         list[str] | None, Option(help="A task to probe. Repeatable. Default: every anomaly.")
     ] = None,
@@ -62,6 +62,14 @@ def probe(
     surprisal: Annotated[
         str | None, Option(metavar="MODEL", help="A causal language model to control for.")
     ] = None,
+    preference: Annotated[
+        bool,
+        Option("--preference", help="Set each encoder's language-model head beside its probes."),
+    ] = False,
+    test: Annotated[
+        list[str] | None,
+        Option(metavar="DATASET", help="Also test on all pairs of this dataset. Repeatable."),
+    ] = None,
     seeds: Annotated[int, Option(help="Train every probe this many times.")] = 1,
     out: options.Out = Path("results"),
     append: Annotated[
@@ -71,6 +79,28 @@ def probe(
 ) -> None:
     """Probe frozen encoders for each anomaly, and write results and a report."""
     show_results(sa.probe(**with_reading(locals())))
+
+
+def prefer(
+    model: Annotated[
+        list[str], Option(help="A causal or masked language model's Hub id or folder. Repeatable.")
+    ],
+    data: options.Data = "syntactic_anomalies",
+    config: Annotated[
+        list[str] | None, Option(help="A task to score. Repeatable. Default: every one.")
+    ] = None,
+    split: Annotated[
+        list[str] | None, Option(help="train, validation or test. Repeatable. Default: all.")
+    ] = None,
+    method: Annotated[
+        str | None,
+        Option(help="sum for a causal model. pll-word-l2r (the default) or pll for a masked one."),
+    ] = None,
+    dtype: options.Dtype = "float32",
+    out: options.Out = Path("preference_results"),
+) -> None:
+    """Ask language models which half of each pair is likelier, and write results and a report."""
+    show_results(sa.prefer(**locals()))
 
 
 @options.reads_files()
@@ -94,7 +124,9 @@ def score(
 
 
 def report(
-    results: Annotated[list[Path], Argument(help="Folders that `probe` or `stress` wrote.")],
+    results: Annotated[
+        list[Path], Argument(help="Folders that `probe`, `prefer` or `stress` wrote.")
+    ],
     out: Annotated[Path, Option(help="The page, or a folder to put it in.")] = Path("report.html"),
 ) -> None:
     """Write one offline HTML report on one or more runs, with its plots and tables beside it."""

@@ -87,7 +87,11 @@ def build(
 @options.reads_files(without=["paragraphs", "lower_case"])
 def run(
     model: Annotated[
-        list[str], Option(help="A Hub id, a model folder or python:MODULE:FUNCTION. Repeatable.")
+        list[str],
+        Option(
+            help="The Hub id or folder of a classifier or a generative model, or "
+            "python:MODULE:FUNCTION. Repeatable."
+        ),
     ],
     data: Annotated[
         list[str] | None,
@@ -102,7 +106,17 @@ def run(
         Option(help="A split to run on, beside numerical. Repeatable. Default: all."),
     ] = None,
     labels: Annotated[
-        str | None, Option(help=f"The labels of a model that does not name them, {_ORDER}")
+        str | None,
+        Option(
+            help=f"The labels of a model that does not name them, {_ORDER} For a generative "
+            "model, its answers, as yes=entailment,..."
+        ),
+    ] = None,
+    prompt: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE", help="A generative model's prompt, with {premise} and {hypothesis}."
+        ),
     ] = None,
     max_rows: Annotated[
         int | None,

@@ -11,8 +11,12 @@ def as_list(values: Any) -> list[Any]:
     """Repeatable options also take one value, or None."""
     if values is None:
         return []
-    single = isinstance(values, str | os.PathLike) or not isinstance(values, Iterable)
+    single = is_path(values) or not isinstance(values, Iterable)
     return [values] if single else list(values)
+
+
+def is_path(value: Any) -> bool:
+    return isinstance(value, str | os.PathLike)
 
 
 def as_sentences(values: Any) -> list[str]:

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """Says what failed, the usual cause and the fix. The CLI prints it without a traceback."""
 
 
+class ForeignFolder(InputError):
+    """A path or Hub id is not the kind of folder that one of our commands writes."""
+
+
 class InputWarning(UserWarning):
     """Something about the input that the results depend on."""
 

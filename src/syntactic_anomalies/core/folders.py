@@ -15,7 +15,7 @@ from typing import Any
 from filelock import FileLock
 
 from syntactic_anomalies import __version__
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import ForeignFolder, InputError, first_line
 
 PathLike = str | os.PathLike[str]
 
@@ -40,7 +40,7 @@ class FolderFormat:
                 if folder.is_dir()
                 else ("is a file" if folder.exists() else "is not there")
             )
-            raise InputError(
+            raise ForeignFolder(
                 f"{folder} {fault}. Expected the folder that "
                 f"`syntactic-anomalies {self.command}` writes."
             )

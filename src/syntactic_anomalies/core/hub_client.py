@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import ForeignFolder, InputError, first_line
 from syntactic_anomalies.core.folders import PathLike
 
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
@@ -31,7 +31,7 @@ def local_folder(source: PathLike, repo_type: str, *, whole: bool = True) -> Pat
         try:
             folder = Path(hf_hub_download(repo_id, manifest, repo_type=repo_type)).parent
         except RemoteEntryNotFoundError as error:
-            raise InputError(
+            raise ForeignFolder(
                 f"The {repo_type} {repo_id} on the Hub has no {manifest}. Expected a repository "
                 "that `syntactic-anomalies publish` made."
             ) from error

@@ -52,6 +52,10 @@ class ReadOptions:
         }
 
 
+class PairReadOptions(ReadOptions):
+    """For minimal pairs, whose cells keep their leading spaces, and which may be CLAMS's."""
+
+
 def takes_read_options(
     *, without: Collection[str] = (), annotate: Callable[[Field], Any] = lambda option: option.type
 ) -> Callable[[Function], Function]:

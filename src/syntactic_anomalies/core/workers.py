@@ -7,6 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
+from pickle import PicklingError
 from threading import Thread
 from typing import TypeVar
 
@@ -43,6 +44,11 @@ def in_workers(
     except BrokenExecutor as error:
         raise InputError(
             "A worker process was killed, most likely for want of memory. Lower --num-proc."
+        ) from error
+    except PicklingError as error:
+        raise InputError(
+            "A function of yours uses an object that cannot be sent to other processes. Put it in "
+            "a file and name it as python:FILE.py:FUNCTION, or use --num-proc 1."
         ) from error
     finally:
         pool.shutdown(kill_workers=True)

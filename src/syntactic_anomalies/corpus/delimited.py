@@ -36,18 +36,23 @@ def find_delimiter(text: str) -> str:
         return ","
 
 
-def read_rows(text: str, delimiter: str, origin: str) -> list[Row]:
-    """A blank line is no row, but a line of empty cells is one."""
+def read_rows(text: str, delimiter: str, origin: str, *, keep_spaces: bool = False) -> list[Row]:
+    """A blank line is no row, but a line of empty cells is one.
+
+    With `keep_spaces`, a cell keeps its leading spaces, unless the first row has one after a
+    delimiter.
+    """
     csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARACTERS))
+    skips = not keep_spaces or f"{delimiter} " in text.lstrip().partition("\n")[0]
     if delimiter != "\t":
-        return _quoted_rows(text, delimiter, origin)
+        return _quoted_rows(text, delimiter, origin, skips)
     # Spreadsheets quote tab-separated cells. Corpora do not, and are full of stray quotes.
     lines = enumerate(text.split("\n"), start=1)
     literal = [Row(number, line.split("\t")) for number, line in lines if line.strip(" ")]
     if '"' not in text:
         return literal
     try:
-        quoted = _quoted_rows(text, delimiter, origin)
+        quoted = _quoted_rows(text, delimiter, origin, skips)
     except InputError:
         return literal
     first = next(row.cells for row in literal if not row.is_empty)
@@ -62,8 +67,8 @@ def _misfits(rows: list[Row]) -> int:
     return sum(not row.fits(len(filled[0].cells)) for row in filled)
 
 
-def _quoted_rows(text: str, delimiter: str, origin: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=True)
+def _quoted_rows(text: str, delimiter: str, origin: str, skips: bool) -> list[Row]:
+    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=skips)
     lines = text.split("\n")
     rows: list[Row] = []
     line = 1

@@ -6,21 +6,29 @@ from collections import Counter
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.delimited import Row, find_delimiter, read_rows
 from syntactic_anomalies.corpus.headers import has_second_header, header_doubts, may_be_text
-from syntactic_anomalies.corpus.known_formats import HEADERLESS, Cells, glue_row, is_glue
+from syntactic_anomalies.corpus.known_formats import CLAMS, HEADERLESS, Cells, glue_row, is_glue
 from syntactic_anomalies.corpus.table import Table
 
 # Sentences put a space after their commas, and delimiters do not.
 _DELIMITED = re.compile(r"""\t|[,;|](?![\s"']|\d{3})|[,;|]"\w""")
 
 
-def read_table(text: str, name: str, origin: str, format: str, header_rows: int | None) -> Table:
+def read_table(
+    text: str,
+    name: str,
+    origin: str,
+    format: str,
+    header_rows: int | None,
+    *,
+    of_pairs: bool = False,
+) -> Table:
     """`format` is csv, tsv, glue or a headerless one. With csv, the known ones are recognised."""
     delimiter = "\t" if format == "tsv" else find_delimiter(text)
-    every_row = read_rows(text, delimiter, origin)
+    every_row = read_rows(text, delimiter, origin, keep_spaces=of_pairs)
     rows = [row for row in every_row if not row.is_empty]
     if not rows:
         raise InputError(f"{origin} holds only empty cells.")
-    known = None if header_rows else _known_header(rows, format, origin)
+    known = None if header_rows else _known_header(rows, format, origin, of_pairs)
     top = [] if known or header_rows == 0 else [_stripped(row) for row in rows[: header_rows or 1]]
     body = rows[len(top) :]
     width = len(known or (top[0] if top else rows[0].cells))
@@ -87,7 +95,7 @@ def _repeats_header(row: Row, top: list[Cells]) -> bool:
     return [row.cells[0].removeprefix("\ufeff").strip(), *_stripped(row)[1:]] == top[0]
 
 
-def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
+def _known_header(rows: list[Row], format: str, origin: str, of_pairs: bool) -> Cells | None:
     cells = list(map(_stripped, rows))
     width = len(cells[0])
     while width > 1 and not any(cell for row in cells for cell in row[width - 1 :]):
@@ -96,7 +104,8 @@ def _known_header(rows: list[Row], format: str, origin: str) -> Cells | None:
         if header := HEADERLESS[format].header(width):
             return header
         raise InputError(f"{origin} has {width} columns, so it is not a {format} file.")
-    headers = (known.header(width) for known in HEADERLESS.values() if known.fits(cells))
+    formats = [*HEADERLESS.values(), *[CLAMS] * of_pairs]
+    headers = (known.header(width) for known in formats if known.fits(cells))
     return next(filter(None, headers), None)
 
 

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from syntactic_anomalies.core.errors import InputError, InputWarning, first_line
 from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.read_options import PairReadOptions, ReadOptions
 from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
 from syntactic_anomalies.corpus.headers import LONGEST_TITLE
 from syntactic_anomalies.corpus.known_formats import HEADERLESS, conllu_sentences, is_conllu
@@ -52,7 +52,7 @@ def read_file(path: Path, options: ReadOptions, caveat: str = "") -> Table:
                 return from_arrow(pq.read_table(file), name, origin)
         except (OSError, pa.ArrowException) as error:
             raise InputError(f"{origin} is not valid Parquet: {first_line(error)}") from error
-    text = _read_text(path, origin, options.encoding, caveat)
+    text = read_text(path, origin, options.encoding, caveat)
     start = text if len(text) < _CHARACTERS_TRIED else text[:_CHARACTERS_TRIED].rpartition("\n")[0]
 
     def others() -> Iterator[tuple[str, Table]]:
@@ -86,7 +86,8 @@ def _parse(text: str, name: str, origin: str, options: ReadOptions) -> Table:
     if format == "conllu":
         return Table(name, origin, {"text": conllu_sentences(text, origin)}, plain=True)
     if format != "text":
-        return read_table(text, name, origin, format, options.header_rows)
+        of_pairs = isinstance(options, PairReadOptions)
+        return read_table(text, name, origin, format, options.header_rows, of_pairs=of_pairs)
     records = text_records(text, origin, options.paragraphs)
     table = Table(name, origin, {"text": list(records.values())}, plain=True, records=list(records))
     if options.header_rows:
@@ -160,7 +161,7 @@ def _unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def _read_text(path: Path, origin: str, encoding: str, caveat: str) -> str:
+def read_text(path: Path, origin: str, encoding: str, caveat: str = "") -> str:
     """The text with \\n line ends."""
     opener = open if _unzipped(path) == path else gzip.open
     advice = (

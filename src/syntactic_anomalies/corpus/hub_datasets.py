@@ -25,6 +25,13 @@ def read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) ->
     ]
 
 
+def hub_configs(repo_id: str) -> list[str]:
+    import datasets
+
+    with explaining_hub_failures("dataset", repo_id):
+        return datasets.get_dataset_config_names(repo_id)
+
+
 def hub_fingerprint(repo_id: str, config: str | None) -> str:
     with explaining_hub_failures("dataset", repo_id):
         return _builder(repo_id, config, ()).cache_dir  # It ends in the commit.

@@ -40,6 +40,11 @@ HEADERLESS = {
         re.compile(r"[^\t]*\t[01](?:\.0)?\t[^\t]{0,3}\t"),
     ),
 }
+CLAMS = Headerless(
+    lambda width: ["acceptable", "sentence"] if width == 2 else None,
+    re.compile(r"(?:true|false)\t", re.I),
+)
+"""Only where pairs are expected. In another corpus, True and False may mean anything."""
 
 
 def is_glue(header: Cells) -> bool:

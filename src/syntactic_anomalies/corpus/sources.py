@@ -5,6 +5,7 @@ import os
 import re
 import warnings
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from syntactic_anomalies.core.arguments import as_list
@@ -15,14 +16,14 @@ from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import files
-from syntactic_anomalies.corpus.hub_datasets import hub_fingerprint, read_hub_dataset
+from syntactic_anomalies.corpus.hub_datasets import hub_configs, hub_fingerprint, read_hub_dataset
 from syntactic_anomalies.corpus.table import Table
 
 Sources = PathLike | Iterable[PathLike] | None
 
 SHARED_OPTIONS = "An option holds for every file, so if the others differ, edit this one instead."
 
-_HUB_DATASET = re.compile(rf"({HUB_ID})(?::([\w.-]+))?")
+_HUB_DATASET = re.compile(rf"({HUB_ID})(?::([^:/]+))?")
 _NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|notice)\b", re.I)
 
 
@@ -45,12 +46,22 @@ def read_tables(
     if sum(len(found) for found in located if isinstance(found, list)) > 1:
         caveat = caveat or SHARED_OPTIONS
     tables: list[Table] = []
-    for found in located:
+    for name, found in zip(names, located, strict=True):
         if isinstance(found, list):
-            tables += [files.read_file(path, options, caveat) for path in found]
+            tables += [replace(files.read_file(p, options, caveat), source=str(p)) for p in found]
         else:
-            tables += read_hub_dataset(*found, splits)
+            tables += [replace(t, source=name) for t in read_hub_dataset(*found, splits)]
     return tables
+
+
+def with_every_config(sources: Sequence[str]) -> list[str]:
+    """The sources, with a Hub dataset of several configs spelt out as each of them."""
+    spelt = []
+    for source in dict.fromkeys(sources):
+        names_none = not Path(source).expanduser().exists() and _locate(source) == (source, None)
+        configs = hub_configs(source) if names_none else []
+        spelt += [f"{source}:{name}" for name in configs] if len(configs) > 1 else [source]
+    return spelt
 
 
 def source_fingerprint(source: PathLike) -> str:
@@ -61,6 +72,16 @@ def source_fingerprint(source: PathLike) -> str:
             *((path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in found)
         )
     return hub_fingerprint(*found)
+
+
+def distinct_labels(sources: Sequence[str]) -> list[str]:
+    """Short names for paths or Hub ids, from the parts in which they differ."""
+    parts = [re.split(r"[/\\:]", source.rstrip("/")) for source in sources]
+    shared = set(parts[0]).intersection(*parts[1:])
+    labels = ["_".join(part for part in own if part not in shared) or own[-1] for own in parts]
+    return (
+        labels if len(set(labels)) == len(labels) else [f"{a}_{n}" for n, a in enumerate(labels, 1)]
+    )
 
 
 def _locate(source: str) -> list[Path] | tuple[str, str | None]:

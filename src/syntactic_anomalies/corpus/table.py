@@ -31,6 +31,8 @@ class Table:
     """The headers that look like data."""
     remark: str = ""
     """What the user should know about how the file was read."""
+    source: str = ""
+    """The file's path, or the Hub id and config."""
     other_readings: Callable[[], Iterable[tuple[str, "Table"]]] = tuple
     """The file under other options, each with the advice that leads to it."""
 
@@ -60,7 +62,7 @@ class Table:
         advice = self.remedy(lambda other: other.find(*names) is not None)
         if not advice and self.doubtful:
             advice = "Its first row looks like data. Add a row of column names above it."
-        columns = "It is plain text." if self.plain else f"Its columns: {self._listing()}."
+        columns = "It is plain text." if self.plain else f"Its columns: {self.listing()}."
         raise InputError(
             f"{self.origin} has no column {' or '.join(map(repr, names))}. {columns} "
             f"{advice or otherwise}".strip()
@@ -80,6 +82,9 @@ class Table:
 
     def texts(self, header: str) -> list[str]:
         """A column as normalised text, with "" for an empty cell."""
+        return list(map(normalize, self.exact_texts(header)))
+
+    def exact_texts(self, header: str) -> list[str]:
         texts = []
         for row, cell in enumerate(self.values(header), start=1):
             if isinstance(cell, list | dict | bytes):
@@ -92,7 +97,7 @@ class Table:
                     f"{self.origin}, row {row}: {len(text):,} characters is past the limit of "
                     f"{MAX_RECORD_CHARACTERS:,} for one record. Break it into paragraphs."
                 )
-            texts.append(normalize(text))
+            texts.append(text)
         return texts
 
     def text_columns(self, wanted: Sequence[str] = ()) -> list[str]:
@@ -116,7 +121,7 @@ class Table:
             return prose
         problem = "several text columns" if prose else "no column that looks like sentences"
         raise InputError(
-            f"{self.origin} has {problem}: {self._listing(prose)}. "
+            f"{self.origin} has {problem}: {self.listing(prose)}. "
             "Name the one to read with --column."
         )
 
@@ -138,5 +143,5 @@ class Table:
     def has_sentences(self) -> bool:
         return len(self.columns) == 1 or bool(self.prose_columns())
 
-    def _listing(self, headers: Sequence[str] = ()) -> str:
+    def listing(self, headers: Sequence[str] = ()) -> str:
         return ", ".join(repr(header[:40]) for header in list(headers or self.columns)[:20])

@@ -16,7 +16,12 @@ from syntactic_anomalies.pairs.storage import open_dataset
 from syntactic_anomalies.probes.saving import load_probe
 from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
-from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS, read_results
+from syntactic_anomalies.results.storage import (
+    PREFERENCE_RESULTS,
+    PROBE_RESULTS,
+    STRESS_RESULTS,
+    read_results,
+)
 from syntactic_anomalies.stress.layout import STRESS_DATASET
 
 _SCORING_IMPORT = re.compile(r"^from syntactic_anomalies\.scoring\.(\w+) import", re.M)
@@ -49,8 +54,9 @@ def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Uplo
             return _dataset(folder, dataset_format)
     if PROBE_RESULTS.holds(folder):
         return _probes(folder, repo_id)
-    if STRESS_RESULTS.holds(folder):
-        raise InputError(f"{folder} holds stress results, which have no probes to publish.")
+    for kind, results in (("stress", STRESS_RESULTS), ("preference", PREFERENCE_RESULTS)):
+        if results.holds(folder):
+            raise InputError(f"{folder} holds {kind} results, which have no probes to publish.")
     for metric in (folder.resolve(), shipped_folder("metrics") / folder):
         if (metric / f"{metric.name}.py").is_file() and (metric / "app.py").is_file():
             return _metric(metric, repo_id.split("/")[1], space_sdk)

@@ -5,7 +5,7 @@ import json
 import math
 import tempfile
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Generic
@@ -18,7 +18,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import explaining_write_failures
 from syntactic_anomalies.core.paths import cache_folder
 from syntactic_anomalies.models.cache import SCRATCH
-from syntactic_anomalies.models.compute.batching import halving, plan_batches
+from syntactic_anomalies.models.compute.batching import halving, plan_batches, plan_runs
 from syntactic_anomalies.models.compute.cores import across_cores
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.exchange import exchange, is_first_on_disk
@@ -51,7 +51,12 @@ class StoredOutputs(Generic[Input, Output]):
         self._widths: list[int] = []
 
     def read(self, output: Output, texts: Iterable[Input]) -> np.ndarray:
-        return self._stores[output].read(text_keys(texts))
+        return self.reader(output)(texts)
+
+    def reader(self, output: Output) -> Callable[[Iterable[Input]], np.ndarray]:
+        """`read` for one output. It does not keep the model in memory."""
+        store = self._stores[output]
+        return lambda texts: store.read(text_keys(texts))
 
     def content_hash(self, texts: Iterable[Input]) -> str:
         """A hash of every output for these texts, which must be stored."""
@@ -75,7 +80,8 @@ class StoredOutputs(Generic[Input, Output]):
         lengths = self.extractor.lengths(distinct)
 
         def batches(rows: list[int]) -> list[list[Input]]:
-            plan = plan_batches([lengths[row] for row in rows], self._processes.device)
+            planner = plan_runs if self.extractor.shares_prefixes else plan_batches
+            plan = planner([lengths[row] for row in rows], self._processes.device)
             return [[distinct[rows[index]] for index in batch] for batch in plan]
 
         # All agree on the list before any writes. Otherwise a fast process's writes would change
@@ -131,7 +137,9 @@ class StoredOutputs(Generic[Input, Output]):
         name, outputs = self.extractor.name, self.extractor.extract(batch)
         self._widths = self._widths or [rows.shape[-1] if rows.ndim else 0 for rows in outputs]
         for rows, width in zip(outputs, self._widths, strict=True):
-            if rows.shape != (len(batch), width) or not width:
+            if self.extractor.is_per_token:
+                rows = np.array([[row.sum()] for row in rows])  # One bad token spoils its sum.
+            elif rows.shape != (len(batch), width) or not width:
                 raise InputError(
                     f"{name} gave an array of shape {rows.shape} for {len(batch)} sentences. "
                     "It must give one vector per sentence, always of the same width."
@@ -164,10 +172,12 @@ def open_outputs(
 ) -> Iterator[StoredOutputs[Input, Output]]:
     """The extractor's part of the cache, or else a scratch folder that is deleted afterwards."""
     root = cache_folder("vectors")
-    if cache and extractor.fingerprint:
-        yield StoredOutputs(
-            extractor, root / f"v{_CACHE_VERSION}-{extractor.fingerprint}", processes
-        )
+    # Popped, so that the block can free the model by deleting its own names for it.
+    held = [extractor]
+    del extractor
+    if cache and held[0].fingerprint:
+        folder = root / f"v{_CACHE_VERSION}-{held[0].fingerprint}"
+        yield StoredOutputs(held.pop(), folder, processes)
         return
     # The cache's disk was checked for room. The system's temporary folder may be small.
     if cache:
@@ -175,4 +185,4 @@ def open_outputs(
             root.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=root if cache else None) as scratch:
         # No other process can see this folder, so each computes everything for itself.
-        yield StoredOutputs(extractor, Path(scratch), ProcessGroup(processes.device))
+        yield StoredOutputs(held.pop(), Path(scratch), ProcessGroup(processes.device))

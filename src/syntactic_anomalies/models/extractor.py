@@ -22,10 +22,14 @@ class Extractor(ABC, Generic[Input, Output]):
     """What a reader needs to repeat the run: revision, dtype, token limit."""
     thread_safe: bool = False
     """Whether several threads may call `extract` at once, after its first call."""
+    is_per_token: bool = False
+    """Whether each output is an object array, with a row of its own length for each text."""
+    shares_prefixes: bool = False
+    """Whether a batch should hold texts that start alike, whatever their lengths."""
 
     @abstractmethod
     def lengths(self, texts: Sequence[Input]) -> list[int]:
-        """Each text's cost in tokens. Only texts of one length share a batch."""
+        """Each text's cost in tokens. As a rule, only texts of one length share a batch."""
 
     @abstractmethod
     def extract(self, batch: Sequence[Input]) -> list[np.ndarray]:

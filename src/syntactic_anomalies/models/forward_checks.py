@@ -76,10 +76,14 @@ def _spread(model: Model, head: Head) -> None:
 
 def _gives(model: Model, head: Head, expected: torch.Tensor) -> bool:
     try:
-        error = (_forward(model, head) - expected).norm()
+        return is_within_rounding(model, _forward(model, head), expected)
     except ForwardFailure:
         return False
-    return bool(error <= _TOLERANCES[model.details["dtype"]] * expected.norm())
+
+
+def is_within_rounding(model: Model, found: torch.Tensor, expected: torch.Tensor) -> bool:
+    tolerance = _TOLERANCES.get(model.details["dtype"], _TOLERANCES["float32"])
+    return bool((found - expected).norm() <= tolerance * expected.norm())
 
 
 def _versions(model: Model) -> list[tuple[int, torch.dtype]]:
@@ -112,9 +116,11 @@ def _output(model: Model, head: Head) -> Any:
     if head == "sentence_embedding":
         encode = model.network.encode
         return encode([TEST_SENTENCE], convert_to_tensor=True, show_progress_bar=False)
-    if head == "causal_lm":
-        ids = model.tokenize([TEST_SENTENCE], add_special_tokens=False)["input_ids"]
-        logits = model.network(input_ids=model.token_tensor(ids), return_dict=True).logits
+    if head.endswith("_lm"):
+        rows = model.tokenize([TEST_SENTENCE], add_special_tokens=head != "causal_lm")["input_ids"]
+        ids = model.token_tensor(rows)
+        decoded = {"decoder_input_ids": ids} if head == "seq2seq_lm" else {}
+        logits = model.network(input_ids=ids, **decoded, return_dict=True).logits
         return logits.softmax(dim=-1, dtype=torch.float32)  # Some logits are minus infinity.
     if head == "classifier":
         inputs = model.inputs([(TEST_SENTENCE, TEST_SENTENCE)])

@@ -17,11 +17,15 @@ from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.compute.modes import restoring_state
 from syntactic_anomalies.models.compute.precision import without_tf32
 
-Head = Literal["none", "causal_lm", "classifier", "sentence_embedding"]
+Head = Literal["none", "causal_lm", "masked_lm", "seq2seq_lm", "classifier", "sentence_embedding"]
 Text = str | tuple[str, str]
 """A sentence, or a premise and its hypothesis."""
 
 _TEXTS_PER_CALL = 10_000
+
+
+class NoHead(InputError):
+    """The model lacks the head that was asked for."""
 
 
 @dataclass(eq=False)
@@ -105,9 +109,9 @@ class Model:
         parts = (self.tokenize(texts[i : i + _TEXTS_PER_CALL], **options) for i in starts)
         return [len(ids) for part in parts for ids in part["input_ids"]]
 
-    def lengths(self, sentences: Sequence[str], reserved: int = 0) -> list[int]:
+    def lengths(self, sentences: Sequence[str], reserved: int = 0, **options: Any) -> list[int]:
         """Token counts after cutting to the limit, less `reserved`. Warns if any is cut."""
-        counts, limit = self.token_counts(sentences), self.token_limit - reserved
+        counts, limit = self.token_counts(sentences, **options), self.token_limit - reserved
         if 0 in counts:
             empty = sentences[counts.index(0)]
             raise InputError(f"{empty!r} has no tokens for {self.name} to encode.")

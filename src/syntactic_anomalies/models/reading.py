@@ -12,13 +12,16 @@ import transformers
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hub_client import explaining_hub_failures, optional_model_file
 from syntactic_anomalies.models.backbone import text_backbone
-from syntactic_anomalies.models.model import Head
+from syntactic_anomalies.models.model import Head, NoHead
 from syntactic_anomalies.models.reference import ModelRef
 
 _AUTO_CLASSES = {
-    "causal_lm": "AutoModelForCausalLM",
-    "classifier": "AutoModelForSequenceClassification",
+    "causal_lm": ("AutoModelForCausalLM", "causal language model"),
+    "masked_lm": ("AutoModelForMaskedLM", "masked language model"),
+    "seq2seq_lm": ("AutoModelForSeq2SeqLM", "encoder-decoder language model"),
+    "classifier": ("AutoModelForSequenceClassification", "sequence classifier"),
 }
+_GENERATIVE = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
 def read_config(ref: ModelRef) -> Any:
@@ -27,6 +30,35 @@ def read_config(ref: ModelRef) -> Any:
         return ref.source.config
     with _reading(ref.source):
         return transformers.AutoConfig.from_pretrained(ref.source, trust_remote_code=False)
+
+
+def is_generative(ref: ModelRef) -> bool:
+    """Whether it was saved, or loaded, with a head that writes text."""
+    if ref.tokenizer is not None:
+        return ref.source.can_generate()
+    return any(name.endswith(_GENERATIVE) for name in read_config(ref).architectures or ())
+
+
+def language_model_head(ref: ModelRef) -> Head:
+    """Which kind of language model it is. Only its weights show whether it still has that head."""
+    if ref.is_function or (isinstance(ref.source, str) and not _names_a_transformer(ref.source)):
+        raise NoHead(
+            f"{ref.name} is no transformers language model. Name the Hub id or folder of one."
+        )
+    config = read_config(ref)
+    if ref.tokenizer is not None and ref.source.get_output_embeddings() is None:
+        raise NoHead(
+            f"{ref.name} was loaded without a language-model head. Load it with "
+            "AutoModelForCausalLM or AutoModelForMaskedLM."
+        )
+    if config.is_encoder_decoder:
+        return "seq2seq_lm"
+    is_decoder = getattr(config, "is_decoder", False) or getattr(config, "causal", False)
+    if _can_have(config, "masked_lm") and not is_decoder:
+        return "masked_lm"
+    if _can_have(config, "causal_lm") or ref.tokenizer is not None:
+        return "causal_lm"
+    raise NoHead(f"{ref.name} is a {config.model_type} model, which has no language-model head.")
 
 
 def sentence_transformer_modules(ref: ModelRef) -> list[str]:
@@ -56,7 +88,7 @@ def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any,
         if not (missing := _missing_weights(network, head, report["missing_keys"])):
             break
     else:
-        raise InputError(
+        raise (InputError if head == "none" else NoHead)(
             f"{source} lacks {len(missing)} of the weights that {type(network).__name__} needs, "
             f"such as {missing[0]}. They would be random. Is it the right kind of model?"
         )
@@ -109,14 +141,21 @@ def _reading(source: str) -> Iterator[None]:
         logging.set_tqdm_hook(hook)
 
 
+def _names_a_transformer(source: str) -> bool:
+    return Path(source).is_dir() or not (source == "bow" or ":" in source or Path(source).exists())
+
+
+def _can_have(config: Any, head: Head) -> bool:
+    return type(config) in getattr(transformers, _AUTO_CLASSES[head][0])._model_mapping
+
+
 def _classes(source: str, config: Any, head: Head) -> list[Any]:
     """What to load the weights as, best first."""
     if head != "none":
-        auto = getattr(transformers, _AUTO_CLASSES[head])
-        if type(config) not in auto._model_mapping:
-            wanted = "causal language model" if head == "causal_lm" else "sequence classifier"
-            raise InputError(f"{source} is a {config.model_type} model, and no {wanted}.")
-        return [auto]
+        name, wanted = _AUTO_CLASSES[head]
+        if not _can_have(config, head):
+            raise NoHead(f"{source} is a {config.model_type} model, and no {wanted}.")
+        return [getattr(transformers, name)]
     auto = [transformers.AutoModel] * (type(config) in transformers.MODEL_MAPPING)
     saved: list[Any] = [getattr(transformers, name, None) for name in config.architectures or ()]
     saved = [kind for kind in saved if getattr(kind, "config_class", None) is type(config)][:1]

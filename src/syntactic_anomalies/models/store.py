@@ -32,7 +32,11 @@ class VectorStore:
         return np.isin(keys, np.concatenate([keys[:0], *stored]))
 
     def add(self, keys: np.ndarray, vectors: np.ndarray) -> None:
-        column = pa.FixedSizeListArray.from_arrays(vectors.reshape(-1), vectors.shape[1])
+        """`vectors` is a matrix, or an object array of rows that differ in length."""
+        if vectors.dtype == object:
+            column = pa.array(vectors, pa.list_(pa.float32()))
+        else:
+            column = pa.FixedSizeListArray.from_arrays(vectors.reshape(-1), vectors.shape[1])
         batch = pa.record_batch({"key": keys, "vector": column})
         draft = self.folder / f"{uuid.uuid4().hex}.part"
         with explaining_write_failures(self.folder):
@@ -51,7 +55,8 @@ class VectorStore:
         vectors = np.empty((0, 0), np.float32)
         for shard_keys, shard_vectors in self._shards():
             if not vectors.size:
-                vectors = np.empty((len(keys), shard_vectors.shape[1]), np.float32)
+                kind = object if shard_vectors.dtype == object else np.float32
+                vectors = np.empty((len(keys), *shard_vectors.shape[1:]), kind)
             if not len(keys):
                 break
             slots = np.searchsorted(wanted, shard_keys).clip(max=len(wanted) - 1)
@@ -73,5 +78,9 @@ class VectorStore:
                 continue
             except FileNotFoundError:
                 continue  # Another run removed it.
-            vectors = batch["vector"].values.to_numpy().reshape(batch.num_rows, -1)
+            if pa.types.is_list(batch["vector"].type):
+                # Copied, so that the rows outlive a scratch folder's files.
+                vectors = pa.concat_arrays([batch["vector"]]).to_numpy(zero_copy_only=False)
+            else:
+                vectors = batch["vector"].values.to_numpy().reshape(batch.num_rows, -1)
             yield batch["key"].to_numpy(), vectors

@@ -2,13 +2,14 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.anomalies.own_rules import AnomalySpec, OwnRule, resolve_anomalies
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
@@ -21,8 +22,8 @@ from syntactic_anomalies.pairs.collector import Collector
 from syntactic_anomalies.pairs.corpus_checks import SAMPLE_SIZE, check_english, lower_case_advice
 from syntactic_anomalies.pairs.labelled_tables import holds_back_labels, normal_rows
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE
-from syntactic_anomalies.pairs.loading import table_pairs
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.storage import Configs, write_dataset
 
 
@@ -32,7 +33,7 @@ def build(
     *,
     column: str | Sequence[str] | None = None,
     split: str | Sequence[str] | None = None,
-    anomaly: str | Sequence[str] | None = None,
+    anomaly: AnomalySpec | Sequence[AnomalySpec] | Mapping[str, AnomalySpec] | None = None,
     max_pairs: int | None = None,
     max_edits: int | None = None,
     parser: str = DEFAULT_PARSER,
@@ -43,13 +44,15 @@ def build(
 ) -> Path:
     """Build a dataset folder from files, folders or Hub datasets, and return its path.
 
-    With no corpus it uses the bundled, model-written demo sample.
+    With no corpus it uses the bundled, model-written demo sample. An anomaly of your own is a
+    function from a spaCy Doc to `Swap` and `Replace` sites, or to a `Skip`.
     """
     out = Path(out).expanduser()
     check_positive(max_pairs=max_pairs, num_proc=num_proc)
-    names = tuple(dict.fromkeys(as_list(anomaly))) or PAPER_ANOMALIES
+    anomalies = resolve_anomalies(anomaly) or resolve_anomalies(PAPER_ANOMALIES)
     options = ReadOptions(**reading)
-    rules = Rules(names, parser, max_edits, seed, options.lower_case)
+    rules = Rules(anomalies, parser, max_edits, seed, options.lower_case)
+    names = rules.names
     ANOMALY_DATASET.check_writable(out)
     sources, columns = as_list(corpus), as_list(column)
     tables = read_tables(sources or SAMPLE, options, as_list(split))
@@ -77,6 +80,11 @@ def build(
         "parser": release,
         "seed": seed,
         "anomalies": list(names),
+        "own_rules": {
+            each.name: each.find_sites.source
+            for each in anomalies
+            if isinstance(each.find_sites, OwnRule)
+        },
         "max_pairs": max_pairs,
         "max_edits": max_edits,
         "lower_case": options.lower_case,
@@ -91,7 +99,7 @@ def build(
         "notes": notes,
     }
     card_values = {
-        "declarations": ANOMALIES,
+        "declarations": dict(zip(names, anomalies, strict=True)),
         "examples": {name: _examples(configs, name) for name in names},
     }
     write_dataset(
@@ -149,7 +157,7 @@ def _ranked(counts: Counter[str]) -> dict[str, int]:
 
 
 def _examples(configs: Configs, name: str) -> list[tuple[Any, Any]]:
-    pairs = table_pairs(name, configs[name]["train"][:4])
+    pairs = Pairs.from_table(name, configs[name]["train"][:4])
     return list(zip(*(pairs.sentences[rows] for rows in pairs.halves), strict=True))
 
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.core.errors import InputWarning, Note
 from syntactic_anomalies.pairs.layout import SPLITS
-from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
+from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 
 # MinHash can miss a near-duplicate when building, and find it among fewer sentences here.
@@ -30,6 +30,17 @@ def grouped_tasks(tasks: Sequence[Pairs]) -> list[Pairs]:
         if split == "test":
             _warn_of_leak(part, np.isin(own, trained_on))
     return [Pairs.from_splits(name, **own) for name, own in splits.items()]
+
+
+def grouped_test_sets(tests: Sequence[Pairs], note: Note) -> list[Pairs]:
+    """Each by itself, so that its intervals do not depend on what else is tested."""
+    found = [groups_and_templated(normal_halves(test).tolist()) for test in tests]
+    if templated := [test.name for test, (_, count) in zip(tests, found, strict=True) if count]:
+        note(
+            f"The sentences of {', '.join(templated)} seem to be made from a template. Intervals "
+            "count its pairs as independent, so they hold only for more of that template."
+        )
+    return [_with_groups(test, numbers) for test, (numbers, _) in zip(tests, found, strict=True)]
 
 
 def grouped_clean(clean: CleanSet) -> CleanSet:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from syntactic_anomalies.core.errors import InputError, Note, check_choice
+from syntactic_anomalies.core.errors import ForeignFolder, InputError, Note, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus.files import from_arrow
@@ -19,6 +19,7 @@ from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_i
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
 
 _BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
+_IMPORT_FIELDS = ("imported", "language")
 
 Tables = dict[str, dict[str, pa.Table]]
 """Rows by config, then by split."""
@@ -31,14 +32,24 @@ class LoadedDataset:
     about: dict[str, Any]
     """What run.json records of the data."""
     is_as_built: bool
-    """Whether the rows are as `build` wrote them, with no sentence in two splits."""
+    """Whether the rows are as we wrote them, with no sentence in two splits."""
     folder: str | None = None
     """The dataset folder, if `--data FOLDER` would give the same run."""
+
+    def task_names(self, wanted: Sequence[str]) -> list[str]:
+        """By default every config is a task, but for the content-word forms of other configs."""
+        for name in wanted:
+            check_choice("config", name, self.configs)
+        forms = {name + CONTENT_ONLY for name in self.configs}
+        return list(dict.fromkeys(wanted)) or [name for name in self.configs if name not in forms]
 
 
 def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
     """With `wanted`, only those configs are read, with their content-word forms and `clean`."""
-    stored = open_dataset(source, ANOMALY_DATASET)
+    try:
+        stored = open_dataset(source, ANOMALY_DATASET)
+    except ForeignFolder as error:
+        raise InputError(f"{error} `import-pairs` makes one from a table of pairs.") from error
     # A config with no rows has no files, and the run must still say that it has too few.
     names = list(dict.fromkeys([*stored.manifest["skipped"], *stored.configs]))
     for config in wanted:
@@ -49,10 +60,13 @@ def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
     return _as_built({name: _stored_tables(stored, name) for name in names}, stored, source)
 
 
-def load_datasets(data: Any, source: PathLike | None, note: Note) -> LoadedDataset:
+def load_datasets(
+    data: Any, source: PathLike | None, note: Note, *, for_training: bool = True
+) -> LoadedDataset:
     """`data` is a Dataset, a DatasetDict, or a mapping from task names to either.
 
     `source` is the dataset folder that they were loaded from, if the caller knows it.
+    `for_training` gives each task all three splits.
     """
     tables = {name: _arrow_tables(name, dataset) for name, dataset in _by_task(data).items()}
     stored = None if source is None else open_dataset(source, ANOMALY_DATASET)
@@ -61,7 +75,7 @@ def load_datasets(data: Any, source: PathLike | None, note: Note) -> LoadedDatas
     if stored:
         note(f"The datasets differ from what `build` wrote in {source}.")
     clean = tables.pop(CLEAN, None)
-    configs = {name: _users_pairs(name, splits, note) for name, splits in tables.items()}
+    configs = {n: _users_pairs(n, splits, note, for_training) for n, splits in tables.items()}
     about = dict.fromkeys(_BUILD_FIELDS) | {
         "fingerprint": digest(*((name, p.fingerprint) for name, p in configs.items())),
         "sources": stored.manifest["sources"] if stored else list(configs),
@@ -80,7 +94,7 @@ def _same_rows(ours: Mapping[str, pa.Table], theirs: Mapping[str, pa.Table]) -> 
 
 def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) -> LoadedDataset:
     def pairs(name: str, table: pa.Table | None) -> Pairs:
-        return Pairs.of(name, [], [], [], []) if table is None else table_pairs(name, table)
+        return Pairs.of(name, [], [], [], []) if table is None else Pairs.from_table(name, table)
 
     configs = {
         name: Pairs.from_splits(name, **{split: pairs(name, splits.get(split)) for split in SPLITS})
@@ -88,19 +102,9 @@ def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) ->
         if name != CLEAN
     }
     about = {field: stored.manifest[field] for field in _BUILD_FIELDS}
+    about |= {field: stored.manifest[field] for field in _IMPORT_FIELDS if field in stored.manifest}
     clean = _clean_set(tables.get(CLEAN))
     return LoadedDataset(configs, clean, about, True, None if folder is None else os.fspath(folder))
-
-
-def table_pairs(name: str, table: pa.Table, labels: list[int] | None = None) -> Pairs:
-    """Without a `pair_id` column, the ids are empty."""
-    sentences, spans = table["sentence"].to_pylist(), None
-    has_ids = "pair_id" in table.column_names
-    ids = list(map(str, table["pair_id"].to_pylist())) if has_ids else [""] * len(table)
-    if {"span_starts", "span_ends"} <= set(table.column_names):
-        ends = zip(table["span_starts"].to_pylist(), table["span_ends"].to_pylist(), strict=True)
-        spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
-    return Pairs.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
 
 
 def _clean_set(splits: Mapping[str, pa.Table] | None) -> CleanSet | None:
@@ -148,7 +152,9 @@ def _arrow_tables(name: str, dataset: Any) -> dict[str, pa.Table]:
     return tables
 
 
-def _users_pairs(name: str, tables: Mapping[str, pa.Table], note: Note) -> Pairs:
+def _users_pairs(
+    name: str, tables: Mapping[str, pa.Table], note: Note, for_training: bool
+) -> Pairs:
     splits = {}
     for split, table in tables.items():
         place = f"{name} ({split})"
@@ -159,8 +165,12 @@ def _users_pairs(name: str, tables: Mapping[str, pa.Table], note: Note) -> Pairs
         if 0 < len(known) < len(labels):
             note(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
         if known:
-            splits[split] = table_pairs(name, table.filter([x is not None for x in labels]), known)
-    if "train" not in splits:
+            splits[split] = Pairs.from_table(
+                name, table.filter([x is not None for x in labels]), known
+            )
+    if not (splits or for_training):
+        raise InputError(f"{name} has no labelled sentences.")
+    if for_training and "train" not in splits:
         raise InputError(
             f"{name} has no labelled train split. Pass a dataset that has one, or a single "
             "Dataset, which is then split 80/10/10."
@@ -169,13 +179,13 @@ def _users_pairs(name: str, tables: Mapping[str, pa.Table], note: Note) -> Pairs
     if any("pair_id" not in tables[split].column_names for split in splits):
         pairs = with_inferred_ids(pairs)
         lone = int((np.bincount(pairs.pair_numbers) == 1).sum())
-        if lone and len(splits) == 1:
+        if lone and for_training and len(splits) == 1:
             note(
                 f"{name} has no pair_id, and no other half was found for {lone:,} of its "
                 f"{len(pairs):,} sentences. If they have one, add that column: a pair that lands "
                 "in two splits can pull accuracy far below chance."
             )
-    return with_all_splits(pairs, note)
+    return with_all_splits(pairs, note) if for_training else pairs
 
 
 def _check_columns(place: str, table: pa.Table) -> None:

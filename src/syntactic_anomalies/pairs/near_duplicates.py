@@ -35,7 +35,7 @@ def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
 
     The order and case of words do not count, and all numbers are alike.
     """
-    groups, templated = _groups(sentences)
+    groups, templated = groups_and_templated(sentences)
     if templated:
         warnings.warn(
             f"{templated:,} sentences seem to be made from a template: each is a word or two from "
@@ -49,12 +49,12 @@ def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
 
 def has_near_duplicate(sentences: Sequence[str], among: Collection[str]) -> np.ndarray:
     """For each sentence, whether it or a near-duplicate is `among` the others."""
-    groups, _ = _groups([*sentences, *among])
+    groups, _ = groups_and_templated([*sentences, *among])
     return np.isin(groups[: len(sentences)], groups[len(sentences) :])
 
 
-def _groups(sentences: Sequence[str]) -> tuple[np.ndarray, int]:
-    """Also how many sentences were left ungrouped because they come from a template."""
+def groups_and_templated(sentences: Sequence[str]) -> tuple[np.ndarray, int]:
+    """The groups, and how many sentences were left ungrouped because they come from a template."""
     keys = [" ".join(sorted(_DIGITS.sub("0", identity(text)).split())) for text in sentences]
     # Sorted, so that the order of the sentences cannot matter.
     distinct = sorted(set(keys))

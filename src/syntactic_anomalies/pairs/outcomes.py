@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies import anomalies
-from syntactic_anomalies.anomalies import ANOMALIES, Pair, Skip
+from syntactic_anomalies.anomalies import Anomaly, Pair, Skip
+from syntactic_anomalies.anomalies.own_rules import AnomalySpec, resolve_anomalies
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser
 from syntactic_anomalies.core.arguments import as_sentences
-from syntactic_anomalies.core.errors import check_choice, check_positive
+from syntactic_anomalies.core.errors import check_positive
 from syntactic_anomalies.core.workers import in_workers
 from syntactic_anomalies.corpus import normalize
 
@@ -34,7 +35,7 @@ Outcome = Usable | Skip
 
 @dataclass(frozen=True)
 class Rules:
-    anomalies: tuple[str, ...]
+    anomalies: Sequence[Anomaly]
     parser: str = DEFAULT_PARSER
     max_edits: int | None = None
     seed: int = 0
@@ -42,8 +43,10 @@ class Rules:
 
     def __post_init__(self) -> None:
         check_positive(max_edits=self.max_edits)
-        for name in self.anomalies:
-            check_choice("anomaly", name, ANOMALIES)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(anomaly.name for anomaly in self.anomalies)
 
     def apply(self, texts: Sequence[str]) -> list[Outcome]:
         early = [self._check(text) for text in texts]
@@ -62,10 +65,10 @@ class Rules:
         if skip := anomalies.check_sentence(doc, lower_case=self.lower_case):
             return skip
         edits = {
-            name: anomalies.apply(
-                name, doc, max_edits=self.max_edits, seed=self.seed, lower_case=self.lower_case
+            anomaly.name: anomalies.apply(
+                anomaly, doc, max_edits=self.max_edits, seed=self.seed, lower_case=self.lower_case
             )
-            for name in self.anomalies
+            for anomaly in self.anomalies
         }
         return Usable(anomalies.tense(doc), anomalies.content_words(doc), edits)
 
@@ -87,14 +90,14 @@ def stream_outcomes(
 def explain(sentences: Sequence[str], rules: Rules) -> list[dict[str, Pair | Skip]]:
     """For each sentence and anomaly, the edit or why there is none."""
     return [
-        dict.fromkeys(rules.anomalies, outcome) if isinstance(outcome, Skip) else outcome.edits
+        dict.fromkeys(rules.names, outcome) if isinstance(outcome, Skip) else outcome.edits
         for outcome in stream_outcomes([normalize(sentence) for sentence in sentences], rules)
     ]
 
 
 def perturb(
     sentences: Sequence[str],
-    anomaly: str,
+    anomaly: AnomalySpec,
     *,
     max_edits: int | None = None,
     parser: str = DEFAULT_PARSER,
@@ -102,6 +105,6 @@ def perturb(
     lower_case: bool = False,
 ) -> list[str | None]:
     """Each sentence with the anomaly put into it, or None where the rules skip it."""
-    rules = Rules((anomaly,), parser, max_edits, seed, lower_case)
-    edits = [found[anomaly] for found in explain(as_sentences(sentences), rules)]
+    rules = Rules(resolve_anomalies([anomaly]), parser, max_edits, seed, lower_case)
+    edits = [found[rules.names[0]] for found in explain(as_sentences(sentences), rules)]
     return [edit.perturbed if isinstance(edit, Pair) else None for edit in edits]

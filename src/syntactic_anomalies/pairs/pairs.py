@@ -1,11 +1,12 @@
 """`Pairs`: the labelled sentences that every analysis takes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from syntactic_anomalies.core.hashing import digest
 
@@ -45,6 +46,17 @@ class Pairs:
         return cls(name, *columns, spans=ranges)
 
     @classmethod
+    def from_table(cls, name: str, table: pa.Table, labels: list[int] | None = None) -> "Pairs":
+        """From a dataset's or a run's rows. Without a `pair_id` column, the ids are empty."""
+        sentences, spans = table["sentence"].to_pylist(), None
+        has_ids = "pair_id" in table.column_names
+        ids = list(map(str, table["pair_id"].to_pylist())) if has_ids else [""] * len(table)
+        if {"span_starts", "span_ends"} <= set(table.column_names):
+            ends = zip(*(table[c].to_pylist() for c in ("span_starts", "span_ends")), strict=True)
+            spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
+        return cls.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
+
+    @classmethod
     def joined(cls, name: str, parts: Sequence["Pairs"]) -> "Pairs":
         """An optional column is kept only if every part has it."""
         columns: dict[str, Any] = {}
@@ -65,6 +77,11 @@ class Pairs:
     def __getitem__(self, rows: np.ndarray | slice) -> "Pairs":
         columns = {name: getattr(self, name) for name in _COLUMNS}
         return Pairs(self.name, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    def columns(self) -> dict[str, Any]:
+        """What predictions.parquet says of each row."""
+        texts = {"pair_id": self.ids, "group": self.groups, "sentence": self.sentences}
+        return {name: column.tolist() for name, column in texts.items()} | {"label": self.labels}
 
     def split(self, name: str) -> "Pairs":
         if self.splits is None:
@@ -110,6 +127,10 @@ class Pairs:
         rows = np.lexsort((self.labels, numbers))
         normal, perturbed = rows[complete[numbers[rows]]].reshape(-1, 2).T
         return normal, perturbed
+
+    def row_pairs(self) -> Iterator[tuple[int, int]]:
+        """`halves`, one pair at a time."""
+        return zip(self.halves[0].tolist(), self.halves[1].tolist(), strict=True)
 
     @property
     def is_paired(self) -> bool:

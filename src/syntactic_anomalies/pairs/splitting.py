@@ -1,16 +1,22 @@
 """Giving ids and splits to pairs that came without them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from syntactic_anomalies.core.errors import Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.grouping import normal_halves
-from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
+from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import Pairs
+
+_SHARES = np.array([0.8, 0.1, 0.1])
 
 
 def words_hash(sentence: str) -> str:
@@ -62,6 +68,32 @@ def with_all_splits(pairs: Pairs, note: Note) -> Pairs:
         note(f"{name}: a tenth of the training rows was set aside for validation.")
         test, kept = pairs.validation if test is None else test, tenths != 8
     return Pairs.from_splits(name, train=train[kept], validation=train[tenths == 8], test=test)
+
+
+def proportional_splits(pairs: Sequence[tuple[str, str, str]]) -> list[str]:
+    """A split for each (normal, perturbed, task), as near 80/10/10 in each task as can be.
+
+    Pairs that share a sentence or are near-duplicates stay together, whatever their task.
+    """
+    groups, _ = groups_and_templated([normal for normal, *_ in pairs])
+    texts = [identity(text) or text for pair in pairs for text in pair[:2]]
+    numbers = {text: n for n, text in enumerate(dict.fromkeys(texts), groups.max() + 1)}
+    ends = (groups.repeat(2), [numbers[text] for text in texts])
+    links = coo_array((np.ones(len(texts)), ends), shape=(max(ends[1]) + 1,) * 2)
+    members = defaultdict(list)
+    for row, group in enumerate(connected_components(links, directed=False)[1][groups]):
+        members[group].append(row)
+    splits = [""] * len(pairs)
+    sizes: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(SPLITS)))
+    # In the order of a hash, so that the order of the rows cannot matter.
+    for rows in sorted(members.values(), key=lambda rows: min(digest(*pairs[r]) for r in rows)):
+        added = Counter(pairs[row][2] for row in rows)
+        lacking = sum(_SHARES * (sizes[t].sum() + n) - sizes[t] for t, n in sorted(added.items()))
+        split = int(np.argmax(lacking))
+        for row in rows:
+            splits[row] = SPLITS[split]
+            sizes[pairs[row][2]][split] += 1
+    return splits
 
 
 def _tenths(pairs: Pairs) -> np.ndarray:

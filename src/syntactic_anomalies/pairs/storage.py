@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import local_file, local_folder
+
+_UNSAFE_IN_A_PATH = re.compile(r"[^\w-]")
 
 Configs = Mapping[str, Mapping[str, pa.Table]]
 """Rows by config, then by split."""
@@ -96,8 +99,9 @@ def _write_split(folder: Path, config: str, split: str, table: pa.Table) -> dict
     content = buffer.getvalue().to_pybytes()
     sha256 = hashlib.sha256(content).hexdigest()
     # datasets caches by file name, not content: the hash keeps a rebuilt folder from going stale.
-    path = f"{config}/{split}-{sha256[:12]}.parquet"
-    (folder / config).mkdir(exist_ok=True)
+    # It also reads a path as a pattern or an address, where a sign such as # or [ has a meaning.
+    path = f"{_UNSAFE_IN_A_PATH.sub('_', config)}/{split}-{sha256[:12]}.parquet"
+    (folder / path).parent.mkdir(exist_ok=True)
     (folder / path).write_bytes(content)
     return {"path": path, "sha256": sha256, "rows": table.num_rows}
 

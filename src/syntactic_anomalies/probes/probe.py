@@ -10,6 +10,7 @@ from scipy.special import expit
 Criterion = Literal["accuracy", "loss"]
 
 _PREDICTION_ROWS = 4096
+_LOGIT_DECIMALS = 6
 # A smaller fall in validation loss is no reason to go on training.
 _LOSS_TOLERANCE = 1e-3
 
@@ -29,6 +30,13 @@ class Job:
     """Training rows, validation rows and width."""
     seed: int = 0
     criterion: Criterion = "accuracy"
+
+
+class Scores(NamedTuple):
+    probabilities: np.ndarray
+    """P(perturbed) for each row."""
+    logits: np.ndarray
+    """For ranking rows. Probabilities near 1 round to one value, and would tie."""
 
 
 class Validation(NamedTuple):
@@ -59,7 +67,10 @@ class Probe:
     """What validation chose, and the `validation_accuracy` that it gave."""
 
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
-        """P(perturbed) for each row. float64 makes equal rows round to equal answers."""
+        return self.scores(vectors).probabilities
+
+    def scores(self, vectors: np.ndarray) -> Scores:
+        """float64 makes equal rows round to equal answers."""
         logits = np.empty(len(vectors))
         for start in range(0, len(vectors), _PREDICTION_ROWS):
             rows = slice(start, start + _PREDICTION_ROWS)
@@ -71,7 +82,7 @@ class Probe:
                     hidden @ self.weights["hidden_weight"] + self.weights["hidden_bias"]
                 )
             logits[rows] = hidden @ self.weights["output_weight"] + self.weights["output_bias"]
-        return expit(logits).astype(np.float32)
+        return Scores(expit(logits).astype(np.float32), logits.round(_LOGIT_DECIMALS))
 
 
 def load_standardized(job: Job) -> tuple[Examples, Examples, dict[str, np.ndarray]]:

@@ -1,12 +1,16 @@
 """What a report is made of. The terminal, the page and the CSV files all show these."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 from typing import Any
 
+from syntactic_anomalies.corpus.words import differing_spans
 from syntactic_anomalies.results.measurements import Measurement
+
+PAIRS_LEGEND = (
+    "“pairs” under an accuracy is the pair accuracy: how often a pair's perturbed half is ranked "
+    "as the more anomalous."
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Number:
     low: float | None = None
     high: float | None = None
     interval: str = ""
+    pair_accuracy: "Number | None" = None
+    """Shown under an accuracy that was measured on pairs."""
 
 
 Cell = str | int | Number | Marked | None
@@ -74,7 +80,8 @@ def number(measurement: Measurement | None, style: str = "percent") -> Number | 
     scale, pattern = {"percent": (100, ".1f"), "points": (100, "+.1f"), "plain": (1, ",.2f")}[style]
     value, low, high = measurement["value"], measurement["ci_low"], measurement["ci_high"]
     interval = "" if low is None else f"[{low * scale:{pattern}}, {high * scale:{pattern}}]"
-    return Number(f"{value * scale:{pattern}}", value, low, high, interval)
+    ranked = number(measurement.get("pair_accuracy"))
+    return Number(f"{value * scale:{pattern}}", value, low, high, interval, ranked)
 
 
 def p_values(measurement: Measurement) -> list[Number]:
@@ -90,6 +97,12 @@ def percent(measurement: Measurement) -> str:
     return f"{measurement['value']:.1%}"
 
 
+def value_range(measurements: Iterable[Measurement]) -> str:
+    """`61.0% to 83.5%`"""
+    ordered = sorted(measurements, key=lambda measurement: measurement["value"])
+    return " to ".join(dict.fromkeys([percent(ordered[0]), percent(ordered[-1])]))
+
+
 def listing(items: Iterable[str]) -> str:
     """`a, b and c`"""
     *rest, last = items
@@ -98,12 +111,4 @@ def listing(items: Iterable[str]) -> str:
 
 def marked_edit(before: str, after: str) -> Marked:
     """`after`, with the words marked that are new or have moved."""
-    old, new = (list(re.finditer(r"\w+|[^\w\s]", text)) for text in (before, after))
-    old_words, new_words = ([match[0].lower() for match in side] for side in (old, new))
-    matcher = SequenceMatcher(None, old_words, new_words, autojunk=False)
-    spans = [
-        (new[start].start(), new[end - 1].end())
-        for kind, _, _, start, end in matcher.get_opcodes()
-        if kind != "equal" and end > start
-    ]
-    return Marked(after, spans)
+    return Marked(after, differing_spans(before, after)[1])

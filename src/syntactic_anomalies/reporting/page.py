@@ -12,7 +12,15 @@ import jinja2
 
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.spreadsheets import write_csv
-from syntactic_anomalies.reporting.elements import Cell, Marked, Number, Plot, ResultTable, Section
+from syntactic_anomalies.reporting.elements import (
+    PAIRS_LEGEND,
+    Cell,
+    Marked,
+    Number,
+    Plot,
+    ResultTable,
+    Section,
+)
 from syntactic_anomalies.reporting.plots import to_svg
 from syntactic_anomalies.results.results import Results
 
@@ -46,6 +54,9 @@ def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Pat
     environment.filters["on_page"] = _rows_on_page
     environment.filters["shell"] = shlex.join
     environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
+    cells = (c for e in elements if isinstance(e, ResultTable) for row in e.rows for c in row)
+    has_pairs = any(isinstance(cell, Number) and cell.pair_accuracy for cell in cells)
+    environment.globals["pairs_legend"] = PAIRS_LEGEND if has_pairs else ""
     return printable(environment.get_template("report.html").render(runs=runs, sections=sections))
 
 
@@ -57,6 +68,7 @@ def _rows_on_page(table: ResultTable) -> Sequence[Sequence[Cell]]:
 
 def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
     """Values go in unscaled, as in results.jsonl, with each interval in two more columns."""
+    table = _with_pair_accuracy_columns(table)
     has_interval = [
         any(isinstance(cell, Number) and cell.low is not None for cell in column)
         for column in zip(table.header, *table.rows, strict=True)
@@ -72,6 +84,17 @@ def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
             for cell, wide in zip(row, has_interval, strict=True)
             for value in _csv_values(cell)[: 3 if wide else 1]
         ]
+
+
+def _with_pair_accuracy_columns(table: ResultTable) -> ResultTable:
+    """They come last, so that the other columns keep their places."""
+    ranked = [[getattr(cell, "pair_accuracy", None) for cell in row] for row in table.rows]
+    columns = [n for n in range(len(table.header)) if any(row[n] for row in ranked)]
+    header = [*table.header, *(f"{table.header[n]} pair_accuracy" for n in columns)]
+    rows = [
+        [*row, *(more[n] for n in columns)] for row, more in zip(table.rows, ranked, strict=True)
+    ]
+    return ResultTable(table.title, header, rows)
 
 
 def _csv_values(cell: Cell) -> tuple[Any, Any, Any]:

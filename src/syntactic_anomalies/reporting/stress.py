@@ -12,6 +12,7 @@ from syntactic_anomalies.reporting.elements import (
     listing,
     number,
     percent,
+    value_range,
 )
 from syntactic_anomalies.reporting.stress_examples import examples_section
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
@@ -130,6 +131,10 @@ def _accuracy(results: _Results) -> Section:
         if len(own) == 1:
             finding = f"{model} has {percent(lowest)} right on {_where(lowest)}"
         section.findings.append(finding + ".")
+        if invalid := select(results.of("invalid_rate"), encoder=model):
+            section.findings.append(
+                f"On a test, {value_range(invalid)} of its answers name no label. They are wrong."
+            )
     for split in distinct(measurements, "split"):
         chosen = select(measurements, split=split)
         tests = in_order(distinct(chosen, "test"))
@@ -142,6 +147,9 @@ def _accuracy(results: _Results) -> Section:
                 plots.bars(f"Accuracy on {split}", tests, series, axis="accuracy (%)")
             )
     section.elements.append(_table("Accuracy (%)", measurements, "percent", "rows", True))
+    if invalid := results.of("invalid_rate"):
+        title = "Answers that name no label (%)"
+        section.elements.append(_table(title, invalid, "percent", "rows", True))
     return section
 
 
@@ -205,6 +213,7 @@ def _errors(results: _Results) -> Section:
 def _confusion(results: _Results, model: str) -> ResultTable:
     answers = [ALL_LABELS[answer] for answer in possible_answers(results.two_way[model])]
     measurements = select(results.measurements, encoder=model)
+    answers += ["invalid"] * bool(select(measurements, metric="invalid_rate"))
     rows: list[list[Cell]] = []
     for test, split in _places(measurements):
         for gold in LABELS:

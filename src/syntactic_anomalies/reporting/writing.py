@@ -6,6 +6,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, explaining_write_failures
 from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.page import render_page
+from syntactic_anomalies.reporting.preference import preference_sections
 from syntactic_anomalies.reporting.probes import probe_sections
 from syntactic_anomalies.reporting.significance import significance_section
 from syntactic_anomalies.reporting.stress import stress_sections
@@ -21,6 +22,7 @@ def sections_of(judged: Judged) -> list[Section]:
     sections = []
     if probe_runs := [run for run in runs if run.manifest["format"] == PROBE_RESULTS.name]:
         sections += probe_sections(probe_runs, across_runs)
+    sections += preference_sections(runs)
     if stress_runs := [run for run in runs if run.manifest["format"] == STRESS_RESULTS.name]:
         sections += stress_sections(stress_runs)
     sections.append(significance_section([*runs, across_runs]))

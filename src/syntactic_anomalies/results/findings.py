@@ -16,6 +16,7 @@ from syntactic_anomalies.scoring.intervals import Estimate
 from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
 _KEY_FIELDS = [field.name for field in fields(Key)]
+_CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change")
 _ByKey = dict[Key, Measurement]
 
 
@@ -51,8 +52,10 @@ def _tests(run: Results) -> list[tuple[Measurement, float, float]]:
 
 def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, float, float] | None:
     """The name, value and standard error of what a measurement is tested against, if anything."""
-    if key.versus and key.metric in ("accuracy_change", "accuracy_drop"):
+    if key.versus and key.metric in _CHANGES:
         return key.versus, 0.0, 0.0
+    if key.analysis == "preference":
+        return (CHANCE, 0.5, 0.0) if key.metric == "pair_accuracy" else None
     if key.metric == "error_rate":
         rest = by_key.get(replace(key, subset=f"not_{key.subset}"))
         if rest is None or rest["ci_low"] is None:
@@ -63,7 +66,9 @@ def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, floa
     if key.analysis == "detection" or (key.analysis == "transfer" and key.train != key.test):
         return CHANCE, manifest.get("majority_rates", {}).get(key.test, 0.5), 0.0
     matched = key.subset == "matched" and not str(key.encoder).startswith("surprisal:")
-    return (CHANCE, 0.5, 0.0) if matched or key.analysis == "permuted_labels" else None
+    return (
+        (CHANCE, 0.5, 0.0) if matched or key.analysis in ("permuted_labels", "test_set") else None
+    )
 
 
 def _standard_error(m: Measurement) -> float:

@@ -96,6 +96,14 @@ class ResultLog:
         self._measurements[key] = _measurement(key, value, low, high, n)
         return self._measurements[key]
 
+    def add_without_interval(self, key: Key, value: float, *, n: int, items: str) -> None:
+        """For a value that is wanted even from too few groups, which the note calls `items`."""
+        self.add_value(key, value, n=n)
+        self.note(
+            f"Any figure shown without an interval rests on fewer than {MIN_GROUPS} {items}. "
+            "Draw no conclusion from it."
+        )
+
     def add_predictions(self, key: Key, fields: Sequence[str], columns: Mapping[str, Any]) -> None:
         """Keep per-row `columns`, each row labelled with the named `fields` of `key`."""
         table = pa.table(dict(columns))

@@ -12,6 +12,8 @@ Measurement = dict[str, Any]
 
 CHANCE = "chance"
 """The `versus` of an accuracy's p-value."""
+HEAD = "head"
+"""The `versus` of a probe that is set against its encoder's own language-model head."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -57,7 +57,7 @@ class Mean:
         # A group is resampled with its rows of every repeat, so they do not narrow the interval.
         values = np.concatenate([repeat.values for repeat in repeats])
         groups = np.concatenate([repeat.groups for repeat in repeats])
-        pooled = bootstrap_mean(values, groups, is_rate=values.dtype == bool)
+        pooled = bootstrap_mean(values, groups, is_rate=repeats[0].bounds == RATE)
         spread = Spread.of(pooled, [repeat.value for repeat in repeats])
         estimate = spread.interval(*repeats[0].bounds) if spread else pooled
         if (null := repeats[0].null) is None:

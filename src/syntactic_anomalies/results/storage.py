@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _REPORT = r"report\.html|\.report_files\.lock|report_files/(files\.json|\d+-[a-z0-9-]*\.(svg|csv))"
 PROBE_RESULTS = FolderFormat("probe-results", 2, "run.json", "probe", derived=_REPORT)
 STRESS_RESULTS = FolderFormat("stress-results", 1, "run.json", "stress run", derived=_REPORT)
+PREFERENCE_RESULTS = FolderFormat("preference-results", 1, "run.json", "prefer", derived=_REPORT)
 
 _PACKAGES = ("torch", "transformers", "sentence-transformers", "scikit-learn", "spacy", "numpy")
 _INTEGERS = dict.fromkeys(["layer", "seed", "train_size"], "Int64")
@@ -76,7 +77,8 @@ def load_results(results: PathLike) -> "DataFrame":
 
 
 def _read_manifest(folder: Path) -> dict[str, Any]:
-    folder_format = STRESS_RESULTS if STRESS_RESULTS.holds(folder) else PROBE_RESULTS
+    others = (STRESS_RESULTS, PREFERENCE_RESULTS)
+    folder_format = next((other for other in others if other.holds(folder)), PROBE_RESULTS)
     manifest = folder_format.read_manifest(folder)
     if folder_format is PROBE_RESULTS and manifest["format_version"] == 1:
         # Version 1 does not say which notes are whose, so each encoder keeps them all.

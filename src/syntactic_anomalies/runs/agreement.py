@@ -11,7 +11,7 @@ from syntactic_anomalies.models.encoders.protocol import Encoder
 from syntactic_anomalies.models.reference import ModelRef
 
 # Each machine may keep its files in another place. What they hold is compared instead.
-_PATHS = ("encoder", "model", "data", "external", "clean", "surprisal", "out")
+_PATHS = ("encoder", "model", "data", "external", "clean", "surprisal", "test", "prompt", "out")
 # Two devices of one kind differ by no more than rounding.
 _TOLERANCE = 0.02
 

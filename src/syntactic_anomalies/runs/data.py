@@ -3,18 +3,22 @@
 import os
 import re
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
-from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, InputWarning, Note, check_choice
+from syntactic_anomalies.core.arguments import as_list, is_path
+from syntactic_anomalies.core.errors import InputError, InputWarning, Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.sources import distinct_labels
 from syntactic_anomalies.pairs.clean import read_clean
 from syntactic_anomalies.pairs.external import read_external
 from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
@@ -22,7 +26,8 @@ from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.scoring.intervals import MIN_GROUPS
+from syntactic_anomalies.pairs.test_sets import load_test_sets
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 
 MIN_TRAINING_ROWS = 40
 MIN_VALIDATION_ROWS = 10
@@ -31,12 +36,7 @@ _BALANCED = 0.52
 
 
 def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> StudyData:
-    """By default every config is a task, but for the content-word forms of other configs."""
-    configs = dataset.configs
-    for name in wanted:
-        check_choice("config", name, configs)
-    forms = {name + CONTENT_ONLY for name in configs}
-    names = list(dict.fromkeys(wanted)) or [name for name in configs if name not in forms]
+    configs, names = dataset.configs, dataset.task_names(wanted)
     if names:
         configs = configs | {task.name: task for task in grouped_tasks([configs[n] for n in names])}
     shortages = {name: _shortage(configs[name]) for name in names}
@@ -44,6 +44,8 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
     if not tasks:
         causes = " ".join(filter(None, shortages.values())) or "There is only clean text."
         remedy = "Build from more text, or raise --max-pairs." if dataset.is_as_built else ""
+        if dataset.about.get("imported"):
+            remedy = "`prefer` and `probe --test` need no training pairs."
         raise InputError(f"{causes} {remedy}".strip())
     data = StudyData(tasks, clean=dataset.clean and grouped_clean(dataset.clean))
     for task in tasks:
@@ -75,6 +77,13 @@ def note_other_parser(dataset: LoadedDataset, note: Note) -> None:
         note(f"--clean was parsed with {DEFAULT_PARSER}, the dataset with {built_with}.")
 
 
+def note_other_language(dataset: LoadedDataset, english_only: Sequence[str], note: Note) -> None:
+    language = dataset.about.get("language") or "en"
+    if language.split("-")[0] not in ("en", "eng"):
+        for name in english_only:
+            note(f"{name} knows only English words, so it says little about text in {language}.")
+
+
 def add_external(
     data: StudyData, name: str, source: str, column: str | None, options: ReadOptions, note: Note
 ) -> None:
@@ -103,6 +112,36 @@ def add_external(
         data.senteval.append(name)
 
 
+def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> None:
+    """Add every config of each dataset to `data`, less the pairs that a probe has seen."""
+    loaded = [load_test_sets(source, [], [], note)[1] for source in sources]
+    names = Counter(pairs.name for pairs in chain(data.tasks_and_content_only, *loaded))
+    labels = distinct_labels([str(s) if is_path(s) else "test" for s in sources])
+    trained_on = _trained_on(data.tasks)
+    for label, tests in zip(labels, loaded, strict=True):
+        # One search for the whole dataset, which may have dozens of configs.
+        found = has_near_duplicate([text for t in tests for text in t.sentences], trained_on)
+        ends = np.cumsum([len(test) for test in tests])
+        prefix = f"{label}/" if any(names[test.name] > 1 for test in tests) else ""
+        for test, seen in zip(tests, np.split(found, ends[:-1]), strict=True):
+            unseen = replace(test[~np.isin(test.ids, test.ids[seen])], name=prefix + test.name)
+            if len(unseen) < len(test):
+                note(
+                    f"{unseen.name}: left out {test.n_pairs - unseen.n_pairs:,} of "
+                    f"{test.n_pairs:,} pairs, as probes were trained or tuned on them, or on a "
+                    "near-duplicate."
+                )
+            if has_enough_groups(unseen.groups):
+                data.test_sets.append(unseen)
+            else:
+                note(f"Left out {unseen.name}: a figure needs {MIN_GROUPS} independent pairs.")
+    if not data.test_sets:
+        raise InputError(
+            f"No config of --test has {MIN_GROUPS} independent pairs that the probes are not "
+            "trained or tuned on. Give it other or more pairs."
+        )
+
+
 def named_sources(external: Any) -> dict[str, str]:
     if isinstance(external, Mapping):
         return {name: os.fspath(source) for name, source in external.items()}
@@ -117,7 +156,7 @@ def named_sources(external: Any) -> dict[str, str]:
 
 def data_fingerprint(data: StudyData) -> str:
     """Changes whenever any row that a run reads does."""
-    parts = [*data.tasks_and_content_only, *data.external]
+    parts = [*data.tasks_and_content_only, *data.external, *data.test_sets]
     parts += [data.clean.sentences, data.clean.content_words] if data.clean else []
     splits = (pairs.split(name) for pairs in parts for name in SPLITS)
     return digest(*((rows.name, rows.fingerprint, digest(*rows.ids)) for rows in splits))

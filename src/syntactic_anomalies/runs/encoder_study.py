@@ -1,6 +1,6 @@
 """The analyses of one encoder: encoding, choosing layers, and gathering what they found."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -13,10 +13,13 @@ from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions, View
 from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
+from syntactic_anomalies.models.likelihood.sentences import choose_methods
+from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.saving import probe_bytes
 from syntactic_anomalies.results.results import SavedProbe
+from syntactic_anomalies.runs.language_model import load_language_model
 from syntactic_anomalies.runs.plan import Plan
 
 REFERENCE_SENTENCE = "A man wearing a yellow scarf rides a bike."
@@ -38,8 +41,8 @@ def encode_data(study: Study, plan: Plan, vectors: StoredOutputs[str, View]) -> 
 
 def study_encoder(
     study: Study, plan: Plan, vectors: StoredOutputs[str, View], options: EncoderOptions
-) -> tuple[list[SavedProbe], list[View]]:
-    """Returns the detection probes, and the views that were studied in depth."""
+) -> tuple[list[SavedProbe], list[ProbeSpec]]:
+    """Returns the detection probes, and the specs that were studied in depth."""
     encoder = vectors.extractor
     main = max(encoder.outputs, key=lambda view: view.layer or 0)
     specs = _specs(study, vectors, encoder.outputs)
@@ -49,8 +52,9 @@ def study_encoder(
     best, views = best_view(detectors), encoder.outputs
     if options.layers == "all":  # Every analysis at every layer would take days.
         views = [view for view in views if view.layer == main.layer or view == best]
+    specs = [spec for spec in specs if (spec.layer, spec.pooling) in views]
     for analysis in plan.needing(Need.VECTORS):
-        analysis.run(study, [spec for spec in specs if (spec.layer, spec.pooling) in views])
+        analysis.run(study, specs)
     reference = vectors.read(main, [REFERENCE_SENTENCE])[0]
     about = {
         "fingerprint": encoder.fingerprint,
@@ -59,11 +63,25 @@ def study_encoder(
     }
     study.details["encoders"] = {encoder.name: encoder.details | about}
     study.details["reference_vectors"] = {encoder.name: reference[:REFERENCE_WIDTH].tolist()}
-    return [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors], views
+    return [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors], specs
+
+
+def study_own_head(study: Study, plan: Plan, ref: ModelRef, specs: Sequence[ProbeSpec]) -> None:
+    if not (analyses := plan.needing(Need.OWN_HEAD)):
+        return
+    try:
+        (method,) = choose_methods([ref], None)
+        study.language_model = load_language_model(ref, method, study.processes)
+    except NoHead as error:
+        study.log.note(f"There is no preference of {ref.name} to set beside its probes. {error}")
+        return
+    for analysis in analyses:
+        analysis.run(study, specs)
+    study.language_model = None
 
 
 def study_untrained(
-    study: Study, plan: Plan, ref: ModelRef, options: EncoderOptions, views: Sequence[View]
+    study: Study, plan: Plan, ref: ModelRef, options: EncoderOptions, trained: Sequence[ProbeSpec]
 ) -> None:
     analyses = plan.needing(Need.UNTRAINED_VECTORS)
     if not analyses:
@@ -74,6 +92,7 @@ def study_untrained(
             "whose weights can be drawn anew."
         )
         return
+    views = list(dict.fromkeys(View(spec.layer, spec.pooling) for spec in trained))
     options = replace(options, random_seed=0)
     if options.layers == "all":
         options = replace(options, layers=[view.layer or 0 for view in views])
@@ -96,15 +115,16 @@ def best_view(detectors: Sequence[FittedProbe]) -> View:
 def _specs(
     study: Study, vectors: StoredOutputs[str, View], views: Sequence[View]
 ) -> list[ProbeSpec]:
+    name = vectors.extractor.name
     return [
-        ProbeSpec(vectors.extractor.name, *view, study.probe, seed, partial(_read, vectors, view))
+        ProbeSpec(name, *view, study.probe, seed, partial(_read, vectors.reader(view)))
         for view in views
         for seed in study.seeds
     ]
 
 
-def _read(vectors: StoredOutputs[str, View], view: View, pairs: Pairs) -> np.ndarray:
-    return vectors.read(view, pairs.sentences)
+def _read(reader: Callable[[Any], np.ndarray], pairs: Pairs) -> np.ndarray:
+    return reader(pairs.sentences)
 
 
 def _about(fitted: FittedProbe) -> dict[str, Any]:

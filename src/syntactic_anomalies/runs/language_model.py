@@ -1,28 +1,34 @@
-"""The language model of `--surprisal`, behind the cache."""
+"""The language model of `prefer`, `--preference` or `--surprisal`, behind the cache."""
 
-from collections.abc import Sequence
-
-import numpy as np
+from functools import partial
 
 from syntactic_anomalies.analyses.study import LanguageModel
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.log_probs import LogProbs
+from syntactic_anomalies.models.likelihood.sentences import (
+    choose_methods,
+    load_scorer,
+    score_sentences,
+)
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.runs.agreement import check_same, model_identity
 
 
-def load_language_model(name: str, processes: ProcessGroup) -> LanguageModel:
-    # Imported here because transformers takes seconds to load.
-    from syntactic_anomalies.models.loading import load_model
+def load_language_model(
+    ref: ModelRef, method: str, processes: ProcessGroup, dtype: str = "float32"
+) -> LanguageModel:
+    """float32 by default: bfloat16 rounds logits as large as GPT-2's by up to a third of a bit."""
+    scorer = load_scorer(ref, method, processes.device, dtype)
+    check_same(processes, model_identity(ref.name, scorer.details, scorer.fingerprint))
+    details = scorer.details | {"fingerprint": scorer.fingerprint}
+    return LanguageModel(ref.name, details, partial(score_sentences, scorer, processes=processes))
 
-    # Always float32: bfloat16 rounds logits as large as GPT-2's by up to a third of a bit.
-    scorer = LogProbs(load_model(ModelRef.of(name), "causal_lm", processes.device, "float32"))
-    check_same(processes, model_identity(name, scorer.details, scorer.fingerprint))
 
-    def log_probs(sentences: Sequence[str]) -> np.ndarray:
-        with open_outputs(scorer, processes) as stored:
-            stored.ensure(sentences)
-            return stored.read(scorer.outputs[0], sentences)
-
-    return LanguageModel(name, scorer.details, log_probs)
+def load_for_surprisal(name: str, processes: ProcessGroup) -> LanguageModel:
+    ref = ModelRef.of(name)
+    if choose_methods([ref], None) != ["sum"]:
+        raise InputError(
+            f"--surprisal needs a causal language model such as openai-community/gpt2, and "
+            f"{name} is a masked one."
+        )
+    return load_language_model(ref, "sum", processes)

@@ -15,6 +15,7 @@ _LACKS = {
     Need.CLEAN: "clean sentences, from the `clean` config or from --clean",
     Need.CONTENT_WORDS: f"a task's content-word form, the config that ends in {CONTENT_ONLY}",
     Need.EXTERNAL: "a source from --external",
+    Need.TEST_SETS: "a dataset from --test",
     Need.BOTH_HALVES: "both halves of every pair, under one pair_id",
     Need.LOG_PROBS: "a language model, as in --surprisal openai-community/gpt2",
 }
@@ -25,19 +26,21 @@ class Plan:
     analyses: dict[str, Analysis]
 
     @classmethod
-    def of(
-        cls, picked: Sequence[str], data: StudyData, *, controls: bool, surprisal: bool, note: Note
-    ) -> "Plan":
-        """Detection always runs: it chooses the best layer, and its probes are the ones saved."""
+    def of(cls, picked: Sequence[str], data: StudyData, *, note: Note, **options: bool) -> "Plan":
+        """`options` say which groups of analyses were asked for.
+
+        Detection always runs: it chooses the best layer, and its probes are the ones saved.
+        """
         for name in picked:
             check_choice("analysis", name, ANALYSES)
-        groups = {"default": not picked, "controls": controls, "surprisal": surprisal}
+        groups = {"default": not picked, "test": bool(data.test_sets)} | options
         available = {
             Need.CLEAN: data.clean is not None,
             Need.CONTENT_WORDS: bool(data.content_only),
             Need.EXTERNAL: bool(data.external),
             Need.BOTH_HALVES: all(task.is_paired for task in data.tasks),
-            Need.LOG_PROBS: surprisal,
+            Need.TEST_SETS: bool(data.test_sets),
+            Need.LOG_PROBS: options.get("surprisal", False),
         }
         chosen = {}
         for name, analysis in ANALYSES.items():
@@ -46,7 +49,7 @@ class Plan:
             lacks = [_LACKS[need] for need in analysis.needs if not available.get(need, True)]
             if not lacks:
                 chosen[name] = analysis
-            elif name in picked or analysis.group == "surprisal":
+            elif name in picked or analysis.group in ("surprisal", "preference"):
                 raise InputError(f"The analysis {name} needs {lacks[0]}.")
             else:
                 note(f"The analysis {name} was left out. It needs {lacks[0]}.")
@@ -68,6 +71,7 @@ class Plan:
         sources = list(data.tasks)
         sources += data.content_only.values() if Need.CONTENT_WORDS in uses else []
         sources += data.external if Need.EXTERNAL in uses else []
+        sources += data.test_sets if Need.TEST_SETS in uses else []
         found = [sentence for pairs in sources for sentence in pairs.sentences]
         if data.clean and Need.CLEAN in uses:
             found += [*data.clean.sentences.sentences]

@@ -27,6 +27,8 @@ def probe(
     column: str | None = None,
     controls: bool = False,
     surprisal: PathLike | None = None,
+    preference: bool = False,
+    test: Any = None,
     seeds: int = 1,
     out: PathLike = "results",
     append: bool = False,

@@ -37,6 +37,7 @@ from syntactic_anomalies.stress.evaluate import suites
 from syntactic_anomalies.stress.evaluate.classifiers import Classifier, FunctionClassifier
 from syntactic_anomalies.stress.evaluate.measuring import record_answers
 from syntactic_anomalies.stress.evaluate.predictions import ROLES, record_predictions
+from syntactic_anomalies.stress.evaluate.prompts import read_prompt
 from syntactic_anomalies.stress.labels import LabelNames, Naming, naming_text, parse_naming
 from syntactic_anomalies.stress.layout import Suite
 
@@ -51,6 +52,7 @@ def run(
     config: str | Sequence[str] | None = None,
     split: str | Sequence[str] | None = None,
     labels: LabelNames = None,
+    prompt: PathLike | None = None,
     max_rows: int | None = None,
     dtype: str = "float32",
     column: str | Sequence[str] | None = None,
@@ -62,6 +64,7 @@ def run(
 
     A model is a Hub id, a folder, a loaded model with its `tokenizer`, or a function from a list
     of (premise, hypothesis) pairs to one label name each. Ids or rows of scores need `labels`.
+    `prompt` is a file with {premise} and {hypothesis}, for generative models.
     """
     check_positive(max_rows=max_rows)
     check_choice("dtype", dtype, DTYPES)
@@ -70,6 +73,7 @@ def run(
         raise InputError("Name at least one --model, such as cross-encoder/nli-MiniLM2-L6-H768.")
     naming = parse_naming(labels, "--labels")
     gold_naming = parse_naming(gold_labels, "--gold-labels")
+    prompt_text = None if prompt is None else read_prompt(prompt, options.encoding)
     processes = ProcessGroup.launched()
     output = RunOutput(out, STRESS_RESULTS, processes)
 
@@ -79,13 +83,14 @@ def run(
         if column or gold_naming:
             raise InputError("--column and --gold-labels are for test files, not a built dataset.")
         suite, about = suites.open_built(sources[0])
-        note_unread(options.settings(), "test file", log.note)
+        unread = options.settings() | ({"encoding": None} if prompt else {})
+        note_unread(unread, "test file", log.note)
     else:
         columns = Columns.parse(as_list(column), ("premise", "hypothesis", "label"))
         suite, about = suites.open_files(sources, options, columns, gold_naming, log.note)
     suite = suites.narrow(suite, as_list(config), as_list(split), max_rows)
     # All are checked now, so that a fault in the last does not wait for the first to finish.
-    waiting = [_classifier(ref, naming, dtype, processes, log.note) for ref in refs]
+    waiting = [_classifier(ref, naming, prompt_text, dtype, processes, log.note) for ref in refs]
 
     settings = {
         "model": [ref.text for ref in refs],
@@ -93,6 +98,7 @@ def run(
         "config": as_list(config),
         "split": as_list(split),
         "labels": naming_text(naming),
+        "prompt": None if prompt is None else os.fspath(prompt),
         "max_rows": max_rows,
         "dtype": dtype,
         "column": as_list(column),
@@ -112,16 +118,23 @@ def run(
 
 
 def _classifier(
-    ref: ModelRef, naming: Naming, dtype: str, processes: ProcessGroup, note: Note
+    ref: ModelRef,
+    naming: Naming,
+    prompt: str | None,
+    dtype: str,
+    processes: ProcessGroup,
+    note: Note,
 ) -> Classifier:
     if ref.is_function:
         if dtype != "float32":
             note(f"--dtype does not apply to {ref.name}, which sets its own precision.")
+        if prompt:
+            note(f"--prompt does not apply to {ref.name}, which is a function.")
         return FunctionClassifier(ref, naming, processes)
     # Imported here because transformers takes seconds to load.
     from syntactic_anomalies.stress.evaluate.transformer import TransformerClassifier
 
-    return TransformerClassifier(ref, naming, dtype, processes, note)
+    return TransformerClassifier(ref, naming, prompt, dtype, processes, note)
 
 
 def _part(

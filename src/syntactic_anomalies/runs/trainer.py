@@ -12,7 +12,7 @@ import torch
 
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import Study
-from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.arguments import as_list, is_path
 from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
@@ -37,9 +37,14 @@ from syntactic_anomalies.runs import data as study_data
 from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.checks import check_encoders
 from syntactic_anomalies.runs.commands import note_unread
-from syntactic_anomalies.runs.encoder_study import encode_data, study_encoder, study_untrained
+from syntactic_anomalies.runs.encoder_study import (
+    encode_data,
+    study_encoder,
+    study_own_head,
+    study_untrained,
+)
 from syntactic_anomalies.runs.evaluation import transfer_matrix
-from syntactic_anomalies.runs.language_model import load_language_model
+from syntactic_anomalies.runs.language_model import load_for_surprisal
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
@@ -80,6 +85,8 @@ class ProbeTrainer:
         column: str | None = None,
         controls: bool = False,
         surprisal: PathLike | None = None,
+        preference: bool = False,
+        test: Any = None,
         seeds: int = 1,
         out: PathLike | None = None,
         append: bool = False,
@@ -103,7 +110,7 @@ class ProbeTrainer:
             log.note("Logistic regression has no seed. Seeds vary only subsamples and controls.")
         with noting_warnings(log.note):
             warn = partial(warnings.warn, category=InputWarning, stacklevel=2)
-            if isinstance(data, str | os.PathLike):
+            if is_path(data):
                 dataset = load_folder(data, as_list(config))
             else:
                 dataset = load_datasets(data, data_source, warn)
@@ -113,9 +120,15 @@ class ProbeTrainer:
             study_data.note_other_parser(dataset, log.note)
         for name, source in sources.items():
             study_data.add_external(tasks, name, source, column, read_options, log.note)
-        self._plan = Plan.of(
-            as_list(analysis), tasks, controls=controls, surprisal=bool(surprisal), note=log.note
-        )
+        # A dataset in memory is iterable too, so only a list or a tuple holds several.
+        tests = as_list(test) if isinstance(test, list | tuple | None) else [test]
+        if tests:
+            study_data.add_test_sets(tasks, tests, log.note)
+        groups = {"controls": controls, "surprisal": bool(surprisal), "preference": preference}
+        self._plan = Plan.of(as_list(analysis), tasks, note=log.note, **groups)
+        names = [*(ref.text for ref in self._refs), *self._plan.analyses]
+        english_only = [name for name in names if name in ("bow", "surface_baseline")]
+        study_data.note_other_language(dataset, english_only, log.note)
         unused = {"--clean": (clean, Need.CLEAN), "--external": (sources, Need.EXTERNAL)}
         for option, (given, need) in unused.items():
             if given and need not in self._plan.uses:
@@ -146,10 +159,12 @@ class ProbeTrainer:
             **read_options.settings(),
             "controls": bool(controls),
             "surprisal": os.fspath(surprisal) if surprisal else None,
+            "preference": bool(preference),
+            "test": [os.fspath(source) for source in tests if is_path(source)],
             "seeds": seeds,
         }
         self._manifest: dict[str, Any] = {
-            "command": ["probe"] if dataset.folder else None,
+            "command": ["probe"] if dataset.folder and all(map(is_path, tests)) else None,
             "settings": settings,
             "dataset": dataset.about,
             "majority_rates": study_data.majority_rates(tasks),
@@ -167,7 +182,7 @@ class ProbeTrainer:
         check_same(study.processes, run_identity(self._manifest["settings"], rows, len(self._refs)))
         if Need.LOG_PROBS in self._plan.uses:
             with noting_warnings(study.log.note):
-                study.language_model = load_language_model(
+                study.language_model = load_for_surprisal(
                     self._manifest["settings"]["surprisal"], study.processes
                 )
         weights = study.language_model and study.language_model.details["sha256"]
@@ -248,9 +263,10 @@ class ProbeTrainer:
                 # Only its vectors show whether a function or a loaded model has changed.
                 if self._output.has(ref.name, fingerprint):
                     return self._output.take(ref.name)
-                probes, views = study_encoder(study, plan, vectors, options)
-            del encoder, vectors  # The twin with random weights needs their room on the GPU.
-            study_untrained(study, plan, ref, options, views)
+                probes, specs = study_encoder(study, plan, vectors, options)
+                del encoder, vectors  # The models that follow need their room on the GPU.
+                study_own_head(study, plan, ref, specs)
+            study_untrained(study, plan, ref, options, specs)
         part = part_of(study.log, study.details | resume_entry(ref, fingerprint, study.log), probes)
         self._output.save_model(ref.name, part, common)
         return part

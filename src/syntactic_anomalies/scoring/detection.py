@@ -148,5 +148,27 @@ def weighted_auc(scores: np.ndarray, perturbed: np.ndarray, weights: np.ndarray)
         return wins / (running[:, -1] * weights[:, perturbed].sum(axis=1))
 
 
+def pair_outcomes(scores: np.ndarray, normal: np.ndarray, perturbed: np.ndarray) -> np.ndarray:
+    """From the rows of each pair's halves: 1 if the perturbed one scores higher, 0.5 for a tie."""
+    return (scores[perturbed] > scores[normal]) + 0.5 * (scores[perturbed] == scores[normal])
+
+
+def pair_accuracy(scores: ArrayLike, references: ArrayLike, pair_id: ArrayLike) -> float:
+    """The share of pairs whose perturbed half scores higher. A tie counts half."""
+    scores, ids = checked_scores(scores), np.asarray(pair_id, dtype=object)
+    _, perturbed = checked_labels(np.zeros(len(scores)), references)
+    if ids.shape != scores.shape or any(value is None for value in ids):
+        raise ValueError(f"`pair_id` must have an id for each of {len(scores)} predictions.")
+    names, numbers = np.unique(ids.astype(str), return_inverse=True)
+    sizes, bad = np.bincount(numbers), np.bincount(numbers, perturbed).astype(int)
+    if len(odd := np.flatnonzero((sizes != 2) | (bad != 1))):
+        raise ValueError(
+            f"The pair_id {str(names[odd[0]])!r} has {(sizes - bad)[odd[0]]} normal and "
+            f"{bad[odd[0]]} perturbed sentences, and a pair has one of each. Leave out sentences "
+            "without their other half, and score one task at a time."
+        )
+    return float(pair_outcomes(scores, *np.lexsort((perturbed, numbers)).reshape(-1, 2).T).mean())
+
+
 def _ratio(numerator: float, denominator: float) -> float | None:
     return numerator / denominator if denominator else None

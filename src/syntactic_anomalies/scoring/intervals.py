@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 MIN_GROUPS = 10
-"""With fewer groups than this, no measurement is recorded."""
+"""With fewer groups than this, there is no interval."""
 
 NORMAL_QUANTILE = 1.959964
 """A 95% interval reaches this many standard errors to each side."""
@@ -24,6 +24,10 @@ class Estimate(NamedTuple):
     @property
     def standard_error(self) -> float:
         return (self.high - self.low) / (2 * NORMAL_QUANTILE)
+
+
+def has_enough_groups(groups: ArrayLike) -> bool:
+    return len(np.unique(np.asarray(groups))) >= MIN_GROUPS
 
 
 def bootstrap_mean(values: ArrayLike, groups: ArrayLike, *, is_rate: bool = False) -> Estimate:

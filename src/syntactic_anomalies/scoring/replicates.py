@@ -1,5 +1,6 @@
 """Bootstrap replicates of the detection metrics that are not means of rows."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -20,6 +21,21 @@ def auc_replicates(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -
     comparisons = min(*sizes, len(np.unique(groups)) // 2)
     bounds = np.linspace(0, 1, len(replicates)) ** (1 / comparisons)
     return bounds if value == 1 else 1 - bounds
+
+
+def macro_mean_replicates(values: Sequence[np.ndarray], groups: Sequence[np.ndarray]) -> np.ndarray:
+    """Of the mean over tasks of each one's mean. Tasks may share groups, which are drawn once."""
+    starts = np.cumsum([0, *map(len, values[:-1])])
+    joined = np.concatenate(values)
+
+    def mean(weights: np.ndarray) -> np.ndarray:
+        sums, sizes = (
+            np.add.reduceat(part, starts, axis=1) for part in (weights * joined, weights)
+        )
+        with np.errstate(invalid="ignore"):  # NaN where a draw leaves out a whole task.
+            return (sums / sizes).mean(axis=1)
+
+    return resample(mean, np.concatenate(groups))
 
 
 def transfer_rate_replicates(

@@ -21,6 +21,11 @@ LabelNames = str | Sequence[str] | Mapping[Any, str] | None
 """Names in the order of their ids, or a mapping. As text: `a,b,c` or `1=a,2=b,3=c`."""
 Naming = dict[str, int]
 
+INVALID = len(ALL_LABELS)
+"""Stands for an answer that names no label. It is always wrong."""
+ANSWER_NAMES = (*ALL_LABELS, "invalid")
+
+_DECORATION = " \t\r\n.,;:!*_`'\"‘’“”()[]"
 _NO_LABEL = ("", "-", "-1", "nan")
 _NUMBERED = re.compile(r"(?:label[ _-]?)?(-?\d{1,9})(?:[.,]0+)?")
 
@@ -30,6 +35,14 @@ def spelling(cell: Any) -> str:
     text = "" if cell is None else str(cell).strip().casefold()
     number = _NUMBERED.fullmatch(text)
     return str(int(number[1])) if number else text
+
+
+def answer_label(answer: Any, naming: Naming) -> int:
+    """A generated answer may come with a full stop, quotes or Markdown's emphasis."""
+    for text in (spelling(answer), spelling(spelling(answer).strip(_DECORATION))):
+        if (label := naming.get(text, label_id(text))) is not None:
+            return label
+    return INVALID
 
 
 def parse_naming(names: LabelNames, option: str) -> Naming:
@@ -60,7 +73,13 @@ def naming_text(naming: Naming) -> str | None:
 
 
 def read_labels(
-    table: Table, header: str, naming: Naming, *, option: str, note: Callable[[str], None]
+    table: Table,
+    header: str,
+    naming: Naming,
+    *,
+    option: str,
+    note: Callable[[str], None],
+    are_answers: bool = False,
 ) -> list[int | None]:
     """Ids for one column of a file, with None where a cell has no label."""
     place = f"{table.origin}, column {header!r}"
@@ -70,6 +89,9 @@ def read_labels(
         for text in dict.fromkeys(spellings)
         if text in naming or text not in _NO_LABEL
     }
+    for text in known if are_answers else ():
+        if (label := answer_label(text, naming)) != INVALID or text == ANSWER_NAMES[INVALID]:
+            known[text] = label
     if not naming and known.keys() == {"0", "1", "2"}:
         known = {text: int(text) for text in known}
         note(

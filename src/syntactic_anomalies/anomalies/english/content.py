@@ -42,7 +42,7 @@ def spell_content(groups: dict[int, int], tokens: Iterable[tuple[int, str]]) -> 
     """Spell the kept tokens, given as (index in the original, text) in any word order."""
     words: dict[int, str] = {}
     for index, text in tokens:
-        if index in groups:
+        if index in groups and text:
             words[groups[index]] = words.get(groups[index], "") + text
     return " ".join(_EDGE_PUNCTUATION.sub("", word) for word in words.values()).lower()
 

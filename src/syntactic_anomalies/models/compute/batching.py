@@ -1,9 +1,11 @@
-"""Batches cut by token count. Rows of a batch have one length, so nothing is ever padded."""
+"""Batches cut by token count."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 from typing import TypeVar
 
+import numpy as np
 import torch
 
 from syntactic_anomalies.core.errors import InputError
@@ -13,13 +15,25 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def token_budget(device: torch.device) -> int:
+    return 768 if device.type == "cpu" else 32768
+
+
+def plan_runs(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+    """Row numbers by batch, where neighbours must stay together and lengths may differ."""
+    # Neighbours share tokens, so a batch needs more of them to fill its passes.
+    batch_of = np.cumsum(lengths) // (2 * token_budget(device))
+    return [list(rows) for _, rows in groupby(range(len(lengths)), key=batch_of.__getitem__)]
+
+
 def plan_batches(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
     """Row numbers by batch, longest rows first so that running out of memory shows early.
 
+    Rows of a batch have one length, so nothing is padded.
     Taking whole batches out of the input leaves the others as they were, so a resumed run
     computes exactly what an unbroken one would have.
     """
-    budget = 768 if device.type == "cpu" else 32768
+    budget = token_budget(device)
     by_length = defaultdict(list)
     for row, length in enumerate(lengths):
         by_length[length].append(row)

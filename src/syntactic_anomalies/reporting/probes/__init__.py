@@ -9,8 +9,10 @@ from syntactic_anomalies.reporting.probes import (
     detection,
     mistakes,
     other,
+    own_head,
     published,
     surprisal,
+    test_sets,
     transfer,
 )
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
@@ -23,6 +25,8 @@ def probe_sections(runs: Sequence[Results], across_runs: Results) -> list[Sectio
         detection.accuracy_section(encoders),
         detection.comparison_section(encoders, across_runs),
         detection.layer_section(encoders),
+        own_head.section(encoders),
+        test_sets.section(encoders),
         transfer.single_section(encoders),
         transfer.joint_section(encoders),
         content_words.section(encoders),

@@ -3,8 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    ResultTable,
+    Section,
+    listing,
+    number,
+    value_range,
+)
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import Measurement, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
 

@@ -11,6 +11,7 @@ from syntactic_anomalies.reporting.elements import (
     number,
     p_values,
     percent,
+    value_range,
 )
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
@@ -37,7 +38,9 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
         rest = [m["test"] for m in present if not is_above(m)]
         clauses = [f"detects {listing(above)}"] if above else []
         clauses += [f"is not clearly above chance on {listing(rest)}"] if rest else []
-        section.findings.append(f"{label} {', and '.join(clauses)}.")
+        ranked = [m["pair_accuracy"] for m in present if m["pair_accuracy"]]
+        beside = f" Its pair accuracy is {value_range(ranked)}." if ranked else ""
+        section.findings.append(f"{label} {', and '.join(clauses)}.{beside}")
     unbalanced = (m for row in found.values() for m in row if m and m["chance"] != 0.5)
     if rates := dict.fromkeys(f"{m['chance']:.1%} on {m['test']}" for m in unbalanced):
         section.findings.append(

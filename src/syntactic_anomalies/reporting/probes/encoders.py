@@ -1,13 +1,21 @@
 """What a report compares: each encoder at each layer where the whole study ran."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 
-from syntactic_anomalies.reporting.elements import listing, percent
-from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
+from syntactic_anomalies.reporting.elements import listing
+from syntactic_anomalies.results.measurements import (
+    Key,
+    Measurement,
+    distinct,
+    matching,
+    pick,
+    select,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
@@ -33,6 +41,11 @@ class EncoderResults:
     def pick(self, analysis: str, test: str, **wanted: Any) -> Measurement | None:
         return pick(self.select(analysis, test=test, **{"subset": "all"} | wanted))
 
+    def head(self, test: str) -> Measurement | None:
+        """The pair accuracy of the encoder's own language-model head."""
+        own = select(self.run_measurements, analysis="preference", encoder=self.name)
+        return pick(own, test=test, metric="pair_accuracy")
+
     def predictions(self, analysis: str) -> pa.Table:
         return matching(self.run.predictions, analysis=analysis, encoder=self.name, **self.view)
 
@@ -53,10 +66,10 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
     for run in runs:
         chances = run.manifest.get("majority_rates", {})
         measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in run.over_seeds]
+        _attach_pair_accuracies(measurements)
         for name, about in run.manifest["encoders"].items():
-            studied = [
-                m for m in select(measurements, encoder=name) if m["analysis"] != "detection"
-            ]
+            own = select(measurements, encoder=name)
+            studied = [m for m in own if m["analysis"] not in ("detection", "preference")]
             views = [about["main_view"]] + [{k: m[k] for k in about["main_view"]} for m in studied]
             views = [view for index, view in enumerate(views) if view not in views[:index]]
             for view in views:
@@ -70,14 +83,16 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
     return encoders
 
 
+def _attach_pair_accuracies(measurements: list[Measurement]) -> None:
+    """Each accuracy gets the `pair_accuracy` of the same test, so that every table shows both."""
+    place = itemgetter(*(field.name for field in fields(Key) if field.name != "metric"))
+    ranked = {place(m): m for m in select(measurements, metric="pair_accuracy")}
+    for m in select(measurements, metric="accuracy"):
+        m["pair_accuracy"] = ranked.get(place(m))
+
+
 def tasks_of(encoders: Iterable[EncoderResults]) -> list[str]:
     return list(dict.fromkeys(task for encoder in encoders for task in encoder.tasks))
-
-
-def value_range(measurements: Iterable[Measurement]) -> str:
-    """`61.0% to 83.5%`"""
-    ordered = sorted(measurements, key=lambda measurement: measurement["value"])
-    return " to ".join(dict.fromkeys([percent(ordered[0]), percent(ordered[-1])]))
 
 
 def changes(measurements: Sequence[Measurement]) -> str:

@@ -14,8 +14,9 @@ from syntactic_anomalies.reporting.elements import (
     marked_edit,
     number,
     percent,
+    value_range,
 )
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, value_range
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import distinct, matching, pick, select
 
 _RATE = "false_positive_rate"
@@ -121,12 +122,12 @@ def _false_positives(encoder: EncoderResults) -> Iterator[list[Cell]]:
 def _misses(encoder: EncoderResults) -> Iterator[list[Cell]]:
     table = matching(encoder.predictions("detection"), seed=0)
     for task in encoder.tasks:
-        rows = matching(table, test=task).to_pydict()
-        pairs = Pairs.of(task, rows["sentence"], rows["label"], rows["pair_id"])
+        rows = matching(table, test=task)
+        pairs = Pairs.from_table(task, rows)
         normal, perturbed = pairs.halves
         originals = dict(zip(perturbed.tolist(), pairs.sentences[normal], strict=True))
         for row, (text, probability) in enumerate(
-            zip(pairs.sentences, rows["probability"], strict=True)
+            zip(pairs.sentences, rows["probability"].to_pylist(), strict=True)
         ):
             if pairs.labels[row] == 1 and probability <= 0.5:
                 sentence = marked_edit(originals.get(row, text), text)

@@ -18,6 +18,8 @@ _WITH_A_SECTION = {
     "description_length",
     "surface_baseline",
     "surprisal",
+    "preference",
+    "test_set",
 }
 _FIELDS = ("run", "encoder", "layer", "pooling", "train", "test", "subset", "versus", "metric")
 

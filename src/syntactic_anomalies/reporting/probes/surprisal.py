@@ -12,7 +12,7 @@ from syntactic_anomalies.reporting.elements import (
     percent,
 )
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
-from syntactic_anomalies.results.measurements import distinct, pick, select
+from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
 
@@ -82,4 +82,27 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
                 f"Where {model}'s surprisal is no guide, {encoder.label} is {outcome}."
             )
     alone = [f"{percent(m)} on {m['test']}" for m in select(classifier, subset="all")]
-    section.findings.append(f"Surprisal and length alone give {listing(alone)}.")
+    section.findings.append(
+        f"Given one sentence at a time, surprisal and length give an accuracy of {listing(alone)}."
+    )
+    own = select(
+        run.measurements,
+        analysis="preference",
+        encoder=f"surprisal:{model}",
+        metric="pair_accuracy",
+    )
+    if own:
+        ranked = listing(f"{percent(m)} on {m['test']}" for m in own)
+        section.findings[-1] += (
+            f" Given both halves, {model} itself has a pair accuracy of {ranked}."
+        )
+        rows = [
+            [m["test"], number(m), *(number(_ranked(e, m["test"])) for e in encoders)] for m in own
+        ]
+        header = ["task", f"{model} itself", *(f"probe on {e.label}" for e in encoders)]
+        title = f"Pair accuracy beside that of {model} (%)"
+        section.elements.append(ResultTable(title, header, rows, in_terminal=True))
+
+
+def _ranked(encoder: EncoderResults, task: str) -> Measurement | None:
+    return encoder.pick("detection", task, metric="pair_accuracy")

@@ -3,11 +3,17 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, listing, number
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    ResultTable,
+    Section,
+    listing,
+    number,
+    value_range,
+)
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     changes,
-    value_range,
 )
 from syntactic_anomalies.results.measurements import distinct
 from syntactic_anomalies.results.verdicts import is_above, is_below

@@ -14,10 +14,20 @@ from syntactic_anomalies.models.compute.modes import restoring_modes
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.label_logits import NliInput
 from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.scoring.nli import NOT_ENTAILMENT, label_id
-from syntactic_anomalies.stress.labels import Naming, output_labels, spelling, with_two_way_rest
+from syntactic_anomalies.scoring.nli import NOT_ENTAILMENT
+from syntactic_anomalies.stress.labels import (
+    INVALID,
+    Naming,
+    answer_label,
+    output_labels,
+    spelling,
+    with_two_way_rest,
+)
 
 _CALL_SIZE = 64
+
+_Answer = int | str
+"""A label's id, or the text of an answer that names none."""
 
 
 @dataclass
@@ -27,6 +37,8 @@ class Answers:
     """Known from the model's outputs, even if it happens to answer entailment every time."""
     details: dict[str, Any] = field(default_factory=dict)
     truncated: set[NliInput] = field(default_factory=set)
+    invalid: dict[NliInput, str] = field(default_factory=dict)
+    """What the model said, where that names no label."""
 
 
 class Classifier(Protocol):
@@ -63,21 +75,25 @@ class FunctionClassifier:
     def sample_answers(self, inputs: Sequence[NliInput]) -> list[int] | None:
         """This process's answers to a few of `inputs`. None on a fault, which `answer` names."""
         (labels,) = self._answer_share([inputs[:: math.ceil(len(inputs) / _CALL_SIZE)]])
-        return None if isinstance(labels, InputError) else labels
+        return None if isinstance(labels, InputError) else list(map(_label, labels))
 
     def answer(self, inputs: Sequence[NliInput]) -> Answers:
         batches = [
             inputs[start : start + _CALL_SIZE] for start in range(0, len(inputs), _CALL_SIZE)
         ]
-        labels: list[int] = []
+        given: list[_Answer] = []
         for answer in self._processes.map(self._answer_share, batches):
             if isinstance(answer, InputError):
                 raise answer
-            labels += answer
-        return Answers(dict(zip(inputs, labels, strict=True)), two_way=NOT_ENTAILMENT in labels)
+            given += answer
+        labels = dict(zip(inputs, map(_label, given), strict=True))
+        invalid = {text: a for text, a in zip(inputs, given, strict=True) if isinstance(a, str)}
+        return Answers(labels, two_way=NOT_ENTAILMENT in given, invalid=invalid)
 
-    def _answer_share(self, batches: Sequence[Sequence[NliInput]]) -> list[list[int] | InputError]:
-        answers: list[list[int] | InputError] = []
+    def _answer_share(
+        self, batches: Sequence[Sequence[NliInput]]
+    ) -> list[list[_Answer] | InputError]:
+        answers: list[list[_Answer] | InputError] = []
         with (
             progress.step(f"Asking {self._name}", sum(map(len, batches))) as advance,
             restoring_modes(getattr(self._function, "__self__", None)),
@@ -93,7 +109,11 @@ class FunctionClassifier:
         return answers
 
 
-def _read_output(output: Any, count: int, naming: Naming, name: str) -> list[int]:
+def _label(answer: _Answer) -> int:
+    return INVALID if isinstance(answer, str) else answer
+
+
+def _read_output(output: Any, count: int, naming: Naming, name: str) -> list[_Answer]:
     values = np.asarray(output.tolist() if hasattr(output, "tolist") else output, dtype=object)
     if values.ndim not in (1, 2) or len(values) != count:
         raise InputError(
@@ -103,16 +123,14 @@ def _read_output(output: Any, count: int, naming: Naming, name: str) -> list[int
     if values.ndim == 2:
         labels = output_labels(naming, values.shape[1], name)
         return [labels[best] for best in _best_scores(values, name)]
-    naming, ids = with_two_way_rest(naming), []
-    for value in values:
-        label = naming.get(spelling(value), label_id(spelling(value)))
-        if label is None:
-            raise InputError(
-                f"{name} answered {value!r:.60}, which names no label. Return names, or say what "
-                "its answers mean, as in --labels contradiction,entailment,neutral."
-            )
-        ids.append(label)
-    return ids
+    ids = [answer_label(value, with_two_way_rest(naming)) for value in values]
+    # Ids are a classifier's answers and not a slip, so counting them as wrong would mislead.
+    if INVALID in ids and all(spelling(value).isdigit() for value in values):
+        raise InputError(
+            f"{name} answered {values[ids.index(INVALID)]!r:.60}, which names no label. Return "
+            "names, or say what its answers mean, as in --labels contradiction,entailment,neutral."
+        )
+    return [str(v) if label == INVALID else label for v, label in zip(values, ids, strict=True)]
 
 
 def _best_scores(values: np.ndarray, name: str) -> np.ndarray:

@@ -1,21 +1,24 @@
 """From one model's answers to its measurements."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import permutations
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.label_logits import NliInput
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.scoring import nli
-from syntactic_anomalies.scoring.intervals import MIN_GROUPS, unpaired_p_value
+from syntactic_anomalies.scoring.intervals import has_enough_groups, unpaired_p_value
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 from syntactic_anomalies.stress.generate.catalogue import is_paired
-from syntactic_anomalies.stress.labels import is_two_way
+from syntactic_anomalies.stress.labels import ANSWER_NAMES, INVALID, is_two_way
 from syntactic_anomalies.stress.layout import ORIGINAL, NliRow, Suite
 
 Predictions = Mapping[tuple[str, str], Sequence[int]]
@@ -24,7 +27,17 @@ Predictions = Mapping[tuple[str, str], Sequence[int]]
 _SUSPICIOUS_GAIN = 0.25
 
 
-def record(log: ResultLog, model: str, suite: Suite, answers: Predictions, two_way: bool) -> None:
+def record(
+    log: ResultLog,
+    model: str,
+    suite: Suite,
+    answers: Predictions,
+    two_way: bool,
+    invalid: Mapping[NliInput, str] | None = None,
+) -> None:
+    """`invalid` has the text of the answers that name no label."""
+    _note_invalid(log, model, answers, invalid or {})
+    has_invalid = any(INVALID in own for own in answers.values())
     if two_way:
         log.note(
             f"{model} is two-way, and is scored as entailment against the rest. Its figures are "
@@ -36,28 +49,32 @@ def record(log: ResultLog, model: str, suite: Suite, answers: Predictions, two_w
         gold = np.array([row.label for row in rows])
         groups = np.unique([row.group for row in rows], return_inverse=True)[1]
         correct = nli.correctness(predicted, gold)
+        valid = predicted != INVALID
         _add(log, key, correct, groups)
-        _add_errors(log, key, predicted, gold, groups, two_way)
+        _add_errors(log, key, predicted, gold, groups, two_way, has_invalid)
         if is_paired(test):
             originals = suite.get((ORIGINAL, split), [])
             _add_drop(log, key, rows, correct, originals, answers.get((ORIGINAL, split), []))
         if test == ORIGINAL:
             _add_slices(log, key, rows, correct, groups)
         if test == ORIGINAL or ((ORIGINAL, split) not in suite and len(set(gold)) == 3):
-            _check_order(log, model, predicted, gold, two_way)
+            _check_order(log, model, predicted[valid], gold[valid], two_way)
         columns: dict[str, Any] = {
             name: [getattr(row, name) for row in rows]
             for name in ("source_id", "group", "premise", "hypothesis")
         }
         columns["gold_label"] = [nli.LABELS[label] for label in gold]
-        columns["prediction"] = [nli.ALL_LABELS[label] for label in predicted]
+        columns["prediction"] = [ANSWER_NAMES[label] for label in predicted]
+        if invalid:
+            columns["invalid_answer"] = pa.array([invalid.get(r[:2]) for r in rows], pa.string())
         log.add_predictions(key, ("encoder", "test", "split"), columns | {"correct": correct})
 
 
 def record_answers(log: ResultLog, model: str, suite: Suite, answers: Answers) -> None:
     by_input = answers.labels
     predictions = {key: [by_input[row[:2]] for row in rows] for key, rows in suite.items()}
-    record(log, model, suite, predictions, is_two_way(by_input.values(), model) or answers.two_way)
+    two_way = is_two_way(by_input.values(), model) or answers.two_way
+    record(log, model, suite, predictions, two_way, answers.invalid)
     cuts = {key: sum(row[:2] in answers.truncated for row in rows) for key, rows in suite.items()}
     if listed := [
         f"{count:,} in {test} ({split})" for (test, split), count in cuts.items() if count
@@ -69,17 +86,26 @@ def record_answers(log: ResultLog, model: str, suite: Suite, answers: Answers) -
         )
 
 
+def _note_invalid(
+    log: ResultLog, model: str, answers: Predictions, texts: Mapping[NliInput, str]
+) -> None:
+    given = [label for own in answers.values() for label in own]
+    if count := given.count(INVALID):
+        common = ", ".join(f"{text[:40]!r}" for text, _ in Counter(texts.values()).most_common(3))
+        log.note(
+            f"{count:,} of the {len(given):,} answers of {model} name no label, and count as wrong."
+            + f" The commonest: {common}. If one means a label, say so with --labels."
+            * bool(common)
+        )
+
+
 def _add(log: ResultLog, key: Key, values: np.ndarray, groups: np.ndarray) -> None:
     """With too few groups, the value is still recorded, but without an interval."""
-    if len(np.unique(groups)) >= MIN_GROUPS:
+    if has_enough_groups(groups):
         add = log.add_change if key.versus else log.add_mean
         add(key, values, groups)
     elif len(values):
-        log.add_value(key, values.mean(), n=len(values))
-        log.note(
-            f"Any figure shown without an interval rests on fewer than {MIN_GROUPS} premises or "
-            "problems. Draw no conclusion from it."
-        )
+        log.add_without_interval(key, values.mean(), n=len(values), items="premises or problems")
 
 
 def _add_errors(
@@ -89,14 +115,17 @@ def _add_errors(
     gold: np.ndarray,
     groups: np.ndarray,
     two_way: bool,
+    has_invalid: bool,
 ) -> None:
+    if has_invalid:
+        _add(log, replace(key, metric="invalid_rate"), predicted == INVALID, groups)
     wrong = ~nli.correctness(predicted, gold)
     for label in (nli.ENTAILMENT,) if two_way else (nli.NEUTRAL, nli.ENTAILMENT):
         share = replace(key, metric=f"false_{nli.LABELS[label]}_share")
         _add(log, share, nli.false_labels(predicted, gold, label), groups[wrong])
     for label, name in enumerate(nli.LABELS):
-        for answer in nli.possible_answers(two_way):
-            cell = replace(key, subset=f"gold_{name}", metric=f"{nli.ALL_LABELS[answer]}_rate")
+        for answer in (*nli.possible_answers(two_way), *[INVALID] * has_invalid):
+            cell = replace(key, subset=f"gold_{name}", metric=f"{ANSWER_NAMES[answer]}_rate")
             _add(log, cell, predicted[gold == label] == answer, groups[gold == label])
 
 
@@ -145,7 +174,7 @@ def _add_slices(
         for subset, chosen in ((name, inside), (f"not_{name}", ~inside)):
             rate = replace(key, subset=subset, metric="error_rate")
             _add(log, rate, ~correct[chosen], groups[chosen])
-        if min(len(np.unique(groups[rows])) for rows in (inside, ~inside)) >= MIN_GROUPS:
+        if has_enough_groups(groups[inside]) and has_enough_groups(groups[~inside]):
             test = replace(key, subset=name, versus=f"not_{name}", metric="p_value")
             log.add_value(test, unpaired_p_value(~correct, inside, groups), n=int(inside.sum()))
 
@@ -160,8 +189,10 @@ def _check_order(
         renamed = np.asarray(order)[np.searchsorted(answers, predicted)]
         return float(nli.correctness(renamed, gold).mean())
 
+    if len(gold) < 30:
+        return
     best = max(permutations(answers), key=accuracy)
-    if len(gold) >= 30 and accuracy(best) > max(0.7, accuracy(answers) + _SUSPICIOUS_GAIN):
+    if accuracy(best) > max(0.7, accuracy(answers) + _SUSPICIOUS_GAIN):
         if len(set(predicted.tolist())) == 1:
             return
         swaps = [(old, new) for old, new in zip(answers, best, strict=True) if old != new]

@@ -163,7 +163,7 @@ def _labels(
             "only. Say what these mean too, as in --gold-labels entailment,neutral,contradiction."
         )
     golds = read_gold(table, gold, gold_naming, option="--gold-labels", note=log.note)
-    answers = read_labels(table, answer, naming, option="--labels", note=log.note)
+    answers = read_labels(table, answer, naming, option="--labels", note=log.note, are_answers=True)
     return golds, answers
 
 

@@ -1,4 +1,4 @@
-"""A sequence-classification model under test. Its logits are cached, so a killed run resumes."""
+"""A classifier or a generative model under test. Its scores are cached, so a killed run resumes."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -9,20 +9,37 @@ from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.label_logits import LabelLogits, NliInput
+from syntactic_anomalies.models.likelihood.answers import AnswerLogProbs
 from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.reading import read_config
+from syntactic_anomalies.models.model import Head
+from syntactic_anomalies.models.reading import is_generative, read_config
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.scoring.nli import ALL_LABELS, NOT_ENTAILMENT, label_id
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
+from syntactic_anomalies.stress.evaluate.prompts import DEFAULT_PROMPT, answers_to
 from syntactic_anomalies.stress.labels import Naming, output_labels, spelling
 
 
 class TransformerClassifier:
     def __init__(
-        self, ref: ModelRef, naming: Naming, dtype: str, processes: ProcessGroup, note: Note
+        self,
+        ref: ModelRef,
+        naming: Naming,
+        prompt: str | None,
+        dtype: str,
+        processes: ProcessGroup,
+        note: Note,
     ) -> None:
+        if isinstance(ref.source, str) and Path(ref.source).is_file():
+            raise InputError(
+                f"{ref.source} is a file. Name a model's folder, or python:FILE.py:FUNCTION."
+            )
         self._ref, self._dtype, self._processes = ref, dtype, processes
-        self._labels = _model_labels(ref, naming, note)
+        self._prompt = prompt or DEFAULT_PROMPT
+        self._answers = answers_to(self._prompt, naming, note) if is_generative(ref) else {}
+        self._labels = list(self._answers.values()) or _model_labels(ref, naming, note)
+        if prompt and not self._answers:
+            note(f"--prompt does not apply to {ref.name}, which is a classifier.")
 
     def fingerprint(self) -> str | None:
         return self._logits.fingerprint
@@ -40,17 +57,18 @@ class TransformerClassifier:
         return Answers(answers, NOT_ENTAILMENT in labels, details, logits.truncated)
 
     @cached_property
-    def _logits(self) -> LabelLogits:
-        return LabelLogits(load_model(self._ref, "classifier", self._processes.device, self._dtype))
+    def _logits(self) -> LabelLogits | AnswerLogProbs:
+        ref, device = self._ref, self._processes.device
+        if not self._answers:
+            return LabelLogits(load_model(ref, "classifier", device, self._dtype))
+        head: Head = "seq2seq_lm" if read_config(ref).is_encoder_decoder else "causal_lm"
+        model = load_model(ref, head, device, self._dtype)
+        return AnswerLogProbs(model, self._prompt, list(self._answers))
 
 
 def _model_labels(ref: ModelRef, naming: Naming, note: Note) -> list[int]:
     """The label of each output, from the config alone, so that a fault shows before any work."""
     name = ref.name
-    if isinstance(ref.source, str) and Path(ref.source).is_file():
-        raise InputError(
-            f"{ref.source} is a file. Name a model's folder, or python:FILE.py:FUNCTION."
-        )
     config = read_config(ref)
     names = [str(config.id2label[index]) for index in range(config.num_labels)]
     if len(names) not in (2, 3):

@@ -1,0 +1,91 @@
+"""Does the model itself prefer the normal half? Its language-model head, beside its probes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.study import LanguageModel, ProbeSpec, Study
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import CHANCE, HEAD, Key
+from syntactic_anomalies.results.samples import RATE, Null
+from syntactic_anomalies.scoring.detection import auc, pair_outcomes
+from syntactic_anomalies.scoring.intervals import has_enough_groups
+from syntactic_anomalies.scoring.replicates import auc_replicates, macro_mean_replicates
+
+
+def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
+    model, data = study.language_model, study.data
+    assert model is not None
+    tests = [*(task.test for task in data.tasks), *data.test_sets]
+    by_head = record_preference(study.log, Key(analysis="preference"), model, tests)
+    study.details["encoders"][model.name]["preference"] = model.details
+    for fitted in study.detectors(specs):
+        test = fitted.source.test
+        head, groups = by_head[test.name], test.groups[test.halves[0]]
+        probe = pair_outcomes(fitted.scores(test).logits, *test.halves)
+        key = fitted.key("preference", test.name, versus=HEAD)
+        study.log.add_change(replace(key, metric="pair_accuracy_change"), probe - head, groups)
+        for metric, right, wrong in (("probe_only", probe, head), ("head_only", head, probe)):
+            only = (right == 1) & (wrong < 1)
+            study.log.add_mean(replace(key, metric=f"{metric}_rate"), only, groups)
+
+
+def record_preference(
+    log: ResultLog, key: Key, model: LanguageModel, tests: Sequence[Pairs]
+) -> dict[str, np.ndarray]:
+    """Record each sentence's scores, and each test's metrics. Returns the outcome of each pair."""
+    # One call, so that the batches are full.
+    scores = iter(model.score([sentence for test in tests for sentence in test.sentences]))
+    outcomes = {}
+    for test in tests:
+        own = [next(scores) for _ in range(len(test))]
+        nats = np.array([score.nats for score in own])
+        place = replace(key, encoder=key.encoder or model.name, test=test.name)
+        columns = test.columns() | {
+            "log_prob": nats,
+            "words": [[word for word, _ in score.words] for score in own],
+            "word_log_probs": [[value for _, value in score.words] for score in own],
+        }
+        log.add_predictions(place, ("analysis", "encoder", "test"), columns)
+        outcomes[test.name] = _measure(log, place, -nats, test)
+    return outcomes
+
+
+def record_mean(
+    log: ResultLog, key: Key, outcomes: dict[str, np.ndarray], tests: Sequence[Pairs]
+) -> None:
+    """Benchmarks report the mean over their tasks, in which each task counts the same."""
+    values = [outcomes[test.name] for test in tests]
+    groups = [test.groups[test.halves[0]] for test in tests]
+    key, mean = replace(key, metric="mean_pair_accuracy"), np.mean([v.mean() for v in values])
+    if all(map(has_enough_groups, groups)):
+        replicates = macro_mean_replicates(values, groups)
+        log.add_statistic(key, mean, replicates, n=sum(map(len, values)), bounds=RATE)
+    else:
+        log.add_value(key, mean, n=sum(map(len, values)))
+
+
+def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> np.ndarray:
+    outcomes, groups = pair_outcomes(surprisals, *test.halves), test.groups[test.halves[0]]
+    ranked, unpaired = replace(key, metric="pair_accuracy"), replace(key, metric="auc")
+    area = auc(surprisals, test.labels)
+    assert area is not None
+    if has_enough_groups(groups):
+        log.add_mean(ranked, outcomes, groups, null=Null(CHANCE, 0.5), bounds=RATE)
+        replicates = auc_replicates(surprisals, test.labels, test.groups)
+        log.add_statistic(unpaired, area, replicates, n=len(test), bounds=RATE)
+    else:
+        log.add_without_interval(ranked, outcomes.mean(), n=len(outcomes), items="pairs")
+        log.add_without_interval(unpaired, area, n=len(test), items="pairs")
+    if ties := int((outcomes == 0.5).sum()):
+        log.note(
+            f"{key.encoder} gives both halves the same score in {ties:,} of the "
+            f"{len(outcomes):,} pairs of {test.name}. Each counts half."
+        )
+    return outcomes
+
+
+ANALYSIS = Analysis(run, needs=Need.OWN_HEAD | Need.BOTH_HALVES, group="preference")

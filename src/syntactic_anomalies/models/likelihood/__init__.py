@@ -1,0 +1,1 @@
+"""The log-probabilities that a language model gives to tokens, words and sentences."""

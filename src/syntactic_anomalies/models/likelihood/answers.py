@@ -1,0 +1,146 @@
+"""How likely a generative model finds each answer to a prompt about a premise and a hypothesis."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from scipy.special import logsumexp
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.extractor import Extractor
+from syntactic_anomalies.models.forward_checks import TEST_SENTENCE
+from syntactic_anomalies.models.label_logits import NliInput
+from syntactic_anomalies.models.likelihood.causal import CausalScorer
+from syntactic_anomalies.models.model import Model
+
+PLACEHOLDER = re.compile(r"\{(premise|hypothesis)\}")
+
+_Ids = tuple[int, ...]
+
+
+class AnswerLogProbs(Extractor[NliInput, str]):
+    """An answer's probability is that of its spelling in lower case, plus that with a capital."""
+
+    def __init__(self, model: Model, prompt: str, answers: Sequence[str]) -> None:
+        self._model, self._prompt, tokenizer = model, prompt, model.tokenizer
+        self._causal = None if model.config.is_encoder_decoder else CausalScorer(model)
+        self._chats = bool(self._causal and tokenizer.chat_template)
+        self._special = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
+        self._spellings = [self._spellings_of(answer) for answer in answers]
+        self._distinct = [ids for own in self._spellings for ids in own]
+        if len(set(self._distinct)) < len(self._distinct) or any(
+            not ids or tokenizer.unk_token_id in ids for ids in self._distinct
+        ):
+            raise InputError(
+                f"The tokenizer of {model.name} does not know all of the answers "
+                f"{', '.join(answers)}. Name words that it knows, as in "
+                "--labels true=entailment,neither=neutral,false=contradiction."
+            )
+        self._room = model.token_limit - (max(map(len, self._distinct)) if self._causal else 0)
+        self.name, self.outputs, self.thread_safe = model.name, ["answers"], model.thread_safe
+        asked = {"prompt": prompt, "answers": list(answers), "chat_template": self._chats}
+        self.details = model.details | asked
+        self.fingerprint = model.fingerprint(self._in_template(prompt), self._spellings)
+        self.truncated: set[NliInput] = set()
+
+    def lengths(self, texts: Sequence[NliInput]) -> list[int]:
+        return [len(self._fitted(text)) for text in texts]
+
+    def extract(self, batch: Sequence[NliInput]) -> list[np.ndarray]:
+        prompts = list(map(self._fitted, batch))
+        if self._causal:
+            sequences = [(*ids, *answer) for ids in prompts for answer in self._distinct]
+            given = [len(ids) for ids in prompts for _ in self._distinct]
+            totals = [nats.sum() for nats in self._causal.log_probs(sequences, given)]
+            scores = np.reshape(totals, (len(batch), -1))
+        else:
+            scores = self._decoded(prompts)
+        by_answer = np.split(scores, np.cumsum([len(own) for own in self._spellings])[:-1], axis=1)
+        return [np.column_stack([logsumexp(own, axis=1) for own in by_answer]).astype(np.float32)]
+
+    def _decoded(self, prompts: Sequence[_Ids]) -> np.ndarray:
+        """The encoder runs once, and answers of one token share a step of the decoder."""
+        model, network = self._model, self._model.network
+        ids, start = model.token_tensor(prompts), _decoder_start(model)
+        mask, steps = torch.ones_like(ids), {}
+        with model.inference():
+            encoded = network.get_encoder()(input_ids=ids, attention_mask=mask, return_dict=True)
+            for context in {answer[:-1] for answer in self._distinct}:
+                steps[context] = network(
+                    encoder_outputs=encoded,
+                    attention_mask=mask,
+                    decoder_input_ids=model.token_tensor([(start, *context)] * len(prompts)),
+                    return_dict=True,
+                ).logits.log_softmax(dim=2, dtype=torch.float32)
+        totals = [
+            sum(steps[answer[:-1]][:, step, token] for step, token in enumerate(answer))
+            for answer in self._distinct
+        ]
+        return np.column_stack([torch.as_tensor(total).cpu().numpy() for total in totals])
+
+    def _spellings_of(self, answer: str) -> list[_Ids]:
+        texts = (answer, answer[:1].upper() + answer[1:])
+        found = list(dict.fromkeys(map(self._answer_ids, texts)))
+        return [ids for ids in found if self._model.tokenizer.unk_token_id not in ids] or found
+
+    def _answer_ids(self, answer: str) -> _Ids:
+        if not self._causal:
+            ids = self._ids(answer, add_special_tokens=True)
+            return ids[:-1] if ids[-1] == self._model.tokenizer.eos_token_id else ids
+        # After other text, since a word's tokens can differ at the start of a text.
+        before = self._in_template(TEST_SENTENCE)
+        answer = answer if self._chats and before[-1:] in ("\n", " ", ">", "]") else f" {answer}"
+        start, whole = self._ids(before), self._ids(before + answer)
+        return whole[len(start) :] if whole[: len(start)] == start else self._ids(answer)
+
+    def _fitted(self, pair: NliInput) -> _Ids:
+        """The prompt's ids. If they are too many, the longer sentence loses its beginning."""
+        parts = dict(zip(("premise", "hypothesis"), pair, strict=True))
+        while True:
+            ids = self._prompt_ids(PLACEHOLDER.sub(lambda found: parts[found[1]], self._prompt))
+            if (surplus := len(ids) - self._room) <= 0:
+                return ids
+            longer = max(parts, key=lambda name: len(parts[name]))
+            if not parts[longer]:
+                raise InputError(
+                    f"The prompt alone is longer than the {self._model.token_limit} tokens that "
+                    f"{self.name} reads. Give a shorter one with --prompt."
+                )
+            parts[longer] = parts[longer][min(surplus, 1 + len(parts[longer]) // 2) :]
+            self.truncated.add(pair)
+
+    def _prompt_ids(self, text: str) -> _Ids:
+        if not self._chats:
+            ids = self._ids(text, add_special_tokens=True, split_special_tokens=True)
+            is_ended = self._causal and ids[-1] == self._model.tokenizer.eos_token_id
+            return ids[:-1] if is_ended else ids
+        if not any(token in text for token in self._special):
+            return self._ids(self._in_template(text))
+        # A literal "<|im_end|>" in a sentence is text, and must not end the turn.
+        before, _, after = self._in_template(TEST_SENTENCE).partition(TEST_SENTENCE)
+        return (*self._ids(before), *self._ids(text, split_special_tokens=True), *self._ids(after))
+
+    def _in_template(self, text: str) -> str:
+        if not self._chats:
+            return text
+        return self._model.tokenizer.apply_chat_template(
+            [{"role": "user", "content": text}],
+            add_generation_prompt=True,
+            tokenize=False,
+            enable_thinking=False,  # The answer must come first.
+        )
+
+    def _ids(self, text: str, **options: Any) -> _Ids:
+        options = {"add_special_tokens": False} | options
+        return tuple(self._model.tokenize([text], **options)["input_ids"][0])
+
+
+def _decoder_start(model: Model) -> int:
+    owners = (getattr(model.network, "generation_config", None), model.config)
+    for name in ("decoder_start_token_id", "bos_token_id"):
+        for owner in owners:
+            if isinstance(token := getattr(owner, name, None), int):
+                return token
+    raise InputError(f"The config of {model.name} has no decoder_start_token_id. Add one.")

@@ -1,0 +1,175 @@
+"""A causal model's log-probabilities. Sequences that start alike share the work on that start.
+
+Several sequences lie in one input row as a prefix tree. Each token is given its depth as its
+position, and attends only to its ancestors.
+"""
+
+import inspect
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import torch
+
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.models.compute.batching import halving, token_budget
+from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
+from syntactic_anomalies.models.model import Model, NoHead
+
+# Attention costs the square of a row's length, so a tree that branches stays this small.
+_TREE_SIZE = 128
+_TOLERANCE_NATS = 2e-3
+
+
+@dataclass
+class _Tree:
+    tokens: list[int] = field(default_factory=list)
+    paths: dict[int, list[int]] = field(default_factory=dict)
+    """For each sequence by its number, the places in `tokens` of all its tokens but the last."""
+    branches: bool = False
+
+    def add(self, number: int, context: Sequence[int], most_tokens: int) -> bool:
+        """False if the tree would branch and have over `most_tokens`. Add in sorted order."""
+        path = next(reversed(self.paths.values()), [])
+        same = [self.tokens[place] == token for place, token in zip(path, context, strict=False)]
+        shared = [*same, False].index(False)
+        branches = self.branches or shared < len(path)
+        size = len(self.tokens) + len(context) - shared
+        if branches and size > most_tokens:
+            return False
+        self.paths[number] = [*path[:shared], *range(len(self.tokens), size)]
+        self.tokens += context[shared:]
+        self.branches = branches
+        return True
+
+
+class CausalScorer:
+    def __init__(self, model: Model) -> None:
+        self._model, self._head = model, LanguageModelHead(model)
+        if not self._is_causal():
+            raise NoHead(f"{model.name} sees the tokens that follow, so it is no causal model.")
+
+    def log_probs(
+        self, sequences: Sequence[Sequence[int]], given: Sequence[int] | None = None
+    ) -> list[np.ndarray]:
+        """Of each sequence's tokens but the first, or but the first `given` of each."""
+        return self._scores(sequences, given or [1] * len(sequences), self._tree_size)
+
+    def _scores(
+        self, sequences: Sequence[Sequence[int]], given: Sequence[int], tree_size: int
+    ) -> list[np.ndarray]:
+        self._model.token_tensor([[max(map(max, sequences))]])  # Refuses an id with no embedding.
+        trees = [_Tree()]
+        for number in sorted(range(len(sequences)), key=lambda n: tuple(sequences[n][:-1])):
+            while not trees[-1].add(number, sequences[number][:-1], tree_size):
+                trees.append(_Tree())
+
+        def score(rows: Sequence[_Tree]) -> dict[int, np.ndarray]:
+            queries = {
+                n: [Query(row, *at) for at in zip(path, sequences[n][1:], strict=True)][
+                    given[n] - 1 :
+                ]
+                for row, tree in enumerate(rows)
+                for n, path in tree.paths.items()
+            }
+            flat = [query for own in queries.values() for query in own]
+            ends = np.cumsum([len(own) for own in queries.values()])
+            found = np.split(self._head.log_probs(self._inputs(rows), flat), ends[:-1])
+            return dict(zip(queries, found, strict=True))
+
+        scores: dict[int, np.ndarray] = {}
+        for rows in self._passes(trees, tree_size):
+            for part in halving(score, rows):
+                scores |= part
+        return [scores[number] for number in range(len(sequences))]
+
+    def _passes(self, trees: list[_Tree], tree_size: int) -> Iterator[list[_Tree]]:
+        """Rows of about one length. One too long to branch never gets a mask of ours."""
+        budget = min(token_budget(self._model.device), self._head.most_positions)
+        rows: list[_Tree] = []
+        for tree in sorted(trees, key=lambda tree: -len(tree.tokens)):
+            width, length = len((rows or [tree])[0].tokens), len(tree.tokens)
+            is_unlike = length < 0.8 * width or length <= tree_size < width
+            if rows and (is_unlike or (len(rows) + 1) * width > budget):
+                yield rows
+                rows = []
+            rows.append(tree)
+        yield rows
+
+    def _inputs(self, rows: Sequence[_Tree]) -> dict[str, Any]:
+        """Padding goes on the right, where no real token can see it."""
+        model, width = self._model, max(len(tree.tokens) for tree in rows)
+        ids = model.token_tensor([t.tokens + t.tokens[-1:] * (width - len(t.tokens)) for t in rows])
+        if not any(tree.branches for tree in rows):
+            return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+        sees = np.tile(np.eye(width, dtype=bool), (len(rows), 1, 1))
+        for row, tree in enumerate(rows):
+            for path in tree.paths.values():
+                sees[row][np.ix_(path, path)] = np.tri(len(path), dtype=bool)
+        mask = np.where(sees, np.float32(0), np.finfo(np.float32).min)[:, None]
+        return {
+            "input_ids": ids,
+            "position_ids": torch.tensor(sees.sum(axis=2) - 1, device=model.device),
+            "attention_mask": torch.tensor(mask, device=model.device),
+        }
+
+    @cached_property
+    def _tree_size(self) -> int:
+        """0 unless the largest and deepest tree gives the scores of plain rows.
+
+        Recurrent layers, attention windows and ALiBi fail this. In a narrower format than
+        float32, rounding would hide the failure.
+        """
+        model = self._model
+        size = min(_TREE_SIZE, model.token_limit)
+        takes_positions = "position_ids" in inspect.signature(model.network.forward).parameters
+        if model.details["dtype"] != "float32" or not takes_positions or size < 8:
+            return 0
+        ids = np.random.default_rng(0).integers(6, min(len(model.tokenizer), 999), size).tolist()
+        sequences = [[5, 5, *ids[: size - 3]], [5, *ids[-3:]]]
+        expected = np.concatenate(self._scores(sequences, [1, 1], 0))
+        try:
+            found = np.concatenate(self._scores(sequences, [1, 1], size))
+        except Exception:  # A model may refuse such a mask with any kind of error.
+            return 0
+        return size if np.allclose(found, expected, rtol=0, atol=_TOLERANCE_NATS) else 0
+
+    def _is_causal(self) -> bool:
+        """transformers also loads masked models as causal ones, and they would see the answer."""
+        model = self._model
+        with model.inference():
+            first, second = (
+                model.network(input_ids=model.token_tensor([ids]), return_dict=True).logits[0, 0]
+                for ids in ([5, 6, 7], [5, 6, 8])
+            )
+        return torch.allclose(first, second, rtol=1e-4, atol=1e-4)
+
+
+def start_token(model: Model) -> int:
+    """A tokenizer adds its special tokens to a vocabulary that lacks them, past the embeddings."""
+    owners = (model.tokenizer, model.config.get_text_config(decoder=True))
+    ids = (getattr(owner, f"{kind}_token_id", None) for owner in owners for kind in ("bos", "eos"))
+    named = [token for token in ids if isinstance(token, int)]
+    start = next((token for token in named if 0 <= token < model.embedded_tokens), None)
+    if start is None:
+        fault = "names no start or end token"
+        if named:
+            fault = (
+                f"has the start token id {named[0]:,}, but embeddings for only "
+                f"{model.embedded_tokens:,} tokens"
+            )
+        raise InputError(
+            f"{model.name} {fault}, so a sentence's first token cannot be scored. Save a copy "
+            "whose tokenizer has as its bos_token the token that began its training texts."
+        )
+    if start != named[0] or {model.tokenizer.bos_token_id, model.tokenizer.eos_token_id} == {None}:
+        warnings.warn(
+            f"The tokenizer of {model.name} has no start token with an embedding, so sentences "
+            f"were scored after {model.tokenizer.decode([start])!r} (id {start:,}).",
+            InputWarning,
+            stacklevel=3,
+        )
+    return start

@@ -1,0 +1,111 @@
+"""The log-probability of each token of a sentence, in nats, under a causal or a masked model."""
+
+import warnings
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.corpus.words import word_spans
+from syntactic_anomalies.models.extractor import Extractor
+from syntactic_anomalies.models.likelihood.causal import CausalScorer, start_token
+from syntactic_anomalies.models.likelihood.masked import MaskedScorer
+from syntactic_anomalies.models.model import Model
+
+METHODS = {
+    "sum": "The sum over every token, given a start token, with no space added in front and no "
+    "end token.",
+    "pll": "The sum over every token but the special ones, each masked in turn.",
+    "pll-word-l2r": "The sum over every token but the special ones, each masked in turn along "
+    "with the later pieces of its word.",
+}
+"""Each method, with the convention that run.json records."""
+
+_SENTENCES_PER_CALL = 2000
+
+
+class Tokens(NamedTuple):
+    ids: tuple[int, ...]
+    """All that the model reads, cut to its limit."""
+    units: tuple[int | None, ...]
+    """Tokens with one number are masked together. None marks a token that is not scored."""
+    starts: list[int]
+    """The character at which each scored token starts."""
+
+
+class LogProbs(Extractor[str, str]):
+    is_per_token = True
+
+    def __init__(self, model: Model, method: str) -> None:
+        self._model, self._method = model, method
+        self.name, self.outputs, self.thread_safe = model.name, ["log_probs"], model.thread_safe
+        self.details = model.details | {"method": method, "convention": METHODS[method]}
+        self.shares_prefixes = method == "sum"
+        # A literal "</s>" or "[MASK]" in a sentence is text.
+        self._options = {"add_special_tokens": method != "sum", "split_special_tokens": True}
+        self._scorer = CausalScorer(model) if method == "sum" else MaskedScorer(model)
+        self._start = [start_token(model)] if method == "sum" else []
+        if self._start:
+            self.details["start_token"] = model.tokenizer.decode(self._start)
+        self.fingerprint = model.fingerprint(method, self._start, model.tokenizer.mask_token_id)
+        model.tokenizer.truncation_side = "right"
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        counts = self._model.lengths(texts, len(self._start), **self._options)
+        # A masked model reads a copy for each token, and a batch of it takes several passes.
+        return counts if self._start else [count + count * count // 4 for count in counts]
+
+    def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
+        ids, units, _ = zip(*self.tokens(batch), strict=True)
+        if isinstance(self._scorer, CausalScorer):
+            scores = self._scorer.log_probs(ids)
+        else:
+            scores = self._scorer.log_probs(ids, units)
+        return [np.fromiter(scores, object, len(scores))]
+
+    def tokens(self, sentences: Sequence[str]) -> Iterator[Tokens]:
+        model, has_offsets = self._model, getattr(self._model.tokenizer, "is_fast", False)
+        for first in range(0, len(sentences), _SENTENCES_PER_CALL):
+            part = sentences[first : first + _SENTENCES_PER_CALL]
+            encoded = model.tokenize(
+                part,
+                truncation=True,
+                max_length=model.token_limit - len(self._start),
+                return_special_tokens_mask=True,
+                return_offsets_mapping=has_offsets,
+                **self._options,
+            )
+            for row, sentence in enumerate(part):
+                scored = np.flatnonzero(np.equal(encoded["special_tokens_mask"][row], 0)).tolist()
+                if not scored:
+                    raise InputError(f"{sentence!r:.80} has no tokens for {self.name} to score.")
+                if has_offsets:
+                    offsets, word_ids = encoded["offset_mapping"][row], encoded.word_ids(row)
+                    starts, words = [offsets[n][0] for n in scored], [word_ids[n] for n in scored]
+                else:
+                    starts = words = self._word_starts(sentence, len(scored))
+                unit_of = dict(
+                    zip(scored, words if self._method == "pll-word-l2r" else scored, strict=True)
+                )
+                ids = (*self._start, *encoded["input_ids"][row])
+                places = range(-len(self._start), len(ids) - len(self._start))
+                yield Tokens(ids, tuple(map(unit_of.get, places)), starts)
+
+    def warn_of_unknown(self, token_ids: Sequence[Sequence[int]]) -> None:
+        unknown = self._model.tokenizer.unk_token_id
+        if count := sum(unknown in ids[len(self._start) :] for ids in token_ids):
+            warnings.warn(
+                f"{count:,} of {len(token_ids):,} sentences hold text that the tokenizer of "
+                f"{self.name} does not know. That text was scored as its unknown token.",
+                InputWarning,
+                stacklevel=2,
+            )
+
+    def _word_starts(self, sentence: str, count: int) -> list[int]:
+        """A tokenizer without offsets shows each token's word by how many tokens precede it."""
+        spans = word_spans(sentence)
+        options = self._options | {"add_special_tokens": False}
+        totals = self._model.token_counts([sentence[:end] for _, end in spans], **options)
+        return [spans[min(bisect_right(totals, n), len(spans) - 1)][0] for n in range(count)]

@@ -1,0 +1,55 @@
+"""Where an encoder's probes and its own language-model head disagree."""
+
+from collections.abc import Iterator, Sequence
+
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number, value_range
+from syntactic_anomalies.reporting.preference import marked_pair
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, changes
+from syntactic_anomalies.results.measurements import matching
+
+
+def section(encoders: Sequence[EncoderResults]) -> Section:
+    section = Section(
+        "Probe against head",
+        "The pair accuracy of each detection probe, and that of the encoder's own language-model "
+        "head on the same test pairs. The probe was trained on the anomaly, and the head was not. "
+        "“Only” counts the pairs that one ranks rightly and the other does not.",
+    )
+    rows: list[list[Cell]] = []
+    examples = []
+    for encoder in encoders:
+        differences = encoder.select("preference", metric="pair_accuracy_change")
+        if not differences:
+            continue
+        only = [encoder.select("preference", metric=f"{n}_only_rate") for n in ("probe", "head")]
+        for m, *alone in zip(differences, *only, strict=True):
+            probe = encoder.pick("detection", m["test"], metric="pair_accuracy")
+            cells = [number(probe), number(encoder.head(m["test"])), number(m, "points")]
+            rows.append([encoder.label, m["test"], *cells, *map(number, alone)])
+        section.findings.append(
+            f"Against its own head, the pair accuracy of the probes on {encoder.label} is "
+            f"{changes(differences)}. Only the probe is right on {value_range(only[0])} of the "
+            f"pairs, and only the head on {value_range(only[1])}."
+        )
+        if found := list(_disagreements(encoder)):
+            header = ["task", "ranked rightly by", "normal", "perturbed"]
+            title = f"Pairs on which they disagree, with the first seed: {encoder.label}"
+            examples.append(ResultTable(title, header, found, searchable=True, folded=True))
+    if rows:
+        header = ["encoder", "task", "probe", "head", "difference", "only probe", "only head"]
+        title = "Pair accuracy of probe and head (%)"
+        section.elements = [ResultTable(title, header, rows, in_terminal=True), *examples]
+    return section
+
+
+def _disagreements(encoder: EncoderResults) -> Iterator[list[Cell]]:
+    heads = matching(encoder.run.predictions, analysis="preference", encoder=encoder.name)
+    for task in encoder.tasks:
+        table = matching(encoder.predictions("detection"), seed=0, test=task)
+        pairs, logits = Pairs.from_table(task, table), table["logit"].to_numpy()
+        nats = matching(heads, test=task)["log_prob"].to_numpy()  # The same rows, in order.
+        for good, bad in pairs.row_pairs():
+            by_probe, by_head = logits[bad] > logits[good], nats[good] > nats[bad]
+            if by_probe != by_head:
+                yield [task, "probe" if by_probe else "head", *marked_pair(pairs, good, bad)]
