@@ -7,6 +7,9 @@ OLD_DATASETS := .venv/datasets-3.6
 CORPUS ?= nyu-mll/multi_nli
 COLA ?= nyu-mll/glue:cola
 WORD_PROBLEMS ?= deepmind/aqua_rat:raw
+BLIMP ?= nyu-mll/blimp
+MINICONS := .venv/minicons
+BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
 .PHONY: demo test lint bench results
@@ -26,8 +29,9 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About an hour and a half on two cores. CORPUS is a file or Hub dataset with a `premise` column.
-bench: $(INSTALLED)
+# About two hours on two cores. CORPUS is a file or Hub dataset with a `premise` column, and BLIMP
+# is BLiMP's files or Hub id.
+bench: $(INSTALLED) $(MINICONS)
 	$(CLI) setup --no-wordnet
 	$(CLI) build $(CORPUS) --column premise --max-pairs 2000 --num-proc 2 --out $(BENCH_DATA)
 	$(BIN)/python benchmarks/encoding.py --data $(BENCH_DATA)
@@ -35,6 +39,8 @@ bench: $(INSTALLED)
 	$(BIN)/python benchmarks/probes.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/building.py --corpus $(CORPUS)
+	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
+	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/simulations.py
 
@@ -55,3 +61,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 # The last release that runs loading scripts, kept beside the current one for the tests.
 $(OLD_DATASETS): | $(INSTALLED)
 	$(BIN)/pip install --quiet --no-deps --target $@ datasets==3.6.0
+
+# Only a benchmark uses it.
+$(MINICONS): | $(INSTALLED)
+	$(BIN)/pip install --quiet --no-deps --target $@ minicons==0.3.39 wonderwords pillow

@@ -12,10 +12,13 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.results.measurements import matching
 
 STORED = ROOT / "tests/formats"
-RESULTS = ["probe-results-1", "probe-results-2", "stress-results-1"]
+PROBE_RESULTS = ["probe-results-1", "probe-results-2"]
+RESULTS = [*PROBE_RESULTS, "stress-results-1", "preference-results-1"]
 
 
-@pytest.mark.parametrize("name", ["anomaly-dataset-1", "stress-dataset-1"])
+@pytest.mark.parametrize(
+    "name", ["anomaly-dataset-1", "anomaly-dataset-1-imported", "stress-dataset-1"]
+)
 def test_a_stored_dataset_loads(name):
     for (config, split), rows in stored_rows(STORED / name).items():
         assert datasets.load_dataset(str(STORED / name), config, split=split).to_list() == rows
@@ -44,7 +47,7 @@ def test_stored_results_load_whole(name):
     )
 
 
-@pytest.mark.parametrize("name", RESULTS[:-1])
+@pytest.mark.parametrize("name", PROBE_RESULTS)
 def test_a_stored_run_can_be_appended_to(name, tmp_path):
     out = shutil.copytree(STORED / name, tmp_path / "results")
     settings = {key: manifest(out)["settings"][key] for key in ("probe", "dtype")}
@@ -55,7 +58,7 @@ def test_a_stored_run_can_be_appended_to(name, tmp_path):
     assert sa.score(out, ["It rain."]) == sa.score(STORED / name, ["It rain."])
 
 
-@pytest.mark.parametrize("name", RESULTS[:-1])
+@pytest.mark.parametrize("name", PROBE_RESULTS)
 def test_stored_probes_give_their_stored_predictions(name):
     folder = STORED / name
     saved = matching(pq.read_table(folder / "predictions.parquet"), analysis="detection")
@@ -63,10 +66,17 @@ def test_stored_probes_give_their_stored_predictions(name):
     assert scored == pytest.approx(saved["probability"].to_pylist(), abs=1e-5)
 
 
+def test_stored_pairs_give_their_stored_preferences(tmp_path):
+    stored = STORED / "preference-results-1"
+    (model,) = manifest(stored)["encoders"]
+    out = sa.prefer(model, data=STORED / "anomaly-dataset-1-imported", out=tmp_path / "out")
+    assert result_rows(out) == result_rows(stored)
+
+
 def test_stored_results_are_reported(tmp_path):
     page = sa.report([STORED / name for name in RESULTS], out=tmp_path)
     for name in RESULTS:
-        first = result_rows(STORED / name, metric="accuracy")[0]
+        first = result_rows(STORED / name, metric="auc" if "preference" in name else "accuracy")[0]
         assert f"{100 * first['value']:.1f} <small>" in page.read_text(encoding="utf-8")
 
 

@@ -249,13 +249,19 @@ def test_every_config_of_a_benchmark_is_imported_and_can_be_published(hub, tmp_p
         card += f"- config_name: {language}\n  data_files: {language}/data.tsv\n"
         files[f"{language}/data.tsv"] = f"sen\twrong_sen\tphenomenon\nOk.\t{bad}\tSV-#\n".encode()
     hub.repositories["dataset", "lab/multi"] = Repository(
-        files | {"README.md": f"{card}---".encode()}
+        files=files | {"README.md": f"{card}---".encode()}
     )
     one = sa.import_pairs("lab/multi:deu", out=tmp_path / "one")
     assert list(manifest(one, "build.json")["configs"]) == ["SV-#"]
     sa.publish(sa.import_pairs("lab/multi", out=tmp_path / "all"), "lab/mine")
     (rows,) = datasets.load_dataset("lab/mine", "deu_SV-#").values()
     assert list(rows["sentence"]) == ["Ok.", "Es sind."]
+    files = {
+        f"{code}/agrmt.txt": f"True\t{code} a\nFalse\t{code} b".encode() for code in ("de", "fr")
+    }
+    hub.repositories["dataset", "lab/clams"] = Repository(files=files)
+    clams = sa.import_pairs("lab/clams", out=tmp_path / "clams")
+    assert list(manifest(clams, "build.json")["configs"]) == ["de_agrmt", "fr_agrmt"]
 
 
 def test_a_corpus_is_checked_first_and_only_its_split_is_fetched(hub, dataset, monkeypatch):

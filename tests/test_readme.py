@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from stress_support import save_classifier
+from stress_support import save_classifier, write_jsonl
 from support import ROOT, SENTENCES, result_rows
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
@@ -20,7 +20,11 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
     (tmp_path / "mnli.jsonl").write_text("\n".join(records))
     assert cli("build", "--max-pairs", 150)[0] == 0  # What `make demo` leaves.
     (tmp_path / "sentences.txt").write_text(SENTENCES[0])
+    pairs = [{"sentence_good": text, "sentence_bad": text[::-1]} for text in SENTENCES[-20:]]
+    write_jsonl(tmp_path / "passive.jsonl", pairs)
     stand_ins = {
+        "nyu-mll/blimp:passive_1": "passive.jsonl",
+        "openai-community/gpt2": tiny_model("gpt2"),
         "nyu-mll/multi_nli": "mnli.jsonl",
         "FacebookAI/roberta-base": tiny_model(),
         "cross-encoder/nli-MiniLM2-L6-H768": save_classifier(tmp_path / "nli"),
@@ -41,7 +45,8 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
                 subprocess.run(["make", "--dry-run", "-C", ROOT, *words], check=True)
             else:
                 assert program in ("source", "pip"), f"this test does not know {program}"
-    assert result_rows("results", analysis="detection")
+    assert result_rows("results", analysis="test_set")
+    assert result_rows("preference_results", metric="pair_accuracy")
     assert result_rows("stress_results", test="negation")
 
 

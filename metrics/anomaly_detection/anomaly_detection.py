@@ -37,6 +37,11 @@ Returns:
 _CONFIGS = ("default", "transfer", "scores", "pairs")
 
 
+def _id_text(value):
+    """An id may be a number, also in a tensor."""
+    return None if value is None else str(value.item() if hasattr(value, "item") else value)
+
+
 class AnomalyDetection(evaluate.Metric):
     def __init__(self, *args, **kwargs):
         # On disk, runs at the same time would collide on one cache file.
@@ -63,10 +68,7 @@ class AnomalyDetection(evaluate.Metric):
     def add_batch(self, *, predictions=None, references=None, **tasks):
         """Check a batch, and keep it for `compute`."""
         if tasks.get("pair_id") is not None:
-            # A tensor's items would print as "tensor(1)".
-            ids = tasks["pair_id"]
-            ids = ids.tolist() if hasattr(ids, "tolist") else ids
-            tasks["pair_id"] = [None if value is None else str(value) for value in ids]
+            tasks["pair_id"] = list(map(_id_text, tasks["pair_id"]))
         if self.config_name in ("scores", "pairs"):
             predictions = checked_scores(predictions)
         else:
@@ -78,9 +80,10 @@ class AnomalyDetection(evaluate.Metric):
         )
 
     def add(self, *, prediction=None, reference=None, **tasks):
-        """Check one row, and keep it for `compute`."""
-        rows = {name: [value] for name, value in tasks.items()}
-        self.add_batch(predictions=[prediction], references=[reference], **rows)
+        """Keep one row for `compute`."""
+        if "pair_id" in tasks:
+            tasks["pair_id"] = _id_text(tasks["pair_id"])
+        super().add(prediction=prediction, reference=reference, **tasks)
 
     def _compute(self, predictions, references, zero_division=None, **tasks):
         return fill_undefined(self._figures(predictions, references, tasks), zero_division)

@@ -69,8 +69,8 @@ def test_a_rule_gets_splits_content_words_and_the_card_in_any_process(folder, cl
     assert [spawned["prep_last", s] for s in ("train", "test")] == [
         rows["prep_last", s] for s in ("train", "test")
     ]
-    shown = cli("perturb", "In the park, a dog runs.", *options[:2])[1]
-    assert "prep_last    The park in, a dog runs." in shown
+    shown = cli("perturb", "In the park, he saw a dog.", *options[:2])[1]
+    assert "prep_last    The park in, he saw a dog." in shown
 
 
 @pytest.mark.parametrize(

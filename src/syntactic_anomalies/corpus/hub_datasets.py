@@ -25,11 +25,18 @@ def read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) ->
     ]
 
 
-def hub_configs(repo_id: str) -> list[str]:
+def hub_parts(repo_id: str) -> list[str]:
+    """A source for each config. Text files come as a folder, since datasets would join them."""
     import datasets
+    from huggingface_hub import snapshot_download
 
     with explaining_hub_failures("dataset", repo_id):
-        return datasets.get_dataset_config_names(repo_id)
+        configs = datasets.get_dataset_config_names(repo_id)
+        if len(configs) > 1:
+            return [f"{repo_id}:{name}" for name in configs]
+        if _builder(repo_id, None, ()).info.builder_name == "text":
+            return [snapshot_download(repo_id, repo_type="dataset", allow_patterns="*.txt")]
+    return [repo_id]
 
 
 def hub_fingerprint(repo_id: str, config: str | None) -> str:

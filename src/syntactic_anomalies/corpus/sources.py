@@ -16,7 +16,7 @@ from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import files
-from syntactic_anomalies.corpus.hub_datasets import hub_configs, hub_fingerprint, read_hub_dataset
+from syntactic_anomalies.corpus.hub_datasets import hub_fingerprint, hub_parts, read_hub_dataset
 from syntactic_anomalies.corpus.table import Table
 
 Sources = PathLike | Iterable[PathLike] | None
@@ -59,8 +59,7 @@ def with_every_config(sources: Sequence[str]) -> list[str]:
     spelt = []
     for source in dict.fromkeys(sources):
         names_none = not Path(source).expanduser().exists() and _locate(source) == (source, None)
-        configs = hub_configs(source) if names_none else []
-        spelt += [f"{source}:{name}" for name in configs] if len(configs) > 1 else [source]
+        spelt += hub_parts(source) if names_none else [source]
     return spelt
 
 

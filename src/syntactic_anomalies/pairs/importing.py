@@ -122,7 +122,8 @@ def _named(
     clash = len(set(tasks.values())) < len(tasks)
     for (source, cell), name in tasks.items():
         if clash and not (shared_tasks and cell):
-            tasks[source, cell] = f"{labels[source]}_{name}" if cell else labels[source]
+            is_named = not cell and labels[source].endswith(name)
+            tasks[source, cell] = labels[source] if is_named else f"{labels[source]}_{name}"
     names = _config_names(list(dict.fromkeys(tasks.values())), note)
     return [pair._replace(task=names[tasks[source, pair.task]]) for source, pair in own]
 

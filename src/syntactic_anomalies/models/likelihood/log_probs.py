@@ -62,7 +62,11 @@ class LogProbs(Extractor[str, str]):
         if isinstance(self._scorer, CausalScorer):
             scores = self._scorer.log_probs(ids)
         else:
-            scores = self._scorer.log_probs(ids, units)
+            # Funnel gives its first token a type of its own. All sentences of a length agree.
+            types = self._model.inputs(batch[:1], **self._options).get("token_type_ids")
+            scores = self._scorer.log_probs(
+                ids, units, None if types is None else types[0].tolist()
+            )
         return [np.fromiter(scores, object, len(scores))]
 
     def tokens(self, sentences: Sequence[str]) -> Iterator[Tokens]:

@@ -26,7 +26,10 @@ class MaskedScorer:
             )
 
     def log_probs(
-        self, sentences: Sequence[Sequence[int]], words: Sequence[Sequence[int | None]]
+        self,
+        sentences: Sequence[Sequence[int]],
+        words: Sequence[Sequence[int | None]],
+        token_types: Sequence[int] | None,
     ) -> list[np.ndarray]:
         """The sentences have one length. `words` numbers the word of each token.
 
@@ -42,6 +45,8 @@ class MaskedScorer:
             queries = [Query(n, c[1], t) for n, c in enumerate(copies) for t in tokens_of[c]]
             ids = self._model.token_tensor([ids for ids, _ in copies])
             inputs = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+            if token_types:
+                inputs["token_type_ids"] = ids.new_tensor([token_types] * len(copies))
             found = zip(queries, self._head.log_probs(inputs, queries), strict=True)
             return {(copies[query.row], query.token): nats for query, nats in found}
 
