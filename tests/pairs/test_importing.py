@@ -68,6 +68,12 @@ def test_clams_pairs_each_false_line_with_the_true_one_above(imported, tmp_path)
     assert pairs_in(out) == {"agrmt": [("dogs bark", "dogs barking"), ("dogs bark", "dogs barks")]}
 
 
+def test_labelled_sentences_that_are_no_pairs_are_refused(imported, tmp_path):
+    rows = [(n < 10, f"This is line {n}") for n in range(20)]
+    with pytest.raises(sa.InputError, match="do not come in pairs"):
+        imported(write(tmp_path / "sorted.tsv", None, rows, "\t"))
+
+
 def test_two_languages_never_share_a_config(imported, tmp_path):
     header = ("sen", "wrong_sen", "phenomenon", "lang")
     for language, pair in zip(("eng", "deu"), PAIRS, strict=True):
@@ -86,7 +92,8 @@ def test_the_text_is_kept_exactly(name, imported, tmp_path):
     path = write(tmp_path / name, ("x", "y"), UNTIDY, "\t" if name == "a.tsv" else ",")
     if name == "a.jsonl":
         path.write_text("\n".join(json.dumps({"x": x, "y": y}) for x, y in UNTIDY))
-    assert pairs_in(imported(path, good="x", bad="y")) == {"a": sorted(UNTIDY)}
+    with pytest.warns(UserWarning, match="1 sentences start or end with a space"):
+        assert pairs_in(imported(path, good="x", bad="y")) == {"a": sorted(UNTIDY)}
 
 
 def test_every_row_is_kept_or_counted(cli, tmp_path):
@@ -98,6 +105,13 @@ def test_every_row_is_kept_or_counted(cli, tmp_path):
     assert about["imported"] == {"pairs": 4, "identical_halves": 1, "repeated": 1}
     ids = {row["pair_id"] for rows in stored_rows(tmp_path / "out").values() for row in rows}
     assert len(ids) == 4 and "- 'no'" in (tmp_path / "out/README.md").read_text()
+
+
+def test_text_that_cannot_be_stored_is_counted(imported, tmp_path):
+    rows = [PAIRS[0], ("It is.", "It \ud83d."), ("It is.", "It " * 7000)]
+    (tmp_path / "t.jsonl").write_text("\n".join(json.dumps({"good": a, "bad": b}) for a, b in rows))
+    with pytest.warns(UserWarning, match="Left out 2 rows: .*not valid Unicode.*over 20,000"):
+        assert pairs_in(imported(tmp_path / "t.jsonl")) == {"t": PAIRS[:1]}
 
 
 def test_a_task_name_stays_text_and_inside_the_folder(imported, tmp_path):

@@ -7,7 +7,10 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 
 
-@pytest.mark.parametrize("name", [name for name in ANALYSES if name != "detection"])
+# test_preference.py runs the last two alone, as the full run has neither.
+@pytest.mark.parametrize(
+    "name", [n for n in ANALYSES if n not in ("detection", "preference", "test_set")]
+)
 def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     name, full_run, dataset, tiny_model, tmp_path, monkeypatch
 ):
@@ -19,7 +22,8 @@ def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     out = sa.probe(
         encoders, data=dataset, probe="logreg", analysis=name, out=tmp_path / "out", **options
     )
-    assert {row["analysis"] for row in result_rows(out)} == {"detection", name}
+    beside = {"preference"} if name == "surprisal" else set()
+    assert {row["analysis"] for row in result_rows(out)} == {"detection", name, *beside}
     if name != "comparison":  # It averages over the seeds, of which the full run has two.
         expected = result_rows(full_run, analysis=name, seed=0)
         assert all(row in expected for row in result_rows(out, analysis=name))

@@ -33,6 +33,7 @@ def test_every_analysis_has_rows_that_their_fields_identify(full_run):
         "description_length",
         "surface_baseline",
         "surprisal",
+        "preference",
         "comparison",
     }
     assert len({tuple(row.values())[:-4] for row in rows}) == len(rows)
@@ -59,7 +60,7 @@ def test_intervals_are_those_of_scipys_bootstrap_over_the_saved_pairs(full_run):
 
 def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
     transfer, scores = (
-        evaluate.load(sa.metric_path("anomaly_detection"), c) for c in ("transfer", "scores")
+        evaluate.load(sa.metric_path("anomaly_detection"), c) for c in ("transfer", "pairs")
     )
     which = {"analysis": "transfer", "seed": 1, "encoder": "bow"}
     saved = matching(pq.read_table(full_run / "predictions.parquet"), **which).to_pandas()
@@ -71,14 +72,14 @@ def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
     )
     for (source, target), cell in saved.groupby(["train", "test"]):
         metrics = expected[source][target] | scores.compute(
-            predictions=cell.probability, references=cell.label
+            predictions=cell.logit, references=cell.label, pair_id=cell.pair_id
         )
         stored = {
             row["metric"]: row["value"]
             for row in result_rows(full_run, train=source, test=target, **which)
             if row["metric"] != "p_value"
         }
-        names = ("accuracy", "detection_rate", "auc", "transfer_rate")
+        names = ("accuracy", "pair_accuracy", "detection_rate", "auc", "transfer_rate")
         assert stored == {name: metrics[name] for name in names if metrics[name] is not None}
 
 

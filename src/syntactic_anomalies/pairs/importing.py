@@ -75,7 +75,7 @@ def import_pairs(
         "identical_halves": sum(pair.good == pair.bad for pair in kept),
         "repeated": len(kept) - len(set(kept)),
     }
-    notes += _notes_on(counts, tables)
+    notes += _notes_on(kept, counts, tables)
     for note in notes:
         warnings.warn(note, InputWarning, stacklevel=3)
 
@@ -154,7 +154,9 @@ def _config_names(tasks: Sequence[str], note: Note) -> dict[str, str]:
     return names
 
 
-def _notes_on(counts: dict[str, int], tables: Sequence[Table]) -> list[str]:
+def _notes_on(
+    pairs: Sequence[TablePair], counts: dict[str, int], tables: Sequence[Table]
+) -> list[str]:
     notes = []
     if counts["identical_halves"]:
         notes.append(
@@ -163,6 +165,10 @@ def _notes_on(counts: dict[str, int], tables: Sequence[Table]) -> list[str]:
         )
     if counts["repeated"]:
         notes.append(f"{counts['repeated']:,} pairs repeat an earlier one. They are kept.")
+    if spaced := sum(half != half.strip() for pair in pairs for half in pair[:2]):
+        notes.append(
+            f"{spaced:,} sentences start or end with a space. It is kept, and can change a score."
+        )
     if len({table.source for table in tables}) < len(tables):
         notes.append("The splits of the source were joined, and the pairs were split anew.")
     return notes

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
@@ -33,7 +34,8 @@ _KNOWN = (
     PairColumns("good_sentence", "bad_sentence", "task"),
     PairColumns("grammatical", "ungrammatical", "task"),
 )
-_CLAMS_LINE = re.compile(r"(true|false)\t(.*)", re.I | re.S)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CLAMS_LINE = re.compile(r" *(true|false) *\t(.*)", re.I | re.S)
 
 
 def read_pairs(
@@ -43,6 +45,11 @@ def read_pairs(
     if not given.good and (marked := _clams_rows(table)):
         if given.task:
             raise InputError(f"{table.origin} is in CLAMS's format, which has no --task column.")
+        if sum(one and other for (one, _), (other, _) in pairwise(marked)) > 1 + len(marked) / 10:
+            raise InputError(
+                f"{table.origin} has True and False sentences that do not come in pairs. Put each "
+                "False one below its True one, or the two in columns for --good and --bad."
+            )
         pairs, columns = list(_clams_pairs(marked, dropped)), PairColumns()
     else:
         columns = _headers(table, given)
@@ -51,7 +58,10 @@ def read_pairs(
             pairs = _by_language(pairs, table.texts(header))
     whole = [pair for pair in pairs if pair.good.strip() and pair.bad.strip()]
     dropped["a half is empty"] += len(pairs) - len(whole)
-    return whole, columns
+    # JSON can spell half of a surrogate pair, which no file of ours can hold.
+    storable = [pair for pair in whole if not _SURROGATE.search("".join(pair))]
+    dropped["the text is not valid Unicode"] += len(whole) - len(storable)
+    return storable, columns
 
 
 def _headers(table: Table, given: PairColumns) -> PairColumns:

@@ -17,7 +17,7 @@ from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import local_file, local_folder
 
-_UNSAFE_IN_A_PATH = re.compile(r"[^\w-]")
+_UNSAFE_IN_A_PATH = re.compile(r"[^\w-]", re.ASCII)
 
 Configs = Mapping[str, Mapping[str, pa.Table]]
 """Rows by config, then by split."""

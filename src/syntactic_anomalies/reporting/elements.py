@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from syntactic_anomalies.corpus.words import differing_spans
+from syntactic_anomalies.corpus.words import new_spans
 from syntactic_anomalies.results.measurements import Measurement
 
 PAIRS_LEGEND = (
@@ -111,4 +111,4 @@ def listing(items: Iterable[str]) -> str:
 
 def marked_edit(before: str, after: str) -> Marked:
     """`after`, with the words marked that are new or have moved."""
-    return Marked(after, differing_spans(before, after)[1])
+    return Marked(after, new_spans(before, after))
