@@ -73,7 +73,8 @@ def study_own_head(study: Study, plan: Plan, ref: ModelRef, specs: Sequence[Prob
         (method,) = choose_methods([ref], None)
         study.language_model = load_language_model(ref, method, study.processes)
     except NoHead as error:
-        study.log.note(f"There is no preference of {ref.name} to set beside its probes. {error}")
+        cause = error if ref.tokenizer else "It has no causal or masked language-model head."
+        study.log.note(f"There is no preference of {ref.name} to set beside its probes. {cause}")
         return
     for analysis in analyses:
         analysis.run(study, specs)
