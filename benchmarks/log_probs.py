@@ -39,6 +39,8 @@ def by_minicons(name, method, device):
         model = scorer.IncrementalLMScorer(name, str(device))
         return partial(model.sequence_score, bos_token=True, **total)
     model = scorer.MaskedLMScorer(name, str(device))
+    # minicons calls the tokenizer by a name that transformers 5 dropped.
+    model.tokenizer.batch_encode_plus = model.tokenizer
     return partial(model.sequence_score, PLL_metric="within_word_l2r", **total)
 
 
