@@ -69,10 +69,9 @@ def compare(name, method, sentences, sizes):
 
 
 def memory(name):
-    peaks = [
-        timed_process(sys.executable, "-c", MEMORY, name, SAMPLE, words)[1] for words in (5, 350)
-    ]
-    print(f"{name}: the process peaks at {peaks[0]:.2f} GB on 5 words, {peaks[1]:.2f} GB on 350")
+    for words in (5, 350):
+        seconds, peak, _ = timed_process(sys.executable, "-c", MEMORY, name, SAMPLE, words)
+        print(f"{name}, {words} words: {seconds:.0f} s, and the process peaks at {peak:.2f} GB")
 
 
 def main():

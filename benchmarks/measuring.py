@@ -10,6 +10,15 @@ from pathlib import Path
 
 CLI = [sys.executable, "-m", "syntactic_anomalies"]
 
+# On Linux a process inherits its parent's peak memory, so a small process starts the command.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stderr=subprocess.STDOUT, check=True)
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - start, peak, file=sys.stderr)
+"""
+
 
 def arguments(description, **options):
     """`options` are given by their defaults. One without a default is required."""
@@ -45,20 +54,16 @@ def timed(work, *values, **options):
 
 def timed_process(*command, **environment):
     """Seconds, the peak resident memory of its largest process in GB, and what it printed."""
-    start = time.perf_counter()
-    process = subprocess.Popen(
-        [str(word) for word in command],
+    process = subprocess.run(
+        [sys.executable, "-c", MEASURE, *map(str, command)],
         env=os.environ | {name: str(value) for name, value in environment.items()},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
+        capture_output=True,
         text=True,
     )
-    printed = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(printed)
-    peak_bytes = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return time.perf_counter() - start, peak_bytes / 1e9, printed
+    if process.returncode:
+        sys.exit(process.stdout + process.stderr)
+    seconds, peak = map(float, process.stderr.split())
+    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, process.stdout
 
 
 def empty_cache(scratch):
