@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CLI := $(BIN)/syntactic-anomalies
+PYTEST := $(BIN)/pytest --numprocesses 2 --dist loadfile
 INSTALLED := .venv/.installed
 OLD_DATASETS := .venv/datasets-3.6
 
@@ -12,7 +13,7 @@ MINICONS := .venv/minicons
 BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
-.PHONY: demo test lint bench results
+.PHONY: demo test test-all lint bench results
 
 demo: $(INSTALLED)
 	$(CLI) setup --no-wordnet
@@ -21,7 +22,10 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED) $(OLD_DATASETS)
 	$(CLI) setup
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(PYTEST) -m "not slow"
+
+test-all: test
+	$(PYTEST) -m slow
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -89,6 +89,7 @@ def pytest_configure(config):
         os.environ[f"HF_{name}_CACHE"] = str(Path(scratch.name) / name.lower())
     os.environ["HF_UPDATE_DOWNLOAD_COUNTS"] = "0"
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    os.environ.pop("HF_HUB_DISABLE_PROGRESS_BARS", None)  # Some tests read the progress lines.
 
 
 @pytest.fixture(scope="session")

@@ -70,6 +70,7 @@ print(json.dumps({
 """
 
 
+@pytest.mark.slow
 def test_datasets_and_metrics_load_by_id_without_this_package(hub, dataset, tmp_path):
     sa.publish(dataset, "lab/pairs")
     sa.publish(sa.stress.build(config="negation", out=tmp_path / "stress"), "lab/stress")
@@ -128,6 +129,7 @@ print(json.dumps([sa.score("lab/probes", [sys.argv[1]], encoder="bow"), errors])
 """
 
 
+@pytest.mark.slow
 def test_probes_and_corpora_load_by_id_and_unknown_ids_are_explained(
     hub, full_run, dataset, tmp_path
 ):

@@ -13,6 +13,7 @@ from support import ROOT, SENTENCES, result_rows
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 
 
+@pytest.mark.slow
 def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "trainer").symlink_to(ROOT / "trainer")

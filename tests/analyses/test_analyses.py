@@ -134,6 +134,7 @@ def test_permuted_labels_give_chance(probe):
     assert value(study, seed=None) == pytest.approx(0.5, abs=0.05)
 
 
+@pytest.mark.slow
 def test_the_permuted_labels_interval_covers_chance_in_sound_runs():
     study = planted.study(task(MOD, 40, 150))
     permuted_labels.run(study, [spec({MOD: AXES[0] / 2}, seed=seed) for seed in range(20)])

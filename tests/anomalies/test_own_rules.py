@@ -50,6 +50,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_a_rule_gets_splits_content_words_and_the_card_in_any_process(folder, cli):
     options = ["--anomaly", "python:rules.py:prep_last", "--anomaly", "verb_ob"]
     assert cli("build", "text.txt", *options, "--out", "one")[0] == 0

@@ -64,6 +64,7 @@ def test_a_masked_model_gives_a_plain_loops_scores(architecture, tmp_path):
         np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
+@pytest.mark.slow
 def test_real_models_give_a_plain_loops_scores():
     name = "distilbert/distilbert-base-uncased"
     model = transformers.AutoModelForMaskedLM.from_pretrained(name)

@@ -49,6 +49,7 @@ def test_batched_vectors_equal_plain_ones_alone_at_every_layer(tiny_model, archi
 @pytest.mark.parametrize(
     "name", ["distilbert/distilbert-base-uncased", "distilbert/distilgpt2", "google-t5/t5-small"]
 )
+@pytest.mark.slow
 def test_real_models(name):
     expected = np.array([layers[-1].mean(0) for layers in hidden_states(name, TEXTS[:4])])
     np.testing.assert_allclose(sa.encode(TEXTS[:4], name, **EXACT), expected, atol=1e-3)

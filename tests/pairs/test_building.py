@@ -73,6 +73,7 @@ def test_invariants_hold_for_any_seed(tmp_path_factory, seed):
     check_invariants(sa.build(corpus(folder, sentences), seed=seed, out=folder / "out"))
 
 
+@pytest.mark.slow
 def test_multinli_premises(shared, tmp_path):
     source = shared / "data/multinli/train.jsonl"
     folder = sa.build(source, column="premise", max_pairs=150, out=tmp_path / "out")
@@ -94,6 +95,7 @@ def test_a_rebuilt_folder_is_not_served_stale(tmp_path):
         assert datasets.load_dataset(str(folder), "mod_noun")["train"][0]["sentence"] in part
 
 
+@pytest.mark.slow
 def test_rows_ignore_row_order_duplicates_hash_seed_and_processes(tmp_path):
     sentences = SENTENCES[: CHUNK + 60]
     first = sa.build(corpus(tmp_path, sentences), max_pairs=190, out=tmp_path / "a")

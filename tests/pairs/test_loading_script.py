@@ -61,6 +61,7 @@ print(json.dumps([{split: rows.to_list() for split, rows in found.items()} for f
 """
 
 
+@pytest.mark.slow
 def test_datasets_3_6_runs_the_script_and_loads_the_folder(corpus, tmp_path):
     old = ROOT / ".venv/datasets-3.6"
     if not old.is_dir():

@@ -13,6 +13,8 @@ from support import ROOT, manifest, result_rows, save_tiny_model
 
 import syntactic_anomalies as sa
 
+pytestmark = pytest.mark.slow
+
 LAUNCH = [sys.executable, "-m", "accelerate.commands.launch"]
 LAUNCH += ["--config_file", ROOT / "trainer/cpu_processes.yaml"]
 

@@ -83,6 +83,7 @@ def test_figures_are_the_metrics_on_the_saved_predictions(full_run):
         assert stored == {name: metrics[name] for name in names if metrics[name] is not None}
 
 
+@pytest.mark.slow
 def test_a_real_encoder_detects_what_a_bag_of_words_cannot(tmp_path, cli):
     model, out = "distilbert/distilbert-base-uncased", tmp_path / "results"
     dataset = sa.build(anomaly="verb_ob", max_pairs=400, out=tmp_path / "data")

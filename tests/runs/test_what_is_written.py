@@ -44,6 +44,7 @@ def test_every_kind_of_plot_is_valid_xml_whatever_its_names():
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+@pytest.mark.slow
 def test_a_full_disk_under_score_is_one_message(tmp_path):
     (tmp_path / "mine.txt").write_text("It rains.")
     command = [sys.executable, "-m", "syntactic_anomalies", "score", STORED / "probe-results-1"]

@@ -33,6 +33,7 @@ def test_the_metric_gives_auc_for_scores():
             metric.compute(predictions=wrong, references=[0, 1])
 
 
+@pytest.mark.slow
 def test_the_intervals_cover_about_95_percent_when_halves_are_correlated():
     rng, hits = np.random.default_rng(0), []
     true_auc = stats.norm.cdf(1 / np.sqrt(2 * 1.25))

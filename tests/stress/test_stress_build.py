@@ -54,6 +54,7 @@ def test_edited_rows_keep_their_label_and_one_sentence(stress_data):
     assert {row["label"] for row in stored["antonym", "nli_sample"]} == {2}
 
 
+@pytest.mark.slow
 def test_rows_depend_on_the_seed_and_not_on_order_or_hash_seed(stress_data, tmp_path):
     def texts(folder):
         rows = stored_rows(folder)

@@ -296,6 +296,7 @@ for name, config, rows in (("few", "original", 1), ("odd", "negation", 71)):
 """
 
 
+@pytest.mark.slow
 def test_two_processes_give_what_one_does(run, stress_data, tmp_path):
     model = save_classifier(tmp_path / "model")
     (tmp_path / "script.py").write_text(TWO_RUNS)
