@@ -16,6 +16,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.pairs import layout, script_config
+from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES
 
 
 @dataclass
@@ -25,6 +26,7 @@ class AnomalyConfig(script_config.BuildConfig):
     column: str | list[str] | None = None
     max_pairs: int | None = None
     max_edits: int | None = None
+    split_sizes: str | list[float] = DEFAULT_SIZES
     parser: str = DEFAULT_PARSER
     seed: int = 0
 

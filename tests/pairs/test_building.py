@@ -16,9 +16,10 @@ from support import SENTENCES, manifest, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Pair
-from syntactic_anomalies.pairs.candidates import Candidate, split_of
+from syntactic_anomalies.pairs.candidates import Candidate
 from syntactic_anomalies.pairs.collector import Collector
 from syntactic_anomalies.pairs.outcomes import CHUNK, Rules, Usable
+from syntactic_anomalies.pairs.split_sizes import read_split_sizes, split_of
 
 CONFIGS = {*PAPER_ANOMALIES, *(f"{name}_content_only" for name in PAPER_ANOMALIES), "clean"}
 
@@ -200,3 +201,32 @@ def test_a_later_format_is_refused_not_misread(tmp_path):
     (folder / "build.json").write_text(json.dumps(later))
     with pytest.raises(sa.InputError, match="format version 99"):
         sa.probe("bow", data=folder, out=tmp_path / "results")
+
+
+def test_a_larger_test_split_holds_the_default_one(tmp_path, cli):
+    records = [f"record {number}" for number in range(20_000)]
+    splits = [split_of(record, 0, (55, 7.5, 37.5)) for record in records]
+    shares = [splits.count(split) / 20_000 for split in ("train", "validation", "test")]
+    assert shares == pytest.approx([0.55, 0.075, 0.375], abs=0.01)
+    assert {s for r, s in zip(records, splits, strict=True) if split_of(r, 0) != "train"} == {
+        "test"
+    }
+
+    (corpus := tmp_path / "corpus.txt").write_text("\n".join(SENTENCES[:200]), encoding="utf-8")
+    out = tmp_path / "out"
+    assert cli("build", corpus, "--split-sizes", "50,0,50", "--out", out)[0] == 0
+    rows = stored_rows(out)
+    assert ("verb_ob", "validation") not in rows
+    assert len(rows["verb_ob", "test"]) > 0.6 * len(rows["verb_ob", "train"])
+    assert "50%, 0% and 50% of the records" in (out / "README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("sizes", ["60,10,30", "60/10/30", " 60%, 10%, 30%", (0.6, 0.1, 0.3)])
+def test_split_sizes_are_percentages_or_fractions(sizes):
+    assert read_split_sizes(sizes) == [60, 10, 30]
+
+
+@pytest.mark.parametrize("sizes", ["60,40", "60,10,20", "110,-10,0", "a,b,c", "", "nan,1,1", 80])
+def test_split_sizes_that_do_not_add_up_are_refused(sizes):
+    with pytest.raises(sa.InputError, match="add up to 100"):
+        sa.build(split_sizes=sizes)

@@ -9,8 +9,8 @@ import pytest
 from support import SENTENCES, result_rows, stored_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.pairs.candidates import split_of
 from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
+from syntactic_anomalies.pairs.split_sizes import split_of
 
 OPTIONS = {"probe": "logreg", "analysis": "detection"}
 

@@ -72,6 +72,9 @@ def build(
         int | None, Option(help="A seeded sample of this many pairs per anomaly, over all splits.")
     ] = None,
     max_edits: MaxEdits = None,
+    split_sizes: Annotated[
+        str, Option(help="The percentages of the records in train, validation and test.")
+    ] = "80,10,10",
     parser: options.Parser = DEFAULT_PARSER,
     seed: options.Seed = 0,
     num_proc: Annotated[int, Option(help="Processes that parse. The rows are the same.")] = 1,

@@ -24,6 +24,7 @@ from syntactic_anomalies.pairs.labelled_tables import holds_back_labels, normal_
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES, read_split_sizes
 from syntactic_anomalies.pairs.storage import Configs, write_dataset
 
 
@@ -36,6 +37,7 @@ def build(
     anomaly: AnomalySpec | Sequence[AnomalySpec] | Mapping[str, AnomalySpec] | None = None,
     max_pairs: int | None = None,
     max_edits: int | None = None,
+    split_sizes: str | Sequence[float] = DEFAULT_SIZES,
     parser: str = DEFAULT_PARSER,
     seed: int = 0,
     num_proc: int = 1,
@@ -49,6 +51,7 @@ def build(
     """
     out = Path(out).expanduser()
     check_positive(max_pairs=max_pairs, num_proc=num_proc)
+    sizes = read_split_sizes(split_sizes)
     anomalies = resolve_anomalies(anomaly) or resolve_anomalies(PAPER_ANOMALIES)
     options = ReadOptions(**reading)
     rules = Rules(anomalies, parser, max_edits, seed, options.lower_case)
@@ -58,7 +61,7 @@ def build(
     tables = read_tables(sources or SAMPLE, options, as_list(split))
     notes: list[str] = []
     normal, not_normal = _normal_text(tables, columns, notes.append)
-    candidates = collect_candidates(normal, columns, seed, options.lower_case)
+    candidates = collect_candidates(normal, columns, seed, options.lower_case, sizes)
     sample = [candidate.text for candidate in candidates.ordered[:SAMPLE_SIZE]]
     check_english(sample, "The corpus")
     release = parser_release(parser)
@@ -87,6 +90,7 @@ def build(
         },
         "max_pairs": max_pairs,
         "max_edits": max_edits,
+        "split_sizes": sizes,
         "lower_case": options.lower_case,
         "records": candidates.records,
         "not_labelled_normal": not_normal,
@@ -157,7 +161,8 @@ def _ranked(counts: Counter[str]) -> dict[str, int]:
 
 
 def _examples(configs: Configs, name: str) -> list[tuple[Any, Any]]:
-    pairs = Pairs.from_table(name, configs[name]["train"][:4])
+    rows = next(filter(len, configs[name].values()), configs[name]["train"])
+    pairs = Pairs.from_table(name, rows[:4])
     return list(zip(*(pairs.sentences[rows] for rows in pairs.halves), strict=True))
 
 

@@ -11,6 +11,7 @@ from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import Table, identity, split_sentences
 from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
+from syntactic_anomalies.pairs.split_sizes import split_of
 
 
 class Candidate(NamedTuple):
@@ -29,13 +30,12 @@ class Candidates:
     """How many `sentences` have one, and in how many `groups`."""
 
 
-def split_of(record: str, seed: int) -> str:
-    tenth = int(digest(seed, "split", identity(record)), 16) % 10
-    return {8: "validation", 9: "test"}.get(tenth, "train")
-
-
 def collect_candidates(
-    tables: Sequence[Table], columns: Sequence[str], seed: int, lower_case: bool
+    tables: Sequence[Table],
+    columns: Sequence[str],
+    seed: int,
+    lower_case: bool,
+    split_sizes: Sequence[float],
 ) -> Candidates:
     found = Candidates()
     # Among duplicates the least of these tuples wins, so that row order cannot matter.
@@ -47,7 +47,7 @@ def collect_candidates(
                 continue
             found.records += 1
             anchor = next(filter(None, cells))
-            split, tiebreak = split_of(anchor, seed), digest(identity(anchor))
+            split, tiebreak = split_of(anchor, seed, split_sizes), digest(identity(anchor))
             for position, cell in enumerate(cells):
                 for sentence in split_sentences(cell, lower_case=lower_case):
                     key = digest(identity(sentence))[:16]
