@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 
 _MODULES = {
     "InputError": "core.errors",
+    "ProbeCallback": "runs.callback",
     "ProbeTrainer": "runs.trainer",
     "Replace": "anomalies.sites",
     "Skip": "anomalies.sites",
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.pairs.importing import import_pairs as import_pairs
     from syntactic_anomalies.pairs.outcomes import perturb as perturb
     from syntactic_anomalies.results.storage import load_results as load_results
+    from syntactic_anomalies.runs.callback import ProbeCallback as ProbeCallback
     from syntactic_anomalies.runs.prefer import prefer as prefer
     from syntactic_anomalies.runs.probe import probe as probe
     from syntactic_anomalies.runs.report import report as report

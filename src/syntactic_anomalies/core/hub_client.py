@@ -3,12 +3,16 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from syntactic_anomalies.core.errors import ForeignFolder, InputError, first_line
 from syntactic_anomalies.core.folders import PathLike
 
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
+MODEL_CONFIGS = ("config.json", "modules.json", "adapter_config.json")
+"""A folder or repository with a model has at least one of these."""
 
 # `publish` puts one of these in each repository.
 _MANIFESTS = {"dataset": "build.json", "model": "run.json"}
@@ -50,7 +54,7 @@ def local_file(source: PathLike, repo_type: str, folder: Path, name: str) -> Pat
     return folder / name
 
 
-def optional_model_file(source: str, name: str) -> Path | None:
+def optional_model_file(source: str, name: str, **hub_options: Any) -> Path | None:
     """None if the model has no such file. transformers says so too when the Hub is only busy."""
     if Path(source).is_dir():
         return Path(source, name) if Path(source, name).is_file() else None
@@ -58,14 +62,15 @@ def optional_model_file(source: str, name: str) -> Path | None:
     from huggingface_hub.errors import LocalEntryNotFoundError, RemoteEntryNotFoundError
 
     try:
-        return Path(hf_hub_download(source, name))
+        return Path(hf_hub_download(source, name, **hub_options))
     except RemoteEntryNotFoundError:
         return None
     except LocalEntryNotFoundError as error:
         # The cache records which files are missing. With no Hub to ask, a cached model is whole.
-        is_offline = _status(error) is None and try_to_load_from_cache(source, "config.json")
+        cached: Any = partial(try_to_load_from_cache, source, **hub_options)
+        is_offline = _status(error) is None and any(map(cached, MODEL_CONFIGS))
         # A mirror's 404 comes as this error too.
-        if not _outage(error) or is_offline or try_to_load_from_cache(source, name):
+        if not _outage(error) or is_offline or cached(name):
             return None
         raise
 
@@ -125,10 +130,13 @@ def _cause(error: Exception, name: str) -> str:
         return f"It is no local path. {outage}"
     if _has_cause(error, "GatedRepoError") or "is a gated dataset" in text:
         return "It is gated. Ask for access on its Hub page, and log in with `hf auth login`."
+    if _has_cause(error, "RevisionNotFound"):
+        return "The repository has no such branch, tag or commit. Its Hub page lists them."
     is_mirrors_404 = _status(error) == 404 and not _has_cause(error, "RemoteEntryNotFound")
     if is_mirrors_404 or _has_cause(error, "RepositoryNotFound", "DatasetNotFound", "HFValidation"):
+        missing = "repository or revision" if "@" in name else "repository"
         return (
-            "It is no local path, and the Hub shows no such repository. Check the spelling of the "
+            f"It is no local path, and the Hub shows no such {missing}. Check the spelling of the "
             "Hub id, and if the repository is private, log in with `hf auth login`."
         )
     if _status(error) in (401, 403):

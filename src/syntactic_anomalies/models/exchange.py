@@ -1,15 +1,32 @@
 """Passing vectors between processes that share no disk, so that none is computed twice."""
 
+import shutil
 import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
 from syntactic_anomalies.core.folders import explaining_write_failures
+from syntactic_anomalies.core.paths import cache_folder
+from syntactic_anomalies.models.cache import SCRATCH
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.store import VectorStore
 
 _ROWS_PER_MESSAGE = 4096
+
+
+@contextmanager
+def shared_scratch(processes: ProcessGroup) -> Iterator[Path]:
+    """One path in the cache for all processes, which is deleted when they have left the block."""
+    folder = cache_folder("vectors") / (SCRATCH + processes.gather(uuid.uuid4().hex)[0])
+    try:
+        yield folder
+        processes.wait()
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def is_first_on_disk(folder: Path, processes: ProcessGroup) -> bool:

@@ -21,7 +21,7 @@ from syntactic_anomalies.models.cache import SCRATCH
 from syntactic_anomalies.models.compute.batching import halving, plan_batches, plan_runs
 from syntactic_anomalies.models.compute.cores import across_cores
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.exchange import exchange, is_first_on_disk
+from syntactic_anomalies.models.exchange import exchange, is_first_on_disk, shared_scratch
 from syntactic_anomalies.models.extractor import Extractor, Input, Output
 from syntactic_anomalies.models.store import VectorStore, text_keys
 
@@ -168,16 +168,24 @@ class StoredOutputs(Generic[Input, Output]):
 
 @contextmanager
 def open_outputs(
-    extractor: Extractor[Input, Output], processes: ProcessGroup, *, cache: bool = True
+    extractor: Extractor[Input, Output],
+    processes: ProcessGroup,
+    *,
+    cache: bool = True,
+    keep: bool = True,
 ) -> Iterator[StoredOutputs[Input, Output]]:
-    """The extractor's part of the cache, or else a scratch folder that is deleted afterwards."""
+    """The extractor's part of the cache, or else a scratch folder that is deleted afterwards.
+
+    Without `keep`, the processes share the work as they do in the cache, but nothing stays.
+    """
     root = cache_folder("vectors")
     # Popped, so that the block can free the model by deleting its own names for it.
     held = [extractor]
     del extractor
     if cache and held[0].fingerprint:
-        folder = root / f"v{_CACHE_VERSION}-{held[0].fingerprint}"
-        yield StoredOutputs(held.pop(), folder, processes)
+        own = root / f"v{_CACHE_VERSION}-{held[0].fingerprint}"
+        with nullcontext(own) if keep else shared_scratch(processes) as folder:
+            yield StoredOutputs(held.pop(), folder, processes)
         return
     # The cache's disk was checked for room. The system's temporary folder may be small.
     if cache:

@@ -3,15 +3,18 @@
 import copy
 import hashlib
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import torch
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.models import reading
+from syntactic_anomalies.models.adapters import adapter_details
 from syntactic_anomalies.models.backbone import depth_of, text_backbone, token_limit
 from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
+from syntactic_anomalies.models.files import revision_of
 from syntactic_anomalies.models.forward_checks import ForwardFailure, check_and_prepare
 from syntactic_anomalies.models.model import Head, Model
 from syntactic_anomalies.models.reference import ModelRef
@@ -47,6 +50,14 @@ def load_model(
     return model
 
 
+def without_head(model: Model) -> Model:
+    """The same weights in memory, as if they had been loaded for their vectors alone."""
+    details = dict(model.details)
+    if "sha256" in details:
+        details["sha256"] = _backbone_hash(model.backbone)
+    return replace(model, network=model.backbone, details=details)
+
+
 def weights_hash(network: torch.nn.Module, without: tuple[str, ...] = ()) -> str:
     """Hashes values and not names, since libraries rename tensors between versions."""
     hasher = hashlib.sha256()
@@ -54,6 +65,11 @@ def weights_hash(network: torch.nn.Module, without: tuple[str, ...] = ()) -> str
         if tensor.is_floating_point() and not name.startswith(without):
             hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
     return hasher.hexdigest()
+
+
+def _backbone_hash(backbone: torch.nn.Module) -> str:
+    """Without the pooler, so that a caller's model hashes the same as one read from disk."""
+    return weights_hash(backbone, ("pooler.",))
 
 
 def _callers_model(
@@ -85,7 +101,7 @@ def _read_model(
     ref: ModelRef, head: Head, device: torch.device, dtype: torch.dtype, random_seed: int | None
 ) -> Model:
     if head == "sentence_embedding":
-        network = _sentence_transformer(ref.source, dtype, random_seed)
+        network = _sentence_transformer(ref, dtype, random_seed)
         return _checked(ref, head, network, network.tokenizer, device, dtype)
     network, tokenizer = reading.read_pretrained(ref, head, dtype)
     if random_seed is not None:
@@ -117,10 +133,9 @@ def _checked(
     else:
         limit = token_limit(whole, backbone, tokenizer)
     network = backbone if head == "none" else network
-    details = {"revision": reading.revision_of(ref.source)}
+    details = {"revision": revision_of(ref)} | adapter_details(whole)
     if not any(weight.is_meta for weight in network.parameters()):
-        # Without the pooler, so that a caller's model hashes the same as one read from disk.
-        details["sha256"] = weights_hash(network, ("pooler.",) if head == "none" else ())
+        details["sha256"] = _backbone_hash(network) if head == "none" else weights_hash(network)
     model = Model(
         name=ref.name,
         network=network,
@@ -138,11 +153,10 @@ def _checked(
     return model
 
 
-def _sentence_transformer(source: str, dtype: torch.dtype, random_seed: int | None) -> Any:
-    network = reading.read_sentence_transformer(source, dtype)
+def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | None) -> Any:
+    network = reading.read_sentence_transformer(ref, dtype)
     if random_seed is not None:
-        trained = network[0].auto_model
-        trained.load_state_dict(_with_random_weights(trained, random_seed).state_dict())
+        network[0].model = _with_random_weights(network[0].auto_model, random_seed)
     network[0].register_forward_hook(_pool_in_float32)
     for module in list(network)[1:]:
         module.float()

@@ -53,10 +53,15 @@ class Model:
     @contextmanager
     def inference(self) -> Iterator[None]:
         """Run the network inside this."""
-        restoring = restoring_state(self.network) if self.caller_owned else nullcontext()
+        restoring = (
+            restoring_state(self.network, self.device) if self.caller_owned else nullcontext()
+        )
         with restoring, torch.no_grad(), without_tf32(self.device):
             if self.caller_owned:
                 self.network.eval()
+                # For mixed precision, accelerate wraps `forward`, which would round our numbers.
+                if plain := vars(self.network).get("_original_forward"):
+                    self.network.forward = plain
             yield
 
     @cached_property
@@ -79,6 +84,8 @@ class Model:
         settings = (*settings, self.token_limit, self.device.type)
         if not self.fast_kernels:
             settings += ("plain kernels",)
+        if adapter := self.details.get("adapter"):
+            settings += (adapter,)
         parts = [self.details["sha256"], config, vocabulary_of(self.tokenizer), settings]
         return digest(json.dumps(parts, sort_keys=True, default=str))
 

@@ -1,8 +1,7 @@
 """Reading a transformers model from a folder or the Hub. It never runs a model's own code."""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +9,9 @@ import torch
 import transformers
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.hub_client import explaining_hub_failures, optional_model_file
+from syntactic_anomalies.models.adapters import Adapter
 from syntactic_anomalies.models.backbone import text_backbone
+from syntactic_anomalies.models.files import model_file, reading, tokenizer_files
 from syntactic_anomalies.models.model import Head, NoHead
 from syntactic_anomalies.models.reference import ModelRef
 
@@ -28,8 +28,15 @@ def read_config(ref: ModelRef) -> Any:
     """The config alone, for checks that should come before any weights are read."""
     if ref.tokenizer is not None:
         return ref.source.config
-    with _reading(ref.source):
-        return transformers.AutoConfig.from_pretrained(ref.source, trust_remote_code=False)
+    adapter = Adapter.of(ref)
+    if adapter is None:
+        return _from_pretrained(transformers.AutoConfig, ref)
+    if own := model_file(ref, "config.json"):
+        return _from_pretrained(transformers.AutoConfig, ModelRef(ref.name, str(own)))
+    with adapter.reading_base():
+        config = _from_pretrained(transformers.AutoConfig, adapter.base)
+    adapter.describe(config)
+    return config
 
 
 def is_generative(ref: ModelRef) -> bool:
@@ -65,33 +72,24 @@ def sentence_transformer_modules(ref: ModelRef) -> list[str]:
     """The class names of its modules, or none if it is no sentence-transformers model."""
     if ref.tokenizer is not None:
         return []
-    with _reading(ref.source):
-        found = optional_model_file(ref.source, "modules.json")
+    with reading(ref):
+        found = model_file(ref, "modules.json")
         modules = json.loads(found.read_bytes()) if found else []
         return [module["type"].rpartition(".")[2] for module in modules]
 
 
 def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any, Any]:
     """The frozen network, on the CPU, and its tokenizer."""
-    source, config = ref.source, read_config(ref)
+    config, adapter = read_config(ref), Adapter.of(ref)
     # The weights come last, since they can take gigabytes to fetch.
-    kinds = _classes(source, config, head)
-    with _reading(source):
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
-    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
-        raise InputError(f"{source} has no tokenizer files. Save the tokenizer beside the model.")
+    kinds = _classes(ref.text, config, head, is_adapter=adapter is not None)
+    tokenizer = _read_tokenizer(ref, config, adapter)
     for kind in kinds:
-        with _reading(source):
-            network, report = kind.from_pretrained(
-                source, dtype=dtype, trust_remote_code=False, output_loading_info=True
-            )
-        if not (missing := _missing_weights(network, head, report["missing_keys"])):
+        network, fault = _read_weights(ref, kind, config, head, dtype, adapter)
+        if not fault:
             break
     else:
-        raise (InputError if head == "none" else NoHead)(
-            f"{source} lacks {len(missing)} of the weights that {type(network).__name__} needs, "
-            f"such as {missing[0]}. They would be random. Is it the right kind of model?"
-        )
+        raise (InputError if head == "none" else NoHead)(f"{fault} Is it the right kind of model?")
     text_config = getattr(network.config, "text_config", None) or network.config
     network.config.use_cache = text_config.use_cache = False
     if head == "classifier" and getattr(text_config, "pad_token_id", None) is None:
@@ -99,12 +97,18 @@ def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any,
     return network.eval().requires_grad_(False), tokenizer
 
 
-def read_sentence_transformer(source: str, dtype: torch.dtype) -> Any:
+def read_sentence_transformer(ref: ModelRef, dtype: torch.dtype) -> Any:
     from sentence_transformers import SentenceTransformer
 
-    with _reading(source):
+    Adapter.of(ref)  # Refuses the kinds that we cannot run.
+    with reading(ref):
         network = SentenceTransformer(
-            source, device="cpu", trust_remote_code=False, model_kwargs={"dtype": dtype}
+            ref.source,
+            device="cpu",
+            trust_remote_code=False,
+            model_kwargs={"dtype": dtype},
+            revision=ref.hub_options["revision"],
+            cache_folder=ref.downloads and str(ref.downloads),
         )
     return network.eval()
 
@@ -115,41 +119,71 @@ def drop_pooler(backbone: Any, head: Head) -> None:
         backbone.pooler = torch.nn.Identity()  # Some models call it without asking.
 
 
-def revision_of(source: Any) -> str | None:
-    """The commit that a Hub model was loaded from."""
-    from huggingface_hub import try_to_load_from_cache
-
-    if callable(source) or Path(source).exists():
-        return None
-    files = (try_to_load_from_cache(source, name) for name in ("config.json", "modules.json"))
-    return next((Path(file).parent.name for file in files if isinstance(file, str)), None)
+def _from_pretrained(kind: Any, ref: ModelRef, **options: Any) -> Any:
+    with reading(ref):
+        return kind.from_pretrained(
+            ref.source, trust_remote_code=False, **ref.hub_options, **options
+        )
 
 
-@contextmanager
-def _reading(source: str) -> Iterator[None]:
-    """Silence transformers' load reports, and explain its failures."""
-    logging = transformers.utils.logging
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    # Keep the bars of downloads, which are long, and drop the one for reading weights.
-    hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
-    try:
-        with explaining_hub_failures("model", source):
-            yield
-    finally:
-        logging.set_verbosity(verbosity)
-        logging.set_tqdm_hook(hook)
+def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> Any:
+    lack = InputError(f"{ref.text} has no tokenizer files. Save the tokenizer beside the model.")
+    is_folder = Path(ref.source).is_dir()
+    if is_folder and (files := tokenizer_files(Path(ref.source))):
+        ref = replace(ref, source=str(files[0].parent))
+    elif adapter and not model_file(ref, "tokenizer_config.json"):
+        ref = adapter.base
+    elif is_folder:
+        raise lack
+    tokenizer = _from_pretrained(transformers.AutoTokenizer, ref, config=config)
+    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise lack
+    return tokenizer
+
+
+def _read_weights(
+    ref: ModelRef, kind: Any, config: Any, head: Head, dtype: torch.dtype, adapter: Adapter | None
+) -> tuple[Any, str | None]:
+    """The network as one class, and why that class does not fit the weights, if it does not."""
+    options = {"dtype": dtype, "output_loading_info": True}
+    # Weights that are drawn at random must be the same each time, or the model's hash would vary.
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        if adapter:
+            with adapter.reading_base():
+                options |= {"config": config, "ignore_mismatched_sizes": True}
+                network, report = _from_pretrained(kind, adapter.base, **options)
+        else:
+            network, report = _from_pretrained(kind, ref, **options)
+        unread = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+        unread -= adapter.shapes.keys() if adapter else set()
+        drawn = {key: weight for key, weight in network.named_parameters() if key in unread}
+        name = type(network).__name__
+        if adapter and (unfit := adapter.add_to(network)):
+            return None, (
+                f"{len(unfit)} weights of the adapter {ref.text} do not fit {adapter.base.text} as "
+                f"a {name}, such as {unfit[0]}."
+            )
+    used_part = (text_backbone(network) if head == "none" else None) or network
+    drop_pooler(used_part, head)
+    used = set(map(id, used_part.parameters()))
+    if missing := [key for key, weight in drawn.items() if id(weight) in used]:
+        return None, (
+            f"{ref.text} lacks {len(missing)} of the weights that {name} needs, such as "
+            f"{missing[0]}. They would be random."
+        )
+    return network, None
 
 
 def _names_a_transformer(source: str) -> bool:
     return Path(source).is_dir() or not (source == "bow" or ":" in source or Path(source).exists())
 
 
-def _can_have(config: Any, head: Head) -> bool:
+def _can_have(config: Any, head: str) -> bool:
     return type(config) in getattr(transformers, _AUTO_CLASSES[head][0])._model_mapping
 
 
-def _classes(source: str, config: Any, head: Head) -> list[Any]:
+def _classes(source: str, config: Any, head: Head, is_adapter: bool) -> list[Any]:
     """What to load the weights as, best first."""
     if head != "none":
         name, wanted = _AUTO_CLASSES[head]
@@ -160,21 +194,18 @@ def _classes(source: str, config: Any, head: Head) -> list[Any]:
     saved: list[Any] = [getattr(transformers, name, None) for name in config.architectures or ()]
     saved = [kind for kind in saved if getattr(kind, "config_class", None) is type(config)][:1]
     # AutoModel gives a saved T5EncoderModel a random decoder, and takes any DPR for one kind.
-    kinds = saved + auto if saved and "Encoder" in saved[0].__name__ else auto + saved
+    # An adapter's weights are named as in the class that it was trained in.
+    saved_first = saved and (is_adapter or "Encoder" in saved[0].__name__)
+    kinds = saved + auto if saved_first else auto + saved
+    if is_adapter:  # Its config may not say which that was.
+        kinds += [
+            getattr(transformers, name)
+            for other, (name, _) in _AUTO_CLASSES.items()
+            if _can_have(config, other)
+        ]
     if not kinds:
         raise InputError(
             f"{source} does not say which class its {config.model_type} weights belong to. Load "
             "it yourself, and pass it with tokenizer=."
         )
     return kinds
-
-
-def _missing_weights(network: Any, head: Head, missing_keys: Any) -> list[str]:
-    used_part = (text_backbone(network) if head == "none" else None) or network
-    drop_pooler(used_part, head)
-    used = set(map(id, used_part.parameters()))
-    return [
-        key
-        for key, weight in network.named_parameters()
-        if key in missing_keys and id(weight) in used
-    ]

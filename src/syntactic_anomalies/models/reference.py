@@ -2,8 +2,11 @@
 
 import inspect
 import os
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from os.path import lexists
+from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core.arguments import as_list
@@ -12,7 +15,12 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 
 ModelSpec = PathLike | Callable[..., Any]
-"""A Hub id, a folder, `FAMILY:PATH`, a function, or a loaded transformers model."""
+"""A Hub id, a folder, `FAMILY:PATH`, a function, or a loaded transformers model.
+
+Text may start with `LABEL=`, and a Hub id may end in `@REVISION`.
+"""
+
+_FAMILY = re.compile(r"[a-z-]{2,}:\S")
 
 
 @dataclass(frozen=True)
@@ -20,9 +28,14 @@ class ModelRef:
     name: str
     """What results and messages call the model."""
     source: Any
-    """The text that names it, or the caller's own object."""
+    """The text that names it, without label or revision, or the caller's own object."""
     tokenizer: Any = None
     """Set only for a transformers model that the caller has loaded."""
+    revision: str | None = None
+    commit: str | None = None
+    """What `revision` pointed to when a sweep listed it."""
+    downloads: Path | None = None
+    """Where its files are fetched to, if they must not stay in the Hub's cache."""
 
     @classmethod
     def of(cls, spec: ModelSpec, tokenizer: Any = None, name: str | None = None) -> "ModelRef":
@@ -33,7 +46,15 @@ class ModelRef:
             )
         if tokenizer is not None and not callable(tokenizer):
             raise InputError("tokenizer= takes a loaded one, from `AutoTokenizer.from_pretrained`.")
-        source: Any = spec if callable(spec) else os.fspath(spec)
+        source: Any = unwrapped(spec) if callable(spec) else os.fspath(spec)
+        label, revision = None, None
+        if isinstance(spec, str):
+            label, source, revision = split_spec(spec)
+        if revision and set(revision) & set("*?["):
+            raise InputError(
+                f"{spec} is a pattern. Name one revision, or give it to --checkpoints of `probe` "
+                "or `prefer`."
+            )
         if not _reads_token_ids(source):
             if tokenizer is not None:
                 raise InputError(
@@ -44,12 +65,18 @@ class ModelRef:
             raise InputError(
                 f"{callable_name(source)} is a loaded model. Pass its tokenizer too, as tokenizer=."
             )
-        return cls(_text_of(source) if name is None else name, source, tokenizer)
+        name = (label or _text_of(source, revision)) if name is None else name
+        return cls(name, source, tokenizer, revision)
 
     @property
     def text(self) -> str:
-        """What the user typed, or the name of the object that they passed."""
-        return _text_of(self.source)
+        """What the user typed, less its label, or the name of the object that they passed."""
+        return _text_of(self.source, self.revision)
+
+    @property
+    def hub_options(self) -> dict[str, Any]:
+        """The keywords that make the Hugging Face libraries read this very model."""
+        return {"revision": self.commit or self.revision, "cache_dir": self.downloads}
 
     @property
     def is_function(self) -> bool:
@@ -70,6 +97,7 @@ def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
         named = list(specs.items())
     else:
         named = [(None, spec) for spec in ([specs] if callable(specs) else as_list(specs))]
+    named = [(name, unwrapped(spec)) for name, spec in named]
     sizes = {
         getattr(spec.config, "vocab_size", None) for _, spec in named if _reads_token_ids(spec)
     }
@@ -78,17 +106,91 @@ def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
             "The loaded models have different vocabularies, so one tokenizer cannot serve them "
             "all. Give each a call of its own, or name their folders."
         )
+    if tokenizer is not None and not named:
+        raise InputError("tokenizer= is only for a loaded transformers model. Leave it out.")
     refs: dict[str, ModelRef] = {}
     for name, spec in named:
         # Beside a loaded model, the others keep their own tokenizers.
         ref = ModelRef.of(spec, None if sizes and not _reads_token_ids(spec) else tokenizer, name)
-        if refs.setdefault(ref.name, ref).source != ref.source:
-            raise InputError(f"Two models are called {ref.name!r}. Pass a dict of names.")
+        if refs.setdefault(ref.name, ref) != ref:
+            remedy = (
+                "Pass a dict of names" if callable(spec) else "Give each its own, as LABEL=NAME"
+            )
+            raise InputError(f"Two models are called {ref.name!r}. {remedy}.")
     return list(refs.values())
 
 
-def _text_of(source: Any) -> str:
-    return callable_name(source) if callable(source) else source
+def split_spec(text: str) -> tuple[str | None, str, str | None]:
+    """The label, name and revision of `LABEL=NAME@REVISION`. A path may hold either sign."""
+    label, name = None, text
+    if "=" in text and not _is_whole(text) and not _starts_in_a_folder(text):
+        splits = [(text[: sign.start()], text[sign.end() :]) for sign in re.finditer("=", text)]
+        label, name = next((split for split in splits if _is_whole(split[1])), splits[-1])
+        if not (label.strip() and name.strip()):
+            raise InputError(
+                f"{text!r} lacks a part of LABEL=NAME, as in small=EleutherAI/pythia-70m."
+            )
+    name = _at_home(name)
+    if "@" not in name or _is_whole(name):
+        return label, name, None
+    repo_id, _, revision = name.partition("@")
+    if _is_whole(repo_id) or repo_id == "bow":
+        raise InputError(f"{name} names a revision, which only a model on the Hub has.")
+    if not (repo_id and revision):
+        raise InputError(f"{name!r} lacks a part of NAME@REVISION.")
+    return label, repo_id, revision
+
+
+def unwrapped(model: Any) -> Any:
+    """The transformers model inside PEFT's, torch.compile's and data parallelism's wrappers."""
+    kinds = {kind.__name__ for kind in type(model).__mro__}
+    if kinds & {"DataParallel", "DistributedDataParallel"}:
+        inner = model.module
+    elif "OptimizedModule" in kinds:
+        inner = model._orig_mod
+    elif "PeftModel" in kinds:
+        check_adapter(type(model).__name__, model.active_peft_config)
+        inner = model.get_base_model()
+    else:
+        return model
+    inner = unwrapped(inner)
+    return inner if _reads_token_ids(inner) else model
+
+
+def check_adapter(name: str, config: Any) -> None:
+    """Most adapters live in the model's own layers. The others need PEFT's wrapper around it."""
+    kind = config.peft_type.value
+    if (
+        config.is_prompt_learning
+        or kind in ("XLORA", "POLY")
+        or getattr(config, "alora_invocation_tokens", None)
+    ):
+        raise InputError(
+            f"{name} is a {kind} adapter that adds to the model's input, so its output cannot be "
+            "read token by token. Wrap it in a Python function."
+        )
+
+
+def _is_whole(text: str) -> bool:
+    """Whether it is `FAMILY:PATH` or a path as it stands."""
+    return bool(_FAMILY.match(text)) or lexists(_at_home(text))
+
+
+def _at_home(text: str) -> str:
+    """A shell may leave the tilde of `LABEL=~/model` alone."""
+    return f"{Path.home()}{text[1:]}" if text.startswith("~/") else text
+
+
+def _starts_in_a_folder(text: str) -> bool:
+    """As a mistyped runs/lr=0.1/model does, whose start is no label."""
+    folder, slash, _ = text.partition("=")[0].rpartition("/")
+    return bool(slash) and _is_whole(folder)
+
+
+def _text_of(source: Any, revision: str | None = None) -> str:
+    if callable(source):
+        return callable_name(source)
+    return f"{source}@{revision}" if revision else source
 
 
 def _reads_token_ids(source: Any) -> bool:

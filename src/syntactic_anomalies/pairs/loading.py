@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from syntactic_anomalies.core.arguments import is_path
 from syntactic_anomalies.core.errors import ForeignFolder, InputError, Note, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
@@ -42,6 +43,13 @@ class LoadedDataset:
             check_choice("config", name, self.configs)
         forms = {name + CONTENT_ONLY for name in self.configs}
         return list(dict.fromkeys(wanted)) or [name for name in self.configs if name not in forms]
+
+
+def load_pairs(
+    data: Any, wanted: Sequence[str], source: PathLike | None, note: Note
+) -> LoadedDataset:
+    """Pairs to train on, from a folder or from datasets in memory."""
+    return load_folder(data, wanted) if is_path(data) else load_datasets(data, source, note)
 
 
 def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:

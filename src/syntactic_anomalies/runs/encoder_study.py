@@ -1,6 +1,7 @@
 """The analyses of one encoder: encoding, choosing layers, and gathering what they found."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from statistics import fmean
@@ -9,11 +10,12 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Need
-from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
+from syntactic_anomalies.analyses.study import FittedProbe, LanguageModel, ProbeSpec, Study
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
-from syntactic_anomalies.models.encoders.protocol import EncoderOptions, View
+from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
 from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
-from syntactic_anomalies.models.likelihood.sentences import choose_methods
+from syntactic_anomalies.models.likelihood.log_probs import LogProbs
+from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
 from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -29,6 +31,23 @@ REFERENCE_WIDTH = 64
 TRAINED = Need.VECTORS | Need.EVERY_LAYER
 
 _PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed")
+
+
+def load_with_head(
+    ref: ModelRef, options: EncoderOptions, wanted: bool
+) -> tuple[Encoder, LogProbs | None]:
+    """An encoder, and if `wanted` and it has one, its language-model head on the same weights."""
+    # Imported here because transformers takes seconds to load.
+    from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
+    from syntactic_anomalies.models.loading import without_head
+    from syntactic_anomalies.models.reading import sentence_transformer_modules
+
+    if wanted and not ref.is_function and not sentence_transformer_modules(ref):
+        with suppress(NoHead):
+            (method,) = choose_methods([ref], None)
+            scorer = load_scorer(ref, method, options.device, options.dtype)
+            return TransformerEncoder(without_head(scorer.model), options), scorer
+    return load_encoder(ref, options), None
 
 
 def encode_data(study: Study, plan: Plan, vectors: StoredOutputs[str, View]) -> str:
@@ -67,18 +86,27 @@ def study_encoder(
 
 
 def study_own_head(study: Study, plan: Plan, ref: ModelRef, specs: Sequence[ProbeSpec]) -> None:
-    if not (analyses := plan.needing(Need.OWN_HEAD)):
+    if not plan.needing(Need.OWN_HEAD):
         return
     try:
         (method,) = choose_methods([ref], None)
-        study.language_model = load_language_model(ref, method, study.processes)
+        head = load_language_model(ref, method, study.processes)
     except NoHead as error:
-        cause = error if ref.tokenizer else "It has no causal or masked language-model head."
-        study.log.note(f"There is no preference of {ref.name} to set beside its probes. {cause}")
-        return
-    for analysis in analyses:
+        note_no_head(study, ref, str(error) if ref.tokenizer else None)
+    else:
+        study_head(study, plan, head, specs)
+
+
+def study_head(study: Study, plan: Plan, head: LanguageModel, specs: Sequence[ProbeSpec]) -> None:
+    study.language_model = head
+    for analysis in plan.needing(Need.OWN_HEAD):
         analysis.run(study, specs)
     study.language_model = None
+
+
+def note_no_head(study: Study, ref: ModelRef, cause: str | None = None) -> None:
+    cause = cause or "It has no causal or masked language-model head."
+    study.log.note(f"There is no preference of {ref.name} to set beside its probes. {cause}")
 
 
 def study_untrained(

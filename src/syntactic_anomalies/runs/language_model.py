@@ -5,6 +5,7 @@ from functools import partial
 from syntactic_anomalies.analyses.study import LanguageModel
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.likelihood.sentences import (
     choose_methods,
     load_scorer,
@@ -14,14 +15,19 @@ from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.runs.agreement import check_same, model_identity
 
 
-def load_language_model(
-    ref: ModelRef, method: str, processes: ProcessGroup, dtype: str = "float32"
+def load_language_model(ref: ModelRef, method: str, processes: ProcessGroup) -> LanguageModel:
+    """In float32: bfloat16 rounds logits as large as GPT-2's by up to a third of a bit."""
+    return language_model_of(load_scorer(ref, method, processes.device, "float32"), processes)
+
+
+def language_model_of(
+    scorer: LogProbs, processes: ProcessGroup, keep: bool = True
 ) -> LanguageModel:
-    """float32 by default: bfloat16 rounds logits as large as GPT-2's by up to a third of a bit."""
-    scorer = load_scorer(ref, method, processes.device, dtype)
-    check_same(processes, model_identity(ref.name, scorer.details, scorer.fingerprint))
+    """Without `keep`, its scores do not stay in the cache."""
+    check_same(processes, model_identity(scorer.name, scorer.details, scorer.fingerprint))
     details = scorer.details | {"fingerprint": scorer.fingerprint}
-    return LanguageModel(ref.name, details, partial(score_sentences, scorer, processes=processes))
+    score = partial(score_sentences, scorer, processes=processes, keep=keep)
+    return LanguageModel(scorer.name, details, score)
 
 
 def load_for_surprisal(name: str, processes: ProcessGroup) -> LanguageModel:

@@ -14,7 +14,7 @@ from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
     exiting_without_waiting_on_failure,
 )
-from syntactic_anomalies.models.likelihood.sentences import choose_methods
+from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.test_sets import load_test_sets
@@ -23,7 +23,7 @@ from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
 from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
-from syntactic_anomalies.runs.language_model import load_language_model
+from syntactic_anomalies.runs.language_model import language_model_of
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
@@ -82,7 +82,9 @@ def prefer(
             )
         key = Key(analysis="preference", encoder=ref.name, split="+".join(splits) or None)
         with noting_warnings(log.note):
-            scorer = load_language_model(ref, own_method, processes, dtype)
+            scorer = language_model_of(
+                load_scorer(ref, own_method, processes.device, dtype), processes
+            )
             if output.has(ref.name, fingerprint := scorer.details["fingerprint"]):
                 return output.take(ref.name)
             outcomes = record_preference(log, key, scorer, tests)

@@ -27,7 +27,7 @@ from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions
 from syntactic_anomalies.models.encoders.unused_options import unused_options
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
-from syntactic_anomalies.pairs.loading import load_datasets, load_folder
+from syntactic_anomalies.pairs.loading import load_pairs
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import matching, select
@@ -110,10 +110,7 @@ class ProbeTrainer:
             log.note("Logistic regression has no seed. Seeds vary only subsamples and controls.")
         with noting_warnings(log.note):
             warn = partial(warnings.warn, category=InputWarning, stacklevel=2)
-            if is_path(data):
-                dataset = load_folder(data, as_list(config))
-            else:
-                dataset = load_datasets(data, data_source, warn)
+            dataset = load_pairs(data, as_list(config), data_source, warn)
             tasks = study_data.choose_tasks(dataset, as_list(config), log.note)
         if clean:
             study_data.add_clean(tasks, os.fspath(clean), column, read_options, log.note)

@@ -1,9 +1,11 @@
 """Leaving a caller's module as it came, and seeing whether running a module changes it."""
 
+import random
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import torch
 
 
@@ -20,18 +22,32 @@ def restoring_modes(owner: object) -> Iterator[None]:
 
 
 @contextmanager
-def restoring_state(network: torch.nn.Module) -> Iterator[None]:
+def restoring_random_state(device: torch.device) -> Iterator[None]:
+    """Of Python, NumPy and PyTorch. Other GPUs are left alone, as asking would start them."""
+    python, numpy = random.getstate(), np.random.get_state()
+    gpus = [device] if device.type == "cuda" and torch.cuda.is_initialized() else []
+    try:
+        with torch.random.fork_rng(devices=gpus, device_type="cuda"):
+            yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)
+
+
+@contextmanager
+def restoring_state(network: torch.nn.Module, device: torch.device) -> Iterator[None]:
     """Undo what a forward pass does to a transformers model.
 
-    transformers adds hooks to record hidden states, BigBird swaps its attention modules, and RWKV
-    divides some of its weights in place.
+    transformers adds hooks to record hidden states, BigBird swaps its attention modules and seeds
+    NumPy, and RWKV divides some of its weights in place.
     """
     saved = [(table, dict(table)) for table in _tables(network)]
     weights = [(weight, weight.data) for weight in _about_to_be_rescaled(network)]
     try:
         for weight, values in weights:
             weight.data = values.clone()
-        yield
+        with restoring_random_state(device):
+            yield
     finally:
         for weight, values in weights:
             weight.data = values

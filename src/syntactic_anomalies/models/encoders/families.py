@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+import torch
+
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.models.encoders.function import FunctionEncoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions
@@ -29,6 +31,8 @@ def is_neural(ref: ModelRef) -> bool:
 
 
 def load_encoder(ref: ModelRef, options: EncoderOptions) -> Encoder:
+    if options.layers != "last" or options.poolings:
+        ref = _transformer_beneath(ref)
     if ref.is_function:
         return FunctionEncoder(ref.name, ref.function("encode"))
     if isinstance(ref.source, str):
@@ -44,6 +48,14 @@ def load_encoder(ref: ModelRef, options: EncoderOptions) -> Encoder:
                 f"{ref.source} is a file. Name a model's folder, or glove:FILE for word vectors."
             )
     return _load_transformer(ref, options)
+
+
+def _transformer_beneath(ref: ModelRef) -> ModelRef:
+    """A loaded SentenceTransformer has layers as one read from disk does."""
+    first = ref.source[0] if isinstance(ref.source, torch.nn.Sequential) else None
+    if network := getattr(first, "auto_model", None):
+        return ModelRef.of(network, ref.source.tokenizer, ref.name)
+    return ref
 
 
 def _load_transformer(ref: ModelRef, options: EncoderOptions) -> Encoder:

@@ -15,9 +15,10 @@ from syntactic_anomalies.models.encoders.sentence_transformer import (
     embed,
     modules_of,
 )
+from syntactic_anomalies.models.files import revision_of
 from syntactic_anomalies.models.loading import weights_hash
 from syntactic_anomalies.models.model import vocabulary_of
-from syntactic_anomalies.models.reading import read_sentence_transformer, revision_of
+from syntactic_anomalies.models.reading import read_sentence_transformer
 from syntactic_anomalies.models.reference import ModelRef
 
 
@@ -25,13 +26,13 @@ class StaticEmbeddings(Encoder):
     """It has no layers, and always runs in float32."""
 
     def __init__(self, ref: ModelRef, options: EncoderOptions) -> None:
-        self._network = network = read_sentence_transformer(ref.source, torch.float32).float()
+        self._network = network = read_sentence_transformer(ref, torch.float32).float()
         if options.random_seed is not None:
             _randomise(network, options.random_seed)
         prompt, sha256 = default_prompt(network), weights_hash(network)
         self.name, self.outputs = ref.name, [View(None, OWN_POOLING)]
         self.details = {
-            "revision": revision_of(ref.source),
+            "revision": revision_of(ref),
             "sha256": sha256,
             "dtype": "float32",
             "prompt": prompt,

@@ -39,7 +39,7 @@ class LogProbs(Extractor[str, str]):
     is_per_token = True
 
     def __init__(self, model: Model, method: str) -> None:
-        self._model, self._method = model, method
+        self.model, self._method = model, method
         self.name, self.outputs, self.thread_safe = model.name, ["log_probs"], model.thread_safe
         self.details = model.details | {"method": method, "convention": METHODS[method]}
         self.shares_prefixes = method == "sum"
@@ -53,7 +53,7 @@ class LogProbs(Extractor[str, str]):
         model.tokenizer.truncation_side = "right"
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
-        counts = self._model.lengths(texts, len(self._start), **self._options)
+        counts = self.model.lengths(texts, len(self._start), **self._options)
         # A masked model reads a copy for each token, and a batch of it takes several passes.
         return counts if self._start else [count + count * count // 4 for count in counts]
 
@@ -63,14 +63,14 @@ class LogProbs(Extractor[str, str]):
             scores = self._scorer.log_probs(ids)
         else:
             # Funnel gives its first token a type of its own. All sentences of a length agree.
-            types = self._model.inputs(batch[:1], **self._options).get("token_type_ids")
+            types = self.model.inputs(batch[:1], **self._options).get("token_type_ids")
             scores = self._scorer.log_probs(
                 ids, units, None if types is None else types[0].tolist()
             )
         return [np.fromiter(scores, object, len(scores))]
 
     def tokens(self, sentences: Sequence[str]) -> Iterator[Tokens]:
-        model, has_offsets = self._model, getattr(self._model.tokenizer, "is_fast", False)
+        model, has_offsets = self.model, getattr(self.model.tokenizer, "is_fast", False)
         for first in range(0, len(sentences), _SENTENCES_PER_CALL):
             part = sentences[first : first + _SENTENCES_PER_CALL]
             encoded = model.tokenize(
@@ -98,7 +98,7 @@ class LogProbs(Extractor[str, str]):
                 yield Tokens(ids, tuple(map(unit_of.get, places)), starts)
 
     def warn_of_unknown(self, token_ids: Sequence[Sequence[int]]) -> None:
-        unknown = self._model.tokenizer.unk_token_id
+        unknown = self.model.tokenizer.unk_token_id
         if count := sum(unknown in ids[len(self._start) :] for ids in token_ids):
             warnings.warn(
                 f"{count:,} of {len(token_ids):,} sentences hold text that the tokenizer of "
@@ -111,5 +111,5 @@ class LogProbs(Extractor[str, str]):
         """A tokenizer without offsets shows each token's word by how many tokens precede it."""
         spans = word_spans(sentence)
         options = self._options | {"add_special_tokens": False}
-        totals = self._model.token_counts([sentence[:end] for _, end in spans], **options)
+        totals = self.model.token_counts([sentence[:end] for _, end in spans], **options)
         return [spans[min(bisect_right(totals, n), len(spans) - 1)][0] for n in range(count)]

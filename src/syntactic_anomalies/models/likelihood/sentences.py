@@ -81,7 +81,12 @@ def load_scorer(ref: ModelRef, method: str, device: torch.device, dtype: str) ->
 
 
 def score_sentences(
-    scorer: LogProbs, sentences: Sequence[str], processes: ProcessGroup, *, cache: bool = True
+    scorer: LogProbs,
+    sentences: Sequence[str],
+    processes: ProcessGroup,
+    *,
+    cache: bool = True,
+    keep: bool = True,
 ) -> list[SentenceScore]:
     """All processes call it with the same sentences."""
     distinct = sorted(set(sentences))
@@ -90,7 +95,7 @@ def score_sentences(
     # Sentences that the model reads alike must tie, and rounding differs between batches.
     first: dict[Any, str] = {}
     scored = [first.setdefault(t[:2], text) for t, text in zip(tokens, distinct, strict=True)]
-    with open_outputs(scorer, processes, cache=cache) as stored:
+    with open_outputs(scorer, processes, cache=cache, keep=keep) as stored:
         stored.ensure(scored)
         by_token = stored.read(scorer.outputs[0], scored)
     scores = {
