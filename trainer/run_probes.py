@@ -38,7 +38,8 @@ def load_tasks(data: str) -> dict[str, datasets.DatasetDict] | str:
 
 
 def main(
-    encoder: Annotated[list[str], Option(help="A Hub id, a folder or bow. Repeatable.")],
+    encoder: Annotated[Repeated, Option(help="A Hub id, a folder or bow. Repeatable.")] = None,
+    checkpoints: Annotated[Repeated, Option(help="A Trainer's folder or NAME@PATTERN.")] = None,
     data: Annotated[str, Option(help="A dataset folder or its Hub id.")] = "syntactic_anomalies",
     config: Annotated[Repeated, Option(help="A task. Default: every anomaly.")] = None,
     probe: Annotated[str, Option(help="mlp or logreg.")] = "mlp",
@@ -75,6 +76,7 @@ def main(
     trainer = ProbeTrainer(
         encoder,
         tasks,
+        checkpoints=checkpoints,
         data_source=data,
         config=config,
         probe=probe,
@@ -104,11 +106,12 @@ def main(
 
     # 3. Evaluate. result[source][target] holds the metrics of a probe trained on one task and
     # tested on another.
-    for name in encoder:
+    for name in encoder or [None]:
         result = trainer.evaluate(name)
         grid = {
             s: {t: metrics["accuracy"] for t, metrics in row.items()} for s, row in result.items()
         }
+        name = name or "the last checkpoint"
         accelerator.print(f"\nAccuracy of {name}, trained on the row and tested on the column")
         accelerator.print(pd.DataFrame(grid).T.round(3).to_string())
 

@@ -65,7 +65,7 @@ def test_the_written_out_gradients_are_autograds():
 
 def test_jobs_stacked_together_come_out_as_they_do_alone():
     jobs = [job(linear), job(band, rows=200), job(band, seed=1), job(linear, seed=1)]
-    stacked = fitting._fit_stacked(jobs, CPU, torch.float32, lambda amount: None)
+    stacked = fitting._fit_stacked(jobs, "mlp", CPU, torch.float32, lambda amount: None)
     alone = fitting.fit_probes(jobs, "mlp", ProcessGroup(CPU), torch.float32)
     for together, single in zip(stacked, alone, strict=True):
         assert together.tuned == single.tuned

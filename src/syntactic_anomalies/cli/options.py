@@ -21,6 +21,16 @@ Split = Annotated[
 ]
 
 
+Checkpoints = Annotated[
+    list[str] | None,
+    Option(
+        help="Follow a model through training: a Trainer's output folder, or a pattern over a Hub "
+        "model's revisions, as in 'EleutherAI/pythia-70m@step*'. Repeatable."
+    ),
+]
+NAMING = "A Hub id may end in @REVISION, and any model may start with LABEL=."
+
+
 def reads_files(*, without: Collection[str] = ()) -> Callable[[Function], Function]:
     """Give a command the reading options, which it receives as `**reading`."""
 

@@ -15,12 +15,14 @@ from syntactic_anomalies.core.read_options import with_reading
 @options.reads_files()
 def probe(
     encoder: Annotated[
-        list[str],
+        list[str] | None,
         Option(
-            help="A Hub id, a model folder, bow, glove:FILE, infersent:CHECKPOINT,VECTORS, "
-            "skipthoughts:FOLDER, gensen:PREFIX or python:MODULE:FUNCTION. Repeatable."
+            help="A Hub id, a model's or an adapter's folder, bow, glove:FILE, "
+            "infersent:CHECKPOINT,VECTORS, skipthoughts:FOLDER, gensen:PREFIX or "
+            f"python:MODULE:FUNCTION. {options.NAMING} Repeatable."
         ),
-    ],
+    ] = None,
+    checkpoints: options.Checkpoints = None,
     data: options.Data = "syntactic_anomalies",
     config: Annotated[
         list[str] | None, Option(help="A task to probe. Repeatable. Default: every anomaly.")
@@ -83,8 +85,13 @@ def probe(
 
 def prefer(
     model: Annotated[
-        list[str], Option(help="A causal or masked language model's Hub id or folder. Repeatable.")
-    ],
+        list[str] | None,
+        Option(
+            help=f"A causal or masked language model's Hub id or folder. {options.NAMING} "
+            "Repeatable."
+        ),
+    ] = None,
+    checkpoints: options.Checkpoints = None,
     data: options.Data = "syntactic_anomalies",
     config: Annotated[
         list[str] | None, Option(help="A task to score. Repeatable. Default: every one.")
@@ -108,7 +115,8 @@ def score(
     results: Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")],
     file: Annotated[str, Argument(help="The sentences: any corpus that `build` reads.")],
     encoder: Annotated[
-        str | None, Option(help="Whose probes to use. Default: the run's first encoder.")
+        str | None,
+        Option(help="Whose probes to use. Default: the first encoder, or last checkpoint."),
     ] = None,
     layer: Annotated[int | None, Option(help="Default: the deepest one probed.")] = None,
     column: Annotated[str | None, Option(help="A table's text column.")] = None,

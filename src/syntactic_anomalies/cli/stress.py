@@ -90,7 +90,7 @@ def run(
         list[str],
         Option(
             help="The Hub id or folder of a classifier or a generative model, or "
-            "python:MODULE:FUNCTION. Repeatable."
+            f"python:MODULE:FUNCTION. {options.NAMING} Repeatable."
         ),
     ],
     data: Annotated[

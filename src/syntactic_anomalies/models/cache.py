@@ -25,7 +25,7 @@ def cache(*, clear: bool = False) -> list[dict[str, Any]]:
     return entries
 
 
-def check_disk(needed: int) -> None:
+def check_disk(needed: int, *, quietly: bool = False) -> None:
     """Say how much disk the new vectors will take, and refuse if it is not there."""
     if not needed:
         return
@@ -37,7 +37,8 @@ def check_disk(needed: int) -> None:
             f"{message} Free some (`syntactic-anomalies cache --clear`), ask for fewer layers, "
             "or point SYNTACTIC_ANOMALIES_CACHE at a larger disk."
         )
-    progress.tell(message)
+    if not quietly:
+        progress.tell(message)
 
 
 def _describe(folder: Path) -> dict[str, Any]:

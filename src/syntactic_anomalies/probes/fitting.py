@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from threading import Event
+from typing import Any
 
 import torch
 
@@ -12,6 +13,7 @@ from syntactic_anomalies.models.compute.batching import halving
 from syntactic_anomalies.models.compute.cores import across_cores
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.probes.logreg import fit_logreg
+from syntactic_anomalies.probes.logreg_stack import fit_logregs
 from syntactic_anomalies.probes.mlp import fit_mlps
 from syntactic_anomalies.probes.probe import Job, Probe
 from syntactic_anomalies.probes.stack import HIDDEN
@@ -32,23 +34,32 @@ def fit_probes(
 
     def fit_share(share: Sequence[Job]) -> list[Probe]:
         with progress.step(description, len(share)) as advance:
-            if kind == "mlp" and processes.device.type == "cuda":
-                return _fit_stacked(share, processes.device, dtype, advance)
+            if processes.device.type == "cuda":
+                return _fit_stacked(share, kind, processes.device, dtype, advance)
             return _fit_across_cores(share, kind, dtype, advance)
 
     return processes.map(fit_share, jobs)
 
 
 def _fit_stacked(
-    jobs: Sequence[Job], device: torch.device, dtype: torch.dtype, advance: progress.Advance
+    jobs: Sequence[Job],
+    kind: str,
+    device: torch.device,
+    dtype: torch.dtype,
+    advance: progress.Advance,
 ) -> list[Probe]:
-    """On a GPU, launching kernels takes most of the time, so jobs of one shape train together."""
+    """On a GPU, launching kernels takes most of the time, so jobs of one shape train together.
+
+    Logistic regressions can be padded, so theirs need only be within a factor of two in rows.
+    """
     by_shape = defaultdict(list)
     for index, job in enumerate(jobs):
-        by_shape[job.shape].append(index)
+        rows, _, width = job.shape
+        by_shape[job.shape if kind == "mlp" else (rows.bit_length(), width)].append(index)
+    fit: Any = partial(fit_mlps, dtype=dtype) if kind == "mlp" else fit_logregs
     probes: dict[int, Probe] = {}
     for indices in by_shape.values():
-        parts = halving(partial(fit_mlps, device=device, dtype=dtype), [jobs[i] for i in indices])
+        parts = halving(partial(fit, device=device), [jobs[i] for i in indices])
         probes.update(zip(indices, (probe for part in parts for probe in part), strict=True))
         advance(len(indices))
     return [probes[index] for index in range(len(jobs))]

@@ -30,21 +30,21 @@ class Member(NamedTuple):
 
 
 class StackData:
-    """The standardised examples of jobs of one shape, on the device."""
+    """The standardised examples of jobs of one width, on the device. Zeros pad the shorter jobs."""
 
     def __init__(self, jobs: Sequence[Job], device: torch.device, dtype: torch.dtype) -> None:
         self.jobs = jobs
-        rows, validation_rows, width = jobs[0].shape
+        rows, validation_rows, width = np.max([job.shape for job in jobs], axis=0).tolist()
         like: dict[str, Any] = {"device": device, "dtype": dtype}
-        self.vectors = torch.empty(len(jobs), rows, width, **like)
-        self.validation_vectors = torch.empty(len(jobs), validation_rows, width, **like)
-        self.labels = torch.empty(len(jobs), rows, device=device)
+        self.vectors = torch.zeros(len(jobs), rows, width, **like)
+        self.validation_vectors = torch.zeros(len(jobs), validation_rows, width, **like)
+        self.labels = torch.zeros(len(jobs), rows, device=device)
         self.validation_labels, self.scalings = [], []
         for index, job in enumerate(jobs):
             train, validation, scaling = load_standardized(job)
-            self.vectors[index] = torch.from_numpy(train.vectors)
-            self.labels[index] = torch.from_numpy(train.labels)
-            self.validation_vectors[index] = torch.from_numpy(validation.vectors)
+            self.vectors[index, : job.shape[0]] = torch.from_numpy(train.vectors)
+            self.labels[index, : job.shape[0]] = torch.from_numpy(train.labels)
+            self.validation_vectors[index, : job.shape[1]] = torch.from_numpy(validation.vectors)
             self.validation_labels.append(validation.labels)
             self.scalings.append(scaling)
 

@@ -24,6 +24,7 @@ _STYLE: Any = {
     "text.parse_math": False,  # Names come from users, and may hold a dollar sign.
 }
 _WIDTH = 6.0
+_MOST_LABELLED = 10
 
 
 def to_svg(plot: Plot) -> str:
@@ -62,29 +63,51 @@ def bars(
 
 
 def heat_map(
-    title: str, rows: Series, columns: Sequence[str], *, axes_titles: tuple[str, str], floor: float
+    title: str,
+    rows: Series,
+    columns: Sequence[str],
+    *,
+    axes_titles: tuple[str, str],
+    floor: float,
+    is_series: bool = False,
 ) -> Plot:
-    """Colour runs from the rate `floor` to 1. `axes_titles` name the rows, then the columns."""
+    """Colour runs from the rate `floor` to 1. `axes_titles` name the rows, then the columns.
+
+    A long series of columns gets a colour bar in place of numbers, and only some of its labels.
+    """
     labels = [printable(name) for name in columns]
+    is_dense = is_series and len(columns) > _MOST_LABELLED
 
     def draw(axes: Any) -> None:
         grid = np.array([_percentages(measurements)[0] for measurements in rows.values()])
-        axes.pcolormesh(grid, cmap="Blues", vmin=100 * floor, vmax=100, edgecolors="white")
-        for (row, column), value in np.ndenumerate(grid):
+        style = {"cmap": "Blues", "vmin": 100 * floor, "vmax": 100}
+        if is_dense:
+            extent = (0, len(columns), len(rows), 0)
+            image = axes.imshow(grid, extent=extent, aspect="auto", interpolation="none", **style)
+            axes.figure.colorbar(image, label="accuracy (%)", extend="min")
+        else:
+            axes.pcolormesh(grid, edgecolors="white", **style)
+        for (row, column), value in np.ndenumerate([] if is_dense else grid):
             colour = "white" if value > 100 * (floor + 0.6 * (1 - floor)) else "#111"
             text = "–" if np.isnan(value) else f"{value:.1f}"
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-        axes.set_xticks(np.arange(len(columns)) + 0.5, labels, rotation=30 * (len(columns) > 4))
+        ticks = np.arange(len(columns))[:: 1 + is_dense * len(columns) // _MOST_LABELLED]
+        axes.set_xticks(ticks + 0.5, [labels[n] for n in ticks], rotation=30 * (len(columns) > 4))
         axes.set_yticks(np.arange(len(rows)) + 0.5, [_wrapped(name, 24) for name in rows])
         axes.set(ylabel=axes_titles[0], xlabel=axes_titles[1], ylim=(len(rows), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
 
-    return _plot(title, 0.8 + 0.42 * len(rows), draw)
+    return _plot(title, 0.8 + (0.22 if is_series else 0.42) * len(rows), draw)
 
 
-def curves(title: str, steps: Sequence[Any], series: Series, *, step_axis: str) -> Plot:
-    """Accuracy along `steps`, with its interval as a band."""
+def curves(
+    title: str, steps: Sequence[Any], series: Series, *, step_axis: str, axis: str = "accuracy (%)"
+) -> Plot:
+    """A rate along `steps`, with its interval as a band."""
+    gaps = np.diff(steps)
+    # Steps such as 1, 2, 4 … 100,000 would otherwise crowd at the left.
+    is_logarithmic = len(gaps) > 2 and np.median(gaps[len(gaps) // 2 :]) > 20 * gaps[:2].min()
 
     def draw(axes: Any) -> None:
         for index, (name, measurements) in enumerate(series.items()):
@@ -92,8 +115,14 @@ def curves(title: str, steps: Sequence[Any], series: Series, *, step_axis: str) 
             axes.plot(steps, value, "o-", markersize=3, color=_colour(index), label=printable(name))
             axes.fill_between(steps, low, high, color=_colour(index), alpha=0.15, linewidth=0)
         axes.axhline(50, color="#444", linestyle=":", linewidth=1)
-        axes.set_xticks(steps[:: 1 + len(steps) // 16])
-        axes.set(xlabel=step_axis, ylabel="accuracy (%)", ylim=(None, 100))
+        if is_logarithmic:
+            axes.set_xscale("symlog", linthresh=min(filter(None, steps)), linscale=0.3)
+            axes.xaxis.set_major_formatter("{x:,.0f}")
+        elif steps[-1] < 100:
+            axes.set_xticks(steps[:: 1 + len(steps) // 16])
+        axes.set(
+            xlabel=step_axis + " (log scale)" * bool(is_logarithmic), ylabel=axis, ylim=(None, 100)
+        )
         axes.legend(**_LEGEND | {"ncols": 3})
 
     return _plot(title, 3.4, draw)

@@ -19,6 +19,7 @@ from syntactic_anomalies.reporting.elements import (
 )
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _EXAMPLES_PER_TASK = 20
@@ -42,7 +43,8 @@ def _models(runs: Sequence[Results]) -> list[_Model]:
         (run, name, about.get("preference", about))
         for run in runs
         for name, about in run.manifest["encoders"].items()
-        if select(run.measurements, analysis="preference", encoder=name)
+        if name in final_models(run.manifest["encoders"])
+        and select(run.measurements, analysis="preference", encoder=name)
     ]
     names = [name for _, name, _ in found]
     return [

@@ -10,6 +10,7 @@ from syntactic_anomalies.reporting.preference import preference_sections
 from syntactic_anomalies.reporting.probes import probe_sections
 from syntactic_anomalies.reporting.significance import significance_section
 from syntactic_anomalies.reporting.stress import stress_sections
+from syntactic_anomalies.reporting.training import training_sections
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
 from syntactic_anomalies.results.verdicts import Judged
 
@@ -19,7 +20,7 @@ _OUR_MARK = b'<meta name="generator" content="syntactic-anomalies">'
 
 def sections_of(judged: Judged) -> list[Section]:
     runs, across_runs = judged
-    sections = []
+    sections = training_sections(runs)
     if probe_runs := [run for run in runs if run.manifest["format"] == PROBE_RESULTS.name]:
         sections += probe_sections(probe_runs, across_runs)
     sections += preference_sections(runs)

@@ -4,13 +4,14 @@ It does if its p-value is below 0.05 after Holm's adjustment over all the tests 
 its interval leaves out the null.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from math import hypot
 from typing import Any
 
 from syntactic_anomalies.results.measurements import CHANCE, Key, Measurement
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
 from syntactic_anomalies.scoring.intervals import Estimate
 from syntactic_anomalies.scoring.significance import approximate_p_value, holm
@@ -35,7 +36,7 @@ def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judge
 
 def _tests(run: Results) -> list[tuple[Measurement, float, float]]:
     """Each measurement that a finding may rest on, with its null and its p-value."""
-    by_key = {Key(**{name: m[name] for name in _KEY_FIELDS}): m for m in run.over_seeds}
+    by_key = {Key(**{name: m[name] for name in _KEY_FIELDS}): m for m in _claimed(run)}
     tests = []
     for key, m in by_key.items():
         if m["ci_low"] is None or not (found := _null(key, by_key, run.manifest)):
@@ -48,6 +49,20 @@ def _tests(run: Results) -> list[tuple[Measurement, float, float]]:
             error = hypot(_standard_error(m), null_error)
             tests.append((m, null, approximate_p_value(m["value"] - null, error, m["n"])))
     return tests
+
+
+def _claimed(run: Results) -> Iterator[Measurement]:
+    """Of an earlier checkpoint, the report judges only the points of its curves."""
+    models = run.manifest.get("encoders", {})
+    final = set(final_models(models))
+    for m in run.over_seeds:
+        if m["step"] is None or m["encoder"] in final:
+            yield m
+        elif m["analysis"] == "detection":
+            if models[m["encoder"]]["main_view"].items() <= m.items():
+                yield m
+        elif m["analysis"] == "preference" and m["probe"] is None:
+            yield m
 
 
 def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, float, float] | None:

@@ -22,6 +22,7 @@ class Key:
 
     analysis: str
     encoder: str | None = None
+    step: int | None = None
     layer: int | None = None
     pooling: str | None = None
     probe: str | None = None
@@ -48,6 +49,13 @@ def pick(measurements: Iterable[Measurement], **fields: Any) -> Measurement | No
 
 def distinct(measurements: Iterable[Measurement], name: str) -> list[Any]:
     return list(dict.fromkeys(measurement[name] for measurement in measurements))
+
+
+def grouped(measurements: Iterable[Measurement], name: str) -> dict[Any, list[Measurement]]:
+    groups: dict[Any, list[Measurement]] = {}
+    for measurement in measurements:
+        groups.setdefault(measurement[name], []).append(measurement)
+    return groups
 
 
 def matching(predictions: pa.Table, **fields: Any) -> pa.Table:

@@ -9,9 +9,9 @@ import pyarrow.compute as pc
 
 from syntactic_anomalies.results.measurements import (
     Measurement,
+    grouped,
     joined_predictions,
     matching,
-    select,
 )
 
 # The entries of run.json that have a value for each model, under its name.
@@ -58,18 +58,21 @@ class Results:
             [probe for part in parts for probe in part.probes],
         )
 
-    def of_model(self, name: str, without: Collection[str] = ()) -> "Results":
-        """One model's results, less those of the analyses in `without`."""
-        manifest: dict[str, Any] = {
-            key: {name: self.manifest[key][name]} for key in _BY_MODEL if key in self.manifest
-        }
-        manifest["notes"] = manifest["resume"][name]["notes"]
-        predictions = matching(self.predictions, encoder=name)
+    def by_model(self, without: Collection[str] = ()) -> dict[str, "Results"]:
+        """Each model's results, less those of the analyses in `without`."""
+        measurements = grouped(
+            (m for m in self.measurements if m["analysis"] not in without), "encoder"
+        )
+        predictions = self.predictions
         for analysis in without:
             predictions = predictions.filter(pc.field("analysis") != analysis)
-        return Results(
-            manifest,
-            [m for m in select(self.measurements, encoder=name) if m["analysis"] not in without],
-            predictions,
-            [probe for probe in self.probes if probe.about["encoder"] == name],
-        )
+        return {
+            name: Results(
+                {key: {name: self.manifest[key][name]} for key in _BY_MODEL if key in self.manifest}
+                | {"notes": self.manifest["resume"][name]["notes"]},
+                measurements.get(name, []),
+                matching(predictions, encoder=name),
+                [probe for probe in self.probes if probe.about["encoder"] == name],
+            )
+            for name in self.manifest["encoders"]
+        }

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -24,7 +25,7 @@ STRESS_RESULTS = FolderFormat("stress-results", 1, "run.json", "stress run", der
 PREFERENCE_RESULTS = FolderFormat("preference-results", 1, "run.json", "prefer", derived=_REPORT)
 
 _PACKAGES = ("torch", "transformers", "sentence-transformers", "scikit-learn", "spacy", "numpy")
-_INTEGERS = dict.fromkeys(["layer", "seed", "train_size"], "Int64")
+_INTEGERS = dict.fromkeys(["step", "layer", "seed", "train_size"], "Int64")
 _FLOATS = dict.fromkeys(["value", "ci_low", "ci_high"], "float64")
 
 
@@ -93,7 +94,8 @@ def _read_manifest(folder: Path) -> dict[str, Any]:
 def _read_measurements(folder: Path) -> list[Measurement]:
     try:
         lines = (folder / "results.jsonl").read_bytes().splitlines()
-        return [json.loads(line) for line in lines if line.strip()]
+        rows = [json.loads(line) for line in lines if line.strip()]
+        return [row | {"step": row.get("step")} for row in rows]  # Earlier releases have no step.
     except (OSError, ValueError) as error:
         raise _damaged(folder, error) from error
 
@@ -110,6 +112,7 @@ def _damaged(folder: Path, error: Exception) -> InputError:
     return InputError(f"The results in {folder} are damaged: {first_line(error)}")
 
 
+@cache
 def _package_versions() -> dict[str, str]:
     installed = {found.name.replace("_", "-"): found.version for found in metadata.distributions()}
     names = ("syntactic-anomalies", *_PACKAGES)

@@ -1,5 +1,7 @@
 """What `findings.judged` gives, and reading it."""
 
+from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from syntactic_anomalies.results.measurements import Measurement
@@ -29,6 +31,12 @@ def is_above(measurement: Measurement | None) -> bool:
 
 def is_below(measurement: Measurement | None) -> bool:
     return _sign(measurement) < 0
+
+
+def stays_above_from(curve: Sequence[Measurement | None]) -> int | None:
+    """The first place from which every measurement is clearly above its null, if the last is."""
+    above = len(list(takewhile(is_above, reversed(curve))))
+    return len(curve) - above if above else None
 
 
 def _sign(measurement: Measurement | None) -> int:

@@ -11,6 +11,7 @@ import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import FittedProbe, LanguageModel, ProbeSpec, Study
+from syntactic_anomalies.models.cache import check_disk
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
 from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
@@ -20,8 +21,11 @@ from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.saving import probe_bytes
-from syntactic_anomalies.results.results import SavedProbe
-from syntactic_anomalies.runs.language_model import load_language_model
+from syntactic_anomalies.results.measurements import joined_predictions, matching
+from syntactic_anomalies.results.results import Results, SavedProbe
+from syntactic_anomalies.runs.agreement import check_same_encoder
+from syntactic_anomalies.runs.language_model import language_model_of, load_language_model
+from syntactic_anomalies.runs.parts import part_of
 from syntactic_anomalies.runs.plan import Plan
 
 REFERENCE_SENTENCE = "A man wearing a yellow scarf rides a bike."
@@ -85,6 +89,40 @@ def study_encoder(
     return [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors], specs
 
 
+def study_checkpoint(study: Study, plan: Plan, ref: ModelRef, options: EncoderOptions) -> Results:
+    """The model loads once, and its vectors are deleted afterwards."""
+    processes, wants_head = study.processes, bool(plan.needing(Need.OWN_HEAD))
+    encoder, scorer = load_with_head(ref, options, wants_head)
+    sentences = plan.sentences(study.data, TRAINED)
+    check_same_encoder(processes, encoder, sentences)
+    with open_outputs(encoder, processes, keep=False) as vectors:
+        check_disk(vectors.bytes_needed(sentences), quietly=True)
+        encode_data(study, plan, vectors)
+        probes, specs = study_encoder(study, plan, vectors, options)
+        if scorer:
+            study_head(study, plan, language_model_of(scorer, processes, keep=False), specs)
+        elif wants_head:
+            _note_no_head(study, ref)
+        del encoder, scorer, vectors  # The model that follows needs their room on the GPU.
+    study_untrained(study, plan, ref, options, specs)
+    return part_of(study.log, study.details, probes)
+
+
+def at_main_view(part: Results) -> Results:
+    """Without the other layers' probes and predictions, which over a sweep would take gigabytes.
+
+    The report still needs the predictions of a layer that was studied in depth.
+    """
+    (about,) = part.manifest["encoders"].values()
+    main = about["main_view"]
+    studied = [m for m in part.measurements if m["analysis"] not in ("detection", "preference")]
+    views = {View(**main), *(View(m["layer"], m["pooling"]) for m in studied)}
+    views |= {View()}  # A language-model head has no layer.
+    tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
+    probes = [probe for probe in part.probes if main.items() <= probe.about.items()]
+    return replace(part, predictions=joined_predictions(tables), probes=probes)
+
+
 def study_own_head(study: Study, plan: Plan, ref: ModelRef, specs: Sequence[ProbeSpec]) -> None:
     if not plan.needing(Need.OWN_HEAD):
         return
@@ -92,7 +130,7 @@ def study_own_head(study: Study, plan: Plan, ref: ModelRef, specs: Sequence[Prob
         (method,) = choose_methods([ref], None)
         head = load_language_model(ref, method, study.processes)
     except NoHead as error:
-        note_no_head(study, ref, str(error) if ref.tokenizer else None)
+        _note_no_head(study, ref, str(error) if ref.tokenizer else None)
     else:
         study_head(study, plan, head, specs)
 
@@ -104,7 +142,7 @@ def study_head(study: Study, plan: Plan, head: LanguageModel, specs: Sequence[Pr
     study.language_model = None
 
 
-def note_no_head(study: Study, ref: ModelRef, cause: str | None = None) -> None:
+def _note_no_head(study: Study, ref: ModelRef, cause: str | None = None) -> None:
     cause = cause or "It has no causal or masked language-model head."
     study.log.note(f"There is no preference of {ref.name} to set beside its probes. {cause}")
 

@@ -6,8 +6,9 @@ Finished models lie in a results folder beside `out`, so an earlier run in `out`
 import glob
 import json
 import shlex
+import time
 from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,12 +20,14 @@ from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.reporting.writing import write_report
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import in_short
 from syntactic_anomalies.results.storage import read_results, write_results
 from syntactic_anomalies.runs.commands import command_words
-from syntactic_anomalies.runs.parts import assemble
+from syntactic_anomalies.runs.parts import assemble, in_order, models_of
 
 # Settings that may differ between the models of one run. The data is compared by its content.
-_FREE_SETTINGS = ("encoder", "model", "data", "out")
+_FREE_SETTINGS = ("encoder", "model", "checkpoints", "data", "out")
+_QUICK_SAVE_SECONDS = 2
 _UNFINISHED = "This is only the finished part of a run. Run its command again to complete it."
 
 
@@ -53,23 +56,39 @@ class RunOutput:
         """With `append`, what `out` records of the data."""
         self.finished: dict[str, Results] = {}
         """The models in the unfinished folder."""
+        self._replaced: dict[str, Results] = {}
+        self._unsaved: tuple[dict[str, Results], Results] | None = None
+        self._next_save = 0.0
+        self._saved: dict[str, Results] = {}
+        self._saved_manifest: dict[str, Any] | None = None
         if self._has_out:
             processes.on_main(lambda: folder_format.check_writable(self.out))
+
+    @property
+    def known(self) -> dict[str, Results]:
+        """Every model whose results can be used again."""
+        return self._replaced | self.finished | self.earlier
 
     def is_at(self, out: PathLike | None) -> bool:
         return out is None or Path(out).expanduser().resolve() == self.out.resolve()
 
-    def open(self, manifest: dict[str, Any], redone: Collection[str] = ()) -> None:
+    def open(
+        self, manifest: dict[str, Any], redone: Collection[str] = (), reuse: bool = False
+    ) -> None:
         """Read what earlier runs left. `manifest` has this run's settings and data.
 
-        `redone` names the analyses that run over all models, whose earlier rows are dropped.
+        `redone` names the analyses that run over all models, whose earlier rows are dropped. With
+        `reuse`, a run that is being replaced still spares the models that it has finished.
         """
         if not self._has_out:
             return
         self._unfinished = self._unfinished_for(manifest)
-        if earlier := self._processes.on_main(lambda: self._read_earlier(manifest)):
-            self.earlier = _by_model(earlier, redone)
-            self.earlier_dataset = earlier.manifest["dataset"]
+        if earlier := self._processes.on_main(lambda: self._read_earlier(manifest, reuse)):
+            if self._append:
+                self.earlier = earlier.by_model(redone)
+                self.earlier_dataset = earlier.manifest["dataset"]
+            else:
+                self._replaced = earlier.by_model(redone)
         self.finished = self._processes.on_main(self._find_finished)
 
     def has(self, name: str, fingerprint: str | None) -> bool:
@@ -81,47 +100,54 @@ class RunOutput:
                     "the same model. Leave it out to keep those, or choose another --out."
                 )
             return True
-        found = self.finished.get(name)
+        found = self.known.get(name)
         return bool(found and fingerprint and _fingerprint_of(found, name) == fingerprint)
 
     def take(self, name: str) -> Results:
-        is_earlier = name in self.earlier
-        place = self.out if is_earlier else self._unfinished or "this trainer"
+        is_in_out = name in self.earlier or name not in self.finished
+        place = self.out if is_in_out else self._unfinished or "this trainer"
         progress.tell(
             f"{name} is already finished in {place}, so those results are used.", always=True
         )
-        return (self.earlier if is_earlier else self.finished)[name]
+        return self.known[name]
 
     def save_model(self, name: str, part: Results, common: Results) -> None:
         """`common` holds the settings, and the results that belong to no model."""
-        if self._unfinished:
-            self._processes.on_main(lambda: self._add_finished(name, part, common))
-            progress.tell(f"Saved {name} in {self._unfinished}.")
         self.finished[name] = part
+        if self._unfinished:
+            self._unsaved = (self._unsaved[0] if self._unsaved else {}) | {name: part}, common
+            self._processes.on_main(self._add_finished_if_due)
 
     def save_unfinished(self, finished: Mapping[str, Results], common: Results) -> Path:
         """Put the finished models of a failed run beside `out`, and return that folder."""
         self._unfinished = self._unfinished_for(common.manifest)
         for name, part in finished.items():
             self.save_model(name, part, common)
+        self._processes.on_main(self._add_finished)
         progress.tell(f"The run is not complete, so it is in {self._unfinished}.", always=True)
         return self._unfinished
 
     @contextmanager
     def explaining_failure(self) -> Iterator[None]:
         with _adding_to_errors(self._where_finished):
-            yield
+            try:
+                yield
+            except BaseException:
+                if self._processes.is_main:
+                    with suppress(InputError):  # The first fault is the one to show.
+                        self._add_finished()
+                raise
 
     def save(self, results: Results) -> Path:
         self._processes.on_main(lambda: self._save(results))
-        self.finished = {}
+        self.finished, self._unsaved = {}, None
         return self.out
 
     def _save(self, results: Results) -> None:
         replaced = None if self._append else self._describe_earlier()
         with self.explaining_failure():
             write_results(self.out, self._format, results, self._check_not_changed)
-        self._earlier_manifest = self._manifest_now()
+        self._earlier_manifest = self._manifest_of(self.out)
         if replaced:
             progress.tell(f"Replaced {replaced}.", always=True)
         again = shlex.join(["syntactic-anomalies", "report", str(self.out), "--out", str(self.out)])
@@ -135,15 +161,16 @@ class RunOutput:
         conditions = digest(json.dumps(_conditions(manifest), sort_keys=True))
         return self.out.with_name(f"{self.out.name}.unfinished-{conditions[:8]}")
 
-    def _read_earlier(self, manifest: dict[str, Any]) -> Results | None:
-        self._earlier_manifest = self._manifest_now()
+    def _read_earlier(self, manifest: dict[str, Any], reuse: bool) -> Results | None:
+        self._earlier_manifest = self._manifest_of(self.out)
         if self._earlier_manifest is None:
             if self._append:
                 progress.tell(f"{self.out} has no run to append to, so one is begun.", always=True)
             return None
         if not self._append:
             progress.tell(f"Once it is complete, this run replaces {self._describe_earlier()}.")
-            return None
+            if not (reuse and _conditions(self._earlier_manifest) == _conditions(manifest)):
+                return None
         _check_same_conditions(self.out, self._earlier_manifest, manifest)
         return read_results(self.out, with_probes=True)
 
@@ -164,59 +191,67 @@ class RunOutput:
         if not (self._unfinished and self._format.holds(self._unfinished)):
             return {}
         try:
-            return _by_model(read_results(self._unfinished, with_probes=True))
+            return read_results(self._unfinished, with_probes=True).by_model()
         except InputError as error:
             raise InputError(f"{error}\nDelete that folder to start the run anew.") from error
 
-    def _add_finished(self, name: str, part: Results, common: Results) -> None:
-        assert self._unfinished is not None
+    def _add_finished_if_due(self) -> None:
+        """Each save rewrites all finished models, so late in a long sweep saves are spaced out."""
+        if (start := time.monotonic()) >= self._next_save:
+            self._add_finished()
+            taken = time.monotonic() - start
+            self._next_save = start + 10 * taken if taken > _QUICK_SAVE_SECONDS else 0
+
+    def _add_finished(self) -> None:
+        if not (self._unfinished and self._unsaved):
+            return
+        folder, (unsaved, common) = self._unfinished, self._unsaved
         with locked(self.out):
-            finished = self.finished | self._read_finished() | {name: part}
-            whole = assemble([Results({"notes": [_UNFINISHED]}), common, *finished.values()])
-            write_results(self._unfinished, self._format, whole)
+            if self._manifest_of(folder) != self._saved_manifest:  # Another run has added to it.
+                self._saved = self._read_finished()
+            finished = self.finished | self._saved | unsaved
+            whole = assemble([Results({"notes": [_UNFINISHED]}), common, *in_order(finished)])
+            write_results(folder, self._format, whole)
+            self._saved, self._saved_manifest = finished, self._manifest_of(folder)
+        self._unsaved = None
+        progress.tell(f"Saved {in_short(models_of(unsaved))} in {folder}.")
 
     def _remove_finished(self, saved: dict[str, Any]) -> None:
         """`saved` is the manifest of the complete run."""
         folder = self._unfinished_for(saved)
         with locked(self.out):
-            held = (
-                self._format.read_manifest(folder)["encoders"] if self._format.holds(folder) else {}
-            )
-            if left := [name for name in held if name not in saved["encoders"]]:
-                message = f"{folder} stays, as it has results for {', '.join(left)}."
+            held = (self._manifest_of(folder) or {}).get("encoders", {})
+            if left := {name: held[name] for name in held if name not in saved["encoders"]}:
+                message = f"{folder} stays, as it has results for {in_short(left)}."
                 progress.tell(message, always=True)
             else:
                 self._format.remove(folder)
 
-    def _manifest_now(self) -> dict[str, Any] | None:
-        return self._format.read_manifest(self.out) if self._format.holds(self.out) else None
+    def _manifest_of(self, folder: Path) -> dict[str, Any] | None:
+        return self._format.read_manifest(folder) if self._format.holds(folder) else None
 
     def _check_not_changed(self) -> None:
-        if self._append and self._manifest_now() != self._earlier_manifest:
+        if self._append and self._manifest_of(self.out) != self._earlier_manifest:
             raise InputError(f"Another run has written {self.out} since this one began.")
 
     def _describe_earlier(self) -> str | None:
-        manifest = self._manifest_now()
+        manifest = self._manifest_of(self.out)
         if manifest is None:
             return None
-        return f"the earlier run in {self.out} ({', '.join(manifest['encoders'])})"
+        return f"the earlier run in {self.out} ({in_short(manifest['encoders'])})"
 
     def _where_finished(self) -> str | None:
-        if not self.finished:
+        unsaved = self._unsaved[0] if self._unsaved else {}
+        finished = {name: part for name, part in self.finished.items() if name not in unsaved}
+        if not finished:
             return None
-        results = f"The results for {', '.join(self.finished)}"
+        results = f"The results for {in_short(models_of(finished))}"
         if not self._unfinished:
             return f"{results} are kept in this trainer. train() goes on, and save() stores them."
         sequel = "The same command goes on from there"
-        if again := [
-            name for name, part in self.finished.items() if not _fingerprint_of(part, name)
-        ]:
+        if again := [name for name, part in finished.items() if not _fingerprint_of(part, name)]:
             sequel += f", but runs {', '.join(again)} again, as Python code may have changed"
         return f"{results} are saved in {self._unfinished}. {sequel}."
-
-
-def _by_model(results: Results, without: Collection[str] = ()) -> dict[str, Results]:
-    return {name: results.of_model(name, without) for name in results.manifest["encoders"]}
 
 
 def _fingerprint_of(part: Results, name: str) -> str | None:

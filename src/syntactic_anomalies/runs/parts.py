@@ -1,11 +1,14 @@
 """A run is made of parts: one for each model, and those that belong to no model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.reference import ModelRef, split_spec
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results, SavedProbe
+from syntactic_anomalies.results.series import Models, series_of
 from syntactic_anomalies.runs.commands import command_words
 
 
@@ -21,6 +24,18 @@ def resume_entry(ref: ModelRef, fingerprint: str | None, log: ResultLog) -> dict
     return {"resume": {ref.name: entry}}
 
 
+def models_of(parts: Mapping[str, Results]) -> Models:
+    return {name: part.manifest["encoders"][name] for name, part in parts.items()}
+
+
+def in_order(parts: Mapping[str, Results]) -> list[Results]:
+    """The other models first, and then each series of checkpoints by step."""
+    models = models_of(parts)
+    names = [name for name, about in models.items() if "series" not in about]
+    names += [name for series in series_of(models).values() for name in series.values()]
+    return [parts[name] for name in names]
+
+
 def assemble(parts: Sequence[Results]) -> Results:
     """Join the parts of a run, and make its settings and command name exactly its models.
 
@@ -29,21 +44,34 @@ def assemble(parts: Sequence[Results]) -> Results:
     whole = Results.joined(parts)
     manifest = whole.manifest
     option = "encoder" if "encoder" in manifest["settings"] else "model"
-    specs = [about["spec"] for about in manifest["resume"].values()]
-    manifest["settings"] = manifest["settings"] | {option: specs}
-    if manifest["command"] and all(_can_be_typed(name, manifest) for name in manifest["resume"]):
-        settings = manifest["settings"]
+    entries = manifest["resume"]
+    specs = {name: entry["spec"] for name, entry in entries.items() if "checkpoints" not in entry}
+    settings = manifest["settings"] | {option: list(specs.values())}
+    if series := [entry["checkpoints"] for entry in entries.values() if "checkpoints" in entry]:
+        settings["checkpoints"] = list(dict.fromkeys(series))
+    manifest["settings"] = settings
+    typed = [_as_typed(name, manifest) for name in specs]
+    if manifest["command"] and all(typed):
+        settings = settings | {option: typed}
         if any("fell_back_from" in about for about in manifest["encoders"].values()):
-            settings = settings | {"dtype": "auto"}  # That model refuses the run's dtype by name.
+            settings["dtype"] = "auto"  # That model refuses the run's dtype by name.
         manifest["command"] = command_words(manifest["command"], settings)
     else:
         manifest["command"] = None
     return whole
 
 
-def _can_be_typed(name: str, manifest: dict[str, Any]) -> bool:
-    """A command can give a model neither as a Python object nor under a name of the caller's."""
+def _as_typed(name: str, manifest: dict[str, Any]) -> str | None:
+    """The option that gives this model under this name. A Python object has none."""
     entry = manifest["resume"][name]
+    spec = entry["spec"]
     # Of the models that are named in text, only `python:` functions have no fingerprint.
     fingerprint = manifest["encoders"][name].get("fingerprint", entry["fingerprint"])
-    return name == entry["spec"] and (fingerprint is not None or name.startswith("python:"))
+    if fingerprint is None and not spec.startswith("python:"):
+        return None
+    if name == spec:
+        return spec
+    with suppress(InputError):
+        if split_spec(typed := f"{name}={spec}")[0] == name:
+            return typed
+    return None

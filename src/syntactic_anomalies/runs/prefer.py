@@ -9,6 +9,7 @@ from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.checkpoints import Checkpoint, Checkpoints, find_checkpoints
 from syntactic_anomalies.models.compute.precision import DTYPES
 from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
@@ -26,14 +27,16 @@ from syntactic_anomalies.runs.agreement import check_same, check_same_names, run
 from syntactic_anomalies.runs.language_model import language_model_of
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
-from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
+from syntactic_anomalies.runs.parts import assemble, in_order, part_of, resume_entry
+from syntactic_anomalies.runs.sweep import check_checkpoints, sweep
 
 
 @exiting_without_waiting_on_failure()
 def prefer(
-    model: ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec],
+    model: ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec] | None = None,
     *,
     tokenizer: Any = None,
+    checkpoints: Checkpoints | None = None,
     data: Any = "syntactic_anomalies",
     config: str | Sequence[str] | None = None,
     split: str | Sequence[str] | None = None,
@@ -45,18 +48,24 @@ def prefer(
 
     A model is a Hub id, a folder, or a loaded model with its `tokenizer`. `data` is a dataset
     folder, or what `load_dataset` returns. By default all of its splits are used.
+    `checkpoints` is a Trainer's output folder, or NAME@PATTERN over a Hub model's revisions.
     """
     check_choice("dtype", dtype, DTYPES)
     for name in as_list(split):
         check_choice("split", name, [*SPLITS, "all"])
     splits = [] if "all" in as_list(split) else [s for s in SPLITS if s in as_list(split)]
-    refs = model_refs(model, tokenizer)
-    if not refs:
-        raise InputError("Name at least one --model, such as openai-community/gpt2.")
+    refs, log = model_refs(model, tokenizer), ResultLog()
+    steps = find_checkpoints(checkpoints, log.note)
+    if not (refs or steps):
+        raise InputError(
+            "Name at least one --model, such as openai-community/gpt2, or --checkpoints."
+        )
     processes = ProcessGroup.launched()
-    output, log = RunOutput(out, PREFERENCE_RESULTS, processes), ResultLog()
+    output = RunOutput(out, PREFERENCE_RESULTS, processes)
     dataset, tests = load_test_sets(data, as_list(config), splits, log.note)
-    methods = choose_methods(refs, method)
+    series = {each.series: each.ref for each in reversed(steps)}
+    methods = choose_methods([*refs, *series.values()], method)
+    series_methods = dict(zip(series, methods[len(refs) :], strict=True))
 
     settings = {
         "model": [ref.text for ref in refs],
@@ -71,10 +80,11 @@ def prefer(
     manifest = {"command": ["prefer"] if dataset.folder else None, "settings": settings}
     common = part_of(log, manifest | {"dataset": dataset.about, "inputs": rows})
     check_same(processes, run_identity(settings, rows, len(refs)))
-    output.open(common.manifest)
-    check_same_names(processes, refs, output.finished)
+    output.open(common.manifest, reuse=bool(steps))
+    check_same_names(processes, refs, output.known)
+    check_checkpoints(steps, refs, output, processes)
 
-    def part(ref: ModelRef, own_method: str) -> Results:
+    def score(ref: ModelRef, own_method: str, is_checkpoint: bool = False) -> Results:
         log = ResultLog()
         if method not in (None, own_method):
             log.note(
@@ -82,18 +92,23 @@ def prefer(
             )
         key = Key(analysis="preference", encoder=ref.name, split="+".join(splits) or None)
         with noting_warnings(log.note):
-            scorer = language_model_of(
-                load_scorer(ref, own_method, processes.device, dtype), processes
-            )
-            if output.has(ref.name, fingerprint := scorer.details["fingerprint"]):
+            scorer = load_scorer(ref, own_method, processes.device, dtype)
+            scored = language_model_of(scorer, processes, keep=not is_checkpoint)
+            if not is_checkpoint and output.has(ref.name, scorer.fingerprint):
                 return output.take(ref.name)
-            outcomes = record_preference(log, key, scorer, tests)
+            outcomes = record_preference(log, key, scored, tests)
         if len(tests) > 1:
             record_mean(log, key, outcomes, tests)
-        details = {"encoders": {ref.name: scorer.details}} | resume_entry(ref, fingerprint, log)
-        output.save_model(ref.name, finished := part_of(log, details), common)
-        return finished
+        details = {"encoders": {ref.name: scored.details}}
+        part = part_of(log, details | resume_entry(ref, scorer.fingerprint, log))
+        if not is_checkpoint:
+            output.save_model(ref.name, part, common)
+        return part
+
+    def score_checkpoint(checkpoint: Checkpoint) -> Results:
+        return score(checkpoint.ref, series_methods[checkpoint.series], is_checkpoint=True)
 
     with output.explaining_failure():
-        parts = list(map(part, refs, methods))
-    return output.save(assemble([common, *parts]))
+        parts = list(map(score, refs, methods))
+        swept, remarks = sweep(steps, score_checkpoint, output, common, processes)
+    return output.save(assemble([common, *parts, *in_order(swept), remarks]))

@@ -6,15 +6,17 @@ from typing import Any
 
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.read_options import takes_read_options, with_reading
+from syntactic_anomalies.models.checkpoints import Checkpoints
 from syntactic_anomalies.models.encoders.protocol import Layers
 from syntactic_anomalies.runs.trainer import Encoders, ProbeTrainer
 
 
 @takes_read_options()
 def probe(
-    encoder: Encoders,
+    encoder: Encoders | None = None,
     *,
     tokenizer: Any = None,
+    checkpoints: Checkpoints | None = None,
     data: Any = "syntactic_anomalies",
     config: str | Sequence[str] | None = None,
     probe: str = "mlp",
@@ -38,6 +40,7 @@ def probe(
 
     An encoder is a Hub id, a folder, `bow`, `FAMILY:PATH`, a loaded model with its `tokenizer`,
     or a function from a list of sentences to their vectors. A mapping gives them names of your own.
+    `checkpoints` is a Trainer's output folder, or NAME@PATTERN over a Hub model's revisions.
     """
     trainer = ProbeTrainer(**with_reading(locals()))
     trainer.train()

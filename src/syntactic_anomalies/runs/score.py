@@ -1,6 +1,7 @@
 """`score`: saved probes applied to the user's own sentences."""
 
 import os
+import re
 import warnings
 from collections.abc import Collection, Sequence
 from itertools import count
@@ -24,6 +25,7 @@ from syntactic_anomalies.probes.saving import load_probe
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
 from syntactic_anomalies.results.verdicts import is_above
 from syntactic_anomalies.runs.checks import check_not_miscomputed
@@ -50,7 +52,9 @@ def score(
     corpus's rows end with their `record`: the line of a text file, or the row of a table.
     """
     folder = local_folder(results, "model")
-    manifest = PROBE_RESULTS.read_manifest(folder)
+    PROBE_RESULTS.read_manifest(folder)  # Refuses any other kind of folder.
+    run = read_measurements(folder)
+    manifest = run.manifest
     name, spec = _choose_encoder(manifest, encoder, tokenizer)
     main = View(**manifest["encoders"][name]["main_view"])
     view = main if layer is None else main._replace(layer=layer)
@@ -80,7 +84,7 @@ def score(
         if (entry["layer"], entry["pooling"]) == view:
             probabilities = load_probe(folder, entry).probabilities(features)
             by_task.setdefault(entry["train"], []).append(probabilities)
-    _warn_of_chance(read_measurements(folder), name, view, by_task)
+    _warn_of_chance(run, name, view, by_task)
     means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
     return [
         {"sentence": sentence}
@@ -112,31 +116,41 @@ def _choose_encoder(
     manifest: dict[str, Any], given: ModelSpec | None, tokenizer: Any
 ) -> tuple[str, ModelSpec]:
     """The encoder's name in the run, and what to load for it."""
-    specs = dict(zip(manifest["encoders"], manifest["settings"]["encoder"], strict=True))
+    about = manifest["encoders"]
+    specs = {name: manifest["resume"][name]["spec"] for name in about}
     if given is None:
-        name, spec = next(iter(specs.items()))
-        if manifest["encoders"][name]["fingerprint"] is None or spec.startswith("python:"):
+        spec = specs[name := final_models(about)[0]]
+        if about[name]["fingerprint"] is None or ModelRef.of(spec).is_function:
             raise InputError(
                 f"These probes read the Python function or object {spec!r}, and a results folder "
                 "is not trusted to run code. If you trust it, pass it yourself with --encoder."
             )
-        return name, spec
+        return name, _at_its_commit(spec, about[name])
     ref = ModelRef.of(given, tokenizer)
-    wanted, about = ref.text, manifest["encoders"]
+    wanted = ref.text
+    if ref.name != wanted and ref.name in specs:  # LABEL=NAME says where that encoder is now.
+        return ref.name, given
     if len(alike := [name for name, spec in specs.items() if spec == wanted]) > 1:
         return _nearest(manifest, alike, ref), given
     for name, spec in specs.items():
         if wanted == spec:
-            return name, given
+            return name, _at_its_commit(spec, about[name]) if ref.revision else given
         if wanted == name and callable(given):
             return name, given
-        if wanted == name and not spec.startswith("python:"):
+        if wanted == name and not ModelRef.of(spec).is_function:
             if about[name]["fingerprint"] is None:
                 raise InputError(f"{name} was a Python object. Pass that object as encoder=.")
-            return name, spec
+            return name, _at_its_commit(spec, about[name])
     if len(specs) > 1:
         check_choice("encoder", wanted, specs.values())
     return next(iter(specs)), given  # The same model in another place, which is checked later.
+
+
+def _at_its_commit(spec: str, about: dict[str, Any]) -> str:
+    """The branch that the run named may have moved since."""
+    ref = ModelRef.of(spec)
+    commit = ref.revision and re.fullmatch("[0-9a-f]{40}", about.get("revision") or "")
+    return f"{ref.source}@{commit[0]}" if commit else spec
 
 
 def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> str:

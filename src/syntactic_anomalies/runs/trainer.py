@@ -17,6 +17,7 @@ from syntactic_anomalies.core.errors import InputError, InputWarning, check_choi
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.models.checkpoints import Checkpoint, Checkpoints, find_checkpoints
 from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
 from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
@@ -26,19 +27,22 @@ from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, Layers
 from syntactic_anomalies.models.encoders.unused_options import unused_options
 from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
+from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs, unwrapped
 from syntactic_anomalies.pairs.loading import load_pairs
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import matching, select
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
 from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.checks import check_encoders
 from syntactic_anomalies.runs.commands import note_unread
 from syntactic_anomalies.runs.encoder_study import (
+    at_main_view,
     encode_data,
+    study_checkpoint,
     study_encoder,
     study_own_head,
     study_untrained,
@@ -47,8 +51,9 @@ from syntactic_anomalies.runs.evaluation import transfer_matrix
 from syntactic_anomalies.runs.language_model import load_for_surprisal
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
-from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
+from syntactic_anomalies.runs.parts import assemble, in_order, models_of, part_of, resume_entry
 from syntactic_anomalies.runs.plan import Plan
+from syntactic_anomalies.runs.sweep import check_checkpoints, sweep
 from syntactic_anomalies.scoring.detection import Metrics
 
 Encoders = ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec]
@@ -69,10 +74,11 @@ class ProbeTrainer:
     @exiting_without_waiting_on_failure()
     def __init__(
         self,
-        encoder: Encoders,
+        encoder: Encoders | None = None,
         data: Any = "syntactic_anomalies",
         *,
         tokenizer: Any = None,
+        checkpoints: Checkpoints | None = None,
         data_source: PathLike | None = None,
         config: str | Sequence[str] | None = None,
         probe: str = "mlp",
@@ -97,7 +103,20 @@ class ProbeTrainer:
         check_positive(seeds=seeds)
         if append and out is None:
             raise InputError("append=True needs out=, the results folder to add to.")
-        self._refs = _encoder_refs(encoder, tokenizer, with_bow=bool(surprisal))
+        log = ResultLog()
+        self._checkpoints = find_checkpoints(checkpoints, log.note)
+        self._refs = model_refs(encoder, tokenizer)
+        if not (self._refs or self._checkpoints):
+            raise InputError(
+                "Name at least one --encoder, such as FacebookAI/roberta-base, or --checkpoints."
+            )
+        if surprisal and all(ref.name != "bow" for ref in self._refs):
+            # It shows whether the words alone can solve the subset that is matched for surprisal.
+            self._refs.append(ModelRef.of("bow"))
+        if self._checkpoints:
+            analysis = as_list(analysis) or ["detection"]  # The others take five times as long.
+            if dtype == "auto" and (preference or "preference" in analysis):
+                dtype = "float32"  # One load serves the probes and the head, which needs this.
         sources, read_options = study_data.named_sources(external), ReadOptions(**reading)
         processes = ProcessGroup.launched(accelerator)
         poolings = list(dict.fromkeys(as_list(pooling)))
@@ -105,7 +124,6 @@ class ProbeTrainer:
         precision = resolve_dtype(dtype, processes.device)
         self._output = RunOutput(out, PROBE_RESULTS, processes, append=append)
 
-        log = ResultLog()
         if seeds > 1 and probe == "logreg":
             log.note("Logistic regression has no seed. Seeds vary only subsamples and controls.")
         with noting_warnings(log.note):
@@ -184,8 +202,9 @@ class ProbeTrainer:
                 )
         weights = study.language_model and study.language_model.details["sha256"]
         manifest = self._manifest | {"inputs": digest(rows, weights)}
-        output.open(manifest, redone=self._plan.once_per_run())
-        check_same_names(study.processes, self._refs, [*output.earlier, *output.finished])
+        output.open(manifest, self._plan.once_per_run(), reuse=bool(self._checkpoints))
+        check_same_names(study.processes, self._refs, output.known)
+        check_checkpoints(self._checkpoints, self._refs, output, study.processes)
         manifest["dataset"] = output.earlier_dataset or manifest["dataset"]
         with output.explaining_failure():
             with noting_warnings(study.log.note):
@@ -203,8 +222,10 @@ class ProbeTrainer:
                     parts[ref.name] = output.take(ref.name)
                 else:
                     parts[ref.name] = self._train_on(ref, loaded, replace(study), common)
-            closing = self._run_once(study, parts)
-        results = assemble([common, *parts.values(), closing])
+            run = partial(self._train_on_checkpoint, study)
+            swept, remarks = sweep(self._checkpoints, run, output, common, study.processes)
+            closing = self._run_once(study, parts := parts | swept)
+        results = assemble([common, *in_order(parts), remarks, closing])
         for name in self._manifest["settings"]["analysis"]:
             if not select(results.measurements, analysis=name):
                 results.manifest["notes"].append(f"The analysis {name} had nothing to measure.")
@@ -219,11 +240,15 @@ class ProbeTrainer:
     ) -> dict[str, dict[str, Metrics]]:
         """The test metrics as `result[source][target]`, as the metric's `transfer` config gives.
 
-        By default they are of the first encoder at its deepest layer, averaged over the seeds.
+        By default they are of the first encoder, or else the last checkpoint, at its deepest layer.
+        They are averaged over the seeds.
         """
-        named = (ref.name for ref in self._refs if encoder is None or ref.source is encoder)
-        name: Any = next(named, os.fspath(encoder) if isinstance(encoder, os.PathLike) else encoder)
         results = self._results or Results.joined(list(self._finished().values()))
+        source = unwrapped(encoder)
+        named = (ref.name for ref in self._refs if encoder is None or ref.source is source)
+        name: Any = next(named, encoder or final_models(results.manifest["encoders"])[0])
+        if is_path(name) and name not in results.manifest["encoders"]:
+            name = ModelRef.of(name).name
         return transfer_matrix(results, name, layer, pooling)
 
     @exiting_without_waiting_on_failure()
@@ -268,7 +293,14 @@ class ProbeTrainer:
         self._output.save_model(ref.name, part, common)
         return part
 
+    def _train_on_checkpoint(self, study: Study, checkpoint: Checkpoint) -> Results:
+        study = replace(study)
+        with noting_warnings(study.log.note):
+            part = study_checkpoint(study, self._plan, checkpoint.ref, self._options)
+        return at_main_view(part)
+
     def _run_once(self, study: Study, parts: Mapping[str, Results]) -> Results:
+        final = final_models(models_of(parts))
         detections = {
             name: matching(
                 part.predictions,
@@ -276,22 +308,13 @@ class ProbeTrainer:
                 **part.manifest["encoders"][name]["main_view"],
             )
             for name, part in parts.items()
+            if name in final
         }
         study = replace(study, detections=detections)
         with noting_warnings(study.log.note):
             for analysis in self._plan.once_per_run().values():
                 analysis.run(study, [])
         return part_of(study.log, study.details)
-
-
-def _encoder_refs(encoders: Encoders, tokenizer: Any, *, with_bow: bool) -> list[ModelRef]:
-    refs = model_refs(encoders, tokenizer)
-    if not refs:
-        raise InputError("Name at least one --encoder, such as FacebookAI/roberta-base.")
-    if with_bow and all(ref.name != "bow" for ref in refs):
-        # It shows whether the words alone can solve the subset that is matched for surprisal.
-        refs.append(ModelRef.of("bow"))
-    return refs
 
 
 def _means_last(results: Results) -> Results:

@@ -1,4 +1,7 @@
-"""What a report compares: each encoder at each layer where the whole study ran."""
+"""What a report compares: each encoder at each layer where the whole study ran.
+
+Of a series of checkpoints, that is only the last.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
@@ -17,6 +20,7 @@ from syntactic_anomalies.results.measurements import (
     select,
 )
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 
@@ -61,14 +65,16 @@ class EncoderResults:
 
 
 def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
-    names = [name for run in runs for name in run.manifest["encoders"]]
+    names = [name for run in runs for name in final_models(run.manifest["encoders"])]
     encoders = []
     for run in runs:
         chances = run.manifest.get("majority_rates", {})
-        measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in run.over_seeds]
+        final = final_models(run.manifest["encoders"])
+        shown = (m for m in run.over_seeds if m["step"] is None or m["encoder"] in final)
+        measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in shown]
         _attach_pair_accuracies(measurements)
-        for name, about in run.manifest["encoders"].items():
-            own = select(measurements, encoder=name)
+        for name in final:
+            about, own = run.manifest["encoders"][name], select(measurements, encoder=name)
             studied = [m for m in own if m["analysis"] not in ("detection", "preference")]
             views = [about["main_view"]] + [{k: m[k] for k in about["main_view"]} for m in studied]
             views = [view for index, view in enumerate(views) if view not in views[:index]]

@@ -1,0 +1,173 @@
+"""Checkpoints: curves over the steps of training, and the step from which each beats chance."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from syntactic_anomalies.reporting import plots
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    Plot,
+    ResultTable,
+    Section,
+    listing,
+    number,
+)
+from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, pick, select
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import series_of
+from syntactic_anomalies.results.verdicts import stays_above_from
+
+_Curves = dict[str, list[Measurement | None]]
+# As many as there are colours.
+_CURVES_PER_PLOT = 8
+_RULE = (
+    "A task stays above chance from a step if it is clearly above chance there and at every later "
+    "checkpoint. That step depends on how many test pairs there are, and on which steps were "
+    "saved. The other sections show the last checkpoint."
+)
+
+
+@dataclass(frozen=True)
+class _Series:
+    label: str
+    steps: list[int]
+    measurements: list[list[Measurement]]
+    """Those of each step."""
+    view: dict[str, Any]
+
+    def curves(self, analysis: str, metric: str, **fields: Any) -> _Curves:
+        found = [
+            select(own, analysis=analysis, metric=metric, **fields) for own in self.measurements
+        ]
+        tasks = distinct([m for own in found for m in own], "test")
+        return {task: [pick(own, test=task) for own in found] for task in tasks}
+
+
+def training_sections(runs: Sequence[Results]) -> list[Section]:
+    series = list(_all_series(runs))
+    return [_detection(series), _preference(series)]
+
+
+def _all_series(runs: Sequence[Results]) -> Iterator[_Series]:
+    found = [(run, *each) for run in runs for each in series_of(run.manifest["encoders"]).items()]
+    for run, label, names in found:
+        is_shared = sum(label == other for _, other, _ in found) > 1
+        by_model = grouped(run.over_seeds, "encoder")
+        yield _Series(
+            f"{label} ({run.name})" if is_shared else label,
+            list(names),
+            [by_model.get(name, []) for name in names.values()],
+            run.manifest["encoders"][names[max(names)]].get("main_view", {}),
+        )
+
+
+def _detection(all_series: Sequence[_Series]) -> Section:
+    section = Section(
+        "Detection during training",
+        "New probes are trained at each checkpoint, and tested on the same pairs. The curves are "
+        f"of the deepest layer that was probed; layer 0 is the embeddings. {_RULE}",
+    )
+    rows: list[list[Cell]] = []
+    for series in all_series:
+        curves = series.curves("detection", "accuracy", **series.view)
+        if not curves:
+            continue
+        section.findings.append(_finding(f"In {series.label}, detection", series.steps, curves))
+        if series.steps[0] == 0 and 0 in map(stays_above_from, curves.values()):
+            section.findings.append(
+                f"What a probe finds at step 0 of {series.label} was not learned in this training. "
+                "It comes from the words and their positions, or from earlier training."
+            )
+        rows += _onsets(series, curves)
+        ranked = series.curves("detection", "pair_accuracy", **series.view)
+        section.elements += [
+            *_by_step("Detection accuracy", series, curves, "accuracy (%)"),
+            *_layer_maps(series, list(curves)),
+            *_by_step("The probes' pair accuracy", series, ranked, "pair accuracy (%)"),
+        ]
+    return _with_onsets(section, "When detection rises above chance", rows)
+
+
+def _preference(all_series: Sequence[_Series]) -> Section:
+    section = Section(
+        "Preference during training",
+        "The share of pairs in which a checkpoint gives the normal half the higher "
+        f"log-probability. Nothing is trained for this. {_RULE}",
+    )
+    rows: list[list[Cell]] = []
+    for series in all_series:
+        if curves := series.curves("preference", "pair_accuracy"):
+            subject = f"In {series.label}, the preference for the normal half"
+            section.findings.append(_finding(subject, series.steps, curves))
+            rows += _onsets(series, curves)
+            for mean in series.curves("preference", "mean_pair_accuracy").values():
+                curves = {"mean of the tasks": mean} | curves
+            section.elements += _by_step("Preference", series, curves, "pair accuracy (%)")
+    return _with_onsets(section, "When preference rises above chance", rows)
+
+
+def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
+    places = {task: stays_above_from(curve) for task, curve in curves.items()}
+    never, sentences = [task for task, place in places.items() if place is None], []
+    ends = {len(steps) - 1: " (the last checkpoint)", 0: " (the first checkpoint)"}
+    clauses = [
+        f"from step {step:,}{ends.get(place, '')} for {listing(tasks)}"
+        for place, step in enumerate(steps)
+        if (tasks := [task for task in places if places[task] == place])
+    ]
+    if clauses:
+        sentences.append(f"{subject} stays above chance {'; '.join(clauses)}.")
+    if never:
+        sentences.append(
+            f"{'It' if clauses else subject} is not clearly above chance at the last checkpoint "
+            f"for {listing(never)}."
+        )
+    return " ".join(sentences)
+
+
+def _onsets(series: _Series, curves: _Curves) -> Iterator[list[Cell]]:
+    for task, curve in curves.items():
+        place = stays_above_from(curve)
+        step, there = (None, None) if place is None else (series.steps[place], curve[place])
+        yield [series.label, task, step, number(curve[0]), number(there), number(curve[-1])]
+
+
+def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Section:
+    header = ["model", "task", "stays above from step", "first step", "that step", "last step"]
+    if rows:
+        section.elements.insert(0, ResultTable(f"{title} (%)", header, rows, in_terminal=True))
+    return section
+
+
+def _by_step(
+    title: str, series: _Series, curves: _Curves, axis: str
+) -> Iterator[Plot | ResultTable]:
+    title, tasks = f"{title} by step: {series.label}", list(curves)
+    for start in range(0, len(tasks), _CURVES_PER_PLOT):
+        some = {task: curves[task] for task in tasks[start : start + _CURVES_PER_PLOT]}
+        yield plots.curves(title, series.steps, some, step_axis="step", axis=axis)
+    if tasks:
+        columns = zip(series.steps, *curves.values(), strict=True)
+        rows = [[step, *map(number, measurements)] for step, *measurements in columns]
+        yield ResultTable(f"{title} (%)", ["step", *tasks], rows, folded=True)
+
+
+def _layer_maps(series: _Series, tasks: Sequence[str]) -> Iterator[Plot]:
+    last = select(series.measurements[-1], analysis="detection")
+    layers, poolings = sorted(distinct(last, "layer"), reverse=True), distinct(last, "pooling")
+    for pooling in poolings if len(layers) > 1 else []:
+        by_layer = {
+            str(layer): series.curves("detection", "accuracy", layer=layer, pooling=pooling)
+            for layer in layers
+        }
+        for task in tasks:
+            yield plots.heat_map(
+                f"Accuracy by layer and step: {series.label}, {task}"
+                + f", {pooling} pooling" * (len(poolings) > 1),
+                {layer: curves[task] for layer, curves in by_layer.items()},
+                [f"{step:,}" for step in series.steps],
+                axes_titles=("layer", "step"),
+                floor=0.5,
+                is_series=True,
+            )
