@@ -13,7 +13,7 @@ MINICONS := .venv/minicons
 BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
-.PHONY: demo test test-all lint bench results
+.PHONY: demo test test-all lint bench bench-gpu results
 
 demo: $(INSTALLED)
 	$(CLI) setup --no-wordnet
@@ -41,12 +41,17 @@ bench: $(INSTALLED) $(MINICONS)
 	$(BIN)/python benchmarks/encoding.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/precision.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/probes.py --data $(BENCH_DATA)
+	$(BIN)/python benchmarks/linear_probes.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/building.py --corpus $(CORPUS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/simulations.py
+
+# Downloads nothing, and needs a CUDA GPU.
+bench-gpu: $(INSTALLED)
+	$(BIN)/python benchmarks/gpu.py
 
 # Rewrites docs/results/. See docs/results.md for the variables.
 results: $(INSTALLED)

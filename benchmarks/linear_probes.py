@@ -1,30 +1,22 @@
 """The stacked logistic regressions beside scikit-learn's, on real vectors of every layer."""
 
 import numpy as np
-from measuring import arguments, describe_machine, study_data, timed
+import torch
+from measuring import arguments, describe_machine, layer_specs, study_data, timed
 
-from syntactic_anomalies.analyses.study import Study, _job
-from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.encoders.families import load_encoder
-from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.analyses.study import _job
 from syntactic_anomalies.probes.fitting import _fit_across_cores, _fit_stacked
-from syntactic_anomalies.runs.encoder_study import _specs
 
 
 def main():
     options = arguments(__doc__, data=None, model="distilbert/distilbert-base-uncased")
     device = describe_machine()
-    study = Study(study_data(options.data), ProcessGroup.alone(), "logreg")
-    encoder = load_encoder(ModelRef.of(options.model), EncoderOptions(device, layers="all"))
-    with open_outputs(encoder, study.processes) as vectors:
-        vectors.ensure(sentence for task in study.data.tasks for sentence in task.sentences)
-        specs = _specs(study, vectors, encoder.outputs)
-    cells = [(spec, task) for spec in specs for task in study.data.tasks]
+    data = study_data(options.data)
+    specs = layer_specs(options.model, data, device)
+    cells = [(spec, task) for spec in specs for task in data.tasks]
     jobs = [_job(spec, task, "accuracy") for spec, task in cells]
-    rival, expected = timed(_fit_across_cores, jobs, "logreg", study.dtype, lambda amount: None)
-    seconds, found = timed(_fit_stacked, jobs, "logreg", device, study.dtype, lambda amount: None)
+    rival, expected = timed(_fit_across_cores, jobs, "logreg", torch.float32, lambda amount: None)
+    seconds, found = timed(_fit_stacked, jobs, "logreg", device, torch.float32, lambda amount: None)
     print(f"{len(jobs)} probes: scikit-learn {rival:.1f} s, stacked on {device} {seconds:.1f} s")
     same = []
     for (spec, task), *probes in zip(cells, expected, found, strict=True):

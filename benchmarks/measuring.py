@@ -81,3 +81,20 @@ def study_data(folder):
     from syntactic_anomalies.runs.data import choose_tasks
 
     return choose_tasks(load_folder(folder), [], print)
+
+
+def layer_specs(name, data, device):
+    """Encode the tasks into the cache, and give a spec of logistic regression for each layer."""
+    from syntactic_anomalies.analyses.study import Study
+    from syntactic_anomalies.models.compute.processes import ProcessGroup
+    from syntactic_anomalies.models.encoders.families import load_encoder
+    from syntactic_anomalies.models.encoders.protocol import EncoderOptions
+    from syntactic_anomalies.models.extraction import open_outputs
+    from syntactic_anomalies.models.reference import ModelRef
+    from syntactic_anomalies.runs.encoder_study import _specs
+
+    study = Study(data, ProcessGroup(device), "logreg")
+    encoder = load_encoder(ModelRef.of(name), EncoderOptions(device, layers="all"))
+    with open_outputs(encoder, study.processes) as vectors:
+        vectors.ensure(sentence for task in data.tasks for sentence in task.sentences)
+        return _specs(study, vectors, encoder.outputs)

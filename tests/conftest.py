@@ -1,8 +1,12 @@
 import os
 import tempfile
+import threading
+import time
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from hub_stand_in import TOKEN, StandInHub
 from hypothesis import settings
 from support import save_tiny_model
 
@@ -67,6 +71,31 @@ def tiny_model(tmp_path_factory):
         return str(root / architecture)
 
     return folder
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    import datasets
+    import huggingface_hub
+
+    server = StandInHub()
+    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", server.url)
+    files = server.url + "/{repo_id}/resolve/{revision}/{filename}"
+    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+    monkeypatch.setenv("HF_TOKEN", TOKEN)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(datasets.config, "HF_ENDPOINT", server.url)
+    dataset_files = server.url + "/datasets/{repo_id}/resolve/{revision}/{path}"
+    monkeypatch.setattr(datasets.config, "HUB_DATASETS_URL", dataset_files)
+    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
+    monkeypatch.setattr(datasets.config, "USE_PARQUET_EXPORT", False)
+    # The client waits between its tries.
+    monkeypatch.setattr("huggingface_hub.utils._http.time", Mock(wraps=time, sleep=Mock()))
+    yield server
+    server.shutdown()
+    server.server_close()
 
 
 @pytest.fixture

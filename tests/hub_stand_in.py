@@ -6,6 +6,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
 TOKEN = "hf_write"
@@ -16,6 +17,19 @@ class Repository:
     private: bool = False
     files: dict = field(default_factory=lambda: {".gitattributes": b"\n"})
     sdk: str | None = None
+    branches: dict = field(default_factory=dict)
+    """A repository of its own for each branch but main."""
+    commits: dict = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, folder):
+        return cls(files={p.name: p.read_bytes() for p in Path(folder).iterdir() if p.is_file()})
+
+    def at(self, revision):
+        """Old commits of main are not kept, so any other commit stands for main."""
+        self.commits |= {branch.sha: branch for branch in self.branches.values()}
+        found = self.branches.get(revision) or self.commits.get(revision)
+        return found or (self if re.fullmatch("main|[0-9a-f]{40}", revision or "main") else None)
 
     @property
     def sha(self):
@@ -57,15 +71,17 @@ class Handler(BaseHTTPRequestHandler):
             return self.reply({})
         if path == "/api/repos/create":
             return self.create(json.loads(self.body))
-        api = re.fullmatch(r"/api/(\w+)s/([^/]+/[^/]+)(?:/([\w-]+)/[^/]+/?(.*))?", path)
+        api = re.fullmatch(r"/api/(\w+)s/([^/]+/[^/]+)(?:/([\w-]+)/?([^/]*)/?(.*))?", path)
         found = api or re.fullmatch(
-            r"/(?:(dataset|space)s/)?([^/]+/[^/]+)/(resolve)/[^/]+/(.*)", path
+            r"/(?:(dataset|space)s/)?([^/]+/[^/]+)/(resolve)/([^/]+)/(.*)", path
         )
         repository = found and self.server.repositories.get((found[1] or "model", found[2]))
         if not repository:
             return self.refuse(404, "RepoNotFound")
+        if not (repository := repository.at(found[4])):
+            return self.refuse(404, "RevisionNotFound")
         self.repo_id = found[2]
-        return getattr(self, (found[3] or "revision").replace("-", "_"))(repository, found[4])
+        return getattr(self, (found[3] or "revision").replace("-", "_"))(repository, found[5])
 
     do_HEAD = do_POST = do_GET
 
@@ -88,6 +104,13 @@ class Handler(BaseHTTPRequestHandler):
         siblings = [{"rfilename": path} for path in repository.files]
         about = {"id": self.repo_id, "sha": repository.sha, "private": repository.private}
         self.reply(about | {"siblings": siblings, "sdk": repository.sdk})
+
+    def refs(self, repository, _):
+        branches = [
+            {"name": name, "ref": f"refs/heads/{name}", "targetCommit": branch.sha}
+            for name, branch in ({"main": repository} | repository.branches).items()
+        ]
+        self.reply({"branches": branches, "tags": [], "converts": []})
 
     def preupload(self, repository, _):
         mode = {"uploadMode": "regular", "shouldIgnore": False}

@@ -22,6 +22,7 @@ def stored_rows(folder):
 
 def result_rows(folder, **fields):
     rows = map(json.loads, (Path(folder) / "results.jsonl").read_text().splitlines())
+    rows = ({"step": None} | row for row in rows)  # Earlier releases wrote none.
     return [row for row in rows if all(row[name] == value for name, value in fields.items())]
 
 

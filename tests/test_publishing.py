@@ -6,41 +6,16 @@ import runpy
 import shutil
 import subprocess
 import sys
-import threading
-import time
 from pathlib import Path
-from unittest.mock import Mock
 
 import datasets
 import huggingface_hub
 import pytest
-from hub_stand_in import TOKEN, Repository, StandInHub
+from hub_stand_in import Repository
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.corpus import read_tables
-
-
-@pytest.fixture
-def hub(monkeypatch, tmp_path):
-    server = StandInHub()
-    threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-    monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", server.url)
-    files = server.url + "/{repo_id}/resolve/{revision}/{filename}"
-    monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
-    monkeypatch.setattr(huggingface_hub.constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
-    monkeypatch.setenv("HF_TOKEN", TOKEN)
-    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
-    monkeypatch.setattr(datasets.config, "HF_ENDPOINT", server.url)
-    dataset_files = server.url + "/datasets/{repo_id}/resolve/{revision}/{path}"
-    monkeypatch.setattr(datasets.config, "HUB_DATASETS_URL", dataset_files)
-    monkeypatch.setattr(datasets.config, "HF_DATASETS_CACHE", tmp_path / "datasets")
-    monkeypatch.setattr(datasets.config, "USE_PARQUET_EXPORT", False)
-    # The client waits between its tries.
-    monkeypatch.setattr("huggingface_hub.utils._http.time", Mock(wraps=time, sleep=Mock()))
-    yield server
-    server.shutdown()
-    server.server_close()
 
 
 def as_a_stranger(hub, home, code, *arguments):

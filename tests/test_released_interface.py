@@ -18,7 +18,9 @@ def test_a_function_takes_what_it_took(name):
     parameters = inspect.signature(attrgetter(name)(sa)).parameters.values()
     now = {p.name: str(p.replace(annotation=p.empty)) for p in parameters}
     positional, keywords = RELEASED["functions"][name]
-    assert [now[p.name] for p in parameters if p.kind != p.KEYWORD_ONLY] == positional
+    ours = [now[p.name] for p in parameters if p.kind != p.KEYWORD_ONLY]
+    # An argument that was required may have become optional.
+    assert all(new in (old, f"{old}=None") for new, old in zip(ours, positional, strict=True))
     assert set(keywords) <= set(now.values())
 
 
