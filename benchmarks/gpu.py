@@ -166,7 +166,7 @@ def main():
             failures += not is_within
             print(f"  {what}: {difference:.2g}, {'within' if is_within else 'OVER'} {limit:.2g}")
     if failures:
-        sys.exit(f"{failures} results differ from the CPU's.")
+        sys.exit(f"{failures} of the results are too far from the CPU's.")
 
 
 if __name__ == "__main__":

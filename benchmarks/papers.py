@@ -6,6 +6,8 @@ reads the predictions that the encoders' runs left in build/papers.
 
 import argparse
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import datasets
@@ -15,15 +17,19 @@ from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import explaining_failures
+from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.results.comparisons import compare_encoders
+from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.storage import read_results
+from syntactic_anomalies.results.verdicts import is_above, is_below
 from syntactic_anomalies.stress.layout import STRESS_DATASET
 
-WORK = Path(__file__).parents[1] / "build/papers"
+ROOT = Path(__file__).parents[1]
+WORK = ROOT / "build/papers"
 
 ROBERTA, LARGE = "FacebookAI/roberta-base", "FacebookAI/roberta-large"
 BERT = "google-bert/bert-base-cased"
@@ -110,6 +116,25 @@ def comparisons(inputs, out):
     return log.measurements()
 
 
+def training(inputs, out):
+    """The model trains on MultiNLI's training text, so the pairs come from its validation text."""
+    text = inputs.corpus("validation_matched", "validation_mismatched")
+    text |= {"column": ["premise", "hypothesis"], "max_pairs": 1500, "split_sizes": "50,10,40"}
+    data, model = inputs.built("training", sa.build, num_proc=2, **text), WORK / "data/small_lm"
+    # The Trainer writes its state last, and the script ends with this checkpoint.
+    if not (model / "checkpoint-3000/trainer_state.json").exists():
+        corpus = as_list(inputs.corpus("train")["corpus"])[0]
+        options = ["--corpus", corpus, "--data", data, "--out", model]
+        subprocess.run([sys.executable, ROOT / "trainer/train_small_lm.py", *options], check=True)
+    settings = {"probe": "logreg", "layers": "all", "preference": True}
+    folder = sa.probe(checkpoints={"small_lm": model}, data=data, out=out, **settings)
+    return [
+        figure | {"verdict": None, "sign": is_above(figure) - is_below(figure)}
+        for figure in judged([read_results(folder)]).runs[0].measurements
+        if figure["metric"] in ("accuracy", "pair_accuracy")
+    ]
+
+
 def stress(model, **settings):
     return lambda inputs, out: figures_of(
         sa.stress.run(model, data=inputs.stress_tests(), dtype="auto", out=out, **settings)
@@ -148,7 +173,7 @@ RELEASED_RUNS = {
     "released-minilm": released(NLI_MINILM),
     "released-bart": released(NLI_BART, max_rows=STRESS_ROWS),
 }
-RUNS = ANOMALY_RUNS | STRESS_RUNS | RELEASED_RUNS
+RUNS = ANOMALY_RUNS | {"training": training} | STRESS_RUNS | RELEASED_RUNS
 
 
 def main():

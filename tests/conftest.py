@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 import threading
@@ -96,6 +97,20 @@ def hub(monkeypatch, tmp_path):
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture
+def quick_collections():
+    """Freeing a model collects garbage, which is slow over all that the tests have loaded."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
+@pytest.fixture
+def no_report(monkeypatch):
+    """Drawing the report takes most of a small run's time."""
+    monkeypatch.setattr("syntactic_anomalies.runs.output.write_report", lambda *_: None)
 
 
 @pytest.fixture

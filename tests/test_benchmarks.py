@@ -1,10 +1,13 @@
 """The benchmarks import private modules, and are too slow to run here, so a move can break them."""
 
+import re
 import runpy
 import sys
 
 import pytest
-from support import ROOT
+from pretend_gpu import pretend_gpus
+from stress_support import write_jsonl
+from support import ROOT, SENTENCES, manifest, stored_rows
 
 BENCHMARKS = ROOT / "benchmarks"
 SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in path.read_text())
@@ -22,3 +25,34 @@ def test_a_commands_peak_memory_leaves_out_its_callers():
     _, peak, printed = timed_process(sys.executable, "-c", "print(len(b'x' * 100_000_000))")
     assert printed == "100000000\n"
     assert 0.1 < peak < 0.2 < len(held) / 1e9
+
+
+@pytest.mark.slow
+def test_the_gpu_benchmark_runs_and_notices_a_wrong_result(monkeypatch, capsys):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    sizes = "--pairs 150 --layers 1 --width 16 --vocabulary 200 --sample 20"
+    monkeypatch.setattr(sys, "argv", ["gpu.py", *sizes.split()])
+    monkeypatch.setattr("torch.cuda.get_device_name", lambda: "Pretend")
+    monkeypatch.setattr("syntactic_anomalies.probes.mlp.MAX_EPOCHS", 2)
+    monkeypatch.setattr("syntactic_anomalies.probes.logreg_stack._GRADIENT_TOLERANCE", 1e9)
+    monkeypatch.setenv("SYNTACTIC_ANOMALIES_CACHE", "The benchmark sets its own.")
+    main = runpy.run_path(str(BENCHMARKS / "gpu.py"))["main"]
+    with pretend_gpus(), pytest.raises(SystemExit, match=r"^1 of the results"):
+        main()
+    printed = capsys.readouterr().out
+    assert printed.count(", plain ") == 4 and printed.count(", within ") == 4
+    assert re.search("logreg's answers: .*, OVER", printed)
+
+
+@pytest.mark.slow
+def test_the_training_script_trains_without_the_probed_sentences(dataset, tmp_path):
+    records = [{"premise": f"{text} So it goes.", "hypothesis": text[9:]} for text in SENTENCES]
+    write_jsonl(corpus := tmp_path / "train.jsonl", records)
+    script = runpy.run_path(str(ROOT / "trainer/train_small_lm.py"))
+    probed = stored_rows(dataset)["verb_ob", "test"][0]["sentence"]
+    texts = script["training_text"](str(corpus), str(dataset))
+    assert probed[9:] in texts and not any(probed in text for text in texts)
+    sizes = {"steps": 2, "every": 2, "layers": 1, "width": 16, "vocabulary": 300}
+    script["main"](str(corpus), str(dataset), str(tmp_path / "lm"), **sizes)
+    history = manifest(tmp_path / "lm/checkpoint-2", "trainer_state.json")["log_history"]
+    assert [entry["step"] for entry in history if "eval_verb_ob_preference" in entry] == [0, 1, 2]

@@ -2,12 +2,16 @@
 
 import re
 
-from results_page import anomaly_tables, pictures, provenance, stress_tables
+from results_page import anomaly_tables, pictures, provenance, stress_tables, training_tables
 from results_page.figures import FIGURES
 from syntactic_anomalies.reporting.plots import to_svg
 
 PAGES = (FIGURES.with_suffix(".md"), FIGURES.parents[1] / "README.md")
-TABLES = {table.__name__: table for table in (*anomaly_tables.TABLES, *stress_tables.TABLES)}
+TABLES = {
+    table.__name__: table
+    for study in (anomaly_tables, training_tables, stress_tables)
+    for table in study.TABLES
+}
 
 
 def filled(page):

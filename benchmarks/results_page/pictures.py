@@ -1,6 +1,6 @@
 """The plots. Each is saved under its title."""
 
-from results_page import stress_tables
+from results_page import stress_tables, training_tables
 from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting import plots
@@ -25,6 +25,12 @@ def layers():
     return plots.curves("layers", steps, curves, step_axis=f"layer of {MAIN}")
 
 
+def training(analysis, axis):
+    curves = training_tables.curves(analysis)
+    steps = distinct(curves[TASKS[0]], "step")
+    return plots.curves(f"training-{analysis}", steps, curves, step_axis="step", axis=axis)
+
+
 def stress():
     matched = {
         title: select(figures, metric="accuracy")
@@ -36,4 +42,5 @@ def stress():
 
 
 def drawn():
-    return [detection(), transfer(), layers(), stress()]
+    by_step = training("detection", "accuracy (%)"), training("preference", "pair accuracy (%)")
+    return [detection(), transfer(), layers(), *by_step, stress()]

@@ -1,7 +1,5 @@
 """The GPU path, on pretend GPUs."""
 
-import gc
-
 import numpy as np
 import pytest
 import torch
@@ -18,15 +16,8 @@ from syntactic_anomalies.probes import fitting
 from syntactic_anomalies.probes.probe import Examples, Job
 
 TEXTS = ["a man is here .", "the house is big ."]
+pytestmark = pytest.mark.usefixtures("quick_collections")
 EXACT = {"dtype": "float32", "cache": False}
-
-
-@pytest.fixture(autouse=True)
-def quick_collections():
-    """Each lack of memory collects garbage, which is slow over all that the tests have loaded."""
-    gc.freeze()
-    yield
-    gc.unfreeze()
 
 
 def saved(architecture, folder, **settings):

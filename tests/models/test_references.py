@@ -19,12 +19,10 @@ from syntactic_anomalies.models.reference import ModelRef
 TEXTS = SENTENCES[:3]
 EXACT = {"dtype": "float32"}
 QUICK = {"config": "verb_ob", "probe": "logreg", "analysis": "detection"}
-pytestmark = pytest.mark.filterwarnings("ignore:.*(not clearly above chance|fan_in_fan_out)")
-
-
-@pytest.fixture(autouse=True)
-def no_report(monkeypatch):
-    monkeypatch.setattr("syntactic_anomalies.runs.output.write_report", lambda *_: None)
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*(not clearly above chance|fan_in_fan_out)"),
+    pytest.mark.usefixtures("no_report"),
+]
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
+from pretend_gpu import pretend_gpus
 
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.probes import fitting
+from syntactic_anomalies.probes.logreg_stack import fit_logregs
 from syntactic_anomalies.probes.probe import Examples, Job
 from syntactic_anomalies.probes.stack import DROPOUT, Member, Stack, StackData
 
@@ -108,3 +112,40 @@ def test_a_probe_on_noise_is_unsure():
     noise = Job(lambda: (noisy_examples(200, 1, 0), noisy_examples(600, 2, 0)), (200, 600, 300))
     (probe,) = fitting.fit_probes([noise], "mlp", ProcessGroup(CPU), torch.float32)
     assert 0 < np.abs(probe.probabilities(noisy_examples(500, 3, 0).vectors) - 0.5).mean() < 0.06
+
+
+def correlated_job(rows, seed):
+    """Like an encoder's vectors: a few large directions, with the signal in the small ones."""
+    rng = np.random.default_rng(seed)
+    mixing = rng.normal(size=(40, 40)) * np.geomspace(1, 0.02, 40)[:, None]
+    sources = rng.normal(size=(rows + 2300, 40))
+    labels = (sources[:, 20:].sum(axis=1) + 2 * rng.normal(size=len(sources)) > 1).astype(np.int64)
+    vectors = (sources @ mixing).astype(np.float32)
+
+    def load():
+        parts = slice(rows), slice(rows, rows + 300 - seed)
+        return tuple(Examples(vectors[part].copy(), labels[part]) for part in parts)
+
+    return Job(load, (rows, 300 - seed, 40)), vectors[-2000:]
+
+
+def test_logistic_regressions_on_a_gpu_answer_as_scikit_learn_does(monkeypatch):
+    jobs, tests = zip(*map(correlated_job, (600, 700, 1000, 60), range(4)), strict=True)
+    wide = Job(lambda: (noisy_examples(400, 1), noisy_examples(600, 2)), (400, 600, 300))
+    jobs, tests = [*jobs, wide], [*tests, noisy_examples(2000, 3).vectors]
+    expected = fitting.fit_probes(jobs, "logreg", ProcessGroup(CPU), torch.float32)
+    monkeypatch.setattr(fitting, "fit_logreg", None)
+    with pretend_gpus():
+        found = fitting.fit_probes(jobs, "logreg", ProcessGroup.alone(), torch.bfloat16)
+    for ours, theirs, vectors in zip(found, expected, tests, strict=True):
+        assert ours.tuned["C"] == theirs.tuned["C"]
+        same = (ours.probabilities(vectors) > 0.5) == (theirs.probabilities(vectors) > 0.5)
+        assert same.mean() >= 0.99
+    assert len({probe.tuned["C"] for probe in found}) > 1
+
+
+def test_a_stacked_regression_on_constant_vectors_gives_the_commoner_label():
+    same = Examples(np.ones((40, 3), np.float32), (np.arange(40) < 30).astype(np.int64))
+    constant = Job(lambda: (copy.deepcopy(same), copy.deepcopy(same)), (40, 40, 3))
+    (probe,) = fit_logregs([constant], CPU)
+    assert probe.probabilities(same.vectors) == pytest.approx(0.75, abs=0.05)
