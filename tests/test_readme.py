@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 
@@ -23,6 +24,8 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
     (tmp_path / "sentences.txt").write_text(SENTENCES[0])
     pairs = [{"sentence_good": text, "sentence_bad": text[::-1]} for text in SENTENCES[-20:]]
     write_jsonl(tmp_path / "passive.jsonl", pairs)
+    for step in (1, 2):
+        shutil.copytree(tiny_model("gpt2"), tmp_path / f"my_run/checkpoint-{step}")
     stand_ins = {
         "nyu-mll/blimp:passive_1": "passive.jsonl",
         "openai-community/gpt2": tiny_model("gpt2"),
@@ -48,6 +51,7 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
                 assert program in ("source", "pip"), f"this test does not know {program}"
     assert result_rows("results", analysis="test_set")
     assert result_rows("preference_results", metric="pair_accuracy")
+    assert result_rows("by_step", analysis="preference", step=2)
     assert result_rows("stress_results", test="negation")
 
 
