@@ -9,7 +9,7 @@ import os
 import weakref
 from collections import Counter
 from contextlib import ExitStack, contextmanager
-from unittest.mock import Mock, patch
+from unittest.mock import patch
 
 import torch
 from accelerate import PartialState
@@ -136,7 +136,6 @@ def pretend_gpus(*memory, kind="cuda"):
             "torch.cuda.is_available": lambda: True,
             "torch.cuda.is_bf16_supported": lambda **_: True,
             "torch.cuda.is_current_stream_capturing": lambda: False,
-            "torch.accelerator.current_stream": lambda: Mock(is_capturing=lambda: False),
             "torch.cuda.device_count": lambda: len(gpus.memory),
             "torch.cuda.current_device": lambda: 0,
             "torch.cuda.set_device": lambda device: None,

@@ -36,6 +36,7 @@ def test_the_gpu_benchmark_runs_and_notices_a_wrong_result(monkeypatch, capsys):
     monkeypatch.setattr("syntactic_anomalies.probes.mlp.MAX_EPOCHS", 2)
     monkeypatch.setattr("syntactic_anomalies.probes.logreg_stack._GRADIENT_TOLERANCE", 1e9)
     monkeypatch.setenv("SYNTACTIC_ANOMALIES_CACHE", "The benchmark sets its own.")
+    monkeypatch.setattr("plain_mlp.fit", lambda *_: None)  # A pretend GPU has no autograd.
     main = runpy.run_path(str(BENCHMARKS / "gpu.py"))["main"]
     with pretend_gpus(), pytest.raises(SystemExit, match=r"^1 of the results"):
         main()

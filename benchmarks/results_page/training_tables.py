@@ -25,6 +25,8 @@ def training():
     for analysis, title in (("detection", "Probe's accuracy"), ("preference", "Preference")):
         found = curves(analysis).values()
         yield [f"**{title}** at step 0", *(full(curve[0]) for curve in found)]
+        firsts = (next((f"{f['step']:,}" for f in c if f["sign"] > 0), "–") for c in found)
+        yield ["First above chance at step", *firsts]
         yield ["Stays above chance from step", *map(onset, found)]
         yield ["At the last step", *(full(curve[-1]) for curve in found)]
     ranked = curves("detection", "pair_accuracy").values()

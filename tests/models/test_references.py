@@ -158,6 +158,26 @@ def test_an_adapters_scores_follow_its_settings_and_its_added_tokens(tmp_path):
         sa.log_probs(TEXTS, tmp_path / "adapter")
 
 
+@pytest.mark.parametrize("tied", [True, False])
+@pytest.mark.parametrize(
+    "lora", [{"modules_to_save": ["embed_tokens", "lm_head"]}, {"trainable_token_indices": [201]}]
+)
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_adapter_that_trained_new_tokens_is_read_whole(tmp_path, tied, lora):
+    kind = "AutoModelForCausalLM"
+    _, tokenizer = save_language_model("llama", tmp_path / "base", kind, tie_word_embeddings=tied)
+    base = transformers.AutoModelForCausalLM.from_pretrained(tmp_path / "base")
+    tokenizer.add_tokens([*(f"<{n}>" for n in range(201 - len(tokenizer))), "man"])
+    base.resize_token_embeddings(202, mean_resizing=False)
+    model = peft.get_peft_model(base, peft.LoraConfig(task_type="CAUSAL_LM", **lora))
+    for weight in (weight for weight in model.parameters() if weight.requires_grad):
+        weight.data += 0.05 * torch.randn_like(weight)
+    for part in (model, tokenizer):
+        part.save_pretrained(tmp_path / "adapter")
+    expected = sa.log_probs(["The man is"], model, tokenizer=tokenizer)
+    assert sa.log_probs(["The man is"], tmp_path / "adapter") == pytest.approx(expected, abs=1e-4)
+
+
 def test_an_adapted_classifier_takes_the_stress_tests(tmp_path):
     options = {"trained_as": "AutoModelForSequenceClassification", "task_type": "SEQ_CLS"}
     model, tokenizer = adapted(tmp_path, loading={"num_labels": 3, "pad_token_id": 1}, **options)

@@ -39,7 +39,8 @@ def test_a_task_stays_above_chance_only_after_its_last_lapse():
     assert section.findings[0] == (
         "In lm, detection stays above chance from step 0 (the first checkpoint) for always; from "
         "step 50 for steady; from step 1,000 (the last checkpoint) for late. It is not clearly "
-        "above chance at the last checkpoint for lost and below."
+        "above chance at the last checkpoint for lost and below. It had been above chance "
+        "before, with a lapse, for late (first at step 50) and lost (first at step 0)."
     )
     assert "not learned in this training" in section.findings[1]
 

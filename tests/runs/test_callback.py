@@ -98,7 +98,8 @@ def test_the_figures_are_metrics_and_each_evaluation_measures_once(dataset, tmp_
     # Other weights at the same step.
     for weight in trainer.model.parameters():
         weight.data.zero_()
-    assert trainer.evaluate()["eval_verb_ob_pair_accuracy"] == 0.5 != trainer.state.best_metric
+    again = trainer.evaluate(trainer.eval_dataset["one"], metric_key_prefix="test")
+    assert again["eval_verb_ob_pair_accuracy"] == 0.5 != trainer.state.best_metric
 
 
 def test_a_mistake_stops_the_start_but_never_the_training(dataset, tmp_path):

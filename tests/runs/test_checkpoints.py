@@ -6,8 +6,10 @@ import weakref
 
 import pandas as pd
 import pytest
+import torch
 from architectures import save_language_model
 from hub_stand_in import Repository
+from safetensors.torch import load_file
 from support import SENTENCES, manifest, result_rows
 
 import syntactic_anomalies as sa
@@ -91,6 +93,7 @@ def test_a_rerun_adds_new_steps_and_keeps_deleted_ones(run, dataset, loads, no_r
 
     first = result_rows(out := prefer())
     (run / "checkpoint-50/optimizer.pt").unlink()
+    (run / "checkpoint-200/eval_results.json").write_text("{}")
     assert result_rows(prefer()) == first and loads == []
 
     shutil.rmtree(run / "checkpoint-50")
@@ -101,6 +104,28 @@ def test_a_rerun_adds_new_steps_and_keeps_deleted_ones(run, dataset, loads, no_r
     notes = " ".join(manifest(out)["notes"])
     assert "are gone" in notes and "checkpoint-2000, which has no trainer_state.json" in notes
     assert not list(out.parent.glob("*unfinished*"))
+
+    # With load_best_model_at_end, a Trainer can leave only an early checkpoint.
+    for step in (200, 1000, 2000):
+        shutil.rmtree(run / f"checkpoint-{step}")
+    assert steps_of(prefer()) == [50, 100, 200, 1000]
+    for other in ({"checkpoints": run, "split": "test"}, {"checkpoints": "lm=run"}):
+        with pytest.raises(sa.InputError, match="the only results of 3 checkpoints of lm"):
+            sa.prefer(data=dataset, config="verb_ob", **other)
+
+
+def test_a_checkpoint_that_is_deleted_during_the_sweep_is_passed_over(run, dataset, no_report):
+    trainer = sa.ProbeTrainer("bow", dataset, checkpoints={"seed:1": run}, **QUICK)
+    shutil.rmtree(run / "checkpoint-200")
+    trainer.train()
+    assert (
+        trainer.evaluate() == trainer.evaluate("seed:1/checkpoint-1000") != trainer.evaluate("bow")
+    )
+    out = trainer.save()
+    assert steps_of(out) == [None, 50, 1000]
+    assert sa.score(out, ["It is."]) == sa.score(out, ["It is."], encoder="seed:1/checkpoint-1000")
+    with pytest.raises(sa.InputError, match="only the probes of layer 2"):
+        sa.score(out, ["It is."], layer=1)
 
 
 def test_a_new_training_run_in_the_same_folder_is_not_mixed_in_silently(run, dataset, no_report):
@@ -180,6 +205,18 @@ def test_revisions_are_swept_in_order_and_leave_no_weights(
         sa.prefer(checkpoints="lab/lm@*step*", **options)
     with pytest.raises(sa.InputError, match=r"No revision .* It has: main, other1"):
         sa.prefer(checkpoints="lab/lm@ckpt*", **options)
+
+
+def test_revisions_with_bin_weights_start_no_conversion(hub, run, dataset, no_report, monkeypatch):
+    folder, converted = run / "checkpoint-50", []
+    monkeypatch.setattr(
+        "transformers.modeling_utils.auto_conversion", lambda *a, **_: converted.append(a)
+    )
+    torch.save(load_file(folder / "model.safetensors"), folder / "pytorch_model.bin")
+    (folder / "model.safetensors").unlink()
+    hub.repositories["model", "lab/lm"] = Repository(branches={"step5": Repository.of(folder)})
+    assert steps_of(sa.probe(checkpoints="lab/lm@step*", data=dataset, **QUICK)) == [5]
+    assert not converted
 
 
 @pytest.mark.parametrize(

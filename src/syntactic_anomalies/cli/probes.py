@@ -116,7 +116,7 @@ def score(
     file: Annotated[str, Argument(help="The sentences: any corpus that `build` reads.")],
     encoder: Annotated[
         str | None,
-        Option(help="Whose probes to use. Default: the first encoder, or last checkpoint."),
+        Option(help="Whose probes to use. Default: the last checkpoint, or first encoder."),
     ] = None,
     layer: Annotated[int | None, Option(help="Default: the deepest one probed.")] = None,
     column: Annotated[str | None, Option(help="A table's text column.")] = None,

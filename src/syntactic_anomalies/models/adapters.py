@@ -4,6 +4,7 @@ It stays unmerged, since a merge rounds small changes away and would alter tied 
 """
 
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,6 +29,7 @@ _AUTO_CLASSES = {
     "FEATURE_EXTRACTION": "AutoModel",
 }
 _PREFIX = "base_model.model."
+_COPY = re.compile(r"\.(modules_to_save|original_module)\.(weight|bias)$")
 _LABEL_WEIGHTS = ("classifier.weight", "score.weight", "out_proj.weight")
 
 
@@ -100,14 +102,17 @@ class Adapter:
 
         embeddings = network.get_input_embeddings()
         name = next(name for name, module in network.named_modules() if module is embeddings)
-        saved = self.shapes.get(f"{name}.weight") or self.shapes.get(f"{name}.base_layer.weight")
+        own = re.compile(rf"{re.escape(name)}(\.token_adapter)?(\.base_layer)?\.weight")
+        saved = next((shape for key, shape in self.shapes.items() if own.fullmatch(key)), None)
         with reading(self.ref), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if saved and saved[0] != len(embeddings.weight):  # Tokens were added for training.
                 network.resize_token_embeddings(saved[0], mean_resizing=False)
             wrapper = PeftModel(network, type(self.config).from_pretrained(str(self.folder)))
             report = wrapper.load_adapter(str(self.folder), "default", torch_device="cpu")
-        return [key.removeprefix(_PREFIX) for key in report.unexpected_keys + report.missing_keys]
+        # With added tokens, PEFT saves further copies of the modules that it saves whole.
+        unused = [key for key in report.unexpected_keys if not _COPY.search(key)]
+        return [key.removeprefix(_PREFIX) for key in unused + report.missing_keys]
 
 
 def adapter_details(network: Any) -> dict[str, Any]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import repeat
 from os import fspath
 from pathlib import Path
 from typing import Any
@@ -24,9 +25,11 @@ from syntactic_anomalies.models.files import (
 from syntactic_anomalies.models.reference import ModelRef, split_spec
 
 Checkpoints = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
+Losses = dict[str, str]
+"""The training loss at each logged step. Both are text, so that NaN equals itself."""
 
 _STATE = "trainer_state.json"
-_NOT_THE_MODEL = re.compile(r".*\.(pt|pth|md)|trainer_state\.json|(training_args|optimizer)\.bin")
+_MODEL_FILE = re.compile(r".*\.safetensors|.*model.*\.bin|(.*config|.*index|modules)\.json")
 _STEP = re.compile(r"(?:step|checkpoint|ckpt)s?[-_]?(\d+)([km](?![a-z]))?", re.IGNORECASE)
 _SCALES = {"k": 1000, "m": 1000_000}
 
@@ -40,31 +43,33 @@ class Checkpoint:
     option: str
     """The value of `--checkpoints` that gave it."""
 
-    def fingerprint(self) -> str:
-        """Changes with the model, and needs neither a download nor a load."""
-        return self.ref.commit or _folder_hash(Path(self.ref.source))
+    def fingerprint(self) -> str | None:
+        """Changes with the model, and needs no download or load. None if it has been deleted."""
+        folder = Path(self.ref.source)
+        return self.ref.commit or (_folder_hash(folder) if _holds_a_model(folder) else None)
 
-    def losses(self) -> list[tuple[int, float]]:
-        """The training loss at each logged step so far. It tells one training run from another."""
+    def losses(self) -> Losses:
+        """They tell one training run from another."""
         path = Path(self.ref.source, _STATE)
         if self.ref.commit or not path.is_file():
-            return []
+            return {}
         try:
             logged = json.loads(path.read_bytes()).get("log_history", [])
         except (OSError, ValueError) as error:
             raise InputError(f"{path} is damaged: {first_line(error)}. Delete it.") from error
-        return [(entry["step"], entry["loss"]) for entry in logged if "loss" in entry]
+        return {str(entry["step"]): str(entry["loss"]) for entry in logged if "loss" in entry}
 
 
 def find_checkpoints(options: Checkpoints | None, note: Note) -> list[Checkpoint]:
     """By series, and then by step."""
-    if isinstance(options, Mapping):
-        options = [f"{label}={fspath(source)}" for label, source in options.items()]
+    named = options.items() if isinstance(options, Mapping) else zip(repeat(None), as_list(options))
     found: dict[str, Checkpoint] = {}
-    for option in as_list(options):
+    for name, option in named:
         if not is_path(option):
             raise InputError("checkpoints= takes a Trainer's output folder, or NAME@PATTERN.")
         label, source, pattern = split_spec(option := fspath(option))
+        if name is not None:
+            label, option = str(name), f"{name}={option}"
         series = label or str(Path(source))
         refs = (
             _on_hub(source, pattern, series, note) if pattern else _in_folder(source, series, note)
@@ -148,7 +153,7 @@ def _folder_hash(folder: Path) -> str:
     paths = folder.rglob("*") if (folder / "modules.json").exists() else folder.glob("*")
     parts: list[Any] = []
     with explaining_hub_failures("model", str(folder)):
-        own = sorted(p for p in paths if p.is_file() and not _NOT_THE_MODEL.fullmatch(p.name))
+        own = sorted(p for p in paths if p.is_file() and _MODEL_FILE.fullmatch(p.name))
         for path in dict.fromkeys([*own, *tokenizer_files(folder)]):
             with path.open("rb") as file:
                 parts += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]

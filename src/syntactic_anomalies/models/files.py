@@ -43,14 +43,17 @@ def tokenizer_files(folder: Path) -> list[Path]:
 @contextmanager
 def reading(ref: ModelRef) -> Iterator[None]:
     """Silence transformers' load reports, and explain its failures."""
+    from accelerate.utils import patch_environment
     from transformers.utils import logging
 
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()
     # Keep the bars of downloads, which are long, and drop the one for reading weights.
     hook = logging.set_tqdm_hook(lambda bar, args, kwargs: bar(*args, **kwargs | {"disable": True}))
+    # For .bin weights, transformers would fetch a converted copy of main in the background.
+    switch = {"DISABLE_SAFETENSORS_CONVERSION": "1"} if ref.revision else {}
     try:
-        with explaining_hub_failures("model", ref.text):
+        with explaining_hub_failures("model", ref.text), patch_environment(**switch):
             yield
     finally:
         logging.set_verbosity(verbosity)

@@ -16,7 +16,7 @@ from syntactic_anomalies.reporting.elements import (
 from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import series_of
-from syntactic_anomalies.results.verdicts import stays_above_from
+from syntactic_anomalies.results.verdicts import is_above, stays_above_from
 
 _Curves = dict[str, list[Measurement | None]]
 # As many as there are colours.
@@ -74,7 +74,7 @@ def _detection(all_series: Sequence[_Series]) -> Section:
         if not curves:
             continue
         section.findings.append(_finding(f"In {series.label}, detection", series.steps, curves))
-        if series.steps[0] == 0 and 0 in map(stays_above_from, curves.values()):
+        if series.steps[0] == 0 and 0 in map(_first_above, curves.values()):
             section.findings.append(
                 f"What a probe finds at step 0 of {series.label} was not learned in this training. "
                 "It comes from the words and their positions, or from earlier training."
@@ -118,23 +118,41 @@ def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
     ]
     if clauses:
         sentences.append(f"{subject} stays above chance {'; '.join(clauses)}.")
+    earlier = [
+        f"{task} (first at step {steps[first]:,})"
+        for task, curve in curves.items()
+        if (first := _first_above(curve)) is not None and first != places[task]
+    ]
     if never:
         sentences.append(
             f"{'It' if clauses else subject} is not clearly above chance at the last checkpoint "
             f"for {listing(never)}."
         )
+    if earlier:
+        sentences.append(f"It had been above chance before, with a lapse, for {listing(earlier)}.")
     return " ".join(sentences)
+
+
+def _first_above(curve: Sequence[Measurement | None]) -> int | None:
+    return next((place for place, m in enumerate(curve) if is_above(m)), None)
 
 
 def _onsets(series: _Series, curves: _Curves) -> Iterator[list[Cell]]:
     for task, curve in curves.items():
-        place = stays_above_from(curve)
-        step, there = (None, None) if place is None else (series.steps[place], curve[place])
-        yield [series.label, task, step, number(curve[0]), number(there), number(curve[-1])]
+        places = stays_above_from(curve), _first_above(curve)
+        steps = [None if place is None else series.steps[place] for place in places]
+        yield [series.label, task, *steps, number(curve[0]), number(curve[-1])]
 
 
 def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Section:
-    header = ["model", "task", "stays above from step", "first step", "that step", "last step"]
+    header = [
+        "model",
+        "task",
+        "stays above from step",
+        "first above at",
+        "at the start",
+        "at the end",
+    ]
     if rows:
         section.elements.insert(0, ResultTable(f"{title} (%)", header, rows, in_terminal=True))
     return section

@@ -22,6 +22,11 @@ def final_models(models: Models) -> list[str]:
     return [name for name, about in models.items() if name in last or "series" not in about]
 
 
+def default_model(models: Models) -> str:
+    """The last checkpoint of the first series, or else the first model."""
+    return min(final_models(models), key=lambda name: "series" not in models[name])
+
+
 def in_short(models: Models) -> str:
     """For messages, in which a series is one item."""
     items = [name for name, about in models.items() if "series" not in about]

@@ -74,7 +74,8 @@ class ProbeCallback(TrainerCallback):
         metrics = context["metrics"]
         names = {(state.global_step, name) for name in metrics if name.endswith("_runtime")}
         steps = {step for step, _ in self._evaluated}
-        if steps != {state.global_step} or names & self._evaluated:
+        is_next_set = steps == {state.global_step} and not names & self._evaluated
+        if not (is_next_set and _trainer().is_in_train):  # Afterwards, other weights may be loaded.
             self._evaluated, self._figures = set(), {}
             with restoring_random_state(args.device):
                 try:

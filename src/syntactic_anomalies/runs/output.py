@@ -49,7 +49,8 @@ class RunOutput:
         self._has_out = out is not None
         self._format, self._processes, self._append = folder_format, processes, append
         self._unfinished: Path | None = None
-        self._earlier_manifest: dict[str, Any] | None = None
+        self.earlier_manifest: dict[str, Any] | None = None
+        """Of the run that `out` holds. Only the main process has it."""
         self.earlier: dict[str, Results] = {}
         """With `append`, the models that `out` already holds."""
         self.earlier_dataset: dict[str, Any] | None = None
@@ -147,7 +148,7 @@ class RunOutput:
         replaced = None if self._append else self._describe_earlier()
         with self.explaining_failure():
             write_results(self.out, self._format, results, self._check_not_changed)
-        self._earlier_manifest = self._manifest_of(self.out)
+        self.earlier_manifest = self._manifest_of(self.out)
         if replaced:
             progress.tell(f"Replaced {replaced}.", always=True)
         again = shlex.join(["syntactic-anomalies", "report", str(self.out), "--out", str(self.out)])
@@ -162,16 +163,16 @@ class RunOutput:
         return self.out.with_name(f"{self.out.name}.unfinished-{conditions[:8]}")
 
     def _read_earlier(self, manifest: dict[str, Any], reuse: bool) -> Results | None:
-        self._earlier_manifest = self._manifest_of(self.out)
-        if self._earlier_manifest is None:
+        self.earlier_manifest = self._manifest_of(self.out)
+        if self.earlier_manifest is None:
             if self._append:
                 progress.tell(f"{self.out} has no run to append to, so one is begun.", always=True)
             return None
         if not self._append:
             progress.tell(f"Once it is complete, this run replaces {self._describe_earlier()}.")
-            if not (reuse and _conditions(self._earlier_manifest) == _conditions(manifest)):
+            if not (reuse and _conditions(self.earlier_manifest) == _conditions(manifest)):
                 return None
-        _check_same_conditions(self.out, self._earlier_manifest, manifest)
+        _check_same_conditions(self.out, self.earlier_manifest, manifest)
         return read_results(self.out, with_probes=True)
 
     # Runs that go on at once may share the unfinished folder. They take turns by the lock of `out`.
@@ -231,7 +232,7 @@ class RunOutput:
         return self._format.read_manifest(folder) if self._format.holds(folder) else None
 
     def _check_not_changed(self) -> None:
-        if self._append and self._manifest_of(self.out) != self._earlier_manifest:
+        if self._append and self._manifest_of(self.out) != self.earlier_manifest:
             raise InputError(f"Another run has written {self.out} since this one began.")
 
     def _describe_earlier(self) -> str | None:

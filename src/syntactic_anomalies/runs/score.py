@@ -25,7 +25,7 @@ from syntactic_anomalies.probes.saving import load_probe
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import final_models
+from syntactic_anomalies.results.series import default_model
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
 from syntactic_anomalies.results.verdicts import is_above
 from syntactic_anomalies.runs.checks import check_not_miscomputed
@@ -65,6 +65,11 @@ def score(
     ]
     if not entries:
         raise InputError(f"{results} holds only content-word probes, which cannot read sentences.")
+    if "series" in manifest["encoders"][name] and view != main:
+        raise InputError(
+            f"Of a checkpoint, only the probes of layer {main.layer} are saved. For another "
+            f"layer, run `probe --encoder {manifest['resume'][name]['spec']}`."
+        )
     check_choice("layer", str(view.layer), dict.fromkeys(str(entry["layer"]) for entry in entries))
     sentences, places = _sentences(file, column, ReadOptions(**reading))
 
@@ -119,7 +124,7 @@ def _choose_encoder(
     about = manifest["encoders"]
     specs = {name: manifest["resume"][name]["spec"] for name in about}
     if given is None:
-        spec = specs[name := final_models(about)[0]]
+        spec = specs[name := default_model(about)]
         if about[name]["fingerprint"] is None or ModelRef.of(spec).is_function:
             raise InputError(
                 f"These probes read the Python function or object {spec!r}, and a results folder "

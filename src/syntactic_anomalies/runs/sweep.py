@@ -1,22 +1,23 @@
 """Running on each checkpoint in turn, and passing over those that are finished."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.checkpoints import Checkpoint
+from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.models.checkpoints import Checkpoint, Losses
 from syntactic_anomalies.models.compute.devices import free_memory
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.exchange import shared_scratch
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import in_short
 from syntactic_anomalies.runs.agreement import check_same, check_same_names
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import models_of, part_of
@@ -31,6 +32,7 @@ def check_checkpoints(
     """Each needs a name and a step of its own, beside the other models and those appended to."""
     check_same(processes, {"their checkpoints": [each.step for each in checkpoints]})
     check_same_names(processes, [each.ref for each in checkpoints], output.known)
+    processes.on_main(lambda: _check_nothing_is_lost(checkpoints, output))
     earlier = models_of(output.earlier).items()
     names = {(about.get("series"), about.get("step")): name for name, about in earlier}
     for each in checkpoints:
@@ -53,58 +55,97 @@ def sweep(
     processes: ProcessGroup,
 ) -> tuple[dict[str, Results], Results]:
     """The part of each checkpoint, and one with notes on them all. `run` makes one part."""
-    parts, changed, skipped = {}, set(), 0
+    parts, log = {}, ResultLog()
+    unchanged: dict[str, dict[str, bool]] = {each.series: {} for each in checkpoints}
+    newest: dict[str, Losses] = {}
     for number, checkpoint in enumerate(checkpoints, start=1):
-        name, fingerprint = checkpoint.ref.name, processes.on_main(checkpoint.fingerprint)
-        if output.has(name, fingerprint):
-            parts[name], skipped = output.known[name], skipped + 1
+        name = checkpoint.ref.name
+        if not (fingerprint := processes.on_main(checkpoint.fingerprint)):
+            log.note(f"{name} was deleted before its turn came.")
             continue
+        newest[checkpoint.series] = losses = processes.on_main(checkpoint.losses)
         if name in output.known:
-            changed.add(checkpoint.series)
+            unchanged[checkpoint.series][name] = output.has(name, fingerprint)
+            if unchanged[checkpoint.series][name]:
+                parts[name] = output.known[name]
+                continue
         progress.tell(f"Checkpoint {number} of {len(checkpoints)}: {name}")
         free_memory()  # The model before may live on in reference cycles.
         with shared_scratch(processes) if checkpoint.ref.commit else nullcontext() as downloads:
             part = run(replace(checkpoint, ref=replace(checkpoint.ref, downloads=downloads)))
-        parts[name] = _at_step(part, checkpoint, fingerprint)
+        parts[name] = _at_step(part, checkpoint, fingerprint, losses)
         output.save_model(name, parts[name], common)
-    if skipped:
+    if skipped := sum(sum(found.values()) for found in unchanged.values()):
         message = f"{skipped} of {len(checkpoints)} checkpoints were already finished."
         progress.tell(message, always=True)
-    log = ResultLog()
-    newest = {each.series: each for each in checkpoints if not each.ref.commit}
-    for series, checkpoint in newest.items():
-        own = {n: part for n, part in (output.known | parts).items() if _about(part)[0] == series}
-        foreign = set(_of_another_run(own, processes.on_main(checkpoint.losses)))
-        # save_total_limit deletes checkpoints, and their results must not go with them.
-        for name in [name for name in own if name not in parts and name not in output.earlier]:
-            if name in foreign or series in changed or _about(own[name])[1] > checkpoint.step:
-                log.note(f"Left out the results of {name}, which is no longer part of {series}.")
-            else:
-                parts[name] = own[name]
-                log.note(f"Some checkpoints of {series} are gone. Their earlier results are kept.")
-        if mixed := [name for name in own if name in foreign and name in parts | output.earlier]:
-            log.note(
-                f"{', '.join(mixed)} logged other losses than {checkpoint.ref.name}, so the curves "
-                f"of {series} may mix two training runs."
-            )
+    for series in dict.fromkeys(each.series for each in checkpoints if not each.ref.commit):
+        known = output.known | parts
+        own = {
+            n: known[n] for n, about in models_of(known).items() if about.get("series") == series
+        }
+        deleted = [name for name in own if name not in parts | output.earlier]
+        # Without losses to go by, the checkpoints that are still there tell whether it is one run.
+        default = all(unchanged[series].values()) if unchanged[series] else None
+        parts |= _of_this_run(series, own, deleted, newest.get(series, {}), default, log.note)
+    if checkpoints and not parts:
+        raise InputError("Every checkpoint was deleted before its turn came. Run again.")
     return parts, part_of(log, {})
 
 
-def _of_another_run(parts: Mapping[str, Results], losses: list[tuple[int, float]]) -> Iterator[str]:
-    """`losses` are the newest checkpoint's, which begin with those of all earlier ones."""
+def _check_nothing_is_lost(checkpoints: Sequence[Checkpoint], output: RunOutput) -> None:
+    """The results of a deleted checkpoint cannot be made again."""
+    series, earlier = {each.series for each in checkpoints}, output.earlier_manifest or {}
+    lost = {
+        name: about
+        for name, about in earlier.get("encoders", {}).items()
+        if "series" in about
+        and not (about["revision"] or Path(earlier["resume"][name]["spec"]).exists())
+        and not (name in output.earlier or (name in output.known and about["series"] in series))
+    }
+    if lost:
+        raise InputError(
+            f"{output.out} has the only results of {in_short(lost)}, whose weights are gone, and "
+            "this run would replace them. To add to them, give the same --checkpoints and options "
+            "as then. Otherwise choose another --out, or delete that folder."
+        )
+
+
+def _of_this_run(
+    series: str,
+    parts: Mapping[str, Results],
+    deleted: Sequence[str],
+    losses: Losses,
+    default: bool | None,
+    note: Note,
+) -> dict[str, Results]:
+    """The parts to keep of deleted checkpoints. `losses` are those of the newest that is there."""
+    kept = {}
     for name, part in parts.items():
         own = part.manifest["resume"][name]["losses"]
-        if own and losses and own != digest([at for at in losses if at[0] <= _about(part)[1]]):
-            yield name
+        agree = [losses[step] == loss for step, loss in own.items() if step in losses]
+        if name not in deleted:
+            if not all(agree):
+                note(
+                    f"{name} logged other losses than the newest checkpoint, so the curves of "
+                    f"{series} may mix two training runs."
+                )
+        elif (is_same := all(agree) if agree else default) is False:
+            note(f"Left out the results of {name}, which is gone and was of another training run.")
+        else:
+            kept[name] = part
+            doubt = (
+                " No logged loss shows them to be of the same training run. If they are not, "
+                "choose a new --out."
+            )
+            note(
+                f"Some checkpoints of {series} are gone. Their earlier results are kept."
+                + ("" if is_same else doubt)
+            )
+    return kept
 
 
-def _about(part: Results) -> tuple[Any, Any]:
-    (about,) = part.manifest["encoders"].values()
-    return about.get("series"), about.get("step")
-
-
-def _at_step(part: Results, checkpoint: Checkpoint, fingerprint: str) -> Results:
-    name, step, losses = checkpoint.ref.name, checkpoint.step, checkpoint.losses()
+def _at_step(part: Results, checkpoint: Checkpoint, fingerprint: str, losses: Losses) -> Results:
+    name, step = checkpoint.ref.name, checkpoint.step
     # What holds for every checkpoint is then said once.
     notes = [
         text.replace(
@@ -113,8 +154,13 @@ def _at_step(part: Results, checkpoint: Checkpoint, fingerprint: str) -> Results
         for text in part.manifest["notes"]
     ]
     about = part.manifest["encoders"][name] | {"series": checkpoint.series, "step": step}
-    resume = {"spec": checkpoint.ref.text, "fingerprint": fingerprint, "notes": notes}
-    resume |= {"checkpoints": checkpoint.option, "losses": digest(losses) if losses else ""}
+    resume: dict[str, Any] = {
+        "spec": checkpoint.ref.text,
+        "fingerprint": fingerprint,
+        "notes": notes,
+    }
+    logged = list(losses.items())
+    resume |= {"checkpoints": checkpoint.option, "losses": dict(logged[:1] + logged[-1:])}
     manifest = {"encoders": {name: about}, "resume": {name: resume}, "notes": notes}
     steps = pa.repeat(pa.scalar(step, pa.int64()), part.predictions.num_rows)
     return Results(

@@ -33,7 +33,7 @@ from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import matching, select
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import final_models
+from syntactic_anomalies.results.series import default_model, final_models
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
 from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
@@ -240,13 +240,13 @@ class ProbeTrainer:
     ) -> dict[str, dict[str, Metrics]]:
         """The test metrics as `result[source][target]`, as the metric's `transfer` config gives.
 
-        By default they are of the first encoder, or else the last checkpoint, at its deepest layer.
+        By default they are of the last checkpoint, or else the first encoder, at its deepest layer.
         They are averaged over the seeds.
         """
         results = self._results or Results.joined(list(self._finished().values()))
         source = unwrapped(encoder)
-        named = (ref.name for ref in self._refs if encoder is None or ref.source is source)
-        name: Any = next(named, encoder or final_models(results.manifest["encoders"])[0])
+        named = (ref.name for ref in self._refs if ref.source is source)
+        name: Any = next(named, encoder or default_model(results.manifest["encoders"]))
         if is_path(name) and name not in results.manifest["encoders"]:
             name = ModelRef.of(name).name
         return transfer_matrix(results, name, layer, pooling)
