@@ -52,4 +52,5 @@ def test_pythias_steps_make_one_curve_and_one_map_and_only_the_curve_is_tested()
     section, _ = training_sections(runs)
     curve, layers = (e.draw().axes[0] for e in section.elements if isinstance(e, Plot))
     assert curve.get_xscale() == "symlog" and list(curve.lines[0].get_xdata()) == steps
+    assert -1 < curve.get_xlim()[0] < 0
     assert layers.images[0].get_array().shape == (7, 154) and len(layers.get_xticks()) <= 10

@@ -51,6 +51,18 @@ def test_two_processes_give_the_results_of_one(dataset, tiny_model, tmp_path, em
         assert manifest(tmp_path / "two")[entry] == manifest(one)[entry]
 
 
+def test_two_processes_share_a_sweep(dataset, tmp_path, empty_cache, no_report):
+    for step in (5, 10):
+        save_tiny_model("gpt2", tmp_path / f"run/checkpoint-{step}", seed=step)
+    options = {"checkpoints": tmp_path / "run", "data": dataset, "config": "verb_ob"}
+    words = [word for name, value in options.items() for word in (f"--{name}", value)]
+    done = launch(ROOT / "trainer/run_probes.py", *words, "--preference", "--out", tmp_path / "two")
+    assert done.returncode == 0, done.stderr
+    assert not list(empty_cache.glob("vectors/*"))
+    one = sa.probe(preference=True, out=tmp_path / "one", **options)
+    assert result_rows(tmp_path / "two") == result_rows(one)
+
+
 def test_two_processes_prefer_as_one_does(dataset, tiny_model, tmp_path, empty_cache, no_report):
     options = ["--model", tiny_model("gpt2"), "--data", dataset, "--out", tmp_path / "two"]
     done = launch("-m", "syntactic_anomalies", "prefer", *options)

@@ -29,7 +29,7 @@ _AUTO_CLASSES = {
     "FEATURE_EXTRACTION": "AutoModel",
 }
 _PREFIX = "base_model.model."
-_COPY = re.compile(r"\.(modules_to_save|original_module)\.(weight|bias)$")
+_COPY = re.compile(r"\.(modules_to_save|original_module)\.(weight|bias)$|\.trainable_tokens_delta$")
 _LABEL_WEIGHTS = ("classifier.weight", "score.weight", "out_proj.weight")
 
 
@@ -110,7 +110,7 @@ class Adapter:
                 network.resize_token_embeddings(saved[0], mean_resizing=False)
             wrapper = PeftModel(network, type(self.config).from_pretrained(str(self.folder)))
             report = wrapper.load_adapter(str(self.folder), "default", torch_device="cpu")
-        # With added tokens, PEFT saves further copies of the modules that it saves whole.
+        # With added tokens, PEFT saves further copies of their weights.
         unused = [key for key in report.unexpected_keys if not _COPY.search(key)]
         return [key.removeprefix(_PREFIX) for key in unused + report.missing_keys]
 

@@ -117,6 +117,7 @@ def curves(
         axes.axhline(50, color="#444", linestyle=":", linewidth=1)
         if is_logarithmic:
             axes.set_xscale("symlog", linthresh=min(filter(None, steps)), linscale=0.3)
+            axes.set_xlim(0.8 * steps[0] - 0.1, 1.2 * steps[-1])
             axes.xaxis.set_major_formatter("{x:,.0f}")
         elif steps[-1] < 100:
             axes.set_xticks(steps[:: 1 + len(steps) // 16])
