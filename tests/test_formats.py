@@ -13,7 +13,12 @@ from syntactic_anomalies.results.measurements import matching
 
 STORED = ROOT / "tests/formats"
 PROBE_RESULTS = ["probe-results-1", "probe-results-2"]
-RESULTS = [*PROBE_RESULTS, "stress-results-1", "preference-results-1"]
+RESULTS = [
+    *PROBE_RESULTS,
+    "stress-results-1",
+    "preference-results-1",
+    "probe-results-2-checkpoints",
+]
 
 
 @pytest.mark.parametrize(
