@@ -100,7 +100,7 @@ def work_done(folder, method, texts):
     """How many tokens the model reads, and how many of them reach its vocabulary projection."""
     scorer = load_scorer(ModelRef.of(folder), method, torch.device("cpu"), "float32")
     scorer.extract(texts[:1])
-    network, read, projected = scorer._model.network, [], []
+    network, read, projected = scorer.model.network, [], []
     for module, sizes in (
         (network.get_input_embeddings(), read),
         (network.get_output_embeddings(), projected),

@@ -58,7 +58,13 @@ def logged(trainer):
     return next(c for c in trainer.callback_handler.callbacks if isinstance(c, Logger)).seen
 
 
-@pytest.mark.parametrize("setup", [{}, {"masked": True, "bf16": True}, {"lora": True}])
+@pytest.mark.parametrize(
+    "setup",
+    [
+        {"lora": True},
+        *(pytest.param(s, marks=pytest.mark.slow) for s in ({}, {"masked": True, "bf16": True})),
+    ],
+)
 def test_training_is_bit_for_bit_the_same_and_the_figures_are_the_checkpoints(
     dataset, tmp_path, no_report, setup
 ):

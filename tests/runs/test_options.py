@@ -88,6 +88,11 @@ def test_the_reports_command_repeats_a_stress_run(stress_data, tmp_path, monkeyp
     check_repeats(sa.stress.score("-negation.csv", labels=labels, name="my model"), cli)
 
 
+def test_a_name_given_in_python_is_repeated_as_a_label(dataset, tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    check_repeats(sa.probe({"mine": "bow"}, data=dataset, **QUICK), cli)
+
+
 def test_no_command_is_offered_for_what_only_python_can_name(
     dataset, stress_data, tiny_model, tmp_path
 ):
@@ -96,7 +101,7 @@ def test_no_command_is_offered_for_what_only_python_can_name(
     options = QUICK | {"data": dataset}
     for folder in (
         sa.probe(by_heart, out=tmp_path / "function", **options),
-        sa.probe({"mine": "bow"}, out=tmp_path / "renamed", **options),
+        sa.probe({"glove:mine": "bow"}, out=tmp_path / "renamed", **options),
         sa.probe(loaded, tokenizer=tokenizer, out=tmp_path / "loaded", **options),
         sa.stress.run(neutral, data=stress_data, out=tmp_path / "stress"),
     ):
