@@ -81,6 +81,9 @@ def hub(monkeypatch, tmp_path):
 
     server = StandInHub()
     threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+    # These two clients keep the address that they were made with.
+    monkeypatch.setattr("huggingface_hub.hf_api.api.endpoint", server.url)
+    monkeypatch.setattr("transformers.utils.hub._hf_api", None)
     monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", server.url)
     files = server.url + "/{repo_id}/resolve/{revision}/{filename}"
     monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
