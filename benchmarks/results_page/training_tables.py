@@ -3,7 +3,7 @@
 from results_page.figures import full, run
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.results.measurements import select
-from syntactic_anomalies.results.verdicts import Verdict, stays_above_from
+from syntactic_anomalies.results.verdicts import Verdict, first_above, stays_above_from
 
 METRICS = {"detection": "accuracy", "preference": "pair_accuracy"}
 
@@ -15,8 +15,8 @@ def curves(analysis, metric=None):
     return {task: sorted(select(own, test=task), key=lambda f: f["step"]) for task in TASKS}
 
 
-def onset(curve):
-    place = stays_above_from([f | {"verdict": Verdict(0.5, 0, 0, f["sign"])} for f in curve])
+def step_of(find, curve):
+    place = find([f | {"verdict": Verdict(0.5, 0, 0, f["sign"])} for f in curve])
     return "–" if place is None else f"{curve[place]['step']:,}"
 
 
@@ -25,9 +25,8 @@ def training():
     for analysis, title in (("detection", "Probe's accuracy"), ("preference", "Preference")):
         found = curves(analysis).values()
         yield [f"**{title}** at step 0", *(full(curve[0]) for curve in found)]
-        firsts = (next((f"{f['step']:,}" for f in c if f["sign"] > 0), "–") for c in found)
-        yield ["First above chance at step", *firsts]
-        yield ["Stays above chance from step", *map(onset, found)]
+        yield ["First above chance at step", *(step_of(first_above, c) for c in found)]
+        yield ["Stays above chance from step", *(step_of(stays_above_from, c) for c in found)]
         yield ["At the last step", *(full(curve[-1]) for curve in found)]
     ranked = curves("detection", "pair_accuracy").values()
     yield ["**Probe's pair accuracy** at the last step", *(full(curve[-1]) for curve in ranked)]

@@ -33,9 +33,9 @@ def revision_of(ref: ModelRef) -> str | None:
 
 def tokenizer_files(folder: Path) -> list[Path]:
     """A Trainer without a tokenizer saves none. People then put it beside the checkpoints."""
-    places = [folder, folder.absolute().parent][
-        : 1 + bool(CHECKPOINT_FOLDER.fullmatch(folder.name))
-    ]
+    places = [folder]
+    if CHECKPOINT_FOLDER.fullmatch(folder.name):
+        places.append(folder.absolute().parent)
     found = (sorted(p for p in at.iterdir() if _TOKENIZER_FILE.fullmatch(p.name)) for at in places)
     return next(filter(None, found), [])
 

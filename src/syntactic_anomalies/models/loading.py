@@ -13,6 +13,7 @@ from syntactic_anomalies.models import reading
 from syntactic_anomalies.models.adapters import adapter_details
 from syntactic_anomalies.models.backbone import depth_of, text_backbone, token_limit
 from syntactic_anomalies.models.compute import kernels
+from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
 from syntactic_anomalies.models.files import revision_of
 from syntactic_anomalies.models.forward_checks import ForwardFailure, check_and_prepare
@@ -171,7 +172,6 @@ def _pool_in_float32(module: Any, inputs: Any, features: dict[str, Any]) -> None
 
 
 def _with_random_weights(network: Any, seed: int) -> Any:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         fresh = type(network)._from_config(copy.deepcopy(network.config), dtype=network.dtype)
     return fresh.eval().requires_grad_(False)

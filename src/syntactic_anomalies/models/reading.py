@@ -11,6 +11,7 @@ import transformers
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.adapters import Adapter
 from syntactic_anomalies.models.backbone import text_backbone
+from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.files import model_file, reading, tokenizer_files
 from syntactic_anomalies.models.model import Head, NoHead
 from syntactic_anomalies.models.reference import ModelRef
@@ -28,7 +29,10 @@ def read_config(ref: ModelRef) -> Any:
     """The config alone, for checks that should come before any weights are read."""
     if ref.tokenizer is not None:
         return ref.source.config
-    adapter = Adapter.of(ref)
+    return _stored_config(ref, Adapter.of(ref))
+
+
+def _stored_config(ref: ModelRef, adapter: Adapter | None) -> Any:
     if adapter is None:
         return _from_pretrained(transformers.AutoConfig, ref)
     if own := model_file(ref, "config.json"):
@@ -80,7 +84,8 @@ def sentence_transformer_modules(ref: ModelRef) -> list[str]:
 
 def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any, Any]:
     """The frozen network, on the CPU, and its tokenizer."""
-    config, adapter = read_config(ref), Adapter.of(ref)
+    adapter = Adapter.of(ref)
+    config = _stored_config(ref, adapter)
     # The weights come last, since they can take gigabytes to fetch.
     kinds = _classes(ref.text, config, head, is_adapter=adapter is not None)
     tokenizer = _read_tokenizer(ref, config, adapter)
@@ -147,8 +152,7 @@ def _read_weights(
     """The network as one class, and why that class does not fit the weights, if it does not."""
     options = {"dtype": dtype, "output_loading_info": True}
     # Weights that are drawn at random must be the same each time, or the model's hash would vary.
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
+    with seeded(0):
         if adapter:
             with adapter.reading_base():
                 options |= {"config": config, "ignore_mismatched_sizes": True}

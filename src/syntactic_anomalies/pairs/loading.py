@@ -46,10 +46,17 @@ class LoadedDataset:
 
 
 def load_pairs(
-    data: Any, wanted: Sequence[str], source: PathLike | None, note: Note
+    data: Any,
+    wanted: Sequence[str],
+    source: PathLike | None,
+    note: Note,
+    *,
+    for_training: bool = True,
 ) -> LoadedDataset:
-    """Pairs to train on, from a folder or from datasets in memory."""
-    return load_folder(data, wanted) if is_path(data) else load_datasets(data, source, note)
+    """From a folder, or from datasets in memory."""
+    if is_path(data):
+        return load_folder(data, wanted)
+    return load_datasets(data, source, note, for_training=for_training)
 
 
 def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:

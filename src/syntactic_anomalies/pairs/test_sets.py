@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.core.arguments import is_path
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.pairs.grouping import grouped_test_sets
-from syntactic_anomalies.pairs.loading import LoadedDataset, load_datasets, load_folder
+from syntactic_anomalies.pairs.loading import LoadedDataset, load_pairs
 from syntactic_anomalies.pairs.pairs import Pairs
 
 
@@ -17,10 +16,7 @@ def load_test_sets(
     data: Any, configs: Sequence[str], splits: Sequence[str], note: Note
 ) -> tuple[LoadedDataset, list[Pairs]]:
     """The complete pairs of each config, from `splits` or else from all."""
-    if is_path(data):
-        dataset = load_folder(data, configs)
-    else:
-        dataset = load_datasets(data, None, note, for_training=False)
+    dataset = load_pairs(data, configs, None, note, for_training=False)
     tests: list[Pairs] = []
     empty: list[Pairs] = []
     for name in dataset.task_names(configs):

@@ -40,11 +40,10 @@ def preference_sections(runs: Sequence[Results]) -> list[Section]:
 
 def _models(runs: Sequence[Results]) -> list[_Model]:
     found = [
-        (run, name, about.get("preference", about))
+        (run, name, run.manifest["encoders"][name])
         for run in runs
-        for name, about in run.manifest["encoders"].items()
-        if name in final_models(run.manifest["encoders"])
-        and select(run.measurements, analysis="preference", encoder=name)
+        for name in final_models(run.manifest["encoders"])
+        if select(run.measurements, analysis="preference", encoder=name)
     ]
     names = [name for _, name, _ in found]
     return [
@@ -52,7 +51,7 @@ def _models(runs: Sequence[Results]) -> list[_Model]:
             f"{name} ({run.name})" if names.count(name) > 1 else name,
             run,
             name,
-            about,
+            about.get("preference", about),
             select(run.measurements, analysis="preference", encoder=name, probe=None),
         )
         for run, name, about in found

@@ -16,7 +16,7 @@ from syntactic_anomalies.reporting.elements import (
 from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import series_of
-from syntactic_anomalies.results.verdicts import is_above, stays_above_from
+from syntactic_anomalies.results.verdicts import first_above, stays_above_from
 
 _Curves = dict[str, list[Measurement | None]]
 # As many as there are colours.
@@ -74,7 +74,7 @@ def _detection(all_series: Sequence[_Series]) -> Section:
         if not curves:
             continue
         section.findings.append(_finding(f"In {series.label}, detection", series.steps, curves))
-        if series.steps[0] == 0 and 0 in map(_first_above, curves.values()):
+        if series.steps[0] == 0 and 0 in map(first_above, curves.values()):
             section.findings.append(
                 f"What a probe finds at step 0 of {series.label} was not learned in this training. "
                 "It comes from the words and their positions, or from earlier training."
@@ -121,7 +121,7 @@ def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
     earlier = [
         f"{task} (first at step {steps[first]:,})"
         for task, curve in curves.items()
-        if (first := _first_above(curve)) is not None and first != places[task]
+        if (first := first_above(curve)) is not None and first != places[task]
     ]
     if never:
         sentences.append(
@@ -133,13 +133,9 @@ def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
     return " ".join(sentences)
 
 
-def _first_above(curve: Sequence[Measurement | None]) -> int | None:
-    return next((place for place, m in enumerate(curve) if is_above(m)), None)
-
-
 def _onsets(series: _Series, curves: _Curves) -> Iterator[list[Cell]]:
     for task, curve in curves.items():
-        places = stays_above_from(curve), _first_above(curve)
+        places = stays_above_from(curve), first_above(curve)
         steps = [None if place is None else series.steps[place] for place in places]
         yield [series.label, task, *steps, number(curve[0]), number(curve[-1])]
 

@@ -58,6 +58,15 @@ def grouped(measurements: Iterable[Measurement], name: str) -> dict[Any, list[Me
     return groups
 
 
+def studied_views(
+    measurements: Iterable[Measurement], main_view: dict[str, Any]
+) -> list[dict[str, Any]]:
+    """One encoder's main layer and pooling, then any other at which more than detection ran."""
+    studied = (m for m in measurements if m["analysis"] not in ("detection", "preference"))
+    views = [main_view, *({name: m[name] for name in main_view} for m in studied)]
+    return [view for index, view in enumerate(views) if view not in views[:index]]
+
+
 def matching(predictions: pa.Table, **fields: Any) -> pa.Table:
     for name, value in fields.items():
         column = pc.field(name)

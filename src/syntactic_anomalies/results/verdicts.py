@@ -33,6 +33,10 @@ def is_below(measurement: Measurement | None) -> bool:
     return _sign(measurement) < 0
 
 
+def first_above(curve: Sequence[Measurement | None]) -> int | None:
+    return next((place for place, m in enumerate(curve) if is_above(m)), None)
+
+
 def stays_above_from(curve: Sequence[Measurement | None]) -> int | None:
     """The first place from which every measurement is clearly above its null, if the last is."""
     above = len(list(takewhile(is_above, reversed(curve))))

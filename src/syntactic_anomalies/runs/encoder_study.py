@@ -21,7 +21,7 @@ from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.saving import probe_bytes
-from syntactic_anomalies.results.measurements import joined_predictions, matching
+from syntactic_anomalies.results.measurements import joined_predictions, matching, studied_views
 from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.runs.agreement import check_same_encoder
 from syntactic_anomalies.runs.language_model import language_model_of, load_language_model
@@ -115,8 +115,7 @@ def at_main_view(part: Results) -> Results:
     """
     (about,) = part.manifest["encoders"].values()
     main = about["main_view"]
-    studied = [m for m in part.measurements if m["analysis"] not in ("detection", "preference")]
-    views = {View(**main), *(View(m["layer"], m["pooling"]) for m in studied)}
+    views = {View(**view) for view in studied_views(part.measurements, main)}
     views |= {View()}  # A language-model head has no layer.
     tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
     probes = [probe for probe in part.probes if main.items() <= probe.about.items()]

@@ -58,7 +58,8 @@ class RunOutput:
         self.finished: dict[str, Results] = {}
         """The models in the unfinished folder."""
         self._replaced: dict[str, Results] = {}
-        self._unsaved: tuple[dict[str, Results], Results] | None = None
+        self._unsaved: dict[str, Results] = {}
+        self._common = Results({})
         self._next_save = 0.0
         self._saved: dict[str, Results] = {}
         self._saved_manifest: dict[str, Any] | None = None
@@ -116,7 +117,7 @@ class RunOutput:
         """`common` holds the settings, and the results that belong to no model."""
         self.finished[name] = part
         if self._unfinished:
-            self._unsaved = (self._unsaved[0] if self._unsaved else {}) | {name: part}, common
+            self._unsaved[name], self._common = part, common
             self._processes.on_main(self._add_finished_if_due)
 
     def save_unfinished(self, finished: Mapping[str, Results], common: Results) -> Path:
@@ -141,7 +142,7 @@ class RunOutput:
 
     def save(self, results: Results) -> Path:
         self._processes.on_main(lambda: self._save(results))
-        self.finished, self._unsaved = {}, None
+        self.finished, self._unsaved = {}, {}
         return self.out
 
     def _save(self, results: Results) -> None:
@@ -206,7 +207,7 @@ class RunOutput:
     def _add_finished(self) -> None:
         if not (self._unfinished and self._unsaved):
             return
-        folder, (unsaved, common) = self._unfinished, self._unsaved
+        folder, unsaved, common = self._unfinished, self._unsaved, self._common
         with locked(self.out):
             if self._manifest_of(folder) != self._saved_manifest:  # Another run has added to it.
                 self._saved = self._read_finished()
@@ -214,7 +215,7 @@ class RunOutput:
             whole = assemble([Results({"notes": [_UNFINISHED]}), common, *in_order(finished)])
             write_results(folder, self._format, whole)
             self._saved, self._saved_manifest = finished, self._manifest_of(folder)
-        self._unsaved = None
+        self._unsaved = {}
         progress.tell(f"Saved {in_short(models_of(unsaved))} in {folder}.")
 
     def _remove_finished(self, saved: dict[str, Any]) -> None:
@@ -242,8 +243,7 @@ class RunOutput:
         return f"the earlier run in {self.out} ({in_short(manifest['encoders'])})"
 
     def _where_finished(self) -> str | None:
-        unsaved = self._unsaved[0] if self._unsaved else {}
-        finished = {name: part for name, part in self.finished.items() if name not in unsaved}
+        finished = {name: part for name, part in self.finished.items() if name not in self._unsaved}
         if not finished:
             return None
         results = f"The results for {in_short(models_of(finished))}"

@@ -114,7 +114,7 @@ class ProbeTrainer:
             # It shows whether the words alone can solve the subset that is matched for surprisal.
             self._refs.append(ModelRef.of("bow"))
         if self._checkpoints:
-            analysis = as_list(analysis) or ["detection"]  # The others take five times as long.
+            analysis = as_list(analysis) or ["detection"]  # The curves need no more.
             if dtype == "auto" and (preference or "preference" in analysis):
                 dtype = "float32"  # One load serves the probes and the head, which needs this.
         sources, read_options = study_data.named_sources(external), ReadOptions(**reading)

@@ -35,6 +35,14 @@ def restoring_random_state(device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Weights that the block draws on the CPU come from `seed`. The caller's generator is kept."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(seed)
+        yield
+
+
+@contextmanager
 def restoring_state(network: torch.nn.Module, device: torch.device) -> Iterator[None]:
     """Undo what a forward pass does to a transformers model.
 

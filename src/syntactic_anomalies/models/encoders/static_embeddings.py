@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.compute.placement import place
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 from syntactic_anomalies.models.encoders.sentence_transformer import (
@@ -52,8 +53,7 @@ class StaticEmbeddings(Encoder):
 
 
 def _randomise(network: Any, seed: int) -> None:
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+    with seeded(seed):
         for module in network.modules():
             if hasattr(module, "reset_parameters"):
                 module.reset_parameters()

@@ -18,6 +18,7 @@ from syntactic_anomalies.results.measurements import (
     matching,
     pick,
     select,
+    studied_views,
 )
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import final_models
@@ -74,10 +75,8 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
         measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in shown]
         _attach_pair_accuracies(measurements)
         for name in final:
-            about, own = run.manifest["encoders"][name], select(measurements, encoder=name)
-            studied = [m for m in own if m["analysis"] not in ("detection", "preference")]
-            views = [about["main_view"]] + [{k: m[k] for k in about["main_view"]} for m in studied]
-            views = [view for index, view in enumerate(views) if view not in views[:index]]
+            main_view = run.manifest["encoders"][name]["main_view"]
+            views = studied_views(select(measurements, encoder=name), main_view)
             for view in views:
                 tags = [run.name] * (names.count(name) > 1)
                 tags += [f"layer {view['layer']}"] * (len(distinct(views, "layer")) > 1)
