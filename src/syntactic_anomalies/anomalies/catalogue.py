@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.editor import edit
 from syntactic_anomalies.anomalies.english import (
+    agree_past,
     agree_shift,
     bshift,
     coord_inv,
@@ -31,6 +32,7 @@ ANOMALIES: dict[str, Anomaly] = {
         verb_ob.ANOMALY,
         subn_obn.ANOMALY,
         agree_shift.ANOMALY,
+        agree_past.ANOMALY,
         bshift.ANOMALY,
         coord_inv.ANOMALY,
     )

@@ -14,8 +14,8 @@ from syntactic_anomalies.core.read_options import with_reading
 Anomalies = Annotated[
     list[str] | None,
     Option(
-        help="mod_noun, verb_ob, subn_obn, agree_shift, bshift, coord_inv, or your own as "
-        "python:FILE.py:FUNCTION. Repeatable. Default: the first four."
+        help="mod_noun, verb_ob, subn_obn, agree_shift, agree_past, bshift, coord_inv, or your "
+        "own as python:FILE.py:FUNCTION. Repeatable. Default: the first four."
     ),
 ]
 MaxEdits = Annotated[int | None, Option(help="Edit at most this many sites. Default: all.")]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from syntactic_anomalies.anomalies.english.agreement import cased_like, settled_number, verb_of
 from syntactic_anomalies.anomalies.english.clauses import (
     children,
     group_start,
@@ -11,7 +12,6 @@ from syntactic_anomalies.anomalies.english.clauses import (
     subject_of,
 )
 from syntactic_anomalies.anomalies.english.lexicon import base_of_third_person, lemmas, verb_forms
-from syntactic_anomalies.anomalies.english.noun_number import required_number
 from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Skip
 from syntactic_anomalies.anomalies.words import is_clitic, is_joiner, plain, plain_at, word_set
 
@@ -36,7 +36,6 @@ _DEMANDS = word_set(
 _MAY_DEMAND = _DEMANDS | word_set(
     "suggest suggestion insist important critical prefer advise condition desirable"
 )
-_POINTING = word_set("here there where")
 # Verbs whose plain form is also a past form: "it costs" -> "it cost".
 _READS_AS_PAST = word_set(
     """beat bet bid broadcast burst cast cost cut fit forecast hit hurt input knit let offset output
@@ -62,16 +61,12 @@ def _find_sites(doc: Doc) -> list[Replace] | Skip:
             flipped = _flip(form)
             if flipped is None:
                 return Skip("a present-tense verb is not in the dictionary")
-            sites.append(Replace(token.i, _cased_like(token, flipped), _is_certain(token, flipped)))
+            sites.append(Replace(token.i, cased_like(token, flipped), _is_certain(token, flipped)))
     return sites or Skip("no present-tense verb")
 
 
-def _verb_of(token: Token) -> Token:
-    return token.head if token.dep_ in ("aux", "auxpass") else token
-
-
 def _is_present(token: Token) -> bool:
-    form, verb = plain(token), _verb_of(token)
+    form, verb = plain(token), verb_of(token)
     # Only the last part of "re-enters" inflects.
     if token.tag_ not in ("VBZ", "VBP", "VB") or is_joiner(token.doc, token.i + 1):
         return False
@@ -100,7 +95,7 @@ def _may_be_noun(token: Token) -> bool:
     matches_head = (token.head.tag_ == "VBZ") == (token.tag_ == "VBZ")
     if token.dep_ == "conj" and token.head.pos_ == "VERB" and matches_head:
         return False
-    verb = _verb_of(token)
+    verb = verb_of(token)
     return subject_of(verb) is None and not children(verb, "dobj", "ccomp", "xcomp", "acomp", "prt")
 
 
@@ -125,31 +120,15 @@ def _flip(form: str) -> str | None:
     return base_of_third_person(form) or next(iter(verb_forms(form, "VBZ")), None)
 
 
-def _cased_like(token: Token, word: str) -> str:
-    if token.is_upper:
-        return word.upper()
-    return word.capitalize() if token.text[0].isupper() else word
-
-
 def _is_certain(token: Token, flipped: str) -> bool:
-    verb = _verb_of(token)
     was_singular = token.tag_ == "VBZ"
-    # In "nearby is a park" the parser takes the subject for a complement.
-    inverted = children(verb, "attr") if was_singular and verb.dep_ == "ROOT" else []
-    subject = next(iter(inverted), None) if subject_of(verb) is None else subject_of(verb)
-    # A conjoined verb is certain only if the verb whose subject it shares is.
-    if subject is None:
-        return False
-    if required_number(subject) != ("singular" if was_singular else "plural"):
-        return False
-    # "Here's your keys" is as common in speech as "there's".
-    if not was_singular and subject.i > token.i and plain_at(token.doc, token.i - 1) in _POINTING:
+    if settled_number(token, was_singular) != ("singular" if was_singular else "plural"):
         return False
     if flipped in _READS_AS_PAST:
         return False
     if flipped in ("need", "dare") and plain_at(token.doc, token.i + 1) in ("not", "only"):
         return False
-    return flipped in ("is", "are") or _demander(verb) not in _MAY_DEMAND
+    return flipped in ("is", "are") or _demander(verb_of(token)) not in _MAY_DEMAND
 
 
 ANOMALY = Anomaly(
