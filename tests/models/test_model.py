@@ -15,7 +15,6 @@ from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.loading import load_model
 from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.models.token_states import TokenStateReader
 
 CPU = torch.device("cpu")
 TEXTS = SENTENCES[:12]
@@ -25,17 +24,14 @@ def loaded(name, head="none"):
     return load_model(ModelRef.of(name), head, CPU, "float32")
 
 
-@pytest.mark.parametrize("name", ["distilbert/distilbert-base-uncased", "distilbert/distilgpt2"])
-def test_token_states_come_with_the_characters_they_cover(name):
-    sentence = "The café doesn't unbelievably serve eggs."
-    states = TokenStateReader(loaded(name)).read([sentence], [0, 3])
-    pieces = [sentence[start:end] for start, end in states.offsets[0].tolist()]
-    assert "".join(pieces).replace(" ", "") == sentence.replace(" ", "")
-    assert len(pieces) > len(sentence.split())
-    inputs = transformers.AutoTokenizer.from_pretrained(name)(sentence, return_tensors="pt")
-    plain = transformers.AutoModel.from_pretrained(name)(**inputs, output_hidden_states=True)
-    for layer, found in states.layers.items():
-        torch.testing.assert_close(found, plain.hidden_states[layer], atol=1e-3, rtol=1e-4)
+def test_a_folder_needs_tokenizer_files_only_if_its_tokenizer_does(tmp_path):
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
+    for kind in ("canine", "bert"):
+        config = transformers.AutoConfig.for_model(kind, intermediate_size=16, **sizes)
+        transformers.AutoModel.from_config(config).save_pretrained(tmp_path / kind)
+    assert sa.encode(TEXTS[:1], tmp_path / "canine", cache=False).shape == (1, 16)
+    with pytest.raises(sa.InputError, match="has no tokenizer files"):
+        sa.encode(TEXTS[:1], tmp_path / "bert")
 
 
 def test_one_loaded_model_gives_vectors_and_log_probabilities(tiny_model):

@@ -139,7 +139,15 @@ def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> Any:
     elif adapter and not model_file(ref, "tokenizer_config.json"):
         ref = adapter.base
     elif is_folder:
-        raise lack
+        # A tokenizer of characters or bytes needs no files.
+        try:
+            return _checked_tokenizer(ref, config, lack)
+        except InputError as error:
+            raise lack from error.__cause__
+    return _checked_tokenizer(ref, config, lack)
+
+
+def _checked_tokenizer(ref: ModelRef, config: Any, lack: InputError) -> Any:
     tokenizer = _from_pretrained(transformers.AutoTokenizer, ref, config=config)
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise lack
