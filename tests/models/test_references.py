@@ -14,6 +14,7 @@ from hub_stand_in import Repository
 from support import ROOT, SENTENCES, manifest, result_rows, save_tiny_model
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.models import checkpoints
 from syntactic_anomalies.models.reference import ModelRef
 
 TEXTS = SENTENCES[:3]
@@ -250,3 +251,20 @@ def test_a_model_in_training_keeps_its_gradients_forward_and_random_state(tmp_pa
     assert state() == before and model.training and model.forward is wrapped
     assert {row["layer"] for row in result_rows(out, analysis="detection")} == {0, 1, 2, 3}
     np.testing.assert_allclose(found, expected, atol=1e-3)
+
+
+def test_a_sweep_hashes_its_adapters_base_once(tmp_path, monkeypatch):
+    adapted(tmp_path)
+    for step in (1, 2):
+        shutil.copytree(tmp_path / "adapter", tmp_path / f"run/checkpoint-{step}")
+    hashed, plain = [], checkpoints._folder_hash
+    monkeypatch.setattr(
+        checkpoints,
+        "_folder_hash",
+        lambda path, bases: hashed.append(path.name) or plain(path, bases),
+    )
+    found, bases = checkpoints.find_checkpoints(tmp_path / "run", print), {}
+    before = [each.fingerprint(bases) for each in found]
+    assert hashed == ["checkpoint-1", "base", "checkpoint-2"]
+    (tmp_path / "base/config.json").write_text((tmp_path / "base/config.json").read_text() + " ")
+    assert found[0].fingerprint({}) != before[0]

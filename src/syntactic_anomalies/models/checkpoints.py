@@ -43,10 +43,13 @@ class Checkpoint:
     option: str
     """The value of `--checkpoints` that gave it."""
 
-    def fingerprint(self) -> str | None:
-        """Changes with the model, and needs no download or load. None if it has been deleted."""
+    def fingerprint(self, bases: dict[Path, str]) -> str | None:
+        """Changes with the model, and needs no download or load. None if it has been deleted.
+
+        `bases` keeps the hashes of adapters' base models, which checkpoints share.
+        """
         folder = Path(self.ref.source)
-        return self.ref.commit or (_folder_hash(folder) if _holds_a_model(folder) else None)
+        return self.ref.commit or (_folder_hash(folder, bases) if _holds_a_model(folder) else None)
 
     def losses(self) -> Losses:
         """They tell one training run from another."""
@@ -148,7 +151,7 @@ def _holds_a_model(folder: Path) -> bool:
     return any((folder / name).is_file() for name in MODEL_CONFIGS)
 
 
-def _folder_hash(folder: Path) -> str:
+def _folder_hash(folder: Path, bases: dict[Path, str]) -> str:
     # Only a sentence-transformers model has parts in folders of its own.
     paths = folder.rglob("*") if (folder / "modules.json").exists() else folder.glob("*")
     parts: list[Any] = []
@@ -158,11 +161,11 @@ def _folder_hash(folder: Path) -> str:
             with path.open("rb") as file:
                 parts += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
     if (folder / "adapter_config.json").exists():
-        parts.append(_base_hash(folder))
+        parts.append(_base_hash(folder, bases))
     return digest(*parts)
 
 
-def _base_hash(folder: Path) -> str | None:
+def _base_hash(folder: Path, bases: dict[Path, str]) -> str:
     # Imported here because transformers takes seconds to load.
     from syntactic_anomalies.models.adapters import Adapter
 
@@ -170,4 +173,8 @@ def _base_hash(folder: Path) -> str | None:
     assert adapter is not None
     with adapter.reading_base():
         model_file(adapter.base, "config.json")  # Asks the Hub whether its branch has moved.
-    return revision_of(adapter.base) or _folder_hash(Path(adapter.base.source))
+    if revision := revision_of(adapter.base):
+        return revision
+    if (base := Path(adapter.base.source)) not in bases:
+        bases[base] = _folder_hash(base, bases)
+    return bases[base]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,9 +59,10 @@ def sweep(
     parts, log = {}, ResultLog()
     unchanged: dict[str, dict[str, bool]] = {each.series: {} for each in checkpoints}
     newest: dict[str, Losses] = {}
+    bases: dict[Path, str] = {}
     for number, checkpoint in enumerate(checkpoints, start=1):
         name = checkpoint.ref.name
-        if not (fingerprint := processes.on_main(checkpoint.fingerprint)):
+        if not (fingerprint := processes.on_main(partial(checkpoint.fingerprint, bases))):
             log.note(f"{name} was deleted before its turn came.")
             continue
         newest[checkpoint.series] = losses = processes.on_main(checkpoint.losses)
