@@ -15,7 +15,7 @@ from syntactic_anomalies.anomalies import ANOMALIES, Pair, apply, check_sentence
 PHRASES = st.sampled_from(
     ["the old dog", "Ann’s tall well-known aunt", "a (very) big owl", "we", "two red boxes"]
 )
-VERBS = st.sampled_from(["sees", "doesn't like", "picked up", "have painted"])
+VERBS = st.sampled_from(["sees", "doesn't like", "picked up", "have painted", "was hiding"])
 CLAUSES = st.tuples(PHRASES, VERBS, PHRASES).map(" ".join)
 SENTENCES = st.lists(CLAUSES, min_size=1, max_size=3).map(
     lambda clauses: clauses[0][0].upper() + ", and ".join(clauses)[1:] + "."
@@ -57,6 +57,38 @@ def test_curly_text_gives_the_result_of_straight_text(parser, anomaly):
 def test_what_the_parser_tends_to_misread_is_skipped(parser, anomaly, sentence, reason):
     (doc,) = parse(parser, [sentence])
     assert reason in (check_sentence(doc) or apply(anomaly, doc)).reason
+
+
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("I was late.", "I were late."),
+        ("You were late.", "You was late."),
+        ("Ann and I were late.", "Ann and I was late."),
+        ("Was he there?", "Were he there?"),
+        ("There was a dog.", "There were a dog."),
+        ("The dogs weren’t asleep, but the cat was.", "The dogs wasn’t asleep, but the cat were."),
+        ("If they were rich, they would travel.", "If they was rich, they would travel."),
+        ("It was, as it were, a joke.", "It were, as it were, a joke."),
+        ("We were sad, as if he were gone.", "We was sad, as if he were gone."),
+        ("If I were rich, I would travel.", "subjunctive"),
+        ("If I was rich, I would travel.", "subjunctive"),
+        ("Were he here, we would know.", "subjunctive"),
+        ("She wishes he was here.", "subjunctive"),
+        ("I'd rather he was here.", "subjunctive"),
+        ("He acted as though he was king.", "subjunctive"),
+        ("The house is fine as it was.", "subjunctive"),
+        ("There were two dogs.", "could still be grammatical"),
+        ("The team was late.", "could still be grammatical"),
+        ("None of them were there.", "could still be grammatical"),
+        ("We was late.", "already disagree"),
+        ("The dog barked.", "no was or were"),
+    ],
+)
+def test_agree_past(parser, sentence, expected):
+    (doc,) = parse(parser, [sentence])
+    found = apply("agree_past", doc)
+    assert found.perturbed == expected if isinstance(found, Pair) else expected in found.reason
 
 
 def outside(text, spans):
