@@ -19,6 +19,7 @@ _MODULES = {
     "encode": "models.encoders.encoding",
     "import_pairs": "pairs.importing",
     "load_results": "results.storage",
+    "locate": "runs.locate",
     "log_probs": "models.likelihood.sentences",
     "metric_path": "core.paths",
     "perturb": "pairs.outcomes",
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.pairs.outcomes import perturb as perturb
     from syntactic_anomalies.results.storage import load_results as load_results
     from syntactic_anomalies.runs.callback import ProbeCallback as ProbeCallback
+    from syntactic_anomalies.runs.locate import locate as locate
     from syntactic_anomalies.runs.prefer import prefer as prefer
     from syntactic_anomalies.runs.probe import probe as probe
     from syntactic_anomalies.runs.report import report as report

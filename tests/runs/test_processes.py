@@ -56,10 +56,11 @@ def test_two_processes_share_a_sweep(dataset, tmp_path, empty_cache, no_report):
         save_tiny_model("gpt2", tmp_path / f"run/checkpoint-{step}", seed=step)
     options = {"checkpoints": tmp_path / "run", "data": dataset, "config": "verb_ob"}
     words = [word for name, value in options.items() for word in (f"--{name}", value)]
+    words.append("--locate")
     done = launch(ROOT / "trainer/run_probes.py", *words, "--preference", "--out", tmp_path / "two")
     assert done.returncode == 0, done.stderr
     assert not list(empty_cache.glob("vectors/*"))
-    one = sa.probe(preference=True, out=tmp_path / "one", **options)
+    one = sa.probe(preference=True, locate=True, out=tmp_path / "one", **options)
     assert result_rows(tmp_path / "two") == result_rows(one)
 
 

@@ -27,6 +27,8 @@ class Need(Flag):
     """
     OWN_HEAD = auto()
     """Each encoder with its language-model head, as `study.language_model`, and its vectors."""
+    TOKEN_STATES = auto()
+    """Each encoder's state at each token, as `study.token_states`, and the spans of the edits."""
     PARSER = auto()
     BOTH_HALVES = auto()
     """Every sentence of every task has its other half."""
@@ -36,7 +38,9 @@ class Need(Flag):
     TEST_SETS = auto()
 
 
-PER_ENCODER = Need.VECTORS | Need.EVERY_LAYER | Need.UNTRAINED_VECTORS | Need.OWN_HEAD
+PER_ENCODER = (
+    Need.VECTORS | Need.EVERY_LAYER | Need.UNTRAINED_VECTORS | Need.OWN_HEAD | Need.TOKEN_STATES
+)
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class Analysis:
     """If the data cannot meet these, the analysis is left out with a note."""
     optional: Need = Need.NOTHING
     """What it also uses if the data has it."""
-    group: Literal["default", "controls", "surprisal", "preference", "test"] | None = None
+    group: Literal["default", "controls", "surprisal", "preference", "test", "locate"] | None = None
     """Whether it runs by default or with that option. With None, only `--analysis` runs it."""
     prepare: Callable[[Study], Any] | None = None
     """Called once, before the encoders. What it returns goes into `study.prepared`."""

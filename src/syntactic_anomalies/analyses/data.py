@@ -19,6 +19,9 @@ class StudyData:
     """The external sources that are also trained on jointly."""
     test_sets: list[Pairs] = field(default_factory=list)
     """Complete pairs from other datasets, which nothing is trained on."""
+    located_tasks: list[Pairs] = field(default_factory=list)
+    """For word probes: the rows of `tasks` whose edited words are known."""
+    located_test_sets: list[Pairs] = field(default_factory=list)
 
     @property
     def tasks_and_content_only(self) -> list[Pairs]:

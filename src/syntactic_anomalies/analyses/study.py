@@ -13,11 +13,13 @@ from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood.sentences import SentenceScore
+from syntactic_anomalies.models.token_states import TokenStateReader
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.fitting import fit_probes
 from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Scores
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import CHANCE, Key
+from syntactic_anomalies.results.results import SavedProbe
 from syntactic_anomalies.results.samples import RATE, Null
 from syntactic_anomalies.scoring.detection import auc, correctness, detections, pair_outcomes
 from syntactic_anomalies.scoring.replicates import auc_replicates
@@ -84,6 +86,9 @@ class Study:
     seeds: Sequence[int] = (0,)
     dtype: torch.dtype = torch.float32
     language_model: LanguageModel | None = None
+    token_states: TokenStateReader | None = None
+    keeps_vectors: bool = True
+    """Whether they stay in the cache. A checkpoint's do not."""
     detections: Mapping[str, pa.Table] = field(default_factory=dict)
     """Each encoder's detection predictions at its deepest layer."""
     prepared: dict[str, Any] = field(default_factory=dict)
@@ -93,6 +98,8 @@ class Study:
     log: ResultLog = field(default_factory=ResultLog, init=False)
     details: dict[str, Any] = field(default_factory=dict, init=False)
     """Entries to add to run.json, by `prepare` or by an analysis that runs once."""
+    word_probes: list[SavedProbe] = field(default_factory=list, init=False)
+    """To save beside the detection probes."""
     _probes: dict[tuple[Any, ...], Probe] = field(default_factory=dict, init=False)
 
     def fit(

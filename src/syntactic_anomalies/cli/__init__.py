@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from syntactic_anomalies.cli import data, probes, stress
+from syntactic_anomalies.cli import data, probes, saved_probes, stress
 from syntactic_anomalies.cli.console import explaining_failures
 
 app = typer.Typer(
@@ -17,7 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 _COMMANDS: list[Callable[..., None]] = [data.setup, data.perturb, data.build, data.import_pairs]
-_COMMANDS += [probes.prefer, probes.probe, probes.score, probes.report, data.publish, data.cache]
+_COMMANDS += [probes.prefer, probes.probe, saved_probes.score, saved_probes.locate, probes.report]
+_COMMANDS += [data.publish, data.cache]
 for command in _COMMANDS:
     app.command()(command)
 app.add_typer(stress.app, name="stress")

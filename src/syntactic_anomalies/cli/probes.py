@@ -1,6 +1,5 @@
 """The commands that run models on pairs, and report on them."""
 
-import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +7,7 @@ from typer import Argument, Option
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
-from syntactic_anomalies.cli.console import say, show_results, writing_output
+from syntactic_anomalies.cli.console import say, show_results
 from syntactic_anomalies.core.read_options import with_reading
 
 
@@ -68,6 +67,9 @@ def probe(
         bool,
         Option("--preference", help="Set each encoder's language-model head beside its probes."),
     ] = False,
+    locate: Annotated[
+        bool, Option("--locate", help="Also train probes that say which word is anomalous.")
+    ] = False,
     test: Annotated[
         list[str] | None,
         Option(metavar="DATASET", help="Also test on all pairs of this dataset. Repeatable."),
@@ -108,27 +110,6 @@ def prefer(
 ) -> None:
     """Ask language models which half of each pair is likelier, and write results and a report."""
     show_results(sa.prefer(**locals()))
-
-
-@options.reads_files()
-def score(
-    results: Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")],
-    file: Annotated[str, Argument(help="The sentences: any corpus that `build` reads.")],
-    encoder: Annotated[
-        str | None,
-        Option(help="Whose probes to use. Default: the last checkpoint, or first encoder."),
-    ] = None,
-    layer: Annotated[int | None, Option(help="Default: the deepest one probed.")] = None,
-    column: Annotated[str | None, Option(help="A table's text column.")] = None,
-    **reading: Any,
-) -> None:
-    """Print each sentence's anomaly probabilities under saved probes, as CSV."""
-    rows = sa.score(**with_reading(locals()))
-    from syntactic_anomalies.core.spreadsheets import write_csv
-
-    table = [[round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in rows]
-    with writing_output():
-        write_csv(sys.stdout, [list(rows[0]), *table])
 
 
 def report(

@@ -24,6 +24,11 @@ def word_spans(text: str) -> list[Span]:
     return [word.span() for word in _SPACED_WORD.finditer(text)]
 
 
+def bare_word_spans(text: str) -> list[Span]:
+    """The words without the punctuation around them. A contraction or hyphenated word is one."""
+    return [word.span() for word in _WORD_OR_MARK.finditer(text) if any(map(str.isalnum, word[0]))]
+
+
 def new_spans(before: str, after: str) -> list[Span]:
     """The words and marks of `after` that are new or have moved."""
     old, new = (list(_WORD_OR_MARK.finditer(text)) for text in (before, after))

@@ -16,6 +16,8 @@ from syntactic_anomalies.pairs.storage import open_dataset
 from syntactic_anomalies.probes.saving import load_probe
 from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
+from syntactic_anomalies.results.localization import WordResults
+from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.storage import (
     PREFERENCE_RESULTS,
     PROBE_RESULTS,
@@ -87,12 +89,22 @@ def _probes(folder: Path, repo_id: str) -> Upload:
     encoders = encoders_of([run])
     tasks = tasks_of(encoders)
     accuracies = {e.label: [number(e.pick("detection", task)) for task in tasks] for e in encoders}
-    card = render_card(
-        "probes.md", repo_id=repo_id, run=run.manifest, tasks=tasks, accuracies=accuracies
-    )
+    located = {e.name: WordResults.of(run, e.name) for e in encoders}
+    words = [
+        (name, task, layer, [number(m) for m in _word_figures(found, task)])
+        for name, found in located.items()
+        for task, layer in found.layers.items()
+    ]
+    tables = {"tasks": tasks, "accuracies": accuracies, "words": words}
+    card = render_card("probes.md", repo_id=repo_id, run=run.manifest, **tables)
     files = _files(folder, names) | {"README.md": card.encode()}
     probes = r"probes/\d+-[^/]+\.safetensors"
     return Upload("model", files, PROBE_RESULTS.manifest, probes, PROBE_RESULTS)
+
+
+def _word_figures(found: WordResults, task: str) -> list[Measurement | None]:
+    own = [found.pick(task, metric) for metric in ("precision", "recall", "f1", "hit_rate")]
+    return [*own, found.false_alarms(task)]
 
 
 def _metric(folder: Path, name: str, sdk: str) -> Upload:

@@ -1,4 +1,4 @@
-"""A model's hidden state at each token, with the characters that the token covers."""
+"""A model's hidden state at each token."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -17,16 +17,6 @@ from syntactic_anomalies.models.model import Model
 _CAPTURE: ContextVar[tuple[list[Any], int | None] | None] = ContextVar("capture", default=None)
 
 
-class TokenStates(NamedTuple):
-    layers: dict[int, torch.Tensor]
-    """A [sentences, tokens, width] tensor for each layer that was asked for."""
-    offsets: torch.Tensor | None
-    """[sentences, tokens, 2]: the start and end of each token in its sentence.
-
-    A special token's range is empty. None if the tokenizer cannot give offsets.
-    """
-
-
 class Numbering(NamedTuple):
     """Where a model's layers before the last are found."""
 
@@ -39,18 +29,20 @@ class Numbering(NamedTuple):
 class TokenStateReader:
     """Layer 0 is the embeddings, and layer n the output of the nth block.
 
-    The last layer includes the final norm, if there is one.
+    The last layer includes the final norm, if there is one. A model must have only one reader,
+    since each puts its own hooks on the blocks.
     """
 
     def __init__(self, model: Model) -> None:
-        self._model, self.depth = model, model.depth
+        self.model, self.depth = model, model.depth
 
-    def read(self, batch: Sequence[str], layers: Sequence[int]) -> TokenStates:
-        """For sentences with one number of tokens. Blocks past the deepest layer do not run."""
-        model = self._model
-        has_offsets = getattr(model.tokenizer, "is_fast", False)
-        inputs = model.inputs(batch, return_offsets_mapping=has_offsets)
-        offsets = inputs.pop("offset_mapping", None)
+    def read(self, batch: Sequence[str], layers: Sequence[int]) -> dict[int, torch.Tensor]:
+        """A [sentences, tokens, width] tensor for each layer, from sentences of one length.
+
+        Blocks past the deepest layer do not run.
+        """
+        model = self.model
+        inputs = model.inputs(batch)
         blocks = self.numbering.blocks if min(layers) < self.depth else ()
         # Hooks on a model of ours stay, since other threads may be running it.
         with model.inference(), _hooked(blocks if model.caller_owned else ()):
@@ -64,12 +56,23 @@ class TokenStateReader:
             raise self._refusal("runs another number of blocks for some sentences")
         for layer in layers:
             self._check_shape(layer, states[layer], inputs)
-        return TokenStates({layer: states[layer] for layer in layers}, offsets)
+        return {layer: states[layer] for layer in layers}
+
+    def is_causal(self) -> bool:
+        """Whether a token's state is blind to the tokens after it."""
+        inputs = self.model.inputs([TEST_SENTENCE])
+        middle = inputs["input_ids"].shape[1] // 2
+        with self.model.inference():
+            states = [
+                self._forward(each).last_hidden_state[:, :middle]
+                for each in (inputs, _with_other_token(inputs, middle))
+            ]
+        return _same_tensor(*states)
 
     @cached_property
     def numbering(self) -> Numbering:
         """Found by comparing the model's `hidden_states` with what its blocks receive."""
-        model = self._model
+        model = self.model
         inputs = model.inputs([TEST_SENTENCE])
         with explaining_lack_of_memory(model.name, model.network), model.inference():
             hidden = self._hidden_states(inputs)
@@ -86,7 +89,7 @@ class TokenStateReader:
         return numbering
 
     def _by_blocks(self, inputs: dict[str, Any], hidden: Sequence[Any]) -> Numbering | None:
-        for blocks in self._model.backbone.modules():
+        for blocks in self.model.backbone.modules():
             if not isinstance(blocks, torch.nn.ModuleList) or len(blocks) != self.depth:
                 continue
             with _hooked(blocks):
@@ -107,16 +110,14 @@ class TokenStateReader:
 
     def _starts_with_embeddings(self, inputs: dict[str, Any], first: torch.Tensor) -> bool:
         """Unlike a block's output, a token's embedding does not depend on the tokens before it."""
-        ids = inputs["input_ids"].clone()
-        ids[:, 1] = 5 + (ids[:, 1] == 5)
-        changed = self._hidden_states(inputs | {"input_ids": ids})[0]
+        changed = self._hidden_states(_with_other_token(inputs, 1))[0]
         return _same_tensor(changed[:, 2:], first[:, 2:])
 
     def _hidden_states(self, inputs: dict[str, Any]) -> Sequence[Any]:
         return self._forward(inputs, output_hidden_states=True).hidden_states or ()
 
     def _forward(self, inputs: dict[str, Any], **options: Any) -> Any:
-        return self._model.backbone(**inputs, **options, return_dict=True)
+        return self.model.backbone(**inputs, **options, return_dict=True)
 
     def _block_inputs(self, inputs: dict[str, Any], count: int) -> dict[int, Any]:
         """The first `count` layers. The model runs only as far as the last of them."""
@@ -136,7 +137,7 @@ class TokenStateReader:
     def _refusal(self, fault: str, has_last: bool = True) -> InputError:
         remedy = "Use only its last layer, or wrap" if has_last else "Wrap"
         return InputError(
-            f"{self._model.name} {fault}, so its layers cannot be read by number. {remedy} it in "
+            f"{self.model.name} {fault}, so its layers cannot be read by number. {remedy} it in "
             "a Python function."
         )
 
@@ -178,6 +179,12 @@ def _capture(block: torch.nn.Module, args: Any, kwargs: Any) -> None:
         seen.append(args[0] if args else kwargs.get("hidden_states"))
         if len(seen) == count:
             raise _StopForward
+
+
+def _with_other_token(inputs: dict[str, Any], position: int) -> dict[str, Any]:
+    ids = inputs["input_ids"].clone()
+    ids[:, position] = 5 + (ids[:, position] == 5)
+    return inputs | {"input_ids": ids}
 
 
 def _same_tensor(seen: Any, expected: Any) -> bool:

@@ -29,14 +29,18 @@ def fit_probes(
     processes: ProcessGroup,
     dtype: torch.dtype,
     description: str = "Probing",
+    memory: int = _MEMORY_BUDGET,
 ) -> list[Probe]:
-    """All processes call it with the same jobs, and each gets every probe."""
+    """All processes call it with the same jobs, and each gets every probe.
+
+    On a CPU, only as many jobs run at once as fit into `memory` bytes.
+    """
 
     def fit_share(share: Sequence[Job]) -> list[Probe]:
         with progress.step(description, len(share)) as advance:
             if processes.device.type == "cuda":
                 return _fit_stacked(share, kind, processes.device, dtype, advance)
-            return _fit_across_cores(share, kind, dtype, advance)
+            return _fit_across_cores(share, kind, dtype, advance, memory)
 
     return processes.map(fit_share, jobs)
 
@@ -66,7 +70,7 @@ def _fit_stacked(
 
 
 def _fit_across_cores(
-    jobs: Sequence[Job], kind: str, dtype: torch.dtype, advance: progress.Advance
+    jobs: Sequence[Job], kind: str, dtype: torch.dtype, advance: progress.Advance, memory: int
 ) -> list[Probe]:
     """One job per core at a time.
 
@@ -82,7 +86,7 @@ def _fit_across_cores(
             return fit_logreg(job)
         return fit_mlps([job], torch.device("cpu"), dtype, cancelled)[0]
 
-    affordable = _MEMORY_BUDGET // max(map(_bytes_needed, jobs), default=1)
+    affordable = memory // max((bytes_to_fit(job.shape) for job in jobs), default=1)
     probes = []
     with across_cores(fit, jobs, most_workers=affordable) as results:
         try:
@@ -94,6 +98,6 @@ def _fit_across_cores(
     return probes
 
 
-def _bytes_needed(job: Job) -> int:
-    train, validation, width = job.shape
+def bytes_to_fit(shape: tuple[int, int, int]) -> int:
+    train, validation, width = shape
     return 4 * width * (3 * (train + validation) + 24 * HIDDEN)

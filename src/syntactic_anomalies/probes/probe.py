@@ -69,6 +69,14 @@ class Probe:
     def probabilities(self, vectors: np.ndarray) -> np.ndarray:
         return self.scores(vectors).probabilities
 
+    def logits(self, vectors: np.ndarray) -> np.ndarray:
+        return self.scores(vectors).logits
+
+    def with_threshold(self, logit: float) -> "Probe":
+        """The same probe, shifted so that this logit gives a probability of 0.5."""
+        bias = (self.weights["output_bias"] - logit).astype(np.float32)
+        return Probe(self.weights | {"output_bias": bias}, self.tuned | {"threshold": logit})
+
     def scores(self, vectors: np.ndarray) -> Scores:
         """float64 makes equal rows round to equal answers."""
         logits = np.empty(len(vectors))

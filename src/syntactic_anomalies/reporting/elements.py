@@ -30,6 +30,24 @@ class Marked:
 
 
 @dataclass(frozen=True)
+class Shaded(Marked):
+    """A sentence shaded word by word. Its `spans` are the words that were edited."""
+
+    words: Sequence[tuple[int, int, float]] = ()
+    """The start, end and probability of each."""
+
+    def shades(self) -> list[tuple[str, float | None, bool]]:
+        """Each piece of the text, its probability if it is a word, and whether it was edited."""
+        pieces: list[tuple[str, float | None, bool]] = []
+        position = 0
+        for start, end, probability in self.words:
+            pieces.append((self.text[position:start], None, False))
+            pieces.append((self.text[start:end], probability, (start, end) in self.spans))
+            position = end
+        return [*pieces, (self.text[position:], None, False)]
+
+
+@dataclass(frozen=True)
 class Number:
     """A measurement as shown, and as the plain number that goes into a CSV file."""
 

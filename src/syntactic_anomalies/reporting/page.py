@@ -20,6 +20,7 @@ from syntactic_anomalies.reporting.elements import (
     Plot,
     ResultTable,
     Section,
+    Shaded,
 )
 from syntactic_anomalies.reporting.plots import to_svg
 from syntactic_anomalies.results.results import Results
@@ -50,6 +51,7 @@ def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Pat
     )
     environment.tests["measured"] = lambda cell: isinstance(cell, Number)
     environment.tests["marked"] = lambda cell: isinstance(cell, Marked)
+    environment.tests["shaded"] = lambda cell: isinstance(cell, Shaded)
     environment.filters["image"] = lambda element: images.get(id(element))
     environment.filters["on_page"] = _rows_on_page
     environment.filters["shell"] = shlex.join

@@ -102,7 +102,13 @@ def heat_map(
 
 
 def curves(
-    title: str, steps: Sequence[Any], series: Series, *, step_axis: str, axis: str = "accuracy (%)"
+    title: str,
+    steps: Sequence[Any],
+    series: Series,
+    *,
+    step_axis: str,
+    axis: str = "accuracy (%)",
+    chance: float | None = 0.5,
 ) -> Plot:
     """A rate along `steps`, with its interval as a band."""
     gaps = np.diff(steps)
@@ -114,7 +120,8 @@ def curves(
             value, low, high = _percentages(measurements)
             axes.plot(steps, value, "o-", markersize=3, color=_colour(index), label=printable(name))
             axes.fill_between(steps, low, high, color=_colour(index), alpha=0.15, linewidth=0)
-        axes.axhline(50, color="#444", linestyle=":", linewidth=1)
+        if chance:
+            axes.axhline(100 * chance, color="#444", linestyle=":", linewidth=1)
         if is_logarithmic:
             axes.set_xscale("symlog", linthresh=min(filter(None, steps)), linscale=0.3)
             axes.set_xlim(0.8 * steps[0] - 0.1, 1.2 * steps[-1])

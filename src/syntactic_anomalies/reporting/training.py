@@ -13,7 +13,14 @@ from syntactic_anomalies.reporting.elements import (
     listing,
     number,
 )
-from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, pick, select
+from syntactic_anomalies.results.measurements import (
+    LOCALIZATION,
+    Measurement,
+    distinct,
+    grouped,
+    pick,
+    select,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import series_of
 from syntactic_anomalies.results.verdicts import first_above, stays_above_from
@@ -35,6 +42,8 @@ class _Series:
     measurements: list[list[Measurement]]
     """Those of each step."""
     view: dict[str, Any]
+    word_layers: list[dict[str, int]]
+    """For each step, the layer chosen for each task's word probe."""
 
     def curves(self, analysis: str, metric: str, **fields: Any) -> _Curves:
         found = [
@@ -46,19 +55,20 @@ class _Series:
 
 def training_sections(runs: Sequence[Results]) -> list[Section]:
     series = list(_all_series(runs))
-    return [_detection(series), _preference(series)]
+    return [_detection(series), _preference(series), _localization(series)]
 
 
 def _all_series(runs: Sequence[Results]) -> Iterator[_Series]:
     found = [(run, *each) for run in runs for each in series_of(run.manifest["encoders"]).items()]
     for run, label, names in found:
         is_shared = sum(label == other for _, other, _ in found) > 1
-        by_model = grouped(run.over_seeds, "encoder")
+        by_model, models = grouped(run.over_seeds, "encoder"), run.manifest["encoders"]
         yield _Series(
             f"{label} ({run.name})" if is_shared else label,
             list(names),
             [by_model.get(name, []) for name in names.values()],
-            run.manifest["encoders"][names[max(names)]].get("main_view", {}),
+            models[names[max(names)]].get("main_view", {}),
+            [models[name].get(LOCALIZATION, {}).get("layers", {}) for name in names.values()],
         )
 
 
@@ -105,6 +115,25 @@ def _preference(all_series: Sequence[_Series]) -> Section:
                 curves = {"mean of the tasks": mean} | curves
             section.elements += _by_step("Preference", series, curves, "pair accuracy (%)")
     return _with_onsets(section, "When preference rises above chance", rows)
+
+
+def _localization(all_series: Sequence[_Series]) -> Section:
+    section = Section(
+        "At which word, during training",
+        "New word probes are trained at each checkpoint. Each point is of the layer that was best "
+        "on validation at that step.",
+    )
+    for series in all_series:
+        fields = {"analysis": LOCALIZATION, "metric": "f1"}
+        curves = {
+            task: [
+                pick(own, train=task, test=task, layer=layers.get(task), **fields)
+                for own, layers in zip(series.measurements, series.word_layers, strict=True)
+            ]
+            for task in series.word_layers[-1]
+        }
+        section.elements += _by_step("Word F1", series, curves, "F1 (%)", chance=None)
+    return section
 
 
 def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
@@ -155,12 +184,12 @@ def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Sectio
 
 
 def _by_step(
-    title: str, series: _Series, curves: _Curves, axis: str
+    title: str, series: _Series, curves: _Curves, axis: str, chance: float | None = 0.5
 ) -> Iterator[Plot | ResultTable]:
     title, tasks = f"{title} by step: {series.label}", list(curves)
     for start in range(0, len(tasks), _CURVES_PER_PLOT):
         some = {task: curves[task] for task in tasks[start : start + _CURVES_PER_PLOT]}
-        yield plots.curves(title, series.steps, some, step_axis="step", axis=axis)
+        yield plots.curves(title, series.steps, some, step_axis="step", axis=axis, chance=chance)
     if tasks:
         columns = zip(series.steps, *curves.values(), strict=True)
         rows = [[step, *map(number, measurements)] for step, *measurements in columns]

@@ -17,7 +17,7 @@ from syntactic_anomalies.scoring.intervals import Estimate
 from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
 _KEY_FIELDS = [field.name for field in fields(Key)]
-_CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change")
+_CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change", "f1_change")
 _ByKey = dict[Key, Measurement]
 
 

@@ -14,6 +14,10 @@ CHANCE = "chance"
 """The `versus` of an accuracy's p-value."""
 HEAD = "head"
 """The `versus` of a probe that is set against its encoder's own language-model head."""
+LOCALIZATION = "localization"
+"""The analysis of word probes. Its rows have a layer, and no pooling."""
+EDITED_CLASS, LAYER_0 = "edited_class", "layer_0"
+"""The `versus` of a word probe's `f1_change`. The first is also that baseline's `probe`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +66,8 @@ def studied_views(
     measurements: Iterable[Measurement], main_view: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """One encoder's main layer and pooling, then any other at which more than detection ran."""
-    studied = (m for m in measurements if m["analysis"] not in ("detection", "preference"))
+    others = ("detection", "preference", LOCALIZATION)
+    studied = (m for m in measurements if m["analysis"] not in others)
     views = [main_view, *({name: m[name] for name in main_view} for m in studied)]
     return [view for index, view in enumerate(views) if view not in views[:index]]
 

@@ -4,18 +4,25 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import psutil
+
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import Study
+from syntactic_anomalies.analyses.word_probes import WORDS_PER_SENTENCE
 from syntactic_anomalies.anomalies.parser import load_parser
+from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.cache import check_disk
 from syntactic_anomalies.models.encoders.families import load_encoder
-from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions
+from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, token_states_of
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.runs.agreement import check_same_encoder
-from syntactic_anomalies.runs.encoder_study import TRAINED
+from syntactic_anomalies.runs.encoder_study import TRAINED, word_needs
 from syntactic_anomalies.runs.plan import Plan
+
+# Vectors that wait to be written, batches in the model, and the results.
+_BUFFERS = 2**30
 
 
 def check_encoders(
@@ -24,26 +31,50 @@ def check_encoders(
     refs: Sequence[ModelRef],
     options: EncoderOptions,
     is_finished: Callable[[str, str], bool],
+    *,
+    is_all: bool,
 ) -> tuple[set[str], dict[str, Encoder]]:
-    """Returns the names of the finished encoders, and the first encoder if it has work to do."""
+    """Returns the names of the finished encoders, and the first encoder if it has work to do.
+
+    `is_all` says that the run has no other models than `refs`.
+    """
     if Need.PARSER in plan.uses:
         load_parser()
     sentences = plan.sentences(study.data, TRAINED)
     finished, loaded, needed = set(), dict[str, Encoder](), 0
+    for_words, memory, has_token_states = 0, 0, False
     for ref in reversed(refs):
         loaded = {}  # Frees the GPU of the encoder before.
         loaded[ref.name] = load_encoder(ref, options)
         check_same_encoder(study.processes, loaded[ref.name], sentences)
+        has_token_states |= token_states_of(loaded[ref.name]) is not None
         fingerprint = loaded[ref.name].fingerprint
         if fingerprint and is_finished(ref.name, fingerprint):
             finished.add(ref.name)
             loaded = {}
         else:
-            needed += _bytes_needed(loaded[ref.name], study, sentences)
+            # Without a fingerprint, each process of a machine keeps a copy of its own.
+            copies = 1 if fingerprint else int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
+            needed += copies * _bytes_needed(loaded[ref.name], study, sentences)
+            disk, fitting = word_needs(study, plan, loaded[ref.name])
+            for_words += copies * disk
+            if fitting:
+                memory = max(memory, psutil.Process().memory_info().rss + fitting + _BUFFERS)
+    if Need.TOKEN_STATES in plan.uses and is_all and not has_token_states:
+        raise InputError(
+            f"Word probes need a vector for each word, and {refs[0].name} gives one for the whole "
+            "sentence. Name a transformer, such as google-bert/bert-base-cased."
+        )
     if Need.UNTRAINED_VECTORS in plan.uses:
         # Random weights take as much again, or two layers' worth where all layers are probed.
         needed = round(needed * (1.2 if options.layers == "all" else 2))
-    check_disk(needed)
+    check_disk(needed + for_words)
+    if memory:
+        progress.tell(
+            f"Word probes store {WORDS_PER_SENTENCE} words of each sentence that they are fitted "
+            f"on, which needs {for_words / 1e9:.2f} GB of disk. The run should take about "
+            f"{memory / 1e9:.1f} GB of memory."
+        )
     return finished, loaded
 
 
@@ -66,6 +97,4 @@ def check_not_miscomputed(manifest: dict[str, Any], name: str, encoder: Encoder)
 
 def _bytes_needed(encoder: Encoder, study: Study, sentences: list[str]) -> int:
     with open_outputs(encoder, study.processes) as vectors:
-        # Without a fingerprint, each process of a machine keeps a copy of its own.
-        copies = 1 if encoder.fingerprint else int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
-        return copies * vectors.bytes_needed(sentences)
+        return vectors.bytes_needed(sentences)

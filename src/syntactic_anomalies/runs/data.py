@@ -27,6 +27,7 @@ from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.test_sets import load_test_sets
+from syntactic_anomalies.pairs.word_labels import with_edit_spans
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 
 MIN_TRAINING_ROWS = 40
@@ -140,6 +141,25 @@ def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> None:
             f"No config of --test has {MIN_GROUPS} independent pairs that the probes are not "
             "trained or tuned on. Give it other or more pairs."
         )
+
+
+def add_edit_spans(data: StudyData, note: Note) -> None:
+    """Add to `data` the rows that word probes can use."""
+    located = [with_edit_spans(task, note) for task in data.tasks]
+    shortages = [_shortage(task) for task in located]
+    if all(shortages):
+        raise InputError(
+            f"Word probes need to know which words were edited. {' '.join(map(str, shortages))} "
+            "Give both halves of each pair one pair_id, or add span_starts and span_ends."
+        )
+    for task, shortage in zip(located, shortages, strict=True):
+        if shortage:
+            note(f"{task.name} has no word probes. {shortage}")
+        else:
+            data.located_tasks.append(task)
+    for pairs in (with_edit_spans(test, note) for test in data.test_sets):
+        if has_enough_groups(pairs.groups):
+            data.located_test_sets.append(pairs)
 
 
 def named_sources(external: Any) -> dict[str, str]:

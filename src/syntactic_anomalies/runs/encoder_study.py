@@ -11,9 +11,15 @@ import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import FittedProbe, LanguageModel, ProbeSpec, Study
+from syntactic_anomalies.analyses.word_probes import word_layers, word_probe_needs
 from syntactic_anomalies.models.cache import check_disk
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
-from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
+from syntactic_anomalies.models.encoders.protocol import (
+    Encoder,
+    EncoderOptions,
+    View,
+    token_states_of,
+)
 from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
@@ -21,7 +27,12 @@ from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.saving import probe_bytes
-from syntactic_anomalies.results.measurements import joined_predictions, matching, studied_views
+from syntactic_anomalies.results.measurements import (
+    LOCALIZATION,
+    joined_predictions,
+    matching,
+    studied_views,
+)
 from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.runs.agreement import check_same_encoder
 from syntactic_anomalies.runs.language_model import language_model_of, load_language_model
@@ -65,10 +76,10 @@ def encode_data(study: Study, plan: Plan, vectors: StoredOutputs[str, View]) -> 
 def study_encoder(
     study: Study, plan: Plan, vectors: StoredOutputs[str, View], options: EncoderOptions
 ) -> tuple[list[SavedProbe], list[ProbeSpec]]:
-    """Returns the detection probes, and the specs that were studied in depth."""
+    """Returns the probes to save, and the specs that were studied in depth."""
     encoder = vectors.extractor
     main = max(encoder.outputs, key=lambda view: view.layer or 0)
-    specs = _specs(study, vectors, encoder.outputs)
+    every = specs = _specs(study, vectors, encoder.outputs)
     for analysis in plan.needing(Need.EVERY_LAYER):
         analysis.run(study, specs)
     detectors = study.detectors(specs)
@@ -86,7 +97,21 @@ def study_encoder(
     }
     study.details["encoders"] = {encoder.name: encoder.details | about}
     study.details["reference_vectors"] = {encoder.name: reference[:REFERENCE_WIDTH].tolist()}
-    return [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors], specs
+    _study_words(study, plan, encoder, every)
+    saved = [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors]
+    return saved + study.word_probes, specs
+
+
+def _study_words(study: Study, plan: Plan, encoder: Encoder, specs: Sequence[ProbeSpec]) -> None:
+    study.token_states = token_states_of(encoder)
+    for analysis in plan.needing(Need.TOKEN_STATES):
+        if study.token_states:
+            analysis.run(study, specs)
+        else:
+            study.log.note(
+                f"{encoder.name} gives no vector for each word, so it has no word probes."
+            )
+    study.token_states = None
 
 
 def study_checkpoint(study: Study, plan: Plan, ref: ModelRef, options: EncoderOptions) -> Results:
@@ -96,7 +121,8 @@ def study_checkpoint(study: Study, plan: Plan, ref: ModelRef, options: EncoderOp
     sentences = plan.sentences(study.data, TRAINED)
     check_same_encoder(processes, encoder, sentences)
     with open_outputs(encoder, processes, keep=False) as vectors:
-        check_disk(vectors.bytes_needed(sentences), quietly=True)
+        for_words, _ = word_needs(study, plan, encoder)
+        check_disk(vectors.bytes_needed(sentences) + for_words, quietly=True)
         encode_data(study, plan, vectors)
         probes, specs = study_encoder(study, plan, vectors, options)
         if scorer:
@@ -106,6 +132,15 @@ def study_checkpoint(study: Study, plan: Plan, ref: ModelRef, options: EncoderOp
         del encoder, scorer, vectors  # The model that follows needs their room on the GPU.
     study_untrained(study, plan, ref, options, specs)
     return part_of(study.log, study.details, probes)
+
+
+def word_needs(study: Study, plan: Plan, encoder: Encoder) -> tuple[int, int]:
+    """The bytes of disk and of memory that this encoder's word probes need, if it gets any."""
+    states = token_states_of(encoder)
+    if not (states and plan.needing(Need.TOKEN_STATES)):
+        return 0, 0
+    layers = word_layers(states, [view.layer for view in encoder.outputs])
+    return word_probe_needs(study, states, layers, study.data.located_tasks)
 
 
 def at_main_view(part: Results) -> Results:
@@ -118,7 +153,11 @@ def at_main_view(part: Results) -> Results:
     views = {View(**view) for view in studied_views(part.measurements, main)}
     views |= {View()}  # A language-model head has no layer.
     tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
-    probes = [probe for probe in part.probes if main.items() <= probe.about.items()]
+    kept = [main]
+    for task, layer in about.get(LOCALIZATION, {}).get("layers", {}).items():
+        kept.append({"analysis": LOCALIZATION, "train": task, "layer": layer})
+        tables.append(matching(part.predictions, **kept[-1], test=task))
+    probes = [p for p in part.probes if any(fields.items() <= p.about.items() for fields in kept)]
     return replace(part, predictions=joined_predictions(tables), probes=probes)
 
 

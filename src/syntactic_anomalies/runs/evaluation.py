@@ -3,9 +3,10 @@
 from statistics import fmean
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from syntactic_anomalies.core.errors import InputError, check_choice
-from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.results.measurements import LOCALIZATION, matching
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.scoring.detection import Metrics, transfer_metrics
 
@@ -16,6 +17,7 @@ def transfer_matrix(
     """Where the transfer analysis did not run, each source has only itself as a target."""
     check_choice("encoder", encoder, results.manifest["encoders"])
     table = matching(results.predictions, encoder=encoder)
+    table = table.filter(pc.field("analysis") != LOCALIZATION)
     main_view = results.manifest["encoders"][encoder]["main_view"]
     analysis = "transfer" if matching(table, analysis="transfer") else "detection"
     for field, wanted in (("layer", layer), ("pooling", pooling)):

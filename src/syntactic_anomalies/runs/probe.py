@@ -30,6 +30,7 @@ def probe(
     controls: bool = False,
     surprisal: PathLike | None = None,
     preference: bool = False,
+    locate: bool = False,
     test: Any = None,
     seeds: int = 1,
     out: PathLike = "results",

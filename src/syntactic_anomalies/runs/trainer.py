@@ -92,6 +92,7 @@ class ProbeTrainer:
         controls: bool = False,
         surprisal: PathLike | None = None,
         preference: bool = False,
+        locate: bool = False,
         test: Any = None,
         seeds: int = 1,
         out: PathLike | None = None,
@@ -140,7 +141,9 @@ class ProbeTrainer:
         if tests:
             study_data.add_test_sets(tasks, tests, log.note)
         groups = {"controls": controls, "surprisal": bool(surprisal), "preference": preference}
-        self._plan = Plan.of(as_list(analysis), tasks, note=log.note, **groups)
+        self._plan = Plan.of(as_list(analysis), tasks, note=log.note, locate=locate, **groups)
+        if Need.TOKEN_STATES in self._plan.uses:
+            study_data.add_edit_spans(tasks, log.note)
         names = [*(ref.text for ref in self._refs), *self._plan.analyses]
         english_only = [name for name in names if name in ("bow", "surface_baseline")]
         study_data.note_other_language(dataset, english_only, log.note)
@@ -175,6 +178,7 @@ class ProbeTrainer:
             "controls": bool(controls),
             "surprisal": os.fspath(surprisal) if surprisal else None,
             "preference": bool(preference),
+            "locate": bool(locate),
             "test": [os.fspath(source) for source in tests if is_path(source)],
             "seeds": seeds,
         }
@@ -208,8 +212,9 @@ class ProbeTrainer:
         manifest["dataset"] = output.earlier_dataset or manifest["dataset"]
         with output.explaining_failure():
             with noting_warnings(study.log.note):
+                is_all = not (self._checkpoints or output.earlier)
                 finished, loaded = check_encoders(
-                    study, self._plan, self._refs, self._options, output.has
+                    study, self._plan, self._refs, self._options, output.has, is_all=is_all
                 )
                 for name, analysis in self._plan.analyses.items():
                     if analysis.prepare:
@@ -294,7 +299,7 @@ class ProbeTrainer:
         return part
 
     def _train_on_checkpoint(self, study: Study, checkpoint: Checkpoint) -> Results:
-        study = replace(study)
+        study = replace(study, keeps_vectors=False)
         with noting_warnings(study.log.note):
             part = study_checkpoint(study, self._plan, checkpoint.ref, self._options)
         return at_main_view(part)

@@ -8,6 +8,7 @@ import torch
 
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.models.extractor import Extractor
+from syntactic_anomalies.models.token_states import TokenStateReader
 
 POOLINGS = ("mean", "first", "last")
 OWN_POOLING = "model"
@@ -65,3 +66,8 @@ def _numbers(layers: Layers) -> list[int]:
 
 Encoder = Extractor[str, View]
 """Gives one vector per sentence in each view."""
+
+
+def token_states_of(encoder: Encoder) -> TokenStateReader | None:
+    """Only a transformer has them."""
+    return getattr(encoder, "token_states", None)

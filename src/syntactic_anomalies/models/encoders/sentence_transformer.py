@@ -7,11 +7,13 @@ import numpy as np
 
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, View
 from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.token_states import TokenStateReader
 
 
 class SentenceTransformerEncoder(Encoder):
     def __init__(self, model: Model) -> None:
         self._model, network = model, model.network
+        self.token_states = TokenStateReader(model)
         self._prompt = default_prompt(network)
         self.name, self.details = model.name, model.details | {"prompt": self._prompt}
         self.outputs = [View(model.depth, OWN_POOLING)]

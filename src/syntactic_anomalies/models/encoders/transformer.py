@@ -12,12 +12,12 @@ from syntactic_anomalies.models.token_states import TokenStateReader
 
 class TransformerEncoder(Encoder):
     def __init__(self, model: Model, options: EncoderOptions) -> None:
-        self._model, self._states = model, TokenStateReader(model)
+        self._model, self.token_states = model, TokenStateReader(model)
         self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
         self.outputs = options.views(model.name, model.depth)
         self.fingerprint = model.fingerprint()
         reads_inner_layers = any(view.layer != model.depth for view in self.outputs)
-        if reads_inner_layers and self._states.numbering.is_renumbered:
+        if reads_inner_layers and self.token_states.numbering.is_renumbered:
             # Earlier releases stored other vectors under these layers' numbers.
             self.details = self.details | {"renumbered_layers": True}
             self.fingerprint = model.fingerprint("renumbered layers")
@@ -26,7 +26,7 @@ class TransformerEncoder(Encoder):
         return self._model.lengths(texts)
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
-        states = self._states.read(batch, [view.layer or 0 for view in self.outputs]).layers
+        states = self.token_states.read(batch, [view.layer or 0 for view in self.outputs])
         return [_pool(states[layer or 0], pooling).cpu().numpy() for layer, pooling in self.outputs]
 
 

@@ -16,6 +16,7 @@ from syntactic_anomalies.reporting.elements import (
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     changes,
+    name_among,
     tasks_of,
 )
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
@@ -111,11 +112,7 @@ def layer_section(encoders: Sequence[EncoderResults]) -> Section:
         layers = sorted(filter(lambda layer: layer is not None, distinct(measurements, "layer")))
         if len(layers) < 2:
             continue
-        name = (
-            encoder.name
-            if sum(e.is_main and e.name == encoder.name for e in encoders) == 1
-            else f"{encoder.name} ({encoder.run.name})"
-        )
+        name = name_among(encoder, encoders)
         for pooling in distinct(measurements, "pooling"):
             _add_curves(
                 section, f"{name}, {pooling} pooling", select(measurements, pooling=pooling), layers

@@ -96,6 +96,12 @@ def _attach_pair_accuracies(measurements: list[Measurement]) -> None:
         m["pair_accuracy"] = ranked.get(place(m))
 
 
+def name_among(encoder: EncoderResults, encoders: Sequence[EncoderResults]) -> str:
+    """For what spans its layers. It names the run only if another has the same encoder."""
+    is_alone = sum(e.is_main and e.name == encoder.name for e in encoders) == 1
+    return encoder.name if is_alone else f"{encoder.name} ({encoder.run.name})"
+
+
 def tasks_of(encoders: Iterable[EncoderResults]) -> list[str]:
     return list(dict.fromkeys(task for encoder in encoders for task in encoder.tasks))
 

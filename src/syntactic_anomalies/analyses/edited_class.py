@@ -1,0 +1,52 @@
+"""The baseline for word probes: flag every word of the kind that the edits touch."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from syntactic_anomalies.anomalies.english.language import foreign_language
+from syntactic_anomalies.anomalies.parser import load_parser
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.word_labels import Words
+
+_COVERED = 0.9
+_TAGGED_ROWS = 1000
+
+
+def flag_edited_class(train: Pairs, test: Words) -> tuple[np.ndarray, list[str] | None]:
+    """Which test words are of the fewest classes that hold 90% of the edited training words.
+
+    In English a class is a part of speech, and these are returned too. In another language, for
+    which there is no tagger here, each word form is a class.
+    """
+    sample = train.sample(_TAGGED_ROWS, "edited class")
+    if foreign_language(sample.sentences[:100]):
+        return _flagged(_forms, Words.of(train), test)[0], None
+    # A tagger misreads broken sentences, so the normal halves show better what was edited.
+    normal = sample[sample.labels == 0]
+    words = Words.of(normal if Words.of(normal).in_edit.any() else sample)
+    return _flagged(_parts_of_speech, words, test)
+
+
+def _flagged(
+    classes_of: Callable[[Words], np.ndarray], train: Words, test: Words
+) -> tuple[np.ndarray, list[str]]:
+    names, counts = zip(*Counter(classes_of(train)[train.in_edit]).most_common(), strict=True)
+    chosen = list(map(str, names[: np.searchsorted(np.cumsum(counts), _COVERED * sum(counts)) + 1]))
+    return np.isin(classes_of(test), chosen), chosen
+
+
+def _forms(words: Words) -> np.ndarray:
+    texts = words.pairs.sentences[words.rows]
+    return np.array([t[a:b].casefold() for t, (a, b) in zip(texts, words.spans, strict=True)])
+
+
+def _parts_of_speech(words: Words) -> np.ndarray:
+    """That of each word's first token, so that "doesn't" is a verb. So is an auxiliary."""
+    docs = load_parser().pipe(words.pairs.sentences, disable=["parser", "lemmatizer"])
+    tags = []
+    for doc, spans in zip(docs, words.by_sentence(words.spans), strict=True):
+        tokens = np.searchsorted([token.idx for token in doc], spans[:, 0], side="right") - 1
+        tags += [doc[int(index)].pos_.replace("AUX", "VERB") for index in tokens]
+    return np.array(tags)

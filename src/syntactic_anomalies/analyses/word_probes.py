@@ -1,0 +1,176 @@
+"""Training word probes on a few words of each sentence, and setting their thresholds."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+
+from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.hashing import seeded_rng
+from syntactic_anomalies.models.extraction import open_outputs
+from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.token_states import TokenStateReader
+from syntactic_anomalies.models.word_states import (
+    NO_PIECE,
+    TokenVectors,
+    chosen_tokens,
+    last_pieces,
+    score_words,
+)
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.word_labels import Words
+from syntactic_anomalies.probes.fitting import bytes_to_fit, fit_probes
+from syntactic_anomalies.probes.probe import Examples, Job, Probe
+from syntactic_anomalies.results.measurements import LOCALIZATION, Key
+from syntactic_anomalies.scoring.localization import best_threshold
+
+WORDS_PER_SENTENCE = 3
+"""Every word at every layer would take twenty times the room of the sentence vectors."""
+_FITTING_MEMORY = 2**30
+
+
+@dataclass(frozen=True)
+class WordProbe:
+    key: Key
+    """Its encoder, layer, kind, seed and task."""
+    probe: Probe
+
+
+@dataclass(frozen=True)
+class WordSample:
+    """The words that stand for some sentences in fitting."""
+
+    tokens: list[tuple[str, str]]
+    labels: np.ndarray
+    """[sentences, WORDS_PER_SENTENCE], with -1 where a sentence has too few words."""
+
+    @classmethod
+    def of(cls, pairs: Pairs, model: Model) -> "WordSample":
+        """One word of the edit, in both halves, and the others from anywhere in the sentence."""
+        words, tokens, labels = Words.of(pairs), [], []
+        pieces = last_pieces(model, pairs.sentences.tolist())
+        for sentence, label, in_edit, positions in zip(
+            pairs.sentences, pairs.labels, words.by_sentence(words.in_edit), pieces, strict=True
+        ):
+            order = np.flatnonzero(positions != NO_PIECE).tolist()
+            if not order:
+                continue
+            seeded_rng("words", sentence).shuffle(order)
+            first = next((word for word in order if in_edit[word]), order[0])
+            chosen = [first, *(word for word in order if word != first)][:WORDS_PER_SENTENCE]
+            lacking = WORDS_PER_SENTENCE - len(chosen)
+            tokens.append(chosen_tokens(sentence, positions[chosen + [first] * lacking].tolist()))
+            labels.append([*(label * in_edit[chosen]), *[-1] * lacking])
+        if not any(1 in row for row in labels):
+            raise InputError(
+                f"{model.name} reads no edited word in a split of {pairs.name}, as they lie past "
+                f"its {model.token_limit} tokens. Use shorter sentences."
+            )
+        return cls(tokens, np.array(labels))
+
+    def __len__(self) -> int:
+        return int((self.labels >= 0).sum())
+
+    def examples(self, read: Callable[[Any], np.ndarray]) -> Examples:
+        labels = self.labels.ravel()
+        return Examples(
+            read(self.tokens).reshape(len(labels), -1)[labels >= 0], labels[labels >= 0]
+        )
+
+
+def word_layers(states: TokenStateReader, wanted: Sequence[int | None]) -> list[int]:
+    """With layer 0, which shows what the word and its position give away alone."""
+    layers = {layer for layer in wanted if layer is not None}
+    try:
+        _ = states.numbering
+    except InputError as error:
+        warnings.warn(f"The word probes lack layer 0. {error}", InputWarning, stacklevel=2)
+        return sorted(layers)
+    return sorted({0, *layers})
+
+
+def fit_word_probes(
+    study: Study, task: Pairs, specs: Sequence[ProbeSpec], layers: Sequence[int]
+) -> list[WordProbe]:
+    """One for each layer and seed. Their thresholds are not set yet."""
+    states = study.token_states
+    assert states is not None
+    train, validation = _samples(task, states.model)
+    plans = [(layer, seed) for layer in layers for seed in study.seeds]
+    extractor = TokenVectors(states, layers)
+    with open_outputs(extractor, study.processes, keep=study.keeps_vectors) as vectors:
+        vectors.ensure(train.tokens + validation.tokens)
+        jobs = []
+        for layer, seed in plans:
+            read = vectors.reader(layer)
+            shape = len(train), len(validation), read(train.tokens[:1]).size // WORDS_PER_SENTENCE
+            jobs.append(Job(partial(_examples, train, validation, read), shape, seed, "loss"))
+        description = f"Word probes for {task.name} with {specs[0].encoder}"
+        probes = fit_probes(
+            jobs, study.probe, study.processes, study.dtype, description, _FITTING_MEMORY
+        )
+    key = Key(
+        analysis=LOCALIZATION,
+        encoder=specs[0].encoder,
+        probe=study.probe,
+        train=task.name,
+        train_size=len(task.train),
+    )
+    return [
+        # The sample's accuracy says little, since it holds far more edited words than text does.
+        WordProbe(replace(key, layer=layer, seed=seed), _without(probe, "validation_accuracy"))
+        for (layer, seed), probe in zip(plans, probes, strict=True)
+    ]
+
+
+def with_thresholds(
+    study: Study, probes: Sequence[WordProbe], validation: Words
+) -> tuple[list[WordProbe], np.ndarray]:
+    """Each probe shifted to its best F1 on all words of validation, and its logits there."""
+    logits = word_logits(study, probes, validation)
+    thresholds = [best_threshold(row, validation.labels) for row in logits]
+    shifted = [
+        replace(each, probe=each.probe.with_threshold(threshold))
+        for each, threshold in zip(probes, thresholds, strict=True)
+    ]
+    return shifted, logits - np.array(thresholds)[:, None]
+
+
+def word_logits(study: Study, probes: Sequence[WordProbe], words: Words) -> np.ndarray:
+    """A row for each probe."""
+    assert study.token_states is not None
+    scorers = [(each.key.layer or 0, each.probe.logits) for each in probes]
+    return score_words(study.token_states, scorers, words.pairs.sentences.tolist(), study.processes)
+
+
+def word_probe_needs(
+    study: Study, states: TokenStateReader, layers: Sequence[int], tasks: Sequence[Pairs]
+) -> tuple[int, int]:
+    """The bytes of disk that their vectors still need, and the bytes of memory to fit them."""
+    samples = [_samples(task, states.model) for task in tasks]
+    tokens = [chosen for both in samples for sample in both for chosen in sample.tokens]
+    extractor = TokenVectors(states, layers)
+    width = max(rows.size for rows in extractor.extract(tokens[:1])) // WORDS_PER_SENTENCE
+    each = max(bytes_to_fit((len(train), len(validation), width)) for train, validation in samples)
+    memory = each * max(1, min(torch.get_num_threads(), _FITTING_MEMORY // each))
+    with open_outputs(extractor, study.processes) as vectors:
+        return vectors.bytes_needed(tokens), memory
+
+
+def _samples(task: Pairs, model: Model) -> tuple[WordSample, WordSample]:
+    return WordSample.of(task.train, model), WordSample.of(task.validation, model)
+
+
+def _examples(
+    train: WordSample, validation: WordSample, read: Callable[[Any], np.ndarray]
+) -> tuple[Examples, Examples]:
+    return train.examples(read), validation.examples(read)
+
+
+def _without(probe: Probe, name: str) -> Probe:
+    return replace(probe, tuned={key: value for key, value in probe.tuned.items() if key != name})

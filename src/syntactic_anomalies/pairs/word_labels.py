@@ -1,0 +1,91 @@
+"""The words of labelled sentences, and which of them an edit touched."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from syntactic_anomalies.core.errors import Note
+from syntactic_anomalies.corpus.words import Span, bare_word_spans, differing_spans
+from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.pairs import Pairs
+
+
+@dataclass(frozen=True, eq=False)
+class Words:
+    """The arrays have a row for each word of each sentence of `pairs`, in order."""
+
+    pairs: Pairs
+    rows: np.ndarray
+    """The row of `pairs` that each word is from."""
+    spans: np.ndarray
+    in_edit: np.ndarray
+    """In a normal half, these are the words that its other half changes."""
+
+    @classmethod
+    def of(cls, pairs: Pairs) -> "Words":
+        edits = [()] * len(pairs) if pairs.spans is None else pairs.spans
+        found = [
+            (row, *word, _overlaps(word, edits[row]))
+            for row, sentence in enumerate(pairs.sentences)
+            for word in bare_word_spans(sentence)
+        ]
+        table = np.array(found, np.int64).reshape(-1, 4)
+        return cls(pairs, table[:, 0], table[:, 1:3], table[:, 3] == 1)
+
+    @property
+    def labels(self) -> np.ndarray:
+        """Whether each word lies in an edit of a perturbed sentence."""
+        return self.in_edit & (self.pairs.labels[self.rows] == 1)
+
+    def by_sentence(self, values: np.ndarray) -> list[np.ndarray]:
+        ends = np.searchsorted(self.rows, np.arange(len(self.pairs) + 1))
+        return np.split(values, ends[1:])[:-1]
+
+    def counts(self, chosen: np.ndarray) -> np.ndarray:
+        """How many of each sentence's words are `chosen`."""
+        return np.bincount(self.rows[chosen], minlength=len(self.pairs))
+
+
+def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
+    """Each pair with the spans of its edits, less those in which no edited word is known."""
+    parts, stale = {}, 0
+    for name in SPLITS:
+        rows = pairs.split(name)
+        texts = rows.sentences
+        spans = [()] * len(rows) if rows.spans is None else list(rows.spans)
+        for normal, perturbed in rows.row_pairs():
+            # Spans no longer fit a sentence that the caller has changed, as with `Dataset.map`.
+            is_stale = all(spans[row] for row in (normal, perturbed)) and (
+                _outside(texts[normal], spans[normal])
+                != _outside(texts[perturbed], spans[perturbed])
+            )
+            stale += is_stale
+            if is_stale or not spans[perturbed]:
+                found = differing_spans(texts[normal], texts[perturbed])
+                spans[normal], spans[perturbed] = map(tuple, found)
+        rows = replace(rows, spans=np.fromiter(spans, object, len(spans)))
+        words = Words.of(rows)
+        unknown = (rows.labels == 1) & (words.counts(words.labels) == 0)
+        parts[name] = rows[~np.isin(rows.ids, rows.ids[unknown])]
+    kept = Pairs.from_splits(pairs.name, **parts)
+    if stale:
+        note(
+            f"{pairs.name}: {stale:,} pairs differ outside their stored spans, so their edits were "
+            "found by comparing the halves."
+        )
+    if len(kept) < len(pairs):
+        note(
+            f"{pairs.name}: word probes leave out {len(pairs) - len(kept):,} of {len(pairs):,} "
+            "sentences, whose edit holds no word, or which have neither spans nor another half."
+        )
+    return kept
+
+
+def _overlaps(word: Span, edits: Sequence[Span]) -> bool:
+    return any(start < word[1] and word[0] < end for start, end in edits)
+
+
+def _outside(text: str, edits: Sequence[Span]) -> list[str]:
+    words = (word for word in bare_word_spans(text) if not _overlaps(word, edits))
+    return [text[start:end].casefold() for start, end in words]

@@ -1,0 +1,190 @@
+"""The word probes: how well they point at the edit, at each layer, and on which sentences."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.reporting import plots
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    Plot,
+    ResultTable,
+    Section,
+    Shaded,
+    listing,
+    number,
+    percent,
+)
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, name_among
+from syntactic_anomalies.results.localization import WordResults
+from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, matching, select
+
+_METRICS = {"precision": "precision", "recall": "recall", "f1": "F1", "hit_rate": "hit rate"}
+_OUTCOMES = ("hit", "miss", "false alarm")
+_EXAMPLES = 4
+
+
+def section(encoders: Sequence[EncoderResults]) -> Section:
+    section = Section(
+        "At which word",
+        "A word probe learns which words lie in an edit. Its layer and threshold are chosen on "
+        "validation. Precision, recall and F1 count the words of both halves of the test pairs. "
+        "The hit rate is how often a perturbed sentence's top word lies in an edit, and false "
+        "alarms are unperturbed sentences with a flagged word. There are two baselines: the same "
+        "probe on layer 0, which sees no context, and flagging every word of the edited class. In "
+        "the examples, a darker word is more suspect, a bold one is flagged, and an underlined "
+        "one was edited. They are drawn evenly from each outcome, whatever its share.",
+    )
+    for encoder in (e for e in encoders if e.is_main):
+        found, label = WordResults.of(encoder.run, encoder.name), name_among(encoder, encoders)
+        if found.layers:
+            section.findings += _findings(label, found, encoder)
+            section.elements += [
+                _summary(label, found),
+                *_by_layer(label, found),
+                *_transfer(label, found),
+                *_test_sets(label, found),
+                _details(label, found),
+                _examples(label, found, encoder),
+            ]
+    return section
+
+
+def _findings(label: str, found: WordResults, encoder: EncoderResults) -> Iterator[str]:
+    shown = {task: f"{task} (F1 {percent(m)})" for task, m in _each(found, "f1").items() if m}
+    above = [text for task, text in shown.items() if found.locates(task)]
+    rest = [text for task, text in shown.items() if not found.locates(task)]
+    clauses = [f"find the edited words of {listing(above)}"] if above else []
+    clauses += [f"are not clearly better than the baselines on {listing(rest)}"] if rest else []
+    yield f"The word probes on {label} {', and '.join(clauses)}."
+    if alarms := found.false_alarms_together():
+        yield f"They flag a word in {percent(alarms)} of unperturbed sentences."
+    if encoder.run.manifest["encoders"][encoder.name][LOCALIZATION]["causal"]:
+        yield (
+            f"{label} is causal: at a word, it cannot see the words that follow. An edit may show "
+            "only at its end or just after it, so see also the hit rate with the next word."
+        )
+    for task, classes in encoder.run.manifest.get("edited_classes", {}).items():
+        if classes is None:
+            yield f"{task} is not English, so its edited class is a list of word forms."
+
+
+def _each(found: WordResults, metric: str, **fields: Any) -> dict[str, Any]:
+    return {task: found.pick(task, metric, **fields) for task in found.layers}
+
+
+def _summary(label: str, found: WordResults) -> ResultTable:
+    rows: list[list[Cell]] = [
+        [
+            task,
+            layer,
+            *(number(found.pick(task, metric)) for metric in _METRICS),
+            number(found.false_alarms(task)),
+            number(found.pick(task, "f1", layer=0)),
+            number(found.baseline(task, "f1")),
+        ]
+        for task, layer in found.layers.items()
+    ]
+    header = ["task", "layer", *_METRICS.values(), "false alarms"]
+    header += ["F1 of layer 0", "F1 of the edited class"]
+    return ResultTable(f"Word probes: {label} (%)", header, rows, in_terminal=True)
+
+
+def _details(label: str, found: WordResults) -> ResultTable:
+    rows: list[list[Cell]] = [
+        [
+            task,
+            number(found.pick(task, "hit_rate", subset="or_next_word")),
+            number(found.pick(task, "hit_rate", layer=0)),
+            number(found.baseline(task, "hit_rate")),
+            number(found.false_alarms(task, subset="words")),
+            number(found.false_alarms(task, layer=0)),
+        ]
+        for task in found.layers
+    ]
+    header = ["task", "hit rate with the next word", "hit rate of layer 0"]
+    header += ["hit rate of the edited class", "false alarms per word", "false alarms of layer 0"]
+    return ResultTable(f"More on the word probes: {label} (%)", header, rows, folded=True)
+
+
+def _by_layer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
+    layers = sorted(distinct(select(found.measurements, metric="f1"), "layer"))
+    if len(layers) < 2:
+        return
+    curves = {task: [found.pick(task, "f1", layer=n) for n in layers] for task in found.layers}
+    title = f"Word F1 by layer: {label}"
+    yield plots.curves(title, layers, curves, step_axis="layer", axis="F1 (%)", chance=None)
+    metrics = ("validation_f1", *_METRICS)
+    rows: list[list[Cell]] = [
+        [task, layer, *(number(found.pick(task, metric, layer=layer)) for metric in metrics)]
+        for task in found.layers
+        for layer in layers
+    ]
+    header = ["task", "layer", "validation F1", *_METRICS.values()]
+    yield ResultTable(f"Word probes by layer: {label} (%)", header, rows, folded=True)
+
+
+def _transfer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
+    tasks = list(found.layers)
+    if len(tasks) < 2:
+        return
+    grid = {task: [found.pick(task, "f1", test=test) for test in tasks] for task in tasks}
+    axes = ("trained on", "tested on")
+    yield plots.heat_map(f"Word F1 in transfer: {label}", grid, tasks, axes_titles=axes, floor=0)
+    yield _on_tests(f"Word probes in transfer: {label} (%)", found, tasks, folded=True)
+
+
+def _test_sets(label: str, found: WordResults) -> Iterator[ResultTable]:
+    tests = distinct(select(found.measurements, metric="recall"), "test")
+    if others := [test for test in tests if test not in found.layers]:
+        yield _on_tests(f"Word probes on other test sets: {label} (%)", found, others)
+
+
+def _on_tests(
+    title: str, found: WordResults, tests: Sequence[str], folded: bool = False
+) -> ResultTable:
+    rows: list[list[Cell]] = [
+        [
+            task,
+            test,
+            *(number(found.pick(task, metric, test=test)) for metric in _METRICS),
+            number(found.pick(task, "f1", test=test, layer=0)),
+        ]
+        for task in found.layers
+        for test in tests
+    ]
+    header = ["trained on", "tested on", *_METRICS.values(), "F1 of layer 0"]
+    return ResultTable(title, header, rows, folded=folded)
+
+
+def _examples(label: str, found: WordResults, encoder: EncoderResults) -> ResultTable:
+    own = matching(encoder.run.predictions, analysis=LOCALIZATION, encoder=encoder.name, seed=0)
+    rows: list[list[Cell]] = []
+    for task in found.layers:
+        by_outcome = defaultdict(list)
+        for row in matching(own, train=task, test=task).to_pylist():
+            by_outcome[_outcome(row)].append(row)
+        for outcome in _OUTCOMES:
+            drawn = sorted(by_outcome[outcome], key=lambda row: digest(row["sentence"]))
+            rows += [[task, outcome, *_shaded(row)] for row in drawn[:_EXAMPLES]]
+    header = ["task", "outcome", "flagged", "sentence"]
+    return ResultTable(f"Examples, word by word: {label}", header, rows, searchable=True)
+
+
+def _outcome(row: dict[str, Any]) -> str | None:
+    """A hit has its top word flagged and in the edit. A miss is any other perturbed sentence."""
+    top, label = max(
+        zip(row["word_probabilities"], row["word_labels"], strict=True), default=(0, 0)
+    )
+    if row["label"] == 0:
+        return "false alarm" if top > 0.5 else None
+    return "hit" if label and top > 0.5 else "miss"
+
+
+def _shaded(row: dict[str, Any]) -> tuple[str, Shaded]:
+    text = row["sentence"]
+    words = list(zip(row["word_starts"], row["word_ends"], row["word_probabilities"], strict=True))
+    edited = [word[:2] for word, label in zip(words, row["word_labels"], strict=True) if label]
+    flagged = " ".join(text[start:end] for start, end, probability in words if probability > 0.5)
+    return flagged, Shaded(text, edited, words)

@@ -1,0 +1,59 @@
+"""Finding one encoder's measurements of word probes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from syntactic_anomalies.results.measurements import (
+    EDITED_CLASS,
+    LOCALIZATION,
+    Measurement,
+    pick,
+    select,
+)
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above
+
+FALSE_ALARMS = "false_positive_rate"
+
+
+@dataclass(frozen=True)
+class WordResults:
+    layers: dict[str, int]
+    """The layer that validation chose for each task. It is empty if there are no word probes."""
+    measurements: list[Measurement]
+    """Each as its mean over seeds."""
+    baselines: list[Measurement]
+
+    @classmethod
+    def of(cls, run: Results, encoder: str) -> "WordResults":
+        found = select(run.over_seeds, analysis=LOCALIZATION)
+        layers = run.manifest["encoders"][encoder].get(LOCALIZATION, {}).get("layers", {})
+        return cls(layers, select(found, encoder=encoder), select(found, probe=EDITED_CLASS))
+
+    def pick(self, task: str, metric: str, **fields: Any) -> Measurement | None:
+        """By default, of the task's chosen layer on its own test pairs."""
+        usual = {"layer": self.layers.get(task), "test": task, "subset": "all"}
+        return pick(self.measurements, train=task, metric=metric, **usual | fields)
+
+    def baseline(self, task: str, metric: str) -> Measurement | None:
+        return pick(self.baselines, test=task, metric=metric, subset="all")
+
+    def locates(self, task: str) -> bool:
+        """Whether its F1 is clearly above that of both layer 0 and the edited class."""
+        changes = select(self.measurements, train=task, metric="f1_change")
+        return bool(changes) and all(map(is_above, changes))
+
+    @property
+    def clean(self) -> str | None:
+        """The name of the test set that has only unperturbed sentences, if there is one."""
+        perturbed = {m["test"] for m in select(self.measurements, metric="recall")}
+        tests = (m["test"] for m in select(self.measurements, metric=FALSE_ALARMS))
+        return next((test for test in tests if test not in perturbed), None)
+
+    def false_alarms(self, task: str, **fields: Any) -> Measurement | None:
+        """On the clean sentences, or without any, on the normal halves of the task's test."""
+        return self.pick(task, FALSE_ALARMS, test=self.clean or task, **fields)
+
+    def false_alarms_together(self, **fields: Any) -> Measurement | None:
+        """Of all the tasks' probes at once. Several tasks have that only on clean sentences."""
+        return self.false_alarms("+".join(self.layers), **fields)

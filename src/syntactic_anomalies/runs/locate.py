@@ -1,0 +1,124 @@
+"""`locate`: saved word probes applied to the user's own sentences."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.corpus.words import bare_word_spans
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.protocol import token_states_of
+from syntactic_anomalies.models.extraction import open_outputs
+from syntactic_anomalies.models.reference import ModelSpec
+from syntactic_anomalies.models.word_states import score_words
+from syntactic_anomalies.probes.saving import load_probe
+from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.results.localization import WordResults
+from syntactic_anomalies.results.measurements import LOCALIZATION, select
+from syntactic_anomalies.runs.saved_probes import SavedProbes
+from syntactic_anomalies.runs.user_text import read_sentences
+
+WORD_FIELDS = ("record", "sentence", "word", "start", "end", "file")
+"""The keys of a row that are not anomalies."""
+
+
+@takes_read_options()
+def locate(
+    results: PathLike,
+    file: PathLike | Sequence[str],
+    *,
+    encoder: ModelSpec | None = None,
+    tokenizer: Any = None,
+    layer: int | None = None,
+    column: str | None = None,
+    **reading: Any,
+) -> list[dict[str, Any]]:
+    """For each word, its probability of lying in each anomaly. Above 0.5, it is flagged.
+
+    `file` is a corpus, whose cells are split into sentences, or a list of sentences. A row has
+    the `record` (from 1), the `sentence`, the `word`, and its `start` and `end` in that sentence.
+    Each anomaly uses the layer that did best on validation, unless `layer` names one.
+    """
+    saved = SavedProbes.open(results, encoder, tokenizer, of_words=True)
+    layers = saved.about[LOCALIZATION]["layers"]
+    if layer is not None:
+        layers = dict.fromkeys(layers, layer)
+    for task, wanted in layers.items():
+        saved.check_layer(wanted, select(saved.entries, train=task))
+    entries = [entry for entry in saved.entries if entry["layer"] == layers[entry["train"]]]
+    sentences, places = read_sentences(file, column, ReadOptions(**reading))
+    rows = _word_rows(sentences, places)
+
+    logits = _logits(saved, entries, sentences)
+    if unread := int(np.isinf(logits[0]).sum()):
+        warnings.warn(
+            f"{saved.name} does not read {unread:,} of the {len(rows):,} words, which lie past its "
+            "token limit or have no token. They have no probability.",
+            InputWarning,
+            stacklevel=3,
+        )
+    _tell_quality(saved, layers)
+    for task in layers:
+        own = logits[[entry["train"] == task for entry in entries]]
+        name = f"{task}_probability" if task in WORD_FIELDS else task
+        means, are_read = expit(own).mean(axis=0).tolist(), np.isfinite(own[0])
+        for row, mean, is_read in zip(rows, means, are_read, strict=True):
+            row[name] = mean if is_read else None
+    for row in rows:
+        if "file" in row:
+            row["file"] = row.pop("file")  # Last, so that the other columns keep their places.
+    return rows
+
+
+def _word_rows(sentences: Sequence[str], places: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    rows = [
+        {"record": number, "sentence": text, "word": text[start:end], "start": start, "end": end}
+        | place
+        for number, (text, place) in enumerate(zip(sentences, places, strict=True), start=1)
+        for start, end in bare_word_spans(text)
+    ]
+    if not rows:
+        raise InputError("The text has no words. If it is a table, check --column.")
+    return rows
+
+
+def _logits(saved: SavedProbes, entries: Sequence[dict[str, Any]], texts: list[str]) -> np.ndarray:
+    scorers = [(entry["layer"], load_probe(saved.folder, entry).logits) for entry in entries]
+    encoder, processes = saved.load_encoder(), ProcessGroup.alone()
+    if (states := token_states_of(encoder)) is None:
+        raise InputError(
+            f"{encoder.name} gives no vector for each word. Pass the transformer that these "
+            f"probes were trained on, {saved.name}."
+        )
+    with open_outputs(encoder, processes, cache=False) as vectors:
+        saved.check_encoder(vectors)
+    return score_words(states, scorers, texts, processes, cache=False)
+
+
+def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
+    """By the same rule as the run's report."""
+    (run,) = judged([saved.run]).runs
+    found = WordResults.of(run, saved.name)
+    if layers != found.layers:
+        scores = (found.pick(task, "f1", layer=layer) for task, layer in layers.items())
+        shown = ", ".join(f"{m['value']:.1%} on {m['test']}" for m in scores if m)
+        progress.tell(f"At this layer, the word probes' F1 on their own test pairs is {shown}.")
+        return
+    if weak := [task for task in layers if not found.locates(task)]:
+        warnings.warn(
+            f"The word probes on {saved.name} were not clearly better than their baselines on "
+            f"{', '.join(weak)}, so those probabilities may mean nothing.",
+            InputWarning,
+            stacklevel=4,
+        )
+    if alarms := found.false_alarms_together():
+        progress.tell(
+            f"These probes flagged a word in {alarms['value']:.1%} of the unperturbed sentences "
+            "that they were tested on."
+        )

@@ -1,0 +1,187 @@
+"""A results folder's probes, and the encoder that they were trained on, loaded and checked."""
+
+import re
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hub_client import local_folder
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, EncoderOptions, View
+from syntactic_anomalies.models.extraction import StoredOutputs
+from syntactic_anomalies.models.reference import ModelRef, ModelSpec
+from syntactic_anomalies.pairs.layout import CONTENT_ONLY
+from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, select
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.series import default_model
+from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
+from syntactic_anomalies.runs.checks import check_not_miscomputed
+from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
+
+# Large enough for another device or number format, and too small for other weights.
+_SAME_ENCODER_TOLERANCE = 0.1
+
+
+@dataclass(frozen=True)
+class SavedProbes:
+    """Those of one encoder."""
+
+    folder: Path
+    run: Results
+    name: str
+    entries: list[dict[str, Any]]
+    """As run.json lists them."""
+    _ref: ModelRef
+    _is_named: bool
+
+    @classmethod
+    def open(
+        cls, results: PathLike, encoder: ModelSpec | None, tokenizer: Any, *, of_words: bool
+    ) -> "SavedProbes":
+        """The word probes or the sentence probes. No model is loaded yet."""
+        folder = local_folder(results, "model")
+        PROBE_RESULTS.read_manifest(folder)  # Refuses any other kind of folder.
+        run = read_measurements(folder)
+        entries = [
+            entry
+            for entry in run.manifest["probes"]
+            if (entry.get("analysis") == LOCALIZATION) == of_words
+            and not entry["train"].endswith(CONTENT_ONLY)
+        ]
+        if not entries and of_words:
+            raise InputError(f"{results} holds no word probes. Run `probe` again with --locate.")
+        if not entries:
+            raise InputError(
+                f"{results} holds only content-word probes, which cannot read sentences."
+            )
+        models = run.manifest["encoders"]
+        offered = {entry["encoder"]: models[entry["encoder"]] for entry in entries}
+        name, spec = _choose_encoder(run.manifest, default_model(offered), encoder, tokenizer)
+        if name not in offered:
+            raise InputError(
+                f"{name} has no word probes. Choose {default_model(offered)} with --encoder."
+            )
+        own = select(entries, encoder=name)
+        return cls(folder, run, name, own, ModelRef.of(spec, tokenizer), encoder is not None)
+
+    @property
+    def about(self) -> dict[str, Any]:
+        return self.run.manifest["encoders"][self.name]
+
+    def check_layer(self, layer: int | None, entries: Sequence[dict[str, Any]]) -> None:
+        layers = distinct(entries, "layer")
+        if "series" in self.about and layer not in layers:
+            raise InputError(
+                f"Of a checkpoint, only the probes of layer {layers[0]} are saved. For another "
+                f"layer, run `probe --encoder {self.run.manifest['resume'][self.name]['spec']}`."
+            )
+        check_choice("layer", str(layer), map(str, layers))
+
+    def load_encoder(self, layer: int | None = None) -> Encoder:
+        """It gives the run's main view, and `layer`. Pass it to `check_encoder` before use."""
+        encoder = _load(self.run.manifest, self.name, self._ref, layer)
+        check_not_miscomputed(self.run.manifest, self.name, encoder)
+        return encoder
+
+    def check_encoder(self, vectors: StoredOutputs[str, View]) -> None:
+        """Refuse one that is not what the probes were trained on."""
+        vectors.ensure([REFERENCE_SENTENCE])
+        reference = vectors.read(View(**self.about["main_view"]), [REFERENCE_SENTENCE])[0]
+        _check_same_encoder(self.name, reference, self.run.manifest["reference_vectors"][self.name])
+        trained_on = self.about.get("sha256")
+        if trained_on and vectors.extractor.details.get("sha256", trained_on) != trained_on:
+            _refuse_other_weights(self.name, insisted=self._is_named)
+
+
+def _choose_encoder(
+    manifest: dict[str, Any], default: str, given: ModelSpec | None, tokenizer: Any
+) -> tuple[str, ModelSpec]:
+    """The encoder's name in the run, and what to load for it."""
+    about = manifest["encoders"]
+    specs = {name: manifest["resume"][name]["spec"] for name in about}
+    if given is None:
+        spec = specs[name := default]
+        if about[name]["fingerprint"] is None or ModelRef.of(spec).is_function:
+            raise InputError(
+                f"These probes read the Python function or object {spec!r}, and a results folder "
+                "is not trusted to run code. If you trust it, pass it yourself with --encoder."
+            )
+        return name, _at_its_commit(spec, about[name])
+    ref = ModelRef.of(given, tokenizer)
+    wanted = ref.text
+    if ref.name != wanted and ref.name in specs:  # LABEL=NAME says where that encoder is now.
+        return ref.name, given
+    if len(alike := [name for name, spec in specs.items() if spec == wanted]) > 1:
+        return _nearest(manifest, alike, ref), given
+    for name, spec in specs.items():
+        if wanted == spec:
+            return name, _at_its_commit(spec, about[name]) if ref.revision else given
+        if wanted == name and callable(given):
+            return name, given
+        if wanted == name and not ModelRef.of(spec).is_function:
+            if about[name]["fingerprint"] is None:
+                raise InputError(f"{name} was a Python object. Pass that object as encoder=.")
+            return name, _at_its_commit(spec, about[name])
+    if len(specs) > 1:
+        check_choice("encoder", wanted, specs.values())
+    return next(iter(specs)), given  # The same model in another place, which is checked later.
+
+
+def _at_its_commit(spec: str, about: dict[str, Any]) -> str:
+    """The branch that the run named may have moved since."""
+    ref = ModelRef.of(spec)
+    commit = ref.revision and re.fullmatch("[0-9a-f]{40}", about.get("revision") or "")
+    return f"{ref.source}@{commit[0]}" if commit else spec
+
+
+def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> str:
+    """Objects of one class, and lambdas, go by one name. Their vectors tell them apart."""
+    (vectors,) = _load(manifest, names[0], ref, None).extract([REFERENCE_SENTENCE])
+    vector = vectors[0, :REFERENCE_WIDTH]
+    saved = {name: manifest["reference_vectors"][name] for name in names}
+    distances = {n: np.linalg.norm(vector - v) for n, v in saved.items() if len(v) == len(vector)}
+    nearest = [name for name in distances if distances[name] == min(distances.values())]
+    if len(nearest) > 1:
+        raise InputError(
+            f"Cannot tell whether this {ref.text} is {' or '.join(nearest)}. "
+            "Probe each in a run of its own."
+        )
+    return (nearest or names)[0]
+
+
+def _load(manifest: dict[str, Any], name: str, ref: ModelRef, layer: int | None) -> Encoder:
+    """The encoder as the run had it, giving its main view and `layer`."""
+    about, device = manifest["encoders"][name], ProcessGroup.alone().device
+    main = View(**about["main_view"])
+    # A model that the caller loaded ran in its own dtype, whatever the run's was.
+    options = EncoderOptions(device, about.get("dtype", manifest["settings"]["dtype"]))
+    if main.layer is not None and main.pooling in POOLINGS:
+        layers = [main.layer, main.layer if layer is None else layer]
+        options = EncoderOptions(device, options.dtype, layers, as_list(main.pooling))
+    return load_encoder(ref, options)
+
+
+def _check_same_encoder(name: str, vector: np.ndarray, saved: list[float]) -> None:
+    start = vector[:REFERENCE_WIDTH]
+    if len(start) != len(saved) or (
+        np.linalg.norm(start - saved) > _SAME_ENCODER_TOLERANCE * np.linalg.norm(saved)
+    ):
+        raise InputError(
+            f"{name} no longer gives the vectors that these probes were trained on. Its weights "
+            "have probably changed. Point --encoder at the original, or run `probe` again."
+        )
+
+
+def _refuse_other_weights(name: str, *, insisted: bool) -> None:
+    fault = f"The weights of {name} are not the ones that these probes were trained on."
+    if not insisted:
+        raise InputError(f"{fault} Run `probe` again, or name it with --encoder to go on anyway.")
+    warnings.warn(fault, InputWarning, stacklevel=5)

@@ -1,0 +1,56 @@
+"""Metrics over words, where a word is positive if it lies in an edit."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from syntactic_anomalies.scoring.intervals import resample
+
+
+class Ratio(NamedTuple):
+    """A metric as two counts for each sentence, which are summed before they are divided."""
+
+    above: np.ndarray
+    below: np.ndarray
+
+    @property
+    def value(self) -> float | None:
+        return float(self.above.sum() / self.below.sum()) if self.below.any() else None
+
+    def replicates(self, groups: np.ndarray) -> np.ndarray:
+        """The same groups always get the same draws, so two ratios can be subtracted."""
+        with np.errstate(invalid="ignore"):  # NaN where a draw has nothing to divide by.
+            return resample(lambda drawn: (drawn @ self.above) / (drawn @ self.below), groups)
+
+    def interval_replicates(self, groups: np.ndarray) -> np.ndarray:
+        """Resampling cannot move a ratio of 0 or 1, so that gets the exact binomial bound."""
+        replicates = self.replicates(groups)
+        if self.value not in (0, 1):
+            return replicates
+        count = len(np.unique(groups[self.below > 0]))
+        bounds = np.linspace(0, 1, len(replicates)) ** (1 / count)
+        return bounds if self.value == 1 else 1 - bounds
+
+
+def word_metrics(found: np.ndarray, flagged: np.ndarray, edited: np.ndarray) -> dict[str, Ratio]:
+    """From each sentence's number of edited words that are flagged, and of each kind in all."""
+    return {
+        "precision": Ratio(found, flagged),
+        "recall": Ratio(found, edited),
+        "f1": Ratio(2 * found, flagged + edited),
+    }
+
+
+def top_word_hit(scores: np.ndarray, labels: np.ndarray) -> float:
+    """Whether one sentence's highest-scoring word is positive. Tied words share the credit."""
+    return float(labels[scores == scores.max()].mean()) if np.isfinite(scores).any() else 0.0
+
+
+def best_threshold(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The score above which flagging gives the highest F1. It lies midway between two scores."""
+    order = np.argsort(-scores)[: np.isfinite(scores).sum()]
+    ranked = scores[order].astype(np.float64)
+    following = np.append(ranked[1:], ranked[-1] - 2)
+    f1 = 2 * labels[order].cumsum() / (np.arange(1, len(order) + 1) + labels.sum())
+    last = np.where(ranked > following, f1, -1).argmax()
+    return float((ranked[last] + following[last]) / 2)

@@ -1,0 +1,304 @@
+"""`probe --locate`, and `locate` on what it saves."""
+
+import csv
+import io
+import re
+import shutil
+import sys
+
+import datasets
+import huggingface_hub
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+import transformers
+from pretend_gpu import pretend_gpus
+from sklearn.metrics import precision_recall_fscore_support
+from support import SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
+
+import syntactic_anomalies as sa
+from syntactic_anomalies.results.measurements import matching
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::syntactic_anomalies.core.errors.InputWarning"),
+    pytest.mark.usefixtures("quick_collections"),
+]
+QUICK = {"probe": "logreg", "analysis": "localization", "dtype": "float32"}
+TASKS = ["mod_noun", "agree_shift"]
+
+
+@pytest.fixture(scope="module")
+def located(dataset, tiny_model, tmp_path_factory):
+    """`bow` comes first, and has no word probes."""
+    out = tmp_path_factory.mktemp("located") / "results"
+    options = QUICK | {"analysis": "detection", "locate": True, "config": TASKS, "layers": "all"}
+    return sa.probe(["bow", tiny_model()], data=dataset, out=out, **options)
+
+
+def value(folder, **fields):
+    (row,) = result_rows(folder, **{"analysis": "localization", "subset": "all"} | fields)
+    return row["value"]
+
+
+def chosen_layers(folder, name):
+    return manifest(folder)["encoders"][name]["localization"]["layers"]
+
+
+def marked(marker, texts=SENTENCES[:200], before=""):
+    """Pairs without spans, whose perturbed half has `marker` as its second word."""
+    rows = []
+    for number, text in enumerate(texts):
+        first, _, *rest = text.split()
+        halves = (text, " ".join([first, marker, *rest]))
+        if marker not in text.lower():
+            rows += [
+                {"sentence": before + half, "label": label, "pair_id": str(number)}
+                for label, half in enumerate(halves)
+            ]
+    return datasets.Dataset.from_list(rows)
+
+
+def test_the_figures_are_those_of_the_saved_probes(located, dataset, tiny_model):
+    layers, stored = chosen_layers(located, tiny_model()), stored_rows(dataset)
+    for test in TASKS:
+        rows = stored[test, "test"]
+        words = sa.locate(located, [row["sentence"] for row in rows])
+        labels = np.array([in_edit(word, rows[word["record"] - 1]) for word in words])
+        records = np.array([word["record"] for word in words])
+        for train, layer in layers.items():
+            scores = np.array([word[train] for word in words])
+            own = {"train": train, "test": test, "layer": layer}
+            expected = precision_recall_fscore_support(labels, scores > 0.5, average="binary")
+            found = [value(located, metric=name, **own) for name in ("precision", "recall", "f1")]
+            assert found == pytest.approx(expected[:3])
+            hits = [
+                labels[records == n][scores[records == n].argmax()] for n in set(records[labels])
+            ]
+            assert value(located, metric="hit_rate", **own) == pytest.approx(np.mean(hits))
+
+    words = sa.locate(located, [row["sentence"] for row in stored["clean", "test"]])
+    for train, layer in [*layers.items(), ("+".join(TASKS), None)]:
+        flagged = [w["record"] for w in words if any(w[name] > 0.5 for name in train.split("+"))]
+        own = {"train": train, "test": "clean", "layer": layer, "metric": "false_positive_rate"}
+        assert value(located, **own) == pytest.approx(len(set(flagged)) / words[-1]["record"])
+        assert value(located, subset="words", **own) == pytest.approx(len(flagged) / len(words))
+
+
+def in_edit(word, row):
+    spans = zip(row["span_starts"], row["span_ends"], strict=True)
+    return row["label"] == 1 and any(a <= word["start"] < b for a, b in spans)
+
+
+def test_validation_alone_chooses_the_layer_and_the_threshold(located, dataset, tiny_model):
+    for task, layer in chosen_layers(located, tiny_model()).items():
+        by_layer = [value(located, train=task, metric="validation_f1", layer=n) for n in range(3)]
+        assert by_layer[layer] == max(by_layer)
+        rows = stored_rows(dataset)[task, "validation"]
+        words = sa.locate(located, [row["sentence"] for row in rows], layer=1)
+        labels = np.array([in_edit(word, rows[word["record"] - 1]) for word in words])
+        scores = np.array([word[task] for word in words])
+        f1 = [
+            2 * labels[scores > cut].sum() / (labels.sum() + (scores > cut).sum())
+            for cut in (0.5, *scores)
+        ]
+        assert f1[0] == pytest.approx(max(f1)) == by_layer[1]
+
+
+def test_the_baseline_flags_the_edited_class(located):
+    assert manifest(located)["edited_classes"]["agree_shift"] == ["VERB"]
+    own = {"probe": "edited_class", "test": "agree_shift"}
+    assert value(located, metric="recall", **own) > 0.75 > value(located, metric="precision", **own)
+    (change,) = result_rows(located, test="agree_shift", versus="edited_class")
+    probe = value(
+        located, train="agree_shift", test="agree_shift", layer=change["layer"], metric="f1"
+    )
+    assert change["value"] == pytest.approx(probe - value(located, metric="f1", **own))
+
+
+def test_the_other_rows_and_scores_stay_as_they_were(
+    located, dataset, tiny_model, tmp_path, no_report
+):
+    options = QUICK | {"analysis": "detection", "config": TASKS, "layers": "all"}
+    plain = sa.probe(["bow", tiny_model()], data=dataset, out=tmp_path / "plain", **options)
+    others = [row for row in result_rows(located) if row["analysis"] != "localization"]
+    assert others == result_rows(plain)
+    scores = [sa.score(out, SENTENCES[:2], encoder=tiny_model()) for out in (located, plain)]
+    assert scores[0] == scores[1]
+    with pytest.raises(sa.InputError, match="again with --locate"):
+        sa.locate(plain, SENTENCES[:2])
+
+
+@pytest.mark.parametrize("probe", ["logreg", "mlp"])
+def test_a_planted_word_is_found_and_does_not_transfer(probe, tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr("syntactic_anomalies.probes.mlp.MAX_EPOCHS", 8)
+    tasks = {"word": marked("because"), "other": marked("although")}
+    options = QUICK | {
+        "probe": probe,
+        "seeds": 2,
+        "test": {"more": marked("because", SENTENCES[200:240])},
+    }
+    trainer = sa.ProbeTrainer(tiny_model(), tasks, **options)
+    trainer.train()
+    assert set(trainer.evaluate()) == set(tasks)
+    out = trainer.save(tmp_path / "out")
+    own = {"train": "word", "layer": 2, "seed": None}
+    assert value(out, test="word", metric="f1", **own) > 0.9
+    assert value(out, test="more", metric="hit_rate", **own) > 0.9
+    assert value(out, test="other", metric="f1", **own) < 0.2
+    with pytest.warns(UserWarning, match="not clearly better than their baselines on word, other"):
+        rows = sa.locate(out, ["The because is here."])  # Layer 0 does as well.
+    assert [row["word"] for row in rows if row["word_probability"] > 0.5] == ["because"]
+    assert "Word probes on other test sets" in (out / "report.html").read_text(encoding="utf-8")
+
+
+def test_imported_pairs_in_another_language(tiny_model, tmp_path, no_report):
+    names = [f"{a}{b}{c}ов" for a in "БВГДЖЗКЛ" for b in "аеиоу" for c in "мнрст"]
+    lines = [f"{n} {n[::-1]} читает книгу.,{n} {n[::-1]} читают книгу." for n in names]
+    (tmp_path / "ru.csv").write_text("\n".join(["good,bad", *lines]), encoding="utf-8")
+    data = sa.import_pairs(tmp_path / "ru.csv", good="good", bad="bad", out=tmp_path / "data")
+    out = sa.probe(tiny_model("gpt2"), data=data, out=tmp_path / "out", **QUICK)
+    assert manifest(out)["edited_classes"] == {"ru": None}
+    baseline = [value(out, probe="edited_class", metric=name) for name in ("precision", "recall")]
+    assert baseline == [0.5, 1]
+    assert any("is causal" in note for note in manifest(out)["notes"])
+
+
+def test_the_lenient_hit_rate_counts_the_word_after_an_edit(located):
+    table = matching(pq.read_table(located / "predictions.parquet"), analysis="localization")
+    rows = matching(table, train="agree_shift", test="agree_shift", label=1).to_pylist()
+    tops = [int(np.argmax(row["word_probabilities"])) for row in rows]
+    hits = [any(r["word_labels"][max(0, n - 1) : n + 1]) for r, n in zip(rows, tops, strict=True)]
+    own = {name: rows[0][name] for name in ("train", "test", "layer")}
+    assert value(located, metric="hit_rate", subset="or_next_word", **own) == np.mean(hits)
+
+
+def test_what_cannot_be_located_is_refused(located, dataset, tiny_model, tmp_path):
+    with pytest.raises(sa.InputError, match="bow gives one for the whole sentence"):
+        sa.probe("bow", data=dataset, config="verb_ob", out=tmp_path / "out", **QUICK)
+    lone = datasets.Dataset.from_dict({"sentence": SENTENCES[:400], "label": [0, 1] * 200})
+    with pytest.raises(sa.InputError, match="which words were edited"):
+        sa.ProbeTrainer(tiny_model(), lone, locate=True)
+    with pytest.raises(sa.InputError, match=r"reads no edited word .* past its 64 tokens"):
+        sa.ProbeTrainer(tiny_model(), marked("because", before=". " * 70), **QUICK).train()
+    save_tiny_model("bert", tmp_path / "other", seed=1)
+    for options, message in [
+        ({"encoder": "bow"}, "bow has no word probes"),
+        ({"layer": 7}, "0, 1, 2"),
+        ({"encoder": f"{tiny_model()}={tmp_path / 'other'}"}, "no longer gives the vectors"),
+    ]:
+        with pytest.raises(sa.InputError, match=message):
+            sa.locate(located, ["It rain."], **options)
+    with pytest.raises(sa.InputError, match="no words"):
+        sa.locate(located, ["..."])
+
+
+def test_words_past_the_token_limit_have_no_probability(located):
+    with pytest.warns(UserWarning, match="does not read 6 of the 70 words"):
+        rows = sa.locate(located, ["the " * 70])
+    assert [row["mod_noun"] is None for row in rows] == [False] * 64 + [True] * 6
+
+
+def test_piped_it_writes_csv_and_names_each_record(located, tmp_path, cli):
+    (tmp_path / "in.csv").write_text(
+        'id,text\n7,It rain. It rain.\n8,\n9,"=Cafe\u0301 man, here."\n'
+    )
+    code, printed, error = cli("locate", located, tmp_path / "in.csv")
+    assert code == 0 and "flagged a word in" in error
+    rows = list(csv.DictReader(io.StringIO(printed)))
+    assert list(rows[0]) == ["record", "sentence", "word", "start", "end", *TASKS]
+    words = [("1", "It"), ("1", "rain")] * 2 + [("3", "Café"), ("3", "man"), ("3", "here")]
+    assert [(row["record"], row["word"]) for row in rows] == words
+    assert rows[-1]["sentence"] == "'=Café man, here."
+    found = sa.locate(located, tmp_path / "in.csv")
+    assert all(row["sentence"][row["start"] : row["end"]] == row["word"] for row in found)
+
+
+def test_a_terminal_highlights_the_suspect_words(monkeypatch, cli):
+    place = {"record": 4, "sentence": "[red]It rain\x1b."}
+    words = [("red", 1, None), ("It", 5, 0.2), ("rain", 8, 0.9)]
+    rows = [place | {"word": w, "start": n, "end": n + len(w), "agree": p} for w, n, p in words]
+    monkeypatch.setattr(sa, "locate", lambda **_: rows * 2, raising=False)
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    code, printed, _ = cli("locate", "results", "file")
+    assert code == 0 and printed.count("[red]It \x1b[1;4;31mrain\x1b[0m\ufffd.") == 2
+    assert "    agree: rain (0.90)" in printed and "2 of 2" in printed
+
+
+def test_the_report_shades_hits_and_misses(located):
+    page = (located / "report.html").read_text(encoding="utf-8")
+    assert "Word F1 by layer" in page and "Word F1 in transfer" in page
+    assert "not clearly better than the baselines on" in page
+    misses = re.findall(r"<td>agree_shift</td><td>miss</td>.*", page)
+    assert misses and all("word edited" in row for row in misses)
+    alarms = re.findall(r"<td>false alarm</td>.*", page)
+    assert alarms and all("flagged" in row and "edited" not in row for row in alarms)
+
+
+def test_published_word_probes_load_by_id(located, hub):
+    sa.publish(located, "lab/words")
+    assert sa.locate("lab/words", SENTENCES[:2]) == sa.locate(located, SENTENCES[:2])
+    card = huggingface_hub.ModelCard(
+        hub.repositories["model", "lab/words"].files["README.md"].decode()
+    )
+    assert "locate lab/words" in card.text and "| agree" in card.text.split("## Word probes")[1]
+
+
+def test_the_run_says_what_it_will_store(
+    dataset, tiny_model, tmp_path, empty_cache, monkeypatch, no_report, cli
+):
+    asked = []
+    monkeypatch.setattr("syntactic_anomalies.runs.checks.check_disk", asked.append)
+    options = ["--data", dataset, "--config", "verb_ob", "--probe", "logreg", "--layers", "all"]
+    options += ["--analysis", "localization", "--out", tmp_path / "out"]
+    code, _, error = cli("probe", "--encoder", tiny_model(), *options)
+    assert code == 0 and error.index("GB of memory") < error.index("Encoding with")
+    assert sum(entry["bytes"] for entry in sa.cache()) == pytest.approx(asked[0], rel=0.05)
+
+
+def test_a_loaded_model_gives_the_same_and_can_be_appended(
+    located, dataset, tiny_model, tmp_path, no_report
+):
+    model = transformers.AutoModel.from_pretrained(tiny_model())
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model())
+    out = shutil.copytree(located, tmp_path / "out")
+    options = QUICK | {"analysis": "detection", "locate": True, "config": TASKS, "layers": "all"}
+    sa.probe({"own": model}, tokenizer=tokenizer, data=dataset, out=out, append=True, **options)
+    assert all(row in result_rows(out) for row in result_rows(located))
+    ours = sa.locate(out, SENTENCES[:1], encoder=model, tokenizer=tokenizer)
+    for row, expected in zip(ours, sa.locate(out, SENTENCES[:1]), strict=True):
+        assert row == pytest.approx(expected, abs=0.02)
+
+
+def test_checkpoints_keep_their_best_word_probes(dataset, tmp_path, empty_cache):
+    for step in (5, 10):
+        save_tiny_model("gpt2", tmp_path / f"run/checkpoint-{step}", seed=step)
+    options = {"data": dataset, "config": "verb_ob", "probe": "logreg", "layers": "all"}
+    out = sa.probe(checkpoints=tmp_path / "run", locate=True, out=tmp_path / "out", **options)
+    assert sa.cache() == []
+    assert sum("analysis" in entry for entry in manifest(out)["probes"]) == 2
+    assert [row["word"] for row in sa.locate(out, ["It rain."])] == ["It", "rain"]
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert "Word F1 by step" in page and "word edited" in page
+
+
+def test_a_gpu_gives_the_cpus_words(tiny_model, tmp_path, no_report):
+    with pretend_gpus():
+        out = sa.probe(tiny_model(), data={"a": marked("because")}, out=tmp_path / "out", **QUICK)
+        found = [row["a"] for row in sa.locate(out, ["The because is here."])]
+    assert manifest(out)["device"] == "cuda" and np.argmax(found) == 1
+    assert found == pytest.approx(
+        [r["a"] for r in sa.locate(out, ["The because is here."])], abs=0.01
+    )
+
+
+@pytest.mark.slow
+def test_a_real_model_points_at_the_verb(tmp_path, no_report):
+    data = sa.build(anomaly="agree_shift", max_edits=1, out=tmp_path / "data")
+    options = {"data": data, "layers": "4,5,6", "out": tmp_path / "out"}
+    out = sa.probe("distilbert/distilbert-base-uncased", **options, **QUICK)
+    changes = result_rows(out, metric="f1_change")
+    assert len(changes) == 2 and all(row["ci_low"] > 0 for row in changes)
+    rows = sa.locate(out, ["The old teachers walks to school and they like it."])
+    assert [row["word"] for row in rows if row["agree_shift"] > 0.5] == ["walks"]
