@@ -17,10 +17,13 @@ from sklearn.metrics import precision_recall_fscore_support
 from support import SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.analyses.edited_class import flag_edited_class
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.word_labels import Words
 from syntactic_anomalies.results.measurements import matching
 
 pytestmark = [
-    pytest.mark.filterwarnings("ignore::syntactic_anomalies.core.errors.InputWarning"),
+    pytest.mark.filterwarnings("ignore:.*not clearly"),
     pytest.mark.usefixtures("quick_collections"),
 ]
 QUICK = {"probe": "logreg", "analysis": "localization", "dtype": "float32"}
@@ -65,6 +68,8 @@ def test_the_figures_are_those_of_the_saved_probes(located, dataset, tiny_model)
         words = sa.locate(located, [row["sentence"] for row in rows])
         labels = np.array([in_edit(word, rows[word["record"] - 1]) for word in words])
         records = np.array([word["record"] for word in words])
+        shares = [labels[records == n].mean() for n in set(records[labels])]
+        assert value(located, probe="chance", test=test) == pytest.approx(np.mean(shares))
         for train, layer in layers.items():
             scores = np.array([word[train] for word in words])
             own = {"train": train, "test": test, "layer": layer}
@@ -180,11 +185,9 @@ def test_what_cannot_be_located_is_refused(located, dataset, tiny_model, tmp_pat
         sa.ProbeTrainer(tiny_model(), lone, locate=True)
     with pytest.raises(sa.InputError, match=r"reads no edited word .* past its 64 tokens"):
         sa.ProbeTrainer(tiny_model(), marked("because", before=". " * 70), **QUICK).train()
-    save_tiny_model("bert", tmp_path / "other", seed=1)
     for options, message in [
         ({"encoder": "bow"}, "bow has no word probes"),
         ({"layer": 7}, "0, 1, 2"),
-        ({"encoder": f"{tiny_model()}={tmp_path / 'other'}"}, "no longer gives the vectors"),
     ]:
         with pytest.raises(sa.InputError, match=message):
             sa.locate(located, ["It rain."], **options)
@@ -209,8 +212,8 @@ def test_piped_it_writes_csv_and_names_each_record(located, tmp_path, cli):
     words = [("1", "It"), ("1", "rain")] * 2 + [("3", "Café"), ("3", "man"), ("3", "here")]
     assert [(row["record"], row["word"]) for row in rows] == words
     assert rows[-1]["sentence"] == "'=Café man, here."
-    found = sa.locate(located, tmp_path / "in.csv")
-    assert all(row["sentence"][row["start"] : row["end"]] == row["word"] for row in found)
+    for row in [*rows, *sa.locate(located, tmp_path / "in.csv")]:
+        assert row["sentence"][int(row["start"]) : int(row["end"])] == row["word"]
 
 
 def test_a_terminal_highlights_the_suspect_words(monkeypatch, cli):
@@ -281,6 +284,48 @@ def test_checkpoints_keep_their_best_word_probes(dataset, tmp_path, empty_cache)
     assert [row["word"] for row in sa.locate(out, ["It rain."])] == ["It", "rain"]
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "Word F1 by step" in page and "word edited" in page
+
+
+def test_other_spans_and_other_weights_are_refused(tiny_model, tmp_path, no_report):
+    pairs = marked("because")
+    first = pairs.map(
+        lambda row: {"span_starts": [0] * row["label"], "span_ends": [1] * row["label"]}
+    )
+    sa.probe(tiny_model(), data=pairs, out=tmp_path / "out", **QUICK)
+    with pytest.raises(sa.InputError, match="other sentences or spans"):
+        sa.probe(tiny_model("gpt2"), data=first, out=tmp_path / "out", append=True, **QUICK)
+    save_tiny_model("bert", tmp_path / "other", seed=1)
+    with pytest.raises(sa.InputError, match="no longer gives the vectors"):
+        sa.locate(tmp_path / "out", ["It rain."], encoder=tmp_path / "other")
+
+
+def test_seeds_and_a_clean_file_named_as_the_task(dataset, tiny_model, tmp_path, no_report, cli):
+    (tmp_path / "verb_ob.txt").write_text("\n".join(SENTENCES[-150:]), encoding="utf-8")
+    options = QUICK | {"probe": "mlp", "seeds": 2, "clean": tmp_path / "verb_ob.txt"}
+    out = sa.probe(tiny_model(), data=dataset, config="verb_ob", out=tmp_path / "out", **options)
+    table = matching(pq.read_table(out / "predictions.parquet"), test="clean/verb_ob", seed=0)
+    (tmp_path / "in.txt").write_text("\n".join(table["sentence"].to_pylist()), encoding="utf-8")
+    _, printed, error = cli("locate", out, tmp_path / "in.txt")
+    rows = csv.DictReader(io.StringIO(printed))
+    flagged = {row["record"] for row in rows if float(row["verb_ob"]) > 0.5}
+    assert f"flagged a word in {len(flagged) / len(table):.1%} of" in error
+
+
+def test_the_baseline_follows_an_edit_that_changes_the_class():
+    halves = [f"The dog ran home {word}." for word in ("quickly", "because")]
+    pairs = Pairs.of("task", halves, [0, 1], ["a", "a"], [[(17, 24)]] * 2)
+    flagged, _ = flag_edited_class(pairs, Words.of(pairs))
+    assert np.flatnonzero(flagged).tolist() == [9]
+
+
+def test_an_earlier_checkpoint_is_judged_too(tiny_model, tmp_path, no_report, recwarn):
+    for step in (5, 10):
+        shutil.copytree(tiny_model(), tmp_path / f"run/checkpoint-{step}")
+    options = QUICK | {"layers": [0], "data": {"a": marked("morning")}, "out": tmp_path / "out"}
+    out = sa.probe(checkpoints={"run": tmp_path / "run"}, **options)
+    recwarn.clear()
+    assert sa.locate(out, ["It rain."], encoder="run/checkpoint-5") == sa.locate(out, ["It rain."])
+    assert not [each for each in recwarn if "not clearly" in str(each.message)]
 
 
 def test_a_gpu_gives_the_cpus_words(tiny_model, tmp_path, no_report):

@@ -28,6 +28,10 @@ class StudyData:
         return [*self.tasks, *self.content_only.values()]
 
     @property
+    def located(self) -> list[Pairs]:
+        return [*self.located_tasks, *self.located_test_sets]
+
+    @property
     def core_tasks(self) -> list[Pairs]:
         """The paper's anomalies if any are here. A rare optional one must not set the size."""
         return [task for task in self.tasks if task.name in PAPER_ANOMALIES] or self.tasks

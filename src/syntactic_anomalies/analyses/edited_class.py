@@ -1,7 +1,6 @@
 """The baseline for word probes: flag every word of the kind that the edits touch."""
 
 from collections import Counter
-from collections.abc import Callable
 
 import numpy as np
 
@@ -22,19 +21,25 @@ def flag_edited_class(train: Pairs, test: Words) -> tuple[np.ndarray, list[str] 
     """
     sample = train.sample(_TAGGED_ROWS, "edited class")
     if foreign_language(sample.sentences[:100]):
-        return _flagged(_forms, Words.of(train), test)[0], None
-    # A tagger misreads broken sentences, so the normal halves show better what was edited.
-    normal = sample[sample.labels == 0]
-    words = Words.of(normal if Words.of(normal).in_edit.any() else sample)
-    return _flagged(_parts_of_speech, words, test)
+        words = Words.of(train)
+        return np.isin(_forms(test), _commonest(_forms(words)[words.in_edit])), None
+    words = Words.of(sample)
+    classes, labels = _parts_of_speech(words), words.labels
+
+    def f1(chosen: list[str]) -> float:
+        flagged = np.isin(classes, chosen)
+        return 2 * labels[flagged].sum() / (labels.sum() + flagged.sum())
+
+    # A tagger misreads broken sentences, but an edit may also change a word's class. So the
+    # classes come from the normal halves or the perturbed ones, whichever does better in training.
+    halves = (edited for edited in (words.in_edit & ~labels, labels) if edited.any())
+    best = max((_commonest(classes[edited]) for edited in halves), key=f1)
+    return np.isin(_parts_of_speech(test), best), best
 
 
-def _flagged(
-    classes_of: Callable[[Words], np.ndarray], train: Words, test: Words
-) -> tuple[np.ndarray, list[str]]:
-    names, counts = zip(*Counter(classes_of(train)[train.in_edit]).most_common(), strict=True)
-    chosen = list(map(str, names[: np.searchsorted(np.cumsum(counts), _COVERED * sum(counts)) + 1]))
-    return np.isin(classes_of(test), chosen), chosen
+def _commonest(classes: np.ndarray) -> list[str]:
+    names, counts = zip(*Counter(classes.tolist()).most_common(), strict=True)
+    return list(names[: np.searchsorted(np.cumsum(counts), _COVERED * len(classes)) + 1])
 
 
 def _forms(words: Words) -> np.ndarray:

@@ -20,16 +20,23 @@ from syntactic_anomalies.analyses.word_probes import (
 from syntactic_anomalies.pairs.word_labels import Words
 from syntactic_anomalies.probes.saving import probe_bytes
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import EDITED_CLASS, LAYER_0, LOCALIZATION, Key
+from syntactic_anomalies.results.measurements import (
+    CHANCE,
+    EDITED_CLASS,
+    LAYER_0,
+    LOCALIZATION,
+    Key,
+)
 from syntactic_anomalies.results.results import SavedProbe
 from syntactic_anomalies.results.samples import CHANGE, RATE
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 from syntactic_anomalies.scoring.localization import Ratio, top_word_hit, word_metrics
 
 _SAVED_FIELDS = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train")
 
 
 def prepare(study: Study) -> dict[str, Ratio]:
-    """Measure the baseline, which needs no encoder. Returns its F1 on each task."""
+    """Measure the baselines, which need no encoder. Returns the edited class's F1 by task."""
     found, study.details["edited_classes"] = {}, {}
     for task in study.data.located_tasks:
         words = Words.of(task.test)
@@ -37,6 +44,11 @@ def prepare(study: Study) -> dict[str, Ratio]:
         study.details["edited_classes"][task.name] = classes
         key = Key(analysis=LOCALIZATION, probe=EDITED_CLASS, train=task.name, test=task.name)
         found[task.name] = _measure(study.log, key, flagged - 0.5, words)
+    for pairs in study.data.located:
+        words = Words.of(pairs.test[pairs.test.labels == 1])
+        shares = [labels.mean() for labels in words.by_sentence(words.labels)]
+        key = Key(analysis=LOCALIZATION, probe=CHANCE, test=pairs.name, metric="hit_rate")
+        study.log.add_mean(key, shares, words.pairs.groups, bounds=RATE)
     return found
 
 
@@ -68,7 +80,10 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     best = [each for each in probes if each.key.layer == chosen[each.key.train]]
     tests = [(task.test, True) for task in data.located_tasks]
     tests += [(pairs, False) for pairs in data.located_test_sets]
-    tests += [(data.clean.sentences, False)] if data.clean else []
+    if data.clean:
+        clean = data.clean.sentences  # It is named after its file, as a task may be.
+        is_taken = any(pairs.name == clean.name for pairs in data.located)
+        tests.append((replace(clean, name="clean/" * is_taken + clean.name), False))
     for pairs, is_task in tests:
         # Every layer is tested on its own task. Elsewhere, only the chosen one and layer 0 are.
         own_task = pairs.name if is_task else None
@@ -156,6 +171,9 @@ def _measure_together(log: ResultLog, logits: dict[Key, np.ndarray], clean: Word
 def _add_ratio(log: ResultLog, key: Key, ratio: Ratio, words: Words) -> None:
     if ratio.value is None:
         log.add_undefined(key)
+    elif not has_enough_groups(words.pairs.groups):
+        log.add_undefined(key)
+        log.note(f"Too little data for {key.metric} on {key.test}: it needs {MIN_GROUPS} pairs.")
     else:
         replicates = ratio.interval_replicates(words.pairs.groups)
         log.add_statistic(key, ratio.value, replicates, n=len(words.pairs), bounds=RATE)

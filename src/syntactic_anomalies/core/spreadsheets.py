@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Sequence
-from typing import TextIO
+from typing import Any, TextIO
 
 from syntactic_anomalies.core.printable import printable
 
@@ -12,10 +12,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
     # Quoting all text keeps a semicolon or tab in it from starting a cell in other locales.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerows([_inert(cell) for cell in row] for row in rows)
+    writer.writerows([inert(cell) for cell in row] for row in rows)
 
 
-def _inert(cell: object) -> object:
+def inert(cell: Any) -> Any:
+    """The cell as it is written."""
     if not isinstance(cell, str):
         return cell
     return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from syntactic_anomalies.results.measurements import (
+    CHANCE,
     EDITED_CLASS,
     LOCALIZATION,
     Measurement,
@@ -21,14 +22,15 @@ class WordResults:
     layers: dict[str, int]
     """The layer that validation chose for each task. It is empty if there are no word probes."""
     measurements: list[Measurement]
-    """Each as its mean over seeds."""
+    """Each as its mean over seeds, unless one seed was asked for."""
     baselines: list[Measurement]
 
     @classmethod
-    def of(cls, run: Results, encoder: str) -> "WordResults":
-        found = select(run.over_seeds, analysis=LOCALIZATION)
+    def of(cls, run: Results, encoder: str, seed: int | None = None) -> "WordResults":
+        rows = run.over_seeds if seed is None else select(run.measurements, seed=seed)
+        found = select(rows, analysis=LOCALIZATION)
         layers = run.manifest["encoders"][encoder].get(LOCALIZATION, {}).get("layers", {})
-        return cls(layers, select(found, encoder=encoder), select(found, probe=EDITED_CLASS))
+        return cls(layers, select(found, encoder=encoder), select(found, encoder=None))
 
     def pick(self, task: str, metric: str, **fields: Any) -> Measurement | None:
         """By default, of the task's chosen layer on its own test pairs."""
@@ -36,7 +38,11 @@ class WordResults:
         return pick(self.measurements, train=task, metric=metric, **usual | fields)
 
     def baseline(self, task: str, metric: str) -> Measurement | None:
-        return pick(self.baselines, test=task, metric=metric, subset="all")
+        return pick(self.baselines, probe=EDITED_CLASS, test=task, metric=metric, subset="all")
+
+    def chance(self, test: str) -> Measurement | None:
+        """The hit rate of pointing at any word."""
+        return pick(self.baselines, probe=CHANCE, test=test)
 
     def locates(self, task: str) -> bool:
         """Whether its F1 is clearly above that of both layer 0 and the edited class."""

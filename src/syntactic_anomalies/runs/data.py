@@ -179,7 +179,9 @@ def data_fingerprint(data: StudyData) -> str:
     parts = [*data.tasks_and_content_only, *data.external, *data.test_sets]
     parts += [data.clean.sentences, data.clean.content_words] if data.clean else []
     splits = (pairs.split(name) for pairs in parts for name in SPLITS)
-    return digest(*((rows.name, rows.fingerprint, digest(*rows.ids)) for rows in splits))
+    # For word probes, the spans are labels too.
+    edits = (digest(*map(str, pairs.spans)) for pairs in data.located if pairs.spans is not None)
+    return digest(*((rows.name, rows.fingerprint, digest(*rows.ids)) for rows in splits), *edits)
 
 
 def majority_rates(data: StudyData) -> dict[str, float]:

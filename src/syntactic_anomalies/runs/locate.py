@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,7 +52,8 @@ def locate(
         layers = dict.fromkeys(layers, layer)
     for task, wanted in layers.items():
         saved.check_layer(wanted, select(saved.entries, train=task))
-    entries = [entry for entry in saved.entries if entry["layer"] == layers[entry["train"]]]
+    # Each seed has its own threshold, so a mean over seeds would be a probe that nobody tested.
+    entries = [e for e in select(saved.entries, seed=0) if e["layer"] == layers[e["train"]]]
     sentences, places = read_sentences(file, column, ReadOptions(**reading))
     rows = _word_rows(sentences, places)
 
@@ -64,12 +66,11 @@ def locate(
             stacklevel=3,
         )
     _tell_quality(saved, layers)
-    for task in layers:
-        own = logits[[entry["train"] == task for entry in entries]]
-        name = f"{task}_probability" if task in WORD_FIELDS else task
-        means, are_read = expit(own).mean(axis=0).tolist(), np.isfinite(own[0])
-        for row, mean, is_read in zip(rows, means, are_read, strict=True):
-            row[name] = mean if is_read else None
+    for entry, own in zip(entries, logits, strict=True):
+        name = entry["train"] + "_probability" * (entry["train"] in WORD_FIELDS)
+        values = expit(own.astype(np.float64)).tolist()  # In float32, high ones would tie at 1.
+        for row, value, is_read in zip(rows, values, np.isfinite(own), strict=True):
+            row[name] = value if is_read else None
     for row in rows:
         if "file" in row:
             row["file"] = row.pop("file")  # Last, so that the other columns keep their places.
@@ -103,10 +104,12 @@ def _logits(saved: SavedProbes, entries: Sequence[dict[str, Any]], texts: list[s
 
 def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
     """By the same rule as the run's report."""
-    (run,) = judged([saved.run]).runs
-    found = WordResults.of(run, saved.name)
+    # The report judges the word probes of only the last checkpoint, and this may be another.
+    rows = [m | {"step": None} if m["encoder"] == saved.name else m for m in saved.run.measurements]
+    (run,) = judged([replace(saved.run, measurements=rows)]).runs
+    found, applied = WordResults.of(run, saved.name), WordResults.of(run, saved.name, seed=0)
     if layers != found.layers:
-        scores = (found.pick(task, "f1", layer=layer) for task, layer in layers.items())
+        scores = (applied.pick(task, "f1", layer=layer) for task, layer in layers.items())
         shown = ", ".join(f"{m['value']:.1%} on {m['test']}" for m in scores if m)
         progress.tell(f"At this layer, the word probes' F1 on their own test pairs is {shown}.")
         return
@@ -117,7 +120,7 @@ def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
             InputWarning,
             stacklevel=4,
         )
-    if alarms := found.false_alarms_together():
+    if alarms := applied.false_alarms_together():
         progress.tell(
             f"These probes flagged a word in {alarms['value']:.1%} of the unperturbed sentences "
             "that they were tested on."

@@ -284,7 +284,7 @@ def _check_same_conditions(out: Path, earlier: dict[str, Any], manifest: dict[st
         cause = f"it ran with {before or 'no such option'}, and this run has {now or 'none'}"
         remedy = "Give the same options"
     else:
-        cause = "it ran on other sentences, on tasks in another order or with another --surprisal"
+        cause = "it ran on other sentences or spans, on reordered tasks or with another --surprisal"
         remedy = "Use the same"
     raise InputError(
         f"Cannot append to {out}: {cause}. {remedy}, or choose another --out and `report` on both."

@@ -50,14 +50,10 @@ class SavedProbes:
         folder = local_folder(results, "model")
         PROBE_RESULTS.read_manifest(folder)  # Refuses any other kind of folder.
         run = read_measurements(folder)
-        entries = [
-            entry
-            for entry in run.manifest["probes"]
-            if (entry.get("analysis") == LOCALIZATION) == of_words
-            and not entry["train"].endswith(CONTENT_ONLY)
-        ]
-        if not entries and of_words:
+        entries = select(run.manifest["probes"], analysis=LOCALIZATION if of_words else None)
+        if not entries:
             raise InputError(f"{results} holds no word probes. Run `probe` again with --locate.")
+        entries = [entry for entry in entries if not entry["train"].endswith(CONTENT_ONLY)]
         if not entries:
             raise InputError(
                 f"{results} holds only content-word probes, which cannot read sentences."

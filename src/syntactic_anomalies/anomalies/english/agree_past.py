@@ -14,11 +14,14 @@ if TYPE_CHECKING:
 # After these, a singular subject may take "were": "if I were", "I wish it were".
 _UNREAL = word_set(
     """if unless whether lest wish wishes wished wishing suppose supposing assuming imagine
-    imagines imagined imagining pretend pretends pretended pretending"""
+    imagines imagined imagining pretend pretends pretended pretending prefer prefers
+    preferred provided providing like"""
 )
 _UNREAL_PHRASES = {
     ("as", "though"),
     ("would", "that"),
+    ("", "say"),
+    ("'s", "say"),
     *((auxiliary, adverb) for auxiliary in ("would", "'d") for adverb in ("rather", "sooner")),
     *((before, "time") for before in ("high", "about", "is", "'s")),
 }

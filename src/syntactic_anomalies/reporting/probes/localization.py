@@ -28,13 +28,14 @@ _EXAMPLES = 4
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "At which word",
-        "A word probe learns which words lie in an edit. Its layer and threshold are chosen on "
-        "validation. Precision, recall and F1 count the words of both halves of the test pairs. "
-        "The hit rate is how often a perturbed sentence's top word lies in an edit, and false "
-        "alarms are unperturbed sentences with a flagged word. There are two baselines: the same "
-        "probe on layer 0, which sees no context, and flagging every word of the edited class. In "
-        "the examples, a darker word is more suspect, a bold one is flagged, and an underlined "
-        "one was edited. They are drawn evenly from each outcome, whatever its share.",
+        "A word probe learns which words lie in an edit. Validation sets its threshold, and "
+        "chooses among the layers that were probed. Precision, recall and F1 count the words of "
+        "both halves of the test pairs. The hit rate is how often a perturbed sentence's top word "
+        "lies in an edit, beside how often any word would by chance. False alarms are unperturbed "
+        "sentences with a flagged word. There are two baselines: the same probe on layer 0, which "
+        "sees no context, and flagging every word of the edited class. In the examples, a darker "
+        "word is more suspect, a bold one is flagged, and an underlined one was edited. They are "
+        "drawn evenly from each outcome, whatever its share.",
     )
     for encoder in (e for e in encoders if e.is_main):
         found, label = WordResults.of(encoder.run, encoder.name), name_among(encoder, encoders)
@@ -80,13 +81,14 @@ def _summary(label: str, found: WordResults) -> ResultTable:
             task,
             layer,
             *(number(found.pick(task, metric)) for metric in _METRICS),
+            number(found.chance(task)),
             number(found.false_alarms(task)),
             number(found.pick(task, "f1", layer=0)),
             number(found.baseline(task, "f1")),
         ]
         for task, layer in found.layers.items()
     ]
-    header = ["task", "layer", *_METRICS.values(), "false alarms"]
+    header = ["task", "layer", *_METRICS.values(), "by chance", "false alarms"]
     header += ["F1 of layer 0", "F1 of the edited class"]
     return ResultTable(f"Word probes: {label} (%)", header, rows, in_terminal=True)
 
@@ -149,12 +151,13 @@ def _on_tests(
             task,
             test,
             *(number(found.pick(task, metric, test=test)) for metric in _METRICS),
+            number(found.chance(test)),
             number(found.pick(task, "f1", test=test, layer=0)),
         ]
         for task in found.layers
         for test in tests
     ]
-    header = ["trained on", "tested on", *_METRICS.values(), "F1 of layer 0"]
+    header = ["trained on", "tested on", *_METRICS.values(), "by chance", "F1 of layer 0"]
     return ResultTable(title, header, rows, folded=folded)
 
 
