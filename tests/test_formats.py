@@ -18,6 +18,7 @@ RESULTS = [
     "stress-results-1",
     "preference-results-1",
     "probe-results-2-checkpoints",
+    "probe-results-2-words",
 ]
 
 
@@ -69,6 +70,15 @@ def test_stored_probes_give_their_stored_predictions(name):
     saved = matching(pq.read_table(folder / "predictions.parquet"), analysis="detection")
     scored = [row["agree_shift"] for row in sa.score(folder, saved["sentence"].to_pylist())]
     assert scored == pytest.approx(saved["probability"].to_pylist(), abs=1e-5)
+
+
+@pytest.mark.filterwarnings("ignore:.*not clearly")
+def test_stored_word_probes_give_their_stored_predictions():
+    folder = STORED / "probe-results-2-words"
+    saved = pq.read_table(folder / "predictions.parquet")
+    saved = matching(saved, analysis="localization", test="agree_shift").to_pydict()
+    found = [row["agree_shift"] for row in sa.locate(folder, saved["sentence"])]
+    assert found == pytest.approx([p for row in saved["word_probabilities"] for p in row], abs=1e-3)
 
 
 def test_stored_pairs_give_their_stored_preferences(tmp_path):

@@ -34,17 +34,17 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         "lies in an edit, beside how often any word would by chance. False alarms are unperturbed "
         "sentences with a flagged word. There are two baselines: the same probe on layer 0, which "
         "sees no context, and flagging every word of the edited class. In the examples, a darker "
-        "word is more suspect, a bold one is flagged, and an underlined one was edited. They are "
-        "drawn evenly from each outcome, whatever its share.",
+        "word is more suspect, a bold one is flagged, and an underlined one was edited. A hit has "
+        "its top word flagged and edited. As many misses as hits are shown, whatever their share.",
     )
     for encoder in (e for e in encoders if e.is_main):
         found, label = WordResults.of(encoder.run, encoder.name), name_among(encoder, encoders)
         if found.layers:
             section.findings += _findings(label, found, encoder)
+            shown = [*_by_layer(label, found), *_transfer(label, found)]
             section.elements += [
                 _summary(label, found),
-                *_by_layer(label, found),
-                *_transfer(label, found),
+                *sorted(shown, key=lambda element: not isinstance(element, Plot)),
                 *_test_sets(label, found),
                 _details(label, found),
                 _examples(label, found, encoder),
