@@ -48,6 +48,7 @@ def test_a_words_vector_is_the_state_at_its_last_piece(name, is_causal):
     opening = int(inputs.input_ids[0, 0] in tokenizer.all_special_ids)
     # The text up to a word's end has exactly the tokens up to its last piece.
     ends = [end for _, end in bare_word_spans(SENTENCE)]
+    ends[WORDS.index("doesn't")] -= len("'t")
     assert pieces.tolist() == [opening + len(tokenizer.tokenize(SENTENCE[:n])) - 1 for n in ends]
 
     plain = transformers.AutoModel.from_pretrained(name)

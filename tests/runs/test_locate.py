@@ -347,3 +347,5 @@ def test_a_real_model_points_at_the_verb(tmp_path, no_report):
     assert len(changes) == 2 and all(row["ci_low"] > 0 for row in changes)
     rows = sa.locate(out, ["The old teachers walks to school and they like it."])
     assert [row["word"] for row in rows if row["agree_shift"] > 0.5] == ["walks"]
+    rows = sa.locate(out, ["He don’t like the food, but we don't mind."])
+    assert max(rows, key=lambda row: row["agree_shift"])["word"] == "don’t"

@@ -33,7 +33,7 @@ def last_pieces(model: Model, sentences: Sequence[str]) -> Iterator[np.ndarray]:
             part, return_special_tokens_mask=True, return_offsets_mapping=has_offsets
         )
         for row, sentence in enumerate(part):
-            words = bare_word_spans(sentence)
+            words = [_without_negation(sentence, *word) for word in bare_word_spans(sentence)]
             own = np.flatnonzero(np.equal(encoded["special_tokens_mask"][row], 0))
             if has_offsets:
                 last = _by_offsets(words, np.reshape(encoded["offset_mapping"][row], (-1, 2))[own])
@@ -45,6 +45,11 @@ def last_pieces(model: Model, sentences: Sequence[str]) -> Iterator[np.ndarray]:
             pieces = np.full(len(words), NO_PIECE)
             pieces[is_read] = own[last[is_read]]
             yield pieces
+
+
+def _without_negation(sentence: str, start: int, end: int) -> Span:
+    """The "t" of "doesn't" is a piece of its own, and its state shows little of the verb."""
+    return start, end - 2 * sentence[start:end].lower().endswith(("n't", "n’t"))
 
 
 def _by_offsets(words: Sequence[Span], offsets: np.ndarray) -> np.ndarray:
