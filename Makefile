@@ -47,6 +47,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py
+	$(BIN)/python benchmarks/word_memory.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/simulations.py
 
 # Downloads nothing, and needs a CUDA GPU.
@@ -59,7 +60,8 @@ results: $(INSTALLED)
 	rm -rf build/papers/data
 	$(BIN)/python benchmarks/papers.py $(RUNS) --corpus $(CORPUS) --cola $(COLA) \
 		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE)) \
-		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL))
+		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL)) \
+		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS))
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'

@@ -66,6 +66,15 @@ def timed_process(*command, **environment):
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, process.stdout
 
 
+def corpus_column(corpus, split, column):
+    """Of a JSON Lines file, or of this split of a Hub dataset."""
+    import datasets
+
+    if Path(corpus).is_file():
+        return list(datasets.load_dataset("json", data_files=str(corpus), split="train")[column])
+    return list(datasets.load_dataset(corpus, split=split)[column])
+
+
 def empty_cache(scratch):
     """A cache folder with the parser and no vectors."""
     from syntactic_anomalies.core.paths import cache_folder

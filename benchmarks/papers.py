@@ -10,20 +10,26 @@ import subprocess
 import sys
 from pathlib import Path
 
+import agreement_errors
 import datasets
 import results_page
+from measuring import corpus_column
 from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.corpus import normalize, split_sentences
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import select
+from syntactic_anomalies.results.measurements import Key, select
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.results.verdicts import is_above, is_below
 from syntactic_anomalies.stress.layout import STRESS_DATASET
@@ -37,6 +43,7 @@ NLI_MINILM, NLI_BART = "cross-encoder/nli-MiniLM2-L6-H768", "facebook/bart-large
 PAIRS, STRESS_ROWS = 4000, 1000
 # Enough to reach the training size in transfer, which the smallest anomaly sets.
 SOURCE_PAIRS = 2200
+LOCATED_PAIRS = 1500
 
 
 class Inputs:
@@ -135,6 +142,39 @@ def training(inputs, out):
     ]
 
 
+def unfiltered_false_alarms(inputs, results, anomalies):
+    """On premises as they come, with the fragments and speech that `clean` leaves out."""
+    corpus = as_list(inputs.corpus("validation_matched")["corpus"])[0]
+    premises = sorted(set(corpus_column(corpus, "validation_matched", "premise")), key=digest)
+    texts = [text for cell in premises for text in split_sentences(normalize(cell))][:1000]
+    rows, log = sa.locate(results, texts), ResultLog()
+    for names in (*([name] for name in anomalies), anomalies):
+        flagged = {row["record"] for row in rows if any((row[n] or 0) > 0.5 for n in names)}
+        fields = {"train": "+".join(names), "test": "unfiltered", "metric": "false_positive_rate"}
+        records = range(1, len(texts) + 1)
+        log.add_mean(Key(analysis="localization", **fields), [n in flagged for n in records], texts)
+    return log.measurements()
+
+
+def localization(anomalies, **settings):
+    def run(inputs, out):
+        sizes = {"anomaly": anomalies, "split_sizes": "70,10,20"}
+        data = inputs.anomalies(out.name, LOCATED_PAIRS, **sizes, **settings)
+        options = {"probe": "logreg", "layers": "all", "dtype": "float32"}
+        results = read_results(
+            sa.probe(BERT, data=data, analysis="localization", out=out, **options)
+        )
+        if errors := inputs.options.agreement_errors:
+            keep(f"{out.name}-errors", agreement_errors.measure(out, errors))
+        chosen = WordResults.of(results, BERT).layers
+        return unfiltered_false_alarms(inputs, out, anomalies) + [
+            figure | {"chosen": figure["layer"] == chosen.get(figure["train"])}
+            for figure in select(results.measurements, analysis="localization")
+        ]
+
+    return run
+
+
 def stress(model, **settings):
     return lambda inputs, out: figures_of(
         sa.stress.run(model, data=inputs.stress_tests(), dtype="auto", out=out, **settings)
@@ -173,7 +213,11 @@ RELEASED_RUNS = {
     "released-minilm": released(NLI_MINILM),
     "released-bart": released(NLI_BART, max_rows=STRESS_ROWS),
 }
-RUNS = ANOMALY_RUNS | {"training": training} | STRESS_RUNS | RELEASED_RUNS
+WORD_RUNS = {
+    "words": localization((*PAPER_ANOMALIES, "agree_past"), max_edits=1),
+    "words-all-edits": localization(("agree_shift", "agree_past")),
+}
+RUNS = ANOMALY_RUNS | WORD_RUNS | {"training": training} | STRESS_RUNS | RELEASED_RUNS
 
 
 def main():
@@ -184,6 +228,7 @@ def main():
     parser.add_argument("--word-problems", required=True)
     parser.add_argument("--glove", help="A GloVe text file. Without one, GloVe is left out.")
     parser.add_argument("--released-numerical", help="Naik et al.'s file. Optional, likewise.")
+    parser.add_argument("--agreement-errors", help="Davis et al.'s test files. Optional, likewise.")
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")

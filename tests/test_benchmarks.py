@@ -19,6 +19,32 @@ def test_a_benchmarks_imports_resolve(script, monkeypatch):
     assert callable(runpy.run_path(str(BENCHMARKS / script))["main"])
 
 
+def test_labelled_tokens_are_scored_as_words(tmp_path, monkeypatch):
+    lines = [
+        "Ann C",
+        "&apos;s C",
+        "dogs C",
+        "does X",
+        "n&apos;t C",
+        "bark C",
+        ". X",
+        "",
+        "It C",
+        "is C",
+    ]
+    (tmp_path / "test.conll").write_text("\n".join(lines).replace(" ", "\t"))
+    script = runpy.run_path(str(BENCHMARKS / "agreement_errors.py"))
+    assert next(script["read"](tmp_path / "test.conll")) == (
+        "Ann's dogs doesn't bark.",
+        [(11, 15), (23, 24)],
+    )
+    words = [(1, 0, 5, 0.1), (1, 11, 18, 0.9), (2, 3, 5, 0.8)]
+    rows = [dict(zip(("record", "start", "end", "agree_shift"), w, strict=True)) for w in words]
+    monkeypatch.setattr("syntactic_anomalies.locate", lambda *_: rows)
+    ((_, metrics, hits),) = script["outcomes"]("results", tmp_path / "test.conll")
+    assert [ratio.value for ratio in metrics.values()] == [0.5, 0.5, 0.5] and hits == [1]
+
+
 def test_a_commands_peak_memory_leaves_out_its_callers():
     timed_process = runpy.run_path(str(BENCHMARKS / "measuring.py"))["timed_process"]
     held = b"x" * 300_000_000

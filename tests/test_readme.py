@@ -51,6 +51,7 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
                 assert program in ("source", "pip"), f"this test does not know {program}"
     assert result_rows("results", analysis="test_set")
     assert result_rows("preference_results", metric="pair_accuracy")
+    assert result_rows("words", analysis="localization")
     assert result_rows("by_step", analysis="preference", step=2)
     assert result_rows("stress_results", test="negation")
 

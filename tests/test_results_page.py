@@ -50,6 +50,12 @@ def test_the_readme_quotes_the_runs(results_page):
     )
     assert f"from {before:.0%} to {after:.0%}" in readme
 
+    errors = figures.select(
+        figures.run("words-errors"), train="agree_shift+agree_past", metric="f1"
+    )
+    templates, real = (figure["value"] for figure in errors)
+    assert f"F1 of {templates:.2f} on Marvin" in readme and f"{real:.2f} on real errors" in readme
+
     roberta = figures.last_layers("roberta-base")["roberta-base"]
     sides = [figures.by_task(roberta, "surprisal", subset=name) for name in ("all", "matched")]
     losses = [100 * (a["value"] - b["value"]) for a, b in zip(*sides, strict=True)]

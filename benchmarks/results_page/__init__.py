@@ -2,14 +2,21 @@
 
 import re
 
-from results_page import anomaly_tables, pictures, provenance, stress_tables, training_tables
+from results_page import (
+    anomaly_tables,
+    pictures,
+    provenance,
+    stress_tables,
+    training_tables,
+    word_tables,
+)
 from results_page.figures import FIGURES
 from syntactic_anomalies.reporting.plots import to_svg
 
 PAGES = (FIGURES.with_suffix(".md"), FIGURES.parents[1] / "README.md")
 TABLES = {
     table.__name__: table
-    for study in (anomaly_tables, training_tables, stress_tables)
+    for study in (anomaly_tables, word_tables, training_tables, stress_tables)
     for table in study.TABLES
 }
 

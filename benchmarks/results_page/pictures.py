@@ -1,6 +1,6 @@
 """The plots. Each is saved under its title."""
 
-from results_page import stress_tables, training_tables
+from results_page import stress_tables, training_tables, word_tables
 from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting import plots
@@ -25,6 +25,12 @@ def layers():
     return plots.curves("layers", steps, curves, step_axis=f"layer of {MAIN}")
 
 
+def words():
+    curves = word_tables.f1_curves()
+    steps, axes = distinct(curves[TASKS[0]], "layer"), {"axis": "word F1 (%)", "chance": None}
+    return plots.curves("words", steps, curves, step_axis="layer of bert-base-cased", **axes)
+
+
 def training(analysis, axis):
     curves = training_tables.curves(analysis)
     steps = distinct(curves[TASKS[0]], "step")
@@ -43,4 +49,4 @@ def stress():
 
 def drawn():
     by_step = training("detection", "accuracy (%)"), training("preference", "pair accuracy (%)")
-    return [detection(), transfer(), layers(), *by_step, stress()]
+    return [detection(), transfer(), layers(), words(), *by_step, stress()]

@@ -328,6 +328,20 @@ def test_an_earlier_checkpoint_is_judged_too(tiny_model, tmp_path, no_report, re
     assert not [each for each in recwarn if "not clearly" in str(each.message)]
 
 
+def test_agree_past_has_no_content_word_form(tmp_path, no_report):
+    people = ["He", "She", "The dog", "My aunt", "A clerk", "The pilot", "Her son", "The cook"]
+    states = ["late", "tired", "happy", "hungry", "asleep", "busy", "angry", "cold", "ill", "sad"]
+    lines = [f"{person} was {state}." for person in people for state in states]
+    (tmp_path / "in.txt").write_text("\n".join(lines))
+    data = sa.build(
+        tmp_path / "in.txt", anomaly="agree_past", split_sizes="50,20,30", out=tmp_path / "data"
+    )
+    out = sa.probe("bow", data=data, probe="logreg", analysis="detection", out=tmp_path / "out")
+    assert manifest(out)["notes"] == [
+        "agree_past has no content-word form, as its halves differ in no content word."
+    ]
+
+
 def test_a_gpu_gives_the_cpus_words(tiny_model, tmp_path, no_report):
     with pretend_gpus():
         out = sa.probe(tiny_model(), data={"a": marked("because")}, out=tmp_path / "out", **QUICK)

@@ -50,7 +50,10 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
         raise InputError(f"{causes} {remedy}".strip())
     data = StudyData(tasks, clean=dataset.clean and grouped_clean(dataset.clean))
     for task in tasks:
-        if (form := configs.get(task.name + CONTENT_ONLY)) is not None:
+        form = configs.get(task.name + CONTENT_ONLY)
+        if form is not None and dataset.is_as_built and not len(form):
+            note(f"{task.name} has no content-word form, as its halves differ in no content word.")
+        elif form is not None:
             form = form if dataset.is_as_built else _with_full_sentence(form, task)
             form = with_groups_of(form, task)
             shortages[form.name] = _shortage(form)
