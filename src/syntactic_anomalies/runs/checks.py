@@ -21,8 +21,8 @@ from syntactic_anomalies.runs.agreement import check_same_encoder
 from syntactic_anomalies.runs.encoder_study import TRAINED, word_needs
 from syntactic_anomalies.runs.plan import Plan
 
-# Vectors that wait to be written, batches in the model, and the results.
-_BUFFERS = 2**30
+# The tagger, batches in the model, vectors that wait to be written, and the results.
+_BUFFERS = 1_500_000_000
 
 
 def check_encoders(
