@@ -7,9 +7,10 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 
 
-# test_preference.py runs the last two alone, as the full run has neither.
+# test_preference.py and test_locate.py run the last three alone, as the full run has none of them.
 @pytest.mark.parametrize(
-    "name", [n for n in ANALYSES if n not in ("detection", "preference", "test_set")]
+    "name",
+    [n for n in ANALYSES if n not in ("detection", "preference", "test_set", "localization")],
 )
 def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     name, full_run, dataset, tiny_model, tmp_path, monkeypatch
