@@ -32,7 +32,7 @@ def main():
                 name, sum(map(len, datasets.load_dataset(str(data), name).values())) // 2, "pairs"
             )
         command = ["probe", "--encoder", options.encoder, "--data", data, "--out", folder / "out"]
-        command += ["--layers", "all", "--probe", "logreg", "--analysis", "localization"]
+        command += ["--layers", "all", "--probe", "logreg", "--locate"]
         seconds, peak, printed = timed_process(*CLI, *command, SYNTACTIC_ANOMALIES_CACHE=cache)
         print(*(line for line in printed.splitlines() if " GB " in line), sep="\n")
         files = [*(cache / "vectors").rglob("*"), *(folder / "out").rglob("*")]
