@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.edited_class import flag_edited_class
-from syntactic_anomalies.analyses.study import PREDICTION_FIELDS, ProbeSpec, Study
+from syntactic_anomalies.analyses.study import PREDICTION_FIELDS, ProbeSpec, Study, saved_probe
 from syntactic_anomalies.analyses.word_probes import (
     WordProbe,
     fit_word_probes,
@@ -17,8 +17,9 @@ from syntactic_anomalies.analyses.word_probes import (
     word_layers,
     word_logits,
 )
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import Words
-from syntactic_anomalies.probes.saving import probe_bytes
+from syntactic_anomalies.results.localization import FALSE_ALARMS
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import (
     CHANCE,
@@ -27,12 +28,9 @@ from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     Key,
 )
-from syntactic_anomalies.results.results import SavedProbe
 from syntactic_anomalies.results.samples import CHANGE, RATE
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 from syntactic_anomalies.scoring.localization import Ratio, top_word_hit, word_metrics
-
-_SAVED_FIELDS = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train")
 
 
 def prepare(study: Study) -> dict[str, Ratio]:
@@ -75,24 +73,23 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         probes += own
     is_causal = states.is_causal()
     study.details["encoders"][name][LOCALIZATION] = {"layers": chosen, "causal": is_causal}
-    study.word_probes += map(_saved, probes)
+    study.word_probes += [saved_probe(p.key, p.probe, analysis=LOCALIZATION) for p in probes]
 
-    best = [each for each in probes if each.key.layer == chosen[each.key.train]]
-    tests = [(task.test, True) for task in data.located_tasks]
-    tests += [(pairs, False) for pairs in data.located_test_sets]
+    best = {each.key for each in probes if each.key.layer == chosen[each.key.train]}
+    tests: list[tuple[Pairs, str | None]] = [(task.test, task.name) for task in data.located_tasks]
+    tests += [(pairs, None) for pairs in data.located_test_sets]
     if data.clean:
         clean = data.clean.sentences  # It is named after its file, as a task may be.
         is_taken = any(pairs.name == clean.name for pairs in data.located)
-        tests.append((replace(clean, name="clean/" * is_taken + clean.name), False))
-    for pairs, is_task in tests:
+        tests.append((replace(clean, name="clean/" * is_taken + clean.name), None))
+    for pairs, own_task in tests:
         # Every layer is tested on its own task. Elsewhere, only the chosen one and layer 0 are.
-        own_task = pairs.name if is_task else None
         tested = [
             each
             for each in probes
             if each.key.train == own_task or each.key.layer in (0, chosen[each.key.train])
         ]
-        _test(study, tested, {each.key for each in best}, Words.of(pairs), own_task)
+        _test(study, tested, best, Words.of(pairs), own_task)
     if is_causal:
         study.log.note(
             f"{name} is causal, so a word's vector cannot show what follows it. Its word probes "
@@ -151,7 +148,7 @@ def _measure(log: ResultLog, key: Key, logits: np.ndarray, words: Words) -> Rati
 
 
 def _add_false_alarms(log: ResultLog, key: Key, flagged: np.ndarray, words: Words) -> None:
-    key, normal = replace(key, metric="false_positive_rate"), words.pairs.labels == 0
+    key, normal = replace(key, metric=FALSE_ALARMS), words.pairs.labels == 0
     groups, in_normal = words.pairs.groups, normal[words.rows]
     if log.add_mean(key, words.counts(flagged)[normal] > 0, groups[normal]):
         by_word = Ratio(words.counts(flagged & in_normal), words.counts(in_normal))
@@ -195,11 +192,6 @@ def _add_predictions(log: ResultLog, key: Key, logits: np.ndarray, words: Words)
     }
     columns = {name: words.by_sentence(values) for name, values in by_word.items()}
     log.add_predictions(key, PREDICTION_FIELDS, words.pairs.columns() | columns)
-
-
-def _saved(each: WordProbe) -> SavedProbe:
-    about = {name: getattr(each.key, name) for name in _SAVED_FIELDS}
-    return SavedProbe(about | {"tuned": each.probe.tuned}, probe_bytes(each.probe))
 
 
 ANALYSIS = Analysis(

@@ -17,6 +17,7 @@ from syntactic_anomalies.models.token_states import TokenStateReader
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.fitting import fit_probes
 from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Scores
+from syntactic_anomalies.probes.saving import probe_bytes
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import CHANCE, Key
 from syntactic_anomalies.results.results import SavedProbe
@@ -25,6 +26,7 @@ from syntactic_anomalies.scoring.detection import auc, correctness, detections, 
 from syntactic_anomalies.scoring.replicates import auc_replicates
 
 PREDICTION_FIELDS = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train", "test")
+_PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed", "train")
 
 
 @dataclass(frozen=True)
@@ -173,6 +175,12 @@ class Study:
         tests = {task.name: task.test for task in self.data.tasks}
         for fitted in probes:
             self.test(fitted.key(analysis, fitted.source.name), fitted, tests[fitted.source.name])
+
+
+def saved_probe(key: Key, probe: Probe, **more: Any) -> SavedProbe:
+    """`more` goes into its entry in run.json, beside the fields of `key` that say whose it is."""
+    about = more | {name: getattr(key, name) for name in _PROBE_FIELDS}
+    return SavedProbe(about | {"tuned": probe.tuned}, probe_bytes(probe))
 
 
 def chance(pairs: Pairs) -> Null:

@@ -149,10 +149,10 @@ def word_logits(study: Study, probes: Sequence[WordProbe], words: Words) -> np.n
 
 
 def word_probe_needs(
-    study: Study, states: TokenStateReader, layers: Sequence[int], tasks: Sequence[Pairs]
+    study: Study, states: TokenStateReader, layers: Sequence[int]
 ) -> tuple[int, int]:
     """The bytes of disk that their vectors still need, and the bytes of memory to fit them."""
-    samples = [_samples(task, states.model) for task in tasks]
+    samples = [_samples(task, states.model) for task in study.data.located_tasks]
     tokens = [chosen for both in samples for sample in both for chosen in sample.tokens]
     extractor = TokenVectors(states, layers)
     width = max(rows.size for rows in extractor.extract(tokens[:1])) // WORDS_PER_SENTENCE

@@ -10,7 +10,13 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Need
-from syntactic_anomalies.analyses.study import FittedProbe, LanguageModel, ProbeSpec, Study
+from syntactic_anomalies.analyses.study import (
+    FittedProbe,
+    LanguageModel,
+    ProbeSpec,
+    Study,
+    saved_probe,
+)
 from syntactic_anomalies.analyses.word_probes import word_layers, word_probe_needs
 from syntactic_anomalies.models.cache import check_disk
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
@@ -26,7 +32,6 @@ from syntactic_anomalies.models.likelihood.sentences import choose_methods, load
 from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.probes.saving import probe_bytes
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     joined_predictions,
@@ -44,8 +49,6 @@ REFERENCE_SENTENCE = "A man wearing a yellow scarf rides a bike."
 REFERENCE_WIDTH = 64
 """How many of that vector's dimensions are stored."""
 TRAINED = Need.VECTORS | Need.EVERY_LAYER
-
-_PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed")
 
 
 def load_with_head(
@@ -98,7 +101,7 @@ def study_encoder(
     study.details["encoders"] = {encoder.name: encoder.details | about}
     study.details["reference_vectors"] = {encoder.name: reference[:REFERENCE_WIDTH].tolist()}
     _study_words(study, plan, encoder, every)
-    saved = [SavedProbe(_about(fitted), probe_bytes(fitted.probe)) for fitted in detectors]
+    saved = [saved_probe(each.key("detection", each.source.name), each.probe) for each in detectors]
     return saved + study.word_probes, specs
 
 
@@ -140,7 +143,7 @@ def word_needs(study: Study, plan: Plan, encoder: Encoder) -> tuple[int, int]:
     if not (states and plan.needing(Need.TOKEN_STATES)):
         return 0, 0
     layers = word_layers(states, [view.layer for view in encoder.outputs])
-    return word_probe_needs(study, states, layers, study.data.located_tasks)
+    return word_probe_needs(study, states, layers)
 
 
 def at_main_view(part: Results) -> Results:
@@ -230,8 +233,3 @@ def _specs(
 
 def _read(reader: Callable[[Any], np.ndarray], pairs: Pairs) -> np.ndarray:
     return reader(pairs.sentences)
-
-
-def _about(fitted: FittedProbe) -> dict[str, Any]:
-    about = {name: getattr(fitted.spec, name) for name in _PROBE_FIELDS}
-    return about | {"train": fitted.source.name, "tuned": fitted.probe.tuned}

@@ -64,6 +64,12 @@ def resample(statistic: Callable[[np.ndarray], np.ndarray], groups: ArrayLike) -
     return np.concatenate(replicates)
 
 
+def binomial_bound_replicates(is_one: bool, trials: int) -> np.ndarray:
+    """Replicates for a rate of exactly 1 or 0, whose percentiles are the exact binomial bound."""
+    bounds = np.linspace(0, 1, _RESAMPLES) ** (1 / trials)
+    return bounds if is_one else 1 - bounds
+
+
 def percentile_interval(value: float, replicates: np.ndarray) -> Estimate:
     """It is stretched to hold `value`, which rounding or a skewed statistic can leave outside."""
     low, high = np.nanquantile(replicates, (0.025, 0.975))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntactic_anomalies.scoring.intervals import resample
+from syntactic_anomalies.scoring.intervals import binomial_bound_replicates, resample
 
 
 class Ratio(NamedTuple):
@@ -24,12 +24,9 @@ class Ratio(NamedTuple):
 
     def interval_replicates(self, groups: np.ndarray) -> np.ndarray:
         """Resampling cannot move a ratio of 0 or 1, so that gets the exact binomial bound."""
-        replicates = self.replicates(groups)
         if self.value not in (0, 1):
-            return replicates
-        count = len(np.unique(groups[self.below > 0]))
-        bounds = np.linspace(0, 1, len(replicates)) ** (1 / count)
-        return bounds if self.value == 1 else 1 - bounds
+            return self.replicates(groups)
+        return binomial_bound_replicates(self.value == 1, len(np.unique(groups[self.below > 0])))
 
 
 def word_metrics(found: np.ndarray, flagged: np.ndarray, edited: np.ndarray) -> dict[str, Ratio]:

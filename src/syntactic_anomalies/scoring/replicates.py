@@ -6,21 +6,19 @@ from functools import partial
 import numpy as np
 
 from syntactic_anomalies.scoring import detection
-from syntactic_anomalies.scoring.intervals import resample
+from syntactic_anomalies.scoring.intervals import binomial_bound_replicates, resample
 
 
 def auc_replicates(scores: np.ndarray, labels: np.ndarray, groups: np.ndarray) -> np.ndarray:
     perturbed = labels == 1
-    replicates = resample(partial(detection.weighted_auc, scores, perturbed), groups)
     value = detection.auc(scores, labels)
     if value not in (0, 1):
-        return replicates
+        return resample(partial(detection.weighted_auc, scores, perturbed), groups)
     # Resampling cannot move a perfect ranking. It gets the exact binomial bound instead, for the
     # number of comparisons that share no group, which are independent.
     sizes = [len(np.unique(groups[rows])) for rows in (perturbed, ~perturbed)]
     comparisons = min(*sizes, len(np.unique(groups)) // 2)
-    bounds = np.linspace(0, 1, len(replicates)) ** (1 / comparisons)
-    return bounds if value == 1 else 1 - bounds
+    return binomial_bound_replicates(value == 1, comparisons)
 
 
 def macro_mean_replicates(values: Sequence[np.ndarray], groups: Sequence[np.ndarray]) -> np.ndarray:

@@ -53,7 +53,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
 
 
 def _findings(label: str, found: WordResults, encoder: EncoderResults) -> Iterator[str]:
-    shown = {task: f"{task} (F1 {percent(m)})" for task, m in _each(found, "f1").items() if m}
+    shown = {t: f"{t} (F1 {percent(m)})" for t in found.layers if (m := found.pick(t, "f1"))}
     above = [text for task, text in shown.items() if found.locates(task)]
     rest = [text for task, text in shown.items() if not found.locates(task)]
     clauses = [f"find the edited words of {listing(above)}"] if above else []
@@ -69,10 +69,6 @@ def _findings(label: str, found: WordResults, encoder: EncoderResults) -> Iterat
     for task, classes in encoder.run.manifest.get("edited_classes", {}).items():
         if classes is None:
             yield f"{task} is not English, so its edited class is a list of word forms."
-
-
-def _each(found: WordResults, metric: str, **fields: Any) -> dict[str, Any]:
-    return {task: found.pick(task, metric, **fields) for task in found.layers}
 
 
 def _summary(label: str, found: WordResults) -> ResultTable:

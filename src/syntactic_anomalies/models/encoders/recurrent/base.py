@@ -9,6 +9,7 @@ import torch
 
 from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.compute.placement import place
 from syntactic_anomalies.models.compute.precision import without_tf32
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
@@ -29,8 +30,7 @@ class RecurrentEncoder(Encoder):
         kind = "cuda without TF32" if options.device.type == "cuda" else options.device.type
         self.fingerprint = digest(type(self).__name__, sha256, options.random_seed, kind)
         if options.random_seed is not None:
-            with torch.random.fork_rng(devices=[]):
-                torch.default_generator.manual_seed(options.random_seed)
+            with seeded(options.random_seed):
                 for network in networks:
                     network.reset_parameters()
         self.networks = [network.eval() for network in networks]
