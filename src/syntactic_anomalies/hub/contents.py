@@ -1,6 +1,7 @@
 """What goes up for each kind of folder. Files that the user added to it never do."""
 
 import html
+import json
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,7 +77,11 @@ def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
             dataset.table(config, split)  # Refuses a file that has changed.
             names.append(entry["path"])
     parquet = r"[^/]+/[^/]+-[0-9a-f]{12}\.parquet"
-    return Upload("dataset", _files(folder, names), folder_format.manifest, parquet, folder_format)
+    files = _files(folder, names)
+    if dataset.manifest.get("command"):  # It shows the user's paths.
+        public = json.dumps(dataset.manifest | {"command": None}, indent=1) + "\n"
+        files[folder_format.manifest] = public.encode()
+    return Upload("dataset", files, folder_format.manifest, parquet, folder_format)
 
 
 def _probes(folder: Path, repo_id: str) -> Upload:

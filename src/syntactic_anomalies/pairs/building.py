@@ -13,6 +13,7 @@ from syntactic_anomalies.anomalies.own_rules import AnomalySpec, OwnRule, resolv
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.commands import as_argument, command_words
 from syntactic_anomalies.core.errors import InputError, InputWarning, Note, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
@@ -76,13 +77,29 @@ def build(
         warnings.warn(note, InputWarning, stacklevel=3)
 
     configs = collector.tables()
+    settings = {
+        "column": columns,
+        "split": as_list(split),
+        "anomaly": as_list(anomaly),
+        "max_pairs": max_pairs,
+        "max_edits": max_edits,
+        "split_sizes": ",".join(f"{size:.15g}" for size in sizes),
+        "parser": None if parser == DEFAULT_PARSER else parser,
+        "seed": seed or None,
+        **options.settings(),
+    }
+    # A function, or a name given to one, has no form on the command line.
+    is_typed = not isinstance(anomaly, Mapping) and not any(map(callable, as_list(anomaly)))
+    command = command_words(["build", *map(as_argument, sources)], settings)
     details = {
+        "command": command if is_typed else None,
         "demo_data": not sources,
         "sources": [table.origin for table in tables],
         "columns": list(dict.fromkeys(c for table in tables for c in table.text_columns(columns))),
         "parser": release,
         "seed": seed,
         "anomalies": list(names),
+        "descriptions": {each.name: each.description for each in anomalies},
         "own_rules": {
             each.name: each.find_sites.source
             for each in anomalies

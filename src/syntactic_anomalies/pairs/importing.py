@@ -11,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.commands import as_argument, command_words
 from syntactic_anomalies.core.errors import InputError, InputWarning, Note
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
@@ -58,7 +59,8 @@ def import_pairs(
         raise InputError(f"--language takes a code such as de, rus or pt-BR, not {language!r}.")
     given = PairColumns(*(name if name is None else str(name) for name in (good, bad, task)))
     ANOMALY_DATASET.check_writable(out)
-    tables = read_tables(with_every_config(sources), PairReadOptions(**reading))
+    options = PairReadOptions(**reading)
+    tables = read_tables(with_every_config(sources), options)
     dropped: Counter[str] = Counter()
     read = [read_pairs(table, given, dropped) for table in tables]
     notes: list[str] = []
@@ -80,7 +82,9 @@ def import_pairs(
         warnings.warn(note, InputWarning, stacklevel=3)
 
     configs = _configs(kept)
+    settings = {"good": good, "bad": bad, "task": task, "language": language, **options.settings()}
     details: dict[str, Any] = {
+        "command": command_words(["import-pairs", *map(as_argument, sources)], settings),
         "demo_data": False,
         "sources": [table.origin for table in tables],
         "columns": list(dict.fromkeys(filter(None, (h for _, used in read for h in used)))),

@@ -20,7 +20,7 @@ from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_i
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
 
 _BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
-_IMPORT_FIELDS = ("imported", "language")
+_OPTIONAL_FIELDS = ("imported", "language", "descriptions")
 
 Tables = dict[str, dict[str, pa.Table]]
 """Rows by config, then by split."""
@@ -117,7 +117,8 @@ def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) ->
         if name != CLEAN
     }
     about = {field: stored.manifest[field] for field in _BUILD_FIELDS}
-    about |= {field: stored.manifest[field] for field in _IMPORT_FIELDS if field in stored.manifest}
+    about |= {name: stored.manifest[name] for name in _OPTIONAL_FIELDS if name in stored.manifest}
+    about |= stored.origin
     clean = _clean_set(tables.get(CLEAN))
     return LoadedDataset(configs, clean, about, True, None if folder is None else os.fspath(folder))
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 from syntactic_anomalies.core.hashing import digest
 
 _COLUMNS = ("sentences", "labels", "ids", "splits", "spans", "group_ids")
+_SPAN_COLUMNS = ("span_starts", "span_ends")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +52,8 @@ class Pairs:
         sentences, spans = table["sentence"].to_pylist(), None
         has_ids = "pair_id" in table.column_names
         ids = list(map(str, table["pair_id"].to_pylist())) if has_ids else [""] * len(table)
-        if {"span_starts", "span_ends"} <= set(table.column_names):
-            ends = zip(*(table[c].to_pylist() for c in ("span_starts", "span_ends")), strict=True)
+        if set(_SPAN_COLUMNS) <= set(table.column_names):
+            ends = zip(*(table[c].to_pylist() for c in _SPAN_COLUMNS), strict=True)
             spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
         return cls.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
 
@@ -81,7 +82,12 @@ class Pairs:
     def columns(self) -> dict[str, Any]:
         """What predictions.parquet says of each row."""
         texts = {"pair_id": self.ids, "group": self.groups, "sentence": self.sentences}
-        return {name: column.tolist() for name, column in texts.items()} | {"label": self.labels}
+        columns = {name: column.tolist() for name, column in texts.items()} | {"label": self.labels}
+        if self.spans is not None:
+            for end, name in enumerate(_SPAN_COLUMNS):
+                places = [[span[end] for span in spans] for spans in self.spans]
+                columns[name] = pa.array(places, pa.list_(pa.int32()))
+        return columns
 
     def split(self, name: str) -> "Pairs":
         if self.splits is None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -47,6 +48,12 @@ class StoredDataset:
     @property
     def fingerprint(self) -> str:
         return self.manifest["fingerprint"]
+
+    @property
+    def origin(self) -> dict[str, Any]:
+        """The `command` that builds it again under the same name, if it records one."""
+        command = self.manifest.get("command")
+        return {"command": [*command, "--out", os.fspath(self.source)]} if command else {}
 
     def table(self, config: str, split: str) -> pa.Table:
         entry = self.configs[config][split]

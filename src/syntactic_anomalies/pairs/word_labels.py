@@ -52,18 +52,10 @@ def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
     parts, stale = {}, 0
     for name in SPLITS:
         rows = pairs.split(name)
-        texts = rows.sentences
         spans = [()] * len(rows) if rows.spans is None else list(rows.spans)
         for normal, perturbed in rows.row_pairs():
-            # Spans no longer fit a sentence that the caller has changed, as with `Dataset.map`.
-            is_stale = all(spans[row] for row in (normal, perturbed)) and (
-                _outside(texts[normal], spans[normal])
-                != _outside(texts[perturbed], spans[perturbed])
-            )
-            stale += is_stale
-            if is_stale or not spans[perturbed]:
-                found = differing_spans(texts[normal], texts[perturbed])
-                spans[normal], spans[perturbed] = map(tuple, found)
+            stale += _has_stale_spans(rows, normal, perturbed)
+            spans[normal], spans[perturbed] = edit_spans(rows, normal, perturbed)
         rows = replace(rows, spans=np.fromiter(spans, object, len(spans)))
         words = Words.of(rows)
         unknown = (rows.labels == 1) & (words.counts(words.labels) == 0)
@@ -80,6 +72,22 @@ def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
             "sentences, whose edit holds no word, or which have neither spans nor another half."
         )
     return kept
+
+
+def edit_spans(pairs: Pairs, normal: int, perturbed: int) -> list[tuple[Span, ...]]:
+    """The edits in the two halves at these rows: as stored, or else where the halves differ."""
+    stored = pairs.spans
+    if stored is not None and stored[perturbed] and not _has_stale_spans(pairs, normal, perturbed):
+        return [stored[normal], stored[perturbed]]
+    return list(map(tuple, differing_spans(pairs.sentences[normal], pairs.sentences[perturbed])))
+
+
+def _has_stale_spans(pairs: Pairs, *halves: int) -> bool:
+    """Spans no longer fit a sentence that the caller has changed, as with `Dataset.map`."""
+    if pairs.spans is None or not all(pairs.spans[row] for row in halves):
+        return False
+    one, other = (_outside(pairs.sentences[row], pairs.spans[row]) for row in halves)
+    return one != other
 
 
 def _overlaps(word: Span, edits: Sequence[Span]) -> bool:

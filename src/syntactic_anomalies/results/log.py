@@ -100,8 +100,8 @@ class ResultLog:
         """For a value that is wanted even from too few groups, which the note calls `items`."""
         self.add_value(key, value, n=n)
         self.note(
-            f"Any figure shown without an interval rests on fewer than {MIN_GROUPS} {items}. "
-            "Draw no conclusion from it."
+            f"A figure marked “too few” rests on fewer than {MIN_GROUPS} {items}, and has no "
+            "interval. Draw no conclusion from it."
         )
 
     def add_predictions(self, key: Key, fields: Sequence[str], columns: Mapping[str, Any]) -> None:

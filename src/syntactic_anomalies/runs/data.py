@@ -116,9 +116,12 @@ def add_external(
         data.senteval.append(name)
 
 
-def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> None:
-    """Add every config of each dataset to `data`, less the pairs that a probe has seen."""
-    loaded = [load_test_sets(source, [], [], note)[1] for source in sources]
+def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> list[dict[str, Any]]:
+    """Add every config of each dataset to `data`, less the pairs that a probe has seen.
+
+    Returns what run.json records of each dataset.
+    """
+    datasets, loaded = zip(*(load_test_sets(s, [], [], note) for s in sources), strict=True)
     names = Counter(pairs.name for pairs in chain(data.tasks_and_content_only, *loaded))
     labels = distinct_labels([str(s) if is_path(s) else "test" for s in sources])
     trained_on = _trained_on(data.tasks)
@@ -144,6 +147,7 @@ def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> None:
             f"No config of --test has {MIN_GROUPS} independent pairs that the probes are not "
             "trained or tuned on. Give it other or more pairs."
         )
+    return [dataset.about for dataset in datasets]
 
 
 def add_edit_spans(data: StudyData, note: Note) -> None:

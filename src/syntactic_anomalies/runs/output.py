@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.commands import command_words
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
 from syntactic_anomalies.core.hashing import digest
@@ -22,7 +23,6 @@ from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import in_short
 from syntactic_anomalies.results.storage import read_results, write_results
-from syntactic_anomalies.runs.commands import command_words
 from syntactic_anomalies.runs.parts import assemble, in_order, models_of
 
 # Settings that may differ between the models of one run. The data is compared by its content.

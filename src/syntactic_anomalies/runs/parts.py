@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from syntactic_anomalies.core.commands import command_words
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.reference import ModelRef, split_spec
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.results.series import Models, series_of
-from syntactic_anomalies.runs.commands import command_words
 
 
 def part_of(log: ResultLog, details: dict[str, Any], probes: Sequence[SavedProbe] = ()) -> Results:

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.commands import as_argument, command_words, note_unread
 from syntactic_anomalies.core.errors import InputError, Note, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
@@ -28,7 +29,6 @@ from syntactic_anomalies.runs.agreement import (
     model_identity,
     run_identity,
 )
-from syntactic_anomalies.runs.commands import as_argument, command_words, note_unread
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry

@@ -13,6 +13,7 @@ import torch
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.core.arguments import as_list, is_path
+from syntactic_anomalies.core.commands import note_unread
 from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
@@ -38,7 +39,6 @@ from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
 from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.checks import check_encoders
-from syntactic_anomalies.runs.commands import note_unread
 from syntactic_anomalies.runs.encoder_study import (
     at_main_view,
     encode_data,
@@ -138,8 +138,7 @@ class ProbeTrainer:
             study_data.add_external(tasks, name, source, column, read_options, log.note)
         # A dataset in memory is iterable too, so only a list or a tuple holds several.
         tests = as_list(test) if isinstance(test, list | tuple | None) else [test]
-        if tests:
-            study_data.add_test_sets(tasks, tests, log.note)
+        test_datasets = study_data.add_test_sets(tasks, tests, log.note) if tests else []
         groups = {"controls": controls, "surprisal": bool(surprisal), "preference": preference}
         self._plan = Plan.of(as_list(analysis), tasks, note=log.note, locate=locate, **groups)
         if Need.TOKEN_STATES in self._plan.uses:
@@ -186,6 +185,7 @@ class ProbeTrainer:
             "command": ["probe"] if dataset.folder and all(map(is_path, tests)) else None,
             "settings": settings,
             "dataset": dataset.about,
+            "test_datasets": test_datasets,
             "majority_rates": study_data.majority_rates(tasks),
             "device": processes.device.type,
             "processes": processes.size,

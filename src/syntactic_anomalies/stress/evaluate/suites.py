@@ -83,7 +83,7 @@ def open_built(source: PathLike) -> tuple[Suite, dict[str, Any]]:
         for split in splits
     }
     kept = ("fingerprint", "sources", "demo_data", "seed", "tautologies")
-    return suite, {name: dataset.manifest[name] for name in kept}
+    return suite, {name: dataset.manifest[name] for name in kept} | dataset.origin
 
 
 def open_files(

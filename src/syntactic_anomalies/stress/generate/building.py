@@ -9,6 +9,7 @@ from typing import Any
 
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser, parser_release
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.commands import as_argument, command_words
 from syntactic_anomalies.core.errors import InputError, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.paths import PACKAGE
@@ -101,7 +102,20 @@ def build(
     if not any(rows for splits in made.values() for rows in splits.values()):
         raise InputError(notes[-1])
 
+    settings = {
+        "word_problems": problem_sources,
+        "config": as_list(config),
+        "column": as_list(column),
+        "labels": naming_text(naming),
+        "split": splits,
+        "tautology": as_list(tautology),
+        "max_rows": max_rows,
+        "parser": None if parser == DEFAULT_PARSER else parser,
+        "seed": seed or None,
+        **options.settings(),
+    }
     details = {
+        "command": command_words(["stress", "build", *map(as_argument, sources)], settings),
         "demo_data": demo_data,
         "sources": [table.origin for table in (*tables, *problems)],
         "parser": parser_release(parser),

@@ -1,5 +1,6 @@
-"""A run's settings as the words of a command line."""
+"""The settings of a build or a run, as the words of a command line."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -19,8 +20,9 @@ def command_words(start: Sequence[str], settings: Mapping[str, Any]) -> list[str
     return words
 
 
-def as_argument(path: str) -> str:
+def as_argument(source: str | os.PathLike[str]) -> str:
     """A path that starts with a dash would be read as an option."""
+    path = os.fspath(source)
     return f"./{path}" if path.startswith("-") else path
 
 
