@@ -11,7 +11,9 @@ from results_page import (
     word_tables,
 )
 from results_page.figures import FIGURES
-from syntactic_anomalies.reporting.plots import to_svg
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.reporting.colours import task_colours
+from syntactic_anomalies.reporting.exports import drawn
 
 PAGES = (FIGURES.with_suffix(".md"), FIGURES.parents[1] / "README.md")
 TABLES = {
@@ -38,4 +40,6 @@ def rewrite():
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
     for plot in pictures.drawn():
-        (FIGURES / f"{plot.title}.svg").write_text(to_svg(plot), encoding="utf-8")
+        (FIGURES / f"{plot.title}.svg").write_bytes(
+            drawn(plot, "svg", task_colours(PAPER_ANOMALIES))
+        )

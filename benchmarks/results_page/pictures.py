@@ -1,5 +1,7 @@
 """The plots. Each is saved under its title."""
 
+from itertools import chain
+
 from results_page import stress_tables, training_tables, word_tables
 from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
@@ -49,4 +51,4 @@ def stress():
 
 def drawn():
     by_step = training("detection", "accuracy (%)"), training("preference", "pair accuracy (%)")
-    return [detection(), transfer(), layers(), words(), *by_step, stress()]
+    return [transfer(), *chain(detection(), layers(), words(), *by_step, stress())]

@@ -58,33 +58,27 @@ def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]])
 
 
 def show_results(folder: Path) -> None:
-    """The main tables and the notes of a finished run."""
+    """One table and the warnings of a finished run."""
     if not progress.is_main_process():
         return
-    from syntactic_anomalies.reporting import elements
-    from syntactic_anomalies.reporting.writing import sections_of
+    from syntactic_anomalies.reporting.elements import Cell, Number, cell_text
+    from syntactic_anomalies.reporting.opening import notes_of
+    from syntactic_anomalies.reporting.studies import Studies
+    from syntactic_anomalies.reporting.summary import summary_table, summary_warnings
     from syntactic_anomalies.results.findings import judged
-    from syntactic_anomalies.results.storage import PROBE_RESULTS, read_results
+    from syntactic_anomalies.results.storage import read_results
 
-    def text(cell: elements.Cell) -> str:
-        if isinstance(cell, elements.Number):
-            below = f"\npairs {text(cell.pair_accuracy)}" if cell.pair_accuracy else ""
-            return f"{cell.text} {cell.interval}".strip() + below
-        return (
-            "–" if cell is None else cell.text if isinstance(cell, elements.Marked) else str(cell)
-        )
+    def text(cell: Cell) -> str:
+        return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
 
     run = read_results(folder)
-    for section in sections_of(judged([run])):
-        for element in section.elements:
-            if isinstance(element, elements.ResultTable) and element.in_terminal:
-                show_table(
-                    element.title, element.header, [[text(c) for c in row] for row in element.rows]
-                )
-    say("\nBrackets are 95% intervals. The report says which differences are clear.")
-    if run.manifest["format"] == PROBE_RESULTS.name:
-        say(elements.PAIRS_LEGEND)
-    for note in run.manifest["notes"]:
+    studies = Studies.of(judged([run]).runs)
+    table = summary_table(studies)
+    show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
+    say("\nBrackets are 95% intervals. The report explains each figure, and has the rest.")
+    for warning in summary_warnings(studies):
+        say(f"Warning on {warning}")
+    for note in notes_of(run):
         say(f"Note: {note}")
     if run.manifest["dataset"]["demo_data"]:
         say(DEMO_NOTICE)

@@ -117,6 +117,11 @@ def report(
         list[Path], Argument(help="Folders that `probe`, `prefer` or `stress` wrote.")
     ],
     out: Annotated[Path, Option(help="The page, or a folder to put it in.")] = Path("report.html"),
+    format: Annotated[
+        list[str] | None,
+        Option(help="pdf adds each plot at column width, and tex each table. Repeatable."),
+    ] = None,
 ) -> None:
     """Write one offline HTML report on one or more runs, with its plots and tables beside it."""
-    say(f"Wrote {sa.report(results, out=out)}.")
+    page = sa.report(results, out=out, format=format)
+    say(f"Wrote {page}. Its plots and tables are in {page.with_name(f'{page.stem}_files')}.")

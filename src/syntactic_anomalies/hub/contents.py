@@ -94,7 +94,7 @@ def _probes(folder: Path, repo_id: str) -> Upload:
     encoders = encoders_of([run])
     tasks = tasks_of(encoders)
     accuracies = {e.label: [number(e.pick("detection", task)) for task in tasks] for e in encoders}
-    located = {e.name: WordResults.of(run, e.name) for e in encoders}
+    located = {e.name: e.words for e in encoders}
     words = [
         (name, task, layer, [number(m) for m in _word_figures(found, task)])
         for name, found in located.items()

@@ -1,16 +1,15 @@
-"""What a report is made of. The terminal, the page and the CSV files all show these."""
+"""What a report is made of. The page, its files and the terminal all show these."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from syntactic_anomalies.corpus.words import new_spans
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.word_labels import edit_spans
 from syntactic_anomalies.results.measurements import Measurement
 
-PAIRS_LEGEND = (
-    "“pairs” under an accuracy is the pair accuracy: how often a pair's perturbed half is ranked "
-    "as the more anomalous."
-)
+TOO_FEW = "[too few]"
+"""Stands in place of an interval that the data was too little for."""
 
 
 @dataclass(frozen=True)
@@ -60,8 +59,8 @@ class Number:
     """Shown under an accuracy that was measured on pairs."""
 
 
-Cell = str | int | Number | Marked | None
-"""None stands for a measurement that had too little data, or was not asked for."""
+Cell = str | int | Number | Marked | tuple[str, ...] | None
+"""A tuple holds several names. None is a measurement with too little data, or not asked for."""
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,10 @@ class ResultTable:
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[Cell]]
-    in_terminal: bool = False
     searchable: bool = False
+    """Whether the page has a box that finds words in its sentences."""
+    filters: Sequence[str] = ()
+    """The columns by whose values the page can filter it."""
     folded: bool = False
     """Closed on the page at first, because a plot shows the same."""
 
@@ -78,17 +79,28 @@ class ResultTable:
 @dataclass(frozen=True)
 class Plot:
     title: str
-    draw: Callable[[], Any]
-    """Returns a matplotlib Figure. Deferred, so that terminal output needs no matplotlib."""
+    draw: Callable[[Mapping[str, str]], Any]
+    """From the colour of each task to a matplotlib Figure."""
 
 
 @dataclass
 class Section:
     title: str
     method: str
-    """A sentence or two on what the measurements mean."""
+    """What the measurements mean, for someone who has not read the manual. A line a paragraph."""
     findings: list[str] = field(default_factory=list)
     elements: list[ResultTable | Plot] = field(default_factory=list)
+    parts: list["Section"] = field(default_factory=list)
+    """What concerns one model alone. The page folds these when there are many."""
+    notes: list[str] = field(default_factory=list)
+
+    def part(self, model: str) -> "Section":
+        self.parts.append(Section(model, ""))
+        return self.parts[-1]
+
+    def every_element(self) -> Iterator[ResultTable | Plot]:
+        for section in (self, *self.parts):
+            yield from section.elements
 
 
 def number(measurement: Measurement | None, style: str = "percent") -> Number | None:
@@ -97,9 +109,16 @@ def number(measurement: Measurement | None, style: str = "percent") -> Number | 
         return None
     scale, pattern = {"percent": (100, ".1f"), "points": (100, "+.1f"), "plain": (1, ",.2f")}[style]
     value, low, high = measurement["value"], measurement["ci_low"], measurement["ci_high"]
-    interval = "" if low is None else f"[{low * scale:{pattern}}, {high * scale:{pattern}}]"
+    interval = "" if style == "plain" else TOO_FEW
+    if low is not None:
+        interval = f"[{low * scale:{pattern}}, {high * scale:{pattern}}]"
     ranked = number(measurement.get("pair_accuracy"))
     return Number(f"{value * scale:{pattern}}", value, low, high, interval, ranked)
+
+
+def given_rate(value: float) -> Number:
+    """A rate that was not measured here, such as a published one."""
+    return Number(f"{100 * value:.1f}", value)
 
 
 def p_values(measurement: Measurement) -> list[Number]:
@@ -111,22 +130,16 @@ def p_values(measurement: Measurement) -> list[Number]:
     ]
 
 
-def percent(measurement: Measurement) -> str:
-    return f"{measurement['value']:.1%}"
+def cell_text(cell: Cell) -> str:
+    """Without marks or intervals."""
+    if isinstance(cell, Number | Marked):
+        return cell.text
+    if isinstance(cell, tuple):
+        return ", ".join(cell) or "none"
+    return "–" if cell is None else str(cell)
 
 
-def value_range(measurements: Iterable[Measurement]) -> str:
-    """`61.0% to 83.5%`"""
-    ordered = sorted(measurements, key=lambda measurement: measurement["value"])
-    return " to ".join(dict.fromkeys([percent(ordered[0]), percent(ordered[-1])]))
-
-
-def listing(items: Iterable[str]) -> str:
-    """`a, b and c`"""
-    *rest, last = items
-    return f"{', '.join(rest)} and {last}" if rest else last
-
-
-def marked_edit(before: str, after: str) -> Marked:
-    """`after`, with the words marked that are new or have moved."""
-    return Marked(after, new_spans(before, after))
+def marked_pair(pairs: Pairs, normal: int, perturbed: int) -> list[Marked]:
+    """The halves at these rows, each with its edit marked."""
+    rows = zip((normal, perturbed), edit_spans(pairs, normal, perturbed), strict=True)
+    return [Marked(pairs.sentences[row], spans) for row, spans in rows]

@@ -1,19 +1,17 @@
-"""Sections to one offline HTML file, with each plot as SVG and each table as CSV beside it."""
+"""Sections to one HTML file that needs no other."""
 
 import base64
 import json
-import re
+import math
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 import jinja2
 
 from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.spreadsheets import write_csv
 from syntactic_anomalies.reporting.elements import (
-    PAIRS_LEGEND,
     Cell,
     Marked,
     Number,
@@ -21,27 +19,55 @@ from syntactic_anomalies.reporting.elements import (
     ResultTable,
     Section,
     Shaded,
+    cell_text,
 )
-from syntactic_anomalies.reporting.plots import to_svg
 from syntactic_anomalies.results.results import Results
 
 _MAX_ROWS_ON_PAGE = 3000
+_MOST_ROWS_UNFILTERED = 15
+_MEDIA_TYPES = {
+    "svg": "image/svg+xml",
+    "pdf": "application/pdf",
+    "csv": "text/csv",
+    "tex": "application/x-tex",
+}
+_LONGEST_WORD, _LONGEST_PHRASE = 24, 48
+# In em. In any common font, the characters of a name are narrower than this on average.
+_CHARACTER, _PADDING = 0.64, 0.9
 
 
-def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Path) -> str:
-    """Return the page, having written its plots and tables into the folder `files`."""
-    images: dict[int, str] = {}
-    elements = [element for section in sections for element in section.elements]
-    for index, element in enumerate(elements, start=1):
-        name = f"{index:02}-" + re.sub(r"[^a-z0-9]+", "-", element.title.lower())[:70].strip("-")
-        if isinstance(element, Plot):
-            svg = to_svg(element).encode()
-            (files / f"{name}.svg").write_bytes(svg)
-            images[id(element)] = "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
-        else:
-            # With the byte-order mark, Excel reads accents properly.
-            with (files / f"{name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-                write_csv(file, _csv_rows(element))
+class Download(NamedTuple):
+    name: str
+    content: bytes
+
+    @property
+    def ending(self) -> str:
+        return self.name.rpartition(".")[2]
+
+    @property
+    def address(self) -> str:
+        return f"data:{_MEDIA_TYPES[self.ending]};base64,{base64.b64encode(self.content).decode()}"
+
+
+class _Layout(NamedTuple):
+    rows: Sequence[Sequence[Cell]]
+    kinds: list[str]
+    """The CSS class of each column."""
+    width: int
+    """With less room than this, in em, each row is shown as a block of labelled cells."""
+    options: dict[int, list[str]]
+    """The values to filter by, for each column that has a filter."""
+
+
+def render_page(
+    runs: Sequence[Results],
+    sections: Sequence[Section],
+    downloads: Mapping[int, Sequence[Download]],
+    colours: Mapping[str, str],
+) -> str:
+    """`downloads` has the files of each plot and table, by its `id`."""
+    elements = (element for section in sections for element in section.every_element())
+    layouts = {id(e): _layout(e) for e in elements if isinstance(e, ResultTable)}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -49,57 +75,52 @@ def render_page(runs: Sequence[Results], sections: Sequence[Section], files: Pat
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.tests["measured"] = lambda cell: isinstance(cell, Number)
-    environment.tests["marked"] = lambda cell: isinstance(cell, Marked)
-    environment.tests["shaded"] = lambda cell: isinstance(cell, Shaded)
-    environment.filters["image"] = lambda element: images.get(id(element))
-    environment.filters["on_page"] = _rows_on_page
-    environment.filters["shell"] = shlex.join
-    environment.filters["pretty"] = lambda value: json.dumps(value, indent=1, ensure_ascii=False)
-    cells = (c for e in elements if isinstance(e, ResultTable) for row in e.rows for c in row)
-    has_pairs = any(isinstance(cell, Number) and cell.pair_accuracy for cell in cells)
-    environment.globals["pairs_legend"] = PAIRS_LEGEND if has_pairs else ""
-    return printable(environment.get_template("report.html").render(runs=runs, sections=sections))
+    kinds = {"measured": Number, "marked": Marked, "shaded": Shaded, "plot": Plot}
+    for name, kind in kinds.items():
+        environment.tests[name] = lambda value, kind=kind: isinstance(value, kind)
+    environment.filters.update(
+        downloads=lambda element: downloads[id(element)],
+        layout=lambda table: layouts[id(table)],
+        text=cell_text,
+        values=_values,
+        shell=shlex.join,
+        pretty=lambda value: json.dumps(value, indent=1, ensure_ascii=False),
+    )
+    environment.globals["colours"] = colours
+    widths = sorted({layout.width for layout in layouts.values()})
+    page = environment.get_template("report.html")
+    return printable(page.render(runs=runs, sections=sections, widths=widths))
 
 
-def _rows_on_page(table: ResultTable) -> Sequence[Sequence[Cell]]:
-    """Evenly spaced, so that a long table still shows some of each kind of row."""
+def _layout(table: ResultTable) -> _Layout:
+    # Evenly spaced, so that a long table still shows some of each kind of row.
     count = min(len(table.rows), _MAX_ROWS_ON_PAGE)
-    return [table.rows[index * len(table.rows) // count] for index in range(count)]
+    rows = [table.rows[index * len(table.rows) // count] for index in range(count)]
+    columns = [_column(name, [row[n] for row in rows]) for n, name in enumerate(table.header)]
+    options = {
+        n: list(dict.fromkeys(value for row in rows for value in _values(row[n])))
+        for n in map(table.header.index, table.filters)
+    }
+    width = 4 * math.ceil(sum(width + _PADDING for _, width in columns) / 4)
+    if count <= _MOST_ROWS_UNFILTERED and not table.searchable:
+        options = {}
+    options = {n: values for n, values in options.items() if len(values) > 1}
+    return _Layout(rows, [kind for kind, _ in columns], width, options)
 
 
-def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
-    """Values go in unscaled, as in results.jsonl, with each interval in two more columns."""
-    table = _with_pair_accuracy_columns(table)
-    has_interval = [
-        any(isinstance(cell, Number) and cell.low is not None for cell in column)
-        for column in zip(table.header, *table.rows, strict=True)
-    ]
-    yield [
-        name + ending
-        for name, wide in zip(table.header, has_interval, strict=True)
-        for ending in (("", " ci_low", " ci_high") if wide else ("",))
-    ]
-    for row in table.rows:
-        yield [
-            value
-            for cell, wide in zip(row, has_interval, strict=True)
-            for value in _csv_values(cell)[: 3 if wide else 1]
-        ]
+def _column(name: str, cells: Sequence[Cell]) -> tuple[str, float]:
+    """A column's CSS class, and the least width in which it can be read."""
+    texts = list(map(cell_text, cells))
+    if any(isinstance(cell, Marked) for cell in cells) or any(
+        len(text) > _LONGEST_PHRASE and " " in text for text in texts
+    ):
+        return "prose", 13
+    longest = max((len(word) for text in (name, *texts) for word in text.split()), default=0)
+    if longest > _LONGEST_WORD:
+        return "long", 12
+    intervals = (0.8 * len(cell.interval) for cell in cells if isinstance(cell, Number))
+    return "", _CHARACTER * max([longest, *intervals])
 
 
-def _with_pair_accuracy_columns(table: ResultTable) -> ResultTable:
-    """They come last, so that the other columns keep their places."""
-    ranked = [[getattr(cell, "pair_accuracy", None) for cell in row] for row in table.rows]
-    columns = [n for n in range(len(table.header)) if any(row[n] for row in ranked)]
-    header = [*table.header, *(f"{table.header[n]} pair_accuracy" for n in columns)]
-    rows = [
-        [*row, *(more[n] for n in columns)] for row, more in zip(table.rows, ranked, strict=True)
-    ]
-    return ResultTable(table.title, header, rows)
-
-
-def _csv_values(cell: Cell) -> tuple[Any, Any, Any]:
-    if isinstance(cell, Number):
-        return cell.value, cell.low, cell.high
-    return cell.text if isinstance(cell, Marked) else cell, None, None
+def _values(cell: Cell) -> tuple[str, ...]:
+    return cell if cell and isinstance(cell, tuple) else (cell_text(cell),)

@@ -1,65 +1,80 @@
-"""The three kinds of plot: bars with intervals, heat maps and curves. All show rates."""
+"""The three kinds of plot: bars with intervals, heat maps and curves. All show rates.
 
-import io
+Each is as wide as a column of a paper, which also suits a phone. What would not fit on a page is
+split into several plots.
+"""
+
 import textwrap
-import warnings
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.reporting.colours import NEUTRAL
 from syntactic_anomalies.reporting.elements import Plot
+from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.results.measurements import Measurement
 
 Series = Mapping[str, Sequence[Measurement | None]]
+Colours = Mapping[str, str]
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#666666", "#F0E442"]
-_STYLE: Any = {
-    "font.size": 10,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "svg.hashsalt": "fixed",
-    "text.parse_math": False,  # Names come from users, and may hold a dollar sign.
-}
-_WIDTH = 6.0
-_MOST_LABELLED = 10
-
-
-def to_svg(plot: Plot) -> str:
-    import matplotlib
-
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        buffer = io.StringIO()
-        plot.draw().savefig(buffer, format="svg", bbox_inches="tight", metadata={"Date": None})
-    return buffer.getvalue()
+# In inches. A column of the ACL style is 7.7 cm wide.
+_WIDTH, _LINE, _TALLEST = 3.03, 0.125, 7.5
+_MOST_CURVES = 8
+_MOST_NUMBERED_COLUMNS = 6
+_INK = "#222222"
+_CHANCE = {"color": _INK, "linestyle": ":", "linewidth": 0.7}
+_VALIDATION = {"linestyle": "--", "linewidth": 0.8, "color": _INK}
+_CHOSEN = {"marker": "o", "linestyle": "", "markersize": 7, "fillstyle": "none", "color": _INK}
 
 
 def bars(
     title: str, groups: Sequence[str], series: Series, *, axis: str, chance: float | None = None
-) -> Plot:
-    """Horizontal bars, one per series in each group."""
+) -> list[Plot]:
+    """A named bar for each series in each group, in the colour of its group."""
+    short = shortener(series)
 
-    def draw(axes: Any) -> None:
-        height = 0.8 / len(series)
-        for index, (name, measurements) in enumerate(series.items()):
-            value, low, high = _percentages(measurements)
-            places = np.arange(len(groups)) - 0.4 + (index + 0.5) * height
-            style = {"color": _colour(index), "hatch": "//" * (index // len(_COLOURS))}
-            axes.barh(places, value, height * 0.9, label=_wrapped(name, 60), **style)
-            axes.errorbar(value, places, xerr=[value - low, high - value], fmt="none", color="#222")
-            for place, shown, end in zip(places, value, np.fmax(value, high), strict=True):
-                text, start = ("no figure", 0) if np.isnan(shown) else (f"{shown:.1f}", end)
-                axes.annotate(text, (start, place), (4, 0), **_LABEL)
-        axes.set_yticks(range(len(groups)), [_wrapped(group, 24) for group in groups])
-        axes.set(xlabel=axis, xlim=(0, 100 if chance else None), ylim=(len(groups) - 0.5, -0.5))
+    def rows_of(index: int) -> list[tuple[str, str | None, Measurement | None]]:
+        """The group, label and measurement of each row. A heading has no label."""
+        group = groups[index]
+        if len(series) == 1:
+            return [(group, _wrapped(group), own[index]) for own in series.values()]
+        labelled = [(group, _wrapped(short(name)), own[index]) for name, own in series.items()]
+        return [(group, None, None), *labelled]
+
+    def heights(rows: Sequence[tuple[str, str | None, Any]]) -> np.ndarray:
+        return np.array([1.4 if label is None else 1.1 + label.count("\n") for _, label, _ in rows])
+
+    def draw(chosen: Sequence[int], colours: Colours) -> Any:
+        rows = [row for index in chosen for row in rows_of(index)]
+        ends = heights(rows).cumsum()
+        figure = _figure(0.45 + _LINE * ends[-1])
+        axes, shown = figure.subplots(), []
+        for (group, label, m), place in zip(rows, ends - heights(rows) / 2, strict=True):
+            if label is None:
+                where = {"xy": (0.01, place + 0.15), "xycoords": ("figure fraction", "data")}
+                axes.annotate(_cut(group, 48), **where, va="center", weight="bold", in_layout=False)
+            else:
+                shown.append((place, label, colours.get(group, NEUTRAL), m))
+        places, labels, fills, measurements = zip(*shown, strict=True)
+        value, low, high = _percentages(measurements)
+        axes.barh(places, value, 0.8, color=fills)
+        axes.hlines(places, low, high, color=_INK, linewidth=0.8)
+        axes.set_yticks(places, labels)
+        axes.set(xlabel=axis, xlim=(0, 100), ylim=(ends[-1] + 0.2, -0.2))
+        right = axes.secondary_yaxis("right")
+        right.set_yticks(places, list(map(_figure_text, value)))
+        right.spines[:].set_visible(False)
+        for side in (axes, right):
+            side.tick_params(axis="y", length=0)
         if chance:
-            axes.axvline(100 * chance, color="#444", linestyle=":", linewidth=1)
-        axes.legend(**_LEGEND)
+            axes.axvline(100 * chance, **_CHANCE)
+        return figure
 
-    return _plot(title, 0.8 + len(groups) * (0.15 + 0.2 * len(series)), draw)
+    tallest = max((heights(rows_of(index)).sum() for index in range(len(groups))), default=1)
+    return _split(title, range(len(groups)), max(1, int(_TALLEST / _LINE / tallest)), draw)
 
 
 def heat_map(
@@ -69,86 +84,130 @@ def heat_map(
     *,
     axes_titles: tuple[str, str],
     floor: float,
-    is_series: bool = False,
+    measure: str = "accuracy (%)",
 ) -> Plot:
     """Colour runs from the rate `floor` to 1. `axes_titles` name the rows, then the columns.
 
-    A long series of columns gets a colour bar in place of numbers, and only some of its labels.
+    Many columns get a colour bar in place of numbers, and only some of their labels.
     """
-    labels = [printable(name) for name in columns]
-    is_dense = is_series and len(columns) > _MOST_LABELLED
+    is_dense = len(columns) > _MOST_NUMBERED_COLUMNS
+    row_height = min(_LINE if is_dense else 2 * _LINE, (_TALLEST - 2) / len(rows))
+    labels = [_cut(name, 22) for name in columns]
+    row_labels = [_cut(name, 22) if is_dense else _wrapped(name, 16) for name in rows]
 
-    def draw(axes: Any) -> None:
+    def draw(_: Colours) -> Any:
+        longest = max(map(len, labels))
+        figure = _figure(0.4 + 0.055 * longest + 0.45 * is_dense + row_height * max(len(rows), 3))
+        axes = figure.subplots()
         grid = np.array([_percentages(measurements)[0] for measurements in rows.values()])
-        style = {"cmap": "Blues", "vmin": 100 * floor, "vmax": 100}
+        style = {"cmap": "Purples", "vmin": 100 * floor, "vmax": 100}
+        # Without edges of their own colour, PDF viewers show seams between the cells.
+        mesh = axes.pcolormesh(grid, edgecolors="face" if is_dense else "white", lw=0.3, **style)
         if is_dense:
-            extent = (0, len(columns), len(rows), 0)
-            image = axes.imshow(grid, extent=extent, aspect="auto", interpolation="none", **style)
-            axes.figure.colorbar(image, label="accuracy (%)", extend="min")
-        else:
-            axes.pcolormesh(grid, edgecolors="white", **style)
+            bar = figure.colorbar(mesh, label=measure, location="top", extend="min", aspect=30)
+            bar.solids.set(rasterized=False, edgecolor="face")
         for (row, column), value in np.ndenumerate([] if is_dense else grid):
-            colour = "white" if value > 100 * (floor + 0.6 * (1 - floor)) else "#111"
-            text = "–" if np.isnan(value) else f"{value:.1f}"
-            axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", color=colour)
-        ticks = np.arange(len(columns))[:: 1 + is_dense * len(columns) // _MOST_LABELLED]
-        axes.set_xticks(ticks + 0.5, [labels[n] for n in ticks], rotation=30 * (len(columns) > 4))
-        axes.set_yticks(np.arange(len(rows)) + 0.5, [_wrapped(name, 24) for name in rows])
+            colour = "white" if value > 100 * (floor + 0.6 * (1 - floor)) else _INK
+            middle = column + 0.5, row + 0.5
+            axes.text(*middle, _figure_text(value), ha="center", va="center", color=colour)
+        across = np.arange(len(columns))[:: 1 + (len(columns) - 1) // 12]
+        down = np.arange(len(rows))[:: 1 + int(0.09 / row_height)]
+        slant = {"rotation": 90} if is_dense else {"rotation": 40, "ha": "right"}
+        axes.set_xticks(across + 0.5, [labels[n] for n in across], **slant)
+        axes.set_yticks(down + 0.5, [row_labels[n] for n in down])
         axes.set(ylabel=axes_titles[0], xlabel=axes_titles[1], ylim=(len(rows), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
+        return figure
 
-    return _plot(title, 0.8 + (0.22 if is_series else 0.42) * len(rows), draw)
+    return Plot(title, draw)
 
 
 def curves(
     title: str,
-    steps: Sequence[Any],
+    steps: Sequence[int],
     series: Series,
     *,
     step_axis: str,
     axis: str = "accuracy (%)",
     chance: float | None = 0.5,
-) -> Plot:
-    """A rate along `steps`, with its interval as a band."""
+    validation: Series | None = None,
+    chosen: Mapping[str, int] | None = None,
+) -> list[Plot]:
+    """A rate along `steps`, with its interval as a band. `chosen` names a step of each series.
+
+    The curves share a panel if each has its own colour, and there is no validation to show.
+    """
     gaps = np.diff(steps)
     # Steps such as 1, 2, 4 … 100,000 would otherwise crowd at the left.
-    is_logarithmic = len(gaps) > 2 and np.median(gaps[len(gaps) // 2 :]) > 20 * gaps[:2].min()
+    is_log = len(gaps) > 2 and np.median(gaps[len(gaps) // 2 :]) > 20 * gaps[:2].min()
 
-    def draw(axes: Any) -> None:
-        for index, (name, measurements) in enumerate(series.items()):
-            value, low, high = _percentages(measurements)
-            axes.plot(steps, value, "o-", markersize=3, color=_colour(index), label=printable(name))
-            axes.fill_between(steps, low, high, color=_colour(index), alpha=0.15, linewidth=0)
-        if chance:
-            axes.axhline(100 * chance, color="#444", linestyle=":", linewidth=1)
-        if is_logarithmic:
-            axes.set_xscale("symlog", linthresh=min(filter(None, steps)), linscale=0.3)
-            axes.set_xlim(0.8 * steps[0] - 0.1, 1.2 * steps[-1])
-            axes.xaxis.set_major_formatter("{x:,.0f}")
-        elif steps[-1] < 100:
-            axes.set_xticks(steps[:: 1 + len(steps) // 16])
-        axes.set(
-            xlabel=step_axis + " (log scale)" * bool(is_logarithmic), ylabel=axis, ylim=(None, 100)
-        )
-        axes.legend(**_LEGEND | {"ncols": 3})
+    def draw(names: Sequence[str], colours: Colours) -> Any:
+        is_shared = not validation and all(name in colours for name in names)
+        count = 1 if is_shared else len(names)
+        shape = (count + 1) // 2, min(count, 2)
+        figure = _figure(2.3 if count == 1 else 0.55 + 1.1 * shape[0])
+        panels = list(figure.subplots(*shape, sharex=True, sharey=True, squeeze=False).flat)
+        if len(panels) > count:
+            panels.pop().remove()
+            panels[-2].tick_params(labelbottom=True)
+        legend = {}
+        for name, axes in zip(names, panels * len(names), strict=False):
+            value, low, high = _percentages(series[name])
+            colour, style = colours.get(name, NEUTRAL), "o-" if len(steps) < 20 else "-"
+            (line,) = axes.plot(steps, value, style, markersize=2, color=colour)
+            axes.fill_between(steps, low, high, color=colour, alpha=0.2, linewidth=0)
+            if is_shared:
+                legend[_wrapped(name)] = line
+            else:
+                axes.set_title(_wrapped(name), fontsize="medium", weight="bold", pad=3)
+            if validation:
+                (legend["test"],) = axes.plot([], [], style, markersize=2, color=NEUTRAL)
+                tuned = _percentages(validation[name])[0]
+                (legend["validation"],) = axes.plot(steps, tuned, **_VALIDATION)
+            if chosen and name in chosen:
+                point = chosen[name], value[list(steps).index(chosen[name])]
+                (legend["chosen"],) = axes.plot(*point, **_CHOSEN, clip_on=False)
+        for axes in panels if chance else []:
+            axes.axhline(100 * (chance or 0), **_CHANCE)
+        _scale_steps(panels[0], steps, bool(is_log), most_ticks=8 // shape[1])
+        panels[0].set_ylim(None, 100)
+        figure.supxlabel(step_axis + " (log scale)" * bool(is_log), fontsize="medium")
+        figure.supylabel(axis, fontsize="medium")
+        if legend:
+            style_of_legend = {"loc": "outside upper center", "frameon": False}
+            figure.legend(legend.values(), legend, ncols=2 if is_shared else 3, **style_of_legend)
+        return figure
 
-    return _plot(title, 3.4, draw)
+    return _split(title, list(series), _MOST_CURVES, draw)
 
 
-_LABEL = {"textcoords": "offset points", "va": "center", "fontsize": 8, "annotation_clip": False}
-_LEGEND = {"loc": "lower left", "bbox_to_anchor": (0, 1), "frameon": False, "fontsize": 9}
+def _scale_steps(axes: Any, steps: Sequence[int], is_log: bool, most_ticks: int) -> None:
+    from matplotlib.ticker import EngFormatter, MaxNLocator
+
+    if is_log:
+        axes.set_xscale("symlog", linthresh=min(filter(None, steps)), linscale=0.6)
+        axes.set_xlim(0.8 * steps[0] - 0.1, 1.2 * steps[-1])
+        axes.xaxis.get_major_locator().set_params(numticks=most_ticks)
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, integer=True))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
 
 
-def _plot(title: str, height: float, draw: Callable[[Any], None]) -> Plot:
-    def figure() -> Any:
-        from matplotlib.figure import Figure
+def _split(title: str, items: Sequence[Any], most: int, draw: Callable[..., Any]) -> list[Plot]:
+    """As few plots as hold at most `most` items each, all about equally full."""
+    count = -(-len(items) // most)
+    ends = [len(items) * number // count for number in range(1, count + 1)]
+    return [
+        Plot(title + f" ({number} of {count})" * (count > 1), partial(draw, items[start:end]))
+        for number, (start, end) in enumerate(zip([0, *ends], ends, strict=False), start=1)
+    ]
 
-        canvas = Figure(figsize=(_WIDTH, height))
-        draw(canvas.subplots())
-        return canvas
 
-    return Plot(title, figure)
+def _figure(height: float) -> Any:
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(_WIDTH, height), layout="constrained")
 
 
 def _percentages(measurements: Sequence[Measurement | None]) -> np.ndarray:
@@ -159,9 +218,17 @@ def _percentages(measurements: Sequence[Measurement | None]) -> np.ndarray:
     )
 
 
-def _colour(index: int) -> str:
-    return _COLOURS[index % len(_COLOURS)]
+def _figure_text(value: float) -> str:
+    return "–" if np.isnan(value) else f"{value:.1f}"
 
 
-def _wrapped(name: str, width: int) -> str:
-    return textwrap.fill(printable(name).replace("+", " + "), width)
+def _cut(name: str, length: int) -> str:
+    """Names often differ only at one end, so it is the middle that goes."""
+    name, half = printable(name), length // 2
+    return name if len(name) <= length else f"{name[:half]}…{name[1 - half :]}"
+
+
+def _wrapped(name: str, width: int = 22) -> str:
+    # A word may break after an underscore, which textwrap does not know.
+    spaced = _cut(name, 3 * width).replace("+", " + ").replace("_", "_ ")
+    return textwrap.fill(spaced, width).replace("_ ", "_")

@@ -7,16 +7,13 @@ from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import (
     Cell,
-    Marked,
     Number,
     ResultTable,
     Section,
-    listing,
-    marked_edit,
+    marked_pair,
     number,
-    percent,
-    value_range,
 )
+from syntactic_anomalies.reporting.phrases import listing, percent, value_range
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import final_models
@@ -25,20 +22,28 @@ from syntactic_anomalies.results.verdicts import is_above, is_below
 _EXAMPLES_PER_TASK = 20
 
 
-class _Model(NamedTuple):
+class LanguageModelResults(NamedTuple):
     label: str
     run: Results
     name: str
     about: dict[str, Any]
     measurements: list[Measurement]
 
+    @property
+    def by_task(self) -> dict[str, Measurement]:
+        """Its pair accuracy on each."""
+        return {m["test"]: m for m in select(self.measurements, metric="pair_accuracy")}
 
-def preference_sections(runs: Sequence[Results]) -> list[Section]:
-    models = _models(runs)
+    @property
+    def mean(self) -> Measurement | None:
+        return pick(self.measurements, metric="mean_pair_accuracy")
+
+
+def preference_sections(models: Sequence[LanguageModelResults]) -> list[Section]:
     return [_overview(models), _mistakes(models)] if models else []
 
 
-def _models(runs: Sequence[Results]) -> list[_Model]:
+def language_models_of(runs: Sequence[Results]) -> list[LanguageModelResults]:
     found = [
         (run, name, run.manifest["encoders"][name])
         for run in runs
@@ -47,7 +52,7 @@ def _models(runs: Sequence[Results]) -> list[_Model]:
     ]
     names = [name for _, name, _ in found]
     return [
-        _Model(
+        LanguageModelResults(
             f"{name} ({run.name})" if names.count(name) > 1 else name,
             run,
             name,
@@ -58,31 +63,34 @@ def _models(runs: Sequence[Results]) -> list[_Model]:
     ]
 
 
-def _overview(models: Sequence[_Model]) -> Section:
-    conventions = dict.fromkeys(f"{m.about['method']}: {m.about['convention']}" for m in models)
+def _overview(models: Sequence[LanguageModelResults]) -> Section:
+    conventions = {m.about["method"]: m.about["convention"] for m in models}
     section = Section(
         "Preference",
-        "Pair accuracy is the share of pairs in which a model gives the normal half the higher "
-        "log-probability. A tie counts half. AUC compares all normal sentences with all perturbed "
-        "ones, so length and rare words count too. Chance is 50% for both. A sentence's score by "
-        + " By ".join(conventions),
+        "Pair accuracy is the share of pairs in which a model finds the normal half the likelier. "
+        "A tie counts half. AUC compares every normal sentence with every perturbed one, so length "
+        "and rare words count too. Chance is 50% for both.\n"
+        + " ".join(
+            f"By the method “{method}”, a sentence's log-probability is {text[0].lower()}{text[1:]}"
+            for method, text in conventions.items()
+        ),
     )
     rows: list[list[Cell]] = []
-    ranked = {m.label: select(m.measurements, metric="pair_accuracy") for m in models}
+    ranked = {m.label: list(m.by_task.values()) for m in models}
     for model in models:
         start: list[Cell] = [model.label, model.about["method"]]
         for m in ranked[model.label]:
             unpaired = pick(model.measurements, metric="auc", test=m["test"])
             rows.append([*start, m["test"], m["n"], number(m), number(unpaired)])
-        if mean := pick(model.measurements, metric="mean_pair_accuracy"):
+        if mean := model.mean:
             rows.append([*start, "mean of the tasks", mean["n"], number(mean), None])
         section.findings.append(_finding(model.label, ranked[model.label], mean))
     tasks = distinct([m for own in ranked.values() for m in own], "test")
     series = {label: [pick(own, test=task) for task in tasks] for label, own in ranked.items()}
     header = ["model", "method", "task", "pairs", "pair accuracy", "AUC"]
     section.elements = [
-        plots.bars("Preference", tasks, series, axis="pair accuracy (%)", chance=0.5),
-        ResultTable("Preference for the normal half (%)", header, rows, in_terminal=True),
+        *plots.bars("Preference", tasks, series, axis="pair accuracy (%)", chance=0.5),
+        ResultTable("Preference for the normal half (%)", header, rows, filters=header[:1]),
     ]
     return section
 
@@ -99,11 +107,12 @@ def _finding(label: str, ranked: list[Measurement], mean: Measurement | None) ->
     return text
 
 
-def _mistakes(models: Sequence[_Model]) -> Section:
+def _mistakes(models: Sequence[LanguageModelResults]) -> Section:
     section = Section(
         "Pairs the models got wrong",
         f"For each task, the {_EXAMPLES_PER_TASK} pairs whose perturbed half is furthest ahead. "
-        "predictions.parquet has the score of every sentence and word.",
+        "The lead is in nats: each nat makes a sentence 2.7 times as likely. predictions.parquet "
+        "has the score of every sentence and word.",
     )
     for model in models:
         table = matching(model.run.predictions, analysis="preference", encoder=model.name)
@@ -120,13 +129,6 @@ def _mistakes(models: Sequence[_Model]) -> Section:
         if rows:
             header = ["task", "normal", "perturbed", "ahead by (nats)"]
             title = f"Perturbed half preferred: {model.label}"
-            is_later = bool(section.elements)
-            section.elements.append(
-                ResultTable(title, header, rows, searchable=True, folded=is_later)
-            )
+            table = ResultTable(title, header, rows, searchable=True, filters=["task"])
+            section.part(model.label).elements.append(table)
     return section
-
-
-def marked_pair(pairs: Pairs, normal: int, perturbed: int) -> tuple[Marked, Marked]:
-    good, bad = pairs.sentences[normal], pairs.sentences[perturbed]
-    return marked_edit(bad, good), marked_edit(good, bad)

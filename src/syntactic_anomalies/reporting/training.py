@@ -2,17 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import (
-    Cell,
-    Plot,
-    ResultTable,
-    Section,
-    listing,
-    number,
-)
+from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
+from syntactic_anomalies.reporting.phrases import listing
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     Measurement,
@@ -26,8 +21,6 @@ from syntactic_anomalies.results.series import series_of
 from syntactic_anomalies.results.verdicts import first_above, stays_above_from
 
 _Curves = dict[str, list[Measurement | None]]
-# As many as there are colours.
-_CURVES_PER_PLOT = 8
 _RULE = (
     "A task stays above chance from a step if it is clearly above chance there and at every later "
     "checkpoint. That step depends on how many test pairs there are, and on which steps were "
@@ -36,8 +29,10 @@ _RULE = (
 
 
 @dataclass(frozen=True)
-class _Series:
+class SeriesResults:
     label: str
+    last: str
+    """The name of its last checkpoint."""
     steps: list[int]
     measurements: list[list[Measurement]]
     """Those of each step."""
@@ -52,19 +47,32 @@ class _Series:
         tasks = distinct([m for own in found for m in own], "test")
         return {task: [pick(own, test=task) for own in found] for task in tasks}
 
+    @cached_property
+    def detection(self) -> _Curves:
+        return self.curves("detection", "accuracy", **self.view)
 
-def training_sections(runs: Sequence[Results]) -> list[Section]:
-    series = list(_all_series(runs))
+    @cached_property
+    def preference(self) -> _Curves:
+        return self.curves("preference", "pair_accuracy")
+
+    def onset(self, curve: Sequence[Measurement | None]) -> int | None:
+        """The step from which it stays above chance."""
+        place = stays_above_from(curve)
+        return None if place is None else self.steps[place]
+
+
+def training_sections(series: Sequence[SeriesResults]) -> list[Section]:
     return [_detection(series), _preference(series), _localization(series)]
 
 
-def _all_series(runs: Sequence[Results]) -> Iterator[_Series]:
+def all_series(runs: Sequence[Results]) -> Iterator[SeriesResults]:
     found = [(run, *each) for run in runs for each in series_of(run.manifest["encoders"]).items()]
     for run, label, names in found:
         is_shared = sum(label == other for _, other, _ in found) > 1
         by_model, models = grouped(run.over_seeds, "encoder"), run.manifest["encoders"]
-        yield _Series(
+        yield SeriesResults(
             f"{label} ({run.name})" if is_shared else label,
+            names[max(names)],
             list(names),
             [by_model.get(name, []) for name in names.values()],
             models[names[max(names)]].get("main_view", {}),
@@ -72,15 +80,16 @@ def _all_series(runs: Sequence[Results]) -> Iterator[_Series]:
         )
 
 
-def _detection(all_series: Sequence[_Series]) -> Section:
+def _detection(every_series: Sequence[SeriesResults]) -> Section:
     section = Section(
         "Detection during training",
-        "New probes are trained at each checkpoint, and tested on the same pairs. The curves are "
+        "A checkpoint is a model as it was at one step of its training. New probes are trained at "
+        "each, and tested on the same pairs. The curves are "
         f"of the deepest layer that was probed; layer 0 is the embeddings. {_RULE}",
     )
     rows: list[list[Cell]] = []
-    for series in all_series:
-        curves = series.curves("detection", "accuracy", **series.view)
+    for series in every_series:
+        curves = series.detection
         if not curves:
             continue
         section.findings.append(_finding(f"In {series.label}, detection", series.steps, curves))
@@ -91,7 +100,7 @@ def _detection(all_series: Sequence[_Series]) -> Section:
             )
         rows += _onsets(series, curves)
         ranked = series.curves("detection", "pair_accuracy", **series.view)
-        section.elements += [
+        section.part(series.label).elements += [
             *_by_step("Detection accuracy", series, curves, "accuracy (%)"),
             *_layer_maps(series, list(curves)),
             *_by_step("The probes' pair accuracy", series, ranked, "pair accuracy (%)"),
@@ -99,31 +108,33 @@ def _detection(all_series: Sequence[_Series]) -> Section:
     return _with_onsets(section, "When detection rises above chance", rows)
 
 
-def _preference(all_series: Sequence[_Series]) -> Section:
+def _preference(every_series: Sequence[SeriesResults]) -> Section:
     section = Section(
         "Preference during training",
         "The share of pairs in which a checkpoint gives the normal half the higher "
         f"log-probability. Nothing is trained for this. {_RULE}",
     )
     rows: list[list[Cell]] = []
-    for series in all_series:
-        if curves := series.curves("preference", "pair_accuracy"):
+    for series in every_series:
+        if curves := series.preference:
             subject = f"In {series.label}, the preference for the normal half"
             section.findings.append(_finding(subject, series.steps, curves))
             rows += _onsets(series, curves)
+            part = section.part(series.label)
             for mean in series.curves("preference", "mean_pair_accuracy").values():
-                curves = {"mean of the tasks": mean} | curves
-            section.elements += _by_step("Preference", series, curves, "pair accuracy (%)")
+                curve = {"mean of the tasks": mean}
+                part.elements += _by_step("Mean preference", series, curve, "pair accuracy (%)")
+            part.elements += _by_step("Preference", series, curves, "pair accuracy (%)")
     return _with_onsets(section, "When preference rises above chance", rows)
 
 
-def _localization(all_series: Sequence[_Series]) -> Section:
+def _localization(every_series: Sequence[SeriesResults]) -> Section:
     section = Section(
         "At which word, during training",
         "New word probes are trained at each checkpoint. Each point is of the layer that was best "
         "on validation at that step.",
     )
-    for series in all_series:
+    for series in every_series:
         fields = {"analysis": LOCALIZATION, "metric": "f1"}
         curves = {
             task: [
@@ -132,7 +143,9 @@ def _localization(all_series: Sequence[_Series]) -> Section:
             ]
             for task in series.word_layers[-1]
         }
-        section.elements += _by_step("Word F1", series, curves, "F1 (%)", chance=None)
+        section.part(series.label).elements += _by_step(
+            "Word F1", series, curves, "F1 (%)", chance=None
+        )
     return section
 
 
@@ -162,10 +175,10 @@ def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
     return " ".join(sentences)
 
 
-def _onsets(series: _Series, curves: _Curves) -> Iterator[list[Cell]]:
+def _onsets(series: SeriesResults, curves: _Curves) -> Iterator[list[Cell]]:
     for task, curve in curves.items():
-        places = stays_above_from(curve), first_above(curve)
-        steps = [None if place is None else series.steps[place] for place in places]
+        first = first_above(curve)
+        steps = series.onset(curve), None if first is None else series.steps[first]
         yield [series.label, task, *steps, number(curve[0]), number(curve[-1])]
 
 
@@ -179,24 +192,24 @@ def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Sectio
         "at the end",
     ]
     if rows:
-        section.elements.insert(0, ResultTable(f"{title} (%)", header, rows, in_terminal=True))
+        section.elements.insert(0, ResultTable(f"{title} (%)", header, rows))
     return section
 
 
 def _by_step(
-    title: str, series: _Series, curves: _Curves, axis: str, chance: float | None = 0.5
+    title: str, series: SeriesResults, curves: _Curves, axis: str, chance: float | None = 0.5
 ) -> Iterator[Plot | ResultTable]:
     title, tasks = f"{title} by step: {series.label}", list(curves)
-    for start in range(0, len(tasks), _CURVES_PER_PLOT):
-        some = {task: curves[task] for task in tasks[start : start + _CURVES_PER_PLOT]}
-        yield plots.curves(title, series.steps, some, step_axis="step", axis=axis, chance=chance)
     if tasks:
+        yield from plots.curves(
+            title, series.steps, curves, step_axis="step", axis=axis, chance=chance
+        )
         columns = zip(series.steps, *curves.values(), strict=True)
         rows = [[step, *map(number, measurements)] for step, *measurements in columns]
         yield ResultTable(f"{title} (%)", ["step", *tasks], rows, folded=True)
 
 
-def _layer_maps(series: _Series, tasks: Sequence[str]) -> Iterator[Plot]:
+def _layer_maps(series: SeriesResults, tasks: Sequence[str]) -> Iterator[Plot]:
     last = select(series.measurements[-1], analysis="detection")
     layers, poolings = sorted(distinct(last, "layer"), reverse=True), distinct(last, "pooling")
     for pooling in poolings if len(layers) > 1 else []:
@@ -212,5 +225,4 @@ def _layer_maps(series: _Series, tasks: Sequence[str]) -> Iterator[Plot]:
                 [f"{step:,}" for step in series.steps],
                 axes_titles=("layer", "step"),
                 floor=0.5,
-                is_series=True,
             )

@@ -18,6 +18,7 @@ from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
 _KEY_FIELDS = [field.name for field in fields(Key)]
 _CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change", "f1_change")
+_ON_OWN_TASK = ("detection", "random_weights", "surface_baseline")
 _ByKey = dict[Key, Measurement]
 
 
@@ -78,7 +79,7 @@ def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, floa
         return rest["subset"], rest["value"], _standard_error(rest)
     if key.metric != "accuracy":
         return None
-    if key.analysis == "detection" or (key.analysis == "transfer" and key.train != key.test):
+    if key.analysis in _ON_OWN_TASK or (key.analysis == "transfer" and key.train != key.test):
         return CHANCE, manifest.get("majority_rates", {}).get(key.test, 0.5), 0.0
     matched = key.subset == "matched" and not str(key.encoder).startswith("surprisal:")
     return (

@@ -19,7 +19,10 @@ from syntactic_anomalies.results.results import Results, SavedProbe
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_REPORT = r"report\.html|\.report_files\.lock|report_files/(files\.json|\d+-[a-z0-9-]*\.(svg|csv))"
+_REPORT = (
+    r"report\.html|\.report_files\.lock"
+    r"|report_files/(files\.json|\d+-[a-z0-9-]*\.(svg|csv|pdf|tex))"
+)
 PROBE_RESULTS = FolderFormat("probe-results", 2, "run.json", "probe", derived=_REPORT)
 STRESS_RESULTS = FolderFormat("stress-results", 1, "run.json", "stress run", derived=_REPORT)
 PREFERENCE_RESULTS = FolderFormat("preference-results", 1, "run.json", "prefer", derived=_REPORT)

@@ -1,13 +1,15 @@
 """`report`: one page for one or more results folders."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.corpus import Sources
+from syntactic_anomalies.reporting.exports import FORMATS
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.reporting.writing import write_report
 from syntactic_anomalies.results.comparisons import compare_encoders
@@ -17,11 +19,17 @@ from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_results
 
 
-def report(results: Sources, *, out: PathLike = "report.html") -> Path:
+def report(
+    results: Sources, *, out: PathLike = "report.html", format: str | Sequence[str] | None = None
+) -> Path:
     """Write one report on one or more results folders, and return the page's path.
 
-    `out` is the page, or a folder to put `report.html` in.
+    `out` is the page, or a folder to put `report.html` in. Its plots and tables are written beside
+    it as SVG and CSV. The `format` `pdf` adds the plots as PDF, and `tex` the tables as LaTeX.
     """
+    formats = as_list(format)
+    for name in formats:
+        check_choice("format", name, FORMATS)
     runs = [read_results(folder) for folder in dict.fromkeys(as_list(results))]
     if not runs:
         raise InputError("Name at least one results folder.")
@@ -29,7 +37,7 @@ def report(results: Sources, *, out: PathLike = "report.html") -> Path:
     if page.suffix.lower() not in (".html", ".htm"):
         page /= "report.html"
     runs = _with_distinct_names(runs)
-    write_report(judged(runs, _compare_across(runs)), page)
+    write_report(judged(runs, _compare_across(runs)), page, formats)
     return page
 
 

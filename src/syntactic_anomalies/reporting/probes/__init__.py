@@ -7,6 +7,7 @@ from syntactic_anomalies.reporting.probes import (
     content_words,
     controls,
     detection,
+    layers,
     localization,
     mistakes,
     other,
@@ -16,16 +17,17 @@ from syntactic_anomalies.reporting.probes import (
     test_sets,
     transfer,
 )
-from syntactic_anomalies.reporting.probes.encoders import encoders_of
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
 from syntactic_anomalies.results.results import Results
 
 
-def probe_sections(runs: Sequence[Results], across_runs: Results) -> list[Section]:
-    encoders = encoders_of(runs)
+def probe_sections(encoders: Sequence[EncoderResults], across_runs: Results) -> list[Section]:
+    if not encoders:
+        return []
     return [
         detection.accuracy_section(encoders),
         detection.comparison_section(encoders, across_runs),
-        detection.layer_section(encoders),
+        layers.section(encoders),
         localization.section(encoders),
         own_head.section(encoders),
         test_sets.section(encoders),
@@ -35,7 +37,7 @@ def probe_sections(runs: Sequence[Results], across_runs: Results) -> list[Sectio
         mistakes.false_positive_section(encoders),
         controls.section(encoders),
         surprisal.section(encoders),
-        *other.sections(runs),
-        mistakes.sentence_section(encoders),
+        *other.sections(runs_of(encoders)),
         published.section(encoders),
+        mistakes.sentence_section(encoders),
     ]

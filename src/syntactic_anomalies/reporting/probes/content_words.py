@@ -11,8 +11,9 @@ from syntactic_anomalies.results.measurements import Measurement
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Content words only",
-        "Probes trained and tested without function words, capitals or punctuation, against probes "
-        "on the full form of the same pairs. What survives may be word position, not syntax. "
+        "Probes trained and tested without function words (such as “the” and “of”), capitals or "
+        "punctuation, against probes on the full form of the same pairs. What survives may be "
+        "word position, not syntax. "
         "For agree_shift this is weak evidence, as a pronoun subject goes too.",
     )
     rows: list[list[Cell]] = []
@@ -29,16 +30,15 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         if differences and encoder.detects_most:
             tasks = [m["versus"] for m in differences]
             by_task = [m | {"test": m["versus"]} for m in differences]
-            section.findings.append(
+            part = section.part(encoder.label)
+            part.findings.append(
                 f"On content words alone, the accuracy of {encoder.label} is {changes(by_task)}."
             )
             title = f"Content words: {encoder.label}"
-            section.elements.append(
-                plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
-            )
+            part.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
     if rows:
         header = ["encoder", "task", "test pairs", "full", "content words", "change"]
         section.elements.append(
-            ResultTable("Content words only (%)", header, rows, folded=bool(section.elements))
+            ResultTable("Content words only (%)", header, rows, filters=header[:1])
         )
     return section

@@ -3,16 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import (
-    Cell,
-    ResultTable,
-    Section,
-    listing,
-    number,
-    value_range,
-)
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.phrases import listing, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
-from syntactic_anomalies.results.measurements import Measurement, pick, select
+from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _Series = dict[str, list[Measurement | None]]
@@ -22,41 +16,38 @@ _CONTROLS = ("random_weights", "surface_baseline", "permuted_labels", "descripti
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Controls",
-        "Random weights: the same architecture, untrained. Surface: length, punctuation and the "
-        "position of word classes, with no encoder. Permuted labels: the mean of several "
-        "permutations, whose spread is in the interval. It should be 50%. Description length is "
-        "the online code's cost in bits per training label: guessing costs 1, and less means that "
-        "the signal is easier to find.",
+        "How much of the accuracy needs a trained encoder? “Random weights” is the same "
+        "architecture, untrained. “Surface” uses no encoder: only length, punctuation and the "
+        "position of word classes. “Permuted labels” trains the probe on shuffled answers, several "
+        "times, and should give 50%. “Bits per label” is the description length of the training "
+        "labels: guessing costs 1, and less means that the signal is easier to find.",
     )
     rows: list[list[Cell]] = []
     for encoder in (
         e for e in encoders if any(m["analysis"] in _CONTROLS for m in e.run_measurements)
     ):
         tasks = encoder.tasks
-        baseline = select(encoder.run_measurements, analysis="surface_baseline", metric="accuracy")
-        surface = [pick(baseline, test=task) for task in tasks]
         series: _Series = {
             "encoder": [encoder.pick("detection", task) for task in tasks],
             "random weights": [encoder.pick("random_weights", task) for task in tasks],
-            "surface": surface,
+            "surface": list(map(encoder.surface_baseline, tasks)),
             "permuted labels": [encoder.pick("permuted_labels", task) for task in tasks],
         }
         for task, *measurements in zip(tasks, *series.values(), strict=True):
             bits = encoder.pick("description_length", task, metric="bits_per_label")
             rows.append([encoder.label, task, *map(number, measurements), number(bits, "plain")])
         if encoder.detects_most:
-            section.findings += _findings(encoder, series)
+            part = section.part(encoder.label)
+            part.findings += _findings(encoder, series)
             present = {
                 name: measurements for name, measurements in series.items() if any(measurements)
             }
             title = f"Controls: {encoder.label}"
-            section.elements.append(
-                plots.bars(title, tasks, present, axis="accuracy (%)", chance=0.5)
-            )
+            part.elements += plots.bars(title, tasks, present, axis="accuracy (%)", chance=0.5)
     if rows:
         header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
         section.elements.append(
-            ResultTable("Controls (%)", [*header, "bits per label"], rows, in_terminal=True)
+            ResultTable("Controls (%)", [*header, "bits per label"], rows, filters=header[:1])
         )
     return section
 

@@ -1,27 +1,20 @@
-"""Detection accuracy: by encoder, between encoders and by layer."""
+"""Detection accuracy: by encoder, and between encoders."""
 
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import (
-    Cell,
-    ResultTable,
-    Section,
-    listing,
-    number,
-    p_values,
-    percent,
-    value_range,
-)
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number, p_values
+from syntactic_anomalies.reporting.phrases import listing, percent, value_range
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     changes,
-    name_among,
     tasks_of,
 )
-from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
+from syntactic_anomalies.results.measurements import Measurement, distinct, select
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.verdicts import is_above
+from syntactic_anomalies.results.verdicts import is_above, is_below
+
+_MOST_RIVALS_IN_WORDS = 3
 
 
 def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
@@ -29,9 +22,11 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
     found = {e.label: [e.pick("detection", task) for task in tasks] for e in encoders}
     section = Section(
         "Detection",
-        "A probe learns to tell each anomaly's perturbed sentences from their originals, and is "
-        "tested on pairs it never saw. Chance is 50%. Several seeds are shown as their mean, with "
-        "their spread in its interval. One seed's interval leaves out the luck of training.",
+        "Each probe's accuracy on test pairs that it never saw. The dotted line is chance. Under "
+        "an accuracy, “pairs” is the pair accuracy: how often the probe ranks a pair's perturbed "
+        "half as the more anomalous. That is easier than judging one sentence alone.\n"
+        "Probes trained from several random seeds are shown as their mean, with their spread in "
+        "its interval. One seed's interval leaves out the luck of training.",
     )
     for label, measurements in sorted(found.items(), key=lambda item: _rank(item[1])):
         present = sorted(filter(None, measurements), key=lambda measurement: -measurement["value"])
@@ -54,8 +49,8 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
         for e in encoders
     ]
     section.elements = [
-        plots.bars("Detection accuracy", tasks, found, axis="accuracy (%)", chance=0.5),
-        ResultTable("Detection accuracy (%)", ["encoder", "probe", *tasks], rows, in_terminal=True),
+        *plots.bars("Detection accuracy", tasks, found, axis="accuracy (%)", chance=0.5),
+        ResultTable("Detection accuracy (%)", ["encoder", "probe", *tasks], rows),
     ]
     return section
 
@@ -80,8 +75,9 @@ def _stored_comparisons(encoders: Sequence[EncoderResults]) -> list[Measurement]
 def comparison_section(encoders: Sequence[EncoderResults], across_runs: Results) -> Section:
     section = Section(
         "Encoder against encoder",
-        "The difference in detection accuracy, in points, on the same test pairs. The adjusted "
-        "p-value allows for all the tests on this page, and the sentences go by it.",
+        "The difference in detection accuracy, in points, on the same test pairs, at each "
+        "encoder's deepest probed layer. The adjusted p-value allows for all the tests on this "
+        "page, and the findings go by it.",
     )
     measurements = [*_stored_comparisons(encoders), *across_runs.measurements]
     differences = select(measurements, metric="accuracy_change")
@@ -89,60 +85,39 @@ def comparison_section(encoders: Sequence[EncoderResults], across_runs: Results)
         [m["encoder"], m["versus"], m["test"], number(m, "points"), *p_values(m)]
         for m in differences
     ]
-    for encoder, rival in dict.fromkeys((m["encoder"], m["versus"]) for m in differences):
-        outcome = changes(select(differences, encoder=encoder, versus=rival))
-        section.findings.append(f"Against {rival}, the accuracy of {encoder} is {outcome}.")
+    rivals = dict.fromkeys((m["encoder"], m["versus"]) for m in differences)
+    if len(rivals) > _MOST_RIVALS_IN_WORDS:
+        section.findings += [
+            _leader(t, encoders, differences) for t in distinct(differences, "test")
+        ]
+    else:
+        for encoder, rival in rivals:
+            outcome = changes(select(differences, encoder=encoder, versus=rival))
+            section.findings.append(f"Against {rival}, the accuracy of {encoder} is {outcome}.")
     section.findings += [
         f"{note} They are not compared there." for note in across_runs.manifest["notes"]
     ]
     if rows:
         header = ["encoder", "against", "task", "difference", "p", "adjusted p"]
-        section.elements = [ResultTable("Paired differences", header, rows, folded=len(rows) > 12)]
+        section.elements = [ResultTable("Paired differences", header, rows, filters=header[:3])]
     return section
 
 
-def layer_section(encoders: Sequence[EncoderResults]) -> Section:
-    section = Section(
-        "Layers",
-        "Detection at each layer; 0 is the embeddings. Best layers are chosen on validation, and "
-        "their figures are from the test split.",
-    )
-    for encoder in (e for e in encoders if e.is_main):
-        measurements = select(encoder.run_measurements, analysis="detection", encoder=encoder.name)
-        layers = sorted(filter(lambda layer: layer is not None, distinct(measurements, "layer")))
-        if len(layers) < 2:
-            continue
-        name = name_among(encoder, encoders)
-        for pooling in distinct(measurements, "pooling"):
-            _add_curves(
-                section, f"{name}, {pooling} pooling", select(measurements, pooling=pooling), layers
-            )
-    return section
-
-
-def _add_curves(
-    section: Section, name: str, measurements: list[Measurement], layers: list[int]
-) -> None:
-    curves = {
-        task: [pick(measurements, test=task, layer=layer, metric="accuracy") for layer in layers]
-        for task in distinct(measurements, "test")
+def _leader(
+    task: str, encoders: Sequence[EncoderResults], differences: Sequence[Measurement]
+) -> str:
+    """Twelve encoders make 66 comparisons, so only those of the most accurate are put in words."""
+    own = select(differences, test=task)
+    compared = {m[side] for m in own for side in ("encoder", "versus")}
+    found = {
+        e.label: m for e in encoders if e.label in compared and (m := e.pick("detection", task))
     }
-    best = []
-    for task, curve in curves.items():
-        validation = select(measurements, test=task, metric="validation_accuracy")
-        if validation:
-            layer = max(validation, key=lambda measurement: measurement["value"])["layer"]
-            # Among layers that are all at chance, the best is noise.
-            if (chosen := curve[layers.index(layer)]) and is_above(chosen):
-                best.append(f"{layer} for {task} ({percent(chosen)})")
-    if best:
-        section.findings.append(f"In {name}, the best layer is {listing(best)}.")
-    rows: list[list[Cell]] = [
-        [layer, *(number(curve[index]) for curve in curves.values())]
-        for index, layer in enumerate(layers)
-    ]
-    title = f"Accuracy by layer: {name}"
-    section.elements += [
-        plots.curves(title, layers, curves, step_axis="layer"),
-        ResultTable(f"{title} (%)", ["layer", *curves], rows, in_terminal=True, folded=True),
-    ]
+    best = max(found, key=lambda label: found[label]["value"])
+    is_ahead = {m["versus"]: is_above(m) for m in select(own, encoder=best)}
+    is_ahead |= {m["encoder"]: is_below(m) for m in select(own, versus=best)}
+    text = (
+        f"On {task}, {best} has the highest accuracy ({percent(found[best])}). It is clearly ahead "
+        f"of {sum(is_ahead.values())} of the {len(is_ahead)} that it was compared with"
+    )
+    close = [rival for rival, ahead in is_ahead.items() if not ahead]
+    return f"{text}, but not of {listing(close)}." if 0 < len(close) < len(is_ahead) else f"{text}."

@@ -3,18 +3,22 @@
 Of a series of checkpoints, that is only the last.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 
-from syntactic_anomalies.reporting.elements import listing
+from syntactic_anomalies.reporting.phrases import listing
+from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.measurements import (
     Key,
     Measurement,
     distinct,
+    grouped,
     matching,
     pick,
     select,
@@ -27,42 +31,80 @@ from syntactic_anomalies.results.verdicts import is_above, is_below
 
 @dataclass(frozen=True, eq=False)
 class EncoderResults:
-    label: str
     run: Results
     name: str
     view: dict[str, Any]
     is_main: bool
     """Whether this is the encoder's deepest probed layer."""
+    tags: list[str]
+    """What its label adds to its name: its run, layer and pooling, where they differ."""
     run_measurements: list[Measurement]
     """All of the run's measurements, each as its mean over seeds, with its task's `chance`."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} ({', '.join(self.tags)})" if self.tags else self.name
+
+    def label_at(self, layer: int) -> str:
+        """For a figure from any of its layers."""
+        run = f"{self.run.name}, " * (self.run.name in self.tags)
+        return f"{self.name} ({run}layer {layer})"
+
+    @cached_property
+    def words(self) -> WordResults:
+        return WordResults.of(self.run, self.name)
+
+    @cached_property
+    def by_analysis(self) -> dict[str, list[Measurement]]:
+        """The encoder's own measurements, at every layer."""
+        return defaultdict(
+            list, grouped(select(self.run_measurements, encoder=self.name), "analysis")
+        )
 
     def select(self, analysis: str, **wanted: Any) -> list[Measurement]:
         """Of accuracy, unless another `metric` is named."""
         wanted = {"metric": "accuracy"} | wanted
-        return select(
-            self.run_measurements, analysis=analysis, encoder=self.name, **self.view | wanted
-        )
+        return select(self.by_analysis[analysis], **self.view | wanted)
 
     def pick(self, analysis: str, test: str, **wanted: Any) -> Measurement | None:
         return pick(self.select(analysis, test=test, **{"subset": "all"} | wanted))
 
     def head(self, test: str) -> Measurement | None:
         """The pair accuracy of the encoder's own language-model head."""
-        own = select(self.run_measurements, analysis="preference", encoder=self.name)
-        return pick(own, test=test, metric="pair_accuracy")
+        return pick(self.by_analysis["preference"], test=test, metric="pair_accuracy")
+
+    def surface_baseline(self, task: str) -> Measurement | None:
+        """It has no encoder, so all those of a run share it."""
+        return pick(
+            self.run_measurements, analysis="surface_baseline", test=task, metric="accuracy"
+        )
 
     def predictions(self, analysis: str) -> pa.Table:
         return matching(self.run.predictions, analysis=analysis, encoder=self.name, **self.view)
 
     @property
+    def family(self) -> str:
+        """What stands before a colon in `--encoder`, such as `bow` or `glove`."""
+        entry = self.run.manifest.get("resume", {}).get(self.name, {})
+        return str(entry.get("spec", self.name)).partition(":")[0]
+
+    @property
+    def is_bag_of_words(self) -> bool:
+        return self.family in ("bow", "glove")
+
+    @cached_property
     def tasks(self) -> list[str]:
         return distinct(self.select("detection"), "test")
+
+    @cached_property
+    def detected(self) -> list[str]:
+        """The tasks on which it is clearly above chance."""
+        return [task for task in self.tasks if is_above(self.pick("detection", task))]
 
     @property
     def detects_most(self) -> bool:
         """If it does not, the report draws no conclusions about it, as they would be noise."""
-        above = [is_above(self.pick("detection", task)) for task in self.tasks]
-        return sum(above) > len(above) / 2
+        return len(self.detected) > len(self.tasks) / 2
 
 
 def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
@@ -81,9 +123,8 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
                 tags = [run.name] * (names.count(name) > 1)
                 tags += [f"layer {view['layer']}"] * (len(distinct(views, "layer")) > 1)
                 tags += [view["pooling"]] * (len(distinct(views, "pooling")) > 1)
-                label = f"{name} ({', '.join(tags)})" if tags else name
                 encoders.append(
-                    EncoderResults(label, run, name, view, view is views[0], measurements)
+                    EncoderResults(run, name, view, view is views[0], tags, measurements)
                 )
     return encoders
 
@@ -100,6 +141,10 @@ def name_among(encoder: EncoderResults, encoders: Sequence[EncoderResults]) -> s
     """For what spans its layers. It names the run only if another has the same encoder."""
     is_alone = sum(e.is_main and e.name == encoder.name for e in encoders) == 1
     return encoder.name if is_alone else f"{encoder.name} ({encoder.run.name})"
+
+
+def runs_of(encoders: Iterable[EncoderResults]) -> list[Results]:
+    return list({encoder.run.name: encoder.run for encoder in encoders}.values())
 
 
 def tasks_of(encoders: Iterable[EncoderResults]) -> list[str]:

@@ -1,10 +1,11 @@
 """The word probes: how well they point at the edit, at each layer, and on which sentences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import (
     Cell,
@@ -12,11 +13,17 @@ from syntactic_anomalies.reporting.elements import (
     ResultTable,
     Section,
     Shaded,
-    listing,
+    marked_pair,
     number,
-    percent,
 )
+from syntactic_anomalies.reporting.phrases import listing, percent
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, name_among
+from syntactic_anomalies.reporting.probes.layers import (
+    LayerChoice,
+    by_layer,
+    choice_remarks,
+    layer_curves,
+)
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, matching, select
 
@@ -28,21 +35,25 @@ _EXAMPLES = 4
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "At which word",
-        "A word probe learns which words lie in an edit. Validation sets its threshold, and "
-        "chooses among the layers that were probed. Precision, recall and F1 count the words of "
-        "both halves of the test pairs. The hit rate is how often a perturbed sentence's top word "
-        "lies in an edit, beside how often any word would by chance. False alarms are unperturbed "
-        "sentences with a flagged word. There are two baselines: the same probe on layer 0, which "
-        "sees no context, and flagging every word of the edited class. In the examples, a darker "
-        "word is more suspect, a bold one is flagged, and an underlined one was edited. A hit has "
-        "its top word flagged and edited. As many misses as hits are shown, whatever their share.",
+        "A word probe learns from each word's vector whether the word lies in an edit. The "
+        "validation pairs set its threshold, and choose among the layers that were probed.\n"
+        "Precision is the share of flagged words that were edited, recall the share of edited "
+        "words that were flagged, and F1 combines the two. The hit rate is how often a perturbed "
+        "sentence's most suspect word lies in an edit, beside how often any word would by chance. "
+        "False alarms are unperturbed sentences with a flagged word. There are two baselines: the "
+        "same probe on layer 0, which sees no context, and flagging every word of the edited "
+        "class, such as every verb.\n"
+        "In the examples, a redder word is more suspect, a bold one is flagged, and an underlined "
+        "one was edited. In a hit, the most suspect word is flagged and was edited. Up to "
+        f"{_EXAMPLES} of each outcome are shown for a task, whatever their share.",
     )
     for encoder in (e for e in encoders if e.is_main):
-        found, label = WordResults.of(encoder.run, encoder.name), name_among(encoder, encoders)
+        found, label = encoder.words, name_among(encoder, encoders)
         if found.layers:
-            section.findings += _findings(label, found, encoder)
-            shown = [*_by_layer(label, found), *_transfer(label, found)]
-            section.elements += [
+            part, choices = section.part(label), _layer_choices(found, encoder)
+            part.findings += [*_findings(label, found, encoder), *_on_layers(label, choices)]
+            shown = [*_by_layer(label, found, choices), *_transfer(label, found)]
+            part.elements += [
                 _summary(label, found),
                 *sorted(shown, key=lambda element: not isinstance(element, Plot)),
                 *_test_sets(label, found),
@@ -86,7 +97,7 @@ def _summary(label: str, found: WordResults) -> ResultTable:
     ]
     header = ["task", "layer", *_METRICS.values(), "by chance", "false alarms"]
     header += ["F1 of layer 0", "F1 of the edited class"]
-    return ResultTable(f"Word probes: {label} (%)", header, rows, in_terminal=True)
+    return ResultTable(f"Word probes: {label} (%)", header, rows)
 
 
 def _details(label: str, found: WordResults) -> ResultTable:
@@ -106,13 +117,31 @@ def _details(label: str, found: WordResults) -> ResultTable:
     return ResultTable(f"More on the word probes: {label} (%)", header, rows, folded=True)
 
 
-def _by_layer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
+def _layer_choices(found: WordResults, encoder: EncoderResults) -> dict[str, LayerChoice]:
+    # Layer 0 is always there as a baseline, but can be chosen only if it was asked for.
+    candidates = distinct(encoder.by_analysis["detection"], "layer")
+    choices = {}
+    for task, layer in found.layers.items():
+        own = select(found.measurements, train=task, test=task, subset="all")
+        test, validation = (by_layer(own, metric=metric) for metric in ("f1", "validation_f1"))
+        choices[task] = LayerChoice(test, validation, layer, candidates)
+    return choices
+
+
+def _on_layers(label: str, choices: Mapping[str, LayerChoice]) -> Iterator[str]:
+    if any(len(each.candidates) > 1 for each in choices.values()):
+        chosen = listing(f"{each.layer} for {task}" for task, each in choices.items())
+        start = f"For the word probes on {label}, validation chooses layer {chosen}."
+        yield " ".join([start, *choice_remarks(choices, "deepest")])
+
+
+def _by_layer(
+    label: str, found: WordResults, choices: Mapping[str, LayerChoice]
+) -> Iterator[Plot | ResultTable]:
     layers = sorted(distinct(select(found.measurements, metric="f1"), "layer"))
     if len(layers) < 2:
         return
-    curves = {task: [found.pick(task, "f1", layer=n) for n in layers] for task in found.layers}
-    title = f"Word F1 by layer: {label}"
-    yield plots.curves(title, layers, curves, step_axis="layer", axis="F1 (%)", chance=None)
+    yield from layer_curves(f"Word F1 by layer: {label}", choices, "F1 (%)", chance=None)
     metrics = ("validation_f1", *_METRICS)
     rows: list[list[Cell]] = [
         [task, layer, *(number(found.pick(task, metric, layer=layer)) for metric in metrics)]
@@ -120,7 +149,9 @@ def _by_layer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
         for layer in layers
     ]
     header = ["task", "layer", "validation F1", *_METRICS.values()]
-    yield ResultTable(f"Word probes by layer: {label} (%)", header, rows, folded=True)
+    yield ResultTable(
+        f"Word probes by layer: {label} (%)", header, rows, folded=True, filters=["task"]
+    )
 
 
 def _transfer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
@@ -129,7 +160,8 @@ def _transfer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
         return
     grid = {task: [found.pick(task, "f1", test=test) for test in tasks] for task in tasks}
     axes = ("trained on", "tested on")
-    yield plots.heat_map(f"Word F1 in transfer: {label}", grid, tasks, axes_titles=axes, floor=0)
+    title = f"Word F1 in transfer: {label}"
+    yield plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0, measure="F1 (%)")
     yield _on_tests(f"Word probes in transfer: {label} (%)", found, tasks, folded=True)
 
 
@@ -161,14 +193,18 @@ def _examples(label: str, found: WordResults, encoder: EncoderResults) -> Result
     own = matching(encoder.run.predictions, analysis=LOCALIZATION, encoder=encoder.name, seed=0)
     rows: list[list[Cell]] = []
     for task in found.layers:
-        by_outcome = defaultdict(list)
-        for row in matching(own, train=task, test=task).to_pylist():
-            by_outcome[_outcome(row)].append(row)
+        by_outcome, table = defaultdict(list), matching(own, train=task, test=task)
+        pairs = Pairs.from_table(task, table)
+        originals = {bad: marked_pair(pairs, good, bad)[0] for good, bad in pairs.row_pairs()}
+        for place, row in enumerate(table.to_pylist()):
+            by_outcome[_outcome(row)].append(row | {"original": originals.get(place)})
         for outcome in _OUTCOMES:
             drawn = sorted(by_outcome[outcome], key=lambda row: digest(row["sentence"]))
-            rows += [[task, outcome, *_shaded(row)] for row in drawn[:_EXAMPLES]]
-    header = ["task", "outcome", "flagged", "sentence"]
-    return ResultTable(f"Examples, word by word: {label}", header, rows, searchable=True)
+            rows += [[task, outcome, *_shaded(r), r["original"]] for r in drawn[:_EXAMPLES]]
+    header = ["task", "outcome", "flagged", "sentence", "original"]
+    return ResultTable(
+        f"Examples, word by word: {label}", header, rows, searchable=True, filters=header[:2]
+    )
 
 
 def _outcome(row: dict[str, Any]) -> str | None:

@@ -11,11 +11,10 @@ from syntactic_anomalies.reporting.elements import (
     Number,
     ResultTable,
     Section,
-    marked_edit,
+    marked_pair,
     number,
-    percent,
-    value_range,
 )
+from syntactic_anomalies.reporting.phrases import percent, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import distinct, matching, pick, select
 
@@ -26,10 +25,10 @@ _OVERLAPS = ("flagged_by_two_or_more", "flagged_by_all")
 def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "False positives",
-        "The share of unperturbed sentences that each probe flags, in all and by the main clause's "
-        "tense. These include kinds of sentence that no rule applies to, which a probe never saw. "
-        "A content-word probe is given each sentence's content words, except under "
-        "whole_sentences.",
+        "The share of unperturbed sentences that each probe takes for broken, in all and by the "
+        "main clause's tense. These include kinds of sentence that no edit applies to, which a "
+        f"probe never saw. A probe whose name ends in {CONTENT_ONLY} was trained without function "
+        "words. It is tested without them too, except under whole_sentences.",
     )
     rates = {encoder: encoder.select("false_positives", metric=_RATE) for encoder in encoders}
     subsets = sorted(
@@ -45,12 +44,14 @@ def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
             m for metric in _OVERLAPS for m in encoder.select("false_positives", metric=metric)
         ]
         if encoder.detects_most:
-            section.findings += _findings(encoder.label, measurements, shared)
+            section.part(encoder.label).findings += _findings(encoder.label, measurements, shared)
         if shared:
             overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])
     if rows:
         header = ["encoder", "probe trained on", *(s.removeprefix("tense=") for s in subsets)]
-        section.elements.append(ResultTable("False-positive rate (%)", header, rows))
+        section.elements.append(
+            ResultTable("False-positive rate (%)", header, rows, filters=header[:1])
+        )
     if overlaps:
         header = ["encoder", "flagged by any", "by two or more (%)", "by all three (%)"]
         section.elements.append(
@@ -80,18 +81,20 @@ def _findings(label: str, rates: list[dict], shared: list[dict]) -> Iterator[str
 def sentence_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Sentences the probes got wrong",
-        "Unperturbed sentences flagged, and perturbed test sentences missed, by "
-        "the first seed's probes. Search for “shared” for those that several probes flag, or for "
-        "“only” and a task to see that probe's own. Encoders at chance are left out.",
+        "A miss is a perturbed test sentence that its probe took for normal. A false positive is "
+        "an unperturbed sentence that one or several probes took for broken. The probability is "
+        "that of being broken, from the surest of those probes. The probes are the first seed's, "
+        "and those that are not clearly above chance are left out.",
     )
-    for encoder in encoders:
-        if encoder.is_main and encoder.detects_most:
-            rows = [*_false_positives(encoder), *_misses(encoder)]
-            header = ["mistake", "probe", "highest probability", "sentence"]
+    header = ["kind", "probe", "flagged by", "probability", "normal", "perturbed"]
+    for main in (encoder for encoder in encoders if encoder.is_main):
+        # Thousands of sentences for every layer would bury the page.
+        layers = (e for e in encoders if e.run is main.run and e.name == main.name)
+        encoder = max(layers, key=lambda e: len(e.detected))
+        if rows := [*_misses(encoder), *_false_positives(encoder)]:
             title = f"False positives and misses: {encoder.label}"
-            section.elements.append(
-                ResultTable(title, header, rows, searchable=True, folded=bool(section.elements))
-            )
+            table = ResultTable(title, header, rows, searchable=True, filters=header[:3])
+            section.part(encoder.label).elements.append(table)
     return section
 
 
@@ -100,35 +103,24 @@ def _probability(value: float) -> Number:
 
 
 def _false_positives(encoder: EncoderResults) -> Iterator[list[Cell]]:
-    flags = defaultdict(list)
+    flags: dict[str, dict[str, float]] = defaultdict(dict)
     for row in matching(encoder.predictions("false_positives"), seed=0).to_pylist():
-        if row["probability"] > 0.5 and not row["train"].endswith(CONTENT_ONLY):
-            flags[row["sentence"]].append(row)
-    for sentence, rows in sorted(flags.items(), key=lambda item: (-len(item[1]), item[0])):
-        kind = (
-            f"false positive, shared by {len(rows)}"
-            if len(rows) > 1
-            else "false positive, one probe only"
-        )
-        highest = max(row["probability"] for row in rows)
-        yield [
-            kind,
-            ", ".join(row["train"] for row in rows),
-            _probability(highest),
-            Marked(sentence),
-        ]
+        if row["probability"] > 0.5 and row["train"] in encoder.detected:
+            flags[row["sentence"]][row["train"]] = row["probability"]
+    for sentence, probes in sorted(flags.items(), key=lambda item: (-len(item[1]), item[0])):
+        count, highest = "several" if len(probes) > 1 else "one", _probability(max(probes.values()))
+        yield ["false positive", tuple(probes), count, highest, Marked(sentence), None]
 
 
 def _misses(encoder: EncoderResults) -> Iterator[list[Cell]]:
     table = matching(encoder.predictions("detection"), seed=0)
-    for task in encoder.tasks:
+    for task in encoder.detected:
         rows = matching(table, test=task)
         pairs = Pairs.from_table(task, rows)
-        normal, perturbed = pairs.halves
-        originals = dict(zip(perturbed.tolist(), pairs.sentences[normal], strict=True))
-        for row, (text, probability) in enumerate(
-            zip(pairs.sentences, rows["probability"].to_pylist(), strict=True)
-        ):
+        originals = {perturbed: normal for normal, perturbed in pairs.row_pairs()}
+        for row, probability in enumerate(rows["probability"].to_pylist()):
             if pairs.labels[row] == 1 and probability <= 0.5:
-                sentence = marked_edit(originals.get(row, text), text)
-                yield ["miss", task, _probability(probability), sentence]
+                halves: Sequence[Cell] = [None, Marked(pairs.sentences[row])]
+                if row in originals:
+                    halves = marked_pair(pairs, originals[row], row)
+                yield ["miss", task, (), _probability(probability), *halves]

@@ -36,5 +36,5 @@ def _section(analysis: str, measurements: list[Measurement]) -> Section:
     rows: list[list[Cell]] = [
         [*(m[name] for name in fields), number(m, "plain"), m["n"]] for m in measurements
     ]
-    table = ResultTable(analysis, [*fields, "value", "n"], rows, in_terminal=True)
+    table = ResultTable(analysis, [*fields, "value", "n"], rows)
     return Section(analysis, "Its rows of results.jsonl. Rates are fractions.", elements=[table])

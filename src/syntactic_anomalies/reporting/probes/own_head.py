@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number, value_range
-from syntactic_anomalies.reporting.preference import marked_pair
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, marked_pair, number
+from syntactic_anomalies.reporting.phrases import value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, changes
 from syntactic_anomalies.results.measurements import matching
 
@@ -12,12 +12,12 @@ from syntactic_anomalies.results.measurements import matching
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Probe against head",
-        "The pair accuracy of each detection probe, and that of the encoder's own language-model "
-        "head on the same test pairs. The probe was trained on the anomaly, and the head was not. "
+        "An encoder's head is the part that predicts words, and so can say which half of a pair "
+        "is likelier. Its pair accuracy stands here beside that of the detection probe, on the "
+        "same test pairs. The probe was trained on the anomaly, and the head was not. "
         "“Only” counts the pairs that one ranks rightly and the other does not.",
     )
     rows: list[list[Cell]] = []
-    examples = []
     for encoder in encoders:
         differences = encoder.select("preference", metric="pair_accuracy_change")
         if not differences:
@@ -27,7 +27,8 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             probe = encoder.pick("detection", m["test"], metric="pair_accuracy")
             cells = [number(probe), number(encoder.head(m["test"])), number(m, "points")]
             rows.append([encoder.label, m["test"], *cells, *map(number, alone)])
-        section.findings.append(
+        part = section.part(encoder.label)
+        part.findings.append(
             f"Against its own head, the pair accuracy of the probes on {encoder.label} is "
             f"{changes(differences)}. Only the probe is right on {value_range(only[0])} of the "
             f"pairs, and only the head on {value_range(only[1])}."
@@ -35,11 +36,13 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         if found := list(_disagreements(encoder)):
             header = ["task", "ranked rightly by", "normal", "perturbed"]
             title = f"Pairs on which they disagree, with the first seed: {encoder.label}"
-            examples.append(ResultTable(title, header, found, searchable=True, folded=True))
+            part.elements.append(
+                ResultTable(title, header, found, searchable=True, filters=header[:2], folded=True)
+            )
     if rows:
         header = ["encoder", "task", "probe", "head", "difference", "only probe", "only head"]
         title = "Pair accuracy of probe and head (%)"
-        section.elements = [ResultTable(title, header, rows, in_terminal=True), *examples]
+        section.elements = [ResultTable(title, header, rows)]
     return section
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
-from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, Section, number
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, given_rate, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import pick
 
@@ -32,7 +32,9 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Beside the published figures",
         "Wu & Ettinger 2021 trained on 71,000 MultiNLI sentences a task, made by looser rules, and "
-        "counted false positives on Subj-Num. Expect their ordering, not their decimals.",
+        "counted false positives on another corpus, Subj-Num. Expect their ordering, not their "
+        "decimals. They give no intervals. Their BoW is a bag of word vectors, and InferSent, "
+        "Skip-thoughts and GenSen are recurrent encoders.",
     )
     main = [e for e in encoders if e.is_main and set(e.tasks) & set(PAPER_ANOMALIES)]
     header = ["encoder", "from", *PAPER_ANOMALIES]
@@ -59,6 +61,6 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
 
 def _rows(measurements: dict[str, tuple[float, float, float, float]]) -> list[list[Cell]]:
     return [
-        [name, "the paper", *(Number(f"{value:.1f}", round(value / 100, 3)) for value in values)]
+        [name, "the paper", *(given_rate(round(value / 100, 3)) for value in values)]
         for name, values in measurements.items()
     ]

@@ -3,15 +3,9 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import (
-    Cell,
-    ResultTable,
-    Section,
-    listing,
-    number,
-    percent,
-)
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.phrases import listing, percent
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
@@ -31,13 +25,14 @@ _SUBSETS = {
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Anomaly or improbability",
-        "The gap is how much more surprising a language model finds a pair's perturbed half. The "
-        "matched subset is drawn so that a classifier on surprisal and length is at chance; "
-        "accuracy there is more than improbability, unless bow shows that word cues came back. "
-        "Bin edges and strata are fitted without the test split.",
+        "A probe might only notice that a broken sentence is improbable. Surprisal is how "
+        "improbable a language model (LM) finds a sentence, and the gap is how much more "
+        "surprising it finds a pair's perturbed half. The matched sentences are drawn so that "
+        "surprisal and length are no guide to the answer. Accuracy there is more than "
+        "improbability, as far as it exceeds that of bow. The quarters and the matching are "
+        "fitted without the test pairs.",
     )
-    runs = {encoder.run.name: encoder.run for encoder in encoders}
-    for run in (run for run in runs.values() if "surprisal" in run.manifest):
+    for run in (run for run in runs_of(encoders) if "surprisal" in run.manifest):
         _add_run(section, run, [encoder for encoder in encoders if encoder.run is run])
     return section
 
@@ -67,10 +62,10 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
     for subset in ("all", "matched"):
         series = {n: [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()}
         title = f"{subset.capitalize()} test sentences ({model})"
-        section.elements.append(plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5))
+        section.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
     header = ["task", "subset", "sentences", *columns]
     section.elements.append(
-        ResultTable(f"Accuracy by surprisal under {model} (%)", header, rows, in_terminal=True)
+        ResultTable(f"Accuracy by surprisal under {model} (%)", header, rows, filters=header[:2])
     )
 
     for encoder in encoders:
@@ -101,7 +96,7 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
         ]
         header = ["task", f"{model} itself", *(f"probe on {e.label}" for e in encoders)]
         title = f"Pair accuracy beside that of {model} (%)"
-        section.elements.append(ResultTable(title, header, rows, in_terminal=True))
+        section.elements.append(ResultTable(title, header, rows))
 
 
 def _ranked(encoder: EncoderResults, task: str) -> Measurement | None:

@@ -2,14 +2,8 @@
 
 from collections.abc import Sequence
 
-from syntactic_anomalies.reporting.elements import (
-    Cell,
-    ResultTable,
-    Section,
-    listing,
-    number,
-    value_range,
-)
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.phrases import listing, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import distinct, pick, select
 from syntactic_anomalies.results.verdicts import is_above
@@ -37,9 +31,10 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             for test, head in zip(tests, heads, strict=True)
         ]
         header = ["tested on", "pairs", *(f"{source} probe" for source in sources)]
-        header += ["own head's pair accuracy"] * any(heads)
+        header += ["the model's own preference"] * any(heads)
         title = f"Accuracy on other test sets: {encoder.label} (%)"
-        section.elements.append(ResultTable(title, header, rows, in_terminal=True))
+        part = section.part(encoder.label)
+        part.elements.append(ResultTable(title, header, rows))
         found = distinct(filter(is_above, measurements), "test")
         outcome = (
             f"some probe is clearly above chance on {listing(found)}"
@@ -47,7 +42,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             else "no probe is clearly above chance on another test set"
         )
         ranked = encoder.select("test_set", metric="pair_accuracy")
-        section.findings.append(
+        part.findings.append(
             f"With {encoder.label}, {outcome}. Accuracy is {value_range(measurements)}, and pair "
             f"accuracy {value_range(ranked)}."
         )

@@ -3,14 +3,8 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import (
-    Cell,
-    ResultTable,
-    Section,
-    listing,
-    number,
-    value_range,
-)
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.phrases import listing, value_range
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     changes,
@@ -22,10 +16,10 @@ from syntactic_anomalies.results.verdicts import is_above, is_below
 def single_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Transfer",
-        "A probe trained on one source is tested on every anomaly, at one training size. Accuracy "
-        "off the diagonal suggests a general signal that something is wrong.",
+        "A probe trained on one source of broken sentences (a row) is tested on every anomaly (a "
+        "column). All have the same training size. High accuracy off the diagonal suggests a "
+        "general signal that something is wrong.",
     )
-    tables = []
     for encoder in sorted(encoders, key=lambda encoder: not encoder.detects_most):
         measurements, tasks = encoder.select("transfer"), encoder.tasks
         if not measurements:
@@ -34,12 +28,12 @@ def single_section(encoders: Sequence[EncoderResults]) -> Section:
         grid = {s: [encoder.pick("transfer", task, train=s) for task in tasks] for s in sizes}
         title = f"Transfer: {encoder.label}"
         axes = ("trained on", "tested on")
-        section.elements.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
+        part = section.part(encoder.label)
+        part.elements.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
         rows: list[list[Cell]] = [[s, sizes[s], *map(number, row)] for s, row in grid.items()]
         header = ["trained on", "rows", *tasks]
-        tables.append(ResultTable(f"{title} (%)", header, rows, in_terminal=True, folded=True))
-        section.findings += _findings(encoder)
-    section.elements += tables
+        part.elements.append(ResultTable(f"{title} (%)", header, rows, folded=True))
+        part.findings += _findings(encoder)
     return section
 
 
@@ -68,8 +62,9 @@ def _findings(encoder: EncoderResults) -> list[str]:
 def joint_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Joint transfer",
-        "Several other sources mixed, at the training size of one. The change is from the best of "
-        "them alone. As in the paper that one is picked on the test split, which favours it.",
+        "Does it help to train on several other sources at once? They are mixed at the training "
+        "size of one, and the change is from the best of them alone. As in Wu & Ettinger 2021, "
+        "that one is picked on the test pairs, which favours it.",
     )
     rows: list[list[Cell]] = []
     for encoder in encoders:
@@ -78,14 +73,15 @@ def joint_section(encoders: Sequence[EncoderResults]) -> Section:
             joint = number(encoder.pick("joint_transfer", m["test"], train=m["train"]))
             mix = m["train"].replace("+", " + ")
             rows.append([encoder.label, m["test"], mix, joint, m["versus"], number(m, "points")])
+        part = section.part(encoder.label)
         for internal, kind in ((True, "the other anomalies"), (False, "the SentEval sources")):
             found = [m for m in differences if (m["versus"] in encoder.tasks) == internal]
             if found and encoder.detects_most:
-                section.findings.append(
+                part.findings.append(
                     f"Trained on {kind} together rather than the best one alone, the accuracy of "
                     f"{encoder.label} is {changes(found)}."
                 )
     if rows:
         header = ["encoder", "tested on", "trained on", "accuracy", "best single", "change"]
-        section.elements = [ResultTable("Joint transfer (%)", header, rows)]
+        section.elements = [ResultTable("Joint transfer (%)", header, rows, filters=header[:1])]
     return section

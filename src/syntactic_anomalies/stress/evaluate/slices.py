@@ -19,6 +19,8 @@ _NUMBER = re.compile(
 
 
 class Slice(NamedTuple):
+    label: str
+    """What a report calls it. Its key in `SLICES` is stored, and may also be a test's name."""
     description: str
     holds: Callable[[NliRow], bool]
 
@@ -42,17 +44,27 @@ def _is_ill_formed(text: str) -> bool:
 
 
 SLICES = {
-    "word_overlap": Slice("at least 80% of the hypothesis's words are in the premise", _overlaps),
-    "negation": Slice(
-        "either sentence has a negating word", lambda r: is_negated(f"{r.premise} {r.hypothesis}")
+    "word_overlap": Slice(
+        "shared words", "at least 80% of the hypothesis's words are in the premise", _overlaps
     ),
-    "antonymy": Slice("the hypothesis has a WordNet antonym of a premise word", _has_antonyms),
+    "negation": Slice(
+        "a negating word",
+        "either sentence has a negating word",
+        lambda r: is_negated(f"{r.premise} {r.hypothesis}"),
+    ),
+    "antonymy": Slice(
+        "opposite words", "the hypothesis has a WordNet antonym of a premise word", _has_antonyms
+    ),
     "length_mismatch": Slice(
+        "a long premise",
         "the premise has at least four times the words of the hypothesis",
         lambda r: len(_words(r.premise)) >= 4 * len(_words(r.hypothesis)),
     ),
-    "numbers": Slice("the hypothesis has a number", lambda r: bool(_NUMBER.search(r.hypothesis))),
+    "numbers": Slice(
+        "a number", "the hypothesis has a number", lambda r: bool(_NUMBER.search(r.hypothesis))
+    ),
     "grammaticality": Slice(
+        "broken writing",
         "either sentence has fillers, stutters or broken writing",
         lambda r: _is_ill_formed(r.premise) or _is_ill_formed(r.hypothesis),
     ),

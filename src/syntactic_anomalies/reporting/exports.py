@@ -1,0 +1,93 @@
+"""A plot or table as files: SVG and CSV always, and PDF and LaTeX for a paper."""
+
+import io
+import warnings
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.core.spreadsheets import write_csv
+from syntactic_anomalies.reporting.elements import Cell, Number, Plot, ResultTable, cell_text
+from syntactic_anomalies.reporting.latex import to_latex
+
+FORMATS = ("pdf", "tex")
+
+_STYLE: Any = {
+    "font.size": 7,
+    "axes.linewidth": 0.6,
+    "lines.linewidth": 1.1,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "svg.hashsalt": "fixed",
+    "svg.fonttype": "none",  # The browser draws the text, so names in any script show.
+    "pdf.fonttype": 42,  # Many publishers refuse matplotlib's default, Type 3.
+    "text.parse_math": False,  # Names come from users, and may hold a dollar sign.
+}
+
+
+def exported(
+    element: ResultTable | Plot, formats: Collection[str], colours: Mapping[str, str]
+) -> dict[str, bytes]:
+    """The content of each of its files, by ending."""
+    if isinstance(element, Plot):
+        endings = ["svg", *["pdf"] * ("pdf" in formats)]
+        return {ending: drawn(element, ending, colours) for ending in endings}
+    text = io.StringIO()
+    write_csv(text, _csv_rows(element))
+    # With the byte-order mark, Excel reads accents properly.
+    files = {"csv": text.getvalue().encode("utf-8-sig")}
+    return files | ({"tex": to_latex(element).encode()} if "tex" in formats else {})
+
+
+def drawn(plot: Plot, ending: str, colours: Mapping[str, str]) -> bytes:
+    import matplotlib.style
+
+    buffer, undated = io.BytesIO(), {"Date" if ending == "svg" else "CreationDate": None}
+    # A user's matplotlibrc could otherwise change the size, or send names through LaTeX.
+    with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(record=True) as got:
+        warnings.simplefilter("always")
+        plot.draw(colours).savefig(buffer, format=ending, metadata=undated)
+    if ending == "pdf" and any("missing from" in str(each.message) for each in got):
+        message = (
+            f"The PDF of “{plot.title}” shows boxes for characters that its font lacks. Convert "
+            "its SVG file instead, which keeps them as text."
+        )
+        warnings.warn(message, InputWarning, stacklevel=2)
+    return buffer.getvalue()
+
+
+def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
+    """Values go in unscaled, as in results.jsonl, with each interval in two more columns."""
+    table = _with_pair_accuracy_columns(table)
+    has_interval = [
+        any(isinstance(cell, Number) and cell.low is not None for cell in column)
+        for column in zip(table.header, *table.rows, strict=True)
+    ]
+    yield [
+        name + ending
+        for name, wide in zip(table.header, has_interval, strict=True)
+        for ending in (("", " ci_low", " ci_high") if wide else ("",))
+    ]
+    for row in table.rows:
+        yield [
+            value
+            for cell, wide in zip(row, has_interval, strict=True)
+            for value in _csv_values(cell)[: 3 if wide else 1]
+        ]
+
+
+def _with_pair_accuracy_columns(table: ResultTable) -> ResultTable:
+    """They come last, so that the other columns keep their places."""
+    ranked = [[getattr(cell, "pair_accuracy", None) for cell in row] for row in table.rows]
+    columns = [n for n in range(len(table.header)) if any(row[n] for row in ranked)]
+    header = [*table.header, *(f"{table.header[n]} pair_accuracy" for n in columns)]
+    rows = [
+        [*row, *(more[n] for n in columns)] for row, more in zip(table.rows, ranked, strict=True)
+    ]
+    return ResultTable(table.title, header, rows)
+
+
+def _csv_values(cell: Cell) -> tuple[Any, Any, Any]:
+    if isinstance(cell, Number):
+        return cell.value, cell.low, cell.high
+    return cell if cell is None or isinstance(cell, int) else cell_text(cell), None, None

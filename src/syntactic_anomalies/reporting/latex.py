@@ -1,0 +1,117 @@
+"""A table as LaTeX that needs only the booktabs package."""
+
+import re
+import textwrap
+import unicodedata
+from collections.abc import Sequence
+
+from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.reporting.elements import Cell, Marked, Number, ResultTable, cell_text
+
+_PREAMBLE = r"""% It needs \usepackage{booktabs}. With graphicx too, it shrinks to fit the line.
+\providecommand{\fittable}[1]{\sbox0{\small#1}\par\noindent
+  \ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi
+  \usebox0\par}
+"""
+_UNICODE_MACRO = r"""% pdfLaTeX prints a code for a character that it lacks.
+% XeLaTeX and LuaLaTeX print the character, if your font has it.
+\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else{\tiny[U+#2]}\allowbreak\fi}
+"""
+_ESCAPES = {sign: "\\" + sign for sign in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "`": r"\textasciigrave{}",
+    # At the start of a row, these two would be read as part of the line break before it.
+    "[": "{[}",
+    "*": "{*}",
+}
+# What pdfLaTeX can set besides ASCII, with no font package.
+_IN_PDFLATEX = re.compile(r"[À-ÏÑ-Ýß-ïñ-ýÿĀ-ăĆ-ďĒ-ėĚ-ġİıĹĺĽľŁ-ńŇňŌ-ťŪ-űŹ-ž–—‘’“”…£€°§¡¿]")
+# TeX would join these with the sign before into a dash or a quotation mark.
+_LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
+_LONGEST_LINE = 40
+# A tabular cannot break across pages, so a long table becomes several.
+_LINES_PER_PAGE = 44
+
+
+def to_latex(table: ResultTable) -> str:
+    """To `\\input`, with or without a `table` environment around it."""
+    import pandas as pd
+
+    columns = [[row[n] for row in table.rows] for n in range(len(table.header))]
+    kinds = [_column_format(cells) for cells in columns]
+    header = [
+        _stacked([escape(line) for line in textwrap.wrap(name, 16, break_long_words=False)], k, "b")
+        for name, k in zip(table.header, kinds, strict=True)
+    ]
+    parts = [f"% {' '.join(printable(table.title).split())}\n", _PREAMBLE]
+    for rows in _pages(table.rows):
+        frame = pd.DataFrame([list(map(_cell, row)) for row in rows], columns=range(len(header)))
+        tabular = frame.to_latex(index=False, header=False, column_format="".join(kinds))
+        # pandas would read braces in a header as a format string.
+        names = " & ".join(header) + " \\\\\n"
+        tabular = tabular.replace("\\toprule\n", f"\\toprule\n{names}", 1)
+        parts.append(f"\\fittable{{%\n{tabular.rstrip()}}}\n")
+    if any(r"\unicodechar{" in part for part in parts[2:]):
+        parts.insert(2, _UNICODE_MACRO)
+    return "".join(parts)
+
+
+def escape(text: str) -> str:
+    text = unicodedata.normalize("NFC", re.sub(r"\s+", " ", printable(text)))
+    return _LIGATURE.sub("{}", "".join(map(_character, text)))
+
+
+def _character(character: str) -> str:
+    if character.isascii() or _IN_PDFLATEX.match(character):
+        return _ESCAPES.get(character, character)
+    return rf"\unicodechar{{{character}}}{{{ord(character):04X}}}"
+
+
+def _column_format(cells: Sequence[Cell]) -> str:
+    if any(isinstance(cell, Number | int) for cell in cells):
+        return "r"
+    return "p{17em}" if any(len(cell_text(cell)) > _LONGEST_LINE for cell in cells) else "l"
+
+
+def _cell(cell: Cell) -> str:
+    if isinstance(cell, Number):
+        ranked = cell.pair_accuracy
+        below = [cell.interval, *([f"pairs {ranked.text}", ranked.interval] if ranked else [])]
+        lines = [escape(cell.text), *(rf"{{\scriptsize {escape(t)}}}" for t in below if t)]
+        return _stacked([line.replace("-", "$-$") for line in lines], "r", "t")
+    if isinstance(cell, Marked):
+        pieces = (piece for piece in cell.pieces() if piece[0])
+        return "".join(rf"\textbf{{{escape(t)}}}" if marked else escape(t) for t, marked in pieces)
+    return escape(cell_text(cell))
+
+
+def _stacked(lines: Sequence[str], kind: str, anchor: str) -> str:
+    if len(lines) < 2:
+        return "".join(lines)
+    body, side = r"\\".join(lines), "r" if kind == "r" else "l"
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+
+
+def _pages(rows: Sequence[Sequence[Cell]]) -> list[list[Sequence[Cell]]]:
+    pages: list[list[Sequence[Cell]]] = [[]]
+    used = 0
+    for row in rows:
+        height = max(map(_lines, row))
+        if pages[-1] and used + height > _LINES_PER_PAGE:
+            pages.append([])
+            used = 0
+        pages[-1].append(row)
+        used += height
+    return pages
+
+
+def _lines(cell: Cell) -> int:
+    if isinstance(cell, Number):
+        return 1 + bool(cell.interval) + 2 * bool(cell.pair_accuracy)
+    return 1 + len(cell_text(cell)) // (_LONGEST_LINE - 8)

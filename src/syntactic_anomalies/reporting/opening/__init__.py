@@ -1,0 +1,58 @@
+"""The two sections that open a report, for a reader who has not seen the manual."""
+
+import re
+
+from syntactic_anomalies.reporting.elements import Section
+from syntactic_anomalies.reporting.opening import models, stress_tests, tasks, verdicts
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.results import Results
+
+_PAIRS = (
+    "Do these models notice broken sentences? They were tested on pairs: a normal sentence, and a "
+    "perturbed one with an anomaly. Each kind of pair is a task."
+)
+_PROBES = (
+    " An encoder turns a sentence into a vector. A probe, which is a small classifier, learns to "
+    "tell from that vector alone whether the sentence is broken. It is tuned on validation pairs, "
+    "and scored on test pairs that it never saw. Guessing gives 50%."
+)
+_PREFERENCE = " A language model prefers the half of a pair that it finds likelier."
+_STRESS = (
+    "In natural language inference, a model reads a premise and a hypothesis. It answers "
+    "entailment if the hypothesis follows, contradiction if it cannot be true, and otherwise "
+    "neutral. Each stress test of Naik et al. 2018 is a set of such rows, made to catch one "
+    "shortcut. Most edit the corpus's rows in a way that leaves the right answer as it was."
+)
+_MULTINLI = (
+    " Matched rows are from the genres of MultiNLI's training set, and mismatched from others."
+)
+_READING = (
+    "“Clearly” means that a result passed a significance test which allows for all the tests on "
+    "this page. Further down, brackets, whiskers and bands are 95% intervals, and a dash stands "
+    "where there is no figure."
+)
+# Earlier releases stored this note, which was untrue of the published figures on the same page.
+_OLD_NOTE = re.compile(r"Any figure shown without an interval (rests on .*?)\.")
+
+
+def opening_sections(studies: Studies) -> list[Section]:
+    done, found = Section("What was done", ""), Section("What was found", _READING)
+    if studies.tasks:
+        done.method = _PAIRS + _PROBES * bool(studies.encoders)
+        done.method += _PREFERENCE * bool(studies.language_models) + "\n"
+        done.elements.append(tasks.table(studies))
+        found.elements.append(verdicts.table(studies))
+    if studies.stress.tests:
+        has_genres = any(m["split"].endswith("matched") for m in studies.stress.measurements)
+        done.method += _STRESS + _MULTINLI * has_genres
+        done.elements.append(stress_tests.table(studies.stress))
+        found.elements.append(stress_tests.verdict_table(studies.stress))
+    done.elements.append(models.table(studies))
+    for run in studies.runs:
+        found.notes += [f"{run.name}: " * (len(studies.runs) > 1) + note for note in notes_of(run)]
+    return [done, found]
+
+
+def notes_of(run: Results) -> list[str]:
+    reworded = r"A figure marked “too few” \1, and has no interval."
+    return [_OLD_NOTE.sub(reworded, note) for note in run.manifest["notes"]]

@@ -1,0 +1,110 @@
+"""What each stress test is, with a real row, and one verdict for each."""
+
+from collections.abc import Iterator, Sequence
+
+from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
+from syntactic_anomalies.reporting.opening.tasks import awkwardness
+from syntactic_anomalies.reporting.opening.verdicts import sorted_by_verdict
+from syntactic_anomalies.reporting.phrases import (
+    listing,
+    percent,
+    shortener,
+    value_range,
+    with_figures,
+)
+from syntactic_anomalies.reporting.stress.examples import (
+    Prediction,
+    marked_edit,
+    rows_with_text,
+    sides,
+    with_originals,
+)
+from syntactic_anomalies.reporting.stress.results import StressResults
+from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, select
+from syntactic_anomalies.stress.generate.catalogue import TESTS
+from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL
+
+
+def table(results: StressResults) -> ResultTable:
+    by_test: dict[str, list[Prediction]] = {}
+    for run in reversed(results.runs):
+        for model in reversed(run.manifest["encoders"]):
+            rows = rows_with_text(run, model)
+            by_test |= grouped(rows, "test") | grouped(with_originals(rows), "test")
+    cells: list[list[Cell]] = [
+        [
+            test,
+            TESTS[test].description if test in TESTS else "A test that came with the data.",
+            *_example(by_test.get(test, [])),
+        ]
+        for test in results.tests
+    ]
+    header = ["test", "what it is", "before, or premise", "after, or hypothesis"]
+    return ResultTable("The stress tests, with the edit marked", header, cells)
+
+
+def _example(rows: Sequence[Prediction]) -> Sequence[Cell]:
+    def rank(row: Prediction) -> tuple[int, str]:
+        text = row["original"][sides(row)[0]] if "original" in row else row["premise"]
+        return awkwardness(Marked(text)), row["hypothesis"]
+
+    if not rows:
+        return None, None
+    row = min(rows, key=rank)
+    if "original" in row:
+        edited, _ = sides(row)
+        return marked_edit(row["original"][edited], row[edited])
+    if row["test"] in (ANTONYM, NUMERICAL):
+        return marked_edit(row["premise"], row["hypothesis"])
+    return Marked(row["premise"]), Marked(row["hypothesis"])
+
+
+def verdict_table(results: StressResults) -> ResultTable:
+    rows: list[list[Cell]] = []
+    short = shortener(results.models)
+    for test in results.tests:
+        accuracy, drops, invalid = (
+            [
+                m | {"encoder": short(m["encoder"])}
+                for m in select(results.overall(metric), test=test)
+            ]
+            for metric in ("accuracy", "accuracy_drop", "invalid_rate")
+        )
+        splits = distinct(accuracy, "split")
+        lines = [
+            f"{split}: " * (len(splits) > 1)
+            + " ".join(_verdict(select(accuracy, split=split), select(drops, split=split)))
+            for split in splits
+        ]
+        sizes = listing(f"{n:,}" for n in distinct(accuracy, "n"))
+        sample = f"{sizes} rows" + " in a split" * (len(splits) > 1)
+        rows.append(
+            [test, "\n".join(lines), sample, "\n".join(_warnings(accuracy, invalid)) or None]
+        )
+    header = ["test", "verdict", "sample", "warnings"]
+    if not any(row[-1] for row in rows):
+        header, rows = header[:-1], [row[:-1] for row in rows]
+    return ResultTable("A verdict for each stress test", header, rows)
+
+
+def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> Iterator[str]:
+    right = {m["encoder"]: m for m in accuracy}
+
+    def change(drop: Measurement) -> str:
+        way = "down" if drop["value"] >= 0 else "up"
+        return f"{way} {100 * abs(drop['value']):.1f} points, to {percent(right[drop['encoder']])}"
+
+    by_model = {m["encoder"]: m for m in drops}
+    phrases = "The edit hurts {}.", "The edit helps {}.", "The edit does not clearly affect {}."
+    for phrase, models in zip(phrases, sorted_by_verdict(by_model), strict=True):
+        if models:
+            yield phrase.format(with_figures(models, change))
+    if rest := {model: m for model, m in right.items() if model not in by_model}:
+        yield f"Right answers by {with_figures(rest)}."
+
+
+def _warnings(accuracy: Sequence[Measurement], invalid: Sequence[Measurement]) -> Iterator[str]:
+    if few := distinct([m for m in accuracy if m["ci_low"] is None], "split"):
+        yield f"The {listing(few)} rows are too few for any conclusion."
+    for model, own in grouped((m for m in invalid if m["value"]), "encoder").items():
+        yield f"{value_range(own)} of the answers of {model} name no label, and count as wrong."

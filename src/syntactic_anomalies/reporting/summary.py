@@ -1,0 +1,99 @@
+"""One table and the warnings of a run, for the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
+from syntactic_anomalies.reporting.opening.control_warnings import control_warnings
+from syntactic_anomalies.reporting.phrases import shortener
+from syntactic_anomalies.reporting.probes.encoders import tasks_of
+from syntactic_anomalies.reporting.stress.results import places
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.measurements import Measurement, pick, select
+from syntactic_anomalies.results.verdicts import is_above, is_below
+
+_Row = dict[str, Cell]
+
+
+def summary_table(studies: Studies) -> ResultTable:
+    """`studies` are those of one run."""
+    if studies.stress.runs:
+        return _table("Accuracy (%), and its drop from the original rows", list(_stress(studies)))
+    if studies.encoders:
+        return _table("Detection (%)", list(_detection(studies)))
+    return _table("Preference for the normal half (%)", list(_preference(studies)))
+
+
+def summary_warnings(studies: Studies) -> Iterator[str]:
+    for task in tasks_of(studies.encoders):
+        yield from (f"{task}: {warning}" for warning in control_warnings(studies, task))
+
+
+def _detection(studies: Studies) -> Iterator[_Row]:
+    onsets = {series.last: series for series in studies.series}
+    for task in tasks_of(studies.encoders):
+        for encoder in studies.encoders:
+            if m := encoder.pick("detection", task):
+                series = onsets.get(encoder.name) if encoder.is_main else None
+                words = encoder.words.pick(task, "f1") if encoder.is_main else None
+                yield {
+                    "task": task,
+                    "model": encoder.label,
+                    "sentences": m["n"],
+                    "accuracy": number(m | {"pair_accuracy": None}),
+                    "detected": _outcome(m),
+                    "from step": series.onset(series.detection[task]) if series else None,
+                    "pair accuracy": number(m["pair_accuracy"]),
+                    "preference": number(encoder.head(task)),
+                    "word F1": number(words),
+                }
+
+
+def _preference(studies: Studies) -> Iterator[_Row]:
+    onsets = {series.last: series for series in studies.series}
+    for task in [*studies.tasks, None]:
+        for model in studies.language_models:
+            if m := model.by_task.get(task) if task else model.mean:
+                series = onsets.get(model.name)
+                onset = series.onset(series.preference[task]) if series and task else None
+                yield {
+                    "task": task or "mean of the tasks",
+                    "model": model.label,
+                    "pairs": m["n"],
+                    "pair accuracy": number(m),
+                    "preferred": _outcome(m),
+                    "from step": onset,
+                }
+
+
+def _stress(studies: Studies) -> Iterator[_Row]:
+    accuracy, drops = map(studies.stress.overall, ("accuracy", "accuracy_drop"))
+    for test, split in places(accuracy):
+        for m in select(accuracy, test=test, split=split):
+            drop = pick(drops, test=test, split=split, encoder=m["encoder"])
+            yield {
+                "test": test,
+                "split": split,
+                "model": m["encoder"],
+                "rows": m["n"],
+                "accuracy": number(m),
+                "drop": number(drop, "points"),
+                "hurt": _outcome(drop),
+            }
+
+
+def _outcome(measurement: Measurement | None) -> str | None:
+    if not measurement or "verdict" not in measurement:
+        return None
+    return "yes" if is_above(measurement) else "reverse" if is_below(measurement) else "unclear"
+
+
+def _table(title: str, rows: Sequence[_Row]) -> ResultTable:
+    """Without its empty columns. A lone model is named in the title."""
+    header = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    models = {str(row["model"]) for row in rows}
+    short = shortener(models)
+    if len(models) == 1:
+        header.remove("model")
+        title += f": {rows[0]['model']}"
+    named = (row | {"model": short(str(row["model"]))} for row in rows)
+    return ResultTable(title, header, [[row[name] for name in header] for row in named])
