@@ -95,8 +95,9 @@ class Section:
     notes: list[str] = field(default_factory=list)
 
     def part(self, model: str) -> "Section":
-        self.parts.append(Section(model, ""))
-        return self.parts[-1]
+        if model not in (part.title for part in self.parts):
+            self.parts.append(Section(model, ""))
+        return next(part for part in self.parts if part.title == model)
 
     def every_element(self) -> Iterator[ResultTable | Plot]:
         for section in (self, *self.parts):

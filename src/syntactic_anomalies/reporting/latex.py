@@ -8,15 +8,19 @@ from collections.abc import Sequence
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.reporting.elements import Cell, Marked, Number, ResultTable, cell_text
 
-_PREAMBLE = r"""% It needs \usepackage{booktabs}. With graphicx too, it shrinks to fit the line.
-\providecommand{\fittable}[1]{\sbox0{\small#1}\par\noindent
+# A file defines those that it uses, unless the paper has defined them first.
+_MACROS = {
+    "saFit": r"""% It needs \usepackage{booktabs}. With graphicx too, it shrinks to fit the line.
+\providecommand{\saFit}[1]{\sbox0{\small#1}\par\noindent
   \ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi
-  \usebox0\par}
-"""
-_UNICODE_MACRO = r"""% pdfLaTeX prints a code for a character that it lacks.
+  \usebox0\par}""",
+    "saCell": r"\providecommand{\saCell}[1]{\begin{tabular}[t]{@{}r@{}}#1\end{tabular}}",
+    "saInterval": r"\providecommand{\saInterval}[1]{\\\scriptsize[#1]}",
+    "saPairs": r"\providecommand{\saPairs}[1]{\\\scriptsize pairs #1}",
+    "saChar": r"""% pdfLaTeX prints a code for a character that it lacks.
 % XeLaTeX and LuaLaTeX print the character, if your font has it.
-\providecommand{\unicodechar}[2]{\ifdefined\Umathchar#1\else{\tiny[U+#2]}\allowbreak\fi}
-"""
+\providecommand{\saChar}[2]{\ifdefined\Umathchar#1\else{\tiny[U+#2]}\allowbreak\fi}""",
+}
 _ESCAPES = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -34,7 +38,7 @@ _ESCAPES = {sign: "\\" + sign for sign in "#$%&_{}"} | {
 _IN_PDFLATEX = re.compile(r"[À-ÏÑ-Ýß-ïñ-ýÿĀ-ăĆ-ďĒ-ėĚ-ġİıĹĺĽľŁ-ńŇňŌ-ťŪ-űŹ-ž–—‘’“”…£€°§¡¿]")
 # TeX would join these with the sign before into a dash or a quotation mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
-_LONGEST_LINE = 40
+_LONGEST_LINE, _LONGEST_HEADING = 40, 16
 # A tabular cannot break across pages, so a long table becomes several.
 _LINES_PER_PAGE = 44
 
@@ -45,21 +49,16 @@ def to_latex(table: ResultTable) -> str:
 
     columns = [[row[n] for row in table.rows] for n in range(len(table.header))]
     kinds = [_column_format(cells) for cells in columns]
-    header = [
-        _stacked([escape(line) for line in textwrap.wrap(name, 16, break_long_words=False)], k, "b")
-        for name, k in zip(table.header, kinds, strict=True)
-    ]
-    parts = [f"% {' '.join(printable(table.title).split())}\n", _PREAMBLE]
+    header = " & ".join(map(_heading, table.header, kinds))
+    body = ""
     for rows in _pages(table.rows):
-        frame = pd.DataFrame([list(map(_cell, row)) for row in rows], columns=range(len(header)))
+        frame = pd.DataFrame([list(map(_cell, row)) for row in rows], columns=range(len(kinds)))
         tabular = frame.to_latex(index=False, header=False, column_format="".join(kinds))
-        # pandas would read braces in a header as a format string.
-        names = " & ".join(header) + " \\\\\n"
-        tabular = tabular.replace("\\toprule\n", f"\\toprule\n{names}", 1)
-        parts.append(f"\\fittable{{%\n{tabular.rstrip()}}}\n")
-    if any(r"\unicodechar{" in part for part in parts[2:]):
-        parts.insert(2, _UNICODE_MACRO)
-    return "".join(parts)
+        # pandas would read the braces in a header as a format string.
+        tabular = tabular.replace("\\toprule\n", f"\\toprule\n{header} \\\\\n", 1)
+        body += f"\\saFit{{%\n{tabular.rstrip()}}}\n"
+    macros = [definition for name, definition in _MACROS.items() if f"\\{name}{{" in body]
+    return "\n".join([f"% {' '.join(printable(table.title).split())}", *macros, body])
 
 
 def escape(text: str) -> str:
@@ -70,7 +69,7 @@ def escape(text: str) -> str:
 def _character(character: str) -> str:
     if character.isascii() or _IN_PDFLATEX.match(character):
         return _ESCAPES.get(character, character)
-    return rf"\unicodechar{{{character}}}{{{ord(character):04X}}}"
+    return rf"\saChar{{{character}}}{{{ord(character):04X}}}"
 
 
 def _column_format(cells: Sequence[Cell]) -> str:
@@ -79,23 +78,27 @@ def _column_format(cells: Sequence[Cell]) -> str:
     return "p{17em}" if any(len(cell_text(cell)) > _LONGEST_LINE for cell in cells) else "l"
 
 
+def _heading(name: str, kind: str) -> str:
+    lines = textwrap.wrap(name, _LONGEST_HEADING, break_long_words=False)
+    if len(lines) < 2:
+        return escape(name)
+    body, side = r"\\".join(map(escape, lines)), "r" if kind == "r" else "l"
+    return rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+
+
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Number):
-        ranked = cell.pair_accuracy
-        below = [cell.interval, *([f"pairs {ranked.text}", ranked.interval] if ranked else [])]
-        lines = [escape(cell.text), *(rf"{{\scriptsize {escape(t)}}}" for t in below if t)]
-        return _stacked([line.replace("-", "$-$") for line in lines], "r", "t")
+        ranked = rf"\saPairs{{{_figure(cell.pair_accuracy)}}}" if cell.pair_accuracy else ""
+        return rf"\saCell{{{_figure(cell)}{ranked}}}" if cell.interval else _figure(cell)
     if isinstance(cell, Marked):
         pieces = (piece for piece in cell.pieces() if piece[0])
         return "".join(rf"\textbf{{{escape(t)}}}" if marked else escape(t) for t, marked in pieces)
     return escape(cell_text(cell))
 
 
-def _stacked(lines: Sequence[str], kind: str, anchor: str) -> str:
-    if len(lines) < 2:
-        return "".join(lines)
-    body, side = r"\\".join(lines), "r" if kind == "r" else "l"
-    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{side}@{{}}}}{body}\end{{tabular}}"
+def _figure(number: Number) -> str:
+    interval = rf"\saInterval{{{number.interval.strip('[]')}}}" if number.interval else ""
+    return (escape(number.text) + interval).replace("-", "$-$")
 
 
 def _pages(rows: Sequence[Sequence[Cell]]) -> list[list[Sequence[Cell]]]:

@@ -6,7 +6,7 @@ from functools import partial
 
 from syntactic_anomalies.results.measurements import Measurement
 
-_MOST_NAMED = 4
+MOST_NAMED = 4
 _OWNER = re.compile(r"^[^\s@(]*/(?=[^\s/])")
 
 
@@ -42,7 +42,7 @@ def with_figures(
         f"{name[:-1]}, {show(m)})" if name.endswith(")") else f"{name} ({show(m)})"
         for name, m in sorted(models.items(), key=lambda item: -item[1]["value"])
     ]
-    if len(named) > _MOST_NAMED:
+    if len(named) > MOST_NAMED:
         return f"{len(named)} models, from {named[0]} down to {named[-1]}"
     return listing(named)
 

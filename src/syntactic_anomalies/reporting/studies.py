@@ -4,9 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from syntactic_anomalies.reporting.phrases import shortener
+from syntactic_anomalies.reporting.phrases import MOST_NAMED, shortener
 from syntactic_anomalies.reporting.preference import LanguageModelResults, language_models_of
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, encoders_of, tasks_of
+from syntactic_anomalies.reporting.probes.encoders import (
+    EncoderResults,
+    by_model,
+    encoders_of,
+    tasks_of,
+)
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
 from syntactic_anomalies.results.results import Results
@@ -36,8 +41,14 @@ class Studies:
         return shortener(name for run in self.runs for name in run.manifest["encoders"])
 
     def probed_on(self, task: str) -> dict[str, EncoderResults]:
-        """By their short labels."""
-        return {self.short(e.label): e for e in self.encoders if task in e.tasks}
+        """Those that the task's verdict names, by their short labels.
+
+        Among many, each is named at one layer: the first at which it detects the task, if any.
+        """
+        probed = [encoder for encoder in self.encoders if task in encoder.tasks]
+        if len(probed) > MOST_NAMED:
+            probed = [max(own, key=lambda e: task in e.detected) for own in by_model(probed)]
+        return {self.short(encoder.label): encoder for encoder in probed}
 
     @property
     def main_encoders(self) -> list[EncoderResults]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from syntactic_anomalies.reporting.phrases import listing, value_range, with_figures
+from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import Measurement
@@ -22,9 +22,10 @@ def control_warnings(studies: Studies, task: str) -> Iterator[str]:
     def measured(analysis: str, labels: Iterable[str], subset: str = "all") -> _ByEncoder:
         return {n: m for n in labels if (m := encoders[n].pick(analysis, task, subset=subset))}
 
-    permuted = measured("permuted_labels", encoders)
-    if off := {label: m for label, m in permuted.items() if is_above(m) or is_below(m)}:
-        yield f"Shuffled labels do not give 50% with {with_figures(off)}, so distrust the run."
+    for encoder in studies.encoders:
+        if (m := encoder.pick("permuted_labels", task)) and (is_above(m) or is_below(m)):
+            label = studies.short(encoder.label)
+            yield f"On shuffled labels, {label} gets {percent(m)} and not 50%, so distrust the run."
     accuracy = measured("detection", encoders)
     if chances := {f"{m['chance']:.1%}" for m in accuracy.values() if m["chance"] != 0.5}:
         yield f"The labels are unbalanced, so chance is {listing(sorted(chances))}."

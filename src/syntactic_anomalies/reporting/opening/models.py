@@ -6,7 +6,7 @@ from math import isclose
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
 from syntactic_anomalies.reporting.phrases import layer_listing
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, name_among
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import layer_choices
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import distinct
@@ -43,7 +43,7 @@ def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
         steps = f"from step {series.steps[0]:,} to step {series.steps[-1]:,} of its training"
         yield series.label, f"{len(series.steps):,} checkpoints of one model, {steps}."
     for encoder in studies.main_encoders:
-        name = name_among(encoder, studies.encoders)
+        name = encoder.model
         yield name, _kind(encoder)
         yield name, f"Its probes are {_PROBES[encoder.run.manifest['settings']['probe']]}."
         if encoder.view["layer"] is not None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
 from syntactic_anomalies.reporting.opening.control_warnings import control_warnings, has_controls
 from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
+from syntactic_anomalies.reporting.probes.encoders import by_model
 from syntactic_anomalies.reporting.probes.layers import layer_choices
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import Measurement
@@ -49,9 +50,9 @@ def _detection(studies: Studies, task: str) -> Iterator[str]:
         yield f"Not clearly detected by {with_figures(unclear)}."
     if below:
         yield f"Clearly below chance with {with_figures(below)}: check the labels and the splits."
-    detecting, inner = {(encoders[n].run.name, encoders[n].name) for n in above}, {}
+    detecting, inner = {encoders[label].model for label in above}, {}
     for e in encoders.values():
-        if e.is_main and (e.run.name, e.name) not in detecting:
+        if e.is_main and e.model not in detecting:
             choice = layer_choices(e, e.view["pooling"]).get(task)
             if choice and choice.chosen and is_above(choice.chosen):
                 inner[studies.short(e.label_at(choice.layer))] = choice.chosen
@@ -64,11 +65,11 @@ def _false_alarms(rates: Sequence[Measurement]) -> str:
 
 
 def _other_probes(studies: Studies, task: str) -> Iterator[str]:
-    best = {
-        studies.short(encoder.label): max(own, key=lambda m: (is_above(m), m["value"]))
-        for encoder in studies.encoders
-        if (own := encoder.select("test_set", test=task))
-    }
+    best = {}
+    for layers in by_model(studies.encoders):
+        if own := [(e, m) for e in layers for m in e.select("test_set", test=task)]:
+            encoder, m = max(own, key=lambda each: (is_above(each[1]), each[1]["value"]))
+            best[studies.short(encoder.label)] = m
     above, below, unclear = sorted_by_verdict(best)
     if best:
         yield "No probe was trained on it. These are the best of those trained on other tasks."
@@ -145,5 +146,7 @@ def _warnings(studies: Studies, task: str) -> str | None:
     lines = list(control_warnings(studies, task))
     if unchecked := [label for label, encoder in probed.items() if not has_controls(encoder)]:
         whose = f" for {listing(unchecked)}" * (len(unchecked) < len(probed))
-        lines.append(f"No controls were run{whose}.")
+        lines.append(
+            f"Not checked against random weights, surface features or shuffled labels{whose}."
+        )
     return "\n".join(lines) or "None."

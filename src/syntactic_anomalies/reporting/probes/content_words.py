@@ -30,7 +30,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         if differences and encoder.detects_most:
             tasks = [m["versus"] for m in differences]
             by_task = [m | {"test": m["versus"]} for m in differences]
-            part = section.part(encoder.label)
+            part = section.part(encoder.model)
             part.findings.append(
                 f"On content words alone, the accuracy of {encoder.label} is {changes(by_task)}."
             )

@@ -37,7 +37,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             bits = encoder.pick("description_length", task, metric="bits_per_label")
             rows.append([encoder.label, task, *map(number, measurements), number(bits, "plain")])
         if encoder.detects_most:
-            part = section.part(encoder.label)
+            part = section.part(encoder.model)
             part.findings += _findings(encoder, series)
             present = {
                 name: measurements for name, measurements in series.items() if any(measurements)

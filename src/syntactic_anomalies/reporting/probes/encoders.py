@@ -45,6 +45,11 @@ class EncoderResults:
     def label(self) -> str:
         return f"{self.name} ({', '.join(self.tags)})" if self.tags else self.name
 
+    @property
+    def model(self) -> str:
+        """Its label for what spans its layers."""
+        return f"{self.name} ({self.run.name})" if self.run.name in self.tags else self.name
+
     def label_at(self, layer: int) -> str:
         """For a figure from any of its layers."""
         run = f"{self.run.name}, " * (self.run.name in self.tags)
@@ -137,10 +142,12 @@ def _attach_pair_accuracies(measurements: list[Measurement]) -> None:
         m["pair_accuracy"] = ranked.get(place(m))
 
 
-def name_among(encoder: EncoderResults, encoders: Sequence[EncoderResults]) -> str:
-    """For what spans its layers. It names the run only if another has the same encoder."""
-    is_alone = sum(e.is_main and e.name == encoder.name for e in encoders) == 1
-    return encoder.name if is_alone else f"{encoder.name} ({encoder.run.name})"
+def by_model(encoders: Iterable[EncoderResults]) -> list[list[EncoderResults]]:
+    """The studied layers of each encoder, with its main one first."""
+    groups = defaultdict(list)
+    for encoder in encoders:
+        groups[encoder.model].append(encoder)
+    return list(groups.values())
 
 
 def runs_of(encoders: Iterable[EncoderResults]) -> list[Results]:

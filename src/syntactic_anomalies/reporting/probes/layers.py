@@ -7,7 +7,7 @@ from math import isclose
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import layer_listing, listing, percent
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, name_among
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import Measurement, distinct, select
 from syntactic_anomalies.results.verdicts import is_above
 
@@ -75,8 +75,8 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
     for encoder in (e for e in encoders if e.is_main):
         for pooling in distinct(encoder.by_analysis["detection"], "pooling"):
             if choices := layer_choices(encoder, pooling):
-                name = f"{name_among(encoder, encoders)}, {pooling} pooling"
-                part, title = section.part(name), f"Accuracy by layer: {name}"
+                name = f"{encoder.model}, {pooling} pooling"
+                part, title = section.part(encoder.model), f"Accuracy by layer: {name}"
                 part.findings += filter(None, [" ".join(_sentences(name, choices))])
                 part.elements += [
                     *layer_curves(title, choices, "accuracy (%)", 0.5),

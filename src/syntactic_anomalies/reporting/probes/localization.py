@@ -17,7 +17,7 @@ from syntactic_anomalies.reporting.elements import (
     number,
 )
 from syntactic_anomalies.reporting.phrases import listing, percent
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, name_among
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import (
     LayerChoice,
     by_layer,
@@ -48,7 +48,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         f"{_EXAMPLES} of each outcome are shown for a task, whatever their share.",
     )
     for encoder in (e for e in encoders if e.is_main):
-        found, label = encoder.words, name_among(encoder, encoders)
+        found, label = encoder.words, encoder.model
         if found.layers:
             part, choices = section.part(label), _layer_choices(found, encoder)
             part.findings += [*_findings(label, found, encoder), *_on_layers(label, choices)]

@@ -15,7 +15,7 @@ from syntactic_anomalies.reporting.elements import (
     number,
 )
 from syntactic_anomalies.reporting.phrases import percent, value_range
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, by_model
 from syntactic_anomalies.results.measurements import distinct, matching, pick, select
 
 _RATE = "false_positive_rate"
@@ -44,7 +44,7 @@ def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
             m for metric in _OVERLAPS for m in encoder.select("false_positives", metric=metric)
         ]
         if encoder.detects_most:
-            section.part(encoder.label).findings += _findings(encoder.label, measurements, shared)
+            section.part(encoder.model).findings += _findings(encoder.label, measurements, shared)
         if shared:
             overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])
     if rows:
@@ -87,14 +87,13 @@ def sentence_section(encoders: Sequence[EncoderResults]) -> Section:
         "and those that are not clearly above chance are left out.",
     )
     header = ["kind", "probe", "flagged by", "probability", "normal", "perturbed"]
-    for main in (encoder for encoder in encoders if encoder.is_main):
+    for layers in by_model(encoders):
         # Thousands of sentences for every layer would bury the page.
-        layers = (e for e in encoders if e.run is main.run and e.name == main.name)
         encoder = max(layers, key=lambda e: len(e.detected))
         if rows := [*_misses(encoder), *_false_positives(encoder)]:
             title = f"False positives and misses: {encoder.label}"
             table = ResultTable(title, header, rows, searchable=True, filters=header[:3])
-            section.part(encoder.label).elements.append(table)
+            section.part(encoder.model).elements.append(table)
     return section
 
 

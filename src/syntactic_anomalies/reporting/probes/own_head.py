@@ -27,7 +27,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             probe = encoder.pick("detection", m["test"], metric="pair_accuracy")
             cells = [number(probe), number(encoder.head(m["test"])), number(m, "points")]
             rows.append([encoder.label, m["test"], *cells, *map(number, alone)])
-        part = section.part(encoder.label)
+        part = section.part(encoder.model)
         part.findings.append(
             f"Against its own head, the pair accuracy of the probes on {encoder.label} is "
             f"{changes(differences)}. Only the probe is right on {value_range(only[0])} of the "

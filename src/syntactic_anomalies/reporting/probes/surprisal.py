@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import listing, percent
+from syntactic_anomalies.reporting.phrases import MOST_NAMED, listing, percent
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
@@ -65,7 +65,13 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
         section.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
     header = ["task", "subset", "sentences", *columns]
     section.elements.append(
-        ResultTable(f"Accuracy by surprisal under {model} (%)", header, rows, filters=header[:2])
+        ResultTable(
+            f"Accuracy by surprisal under {model} (%)",
+            header,
+            rows,
+            filters=header[:2],
+            folded=len(encoders) > MOST_NAMED,
+        )
     )
 
     for encoder in encoders:

@@ -33,7 +33,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         header = ["tested on", "pairs", *(f"{source} probe" for source in sources)]
         header += ["the model's own preference"] * any(heads)
         title = f"Accuracy on other test sets: {encoder.label} (%)"
-        part = section.part(encoder.label)
+        part = section.part(encoder.model)
         part.elements.append(ResultTable(title, header, rows))
         found = distinct(filter(is_above, measurements), "test")
         outcome = (

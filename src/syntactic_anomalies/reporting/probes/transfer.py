@@ -28,7 +28,7 @@ def single_section(encoders: Sequence[EncoderResults]) -> Section:
         grid = {s: [encoder.pick("transfer", task, train=s) for task in tasks] for s in sizes}
         title = f"Transfer: {encoder.label}"
         axes = ("trained on", "tested on")
-        part = section.part(encoder.label)
+        part = section.part(encoder.model)
         part.elements.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
         rows: list[list[Cell]] = [[s, sizes[s], *map(number, row)] for s, row in grid.items()]
         header = ["trained on", "rows", *tasks]
@@ -73,7 +73,7 @@ def joint_section(encoders: Sequence[EncoderResults]) -> Section:
             joint = number(encoder.pick("joint_transfer", m["test"], train=m["train"]))
             mix = m["train"].replace("+", " + ")
             rows.append([encoder.label, m["test"], mix, joint, m["versus"], number(m, "points")])
-        part = section.part(encoder.label)
+        part = section.part(encoder.model)
         for internal, kind in ((True, "the other anomalies"), (False, "the SentEval sources")):
             found = [m for m in differences if (m["versus"] in encoder.tasks) == internal]
             if found and encoder.detects_most:
