@@ -13,7 +13,7 @@ MINICONS := .venv/minicons
 BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
-.PHONY: demo test test-all lint bench bench-gpu results
+.PHONY: demo test test-all lint bench bench-gpu results picture
 
 demo: $(INSTALLED)
 	$(CLI) setup --no-wordnet
@@ -62,6 +62,14 @@ results: $(INSTALLED)
 		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE)) \
 		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL)) \
 		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS))
+
+# Rewrites the README's picture of a report. It needs Chromium.
+picture: $(INSTALLED)
+	$(CLI) setup --no-wordnet
+	$(CLI) build --max-pairs 800 --out build/picture/data
+	$(CLI) probe --data build/picture/data --encoder distilbert/distilbert-base-uncased \
+		--encoder bow --probe logreg --controls --out build/picture/results
+	$(BIN)/python benchmarks/picture.py build/picture/results/report.html docs/report.png
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'

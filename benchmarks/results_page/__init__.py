@@ -40,6 +40,7 @@ def rewrite():
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
     for plot in pictures.drawn():
-        (FIGURES / f"{plot.title}.svg").write_bytes(
-            drawn(plot, "svg", task_colours(PAPER_ANOMALIES))
-        )
+        svg = drawn(plot, "svg", task_colours(PAPER_ANOMALIES))
+        # A paper's column is too small on a screen.
+        svg = re.sub(rb'width="[\d.]+pt" height="[\d.]+pt"', b'width="480"', svg, count=1)
+        (FIGURES / f"{plot.title}.svg").write_bytes(svg)

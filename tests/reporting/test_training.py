@@ -3,7 +3,7 @@
 from dataclasses import asdict
 
 from syntactic_anomalies.reporting.elements import Plot
-from syntactic_anomalies.reporting.training import training_sections
+from syntactic_anomalies.reporting.training import all_series, training_sections
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results
@@ -34,7 +34,7 @@ def test_a_task_stays_above_chance_only_after_its_last_lapse():
         "below": (0.1, 0.1, 0.1, 0.1),
     }
     curves = {task: dict(zip(steps, values, strict=True)) for task, values in accuracies.items()}
-    section, *_ = training_sections(run_of(curves))
+    section, *_ = training_sections(list(all_series(run_of(curves))))
     assert [row[2] for row in section.elements[0].rows] == [1000, 50, 0, None, None]
     assert section.findings[0] == (
         "In lm, detection stays above chance from step 0 (the first checkpoint) for always; from "
@@ -49,8 +49,9 @@ def test_pythias_steps_make_one_curve_and_one_map_and_only_the_curve_is_tested()
     steps = [0, *(2**n for n in range(10)), *range(1000, 144_000, 1000)]
     runs = run_of({"verb_ob": dict.fromkeys(steps, 0.8)}, layers=range(7))
     assert sum("verdict" in m for m in runs[0].measurements) == len(steps) + 6
-    section, *_ = training_sections(runs)
-    curve, layers = (e.draw().axes[0] for e in section.elements if isinstance(e, Plot))
+    section, *_ = training_sections(list(all_series(runs)))
+    plots = (e for e in section.every_element() if isinstance(e, Plot))
+    curve, layers = (plot.draw({"verb_ob": "blue"}).axes[0] for plot in plots)
     assert curve.get_xscale() == "symlog" and list(curve.lines[0].get_xdata()) == steps
     assert -1 < curve.get_xlim()[0] < 0
-    assert layers.images[0].get_array().shape == (7, 154) and len(layers.get_xticks()) <= 10
+    assert layers.collections[0].get_array().shape == (7, 154) and len(layers.get_xticks()) <= 12

@@ -11,7 +11,8 @@ from scipy import stats
 from support import ROOT
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.reporting.writing import sections_of
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.reporting.writing import detail_sections
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.log import ResultLog
@@ -65,7 +66,9 @@ def findings(run, monkeypatch):
     monkeypatch.setattr(
         "syntactic_anomalies.reporting.probes.mistakes._false_positives", lambda _: []
     )
-    return " ".join(text for section in sections_of(judged([run])) for text in section.findings)
+    found = judged([run])
+    sections = detail_sections(Studies.of(found.runs), found)
+    return " ".join(text for section in sections for text in section.findings)
 
 
 def half_right(extra):

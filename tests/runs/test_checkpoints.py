@@ -167,7 +167,7 @@ def test_only_the_last_checkpoint_is_set_against_other_encoders(run, dataset, cl
     options += ["--analysis", "comparison", "--preference", "--encoder", "bow"]
     code, printed, error = cli("probe", "--checkpoints", "<i>$a$=run", *options)
     assert code == 0, error
-    assert "When detection rises above chance" in printed and "checkpoint-200" not in printed
+    assert "checkpoint-1000" in printed and "checkpoint-200" not in printed
     compared = result_rows("results", analysis="comparison")
     assert {(row["encoder"], row["versus"]) for row in compared} == {
         ("bow", "<i>$a$/checkpoint-1000")

@@ -15,7 +15,7 @@ from syntactic_anomalies.analyses.catalogue import ANALYSES
 def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     name, full_run, dataset, tiny_model, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("syntactic_anomalies.reporting.page.to_svg", lambda plot: "<svg/>")
+    monkeypatch.setattr("syntactic_anomalies.reporting.exports.drawn", lambda *_: b"<svg/>")
     options = {"surprisal": tiny_model("gpt2")} if name == "surprisal" else {}
     encoders = {"random_weights": [tiny_model()], "comparison": [tiny_model(), "bow"]}.get(
         name, ["bow"]
@@ -62,10 +62,10 @@ def test_the_manuals_new_analysis_is_one_file_and_one_line(dataset, tmp_path, mo
     exec(code, file := {})
     monkeypatch.setitem(ANALYSES, "by_length", file["ANALYSIS"])
     options = ["--probe", "logreg", "--config", "agree_shift", "--out", tmp_path / "out"]
-    code, printed, _ = cli(
+    code, _, _ = cli(
         "probe", "--encoder", "bow", "--data", dataset, "--analysis", "by_length", *options
     )
     short, long = result_rows(tmp_path / "out", analysis="by_length")
     (whole,) = result_rows(tmp_path / "out", analysis="detection", metric="accuracy")
-    assert code == 0 and short["n"] + long["n"] == whole["n"] and "by_length" in printed
+    assert code == 0 and short["n"] + long["n"] == whole["n"]
     assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")

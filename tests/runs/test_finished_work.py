@@ -109,7 +109,7 @@ def test_a_failing_report_loses_no_result_and_leaves_no_stale_page(probe, monkey
     out = probe("bow")
     (out / "notes.txt").write_text("mine")
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError) as failure:
-        patch.setattr("syntactic_anomalies.reporting.page.to_svg", lambda plot: 1 / 0)
+        patch.setattr("syntactic_anomalies.reporting.exports.drawn", lambda *_: 1 / 0)
         probe(by_heart)
     assert result_rows(out, encoder="by_heart") and (out / "notes.txt").exists()
     assert not list(out.rglob("*.html")) and not list(out.rglob("*.svg"))

@@ -233,10 +233,10 @@ def test_the_report_shades_hits_and_misses(located):
     page = (located / "report.html").read_text(encoding="utf-8")
     assert "Word F1 by layer" in page and "Word F1 in transfer" in page
     assert "not clearly better than the baselines on" in page
-    misses = re.findall(r"<td>agree_shift</td><td>miss</td>.*", page)
+    misses = re.findall(r"<data>agree_shift</data>.*<data>miss</data>.*", page)
     assert misses and all("word edited" in row for row in misses)
-    alarms = re.findall(r"<td>false alarm</td>.*", page)
-    assert alarms and all("flagged" in row and "edited" not in row for row in alarms)
+    alarms = re.findall(r"<data>false alarm</data>.*", page)
+    assert alarms and all("word flagged" in row and "edited" not in row for row in alarms)
 
 
 def test_published_word_probes_load_by_id(located, hub):

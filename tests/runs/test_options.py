@@ -56,7 +56,7 @@ def test_encode_warns_of_them():
 
 def reported_command(folder):
     page = (folder / "report.html").read_text(encoding="utf-8")
-    found = re.search(r"To repeat this run.*?<pre>(.*?)</pre>", page, re.S)
+    found = re.search(r'<pre class="run">(.*?)</pre>', page, re.S)
     return found and shlex.split(html.unescape(found[1]))
 
 

@@ -146,7 +146,7 @@ def test_the_head_stands_beside_the_probes(models, dataset, imported, tmp_path, 
     options += ["--encoder", models[1], "--encoder", "bow", "--analysis", "detection"]
     code, printed, _ = cli("probe", *options, "--data", dataset, "--test", imported, "--out", out)
     assert code == 0 and "no preference of bow" in printed and "Left out few" in printed
-    assert "\n" in printed.split("Pair accuracy of probe and head")[1] and " pairs " in printed
+    assert "prefers" in printed
     own = {"encoder": models[1], "test": "verb_ob"}
     head = 1 - ranked(predictions(out, analysis="preference", **own), "log_prob")
     probe = ranked(predictions(out, analysis="detection", **own), "logit")

@@ -11,6 +11,7 @@ from support import ROOT
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.reporting import plots
+from syntactic_anomalies.reporting.exports import drawn
 
 STORED = ROOT / "tests/formats"
 NAME = "red\x1b[31m\x07\x9b"
@@ -36,11 +37,11 @@ def test_control_characters_reach_neither_the_terminal_nor_a_report(tmp_path, cl
 def test_every_kind_of_plot_is_valid_xml_whatever_its_names():
     series = {NAME: [{"value": 0.7, "ci_low": 0.6, "ci_high": 0.8}]}
     for plot in (
-        plots.bars("", [NAME], series, axis=""),
+        *plots.bars("", [NAME], series, axis=""),
         plots.heat_map("", series, [NAME], axes_titles=("", ""), floor=0.5),
-        plots.curves("", [0], series, step_axis=""),
+        *plots.curves("", [0], series, step_axis=""),
     ):
-        assert ElementTree.fromstring(plots.to_svg(plot)).tag.endswith("svg")
+        assert ElementTree.fromstring(drawn(plot, "svg", {})).tag.endswith("svg")
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")

@@ -14,6 +14,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.label_logits import LabelLogits
 from syntactic_anomalies.models.model import Model
 from syntactic_anomalies.reporting.stress import stress_sections
+from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.scoring.nli import LABELS
 
@@ -77,7 +78,7 @@ def test_the_report_marks_the_edit_and_shows_the_published_models(fooled):
 
 def test_two_runs_of_one_model_stay_apart_in_a_report(fooled, tmp_path):
     runs = [read_results(shutil.copytree(fooled, tmp_path / name)) for name in "ab"]
-    table = stress_sections(runs)[0].elements[-1]
+    table = stress_sections(StressResults.of(runs))[0].elements[-1]
     assert table.header[1:3] == ["fooled_by_negation (a)", "fooled_by_negation (b)"]
 
 

@@ -47,7 +47,7 @@ def writing_output() -> Iterator[None]:
 
 
 def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in header:
         table.add_column(Text(printable(name)), overflow="fold")
     for row in rows:

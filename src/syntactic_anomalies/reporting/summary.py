@@ -38,13 +38,13 @@ def _detection(studies: Studies) -> Iterator[_Row]:
                 yield {
                     "task": task,
                     "model": encoder.label,
-                    "sentences": m["n"],
+                    "rows": m["n"],
                     "accuracy": number(m | {"pair_accuracy": None}),
                     "detected": _outcome(m),
-                    "from step": series.onset(series.detection[task]) if series else None,
-                    "pair accuracy": number(m["pair_accuracy"]),
-                    "preference": number(encoder.head(task)),
-                    "word F1": number(words),
+                    "from\nstep": series.onset(series.detection[task]) if series else None,
+                    "pair\naccuracy": _brief(m["pair_accuracy"]),
+                    "prefers\nnormal": _brief(encoder.head(task)),
+                    "word F1\n(layer)": f"{_brief(words)} ({words['layer']})" if words else None,
                 }
 
 
@@ -76,9 +76,15 @@ def _stress(studies: Studies) -> Iterator[_Row]:
                 "model": m["encoder"],
                 "rows": m["n"],
                 "accuracy": number(m),
-                "drop": number(drop, "points"),
+                "drop": _brief(drop, "points"),
                 "hurt": _outcome(drop),
             }
+
+
+def _brief(measurement: Measurement | None, style: str = "percent") -> str | None:
+    """Only a row's main figure has its interval, so that the table fits a terminal."""
+    shown = number(measurement, style)
+    return shown.text if shown else None
 
 
 def _outcome(measurement: Measurement | None) -> str | None:

@@ -1,0 +1,204 @@
+"""What a reader is told first, on the page and in the terminal."""
+
+import html
+import re
+import shlex
+import shutil
+
+import pytest
+from report_support import figure, made_up_run, table
+from stress_support import fooled_by_negation
+from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
+
+import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
+from syntactic_anomalies.cli.console import show_results
+from syntactic_anomalies.reporting.colours import task_colours
+from syntactic_anomalies.reporting.probes import layers
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.results.storage import read_results
+from syntactic_anomalies.stress.evaluate.slices import SLICES
+from syntactic_anomalies.stress.generate.catalogue import TESTS
+
+STORED = ROOT / "tests/formats"
+
+
+@pytest.fixture
+def reported(tmp_path, monkeypatch):
+    """Gives the rows of a table by their first cell, from a report that draws no plots."""
+    monkeypatch.setattr("syntactic_anomalies.reporting.exports.drawn", lambda *_: b"<svg/>")
+
+    def rows(runs, name="a-verdict-for-each-anomaly"):
+        sa.report(runs, out=tmp_path)
+        return {next(iter(row.values())): row for row in table(tmp_path / "report_files", name)}
+
+    return rows
+
+
+def test_each_anomaly_is_explained_with_a_pair_from_its_test_split(full_run, dataset):
+    rows = table(full_run / "report_files", "the-anomalies-with-the-edit-marked")
+    assert [row["task"] for row in rows] == list(PAPER_ANOMALIES)
+    for row in rows:
+        test = [each["sentence"] for each in stored_rows(dataset)[row["task"], "test"]]
+        assert (row["normal"], row["perturbed"]) in zip(test[::2], test[1::2], strict=True)
+        assert row["what is broken"] == ANOMALIES[row["task"]].description
+    page = (full_run / "report.html").read_text(encoding="utf-8")
+    assert "bag of words" in re.search(r">[^<]*\bbow\b.*", page)[0]
+
+
+def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
+    figures = [
+        *(
+            figure(value, "lab/big", task)
+            for task, value in {"a": 0.9, "b": 0.52, "c": 0.7}.items()
+        ),
+        *(figure(value, "bow", task) for task, value in {"a": 0.5, "b": 0.5, "c": 0.6}.items()),
+        figure(0.3, "lab/big", "a", "false_positives", metric="false_positive_rate"),
+        figure(0.52, "lab/big", "a", "random_weights"),
+        figure(0.65, "lab/big", "c", "random_weights"),
+        figure(0.51, None, "a", "surface_baseline"),
+        figure(0.72, None, "c", "surface_baseline"),
+        figure(0.51, "lab/big", "c", "surprisal", subset="matched"),
+        permuted := figure(0.7, "lab/big", "b", "permuted_labels"),
+        permuted | {"metric": "p_value", "versus": "chance", "value": 1e-6, "ci_low": None},
+    ]
+    run = made_up_run(tmp_path / "run", figures)
+    a, b, c = reported(run).values()
+    assert a["verdict"].splitlines() == [
+        "Detected by big (90.0%). False alarms on normal sentences: 30.0%.",
+        "Not clearly detected by bow (50.0%).",
+    ]
+    assert (a["sample"], a["warnings from the controls"]) == ("400 test sentences", "None.")
+    assert b["verdict"] == "Not clearly detected by big (52.0%) and bow (50.0%)."
+    assert "big gets 70.0% and not 50%, so distrust the run" in b["warnings from the controls"]
+    warnings = c["warnings from the controls"].splitlines()
+    assert warnings == [
+        "With random, untrained weights, accuracy is still 65.0%.",
+        "Length, punctuation and word positions alone give 72.0%. That is at least as high as big "
+        "(70.0%).",
+        "The words alone, in no order, give 60.0%.",
+        "Among sentences that are equally improbable, it is no longer clearly detected by big "
+        "(51.0%).",
+    ]
+    show_results(run)
+    printed = capsys.readouterr().out
+    assert all(f"Warning on c: {warning}" in printed for warning in warnings)
+
+
+def test_a_verdict_counts_encoders_and_keeps_their_owners_where_needed(reported, tmp_path):
+    names = ["one/bert", "other/bert", *(f"lab/model{n}" for n in range(10))]
+    figures = [figure(0.5 + 0.04 * n, name, "a") for n, name in enumerate(names)]
+    figures += [m | {"layer": 2, "analysis": a} for m in figures for a in ("detection", "transfer")]
+    (row,) = reported(made_up_run(tmp_path / "run", figures)).values()
+    assert row["verdict"].splitlines() == [
+        "Detected by 10 models, from lab/model9 (layer 4, 94.0%) down to lab/model0 (layer 4, "
+        "58.0%).",
+        "Not clearly detected by other/bert (layer 4, 54.0%) and one/bert (layer 4, 50.0%).",
+    ]
+    assert row["warnings from the controls"].startswith("Not checked against random weights")
+
+
+def test_prose_plot_and_table_agree_on_a_tie_between_layers(reported, tmp_path):
+    curves = {
+        "accuracy": (0.5, 0.7, 0.821, 0.85, 0.52),
+        "validation_accuracy": (0.5, 0.7, 0.84, 0.84, 0.5),
+    }
+    figures = [
+        figure(value, "bert", "mod_noun", layer=layer, metric=metric)
+        for metric, curve in curves.items()
+        for layer, value in enumerate(curve)
+    ]
+    best = {"bert": {"best_view": {"layer": 2, "pooling": "mean"}}}
+    run = made_up_run(tmp_path / "run", figures, models=best)
+    (part,) = layers.section(Studies.of(judged([read_results(run)]).runs).encoders).parts
+    assert part.findings == [
+        "In bert, mean pooling, validation chooses layer 2 for mod_noun (82.1%). There is a tie on "
+        "validation, and the earliest is taken: layers 2 and 3 for mod_noun. The test curve peaks "
+        "elsewhere: at layer 3 for mod_noun (85.0%)."
+    ]
+    lines = part.elements[0].draw({}).axes[0].lines
+    drawn = {line.get_linestyle(): line.get_xydata().tolist() for line in lines}
+    assert [value for _, value in drawn["--"]] == pytest.approx([50, 70, 84, 84, 50])
+    assert drawn["None"] == [[2, pytest.approx(82.1)]]
+    (row,) = reported(run, "chosen-layers*").values()
+    assert (row["chosen layer"], row["test"], row["layers that tie with it"]) == ("2", "0.821", "3")
+    assert reported(run, "the-models")["bert"]["what it is"].endswith(
+        "at layer 2, because it has the best validation accuracy over all the tasks, as the "
+        "earliest in a tie with layer 3."
+    )
+    assert "detected by bert (layer 2, 82.1%)" in reported(run)["mod_noun"]["verdict"]
+
+
+def test_a_colour_is_never_shared_and_an_anomaly_keeps_its_own():
+    usual = task_colours(PAPER_ANOMALIES)
+    for others in range(12):
+        colours = task_colours([*(f"task{n}" for n in range(others)), "agree_shift", "verb_ob"])
+        assert len(set(colours.values())) == len(colours) == (others + 2 if others < 6 else 2)
+        assert colours["verb_ob"] == usual["verb_ob"]
+
+
+def test_the_stress_page_explains_each_test_and_keeps_slices_apart(reported, tmp_path, capsys):
+    data = sa.stress.build(config=["negation", "length_mismatch"], out=tmp_path / "data")
+    run = sa.stress.run(fooled_by_negation, data=data, out=tmp_path / "run")
+    examples = reported(run, "the-stress-tests-with-the-edit-marked")
+    assert all(row["what it is"] == TESTS[test].description for test, row in examples.items())
+    _, _, before, after = examples["negation"].values()
+    assert after.startswith(before[:-1]) and "and false is not true" in after
+    verdicts = reported(run, "a-verdict-for-each-stress-test")
+    assert list(verdicts) == list(examples)
+    assert "hurts fooled_by_negation (down 66.7 points, to 33.3%)" in verdicts["negation"]["verdict"]
+    assert "does not clearly affect" in verdicts["length_mismatch"]["verdict"]
+    slices = reported(run, "error-rate-by-slice")
+    assert slices and set(slices) <= {rule.label for rule in SLICES.values()}
+    assert not {name.replace(" ", "_") for name in slices} & set(TESTS)
+    show_results(run)
+    assert capsys.readouterr().out.count("───\n") == 1
+
+
+def test_the_note_on_too_few_rows_does_not_cover_the_published_figures(reported, tmp_path):
+    stored = STORED / "stress-results-1"
+    rows = reported(stored, "accuracy-beside-naik-et-al-2018")
+    (ours,) = result_rows(stored, test="original", metric="accuracy")
+    assert rows["<lambda>"]["original ci_low"] == str(ours["ci_low"])
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Any figure" in manifest(stored)["notes"][0] and "Any figure" not in page
+    assert "marked “too few” rests on fewer than 10 premises" in page and "[too few]" in page
+    assert "too few" not in page.partition("Nie &amp; Bansal</td>")[2].partition("</table>")[0]
+    assert "<h2>Detection</h2>" not in page
+
+
+def test_the_terminal_has_one_table_with_the_saved_figures(full_run, capsys):
+    show_results(full_run)
+    printed = capsys.readouterr().out
+    assert printed.count("───\n") == 1 and "demo data" in printed
+    for m in result_rows(
+        full_run, analysis="detection", metric="accuracy", encoder="bow", seed=None
+    ):
+        shown = f"{100 * m['value']:.1f} [{100 * m['ci_low']:.1f}, {100 * m['ci_high']:.1f}]"
+        assert re.search(rf"{m['test']} +bow +{m['n']} +{re.escape(shown)}", printed)
+
+
+def test_the_commands_on_the_page_build_the_same_data(tmp_path, monkeypatch, cli, reported):
+    monkeypatch.chdir(tmp_path)
+    lines = ["A title", "id,my text", *(f'{n},"{s}"' for n, s in enumerate(SENTENCES[:330]))]
+    (tmp_path / "-my corpus.csv").write_text("\n".join(lines), encoding="utf-16")
+    halves = (f"{text}\t{text[::-1]}" for text in SENTENCES[-20:])
+    (tmp_path / "pairs.tsv").write_text("\n".join(["yes\tno", *halves]), encoding="utf-8")
+    reading = {"column": "my text", "encoding": "utf-16", "skip_lines": 1}
+    options = {"anomaly": "agree_shift", "split_sizes": [0.6, 0.2, 0.2], "seed": 3, "max_edits": 1}
+    sa.build("-my corpus.csv", out="built", **reading, **options)
+    sa.import_pairs("pairs.tsv", good="yes", bad="no", out="imported")
+    sa.stress.build(config="negation", tautology="red is not green", max_rows=30, out="stressed")
+    runs = [
+        sa.probe("bow", data="built", test="imported", probe="logreg", analysis="test_set"),
+        sa.stress.run(fooled_by_negation, data="stressed"),
+    ]
+    assert list(reported(runs)) == ["agree_shift", "pairs"]
+    before = {name: stored_rows(name) for name in ("built", "imported", "stressed")}
+    for name in before:
+        shutil.rmtree(name)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    for command in re.findall(r'<pre class="build">(.*?)</pre>', page):
+        assert cli(*shlex.split(html.unescape(command))[1:])[0] == 0
+    assert {name: stored_rows(name) for name in before} == before
