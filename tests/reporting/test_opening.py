@@ -147,7 +147,9 @@ def test_the_stress_page_explains_each_test_and_keeps_slices_apart(reported, tmp
     assert after.startswith(before[:-1]) and "and false is not true" in after
     verdicts = reported(run, "a-verdict-for-each-stress-test")
     assert list(verdicts) == list(examples)
-    assert "hurts fooled_by_negation (down 66.7 points, to 33.3%)" in verdicts["negation"]["verdict"]
+    assert (
+        "hurts fooled_by_negation (down 66.7 points, to 33.3%)" in verdicts["negation"]["verdict"]
+    )
     assert "does not clearly affect" in verdicts["length_mismatch"]["verdict"]
     slices = reported(run, "error-rate-by-slice")
     assert slices and set(slices) <= {rule.label for rule in SLICES.values()}

@@ -31,12 +31,19 @@ _READING = (
     "this page. Further down, brackets, whiskers and bands are 95% intervals, and a dash stands "
     "where there is no figure."
 )
+_CONTROLS = (
+    "A percentage after an encoder is its probe's accuracy. The controls ask whether something "
+    "simpler than a trained encoder would have done as well. "
+)
 # Earlier releases stored this note, which was untrue of the published figures on the same page.
 _OLD_NOTE = re.compile(r"Any figure shown without an interval (rests on .*?)\.")
 
 
 def opening_sections(studies: Studies) -> list[Section]:
-    done, found = Section("What was done", ""), Section("What was found", _READING)
+    done, found = (
+        Section("What was done", ""),
+        Section("What was found", _CONTROLS * bool(studies.encoders) + _READING),
+    )
     if studies.tasks:
         done.method = _PAIRS + _PROBES * bool(studies.encoders)
         done.method += _PREFERENCE * bool(studies.language_models) + "\n"

@@ -42,10 +42,14 @@ def control_warnings(studies: Studies, task: str) -> Iterator[str]:
         },
     }
     for start, control in controls.items():
-        if clear := {label: m for label, m in control.items() if is_above(m)}:
-            behind = {n: accuracy[n] for n in clear if accuracy[n]["value"] <= clear[n]["value"]}
+        behind = {
+            label: accuracy[label]
+            for label, m in control.items()
+            if is_above(accuracy[label]) and accuracy[label]["value"] <= m["value"]
+        }
+        if found := [m for label, m in control.items() if is_above(m) or label in behind]:
             remark = f" That is at least as high as {with_figures(behind)}." if behind else ""
-            yield f"{start} {value_range(clear.values())}.{remark}"
+            yield f"{start} {value_range(found)}.{remark}"
 
     matched = measured("surprisal", (n for n in others if is_above(accuracy[n])), subset="matched")
     if lost := {label: m for label, m in matched.items() if not is_above(m)}:
