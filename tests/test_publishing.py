@@ -300,3 +300,12 @@ def test_a_busy_hub_does_not_turn_a_sentence_transformer_into_a_plain_model(hub,
     vectors = sa.encode(SENTENCES[:1], "lab/bert", cache=False)
     hub.faults["modules.json"] = (429, "TooManyRequests")  # Now it is known to have none.
     assert (sa.encode(SENTENCES[:1], "lab/bert", cache=False) == vectors).all()
+
+
+def test_a_dataset_goes_up_without_the_paths_that_built_it(hub, tmp_path):
+    (tmp_path / "pairs.csv").write_text("sentence_good,sentence_bad\nIt rains.,It rain.\n")
+    folder = sa.import_pairs(tmp_path / "pairs.csv", out=tmp_path / "pairs")
+    assert str(tmp_path / "pairs.csv") in manifest(folder, "build.json")["command"]
+    sa.publish(folder, "lab/pairs")
+    files = hub.repositories["dataset", "lab/pairs"].files
+    assert "build.json" in files and not any(bytes(tmp_path) in each for each in files.values())

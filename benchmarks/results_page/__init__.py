@@ -11,7 +11,7 @@ from results_page import (
     word_tables,
 )
 from results_page.figures import FIGURES
-from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.reporting.colours import task_colours
 from syntactic_anomalies.reporting.exports import drawn
 
@@ -40,7 +40,7 @@ def rewrite():
     for page in PAGES:
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
     for plot in pictures.drawn():
-        svg = drawn(plot, "svg", task_colours(PAPER_ANOMALIES))
+        svg = drawn(plot, "svg", task_colours(list(ANOMALIES)))
         # A paper's column is too small on a screen.
         svg = re.sub(rb'width="[\d.]+pt" height="[\d.]+pt"', b'width="480"', svg, count=1)
         (FIGURES / f"{plot.title}.svg").write_bytes(svg)

@@ -1,7 +1,7 @@
 """What a report is made of. The page, its files and the terminal all show these."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -74,6 +74,11 @@ class ResultTable:
     """The columns by whose values the page can filter it."""
     folded: bool = False
     """Closed on the page at first, because a plot shows the same."""
+
+    def without_empty_columns(self) -> "ResultTable":
+        kept = [n for n in range(len(self.header)) if any(row[n] is not None for row in self.rows)]
+        rows = [[row[n] for n in kept] for row in self.rows]
+        return replace(self, header=[self.header[n] for n in kept], rows=rows)
 
 
 @dataclass(frozen=True)

@@ -127,4 +127,4 @@ def _column(name: str, cells: Sequence[Cell]) -> tuple[str, float]:
 
 
 def _values(cell: Cell) -> tuple[str, ...]:
-    return cell if cell and isinstance(cell, tuple) else (cell_text(cell),)
+    return cell if isinstance(cell, tuple) else () if cell is None else (cell_text(cell),)

@@ -95,11 +95,12 @@ def _outcome(measurement: Measurement | None) -> str | None:
 
 def _table(title: str, rows: Sequence[_Row]) -> ResultTable:
     """Without its empty columns. A lone model is named in the title."""
-    header = [name for name in rows[0] if any(row[name] is not None for row in rows)]
+    header = list(rows[0])
     models = {str(row["model"]) for row in rows}
     short = shortener(models)
     if len(models) == 1:
         header.remove("model")
         title += f": {rows[0]['model']}"
     named = (row | {"model": short(str(row["model"]))} for row in rows)
-    return ResultTable(title, header, [[row[name] for name in header] for row in named])
+    cells = [[row[name] for name in header] for row in named]
+    return ResultTable(title, header, cells).without_empty_columns()

@@ -40,7 +40,9 @@ def table(results: StressResults) -> ResultTable:
         for test in results.tests
     ]
     header = ["test", "what it is", "before, or premise", "after, or hypothesis"]
-    return ResultTable("The stress tests, with the edit marked", header, cells)
+    return ResultTable(
+        "The stress tests, with the edit marked", header, cells
+    ).without_empty_columns()
 
 
 def _example(rows: Sequence[Prediction]) -> Sequence[Cell]:
@@ -82,9 +84,7 @@ def verdict_table(results: StressResults) -> ResultTable:
             [test, "\n".join(lines), sample, "\n".join(_warnings(accuracy, invalid)) or None]
         )
     header = ["test", "verdict", "sample", "warnings"]
-    if not any(row[-1] for row in rows):
-        header, rows = header[:-1], [row[:-1] for row in rows]
-    return ResultTable("A verdict for each stress test", header, rows)
+    return ResultTable("A verdict for each stress test", header, rows).without_empty_columns()
 
 
 def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> Iterator[str]:

@@ -24,7 +24,7 @@ def table(studies: Studies) -> ResultTable:
         example = _example(pairs) if pairs else [None, None]
         rows.append([task, _description(task, run, pairs), *example])
     header = ["task", "what is broken", "normal", "perturbed"]
-    return ResultTable("The anomalies, with the edit marked", header, rows)
+    return ResultTable("The anomalies, with the edit marked", header, rows).without_empty_columns()
 
 
 def _test_pairs(run: Results, task: str) -> Pairs | None:
@@ -39,7 +39,7 @@ def _test_pairs(run: Results, task: str) -> Pairs | None:
     return None
 
 
-def _description(task: str, run: Results, pairs: Pairs | None) -> str:
+def _description(task: str, run: Results, pairs: Pairs | None) -> str | None:
     datasets = [run.manifest["dataset"], *run.manifest.get("test_datasets", [])]
     name = task.rpartition("/")[2]  # A test set may be called DATASET/CONFIG.
     described = (about.get("descriptions", {}).get(name) for about in datasets)
@@ -49,7 +49,7 @@ def _description(task: str, run: Results, pairs: Pairs | None) -> str:
         return ANOMALIES[task].description
     if pairs and not len(pairs.halves[0]):
         return "Sentences that came labelled as normal or not. They are not in pairs."
-    return "The data does not describe these pairs."
+    return None
 
 
 def _example(pairs: Pairs) -> Sequence[Cell]:

@@ -26,9 +26,7 @@ def table(studies: Studies) -> ResultTable:
             *_training(studies, task),
         ]
         rows.append([task, "\n".join(lines), _sample(studies, task), _warnings(studies, task)])
-    if not studies.encoders:
-        header, rows = header[:-1], [row[:-1] for row in rows]
-    return ResultTable("A verdict for each anomaly", header, rows)
+    return ResultTable("A verdict for each anomaly", header, rows).without_empty_columns()
 
 
 def sorted_by_verdict(models: _Models) -> tuple[_Models, _Models, _Models]:

@@ -107,7 +107,10 @@ def _false_positives(encoder: EncoderResults) -> Iterator[list[Cell]]:
         if row["probability"] > 0.5 and row["train"] in encoder.detected:
             flags[row["sentence"]][row["train"]] = row["probability"]
     for sentence, probes in sorted(flags.items(), key=lambda item: (-len(item[1]), item[0])):
-        count, highest = "several" if len(probes) > 1 else "one", _probability(max(probes.values()))
+        count, highest = (
+            "several probes" if len(probes) > 1 else "one probe",
+            _probability(max(probes.values())),
+        )
         yield ["false positive", tuple(probes), count, highest, Marked(sentence), None]
 
 
@@ -122,4 +125,4 @@ def _misses(encoder: EncoderResults) -> Iterator[list[Cell]]:
                 halves: Sequence[Cell] = [None, Marked(pairs.sentences[row])]
                 if row in originals:
                     halves = marked_pair(pairs, originals[row], row)
-                yield ["miss", task, (), _probability(probability), *halves]
+                yield ["miss", task, None, _probability(probability), *halves]
