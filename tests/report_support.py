@@ -39,6 +39,8 @@ def made_up_run(out, figures, sentences=("It rains.", "It rain."), models=None, 
         for m in probes
         for row, sentence in enumerate(sentences)
     ]
+    # A model that is named as on the Hub is taken to be from there.
+    encoders = {n: about | {"revision": "0" * ("/" in n)} for n, about in encoders.items()}
     layers = "all" if len({m["layer"] for m in probes}) > 1 else "last"
     manifest = {
         "command": None,

@@ -7,16 +7,18 @@ import shutil
 
 import pytest
 from report_support import figure, made_up_run, table
-from stress_support import fooled_by_negation
+from stress_support import fooled_by_negation, write_jsonl
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.cli.console import show_results
 from syntactic_anomalies.reporting.colours import task_colours
+from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.probes import layers
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 from syntactic_anomalies.stress.generate.catalogue import TESTS
@@ -54,6 +56,7 @@ def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
             for task, value in {"a": 0.9, "b": 0.52, "c": 0.7}.items()
         ),
         *(figure(value, "bow", task) for task, value in {"a": 0.5, "b": 0.5, "c": 0.6}.items()),
+        figure(0.5, "glove:weak.txt", "c"),
         figure(0.3, "lab/big", "a", "false_positives", metric="false_positive_rate"),
         figure(0.52, "lab/big", "a", "random_weights"),
         figure(0.65, "lab/big", "c", "random_weights"),
@@ -63,16 +66,17 @@ def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
         permuted := figure(0.7, "lab/big", "b", "permuted_labels"),
         permuted | {"metric": "p_value", "versus": "chance", "value": 1e-6, "ci_low": None},
     ]
-    run = made_up_run(tmp_path / "run", figures)
+    run = made_up_run(tmp_path / "run", figures, sentences=SENTENCES[:400])
     a, b, c = reported(run).values()
+    assert a["sample"] == "200 test pairs"
     assert a["verdict"].splitlines() == [
-        "Detected by big (90.0%). False alarms on normal sentences: 30.0%.",
+        "Detected by big (90.0%). Of other, normal sentences, 30.0% are flagged.",
         "Not clearly detected by bow (50.0%).",
     ]
-    assert (a["sample"], a["warnings from the controls"]) == ("400 test sentences", "None.")
+    assert a["warnings from the controls"] == "Controls not run: shuffled labels."
     assert b["verdict"] == "Not clearly detected by big (52.0%) and bow (50.0%)."
     assert "big gets 70.0% and not 50%, so distrust the run" in b["warnings from the controls"]
-    warnings = c["warnings from the controls"].splitlines()
+    *warnings, _ = c["warnings from the controls"].splitlines()
     assert warnings == [
         "With random, untrained weights, accuracy is still 65.0%.",
         "Length, punctuation and word positions alone give 72.0%. That is at least as high as big "
@@ -92,11 +96,65 @@ def test_a_verdict_counts_encoders_and_keeps_their_owners_where_needed(reported,
     figures += [m | {"layer": 2, "analysis": a} for m in figures for a in ("detection", "transfer")]
     (row,) = reported(made_up_run(tmp_path / "run", figures)).values()
     assert row["verdict"].splitlines() == [
-        "Detected by 10 models, from lab/model9 (layer 4, 94.0%) down to lab/model0 (layer 4, "
-        "58.0%).",
-        "Not clearly detected by other/bert (layer 4, 54.0%) and one/bert (layer 4, 50.0%).",
+        "Detected by 10 models in 20 settings, from lab/model9 (layer 4, 94.0%) down to "
+        "lab/model0 (layer 2, 58.0%).",
+        "Not clearly detected by other/bert (layer 4, 54.0%), other/bert (layer 2, 54.0%), "
+        "one/bert (layer 4, 50.0%) and one/bert (layer 2, 50.0%).",
     ]
-    assert row["warnings from the controls"].startswith("Not checked against random weights")
+    assert row["warnings from the controls"] == (
+        "Controls not run: random weights, surface features and shuffled labels."
+    )
+
+
+def test_only_a_hub_models_owner_is_dropped():
+    models = {"lab/bert@v1": "a1", "w/o_tuning": "b2", "runs/large": None}
+    manifest = {
+        "encoders": {name: {"revision": revision} for name, revision in models.items()},
+        "resume": {"w/o_tuning": {"spec": "lab/gpt"}},
+    }
+    labels = [f"{name} (layer 3)" for name in models]
+    assert list(map(shortener([Results(manifest)]), labels)) == ["bert@v1 (layer 3)", *labels[1:]]
+
+
+def test_runs_share_a_verdict_only_if_they_share_the_sentences(reported, tmp_path):
+    runs = [
+        made_up_run(tmp_path / name, [figure(0.9, name, "mine")], SENTENCES[start:100])
+        for name, start in {"a": 0, "b": 40, "c": 0}.items()
+    ]
+    reported(runs)
+    rows = table(tmp_path / "report_files", "a-verdict-for-each-anomaly")
+    assert [(row["as in the run"], row["verdict"], row["sample"]) for row in rows] == [
+        ("a, c", "Detected by a (90.0%) and c (90.0%).", "50 test pairs"),
+        ("b", "Detected by b (90.0%).", "30 test pairs"),
+    ]
+
+
+def test_a_verdict_says_so_if_the_chosen_layer_fails(reported, tmp_path):
+    figures = [
+        figure(value, "bert", "a", layer=layer, metric=metric)
+        for metric, curve in {"accuracy": (0.52, 0.7), "validation_accuracy": (0.8, 0.7)}.items()
+        for layer, value in zip((3, 4), curve, strict=True)
+    ]
+    assert reported(made_up_run(tmp_path / "run", figures))["a"]["verdict"].splitlines() == [
+        "Detected by bert (70.0%).",
+        "At the layer that validation chose for this task, it is not clearly detected by bert "
+        "(layer 3, 52.0%).",
+    ]
+
+
+def test_a_drop_on_some_rows_is_not_joined_to_the_accuracy_on_all(reported, tmp_path):
+    def row(test, number, answer):
+        hypothesis = "It is so" + " and false is not true" * (test == "negation")
+        texts = {"premise": SENTENCES[number], "hypothesis": hypothesis}
+        return texts | {"source": test, "gold_label": "entailment", "prediction": answer}
+
+    rows = [row("original", number, "entailment") for number in range(20)]
+    rows += [row("negation", n, "neutral" if n < 20 else "entailment") for n in range(80)]
+    run = sa.stress.score(write_jsonl(tmp_path / "mine.jsonl", rows), out=tmp_path / "run")
+    assert reported(run, "a-verdict-for-each-stress-test")["negation"]["verdict"] == (
+        "The edit hurts model (down 100.0 points on the 20 rows with an original; 75.0% right on "
+        "all)."
+    )
 
 
 def test_prose_plot_and_table_agree_on_a_tie_between_layers(reported, tmp_path):

@@ -21,7 +21,6 @@ from syntactic_anomalies.reporting.elements import (
     Shaded,
     cell_text,
 )
-from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.results.results import Results
 
 _MAX_ROWS_ON_PAGE = 3000
@@ -52,8 +51,6 @@ class Download(NamedTuple):
 
 class _Layout(NamedTuple):
     rows: Sequence[Sequence[Cell]]
-    labels: list[str]
-    """The header in short, to repeat in each row."""
     kinds: list[str]
     """The CSS class of each column."""
     width: int
@@ -108,8 +105,7 @@ def _layout(table: ResultTable) -> _Layout:
     if count <= _MOST_ROWS_UNFILTERED and not table.searchable:
         options = {}
     options = {n: values for n, values in options.items() if len(values) > 1}
-    labels = list(map(shortener(table.header), table.header))
-    return _Layout(rows, labels, [kind for kind, _ in columns], width, options)
+    return _Layout(rows, [kind for kind, _ in columns], width, options)
 
 
 def _column(name: str, cells: Sequence[Cell]) -> tuple[str, float]:

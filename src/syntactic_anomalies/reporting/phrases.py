@@ -1,13 +1,14 @@
 """Figures and names as parts of a sentence."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.results import Results
 
 MOST_NAMED = 4
-_OWNER = re.compile(r"^[^\s@(]*/(?=[^\s/])")
+# What a label adds to a model's name: its run, layer or pooling.
+_TAGS = re.compile(r" \(.*\)$")
 
 
 def percent(measurement: Measurement) -> str:
@@ -42,13 +43,28 @@ def with_figures(
         f"{name[:-1]}, {show(m)})" if name.endswith(")") else f"{name} ({show(m)})"
         for name, m in sorted(models.items(), key=lambda item: -item[1]["value"])
     ]
-    if len(named) > MOST_NAMED:
-        return f"{len(named)} models, from {named[0]} down to {named[-1]}"
-    return listing(named)
+    if len(named) <= MOST_NAMED:
+        return listing(named)
+    count = len({_TAGS.sub("", name) for name in models})
+    settings = f" in {len(named)} settings" * (count < len(named))
+    return f"{count} model{'s' * (count > 1)}{settings}, from {named[0]} down to {named[-1]}"
 
 
-def shortener(names: Iterable[str]) -> Callable[[str], str]:
-    """What drops a model's owner or folder, unless that would make two of `names` alike."""
-    distinct = set(names)
-    is_safe = len({_OWNER.sub("", name) for name in distinct}) == len(distinct)
-    return partial(_OWNER.sub, "") if is_safe else str
+def shortener(runs: Sequence[Results]) -> Callable[[str], str]:
+    """What drops the owner from the label of a Hub model, unless two would then be alike."""
+    names, hub_ids = set(), set()
+    for run in runs:
+        for name, about in run.manifest["encoders"].items():
+            names |= {name, about.get("series", name)}
+            spec = run.manifest.get("resume", {}).get(name, {}).get("spec", name)
+            if about.get("revision") and _model_id(spec) == _model_id(name):
+                hub_ids.add(_model_id(name))
+
+    def short(label: str) -> str:
+        return label.split("/", 1)[-1] if _model_id(label) in hub_ids else label
+
+    return short if len(set(map(short, names))) == len(names) else str
+
+
+def _model_id(label: str) -> str:
+    return _TAGS.sub("", label).partition("@")[0]

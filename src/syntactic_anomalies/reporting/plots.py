@@ -14,7 +14,6 @@ import numpy as np
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.reporting.colours import NEUTRAL
 from syntactic_anomalies.reporting.elements import Plot
-from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.results.measurements import Measurement
 
 Series = Mapping[str, Sequence[Measurement | None]]
@@ -34,14 +33,13 @@ def bars(
     title: str, groups: Sequence[str], series: Series, *, axis: str, chance: float | None = None
 ) -> list[Plot]:
     """A named bar for each series in each group, in the colour of its group."""
-    short = shortener(series)
 
     def rows_of(index: int) -> list[tuple[str, str | None, Measurement | None]]:
         """The group, label and measurement of each row. A heading has no label."""
         group = groups[index]
         if len(series) == 1:
             return [(group, _wrapped(group), own[index]) for own in series.values()]
-        labelled = [(group, _wrapped(short(name)), own[index]) for name, own in series.items()]
+        labelled = [(group, _wrapped(name), own[index]) for name, own in series.items()]
         return [(group, None, None), *labelled]
 
     def heights(rows: Sequence[tuple[str, str | None, Any]]) -> np.ndarray:

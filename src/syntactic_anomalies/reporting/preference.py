@@ -13,7 +13,7 @@ from syntactic_anomalies.reporting.elements import (
     marked_pair,
     number,
 )
-from syntactic_anomalies.reporting.phrases import listing, percent, value_range
+from syntactic_anomalies.reporting.phrases import listing, percent, shortener, value_range
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import final_models
@@ -86,7 +86,10 @@ def _overview(models: Sequence[LanguageModelResults]) -> Section:
             rows.append([*start, "mean of the tasks", mean["n"], number(mean), None])
         section.findings.append(_finding(model.label, ranked[model.label], mean))
     tasks = distinct([m for own in ranked.values() for m in own], "test")
-    series = {label: [pick(own, test=task) for task in tasks] for label, own in ranked.items()}
+    short = shortener([model.run for model in models])
+    series = {
+        short(label): [pick(own, test=task) for task in tasks] for label, own in ranked.items()
+    }
     header = ["model", "method", "task", "pairs", "pair accuracy", "AUC"]
     section.elements = [
         *plots.bars("Preference", tasks, series, axis="pair accuracy (%)", chance=0.5),

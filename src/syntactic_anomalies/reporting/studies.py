@@ -1,21 +1,33 @@
 """The runs of a report, sorted by what each of their models was asked."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
-from syntactic_anomalies.reporting.phrases import MOST_NAMED, shortener
+import pyarrow.compute as pc
+
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.preference import LanguageModelResults, language_models_of
-from syntactic_anomalies.reporting.probes.encoders import (
-    EncoderResults,
-    by_model,
-    encoders_of,
-    tasks_of,
-)
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, encoders_of, tasks_of
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
+from syntactic_anomalies.results.measurements import matching
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
+
+_ONE_TEST = ("analysis", "encoder", "layer", "pooling", "seed", "train")
+
+
+class TestedPairs(NamedTuple):
+    """A task's test set, with the results of the runs that used it."""
+
+    pairs: Pairs
+    studies: "Studies"
+    runs: tuple[str, ...] | None
+    """Their names, if another run had other sentences under the task's name."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +37,8 @@ class Studies:
     language_models: list[LanguageModelResults]
     series: list[SeriesResults]
     stress: StressResults
+    short: Callable[[str], str]
+    """A model's label for a verdict, where its full name would be in the way."""
 
     @classmethod
     def of(cls, runs: Sequence[Results]) -> "Studies":
@@ -33,22 +47,11 @@ class Studies:
             for kind in (PROBE_RESULTS, STRESS_RESULTS)
         )
         models = encoders_of(probed), language_models_of(runs), list(all_series(runs))
-        return cls(runs, *models, StressResults.of(stressed))
-
-    @cached_property
-    def short(self) -> Callable[[str], str]:
-        """A model's label for a verdict, where its full name would be in the way."""
-        return shortener(name for run in self.runs for name in run.manifest["encoders"])
+        return cls(runs, *models, StressResults.of(stressed), shortener(runs))
 
     def probed_on(self, task: str) -> dict[str, EncoderResults]:
-        """Those that the task's verdict names, by their short labels.
-
-        Among many, each is named at one layer: the first at which it detects the task, if any.
-        """
-        probed = [encoder for encoder in self.encoders if task in encoder.tasks]
-        if len(probed) > MOST_NAMED:
-            probed = [max(own, key=lambda e: task in e.detected) for own in by_model(probed)]
-        return {self.short(encoder.label): encoder for encoder in probed}
+        """By their short labels."""
+        return {self.short(e.label): e for e in self.encoders if task in e.tasks}
 
     @property
     def main_encoders(self) -> list[EncoderResults]:
@@ -60,3 +63,39 @@ class Studies:
         tested = [m for encoder in self.encoders for m in encoder.select("test_set")]
         tested += [m for model in self.language_models for m in model.by_task.values()]
         return list(dict.fromkeys([*tasks_of(self.encoders), *(m["test"] for m in tested)]))
+
+    @cached_property
+    def tested_pairs(self) -> list[TestedPairs]:
+        """A task has several if runs differ in its sentences, as their figures must not mix."""
+        found = []
+        for task in self.tasks:
+            by_content = defaultdict(list)
+            for run in self.runs:
+                if pairs := _test_pairs(run, task):
+                    by_content[frozenset(pairs.sentences)].append((run.name, pairs))
+            for same in by_content.values():
+                names = tuple(name for name, _ in same)
+                shown = names if len(by_content) > 1 else None
+                found.append(TestedPairs(same[0][1], self._only(names), shown))
+        return found
+
+    def _only(self, names: Sequence[str]) -> "Studies":
+        return replace(
+            self,
+            runs=[run for run in self.runs if run.name in names],
+            encoders=[each for each in self.encoders if each.run.name in names],
+            language_models=[each for each in self.language_models if each.run.name in names],
+            series=[each for each in self.series if each.run.name in names],
+        )
+
+
+def _test_pairs(run: Results, task: str) -> Pairs | None:
+    """As one of the run's models was given them."""
+    if "analysis" not in run.predictions.column_names:
+        return None
+    is_whole_test = pc.field("analysis").isin(["detection", "test_set", "preference"])
+    rows = run.predictions.filter(is_whole_test & (pc.field("test") == task))
+    for first in rows[:1].to_pylist():
+        own = matching(rows, **{name: first[name] for name in _ONE_TEST if name in first})
+        return Pairs.from_table(task, own)
+    return None

@@ -1,10 +1,9 @@
 """One table and the warnings of a run, for the terminal."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
 from syntactic_anomalies.reporting.opening.control_warnings import control_warnings
-from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
@@ -17,10 +16,18 @@ _Row = dict[str, Cell]
 def summary_table(studies: Studies) -> ResultTable:
     """`studies` are those of one run."""
     if studies.stress.runs:
-        return _table("Accuracy (%), and its drop from the original rows", list(_stress(studies)))
-    if studies.encoders:
-        return _table("Detection (%)", list(_detection(studies)))
-    return _table("Preference for the normal half (%)", list(_preference(studies)))
+        title, found = "Accuracy (%), and its drop from the original rows", _stress(studies)
+    elif studies.encoders:
+        title, found = "Detection (%)", _detection(studies)
+    else:
+        title, found = "Preference for the normal half (%)", _preference(studies)
+    rows = [row | {"model": studies.short(str(row["model"]))} for row in found]
+    header = list(rows[0])
+    if len({row["model"] for row in rows}) == 1:
+        header.remove("model")
+        title += f": {rows[0]['model']}"
+    cells = [[row[name] for name in header] for row in rows]
+    return ResultTable(title, header, cells).without_empty_columns()
 
 
 def summary_warnings(studies: Studies) -> Iterator[str]:
@@ -38,7 +45,7 @@ def _detection(studies: Studies) -> Iterator[_Row]:
                 yield {
                     "task": task,
                     "model": encoder.label,
-                    "rows": m["n"],
+                    "sentences": m["n"],
                     "accuracy": number(m | {"pair_accuracy": None}),
                     "detected": _outcome(m),
                     "from\nstep": series.onset(series.detection[task]) if series else None,
@@ -77,6 +84,7 @@ def _stress(studies: Studies) -> Iterator[_Row]:
                 "rows": m["n"],
                 "accuracy": number(m),
                 "drop": _brief(drop, "points"),
+                "drop's\nrows": drop["n"] if drop and drop["n"] != m["n"] else None,
                 "hurt": _outcome(drop),
             }
 
@@ -91,16 +99,3 @@ def _outcome(measurement: Measurement | None) -> str | None:
     if not measurement or "verdict" not in measurement:
         return None
     return "yes" if is_above(measurement) else "reverse" if is_below(measurement) else "unclear"
-
-
-def _table(title: str, rows: Sequence[_Row]) -> ResultTable:
-    """Without its empty columns. A lone model is named in the title."""
-    header = list(rows[0])
-    models = {str(row["model"]) for row in rows}
-    short = shortener(models)
-    if len(models) == 1:
-        header.remove("model")
-        title += f": {rows[0]['model']}"
-    named = (row | {"model": short(str(row["model"]))} for row in rows)
-    cells = [[row[name] for name in header] for row in named]
-    return ResultTable(title, header, cells).without_empty_columns()

@@ -31,6 +31,7 @@ _RULE = (
 @dataclass(frozen=True)
 class SeriesResults:
     label: str
+    run: Results
     last: str
     """The name of its last checkpoint."""
     steps: list[int]
@@ -72,6 +73,7 @@ def all_series(runs: Sequence[Results]) -> Iterator[SeriesResults]:
         by_model, models = grouped(run.over_seeds, "encoder"), run.manifest["encoders"]
         yield SeriesResults(
             f"{label} ({run.name})" if is_shared else label,
+            run,
             names[max(names)],
             list(names),
             [by_model.get(name, []) for name in names.values()],

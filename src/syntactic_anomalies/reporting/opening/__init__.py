@@ -14,7 +14,7 @@ _PAIRS = (
 _PROBES = (
     " An encoder turns a sentence into a vector. A probe, which is a small classifier, learns to "
     "tell from that vector alone whether the sentence is broken. It is tuned on validation pairs, "
-    "and scored on test pairs that it never saw. Guessing gives 50%."
+    "and scored on test pairs that it never saw."
 )
 _PREFERENCE = " A language model prefers the half of a pair that it finds likelier."
 _STRESS = (
@@ -32,18 +32,26 @@ _READING = (
     "where there is no figure."
 )
 _CONTROLS = (
-    "A percentage after an encoder is its probe's accuracy. The controls ask whether something "
-    "simpler than a trained encoder would have done as well. "
+    "A percentage after an encoder is its probe's accuracy, where guessing gives 50% unless a "
+    "warning says otherwise. The controls ask whether something simpler than a trained encoder "
+    "would have done as well."
 )
+_F1 = "F1 is for probes on single words: it is 100% if they flag the edited words and no others."
+_GUESSING = "On a stress test, guessing among the three labels gets a third of the rows right."
+_OTHER_DATA = "The stress runs were on different data, so compare their models with care."
 # Earlier releases stored this note, which was untrue of the published figures on the same page.
 _OLD_NOTE = re.compile(r"Any figure shown without an interval (rests on .*?)\.")
 
 
 def opening_sections(studies: Studies) -> list[Section]:
-    done, found = (
-        Section("What was done", ""),
-        Section("What was found", _CONTROLS * bool(studies.encoders) + _READING),
-    )
+    terms = {
+        _CONTROLS: studies.encoders,
+        _F1: any(encoder.words.layers for encoder in studies.main_encoders),
+        _GUESSING: studies.stress.runs,
+        _READING: True,
+    }
+    done = Section("What was done", "")
+    found = Section("What was found", " ".join(text for text, is_used in terms.items() if is_used))
     if studies.tasks:
         done.method = _PAIRS + _PROBES * bool(studies.encoders)
         done.method += _PREFERENCE * bool(studies.language_models) + "\n"
@@ -53,7 +61,9 @@ def opening_sections(studies: Studies) -> list[Section]:
         has_genres = any(m["split"].endswith("matched") for m in studies.stress.measurements)
         done.method += _STRESS + _MULTINLI * has_genres
         done.elements.append(stress_tests.table(studies.stress))
-        found.elements.append(stress_tests.verdict_table(studies.stress))
+        found.elements.append(stress_tests.verdict_table(studies.stress, studies.short))
+        if len({run.manifest["dataset"]["fingerprint"] for run in studies.stress.runs}) > 1:
+            found.notes.append(_OTHER_DATA)
     done.elements.append(models.table(studies))
     for run in studies.runs:
         found.notes += [f"{run.name}: " * (len(studies.runs) > 1) + note for note in notes_of(run)]

@@ -1,9 +1,9 @@
 """Reasons to doubt that a task's accuracy shows what an encoder has learned."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.verdicts import is_above, is_below
@@ -11,9 +11,23 @@ from syntactic_anomalies.results.verdicts import is_above, is_below
 _ByEncoder = dict[str, Measurement]
 
 
-def has_controls(encoder: EncoderResults) -> bool:
-    own = encoder.select("random_weights") or encoder.select("permuted_labels")
-    return bool(own or any(map(encoder.surface_baseline, encoder.tasks)))
+def missing_controls(studies: Studies, task: str) -> Iterator[str]:
+    """Without this, a lack of warnings would look like a clean result."""
+    probed = studies.probed_on(task)
+    # Beside a real encoder, a bag of words is itself a control.
+    encoders = {label: e for label, e in probed.items() if not e.is_bag_of_words} or probed
+    lacking = defaultdict(list)
+    for label, encoder in encoders.items():
+        controls = {
+            "random weights": encoder.is_bag_of_words or encoder.pick("random_weights", task),
+            "surface features": encoder.surface_baseline(task),
+            "shuffled labels": encoder.pick("permuted_labels", task),
+        }
+        if missing := [name for name, found in controls.items() if not found]:
+            lacking[listing(missing)].append(label)
+    for names, labels in lacking.items():
+        whose = f" for {listing(labels)}" * (len(labels) < len(encoders))
+        yield f"Controls not run{whose}: {names}."
 
 
 def control_warnings(studies: Studies, task: str) -> Iterator[str]:
@@ -30,7 +44,9 @@ def control_warnings(studies: Studies, task: str) -> Iterator[str]:
     if chances := {f"{m['chance']:.1%}" for m in accuracy.values() if m["chance"] != 0.5}:
         yield f"The labels are unbalanced, so chance is {listing(sorted(chances))}."
 
-    bags = {e.run.name: accuracy[label] for label, e in encoders.items() if e.is_bag_of_words}
+    # Of a run's bags of words, the strongest comes last, and so is kept.
+    ranked = sorted(accuracy, key=lambda n: (is_above(accuracy[n]), accuracy[n]["value"]))
+    bags = {encoders[n].run.name: accuracy[n] for n in ranked if encoders[n].is_bag_of_words}
     others = {label: e for label, e in encoders.items() if not e.is_bag_of_words}
     controls = {
         "With random, untrained weights, accuracy is still": measured("random_weights", others),

@@ -1,6 +1,6 @@
 """What each stress test is, with a real row, and one verdict for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
 from syntactic_anomalies.reporting.opening.tasks import awkwardness
@@ -8,7 +8,6 @@ from syntactic_anomalies.reporting.opening.verdicts import sorted_by_verdict
 from syntactic_anomalies.reporting.phrases import (
     listing,
     percent,
-    shortener,
     value_range,
     with_figures,
 )
@@ -21,7 +20,7 @@ from syntactic_anomalies.reporting.stress.examples import (
 )
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, select
-from syntactic_anomalies.stress.generate.catalogue import TESTS
+from syntactic_anomalies.stress.generate.catalogue import TESTS, is_paired
 from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL
 
 
@@ -34,7 +33,7 @@ def table(results: StressResults) -> ResultTable:
     cells: list[list[Cell]] = [
         [
             test,
-            TESTS[test].description if test in TESTS else "A test that came with the data.",
+            _description(test, by_test.get(test, [])),
             *_example(by_test.get(test, [])),
         ]
         for test in results.tests
@@ -43,6 +42,13 @@ def table(results: StressResults) -> ResultTable:
     return ResultTable(
         "The stress tests, with the edit marked", header, cells
     ).without_empty_columns()
+
+
+def _description(test: str, rows: Sequence[Prediction]) -> str:
+    text = TESTS[test].description if test in TESTS else "A test that came with the data."
+    if is_paired(test) and rows and "original" not in rows[0]:
+        text += " No original is known, so this is a premise and hypothesis after the edit."
+    return text
 
 
 def _example(rows: Sequence[Prediction]) -> Sequence[Cell]:
@@ -61,28 +67,22 @@ def _example(rows: Sequence[Prediction]) -> Sequence[Cell]:
     return Marked(row["premise"]), Marked(row["hypothesis"])
 
 
-def verdict_table(results: StressResults) -> ResultTable:
+def verdict_table(results: StressResults, short: Callable[[str], str]) -> ResultTable:
     rows: list[list[Cell]] = []
-    short = shortener(results.models)
     for test in results.tests:
         accuracy, drops, invalid = (
-            [
-                m | {"encoder": short(m["encoder"])}
-                for m in select(results.overall(metric), test=test)
-            ]
-            for metric in ("accuracy", "accuracy_drop", "invalid_rate")
+            [m | {"encoder": short(m["encoder"])} for m in select(results.overall(name), test=test)]
+            for name in ("accuracy", "accuracy_drop", "invalid_rate")
         )
-        splits = distinct(accuracy, "split")
+        splits = grouped(accuracy, "split")
         lines = [
-            f"{split}: " * (len(splits) > 1)
-            + " ".join(_verdict(select(accuracy, split=split), select(drops, split=split)))
-            for split in splits
+            f"{split}: " * (len(splits) > 1) + " ".join(_verdict(own, select(drops, split=split)))
+            for split, own in splits.items()
         ]
-        sizes = listing(f"{n:,}" for n in distinct(accuracy, "n"))
-        sample = f"{sizes} rows" + " in a split" * (len(splits) > 1)
-        rows.append(
-            [test, "\n".join(lines), sample, "\n".join(_warnings(accuracy, invalid)) or None]
-        )
+        ends = (f"{end(m['n'] for m in accuracy):,}" for end in (min, max))
+        sample = f"{' to '.join(dict.fromkeys(ends))} rows" + " in a split" * (len(splits) > 1)
+        warnings = "\n".join(_warnings(accuracy, invalid))
+        rows.append([test, "\n".join(lines), sample, warnings or None])
     header = ["test", "verdict", "sample", "warnings"]
     return ResultTable("A verdict for each stress test", header, rows).without_empty_columns()
 
@@ -90,9 +90,15 @@ def verdict_table(results: StressResults) -> ResultTable:
 def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> Iterator[str]:
     right = {m["encoder"]: m for m in accuracy}
 
+    def score(m: Measurement) -> str:
+        return percent(m) + f" of {m['n']:,} rows" * (len(distinct(accuracy, "n")) > 1)
+
     def change(drop: Measurement) -> str:
-        way = "down" if drop["value"] >= 0 else "up"
-        return f"{way} {100 * abs(drop['value']):.1f} points, to {percent(right[drop['encoder']])}"
+        own, way = right[drop["encoder"]], "down" if drop["value"] >= 0 else "up"
+        text = f"{way} {100 * abs(drop['value']):.1f} points"
+        if drop["n"] == own["n"]:
+            return f"{text}, to {score(own)}"
+        return f"{text} on the {drop['n']:,} rows with an original; {percent(own)} right on all"
 
     by_model = {m["encoder"]: m for m in drops}
     phrases = "The edit hurts {}.", "The edit helps {}.", "The edit does not clearly affect {}."
@@ -100,11 +106,12 @@ def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> I
         if models:
             yield phrase.format(with_figures(models, change))
     if rest := {model: m for model, m in right.items() if model not in by_model}:
-        yield f"Right answers by {with_figures(rest)}."
+        yield f"Right answers by {with_figures(rest, score)}."
 
 
 def _warnings(accuracy: Sequence[Measurement], invalid: Sequence[Measurement]) -> Iterator[str]:
-    if few := distinct([m for m in accuracy if m["ci_low"] is None], "split"):
-        yield f"The {listing(few)} rows are too few for any conclusion."
+    for split, own in grouped((m for m in accuracy if m["ci_low"] is None), "split").items():
+        place = f" of {split}" * (len(distinct(accuracy, "split")) > 1)
+        yield f"Too few rows{place} for any conclusion on {listing(distinct(own, 'encoder'))}."
     for model, own in grouped((m for m in invalid if m["value"]), "encoder").items():
         yield f"{value_range(own)} of the answers of {model} name no label, and count as wrong."

@@ -1,10 +1,13 @@
 """One verdict for each task, over all the models and questions of a report."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
-from syntactic_anomalies.reporting.opening.control_warnings import control_warnings, has_controls
-from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
+from syntactic_anomalies.reporting.opening.control_warnings import (
+    control_warnings,
+    missing_controls,
+)
+from syntactic_anomalies.reporting.phrases import percent, value_range, with_figures
 from syntactic_anomalies.reporting.probes.encoders import by_model
 from syntactic_anomalies.reporting.probes.layers import layer_choices
 from syntactic_anomalies.reporting.studies import Studies
@@ -15,17 +18,14 @@ _Models = Mapping[str, Measurement]
 
 
 def table(studies: Studies) -> ResultTable:
-    header = ["task", "verdict", "sample", "warnings from the controls"]
+    header = ["task", "as in the run", "verdict", "sample", "warnings from the controls"]
     rows: list[list[Cell]] = []
-    for task in studies.tasks:
-        lines = [
-            *_detection(studies, task),
-            *_other_probes(studies, task),
-            *_preference(studies, task),
-            *_localization(studies, task),
-            *_training(studies, task),
-        ]
-        rows.append([task, "\n".join(lines), _sample(studies, task), _warnings(studies, task)])
+    for pairs, own, runs in studies.tested_pairs:
+        task, count = pairs.name, len(pairs)
+        questions = _detection, _chosen_layers, _other_probes, _preference, _localization, _training
+        verdict = "\n".join(line for question in questions for line in question(own, task))
+        sample = f"{count // 2:,} test pairs" if pairs.is_paired else f"{count:,} test sentences"
+        rows.append([task, runs, verdict, sample, _warnings(own, task)])
     return ResultTable("A verdict for each anomaly", header, rows).without_empty_columns()
 
 
@@ -43,23 +43,24 @@ def _detection(studies: Studies, task: str) -> Iterator[str]:
     if above:
         fields = {"metric": "false_positive_rate", "train": task, "subset": "all"}
         rates = [m for label in above for m in encoders[label].select("false_positives", **fields)]
-        yield f"Detected by {with_figures(above)}.{_false_alarms(rates)}"
+        alarms = f" Of other, normal sentences, {value_range(rates)} are flagged." if rates else ""
+        yield f"Detected by {with_figures(above)}.{alarms}"
     if unclear:
         yield f"Not clearly detected by {with_figures(unclear)}."
     if below:
         yield f"Clearly below chance with {with_figures(below)}: check the labels and the splits."
-    detecting, inner = {encoders[label].model for label in above}, {}
-    for e in encoders.values():
-        if e.is_main and e.model not in detecting:
-            choice = layer_choices(e, e.view["pooling"]).get(task)
-            if choice and choice.chosen and is_above(choice.chosen):
-                inner[studies.short(e.label_at(choice.layer))] = choice.chosen
-    if inner:
-        yield f"At the layer that validation chose, it is detected by {with_figures(inner)}."
 
 
-def _false_alarms(rates: Sequence[Measurement]) -> str:
-    return f" False alarms on normal sentences: {value_range(rates)}." if rates else ""
+def _chosen_layers(studies: Studies, task: str) -> Iterator[str]:
+    """A task's own best layer may say otherwise than those at which the whole study ran."""
+    found = {}
+    for layers in by_model(studies.probed_on(task).values()):
+        main, is_detected = layers[0], any(task in encoder.detected for encoder in layers)
+        choice = layer_choices(main, main.view["pooling"]).get(task)
+        is_named = choice and any(choice.layer == encoder.view["layer"] for encoder in layers)
+        if choice and choice.chosen and not is_named and is_above(choice.chosen) != is_detected:
+            found[studies.short(main.label_at(choice.layer))] = choice.chosen
+    yield from _detected_or_not("At the layer that validation chose for this task, it is", found)
 
 
 def _other_probes(studies: Studies, task: str) -> Iterator[str]:
@@ -68,13 +69,17 @@ def _other_probes(studies: Studies, task: str) -> Iterator[str]:
         if own := [(e, m) for e in layers for m in e.select("test_set", test=task)]:
             encoder, m = max(own, key=lambda each: (is_above(each[1]), each[1]["value"]))
             best[studies.short(encoder.label)] = m
-    above, below, unclear = sorted_by_verdict(best)
-    if best:
-        yield "No probe was trained on it. These are the best of those trained on other tasks."
-    if above:
-        yield f"Detected by {with_figures(above)}."
-    if rest := {**unclear, **below}:
-        yield f"Not clearly detected by {with_figures(rest)}."
+    start = "With the best of the probes that were trained on other tasks, it is"
+    yield from _detected_or_not(start, best, lambda m: f"{m['train']} probe, {percent(m)}")
+
+
+def _detected_or_not(
+    start: str, models: _Models, show: Callable[[Measurement], str] = percent
+) -> Iterator[str]:
+    above, below, unclear = sorted_by_verdict(models)
+    outcomes = {"detected": above, "not clearly detected": {**unclear, **below}}
+    if clauses := [f"{how} by {with_figures(own, show)}" for how, own in outcomes.items() if own]:
+        yield f"{start} {', and '.join(clauses)}."
 
 
 def _preference(studies: Studies, task: str) -> Iterator[str]:
@@ -88,6 +93,8 @@ def _preference(studies: Studies, task: str) -> Iterator[str]:
     for phrase, models in zip(phrases, sorted_by_verdict(found), strict=True):
         if models:
             yield phrase.format(with_figures(models, lambda m: f"right in {percent(m)} of pairs"))
+    if any(m["ci_low"] is None for m in found.values()):
+        yield "The pairs are too few for any conclusion."
 
 
 def _localization(studies: Studies, task: str) -> Iterator[str]:
@@ -102,11 +109,14 @@ def _localization(studies: Studies, task: str) -> Iterator[str]:
             else:
                 missed[label] = m
     if found:
-        yield f"The edited words are found by {with_figures(found, _f1)}.{_false_alarms(alarms)}"
+        cost = (
+            f" Some word is flagged in {value_range(alarms)} of normal sentences." if alarms else ""
+        )
+        yield f"The edited words are found by {with_figures(found, _f1)}.{cost}"
     if missed:
         yield (
             f"The edited words are not found clearly better by {with_figures(missed, _f1)} than "
-            "by simple baselines."
+            "by a baseline, such as the same probe without context."
         )
 
 
@@ -122,29 +132,9 @@ def _training(studies: Studies, task: str) -> Iterator[str]:
                 yield f"In {label}, {name} stays above chance from step {step:,}."
 
 
-def _sample(studies: Studies, task: str) -> str:
-    sizes = []
-    for encoder in studies.main_encoders:
-        for m in (*encoder.select("detection", test=task), *encoder.select("test_set", test=task)):
-            # Version 1 has no pair accuracy, and only built datasets, which are all pairs.
-            ranked = m["pair_accuracy"] or {"n": 0}
-            if 2 * ranked["n"] == m["n"] or encoder.run.manifest["format_version"] == 1:
-                sizes.append(f"{m['n'] // 2:,} test pairs")
-            else:
-                sizes.append(f"{m['n']:,} test sentences")
-    own = (model.by_task.get(task) for model in studies.language_models)
-    sizes += [f"{m['n']:,} test pairs" for m in own if m]
-    return listing(dict.fromkeys(sizes))
-
-
 def _warnings(studies: Studies, task: str) -> str | None:
-    probed = studies.probed_on(task)
-    if not probed:
+    if not studies.probed_on(task):
         return None
-    lines = list(control_warnings(studies, task))
-    if unchecked := [label for label, encoder in probed.items() if not has_controls(encoder)]:
-        whose = f" for {listing(unchecked)}" * (len(unchecked) < len(probed))
-        lines.append(
-            f"Not checked against random weights, surface features or shuffled labels{whose}."
-        )
-    return "\n".join(lines) or "None."
+    return (
+        "\n".join([*control_warnings(studies, task), *missing_controls(studies, task)]) or "None."
+    )

@@ -36,7 +36,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         for task, *measurements in zip(tasks, *series.values(), strict=True):
             bits = encoder.pick("description_length", task, metric="bits_per_label")
             rows.append([encoder.label, task, *map(number, measurements), number(bits, "plain")])
-        if encoder.detects_most:
+        if encoder.detected:
             part = section.part(encoder.model)
             part.findings += _findings(encoder, series)
             present = {

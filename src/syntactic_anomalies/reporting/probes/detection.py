@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number, p_values
-from syntactic_anomalies.reporting.phrases import listing, percent, value_range
+from syntactic_anomalies.reporting.phrases import listing, percent, shortener, value_range
 from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     changes,
+    runs_of,
     tasks_of,
 )
 from syntactic_anomalies.results.measurements import Measurement, distinct, select
@@ -48,8 +49,10 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
         [e.label, e.run.manifest["settings"]["probe"], *map(number, found[e.label])]
         for e in encoders
     ]
+    short = shortener(runs_of(encoders))
+    series = {short(label): measurements for label, measurements in found.items()}
     section.elements = [
-        *plots.bars("Detection accuracy", tasks, found, axis="accuracy (%)", chance=0.5),
+        *plots.bars("Detection accuracy", tasks, series, axis="accuracy (%)", chance=0.5),
         ResultTable("Detection accuracy (%)", ["encoder", "probe", *tasks], rows),
     ]
     return section

@@ -108,7 +108,7 @@ class EncoderResults:
 
     @property
     def detects_most(self) -> bool:
-        """If it does not, the report draws no conclusions about it, as they would be noise."""
+        """If it does not, what changes its accuracy is mostly noise, and is not put in words."""
         return len(self.detected) > len(self.tasks) / 2
 
 

@@ -43,7 +43,7 @@ def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
         shared = [
             m for metric in _OVERLAPS for m in encoder.select("false_positives", metric=metric)
         ]
-        if encoder.detects_most:
+        if encoder.detected:
             section.part(encoder.model).findings += _findings(encoder.label, measurements, shared)
         if shared:
             overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])

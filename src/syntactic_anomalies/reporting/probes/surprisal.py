@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import MOST_NAMED, listing, percent
+from syntactic_anomalies.reporting.phrases import MOST_NAMED, listing, percent, shortener
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.results import Results
@@ -59,8 +59,11 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
                     *map(number, measurements),
                 ]
             )
+    short = shortener([run])
     for subset in ("all", "matched"):
-        series = {n: [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()}
+        series = {
+            short(n): [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()
+        }
         title = f"{subset.capitalize()} test sentences ({model})"
         section.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
     header = ["task", "subset", "sentences", *columns]

@@ -46,8 +46,8 @@ def _findings(encoder: EncoderResults) -> list[str]:
     ]:
         findings.append(
             f"With {encoder.label}, {sum(map(is_above, across))} of {len(across)} transfers "
-            f"between anomalies are clearly above chance. They reach {value_range(across)}, "
-            f"against {value_range(own)} on the anomaly trained on."
+            f"between anomalies are clearly above chance. All {len(across)} reach "
+            f"{value_range(across)}, against {value_range(own)} on the anomaly trained on."
         )
     for source in distinct(measurements, "train"):
         if source in encoder.tasks or not encoder.detects_most:

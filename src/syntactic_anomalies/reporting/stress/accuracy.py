@@ -2,7 +2,7 @@
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Section
-from syntactic_anomalies.reporting.phrases import listing, percent, value_range
+from syntactic_anomalies.reporting.phrases import listing, percent, shortener, value_range
 from syntactic_anomalies.reporting.stress.results import StressResults, model_table, where
 from syntactic_anomalies.results.measurements import distinct, pick, select
 from syntactic_anomalies.results.verdicts import is_above
@@ -32,12 +32,13 @@ def section(results: StressResults) -> Section:
             section.findings[-1] += (
                 f" On a test, {value_range(invalid)} of its answers name no label. They are wrong."
             )
+    short = shortener(results.runs)
     for split in distinct(measurements, "split"):
         chosen = select(measurements, split=split)
         tests = in_order(distinct(chosen, "test"))
         if len(tests) > 1:
             series = {
-                model: [pick(chosen, encoder=model, test=test) for test in tests]
+                short(model): [pick(chosen, encoder=model, test=test) for test in tests]
                 for model in distinct(chosen, "encoder")
             }
             section.elements += plots.bars(

@@ -31,6 +31,8 @@ def section(results: StressResults) -> Section:
         "one spelling figure; ours is spelling_swap. It gives no intervals. Nie & Bansal and "
         "InferSent are recurrent encoders, and CBOW is a bag of word vectors.",
     )
+    if any(results.two_way.values()):
+        section.method += " All three are three-way, which is harder than two-way."
     measurements = results.overall("accuracy")
     tests = [*PUBLISHED_TESTS[:-1], "spelling_swap"]
     rows: list[list[Cell]] = []
