@@ -182,8 +182,8 @@ def test_prose_plot_and_table_agree_on_a_tie_between_layers(reported, tmp_path):
     (row,) = reported(run, "chosen-layers*").values()
     assert (row["chosen layer"], row["test"], row["layers that tie with it"]) == ("2", "0.821", "3")
     assert reported(run, "the-models")["bert"]["what it is"].endswith(
-        "at layer 2, because it has the best validation accuracy over all the tasks, as the "
-        "earliest in a tie with layer 3."
+        "at layer 2, because it has the best validation accuracy over all the tasks, in a "
+        "tie with layer 3."
     )
     assert "detected by bert (layer 2, 82.1%)" in reported(run)["mod_noun"]["verdict"]
 

@@ -115,11 +115,12 @@ def _column(name: str, cells: Sequence[Cell]) -> tuple[str, float]:
         len(text) > _LONGEST_PHRASE and " " in text for text in texts
     ):
         return "prose", 13
+    kind = "figure" if any(isinstance(cell, Number) for cell in cells) else ""
     longest = max((len(word) for text in (name, *texts) for word in text.split()), default=0)
     if longest > _LONGEST_WORD:
-        return "long", 12
+        return f"long {kind}".strip(), 12
     intervals = (0.8 * len(cell.interval) for cell in cells if isinstance(cell, Number))
-    return "", _CHARACTER * max([longest, *intervals])
+    return kind, _CHARACTER * max([longest, *intervals])
 
 
 def _values(cell: Cell) -> tuple[str, ...]:

@@ -25,6 +25,12 @@ _MOST_CURVES = 8
 _MOST_NUMBERED_COLUMNS = 6
 _INK = "#222222"
 _CHANCE = {"color": _INK, "linestyle": ":", "linewidth": 0.7}
+_HEADING = {
+    "va": "center",
+    "weight": "bold",
+    "in_layout": False,
+    "bbox": {"facecolor": "white", "linewidth": 0, "pad": 0.5},
+}
 _VALIDATION = {"linestyle": "--", "linewidth": 0.8, "color": _INK}
 _CHOSEN = {"marker": "o", "linestyle": "", "markersize": 7, "fillstyle": "none", "color": _INK}
 
@@ -53,7 +59,7 @@ def bars(
         for (group, label, m), place in zip(rows, ends - heights(rows) / 2, strict=True):
             if label is None:
                 where = {"xy": (0.01, place + 0.15), "xycoords": ("figure fraction", "data")}
-                axes.annotate(_cut(group, 48), **where, va="center", weight="bold", in_layout=False)
+                axes.annotate(_cut(group, 48), **where, **_HEADING)
             else:
                 shown.append((place, label, colours.get(group, NEUTRAL), m))
         places, labels, fills, measurements = zip(*shown, strict=True)

@@ -40,8 +40,9 @@ def table(studies: Studies) -> ResultTable:
 
 def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
     for series in studies.series:
-        steps = f"from step {series.steps[0]:,} to step {series.steps[-1]:,} of its training"
-        yield series.label, f"{len(series.steps):,} checkpoints of one model, {steps}."
+        steps = " to ".join(dict.fromkeys(f"{series.steps[end]:,}" for end in (0, -1)))
+        saved = f"{len(series.steps):,} checkpoint{'s' * (len(series.steps) > 1)}"
+        yield series.label, f"A model during its training: {saved}, at step {steps}."
     for encoder in studies.main_encoders:
         name = encoder.model
         yield name, _kind(encoder)
@@ -84,7 +85,7 @@ def _layers(encoder: EncoderResults) -> str:
     text = f"They read {probed}. The whole study ran at layer {main}, because it is the last"
     reason = "has the best validation accuracy over all the tasks"
     if ties := _tied_layers(encoder, best["pooling"], best["layer"]):
-        reason += f", as the earliest in a tie with {layer_listing(ties)}"
+        reason += f", in a tie with {layer_listing(ties)}"
     if best["layer"] == main:
         return f"{text}. It also {reason}."
     return f"{text}, and at layer {best['layer']}, because it {reason}."
