@@ -19,6 +19,7 @@ RESULTS = [
     "preference-results-1",
     "probe-results-2-checkpoints",
     "probe-results-2-words",
+    "probe-results-2-spans",
 ]
 
 
@@ -90,6 +91,7 @@ def test_stored_pairs_give_their_stored_preferences(tmp_path):
 
 def test_stored_results_are_reported(tmp_path):
     page = sa.report([STORED / name for name in RESULTS], out=tmp_path)
+    assert "syntactic-anomalies build --anomaly subn_obn" in page.read_text(encoding="utf-8")
     for name in RESULTS:
         first = result_rows(STORED / name, metric="auc" if "preference" in name else "accuracy")[0]
         assert f"{100 * first['value']:.1f} <small>" in page.read_text(encoding="utf-8")
