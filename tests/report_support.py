@@ -4,6 +4,7 @@ import csv
 from dataclasses import asdict
 
 import pyarrow as pa
+from support import SENTENCES
 
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results
@@ -14,6 +15,12 @@ def table(folder, name):
     (path,) = folder.glob(f"*-{name}.csv")
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def nearly_by_heart(sentences, ending=""):
+    """Knows the sample by heart but errs on every eleventh length, in both directions."""
+    known = set(SENTENCES)
+    return [[(text.removesuffix(ending) in known) ^ (len(text) % 11 == 0)] for text in sentences]
 
 
 def figure(value, encoder, task, analysis="detection", layer=4, **fields):

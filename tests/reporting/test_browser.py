@@ -7,8 +7,8 @@ import subprocess
 import datasets
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from report_support import figure, made_up_run, table
-from support import ROOT, SENTENCES, stored_rows
+from report_support import figure, made_up_run, nearly_by_heart, table
+from support import ROOT, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
@@ -24,12 +24,6 @@ CUT = """() => [...document.querySelectorAll("body *")].filter(element => {
         || element.matches("td, th") && element.scrollWidth > element.clientWidth + 1
         || isTall && getComputedStyle(element).overflowY !== "visible";
 }).map(element => element.outerHTML.slice(0, 150))"""
-
-
-def by_heart(sentences):
-    """Knows the sample by heart but errs on every eleventh length, in both directions."""
-    known = set(SENTENCES)
-    return [[(text.removesuffix(MARKUP) in known) ^ (len(text) % 11 == 0)] for text in sentences]
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +64,8 @@ def marked_up_run(dataset, tmp_path_factory):
     names = [*PAPER_ANOMALIES, "clean"]
     tasks = {name: datasets.load_dataset(str(dataset), name) for name in names}
     tasks["clean"] = tasks["clean"].map(lambda row: {"sentence": row["sentence"] + MARKUP})
-    trainer = sa.ProbeTrainer({"<b>mine": by_heart}, tasks, probe="logreg", data_source=dataset)
+    encoder = {"<b>mine": lambda sentences: nearly_by_heart(sentences, ending=MARKUP)}
+    trainer = sa.ProbeTrainer(encoder, tasks, probe="logreg", data_source=dataset)
     trainer.train()
     return trainer.save(tmp_path_factory.mktemp("marked") / "<b>run")
 

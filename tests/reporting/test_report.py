@@ -2,23 +2,17 @@ import html
 from xml.etree import ElementTree
 
 import pytest
-from report_support import table
-from support import SENTENCES, result_rows
+from report_support import nearly_by_heart, table
+from support import result_rows
 
 import syntactic_anomalies as sa
 
 FORMULA = "=HYPERLINK(1) $x^$"
 
 
-def by_heart(sentences):
-    """Knows the sample by heart but errs on every eleventh length, in both directions."""
-    known = set(SENTENCES)
-    return [[(text in known) ^ (len(text) % 11 == 0)] for text in sentences]
-
-
 @pytest.fixture(scope="module")
 def formula_run(dataset, tmp_path_factory):
-    trainer = sa.ProbeTrainer({FORMULA: by_heart}, dataset, probe="logreg")
+    trainer = sa.ProbeTrainer({FORMULA: nearly_by_heart}, dataset, probe="logreg")
     trainer.train()
     return trainer.save(tmp_path_factory.mktemp("formula") / "run")
 

@@ -124,4 +124,6 @@ def report(
 ) -> None:
     """Write one offline HTML report on one or more runs, with its plots and tables beside it."""
     page = sa.report(results, out=out, format=format)
-    say(f"Wrote {page}. Its plots and tables are in {page.with_name(f'{page.stem}_files')}.")
+    from syntactic_anomalies.reporting.writing import files_folder
+
+    say(f"Wrote {page}. Its plots and tables are in {files_folder(page)}.")

@@ -54,8 +54,8 @@ def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
         rows = pairs.split(name)
         spans = [()] * len(rows) if rows.spans is None else list(rows.spans)
         for normal, perturbed in rows.row_pairs():
-            stale += _has_stale_spans(rows, normal, perturbed)
-            spans[normal], spans[perturbed] = edit_spans(rows, normal, perturbed)
+            (spans[normal], spans[perturbed]), is_stale = edit_spans(rows, normal, perturbed)
+            stale += is_stale
         rows = replace(rows, spans=np.fromiter(spans, object, len(spans)))
         words = Words.of(rows)
         unknown = (rows.labels == 1) & (words.counts(words.labels) == 0)
@@ -74,20 +74,20 @@ def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
     return kept
 
 
-def edit_spans(pairs: Pairs, normal: int, perturbed: int) -> list[tuple[Span, ...]]:
-    """The edits in the two halves at these rows: as stored, or else where the halves differ."""
-    stored = pairs.spans
-    if stored is not None and stored[perturbed] and not _has_stale_spans(pairs, normal, perturbed):
-        return [stored[normal], stored[perturbed]]
-    return list(map(tuple, differing_spans(pairs.sentences[normal], pairs.sentences[perturbed])))
+def edit_spans(pairs: Pairs, normal: int, perturbed: int) -> tuple[list[tuple[Span, ...]], bool]:
+    """The edits in the two halves at these rows, and whether their stored spans are stale.
 
-
-def _has_stale_spans(pairs: Pairs, *halves: int) -> bool:
-    """Spans no longer fit a sentence that the caller has changed, as with `Dataset.map`."""
-    if pairs.spans is None or not all(pairs.spans[row] for row in halves):
-        return False
-    one, other = (_outside(pairs.sentences[row], pairs.spans[row]) for row in halves)
-    return one != other
+    Without stored spans that fit, the edits are where the halves differ.
+    """
+    texts = pairs.sentences[normal], pairs.sentences[perturbed]
+    spans: list[tuple[Span, ...]] = (
+        [(), ()] if pairs.spans is None else [pairs.spans[normal], pairs.spans[perturbed]]
+    )
+    # Spans no longer fit a sentence that the caller has changed, as with `Dataset.map`.
+    is_stale = all(spans) and _outside(texts[0], spans[0]) != _outside(texts[1], spans[1])
+    if is_stale or not spans[1]:
+        return list(map(tuple, differing_spans(*texts))), is_stale
+    return spans, is_stale
 
 
 def _overlaps(word: Span, edits: Sequence[Span]) -> bool:

@@ -147,5 +147,5 @@ def cell_text(cell: Cell) -> str:
 
 def marked_pair(pairs: Pairs, normal: int, perturbed: int) -> list[Marked]:
     """The halves at these rows, each with its edit marked."""
-    rows = zip((normal, perturbed), edit_spans(pairs, normal, perturbed), strict=True)
-    return [Marked(pairs.sentences[row], spans) for row, spans in rows]
+    spans, _ = edit_spans(pairs, normal, perturbed)
+    return list(map(Marked, pairs.sentences[[normal, perturbed]], spans))

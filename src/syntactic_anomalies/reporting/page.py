@@ -97,14 +97,13 @@ def _layout(table: ResultTable) -> _Layout:
     count = min(len(table.rows), _MAX_ROWS_ON_PAGE)
     rows = [table.rows[index * len(table.rows) // count] for index in range(count)]
     columns = [_column(name, [row[n] for row in rows]) for n, name in enumerate(table.header)]
-    options = {
-        n: list(dict.fromkeys(value for row in rows for value in _values(row[n])))
-        for n in map(table.header.index, table.filters)
-    }
     width = 4 * math.ceil(sum(width + _PADDING for _, width in columns) / 4)
-    if count <= _MOST_ROWS_UNFILTERED and not table.searchable:
-        options = {}
-    options = {n: values for n, values in options.items() if len(values) > 1}
+    filters = table.filters if table.searchable or count > _MOST_ROWS_UNFILTERED else ()
+    options = {
+        n: values
+        for n in map(table.header.index, filters)
+        if len(values := list(dict.fromkeys(v for row in rows for v in _values(row[n])))) > 1
+    }
     return _Layout(rows, [kind for kind, _ in columns], width, options)
 
 

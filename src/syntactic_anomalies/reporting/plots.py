@@ -172,8 +172,9 @@ def curves(
             if chosen and name in chosen:
                 point = chosen[name], value[list(steps).index(chosen[name])]
                 (legend["chosen"],) = axes.plot(*point, **_CHOSEN, clip_on=False)
-        for axes in panels if chance else []:
-            axes.axhline(100 * (chance or 0), **_CHANCE)
+        if chance:
+            for axes in panels:
+                axes.axhline(100 * chance, **_CHANCE)
         _scale_steps(panels[0], steps, bool(is_log), most_ticks=8 // shape[1])
         panels[0].set_ylim(None, 100)
         figure.supxlabel(step_axis + " (log scale)" * bool(is_log), fontsize="medium")

@@ -29,7 +29,7 @@ def write_report(judged: Judged, page: Path, formats: Collection[str] = ()) -> N
     """Write `NAME.html`, and its plots and tables into `NAME_files`."""
     if page.exists() and (page.is_dir() or _OUR_MARK not in page.read_bytes()[:500]):
         raise InputError(f"{page} exists and is not one of our reports. Choose another --out.")
-    with _REPORT_FILES.writing(page.with_name(f"{page.stem}_files"), {}) as files:
+    with _REPORT_FILES.writing(files_folder(page), {}) as files:
         studies = Studies.of(judged.runs)
         sections = [*opening_sections(studies), *detail_sections(studies, judged)]
         colours, downloads = task_colours(studies.tasks), {}
@@ -46,6 +46,10 @@ def write_report(judged: Judged, page: Path, formats: Collection[str] = ()) -> N
         (files / "page").write_text(text, encoding="utf-8")
         with explaining_write_failures(page):
             (files / "page").replace(page)
+
+
+def files_folder(page: Path) -> Path:
+    return page.with_name(f"{page.stem}_files")
 
 
 def detail_sections(studies: Studies, judged: Judged) -> list[Section]:

@@ -2,12 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from math import isclose
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
 from syntactic_anomalies.reporting.phrases import layer_listing
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
-from syntactic_anomalies.reporting.probes.layers import layer_choices
+from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import distinct
 
@@ -96,5 +95,4 @@ def _tied_layers(encoder: EncoderResults, pooling: str, best: int) -> list[int]:
     for choice in layer_choices(encoder, pooling).values():
         for layer, m in choice.validation.items():
             totals[layer] += m["value"]
-    own = totals.pop(best, -1)
-    return [layer for layer, total in totals.items() if isclose(total, own)]
+    return tied_with(best, totals)

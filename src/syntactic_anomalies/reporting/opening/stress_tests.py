@@ -26,10 +26,11 @@ from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL
 
 def table(results: StressResults) -> ResultTable:
     by_test: dict[str, list[Prediction]] = {}
-    for run in reversed(results.runs):
-        for model in reversed(run.manifest["encoders"]):
-            rows = rows_with_text(run, model)
-            by_test |= grouped(rows, "test") | grouped(with_originals(rows), "test")
+    for run in results.runs:
+        for model in run.manifest["encoders"]:
+            if by_test.keys() < set(results.tests):  # The first model usually has every test.
+                rows = rows_with_text(run, model)
+                by_test = grouped(rows, "test") | grouped(with_originals(rows), "test") | by_test
     cells: list[list[Cell]] = [
         [
             test,

@@ -31,8 +31,7 @@ class LayerChoice:
     def ties(self) -> list[int]:
         """The other layers that are as good on validation."""
         scores = {n: m["value"] for n, m in self.validation.items() if n in self.candidates}
-        best = scores.pop(self.layer, -1)
-        return [layer for layer, score in scores.items() if isclose(score, best)]
+        return tied_with(self.layer, scores)
 
     @property
     def peak(self) -> int | None:
@@ -41,6 +40,12 @@ class LayerChoice:
         if best is None or not self.chosen:
             return None
         return None if isclose(self.test[best]["value"], self.chosen["value"]) else best
+
+
+def tied_with(layer: int, scores: Mapping[int, float]) -> list[int]:
+    """The other layers that have this one's score."""
+    own = scores.get(layer, -1)
+    return [other for other, score in scores.items() if other != layer and isclose(score, own)]
 
 
 def by_layer(measurements: Sequence[Measurement], **fields: object) -> dict[int, Measurement]:

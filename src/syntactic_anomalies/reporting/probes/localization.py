@@ -195,12 +195,15 @@ def _examples(label: str, found: WordResults, encoder: EncoderResults) -> Result
     for task in found.layers:
         by_outcome, table = defaultdict(list), matching(own, train=task, test=task)
         pairs = Pairs.from_table(task, table)
-        originals = {bad: marked_pair(pairs, good, bad)[0] for good, bad in pairs.row_pairs()}
+        originals = {perturbed: normal for normal, perturbed in pairs.row_pairs()}
         for place, row in enumerate(table.to_pylist()):
-            by_outcome[_outcome(row)].append(row | {"original": originals.get(place)})
+            by_outcome[_outcome(row)].append((place, row))
         for outcome in _OUTCOMES:
-            drawn = sorted(by_outcome[outcome], key=lambda row: digest(row["sentence"]))
-            rows += [[task, outcome, *_shaded(r), r["original"]] for r in drawn[:_EXAMPLES]]
+            drawn = sorted(by_outcome[outcome], key=lambda each: digest(each[1]["sentence"]))
+            for place, row in drawn[:_EXAMPLES]:
+                normal = originals.get(place)
+                original = None if normal is None else marked_pair(pairs, normal, place)[0]
+                rows.append([task, outcome, *_shaded(row), original])
     header = ["task", "outcome", "flagged", "sentence", "original"]
     return ResultTable(
         f"Examples, word by word: {label}", header, rows, searchable=True, filters=header[:2]
