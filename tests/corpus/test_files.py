@@ -14,6 +14,7 @@ from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.delimited_table import read_table
+from syntactic_anomalies.corpus.text_blocks import Block
 
 TEXTS = ["The café opens early, even on Sundays.", '"Go," she said; he went.', "NA", "None"]
 TEXTS += ["Owls hunt small mice.", "Bakers knead the dough.", "Rain fills the barrel."]
@@ -168,7 +169,8 @@ CELLS = st.text('ab ,;"\t', min_size=1).map(lambda text: f"x{text}x")
 def test_what_a_csv_writer_writes_comes_back(rows, delimiter):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter, lineterminator="\n").writerows([("a", "b"), *rows])
-    columns = read_table(buffer.getvalue(), "file", "file", "csv", 1).columns
+    (table,) = read_table(iter([Block(buffer.getvalue())]), "file", "file", "csv", 1)
+    columns = table.columns
     assert list(zip(columns["a"], columns["b"], strict=True)) == rows
 
 

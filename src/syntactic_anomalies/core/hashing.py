@@ -2,12 +2,18 @@
 
 import hashlib
 import random
+from pathlib import Path
 
 
 def digest(*parts: object) -> str:
     """A stable 128-bit hex hash of the parts' string forms."""
     joined = "\x1f".join(map(str, parts))
     return hashlib.blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def seeded_rng(*parts: object) -> random.Random:

@@ -3,11 +3,14 @@
 import csv
 import io
 import re
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.known_formats import is_glue
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
+from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
 
 _DELIMITERS = "\t,;|"
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
@@ -19,11 +22,11 @@ class Row(NamedTuple):
 
     @property
     def is_empty(self) -> bool:
-        return not any(cell.strip() for cell in self.cells)
+        return not any(map(str.strip, self.cells))
 
     def fits(self, width: int) -> bool:
         """A stray delimiter adds a cell, and a stray line break leaves two short rows."""
-        return len(self.cells) >= width and not any(cell.strip() for cell in self.cells[width:])
+        return len(self.cells) >= width and not any(map(str.strip, self.cells[width:]))
 
 
 def find_delimiter(text: str) -> str:
@@ -36,54 +39,94 @@ def find_delimiter(text: str) -> str:
         return ","
 
 
-def read_rows(text: str, delimiter: str, origin: str, *, keep_spaces: bool = False) -> list[Row]:
-    """A blank line is no row, but a line of empty cells is one.
+class Dialect(NamedTuple):
+    delimiter: str
+    skips_spaces: bool
+    """Whether a cell loses its leading spaces."""
 
-    With `keep_spaces`, a cell keeps its leading spaces, unless the first row has one after a
-    delimiter.
-    """
-    csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARACTERS))
-    skips = not keep_spaces or f"{delimiter} " in text.lstrip().partition("\n")[0]
-    if delimiter != "\t":
-        return _quoted_rows(text, delimiter, origin, skips)
-    # Spreadsheets quote tab-separated cells. Corpora do not, and are full of stray quotes.
-    lines = enumerate(text.split("\n"), start=1)
-    literal = [Row(number, line.split("\t")) for number, line in lines if line.strip(" ")]
+    @classmethod
+    def of(cls, text: str, *, only_tabs: bool, keep_spaces: bool) -> "Dialect":
+        """`keep_spaces` holds unless the first row has a space after a delimiter."""
+        delimiter = "\t" if only_tabs else find_delimiter(text)
+        is_spaced = f"{delimiter} " in text.lstrip().partition("\n")[0]
+        return cls(delimiter, is_spaced or not keep_spaces)
+
+    def reader(self, text: str, *, strict: bool) -> Any:
+        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARACTERS))
+        return csv.reader(
+            io.StringIO(text),
+            strict=strict,
+            delimiter=self.delimiter,
+            skipinitialspace=self.skips_spaces,
+        )
+
+
+def read_rows(blocks: Iterable[Block], dialect: Dialect, origin: str) -> Iterator[list[Row]]:
+    """The rows of each block. A blank line is no row, but a line of empty cells is one."""
+    first: list[str] = []
+    for block in recut(blocks, partial(_end_of_rows, dialect=dialect), origin):
+        if dialect.delimiter == "\t":
+            rows = _tab_rows(block, dialect, origin, first)
+        else:
+            rows = _quoted_rows(block, dialect, origin)
+        first = first or next((row.cells for row in rows if not row.is_empty), [])
+        yield rows
+
+
+def _end_of_rows(text: str, dialect: Dialect) -> int:
+    """Where the last row starts, since a quoted cell may go on in the next block."""
     if '"' not in text:
+        return end_of_lines(text)
+    reader, starts = dialect.reader(text, strict=False), [0]
+    try:
+        starts += [reader.line_num for _ in reader]
+    except csv.Error:
+        return end_of_lines(text)  # No cell is that long, so the quote is a stray one.
+    return len(text) - len(text.split("\n", starts[-2])[-1])
+
+
+def _tab_rows(block: Block, dialect: Dialect, origin: str, first: list[str]) -> list[Row]:
+    """Spreadsheets quote tab-separated cells. Corpora do not, and are full of stray quotes.
+
+    `first` is the first row of the file, if an earlier block had it.
+    """
+    lines = enumerate(block.text.split("\n"), block.line)
+    literal = [Row(number, line.split("\t")) for number, line in lines if line.strip(" ")]
+    if '"' not in block.text:
         return literal
     try:
-        quoted = _quoted_rows(text, delimiter, origin, skips)
+        quoted = _quoted_rows(block, dialect, origin)
     except InputError:
         return literal
-    first = next(row.cells for row in literal if not row.is_empty)
-    follows_quoting = all(_follows_quoting(cell) for row in literal for cell in row.cells)
-    if follows_quoting and (len(quoted) == len(literal) or len(first) == 1):
+    top = first or next(row.cells for row in literal if not row.is_empty)
+    cells = (cell for row in literal for cell in row.cells if cell.startswith('"'))
+    if all(map(_follows_quoting, cells)) and (len(quoted) == len(literal) or len(top) == 1):
         return quoted
-    return quoted if not is_glue(first) and _misfits(quoted) < _misfits(literal) else literal
+    fits_better = _misfits(quoted, len(first)) < _misfits(literal, len(first))
+    return quoted if fits_better and not is_glue(top) else literal
 
 
-def _misfits(rows: list[Row]) -> int:
+def _misfits(rows: list[Row], width: int) -> int:
     filled = [row for row in rows if not row.is_empty]
-    return sum(not row.fits(len(filled[0].cells)) for row in filled)
+    return sum(not row.fits(width or len(filled[0].cells)) for row in filled)
 
 
-def _quoted_rows(text: str, delimiter: str, origin: str, skips: bool) -> list[Row]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, strict=True, skipinitialspace=skips)
-    lines = text.split("\n")
+def _quoted_rows(block: Block, dialect: Dialect, origin: str) -> list[Row]:
+    reader, lines = dialect.reader(block.text, strict=True), block.text.split("\n")
     rows: list[Row] = []
-    line = 1
+    line = block.line
     try:
         for cells in reader:
-            if lines[line - 1].strip(" "):
+            if lines[line - block.line].strip(" "):
                 rows.append(Row(line, cells))
-            line = reader.line_num + 1
+            line = block.line + reader.line_num
     except csv.Error as error:
         raise InputError(
             f"{origin}, line {line}: {error}. The usual cause is a stray quote: a cell that starts "
             'with " must be quoted whole, with the quotes inside it doubled.'
         ) from error
     for line, cells in rows:
-        if _swallows_rows(cells, delimiter):
+        if _swallows_rows(cells, dialect.delimiter):
             raise InputError(
                 f"{origin}, line {line}: a quote opens here and closes several rows later. "
                 "If it is a stray one, remove it, or quote the cell and double it."
@@ -93,7 +136,7 @@ def _quoted_rows(text: str, delimiter: str, origin: str, skips: bool) -> list[Ro
 
 def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     """Whether every line of a record that spans lines would be a whole row by itself."""
-    if len(cells) < 2 or not any("\n" in cell for cell in cells):
+    if len(cells) < 2 or "\n" not in "".join(cells):
         return False
     lines = [line for line in delimiter.join(cells).split("\n") if line]
     return len(lines) > 1 and all(line.count(delimiter) == len(cells) - 1 for line in lines)

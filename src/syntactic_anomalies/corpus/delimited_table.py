@@ -2,50 +2,64 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus.delimited import Row, find_delimiter, read_rows
+from syntactic_anomalies.corpus.delimited import Dialect, Row, read_rows
 from syntactic_anomalies.corpus.headers import has_second_header, header_doubts, may_be_text
 from syntactic_anomalies.corpus.known_formats import CLAMS, HEADERLESS, Cells, glue_row, is_glue
 from syntactic_anomalies.corpus.table import Table
+from syntactic_anomalies.corpus.text_blocks import Block
 
 # Sentences put a space after their commas, and delimiters do not.
 _DELIMITED = re.compile(r"""\t|[,;|](?![\s"']|\d{3})|[,;|]"\w""")
 
 
 def read_table(
-    text: str,
+    blocks: Iterator[Block],
     name: str,
     origin: str,
     format: str,
     header_rows: int | None,
     *,
     of_pairs: bool = False,
-) -> Table:
-    """`format` is csv, tsv, glue or a headerless one. With csv, the known ones are recognised."""
-    delimiter = "\t" if format == "tsv" else find_delimiter(text)
-    every_row = read_rows(text, delimiter, origin, keep_spaces=of_pairs)
+) -> Iterator[Table]:
+    """A table for each block. The first block settles the columns.
+
+    `format` is csv, tsv, glue or a headerless one. With csv, the known ones are recognised.
+    """
+    head = next(blocks)
+    dialect = Dialect.of(head.text, only_tabs=format == "tsv", keep_spaces=of_pairs)
+    batches = read_rows(chain([head], blocks), dialect, origin)
+    every_row = next(batches)
     rows = [row for row in every_row if not row.is_empty]
     if not rows:
         raise InputError(f"{origin} holds only empty cells.")
     known = None if header_rows else _known_header(rows, format, origin, of_pairs)
     top = [] if known or header_rows == 0 else [_stripped(row) for row in rows[: header_rows or 1]]
-    body = rows[len(top) :]
     width = len(known or (top[0] if top else rows[0].cells))
     if top and is_glue(top[0]):
         width = top[0].index("gold_label") + 1
-        body = [Row(line, glue_row(cells, top[0])) for line, cells in body]
     elif format == "glue":
         raise InputError(f"{origin} lacks GLUE's label1 and gold_label columns. Drop --format.")
-    # Files that were joined end to end repeat their header.
-    body = [row for row in body if not _repeats_header(row, top)]
-    for row in body:
-        if not row.fits(width):
-            raise InputError(
-                f"{origin}, line {row.line}: {len(row.cells)} cells, but line {rows[0].line} has "
-                f"{width}. A cell that holds {delimiter!r} or a line break needs quotes."
-            )
 
+    def data_rows(filled: list[Row]) -> list[Row]:
+        if top and is_glue(top[0]):
+            filled = [Row(line, glue_row(cells, top[0])) for line, cells in filled]
+        # Files that were joined end to end repeat their header.
+        filled = [row for row in filled if not _repeats_header(row, top)]
+        for row in filled:
+            if len(row.cells) != width and not row.fits(width):
+                raise InputError(
+                    f"{origin}, line {row.line}: {len(row.cells)} cells, but line {rows[0].line} "
+                    f"has {width}. A cell that holds {dialect.delimiter!r} or a line break needs "
+                    "quotes."
+                )
+        return filled
+
+    body = data_rows(rows[len(top) :])
     table = Table(name, origin, {})
     doubts = [False] * width
     if top and header_rows is None:
@@ -62,10 +76,8 @@ def read_table(
         raise InputError(f"{origin} starts with data, not with column names.")
     if top:
         _check_header(top, body, origin)
-    header = known or _header(top, width)
-    for index, given in enumerate(header):
-        column = given or f"column {index + 1}"
-        table.columns[column] = [row.cells[index] for row in body]
+    header = [given or f"column {n}" for n, given in enumerate(known or _header(top, width), 1)]
+    for index, column in enumerate(header):
         others = [names[index] for names in top if index < len(names)] or [str(index + 1)]
         table.other_names |= {other: column for other in others if other and other != column}
         if doubts[index]:
@@ -75,8 +87,14 @@ def read_table(
     numbers = {
         row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)
     }
-    table.records = [numbers[row.line] for row in body]
-    return table
+    yield replace(table, columns=_columns(header, body), records=[numbers[r.line] for r in body])
+    for batch in batches:
+        body = data_rows([row for row in batch if not row.is_empty])
+        yield replace(table, columns=_columns(header, body), header_rows=0)
+
+
+def _columns(header: Cells, body: list[Row]) -> dict[str, Cells]:
+    return {column: [row.cells[index] for row in body] for index, column in enumerate(header)}
 
 
 def has_delimiters(lines: list[str]) -> bool:

@@ -1,6 +1,6 @@
 """Reading a corpus from the Hub."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import explaining_hub_failures
-from syntactic_anomalies.corpus.files import from_arrow
+from syntactic_anomalies.corpus.arrow_tables import ARROW_ROWS, from_arrow, gathered
 from syntactic_anomalies.corpus.table import Table
 
 
@@ -18,11 +18,33 @@ def read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) ->
         builder = _builder(repo_id, config, splits)
         builder.download_and_prepare()
         loaded = builder.as_dataset()
-    label = f"{repo_id}:{config}" if config else repo_id
     return [
-        from_arrow(loaded[split].with_format("arrow")[:], str(split), f"{label} ({split})")
+        _table(loaded[split].with_format("arrow")[:], repo_id, config, str(split))
         for split in splits or loaded
     ]
+
+
+def stream_hub_dataset(
+    repo_id: str, config: str | None, splits: Sequence[str]
+) -> dict[str, Iterator[Table]]:
+    """The batches of each split. Only what is read of them is downloaded, and none is stored."""
+    with explaining_hub_failures("dataset", repo_id):
+        builder = _builder(repo_id, config, splits)
+
+    def batches(split: str) -> Iterator[Table]:
+        with explaining_hub_failures("dataset", repo_id):
+            rows = builder.as_streaming_dataset(split)
+            # The batches of some formats lack the metadata that names a label's classes.
+            metadata = rows.features and rows.features.arrow_schema.metadata
+            for table in gathered(rows.with_format("arrow").iter(ARROW_ROWS)):
+                yield _table(table.replace_schema_metadata(metadata), repo_id, config, split)
+
+    return {split: batches(split) for split in splits or _splits_of(builder)}
+
+
+def _table(rows: Any, repo_id: str, config: str | None, split: str) -> Table:
+    label = f"{repo_id}:{config}" if config else repo_id
+    return from_arrow(rows, split, f"{label} ({split})")
 
 
 def hub_parts(repo_id: str) -> list[str]:
@@ -62,8 +84,12 @@ def _builder(repo_id: str, config: str | None, splits: Sequence[str]) -> Any:
     return builder
 
 
-def _check_splits(repo_id: str, builder: Any, splits: Sequence[str]) -> None:
+def _splits_of(builder: Any) -> list[str]:
     # A builder that reads from the cache lists no files.
-    known = list(map(str, builder.config.data_files or builder.info.splits or ()))
+    return list(map(str, builder.config.data_files or builder.info.splits or ()))
+
+
+def _check_splits(repo_id: str, builder: Any, splits: Sequence[str]) -> None:
+    known = _splits_of(builder)
     if unknown := [split for split in splits if split not in known]:
         raise InputError(f"{repo_id} has no split {unknown[0]!r}. It has: {', '.join(known)}.")

@@ -1,11 +1,12 @@
 """The corpora whose layout we know, and which a plain table reader would get wrong."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import is_statement
+from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
 
 Cells = list[str]
 
@@ -69,12 +70,16 @@ def is_conllu(text: str) -> bool:
     return bool(_CONLLU_TEXT.search(text)) and "\n1\t" in text
 
 
-def conllu_sentences(text: str, origin: str) -> list[str]:
-    sentences = _CONLLU_TEXT.findall(text)
-    first_words = len(re.findall(r"^1\t", text, re.M))
-    if len(sentences) < max(first_words, 1):
-        raise InputError(
-            f"{origin} has {first_words} sentences but {len(sentences)} `# text = ` lines. "
-            "Each sentence needs one."
-        )
-    return sentences
+def conllu_sentences(blocks: Iterable[Block], origin: str) -> Iterator[list[str]]:
+    texts = trees = 0
+    for block in recut(blocks, end_of_lines, origin):
+        sentences = _CONLLU_TEXT.findall(block.text)
+        texts += len(sentences)
+        trees += f"\n{block.text}".count("\n1\t")
+        if texts < max(trees, 1):
+            place = "" if block.is_last else " so far"
+            raise InputError(
+                f"{origin} has {trees} sentences but {texts} `# text = ` lines{place}. "
+                "Each sentence needs one."
+            )
+        yield sentences

@@ -1,9 +1,11 @@
 """Running text: a record a line or a paragraph, without what surrounds the prose."""
 
 import re
+from collections.abc import Iterable, Iterator
 from itertools import groupby, pairwise
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, end_of_paragraphs, recut
 
 _SENTENCE_END = re.compile(r"""[.!?:]["'”’)\]_]*$""")
 _SPEAKER = re.compile(r"^\*?\w[\w .-]{0,24}: *\t")
@@ -11,6 +13,8 @@ _GUTENBERG_START = re.compile(
     r"\*+ ?START OF (?:\w+ ){0,2}PROJECT GUTENBERG|\*END\* ?THE SMALL PRINT", re.I
 )
 _GUTENBERG_END = re.compile(r"\** ?END OF (?:\w+ ){0,2}PROJECT GUTENBERG", re.I)
+# In lines. With no limit, one stray mark would cost a large corpus all the text after it.
+_LONGEST_LICENCE = 1000
 _EMPHASIS = re.compile(r"(?<!_)_([^_]+)_(?!_)")
 
 
@@ -20,42 +24,61 @@ def has_tab_columns(text: str) -> bool:
     return sum("\t" in _SPEAKER.sub("", line) for line in lines) >= 0.8 * len(lines) > 0
 
 
-def text_records(text: str, origin: str, paragraphs: bool | None) -> dict[int, str]:
+def text_records(
+    blocks: Iterable[Block], origin: str, paragraphs: bool | None
+) -> Iterator[dict[int, str]]:
     """Each record by the line on which it starts. A transcript's speakers are left out."""
-    lines = [_SPEAKER.sub("", line.lstrip()).strip() for line in text.split("\n")]
-    book = _gutenberg_body(lines)
-    lines = book or lines
-    if not any(lines):
+    books, is_first = _GutenbergBooks(), True
+    for block in recut(blocks, end_of_paragraphs if paragraphs else end_of_lines, origin):
+        lines = list(map(str.strip, block.text.split("\n")))
+        if "\t" in block.text:
+            lines = [_SPEAKER.sub("", line.lstrip()).strip() for line in block.text.split("\n")]
+        books.blank_licences(lines, block)
+        records = {number: line for number, line in enumerate(lines, block.line) if line}
+        if not records:
+            continue
+        if is_first and paragraphs is None and _is_hard_wrapped(lines):
+            raise InputError(
+                f"{origin} looks hard-wrapped: many lines stop in mid-sentence at the same margin. "
+                "Pass --paragraphs to join lines up to each blank one, or --no-paragraphs to read "
+                "each line by itself."
+            )
+        is_first = False
+        if paragraphs:
+            # In a run of lines, a line's number and its place among the records rise together.
+            runs = groupby(enumerate(records), key=lambda entry: entry[1] - entry[0])
+            numbers = ([number for _, number in run] for _, run in runs)
+            records = {run[0]: "\n".join(map(records.__getitem__, run)) for run in numbers}
+        if books.found:  # Project Gutenberg writes italics as _this_.
+            records = {number: _EMPHASIS.sub(r"\1", record) for number, record in records.items()}
+        yield records
+    if is_first:
         raise InputError(f"{origin} holds no text but for speakers' names or a licence.")
-    if paragraphs is None and _is_hard_wrapped(lines):
-        raise InputError(
-            f"{origin} looks hard-wrapped: many lines stop in mid-sentence at the same margin. "
-            "Pass --paragraphs to join lines up to each blank one, or --no-paragraphs to read "
-            "each line by itself."
-        )
-    records = {number: line for number, line in enumerate(lines, start=1) if line}
-    if paragraphs:
-        # Within a run of lines, the line's number and its place among the records rise together.
-        runs = groupby(enumerate(records), key=lambda entry: entry[1] - entry[0])
-        blocks = ([number for _, number in run] for _, run in runs)
-        records = {block[0]: "\n".join(map(records.__getitem__, block)) for block in blocks}
-    if book:  # Project Gutenberg writes italics as _this_.
-        records = {number: _EMPHASIS.sub(r"\1", record) for number, record in records.items()}
-    return records
 
 
-def _gutenberg_body(lines: list[str]) -> list[str] | None:
-    """The lines with all but the books blanked, or None if Project Gutenberg's marks are absent."""
-    starts = {n for n, line in enumerate(lines) if _GUTENBERG_START.match(line)}
-    ends = {n for n, line in enumerate(lines) if _GUTENBERG_END.match(line)}
-    if not (starts or ends):
-        return None
-    body, inside = [], min(starts | ends) in ends
-    for number, line in enumerate(lines):
-        inside = inside and number not in ends
-        body.append(line if inside and number not in starts else "")
-        inside = inside or number in starts
-    return body
+class _GutenbergBooks:
+    """Follows Project Gutenberg's START and END lines from one block to the next."""
+
+    def __init__(self) -> None:
+        self.found = False
+        self._last_blanked = 0
+
+    def blank_licences(self, lines: list[str], block: Block) -> None:
+        lower = block.text.lower()
+        has_marks = "gutenberg" in lower or "small print" in lower
+        if not has_marks and self._last_blanked < block.line:
+            return
+        for index, line in enumerate(lines):
+            number = block.line + index
+            if _GUTENBERG_START.match(line):
+                if not self.found:
+                    top = max(0, index - _LONGEST_LICENCE)
+                    lines[top:index] = [""] * (index - top)
+                self.found, self._last_blanked = True, number
+            elif _GUTENBERG_END.match(line):
+                self.found, self._last_blanked = True, number + _LONGEST_LICENCE
+            if number <= self._last_blanked:
+                lines[index] = ""
 
 
 def _is_hard_wrapped(lines: list[str]) -> bool:

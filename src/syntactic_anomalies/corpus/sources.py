@@ -1,22 +1,27 @@
 """Deciding whether a source is a file, a folder or a Hub dataset, and reading it."""
 
-import hashlib
 import os
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.folders import PathLike, is_output_folder
-from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import files
-from syntactic_anomalies.corpus.hub_datasets import hub_fingerprint, hub_parts, read_hub_dataset
+from syntactic_anomalies.corpus.hub_datasets import (
+    hub_fingerprint,
+    hub_parts,
+    read_hub_dataset,
+    stream_hub_dataset,
+)
 from syntactic_anomalies.corpus.table import Table
 
 Sources = PathLike | Iterable[PathLike] | None
@@ -39,19 +44,67 @@ def read_tables(
     `caveat` follows any advice to pass an option, if the option would not reach this file alone.
     """
     options = options or ReadOptions()
-    names = [os.fspath(source) for source in as_list(sources)]
-    if splits and all(Path(name).expanduser().exists() for name in names):
-        raise InputError("--split picks among a Hub dataset's splits. For files, name the file.")
-    located = [_locate(name) for name in names]
-    if sum(len(found) for found in located if isinstance(found, list)) > 1:
-        caveat = caveat or SHARED_OPTIONS
+    located, caveat = _locate_all(sources, splits, caveat)
     tables: list[Table] = []
-    for name, found in zip(names, located, strict=True):
-        if isinstance(found, list):
-            tables += [replace(files.read_file(p, options, caveat), source=str(p)) for p in found]
+    for name, found in located:
+        if isinstance(found, Path):
+            (table,) = files.read_file(found, options, caveat, whole=True)
+            tables.append(replace(table, source=str(found)))
         else:
             tables += [replace(t, source=name) for t in read_hub_dataset(*found, splits)]
     return tables
+
+
+class TableStream(NamedTuple):
+    """A file or Hub split that is read only as its batches are taken."""
+
+    name: str
+    batches: Iterator[Table]
+    is_on_hub: bool
+
+
+def stream_tables(
+    sources: Sources, options: ReadOptions, splits: Sequence[str] = ()
+) -> list[TableStream]:
+    """Like `read_tables`, in bounded memory."""
+    located, caveat = _locate_all(sources, splits, "")
+    streams = []
+    for _, found in located:
+        if isinstance(found, Path):
+            named = {files.table_name(found): files.read_file(found, options, caveat, whole=False)}
+        else:
+            named = stream_hub_dataset(*found, splits)
+        is_on_hub = not isinstance(found, Path)
+        streams += [TableStream(name, _numbered(each), is_on_hub) for name, each in named.items()]
+    return streams
+
+
+def can_be_read_again(sources: Sources) -> bool:
+    """False if one of them is a pipe."""
+    paths = (Path(source).expanduser() for source in as_list(sources))
+    return all(path.is_file() or path.is_dir() or not path.exists() for path in paths)
+
+
+def _numbered(batches: Iterator[Table]) -> Iterator[Table]:
+    row = 1
+    for batch in batches:
+        yield replace(batch, first_row=row)
+        row += len(batch)
+
+
+def _locate_all(
+    sources: Sources, splits: Sequence[str], caveat: str
+) -> tuple[list[tuple[str, Path | tuple[str, str | None]]], str]:
+    """Each file or Hub dataset with the source that names it, and the caveat for the files."""
+    names = [os.fspath(source) for source in as_list(sources)]
+    if splits and all(Path(name).expanduser().exists() for name in names):
+        raise InputError("--split picks among a Hub dataset's splits. For files, name the file.")
+    located: list[tuple[str, Path | tuple[str, str | None]]] = []
+    for name in names:
+        found = _locate(name)
+        located += [(name, path) for path in found] if isinstance(found, list) else [(name, found)]
+    has_several = sum(isinstance(found, Path) for _, found in located) > 1
+    return located, caveat or (SHARED_OPTIONS if has_several else "")
 
 
 def with_every_config(sources: Sequence[str]) -> list[str]:
@@ -67,9 +120,7 @@ def source_fingerprint(source: PathLike) -> str:
     """Changes whenever the source's content does."""
     found = _locate(os.fspath(source))
     if isinstance(found, list):
-        return digest(
-            *((path.name, hashlib.sha256(path.read_bytes()).hexdigest()) for path in found)
-        )
+        return digest(*((path.name, file_digest(path)) for path in found))
     return hub_fingerprint(*found)
 
 

@@ -1,4 +1,4 @@
-"""One file or Hub split, and finding the columns that matter in it."""
+"""One file or Hub split, or a batch of its rows, and finding the columns that matter in it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +23,8 @@ class Table:
     """Running text, which has no header for --column to name."""
     records: Sequence[int] | None = None
     """Each row's number in its source, where that is not simply 1, 2, 3."""
+    first_row: int = 1
+    """Above 1 in a batch that is not the first of its source."""
     header_rows: int = 0
     """How many rows of a CSV or TSV file were read as names."""
     other_names: dict[str, str] = field(default_factory=dict)
@@ -86,12 +88,15 @@ class Table:
 
     def exact_texts(self, header: str) -> list[str]:
         texts = []
-        for row, cell in enumerate(self.values(header), start=1):
-            if isinstance(cell, list | dict | bytes):
+        for row, cell in enumerate(self.values(header), self.first_row):
+            if isinstance(cell, str):
+                text = cell
+            elif isinstance(cell, list | dict | bytes):
                 raise InputError(
                     f"{self.origin}, row {row}: {header!r} holds {type(cell).__name__}, not text."
                 )
-            text = "" if cell is None or cell != cell else str(cell)  # NaN differs from itself.
+            else:
+                text = "" if cell is None or cell != cell else str(cell)  # NaN differs from itself.
             if len(text) > MAX_RECORD_CHARACTERS:
                 raise InputError(
                     f"{self.origin}, row {row}: {len(text):,} characters is past the limit of "

@@ -4,10 +4,12 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+import regex
+
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
-_LINE_BREAK = re.compile(r"(?<!\s)\s*[\r\n]\s*")
 _ODD_SPACE = re.compile(r"[^\S ]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_MARK_RUN = regex.compile(r"[\p{M}--\u034f]{30}(?=[\p{M}--\u034f])", regex.V1)
 _WORD = re.compile(r"\w+")
 
 _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w))""")
@@ -40,9 +42,22 @@ _CLINGS_RIGHT = frozenset("([{“‘$£€")
 
 def normalize(text: str) -> str:
     """NFC, plain spaces and no line breaks. Doubled spaces stay: they mark damaged text."""
-    text = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text))
-    text = _ODD_SPACE.sub(" ", _LINE_BREAK.sub(" ", text))
-    return unicodedata.normalize("NFC", text).strip()
+    if not text.isprintable():
+        lines = _INVISIBLE.sub("", text).replace("\r", "\n").split("\n")
+        text = " ".join(filter(None, map(str.strip, lines)))
+        if not text.isprintable():
+            text = _ODD_SPACE.sub(" ", _SURROGATE.sub("\ufffd", text))
+    return composed(text).strip()
+
+
+def composed(text: str) -> str:
+    """NFC. Its time grows with the square of a run of marks, so a long run is broken up first.
+
+    The break is U+034F after every 30 marks, as in Unicode's stream-safe text format.
+    """
+    if unicodedata.is_normalized("NFC", text):
+        return text
+    return unicodedata.normalize("NFC", _MARK_RUN.sub("\\g<0>\u034f", text))
 
 
 def identity(text: str) -> str:

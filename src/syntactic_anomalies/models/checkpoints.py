@@ -1,6 +1,5 @@
 """The checkpoints of a training run: a Trainer's output folder, or a Hub model's revisions."""
 
-import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -14,7 +13,7 @@ from typing import Any
 from syntactic_anomalies.core.arguments import as_list, is_path
 from syntactic_anomalies.core.errors import InputError, Note, first_line
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import MODEL_CONFIGS, explaining_hub_failures
 from syntactic_anomalies.models.files import (
     CHECKPOINT_FOLDER,
@@ -158,8 +157,7 @@ def _folder_hash(folder: Path, bases: dict[Path, str]) -> str:
     with explaining_hub_failures("model", str(folder)):
         own = sorted(p for p in paths if p.is_file() and _MODEL_FILE.fullmatch(p.name))
         for path in dict.fromkeys([*own, *tokenizer_files(folder)]):
-            with path.open("rb") as file:
-                parts += [path.name, hashlib.file_digest(file, "sha256").hexdigest()]
+            parts += [path.name, file_digest(path)]
     if (folder / "adapter_config.json").exists():
         parts.append(_base_hash(folder, bases))
     return digest(*parts)

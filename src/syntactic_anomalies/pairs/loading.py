@@ -12,7 +12,7 @@ from syntactic_anomalies.core.arguments import is_path
 from syntactic_anomalies.core.errors import ForeignFolder, InputError, Note, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.corpus.files import from_arrow
+from syntactic_anomalies.corpus.arrow_tables import from_arrow
 from syntactic_anomalies.pairs.labelled_tables import read_labels, split_named
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SAMPLE, SPLITS
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs

@@ -2,10 +2,10 @@
 
 import re
 import textwrap
-import unicodedata
 from collections.abc import Sequence
 
 from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.corpus.text import composed
 from syntactic_anomalies.reporting.elements import Cell, Marked, Number, ResultTable, cell_text
 
 # A file defines those that it uses, unless the paper has defined them first.
@@ -62,7 +62,7 @@ def to_latex(table: ResultTable) -> str:
 
 
 def escape(text: str) -> str:
-    text = unicodedata.normalize("NFC", re.sub(r"\s+", " ", printable(text)))
+    text = composed(re.sub(r"\s+", " ", printable(text)))
     return _LIGATURE.sub("{}", "".join(map(_character, text)))
 
 
