@@ -14,10 +14,11 @@ SENTENCES = SAMPLE.read_text(encoding="utf-8").splitlines()
 
 def stored_rows(folder):
     """A dataset folder's rows by (config, split), read without the package's help."""
-    return {
-        (path.parent.name, path.name.split("-")[0]): pq.read_table(path).to_pylist()
-        for path in sorted(Path(folder).glob("*/*.parquet"))
-    }
+    rows = {}
+    for path in sorted(Path(folder).glob("*/*.parquet")):
+        place = path.parent.name, path.name.split("-")[0]
+        rows.setdefault(place, []).extend(pq.read_table(path).to_pylist())
+    return rows
 
 
 def result_rows(folder, **fields):

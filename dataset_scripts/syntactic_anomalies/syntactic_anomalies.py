@@ -29,6 +29,8 @@ class AnomalyConfig(script_config.BuildConfig):
     split_sizes: str | list[float] = DEFAULT_SIZES
     parser: str = DEFAULT_PARSER
     seed: int = 0
+    check_parser: str | None = None
+    max_records: int | None = None
 
 
 class SyntacticAnomalies(datasets.GeneratorBasedBuilder):
@@ -52,4 +54,5 @@ class SyntacticAnomalies(datasets.GeneratorBasedBuilder):
         ]
 
     def _generate_examples(self, built, split):
-        yield from enumerate(built.table(self.config.name, split).to_pylist())
+        shards = built.shards(self.config.name, split)
+        yield from enumerate(row for shard in shards for row in shard.to_pylist())

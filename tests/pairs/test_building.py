@@ -3,6 +3,7 @@ import json
 import os
 import random
 import re
+import sqlite3
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -142,7 +143,7 @@ def test_splits_are_80_10_10():
 
 
 def test_content_forms_that_collide_across_splits_are_dropped():
-    collector = Collector(["mod_noun"], None)
+    collector = Collector(sqlite3.connect(":memory:"), ["mod_noun"], None)
     for article, split in (("The", "train"), ("A", "test")):
         halves = (f"{article} red fox runs.", f"{article} fox red runs.")
         pair = Pair(*halves, 1, (), (), "red fox runs", "fox red runs")

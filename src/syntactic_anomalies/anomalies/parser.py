@@ -2,6 +2,7 @@
 
 from functools import cache
 from importlib import metadata
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 DEFAULT_PARSER = "en_core_web_md"
 _MODEL_VERSION = "3.8.0"
+_TRANSFORMER_PLUGIN = "spacy-curated-transformers>=0.3,<1"
 _RELEASES = "https://github.com/explosion/spacy-models/releases/download"
 
 
@@ -21,7 +23,7 @@ def _cached(name: str) -> Path:
     return cache_folder("parsers") / f"{name}-{_MODEL_VERSION}"
 
 
-def _locate(name: str) -> str | Path | None:
+def parser_location(name: str) -> str | Path | None:
     if (Path(name) / "config.cfg").is_file():
         return Path(name)
     if name.isidentifier() and any(metadata.distributions(name=name)):
@@ -31,7 +33,7 @@ def _locate(name: str) -> str | Path | None:
 
 def fetch_parser(name: str = DEFAULT_PARSER) -> str:
     """Download one of spaCy's English pipelines unless it is at hand, and say where it is."""
-    if _locate(name) is None:
+    if parser_location(name) is None:
         if not (name.startswith("en_core_web_") and name.isidentifier()):
             raise InputError(f"{name!r} is not one of spaCy's pipelines, such as {DEFAULT_PARSER}.")
         release = f"{name}-{_MODEL_VERSION}"
@@ -40,7 +42,7 @@ def fetch_parser(name: str = DEFAULT_PARSER) -> str:
             downloads.conda_forge(f"spacy-model-{name}={_MODEL_VERSION}"),
         ]
         downloads.fetch(_cached(name), marker="config.cfg", sources=sources)
-    return str(_locate(name))
+    return str(parser_location(name))
 
 
 @cache
@@ -48,7 +50,7 @@ def load_parser(name: str = DEFAULT_PARSER, *, entities: bool = False) -> "Langu
     """Load a pipeline by name or folder. Entities are off unless asked for, as they cost time."""
     import spacy
 
-    location = _locate(name)
+    location = parser_location(name)
     if location is None:
         option = "" if name == DEFAULT_PARSER else f" --parser {name}"
         raise InputError(
@@ -57,6 +59,11 @@ def load_parser(name: str = DEFAULT_PARSER, *, entities: bool = False) -> "Langu
     try:
         parser = spacy.load(location, exclude=[] if entities else ["ner"])
     except (OSError, ValueError, AttributeError) as error:
+        if "curated_transformer" in str(error) and not find_spec("spacy_curated_transformers"):
+            raise InputError(
+                f"The parser {name!r} needs the extra `trf`. Install it with "
+                f'`pip install "{_TRANSFORMER_PLUGIN}"`.'
+            ) from error
         raise InputError(f"Could not load the parser {name!r}: {first_line(error)}") from error
     if parser.lang != "en" or not {"tagger", "parser", "lemmatizer"} <= set(parser.pipe_names):
         raise InputError(

@@ -91,7 +91,7 @@ class _TerminalListener:
             say(message, err=True)
 
     @contextmanager
-    def step(self, description: str, total: int) -> Iterator[progress.Advance]:
+    def step(self, description: str, total: int | None) -> Iterator[progress.Advance]:
         if sys.stderr.isatty() and progress.is_main_process():
             label = TextColumn("{task.description}", markup=False)
             columns = [label, *Progress.get_default_columns()[1:], MofNCompleteColumn()]
@@ -107,9 +107,9 @@ class _TerminalListener:
             done += amount
             if time.monotonic() - last > _LOG_SECONDS:
                 last = time.monotonic()
-                self.tell(f"{description}: {done:,} of {total:,}")
+                self.tell(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
 
-        self.tell(f"{description} ({total:,})")
+        self.tell(f"{description} ({total:,})" if total else description)
         yield advance
 
 

@@ -19,14 +19,21 @@ Anomalies = Annotated[
     ),
 ]
 MaxEdits = Annotated[int | None, Option(help="Edit at most this many sites. Default: all.")]
+CheckParser = Annotated[
+    str | None,
+    Option(help="Keep an edit only if this parser gives it too, such as en_core_web_trf."),
+]
 
 
 def setup(
     parser: options.Parser = DEFAULT_PARSER,
+    check_parser: Annotated[
+        str | None, Option(help="Also get this second parser, such as en_core_web_trf.")
+    ] = None,
     wordnet: Annotated[bool, Option(help="Also get WordNet, for the stress tests.")] = True,
 ) -> None:
     """Download the parser and other resources, once."""
-    for name, location in sa.setup(parser=parser, wordnet=wordnet).items():
+    for name, location in sa.setup(**locals()).items():
         say(f"{name}: {location}")
 
 
@@ -35,6 +42,7 @@ def perturb(
     anomaly: Anomalies = None,
     max_edits: MaxEdits = None,
     parser: options.Parser = DEFAULT_PARSER,
+    check_parser: CheckParser = None,
     seed: options.Seed = 0,
     lower_case: Annotated[bool, Option("--lower-case", help="Expect no capitals.")] = False,
 ) -> None:
@@ -45,7 +53,12 @@ def perturb(
     from syntactic_anomalies.pairs.outcomes import Rules, explain
 
     rules = Rules(
-        resolve_anomalies(anomaly or PAPER_ANOMALIES), parser, max_edits, seed, lower_case
+        resolve_anomalies(anomaly or PAPER_ANOMALIES),
+        parser,
+        max_edits,
+        seed,
+        lower_case,
+        check_parser,
     )
     for sentence, edits in zip(sentences, explain(sentences, rules), strict=True):
         say(sentence)
@@ -71,11 +84,15 @@ def build(
     max_pairs: Annotated[
         int | None, Option(help="A seeded sample of this many pairs per anomaly, over all splits.")
     ] = None,
+    max_records: Annotated[
+        int | None, Option(help="Stop reading the corpus after this many records.")
+    ] = None,
     max_edits: MaxEdits = None,
     split_sizes: Annotated[
         str, Option(help="The percentages of the records in train, validation and test.")
     ] = "80,10,10",
     parser: options.Parser = DEFAULT_PARSER,
+    check_parser: CheckParser = None,
     seed: options.Seed = 0,
     num_proc: Annotated[int, Option(help="Processes that parse. The rows are the same.")] = 1,
     out: options.Out = Path("syntactic_anomalies"),
@@ -92,7 +109,11 @@ def build(
     }
     rows = [[config, *(f"{size:,}" for size in row)] for config, row in sizes.items()]
     title = f"Rows, from {manifest['examined']:,} of {manifest['sentences']:,} distinct sentences"
+    if manifest["sampled_records"] < manifest["records"]:
+        title += f" in a sample of the {manifest['records']:,} records"
     show_table(title, ["config", *SPLITS], rows)
+    if manifest["stopped_early"]:
+        say(f"\nReading stopped after the first {max_records:,} records.")
     if empty := [config for config, row in sizes.items() if not any(row)]:
         say(f"\nLeft out for want of rows: {', '.join(empty)}.")
     say(f"\nWrote {folder}. Its README.md says why sentences were skipped.")

@@ -150,10 +150,10 @@ def _read_manifest(path: Path) -> dict[str, Any]:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """No other process writes `folder` while this block runs."""
+def locked(folder: Path, *, named: Path | None = None) -> Iterator[None]:
+    """No other process writes `folder` while this block runs. Errors speak of it as `named`."""
     folder = folder.resolve()
-    with explaining_write_failures(folder):
+    with explaining_write_failures(named or folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         lock = folder.with_name(f".{folder.name}.lock")
         with FileLock(lock):

@@ -4,6 +4,8 @@ import hashlib
 import random
 from pathlib import Path
 
+from syntactic_anomalies.core.paths import PACKAGE
+
 
 def digest(*parts: object) -> str:
     """A stable 128-bit hex hash of the parts' string forms."""
@@ -14,6 +16,11 @@ def digest(*parts: object) -> str:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def package_digest() -> str:
+    """Changes whenever our code or our samples do."""
+    return digest(*map(file_digest, sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("samples/*")])))
 
 
 def seeded_rng(*parts: object) -> random.Random:

@@ -13,7 +13,7 @@ Advance = Callable[[int], None]
 
 
 class Listener(Protocol):
-    def step(self, description: str, total: int) -> AbstractContextManager[Advance]: ...
+    def step(self, description: str, total: int | None) -> AbstractContextManager[Advance]: ...
 
     def tell(self, message: str, *, always: bool = False) -> None: ...
 
@@ -22,7 +22,7 @@ class _PythonListener:
     """tqdm bars, which obey the switches of datasets and huggingface_hub."""
 
     @contextmanager
-    def step(self, description: str, total: int) -> Iterator[Advance]:
+    def step(self, description: str, total: int | None) -> Iterator[Advance]:
         from tqdm.auto import tqdm
 
         with tqdm(desc=description, total=total, leave=False, disable=_bars_are_off()) as bar:
@@ -62,8 +62,8 @@ def listening(listener: Listener) -> Iterator[None]:
 
 
 @contextmanager
-def step(description: str, total: int) -> Iterator[Advance]:
-    """Yield a function to call with each amount of work done."""
+def step(description: str, total: int | None) -> Iterator[Advance]:
+    """Yield a function to call with each amount of work done. None is an unknown total."""
     if total == 0:
         yield lambda amount: None
     else:

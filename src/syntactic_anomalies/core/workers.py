@@ -22,14 +22,14 @@ _WATCH_SECONDS = 0.5
 
 
 def in_workers(
-    work: Callable[[Item], Result], items: Iterable[Item], count: int
+    work: Callable[[Item], Result], items: Iterable[Item], count: int, *, may_fork: bool = True
 ) -> Generator[Result, None, None]:
     """The results in order, worked out only a little ahead of the reader."""
     from joblib.externals.loky import ProcessPoolExecutor
 
     # Forking is quickest. Elsewhere loky starts workers without running the user's script again.
     method = multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
-    context = multiprocessing.get_context("fork") if method == "fork" else None
+    context = multiprocessing.get_context("fork") if may_fork and method == "fork" else None
     pool = ProcessPoolExecutor(
         count, context=context, initializer=_follow_parent, initargs=(os.getpid(),)
     )

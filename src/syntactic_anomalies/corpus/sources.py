@@ -3,7 +3,7 @@
 import os
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -59,7 +59,7 @@ class TableStream(NamedTuple):
     """A file or Hub split that is read only as its batches are taken."""
 
     name: str
-    batches: Iterator[Table]
+    batches: Generator[Table, None, None]
     is_on_hub: bool
 
 
@@ -85,7 +85,7 @@ def can_be_read_again(sources: Sources) -> bool:
     return all(path.is_file() or path.is_dir() or not path.exists() for path in paths)
 
 
-def _numbered(batches: Iterator[Table]) -> Iterator[Table]:
+def _numbered(batches: Iterator[Table]) -> Generator[Table, None, None]:
     row = 1
     for batch in batches:
         yield replace(batch, first_row=row)

@@ -41,6 +41,9 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
+    def head(self, count: int) -> "Table":
+        return replace(self, columns={header: c[:count] for header, c in self.columns.items()})
+
     def find(self, *names: str) -> str | None:
         """The header that matches the first of `names` to have a match, in any case or spacing."""
         for name in names:

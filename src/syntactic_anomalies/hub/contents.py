@@ -13,7 +13,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.paths import PACKAGE, shipped_folder
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
-from syntactic_anomalies.pairs.storage import open_dataset
+from syntactic_anomalies.pairs.storage import files_of, open_dataset
 from syntactic_anomalies.probes.saving import load_probe
 from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
@@ -74,8 +74,9 @@ def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
     names = ["README.md", folder_format.manifest]
     for config, splits in dataset.configs.items():
         for split, entry in splits.items():
-            dataset.table(config, split)  # Refuses a file that has changed.
-            names.append(entry["path"])
+            # Reading a file refuses one that has changed.
+            shards = zip(files_of(entry), dataset.shards(config, split), strict=True)
+            names += [file["path"] for file, _ in shards]
     parquet = r"[^/]+/[^/]+-[0-9a-f]{12}\.parquet"
     files = _files(folder, names)
     if dataset.manifest.get("command"):  # It shows the user's paths.

@@ -35,7 +35,7 @@ def grouped_tasks(tasks: Sequence[Pairs]) -> list[Pairs]:
 def grouped_test_sets(tests: Sequence[Pairs], note: Note) -> list[Pairs]:
     """Each by itself, so that its intervals do not depend on what else is tested."""
     found = [groups_and_templated(normal_halves(test).tolist()) for test in tests]
-    if templated := [test.name for test, (_, count) in zip(tests, found, strict=True) if count]:
+    if templated := [test.name for test, (_, mask) in zip(tests, found, strict=True) if any(mask)]:
         note(
             f"The sentences of {', '.join(templated)} seem to be made from a template. Intervals "
             "count its pairs as independent, so they hold only for more of that template."

@@ -17,6 +17,7 @@ _UNLABELLED = ("", "-", "-1", "-1.0")
 _ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "grammaticality", "normal")
 _ONE_IS_PERTURBED = ("perturbed", "anomalous", "unacceptable", "ungrammatical")
 _GOOD_OR_BAD = {"good": 1, "correct": 1, "bad": 0, "incorrect": 0, "wrong": 0}
+_LABEL_NAMES = ("label", "labels", "class")
 _LABEL_ADVICE = (
     "Use normal and perturbed, acceptable and unacceptable, SentEval's O, I and C, or 0 and 1. "
     "If the column is about something else, rename or remove it."
@@ -37,8 +38,8 @@ def read_labelled_tables(source: str, options: ReadOptions) -> list[Table]:
     raw = sorted(folder.glob("**/raw/in_domain_train.tsv")) if folder.is_dir() else []
     tables = read_tables(raw[0].parent if raw else source, options)
     # GLUE keeps its test labels back.
-    labelled = any(map(_label_values, tables))
-    return [t for t in tables if not labelled or _label_values(t) or split_named(t.name) != "test"]
+    labelled = any(map(has_labels, tables))
+    return [t for t in tables if not labelled or has_labels(t) or split_named(t.name) != "test"]
 
 
 def sentences_of(table: Table, column: str | None, note: Note) -> list[str]:
@@ -54,32 +55,85 @@ def sentences_of(table: Table, column: str | None, note: Note) -> list[str]:
     return texts
 
 
-def normal_rows(table: Table, note: Note) -> list[bool]:
-    """Which rows count as normal. A label column may be about something else, such as sentiment."""
-    if _marks_anomalies(table):
-        labels = read_labels(table, table.origin, note)
-        if left_out := len(labels) - labels.count(0):
-            note(f"Left out {left_out:,} rows of {table.origin} that are not labelled normal.")
+class LabelFilter:
+    """Tells the normal rows of one source, batch by batch.
+
+    A label column may be about something else, such as sentiment. Then every row is normal.
+    """
+
+    def __init__(self) -> None:
+        self.found_labels = False
+        """Whether some row so far was labelled normal or perturbed."""
+        self._origin = ""
+        self._header: str | None = None
+        self._left_out = 0
+        self._notes: dict[str, None] = {}
+        # The labels so far, with "" for a missing one, in each column that may mark anomalies.
+        self._seen: dict[str, set[str]] | None = None
+
+    def normal_rows(self, table: Table) -> list[bool]:
+        self._origin = table.origin
+        self._header = self._header or self._marking_column(table)
+        if self._header is None:
+            self._remember_labels(table)
+            return [True] * len(table)
+        labels = read_labels(table, table.origin, self._notes.setdefault, self._header)
+        self.found_labels = self.found_labels or labels.count(None) < len(labels)
+        self._left_out += len(labels) - labels.count(0)
         return [label == 0 for label in labels]
-    # A table without a header has only numbers for names.
-    unnamed = [header for header in table.columns if re.fullmatch(r"column \d+", header)]
-    for header in filter(None, [_label_column(table), *unnamed]):
-        values = _words(table.values(header))
-        if values and values <= {*_YES_OR_NO, *_GOOD_OR_BAD}:
-            note(
-                f"Every row of {table.origin} was taken as normal, whatever its {header!r}. If "
-                "that column marks broken sentences, name it `acceptable` or `perturbed`."
-            )
-    return [True] * len(table)
+
+    def notes(self) -> list[str]:
+        if self._left_out:
+            count = f"{self._left_out:,} rows of {self._origin}"
+            return [*self._notes, f"Left out {count} that are not labelled normal."]
+        unclear = [
+            f"Every row of {self._origin} was taken as normal, whatever its {header!r}. If "
+            "that column marks broken sentences, name it `acceptable` or `perturbed`."
+            for header, words in (self._seen or {}).items()
+            if set() < words - {""} <= {*_YES_OR_NO, *_GOOD_OR_BAD} and _may_be_label(header)
+        ]
+        return [*self._notes, *unclear]
+
+    def _marking_column(self, table: Table) -> str | None:
+        if not _marks_anomalies(table):
+            return None
+        header = _label_column(table) or ""
+        if self._seen is None or self._seen.get(header, {""}) <= set(_NORMAL):
+            return header
+        if is_senteval(table) and header not in self._seen:
+            return None  # Earlier rows had other letters.
+        raise InputError(
+            f"{table.origin}: {header!r} marks broken sentences only from about row "
+            f"{table.first_row:,}, and earlier rows have no such label. If they are normal, label "
+            "them so. To leave them out, name the column `acceptable`."
+        )
+
+    def _remember_labels(self, table: Table) -> None:
+        known = {"", *_NORMAL, *_YES_OR_NO, *_GOOD_OR_BAD}
+        if self._seen is None:
+            self._seen = {h: set() for h in table.columns if _words(table.first_cells(h)) <= known}
+        for header, words in list(self._seen.items()):
+            words |= set(map(_word, table.values(header)))
+            if not words <= known:
+                del self._seen[header]
 
 
-def holds_back_labels(table: Table, tables: Sequence[Table]) -> bool:
-    """Whether this is a test split like that of GLUE's CoLA, with broken sentences unmarked."""
-    return (
-        split_named(table.name) == "test"
-        and not _label_values(table)
-        and any(_label_values(other) and _marks_anomalies(other) for other in tables)
-    )
+def normal_rows(table: Table, note: Note) -> list[bool]:
+    """For a table that is read whole."""
+    labels = LabelFilter()
+    normal = labels.normal_rows(table)
+    for remark in labels.notes():
+        note(remark)
+    return normal
+
+
+def has_labels(table: Table) -> bool:
+    return bool(_label_values(table))
+
+
+def _may_be_label(header: str) -> bool:
+    """A table without a header has only numbers for names."""
+    return fold(header) in _LABEL_NAMES or bool(re.fullmatch(r"column \d+", header))
 
 
 def _marks_anomalies(table: Table) -> bool:
@@ -101,7 +155,7 @@ def _label_column(table: Table) -> str | None:
         words = _words(table.values(header))
         if words <= known and _names_perturbed(words):
             return header
-    return table.find("label", "labels", "class")
+    return table.find(*_LABEL_NAMES)
 
 
 def _one_means(table: Table, header: str) -> int | None:
@@ -117,9 +171,14 @@ def _names_perturbed(words: set[str]) -> bool:
 
 
 def _words(cells: Sequence[object]) -> set[str]:
-    """The distinct labels in lower case. NaN differs from itself."""
-    distinct = {str(cell) for cell in cells if cell is not None and cell == cell}
-    return {cell.strip().lower() for cell in distinct} - set(_UNLABELLED)
+    """The distinct labels in lower case."""
+    return set(map(_word, cells)) - {""}
+
+
+def _word(cell: object) -> str:
+    """A label in lower case, or "" for none. NaN differs from itself."""
+    word = "" if cell is None or cell != cell else str(cell).strip().lower()
+    return "" if word in _UNLABELLED else word
 
 
 def _label_values(table: Table) -> set[str]:
@@ -156,9 +215,9 @@ def examples_of(
         note(f"{name}: left out {unusable:,} rows of {table.origin} with no label or text.")
 
 
-def read_labels(table: Table, name: str, note: Note) -> list[int | None]:
+def read_labels(table: Table, name: str, note: Note, header: str | None = None) -> list[int | None]:
     """0 for normal, 1 for perturbed, and None for a row without a label."""
-    header = _label_column(table) or table.require("label")
+    header = header or _label_column(table) or table.require("label")
     cells = [text.lower() for text in table.texts(header)]
     meaning: dict[str, int | None] = dict.fromkeys(_UNLABELLED)
     meaning |= dict.fromkeys(_NORMAL, 0) | dict.fromkeys(_PERTURBED, 1)
@@ -174,7 +233,7 @@ def read_labels(table: Table, name: str, note: Note) -> list[int | None]:
                 "`acceptable` or `perturbed`."
             )
         meaning |= {word: value ^ one_is_normal for word, value in _YES_OR_NO.items()}
-    for row, cell in enumerate(cells, start=1):
+    for row, cell in enumerate(cells, table.first_row):
         if cell not in meaning and cell not in _YES_OR_NO:
             advice = table.second_header_advice(cells) if row == 1 else ""
             raise InputError(

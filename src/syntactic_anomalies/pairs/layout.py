@@ -8,11 +8,13 @@ from syntactic_anomalies.core.folders import FolderFormat
 from syntactic_anomalies.core.paths import PACKAGE
 from syntactic_anomalies.pairs.storage import labelled_schema
 
-ANOMALY_DATASET = FolderFormat("anomaly-dataset", 1, manifest="build.json", command="build")
+ANOMALY_DATASET = FolderFormat("anomaly-dataset", 2, manifest="build.json", command="build")
 SPLITS = ("train", "validation", "test")
 LABELS = ("normal", "perturbed")
 CONTENT_ONLY = "_content_only"
 CLEAN = "clean"
+SHARD_ROWS = 100_000
+"""An even number, so that no pair is parted."""
 SAMPLE = PACKAGE / "samples" / "sentences.txt"
 """The model-written corpus that `build` uses when it is given none."""
 

@@ -9,6 +9,7 @@ import warnings
 from array import array
 from collections import Counter
 from collections.abc import Collection, Sequence
+from sqlite3 import Connection
 
 import numpy as np
 from rensa import RMinHash
@@ -24,6 +25,7 @@ SIMILARITY = 0.8
 
 # MinHash proposes 99% of the pairs at that similarity, and nearly all above it.
 _BANDS, _BAND_SIZE = 48, 6
+_WEIGHTS = np.random.default_rng(0).integers(2**32, size=_BAND_SIZE, dtype=np.uint32) | 1
 _CHUNK = 4096
 # A chain with more of the sentences than this would unbalance the splits.
 _LONG_CHAIN_SHARE, _LONG_CHAIN = 0.02, 50
@@ -36,15 +38,17 @@ def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
     The order and case of words do not count, and all numbers are alike.
     """
     groups, templated = groups_and_templated(sentences)
-    if templated:
-        warnings.warn(
-            f"{templated:,} sentences seem to be made from a template: each is a word or two from "
-            "another, so they cannot be kept apart as near-duplicates. Test sentences then "
-            "resemble training sentences, so figures may be too high and intervals too narrow.",
-            InputWarning,
-            stacklevel=2,
-        )
+    if templated.any():
+        warnings.warn(template_warning(templated.sum()), InputWarning, stacklevel=2)
     return groups
+
+
+def template_warning(count: int) -> str:
+    return (
+        f"{count:,} sentences seem to be made from a template: each is a word or two from "
+        "another, so they cannot be kept apart as near-duplicates. Test sentences then "
+        "resemble training sentences, so figures may be too high and intervals too narrow."
+    )
 
 
 def has_near_duplicate(sentences: Sequence[str], among: Collection[str]) -> np.ndarray:
@@ -53,27 +57,75 @@ def has_near_duplicate(sentences: Sequence[str], among: Collection[str]) -> np.n
     return np.isin(groups[: len(sentences)], groups[len(sentences) :])
 
 
-def groups_and_templated(sentences: Sequence[str]) -> tuple[np.ndarray, int]:
-    """The groups, and how many sentences were left ungrouped because they come from a template."""
-    keys = [" ".join(sorted(_DIGITS.sub("0", identity(text)).split())) for text in sentences]
+def groups_and_templated(sentences: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    """The groups, and which sentences were left ungrouped because they come from a template."""
+    keys = list(map(_key, sentences))
     # Sorted, so that the order of the sentences cannot matter.
     distinct = sorted(set(keys))
     if not distinct:
-        return np.zeros(0, np.int64), 0
+        return np.zeros(0, np.int64), np.zeros(0, bool)
     place = {key: number for number, key in enumerate(distinct)}
     rows = np.array([place[key] for key in keys])
     words = _word_matrix(distinct)
     groups = _chains(words, _band_hashes(distinct))
     sizes = np.bincount(groups)
-    templated = 0
+    templated = np.zeros(len(distinct), bool)
     for chain in np.flatnonzero(sizes > max(_LONG_CHAIN, _LONG_CHAIN_SHARE * len(distinct))):
         # Sentences made from a template link up one word at a time, though most are unalike.
         members = np.flatnonzero(groups == chain)
         others = np.random.default_rng(0).permutation(members)
         if _are_similar(words, members, others).mean() < 0.5:
             groups[members] = len(sizes) + members
-            templated += int(np.isin(rows, members).sum())
-    return groups[rows], templated
+            templated[members] = True
+    return groups[rows], templated[rows]
+
+
+class NearDuplicateIndex:
+    """Sentences on disk, each with its split, for a corpus that is too large to group at once."""
+
+    def __init__(self, database: Connection) -> None:
+        self._database, self._count = database, 0
+        database.execute("CREATE TABLE indexed (number INTEGER PRIMARY KEY, key TEXT)")
+        # One sentence stands for a bucket in each split, so a search takes a bounded time.
+        database.execute(
+            "CREATE TABLE buckets (bucket INTEGER, split TEXT, number INTEGER, "
+            "PRIMARY KEY (bucket, split)) WITHOUT ROWID"
+        )
+
+    def add(self, sentences: Sequence[str], splits: Sequence[str]) -> None:
+        keys = list(map(_key, sentences))
+        self._database.executemany(
+            "INSERT INTO indexed VALUES (?, ?)", enumerate(keys, self._count)
+        )
+        numbers = range(self._count, self._count + len(keys))
+        for band, hashes in enumerate(_band_hashes(keys)):
+            rows = sorted(zip(_buckets(band, hashes), splits, numbers, strict=True))
+            self._database.executemany("INSERT OR IGNORE INTO buckets VALUES (?, ?, ?)", rows)
+        self._count += len(keys)
+
+    def has_one_outside(self, sentence: str, split: str) -> bool:
+        if not self._count:
+            return False
+        key = _key(sentence)
+        buckets = _buckets(np.arange(_BANDS), _chunk_hashes([key])[:, 0])
+        found = self._database.execute(
+            "SELECT DISTINCT key FROM buckets JOIN indexed USING (number) "
+            f"WHERE split != ? AND bucket IN ({', '.join('?' * _BANDS)})",
+            [split, *buckets],
+        ).fetchall()
+        if not found:
+            return False
+        others = np.arange(1, len(found) + 1)
+        words = _word_matrix([key, *(other for (other,) in found)])
+        return bool(_are_similar(words, np.zeros_like(others), others).any())
+
+
+def _buckets(band: int | np.ndarray, hashes: np.ndarray) -> list[int]:
+    return (hashes.astype(np.int64) + band * 2**32).tolist()
+
+
+def _key(text: str) -> str:
+    return " ".join(sorted(_DIGITS.sub("0", identity(text)).split()))
 
 
 def _tokens(key: str) -> list[str]:
@@ -95,16 +147,18 @@ def _word_matrix(keys: Sequence[str]) -> csr_array:
 
 def _band_hashes(keys: Sequence[str]) -> np.ndarray:
     """[bands, sentences]. Similar sentences are likely to agree in some band."""
-    weights = np.random.default_rng(0).integers(2**32, size=_BAND_SIZE, dtype=np.uint32) | 1
     bands = np.empty((_BANDS, len(keys)), np.uint32)
     with progress.step("Finding near-duplicates", len(keys)) as advance:
         for start in range(0, len(keys), _CHUNK):
-            tokens = [_tokens(key) for key in keys[start : start + _CHUNK]]
-            digests = RMinHash.digests_from_token_sets(tokens, _BANDS * _BAND_SIZE, 0)
-            by_band = np.array(digests, np.uint32).reshape(-1, _BANDS, _BAND_SIZE)
-            bands[:, start : start + _CHUNK] = (by_band @ weights).T
-            advance(len(tokens))
+            chunk = keys[start : start + _CHUNK]
+            bands[:, start : start + _CHUNK] = _chunk_hashes(chunk)
+            advance(len(chunk))
     return bands
+
+
+def _chunk_hashes(keys: Sequence[str]) -> np.ndarray:
+    digests = RMinHash.digests_from_token_sets(list(map(_tokens, keys)), _BANDS * _BAND_SIZE, 0)
+    return (np.array(digests, np.uint32).reshape(-1, _BANDS, _BAND_SIZE) @ _WEIGHTS).T
 
 
 def _chains(words: csr_array, bands: np.ndarray) -> np.ndarray:

@@ -1,6 +1,5 @@
 """The config class of the loading scripts, which builds a dataset folder once in the cache."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -11,8 +10,8 @@ import datasets
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat
-from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.paths import PACKAGE, cache_folder
+from syntactic_anomalies.core.hashing import digest, package_digest
+from syntactic_anomalies.core.paths import cache_folder
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus.sources import source_fingerprint
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
@@ -40,10 +39,7 @@ class BuildConfig(datasets.BuilderConfig, ReadOptions):
         """Covers the inputs' content and our code, which the cache of datasets would ignore."""
         options = self.options()
         sources = [source for name in self.SOURCE_FIELDS for source in as_list(options[name])]
-        code = hashlib.sha256()
-        for path in sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("samples/*")]):
-            code.update(path.read_bytes())
-        return digest(options, *map(source_fingerprint, sources), code.hexdigest())
+        return digest(options, *map(source_fingerprint, sources), package_digest())
 
     def create_config_id(self, config_kwargs: Any, custom_features: Any = None) -> str:
         return super().create_config_id({"build": self.build_id()}, custom_features)

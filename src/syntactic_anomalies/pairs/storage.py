@@ -4,8 +4,9 @@ import hashlib
 import json
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ from syntactic_anomalies.core.hub_client import local_file, local_folder
 
 _UNSAFE_IN_A_PATH = re.compile(r"[^\w-]", re.ASCII)
 
-Configs = Mapping[str, Mapping[str, pa.Table]]
-"""Rows by config, then by split."""
+Configs = Mapping[str, Mapping[str, pa.Table | Iterable[pa.Table]]]
+"""Rows by config, then by split. A split may come as shards, of which each becomes a file."""
 
 
 def labelled_schema(fields: Mapping[str, pa.DataType], labels: Sequence[str]) -> pa.Schema:
@@ -42,7 +43,7 @@ class StoredDataset:
 
     @property
     def configs(self) -> dict[str, dict[str, dict[str, Any]]]:
-        """By config and split: the file's `path`, its `sha256` and its number of `rows`."""
+        """By config and split: its number of `rows`, and what `files_of` reads."""
         return self.manifest["configs"]
 
     @property
@@ -56,12 +57,22 @@ class StoredDataset:
         return {"command": [*command, "--out", os.fspath(self.source)]} if command else {}
 
     def table(self, config: str, split: str) -> pa.Table:
-        entry = self.configs[config][split]
+        return pa.concat_tables(self.shards(config, split))
+
+    def shards(self, config: str, split: str) -> Iterable[pa.Table]:
+        return map(self._read, files_of(self.configs[config][split]))
+
+    def _read(self, entry: Mapping[str, Any]) -> pa.Table:
         path = local_file(self.source, "dataset", self.folder, entry["path"])
         content = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != entry["sha256"]:
             raise InputError(f"{path} is missing or has changed since it was built. Build again.")
         return pq.read_table(pa.BufferReader(content))
+
+
+def files_of(split: dict[str, Any]) -> list[dict[str, Any]]:
+    """The `path`, `sha256` and `rows` of each file, from a split's entry in the manifest."""
+    return split.get("shards", [split])
 
 
 def write_dataset(
@@ -81,18 +92,21 @@ def write_dataset(
     with folder_format.writing(out, manifest) as folder:
         entries = {
             config: {
-                split: _write_split(folder, config, split, table)
-                for split, table in splits.items()
-                if table.num_rows
+                split: entry
+                for split, rows in splits.items()
+                if (entry := _write_split(folder, config, split, rows))["rows"]
             }
             for config, splits in configs.items()
         }
         manifest["configs"] = {config: splits for config, splits in entries.items() if splits}
+        # Only shards need version 2, so earlier releases can still open the rest.
+        is_sharded = any("shards" in entry for each in entries.values() for entry in each.values())
+        manifest["format_version"] = 2 if is_sharded else 1
         manifest["fingerprint"] = digest(json.dumps(manifest["configs"], sort_keys=True))
         listing = [
             {
                 "config_name": config,
-                "data_files": [{"split": name, "path": e["path"]} for name, e in splits.items()],
+                "data_files": [{"split": name, "path": _listed(e)} for name, e in splits.items()],
             }
             for config, splits in manifest["configs"].items()
         ]
@@ -100,14 +114,31 @@ def write_dataset(
         (folder / "README.md").write_text(text, encoding="utf-8")
 
 
-def _write_split(folder: Path, config: str, split: str, table: pa.Table) -> dict[str, Any]:
+def _listed(split: dict[str, Any]) -> str | list[str]:
+    return split.get("path") or [shard["path"] for shard in split["shards"]]
+
+
+def _write_split(
+    folder: Path, config: str, split: str, rows: pa.Table | Iterable[pa.Table]
+) -> dict[str, Any]:
+    tables = filter(len, [rows] if isinstance(rows, pa.Table) else rows)
+    first = list(islice(tables, 2))
+    # datasets reads a path as a pattern or an address, where a sign such as # or [ has a meaning.
+    stem = f"{_UNSAFE_IN_A_PATH.sub('_', config)}/{split}"
+    if len(first) == 1:
+        return _write_file(folder, stem, first[0])
+    numbered = enumerate(chain(first, tables))
+    shards = [_write_file(folder, f"{stem}-{number:05}", table) for number, table in numbered]
+    return {"rows": sum(shard["rows"] for shard in shards), "shards": shards}
+
+
+def _write_file(folder: Path, stem: str, table: pa.Table) -> dict[str, Any]:
     buffer = pa.BufferOutputStream()
     pq.write_table(table, buffer)
     content = buffer.getvalue().to_pybytes()
     sha256 = hashlib.sha256(content).hexdigest()
     # datasets caches by file name, not content: the hash keeps a rebuilt folder from going stale.
-    # It also reads a path as a pattern or an address, where a sign such as # or [ has a meaning.
-    path = f"{_UNSAFE_IN_A_PATH.sub('_', config)}/{split}-{sha256[:12]}.parquet"
+    path = f"{stem}-{sha256[:12]}.parquet"
     (folder / path).parent.mkdir(exist_ok=True)
     (folder / path).write_bytes(content)
     return {"path": path, "sha256": sha256, "rows": table.num_rows}

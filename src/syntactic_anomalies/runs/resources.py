@@ -8,12 +8,14 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.stress.generate.wordnet import fetch_wordnet
 
 
-def setup(*, parser: str = DEFAULT_PARSER, wordnet: bool = True) -> dict[str, str]:
+def setup(
+    *, parser: str = DEFAULT_PARSER, check_parser: str | None = None, wordnet: bool = True
+) -> dict[str, str]:
     """Download whatever is missing, and return where each resource is.
 
     Only the stress tests use WordNet, so a failure to get it is a warning.
     """
-    locations = {parser: fetch_parser(parser)}
+    locations = {name: fetch_parser(name) for name in (parser, check_parser) if name}
     if wordnet:
         progress.tell("Looking for WordNet. A download can take a few minutes.")
         try:

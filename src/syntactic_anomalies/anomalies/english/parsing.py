@@ -23,16 +23,15 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
 
-_BATCH_SIZE = 128
 # A transitive verb that cannot be read as a noun, by the tag of the noun it stands in for.
 _STAND_INS = {"NNS": "receives", "NN": "receive"}
 
 
-def parse(parser: Language, texts: Iterable[str]) -> list[Doc]:
+def parse(parser: Language, texts: Iterable[str], *, batch_size: int = 128) -> list[Doc]:
     """One Doc per sentence, whose text is the sentence as given."""
     texts = list(texts)
     # The parser saw few curly quotes in training and reads "it’s" worse than "it's".
-    docs = parser.pipe(map(straighten, texts), batch_size=_BATCH_SIZE)
+    docs = parser.pipe(map(straighten, texts), batch_size=batch_size)
     return [
         _restyle(_reconcile(_recover_main_verb(parser, doc)), text)
         for doc, text in zip(docs, texts, strict=True)

@@ -1,0 +1,121 @@
+"""The records of a corpus that count as normal text, read a batch at a time."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.sources import TableStream, stream_tables
+from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
+from syntactic_anomalies.pairs.labelled_tables import LabelFilter, has_labels, split_named
+
+CELL_BREAK = "\n"
+"""A record is its cells joined by this, which normalised text never holds."""
+
+
+@dataclass
+class Reading:
+    """What one pass over a corpus found."""
+
+    origins: dict[int, str] = field(default_factory=dict)
+    """By each source's place among those given."""
+    columns: dict[str, None] = field(default_factory=dict)
+    records: int = 0
+    not_normal: int = 0
+    stopped_early: bool = False
+    notes: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Corpus:
+    sources: Sequence[PathLike]
+    columns: Sequence[str]
+    splits: Sequence[str]
+    options: ReadOptions
+    max_records: int | None = None
+    reading: Reading = field(default_factory=Reading)
+
+    def read(self) -> Iterator[list[str]]:
+        """Batches of records. Each call starts again from the top, with a new `reading`."""
+        self.reading = Reading()
+        streams = stream_tables(self.sources, self.options, self.splits)
+        marks_anomalies = False
+        with progress.step("Reading", self.max_records) as advance:
+            # Whether a test split holds back its labels shows only beside the other splits.
+            for place, stream in sorted(enumerate(streams), key=lambda each: _is_test(each[1])):
+                labels = LabelFilter()
+                needs_labels = marks_anomalies and _is_test(stream)
+                for records in self._records(place, stream, labels, needs_labels):
+                    advance(len(records))
+                    yield records
+                marks_anomalies = marks_anomalies or labels.found_labels
+                if self.reading.stopped_early:
+                    return
+
+    def _records(
+        self, place: int, stream: TableStream, labels: LabelFilter, needs_labels: bool
+    ) -> Generator[list[str], None, None]:
+        reading, too_long = self.reading, 0
+        headers: list[str] = []
+        notes: dict[str, None] = {}
+        with closing(stream.batches):
+            for table in stream.batches:
+                if self._room() == 0:
+                    reading.stopped_early = True
+                    break
+                headers = headers or table.text_columns(self.columns)
+                reading.origins[place] = table.origin
+                reading.columns |= dict.fromkeys(headers)
+                if stream.is_on_hub:  # The user cannot break up a record there.
+                    table, emptied = _without_long_cells(table, headers)
+                    too_long += emptied
+                records = list(map(CELL_BREAK.join, zip(*map(table.texts, headers), strict=True)))
+                if (count := self._rows_within_limit(records)) < len(records):
+                    reading.stopped_early = True
+                    records, table = records[:count], table.head(count)
+                if needs_labels and not has_labels(table):
+                    lacking = "which lacks the labels that the other splits have"
+                    notes[f"Left out {table.origin}, {lacking}."] = None
+                    normal = [False] * len(records)
+                else:
+                    normal = labels.normal_rows(table)
+                records = [r for r, ok in zip(records, normal, strict=True) if ok and r.strip()]
+                reading.not_normal += normal.count(False)
+                reading.records += len(records)
+                yield records
+                if reading.stopped_early:
+                    break
+        reading.notes += [*notes, *labels.notes()]
+        if too_long:
+            reading.notes.append(
+                f"Left out {too_long:,} texts of {reading.origins[place]} that are longer than "
+                f"{MAX_RECORD_CHARACTERS:,} characters."
+            )
+
+    def _room(self) -> int | None:
+        read = self.reading.records + self.reading.not_normal
+        return self.max_records and max(0, self.max_records - read)
+
+    def _rows_within_limit(self, records: Sequence[str]) -> int:
+        """An empty row is no record, so it does not count towards `max_records`."""
+        if (room := self._room()) is None:
+            return len(records)
+        filled = [row for row, record in enumerate(records) if record.strip()]
+        return filled[room] if room < len(filled) else len(records)
+
+
+def _is_test(stream: TableStream) -> bool:
+    return split_named(stream.name) == "test"
+
+
+def _without_long_cells(table: Table, headers: Sequence[str]) -> tuple[Table, int]:
+    columns, emptied = dict(table.columns), 0
+    for header in set(headers) - table.class_names.keys():
+        columns[header] = cells = table.values(header)
+        for row, cell in enumerate(cells):
+            if isinstance(cell, str) and len(cell) > MAX_RECORD_CHARACTERS:
+                cells[row], emptied = "", emptied + 1
+    return replace(table, columns=columns), emptied
