@@ -90,6 +90,7 @@ def test_content_and_function_words_are_told_apart(parser):
         ("I saw a big house.", "I saw a small house."),
         ("It was an easy exam.", "It was a difficult exam."),
         ("She painted a beautiful picture.", "She painted an ugly picture."),
+        ("The offer was acceptable.", "The offer was unacceptable."),
         ("The hall was huge.", "The hall was small."),
         ("This is the largest room.", "This is the smallest room."),
         ("Many people signed the letter.", "Few people signed the letter."),
@@ -126,6 +127,12 @@ def test_antonyms_keep_inflection_capitals_and_articles(parser, sentence, expect
         "My mother lives in a flat.",
         "Living alone is desirable for some.",
         "What is the price of the big room.",
+        "She was instrumental in effecting changes.",
+        "The reform was imperative.",
+        "The trip was pointless.",
+        "His answer was oblique.",
+        "The outgoing mayor spoke.",
+        "That's cool.",
     ],
 )
 def test_no_antonym_where_it_would_not_contradict(parser, sentence):

@@ -32,9 +32,6 @@ from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES, read_split_size
 from syntactic_anomalies.pairs.storage import write_dataset
 from syntactic_anomalies.pairs.work_folder import work_folder
 
-# Bytes of the corpus that one reading stores. A pair of the rarest anomaly takes about 5,000.
-_BUDGET_A_PAIR, _LEAST_BUDGET = 20_000, 40_000_000
-
 
 @takes_read_options()
 def build(
@@ -108,11 +105,8 @@ def build(
     with work_folder(out) as (database, parses):
         candidates = Candidates(database, seed, options.lower_case, sizes)
         collector = Collector(database, names, max_pairs, has_test_split=sizes[-1] > 0)
-        budget = max_pairs and max(_LEAST_BUDGET, _BUDGET_A_PAIR * max_pairs)
-        records = shuffled(
-            text.read, database, seed, budget if can_be_read_again(sources) else None
-        )
-        pools = candidates.pools(records)
+        budget = storage_budget(max_pairs) if can_be_read_again(sources) else None
+        pools = candidates.pools(shuffled(text.read, database, seed, budget))
         advice = _collect(collector, pools, replace(rules, parses=parses), num_proc)
         if any(collector.kept[name] for name in names):
             notes = [*text.reading.notes, *filter(None, [advice])]
@@ -123,6 +117,11 @@ def build(
             _write(out, collector, anomalies, details)
             return out
     raise InputError(_why_nothing(collector, text.reading.notes, advice))
+
+
+def storage_budget(max_pairs: int | None) -> int | None:
+    """The bytes of the corpus that one reading stores. A pair of `subn_obn` takes about 5,000."""
+    return max_pairs and 20_000 * max(max_pairs, 2000)
 
 
 def _collect(

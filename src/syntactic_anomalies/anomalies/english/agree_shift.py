@@ -9,6 +9,8 @@ from syntactic_anomalies.anomalies.english.clauses import (
     children,
     group_start,
     is_finite,
+    is_imperative,
+    roots,
     subject_of,
 )
 from syntactic_anomalies.anomalies.english.lexicon import base_of_third_person, lemmas, verb_forms
@@ -36,6 +38,7 @@ _DEMANDS = word_set(
 _MAY_DEMAND = _DEMANDS | word_set(
     "suggest suggestion insist important critical prefer advise condition desirable"
 )
+_PERCEIVING = word_set("see hear watch")
 # Verbs whose plain form is also a past form: "it costs" -> "it cost".
 _READS_AS_PAST = word_set(
     """beat bet bid broadcast burst cast cost cut fit forecast hit hurt input knit let offset output
@@ -58,6 +61,10 @@ def _find_sites(doc: Doc) -> list[Replace] | Skip:
         elif _is_present(token):
             if _may_be_noun(token):
                 return Skip("a present-tense verb may be a noun")
+            if _disagrees_already(token):
+                return Skip("a verb seems not to agree with its subject")
+            if _may_be_untensed(token):
+                return Skip("a present-tense verb may be an infinitive or an imperative")
             flipped = _flip(form)
             if flipped is None:
                 return Skip("a present-tense verb is not in the dictionary")
@@ -97,6 +104,26 @@ def _may_be_noun(token: Token) -> bool:
         return False
     verb = verb_of(token)
     return subject_of(verb) is None and not children(verb, "dobj", "ccomp", "xcomp", "acomp", "prt")
+
+
+def _disagrees_already(token: Token) -> bool:
+    """A flip would mend "anyone know why?", so its original is the anomalous half."""
+    is_singular = token.tag_ == "VBZ"
+    return settled_number(token, is_singular) == ("plural" if is_singular else "singular")
+
+
+def _may_be_untensed(token: Token) -> bool:
+    """As in "they want to stay and help", "come if you can and bring tea" or "saw the dogs run"."""
+    if token.tag_ == "VBZ" or plain(token) in ("am", "are"):
+        return False
+    verb = verb_of(token)
+    if (subject := subject_of(verb)) is not None:
+        is_bare = verb.dep_ == "ccomp" and verb.i == token.i and not children(verb, "mark")
+        return is_bare and verb.head.lemma_ in _PERCEIVING and subject.pos_ != "PRON"
+    doc = token.doc
+    if any(is_imperative(root) and root.i < verb.head.i for root in roots(doc)):
+        return True
+    return verb.i == token.i and any(t.tag_ == "VB" for t in doc[verb.head.i + 1 : token.i])
 
 
 def _demander(verb: Token) -> str | None:

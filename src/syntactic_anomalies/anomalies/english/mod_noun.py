@@ -141,12 +141,39 @@ def _block_before(doc: Doc, head: range) -> range:
         start = word_around(child.left_edge).start
     # The parse may attach a word that must not move to a modifier instead of the head.
     for token in doc[start : head.start]:
-        fixed = token.dep_ in ("det", "predet", "case") or token.tag_ == "PRP$"
-        if fixed and (token.tag_ == "POS" or len(word_around(token)) == 1):
+        if token.tag_ == "POS" or (len(word_around(token)) == 1 and _precedes_modifiers(token)):
             start = token.i + 1
         elif _ends_own_phrase(token):
             start = token.i + 2
     return range(start, head.start)
+
+
+def _precedes_modifiers(token: Token) -> bool:
+    """Whether the word is a determiner, or does the work of one: "we humans", "most toy shops"."""
+    form, doc = plain(token), token.doc
+    if token.dep_ in ("det", "predet", "case") or token.tag_ == "PRP$":
+        return True
+    if token.is_title and token.i != first_word(doc):
+        return False  # Part of a name: "Type I error".
+    if token.tag_ in ("PRP", "WDT") or form in ("we", "us", "you", "a", "an"):
+        return not token.is_upper or len(token) == 1
+    if form in ("couple", "dozen"):
+        return plain_at(doc, token.i - 1) == "a"
+    if form not in _QUANTITIES or form in ("both", "half"):
+        return False
+    if form == "most" and not _follows_determiner(token):
+        return True  # A superlative needs one: "the most famous hotels".
+    following = word_around(token.nbor())
+    return doc[following[-1]].pos_ in ("NOUN", "PROPN") and len(following) == 1
+
+
+def _follows_determiner(token: Token) -> bool:
+    for earlier in reversed(token.doc[: token.i]):
+        if earlier.tag_ in ("DT", "PRP$", "POS", "WP$") or plain(earlier) == "her":
+            return True
+        if earlier.pos_ in ("VERB", "AUX", "ADP") and earlier.dep_ != "amod":
+            return False
+    return False
 
 
 def _stays(modifier: Token) -> bool:
@@ -159,7 +186,7 @@ def _stays(modifier: Token) -> bool:
 def _check_site(doc: Doc, block: range, head: range) -> Skip | None:
     if doc[head[-1]].tag_ == "POS":
         return Skip("a modified noun has a possessive ending")
-    if plain(doc[block[-1]]) in (",", "and", "or") or not (
+    if plain(doc[block[-1]]) in (",", "and", "or", "and/or") or not (
         is_word(doc[block[-1]]) or doc[block[-1]].is_quote or doc[block[-1]].is_bracket
     ):
         return Skip("the modifiers are cut off from their noun")
@@ -182,7 +209,7 @@ def _ends_a_run(token: Token) -> bool:
         return True
     if len(word_around(token)) > 1 or token.head.pos_ == "PROPN":
         return False
-    return token.tag_ in ("IN", "TO") or plain(token) in ("here", "there")
+    return token.tag_ in ("IN", "TO", "WRB") or plain(token) in ("here", "there")
 
 
 def _leaves_adjective_behind(doc: Doc, start: int) -> bool:
@@ -215,6 +242,8 @@ def _is_certain(noun: Token, block: range, head: range) -> bool:
     last = plain(doc[block[-1]])
     # "all things modern", "matters financial"
     if plain(noun) in ("things", "matters") and len(block) == 1:
+        return False
+    if plain(doc[block.start]) in ("both", "either", "neither"):  # "forces both old and new"
         return False
     if last in _TAKES_COMPLEMENT.get(plain_at(doc, head.stop), "").split():
         return False

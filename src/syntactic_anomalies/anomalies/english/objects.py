@@ -60,7 +60,8 @@ _SELECTING_NOUNS = {
 _ADDRESS = word_set(
     "sir madam ma'am miss dear darling honey friend boy son kid man pal buddy fella mate folks guys"
 )
-_COMMENT_OPENERS = word_set("which who whose whom where including such especially particularly")
+_RELATIVES = word_set("which who whose whom")
+_COMMENT_OPENERS = _RELATIVES | word_set("where including such especially particularly")
 
 
 def direct_object(verb: Token) -> Token | None:
@@ -111,6 +112,8 @@ def may_run_on(verb: Token, noun: Token, phrase: range) -> bool:
     following = doc[phrase.stop]
     if following.text in (",", ";"):
         return _continues_list(verb, following)
+    if plain(following) in _RELATIVES or (plain(following) == "that" and following.tag_ == "WDT"):
+        return True
     if following.tag_ in ("IN", "TO") and _may_take(doc, noun, phrase, following):
         return True
     if _ends_in_a_clause(doc, phrase):

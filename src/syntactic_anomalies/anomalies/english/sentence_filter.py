@@ -51,6 +51,8 @@ def check_text(text: str, *, lower_case: bool = False) -> Skip | None:
         return Skip("contains a filler")
     if _DROPPED_LETTERS.search(text) and not _OPENING_QUOTE.search(text):
         return Skip("dialect spelling, which the parser misreads")
+    if text.lstrip("\"'").startswith(("Lets ", "lets ")):
+        return Skip("let's without its apostrophe, which the parser takes for a subject")
     if _stutters(text):
         return Skip("contains a stuttered word")
     return None

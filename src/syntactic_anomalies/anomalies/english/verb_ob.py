@@ -11,6 +11,7 @@ from syntactic_anomalies.anomalies.english.clauses import (
     is_finite,
     subject_of,
 )
+from syntactic_anomalies.anomalies.english.lexicon import lemmas
 from syntactic_anomalies.anomalies.english.noun_number import required_number
 from syntactic_anomalies.anomalies.english.objects import (
     direct_object,
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 
 # Particles that the parser tends to call adverbs.
 _PARTICLES = word_set("away back aside together apart forth forward up down out off")
-_GIVING = word_set("give offer tell show send teach grant owe hand lend cost bring")
+_GIVING = word_set("give offer tell show send teach grant owe hand lend cost bring save spare wish")
 
 
 def _find_sites(doc: Doc) -> list[Swap] | Skip:
@@ -58,6 +59,10 @@ def _site(verb: Token, noun: Token) -> Swap | Skip | None:
         return None
     # What follows a passive is no direct object, and in "Oh! cried Ann" it is the subject.
     if children(verb, "auxpass") or subject.pos_ == "INTJ" or plain_at(doc, verb.i - 1) == "!":
+        return None
+    # Neither "go dancing" nor "named herein" has an object.
+    is_adverb = lemmas(noun.lower_).keys() == {"ADV"} and len(word_around(noun)) == 1
+    if verb.lemma_ in ("go", "come") or is_adverb:
         return None
     first = group_start(verb)
     stop = word_around(verb).stop
@@ -96,8 +101,18 @@ def _has_two_objects(verb: Token, phrase: range) -> bool:
     following = verb.doc[phrase.stop : phrase.stop + 1]
     if verb.lemma_ in _GIVING and any(token.dep_ in ("det", "poss") for token in following):
         return True
+    if verb.lemma_ in _GIVING and any(
+        map(_is_bare_apposition, verb.doc[phrase.start : phrase.stop])
+    ):
+        return True
     # A second object after a comma is a misread afterthought.
     return len(objects) > 1 and not any(token.is_punct for token in following)
+
+
+def _is_bare_apposition(token: Token) -> bool:
+    """The parser reads "saves someone the trouble" as one object."""
+    before = token.doc[token.left_edge.i - 1]
+    return token.dep_ == "appos" and before.i == token.head.i and bool(children(token, "det"))
 
 
 def _belongs_in_group(token: Token) -> bool:

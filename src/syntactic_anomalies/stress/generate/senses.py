@@ -46,7 +46,7 @@ _NO_CONTRAST = word_set(
     direct concerned dear strange just very notable fair soft fresh busy ready proud eager lively
     mild intense bright credible limited advanced sure following incredible breathless skinned acid
     pointed biennial perennial liquid compact hefty singular exact heated typical instant simplified
-    south north east west"""
+    south north east west cool dark broken continued laced nascent progressive temperate"""
 )
 # Antonyms that WordNet lists and people seldom write.
 _STILTED = word_set(
@@ -81,6 +81,11 @@ _SETTLED = {
     "negligible": "significant",
     "tough": "easy",
     "complex": "simple",
+    "ugly": "beautiful",
+    "clever": "stupid",
+    "generous": "stingy",
+    "optimistic": "pessimistic",
+    "indoor": "outdoor",
 }
 _AS_PREDICATES = {
     "great": "bad",
@@ -107,10 +112,15 @@ _JUDGED_NOUNS = word_set(
 )
 _FOR_PEOPLE_AND_THINGS = {"old": ("young", "new"), "short": ("tall", "long")}
 _PERSONAL_PRONOUNS = word_set("i you he she we who")
+# These deny a word in any of its senses.
+_NEGATING_PREFIXES = word_set("un in im il ir dis non a ab")
+_ENOUGH_USES = 5
 
 
 class _Sense(NamedTuple):
     antonym: str | None
+    uses: int
+    """In the corpus whose words WordNet's makers tagged."""
     frequency: float
     gloss: frozenset[str]
 
@@ -146,7 +156,22 @@ def antonym_of(token: Token, described: Token | None) -> str | None:
     for sense in _senses(lemma, "n" if is_noun else "a"):
         weights[sense.antonym] += sense.frequency * (1 + len(sense.gloss & context))
     best = max(weights, key=weights.__getitem__, default=None)
-    return best if best and weights[best] >= 0.5 * sum(weights.values()) else None
+    if best is None or weights[best] < 0.5 * sum(weights.values()):
+        return None
+    return best if is_noun or not _may_hold_in_a_rare_sense(lemma, best) else None
+
+
+def _may_hold_in_a_rare_sense(adjective: str, antonym: str) -> bool:
+    """A few uses cannot rank a word's senses, so its antonym must then hold in all of them.
+
+    WordNet's two uses of "instrumental" are about music, which would make it deny "vocal".
+    """
+    senses = _senses(adjective, "a")
+    if sum(sense.uses for sense in senses) >= _ENOUGH_USES:
+        return False
+    shorter, longer = sorted((adjective, antonym), key=len)
+    is_negation = longer.removesuffix(shorter) in _NEGATING_PREFIXES
+    return not (is_negation or all(sense.antonym == antonym for sense in senses))
 
 
 def dictionary_form(token: Token) -> str:
@@ -175,7 +200,9 @@ def _senses(lemma: str, pos: str) -> tuple[_Sense, ...]:
     for rank, entry in enumerate(load_wordnet().lemmas(lemma, pos), start=1):
         synset = entry.synset()
         gloss = frozenset(identity(" ".join([synset.definition(), *synset.examples()])).split())
-        senses.append(_Sense(_usable_antonym(entry), entry.count() + 1 / rank, gloss))
+        senses.append(
+            _Sense(_usable_antonym(entry), entry.count(), entry.count() + 1 / rank, gloss)
+        )
     return tuple(senses)
 
 
