@@ -77,6 +77,10 @@ def read_treebank(path):
             yield Tree(text, words)
 
 
+def is_possessive_or_prepositional(tree, modifier):
+    return tree.words[modifier].relation == "nmod:poss" or bool(tree.dependents(modifier, "case"))
+
+
 def is_modifier_and_noun(tree, block, word):
     noun = tree.top(block | word)
     if noun not in word or tree.words[noun].pos != "NOUN":
@@ -85,7 +89,7 @@ def is_modifier_and_noun(tree, block, word):
         modifier
         for head in word
         for modifier in tree.dependents(head, *MODIFIERS)
-        if modifier < min(word) and not tree.dependents(modifier, "case")
+        if modifier < min(word) and not is_possessive_or_prepositional(tree, modifier)
     ]
     phrases = {modifier: tree.phrase(modifier) for modifier in modifiers}
     moved = set().union(*(phrase for phrase in phrases.values() if phrase & block))

@@ -64,8 +64,7 @@ class _GutenbergBooks:
         self._last_blanked = 0
 
     def blank_licences(self, lines: list[str], block: Block) -> None:
-        lower = block.text.lower()
-        has_marks = "gutenberg" in lower or "small print" in lower
+        has_marks = any(part in block.text for part in ("UTENBERG", "utenberg", "*END*"))
         if not has_marks and self._last_blanked < block.line:
             return
         for index, line in enumerate(lines):

@@ -90,8 +90,10 @@ class Table:
         return list(map(normalize, self.exact_texts(header)))
 
     def exact_texts(self, header: str) -> list[str]:
-        texts = []
-        for row, cell in enumerate(self.values(header), self.first_row):
+        cells, texts = self.values(header), []
+        if set(map(type, cells)) == {str} and max(map(len, cells)) <= MAX_RECORD_CHARACTERS:
+            return list(cells)
+        for row, cell in enumerate(cells, self.first_row):
             if isinstance(cell, str):
                 text = cell
             elif isinstance(cell, list | dict | bytes):

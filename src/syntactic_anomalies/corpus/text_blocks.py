@@ -12,7 +12,7 @@ from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 
-BLOCK_CHARACTERS = 4_000_000
+BLOCK_CHARACTERS = 1_000_000
 # A row may hold other cells beside its text, so it may be longer than a record.
 _LONGEST_ROW = 32 * MAX_RECORD_CHARACTERS
 # gzip packs text to about a third, and very repetitive tables to a twentieth.

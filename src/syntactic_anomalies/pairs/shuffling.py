@@ -1,10 +1,13 @@
 """The distinct records of a corpus in a seeded order, sorted on disk."""
 
 from collections.abc import Callable, Iterable, Iterator
-from hashlib import blake2b
+from operator import itemgetter
 from sqlite3 import Connection
 
+from xxhash import xxh3_64_intdigest
+
 from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.hashing import digest
 
 # A record's key is a seeded hash. SQLite's whole numbers end here.
 _END = 2**63
@@ -35,14 +38,18 @@ def _store(
     batches: Iterable[list[str]], database: Connection, seed: int, start: int, budget: int | None
 ) -> int:
     """Store the records whose keys are from `start` to the returned end."""
-    end, prefix, empty_size = _END, f"{seed} ".encode(), _bytes_used(database)
+    end, salt, empty_size = _END, int(digest(seed, "records")[:16], 16), _bytes_used(database)
     for batch in batches:
-        hashes = (blake2b(prefix + text.encode(), digest_size=8).digest() for text in batch)
-        keyed = zip((int.from_bytes(each) >> 1 for each in hashes), batch, strict=True)
+        # The rest of the package hashes with BLAKE2, which would take a quarter of the time here.
+        kept = [
+            (key, text)
+            for text in batch
+            if start <= (key := xxh3_64_intdigest(text.encode(), salt) >> 1) < end
+        ]
         database.executemany(
             "INSERT INTO records VALUES (?, ?, 1) "
             "ON CONFLICT (key) DO UPDATE SET copies = copies + 1",
-            sorted(entry for entry in keyed if start <= entry[0] < end),
+            sorted(kept, key=itemgetter(0)),
         )
         while budget and _bytes_used(database) - empty_size > budget and end - start >= 4:
             end -= (end - start) // 4
