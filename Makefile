@@ -25,6 +25,7 @@ test: $(INSTALLED) $(OLD_DATASETS)
 	$(PYTEST) -m "not slow"
 
 test-all: test
+	$(CLI) setup --check-parser en_core_web_trf
 	$(PYTEST) -m slow
 
 lint: $(INSTALLED)
@@ -44,6 +45,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(BIN)/python benchmarks/linear_probes.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/building.py --corpus $(CORPUS)
+	$(BIN)/python benchmarks/large_corpus.py --corpus $(CORPUS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py

@@ -14,6 +14,7 @@ from measuring import CLI, arguments, timed, timed_process
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.pairs.building import storage_budget
+from syntactic_anomalies.pairs.candidates import Candidates
 from syntactic_anomalies.pairs.records import Corpus
 from syntactic_anomalies.pairs.shuffling import shuffled
 from syntactic_anomalies.pairs.work_folder import work_folder
@@ -33,7 +34,9 @@ def reading_speed(path, pairs):
     """In MB/s, up to the first record of the seeded order."""
     corpus = Corpus([path], [], [], ReadOptions())
     with work_folder(path.with_name("read")) as work:
-        seconds, _ = timed(next, shuffled(corpus.read, work.database, 0, storage_budget(pairs)))
+        cut = Candidates(work.database, 0, False, (80, 10, 10)).cut
+        records = shuffled(lambda: cut(corpus.read()), work.database, 0, storage_budget(pairs))
+        seconds, _ = timed(next, records)
     return path.stat().st_size / 1e6 / seconds
 
 

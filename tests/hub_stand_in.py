@@ -3,13 +3,28 @@
 import base64
 import hashlib
 import json
+import os
 import re
+import subprocess
+import sys
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, unquote, urlsplit
 
 TOKEN = "hf_write"
+
+
+def as_a_stranger(hub, home, code, *arguments):
+    """Run `code` in a new process whose only Hub is the stand-in, and parse what it prints."""
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    variables |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(home), "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
+    variables |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
+    start = "import datasets, json, sys; datasets.config.USE_PARQUET_EXPORT = False\n"
+    command = [sys.executable, "-c", start + code, *map(str, arguments)]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
 
 
 @dataclass
@@ -146,7 +161,12 @@ class Handler(BaseHTTPRequestHandler):
         if self.command == "GET":
             self.server.downloads.append(path)
         headers = {"ETag": f'"{repository.entry(path)["oid"]}"', "X-Repo-Commit": repository.sha}
-        return self.reply(repository.files[path], headers=headers)
+        content = repository.files[path]
+        if wanted := re.fullmatch(r"bytes=(\d+)-(\d*)", self.headers.get("Range", "")):
+            start, last = int(wanted[1]), min(int(wanted[2] or len(content)), len(content) - 1)
+            headers["Content-Range"] = f"bytes {start}-{last}/{len(content)}"
+            return self.reply(content[start : last + 1], 206, headers)
+        return self.reply(content, headers=headers)
 
     def refuse(self, status, code):
         self.reply({"error": code}, status, {"X-Error-Code": code})

@@ -9,6 +9,9 @@ from pretend_gpu import pretend_gpus
 from stress_support import write_jsonl
 from support import ROOT, SENTENCES, manifest, stored_rows
 
+from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
+from syntactic_anomalies.pairs.outcomes import Rules
+
 BENCHMARKS = ROOT / "benchmarks"
 SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in path.read_text())
 
@@ -83,3 +86,32 @@ def test_the_training_script_trains_without_the_probed_sentences(dataset, tmp_pa
     script["main"](str(corpus), str(dataset), str(tmp_path / "lm"), **sizes)
     history = manifest(tmp_path / "lm/checkpoint-2", "trainer_state.json")["log_history"]
     assert [entry["step"] for entry in history if "eval_verb_ob_preference" in entry] == [0, 1, 2]
+
+
+TREE = """# text = My old dog saw a man with a hat.
+1 My _ PRON PRP$ _ 3 nmod:poss
+2 old _ {old} _ 3 {relation}
+3 dog _ NOUN NN _ 4 nsubj
+4 saw _ VERB VBD _ 0 root
+5 a _ DET DT _ 6 det
+6 man _ NOUN NN _ 4 obj
+7 with _ ADP IN _ 9 case
+8 a _ DET DT _ 9 det
+9 hat _ NOUN NN _ {owner} nmod
+10 . _ PUNCT . _ 4 punct
+"""
+
+
+def test_an_edit_is_sound_only_where_the_tree_has_its_sites(tmp_path):
+    script = runpy.run_path(str(BENCHMARKS / "edit_quality.py"))
+
+    def verdicts(**gold):
+        comment, _, words = TREE.format(**gold).partition("\n")
+        (tmp_path / "a.conllu").write_text(f"{comment}\n{words.replace(' ', chr(9))}")
+        trees = list(script["read_treebank"](tmp_path / "a.conllu"))
+        judged = script["judged"](trees, Rules(resolve_anomalies(["mod_noun", "verb_ob"])))
+        return {pair.perturbed: sound for _, pair, sound in judged}
+
+    edits = ["My dog old saw a man with a hat.", "My old dog a man saw with a hat."]
+    assert verdicts(old="ADJ JJ", relation="amod", owner=4) == dict.fromkeys(edits, True)
+    assert verdicts(old="DET DT", relation="det", owner=6) == dict.fromkeys(edits, False)

@@ -9,6 +9,7 @@ import pytest
 from support import ROOT, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.pairs.loading import load_folder
 from syntactic_anomalies.results.measurements import matching
 
 STORED = ROOT / "tests/formats"
@@ -24,11 +25,18 @@ RESULTS = [
 
 
 @pytest.mark.parametrize(
-    "name", ["anomaly-dataset-1", "anomaly-dataset-1-imported", "stress-dataset-1"]
+    "name",
+    ["anomaly-dataset-1", "anomaly-dataset-1-imported", "anomaly-dataset-2", "stress-dataset-1"],
 )
 def test_a_stored_dataset_loads(name):
     for (config, split), rows in stored_rows(STORED / name).items():
         assert datasets.load_dataset(str(STORED / name), config, split=split).to_list() == rows
+
+
+def test_a_dataset_in_shards_is_read_whole():
+    rows = stored_rows(STORED / "anomaly-dataset-2")["verb_ob", "train"]
+    train = load_folder(STORED / "anomaly-dataset-2").configs["verb_ob"].train
+    assert len(rows) > 40 and train.sentences.tolist() == [row["sentence"] for row in rows]
 
 
 def test_stored_datasets_can_be_run_on(tmp_path):

@@ -1,34 +1,17 @@
 """`publish` and loading by id, against a loopback stand-in for the Hub."""
 
-import json
-import os
 import runpy
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import datasets
 import huggingface_hub
 import pytest
-from hub_stand_in import Repository
+from hub_stand_in import Repository, as_a_stranger
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.corpus import read_tables
-
-
-def as_a_stranger(hub, home, code, *arguments):
-    """Run `code` in a new process whose only Hub is the stand-in, and parse what it prints."""
-    variables = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
-    variables |= {"HF_ENDPOINT": hub.url, "HF_HOME": str(home), "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
-    variables |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
-    start = "import datasets, json, sys; datasets.config.USE_PARQUET_EXPORT = False\n"
-    command = [sys.executable, "-c", start + code, *map(str, arguments)]
-    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
 
 WITHOUT_THIS_PACKAGE = """
 sys.modules["syntactic_anomalies"] = None

@@ -21,6 +21,7 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
     records = [json.dumps({"premise": text, "hypothesis": "No."}) for text in SENTENCES[:260]]
     (tmp_path / "mnli.jsonl").write_text("\n".join(records))
     assert cli("build", "--max-pairs", 150)[0] == 0  # What `make demo` leaves.
+    write_jsonl(tmp_path / "articles.jsonl", [{"text": text} for text in SENTENCES[:5]])
     (tmp_path / "sentences.txt").write_text(SENTENCES[0])
     pairs = [{"sentence_good": text, "sentence_bad": text[::-1]} for text in SENTENCES[-20:]]
     write_jsonl(tmp_path / "passive.jsonl", pairs)
@@ -30,10 +31,12 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
         "nyu-mll/blimp:passive_1": "passive.jsonl",
         "openai-community/gpt2": tiny_model("gpt2"),
         "nyu-mll/multi_nli": "mnli.jsonl",
+        "wikimedia/wikipedia:20231101.en": "articles.jsonl",
+        "\\\n": "",
         "FacebookAI/roberta-base": tiny_model(),
         "cross-encoder/nli-MiniLM2-L6-H768": save_classifier(tmp_path / "nli"),
     }
-    text = re.sub("|".join(stand_ins), lambda found: stand_ins[found[0]], README)
+    text = re.sub("|".join(map(re.escape, stand_ins)), lambda found: stand_ins[found[0]], README)
     for language, block in re.findall(r"```(sh|python)\n(.*?)```", text, re.S):
         if language == "python":
             exec(block, {})

@@ -18,6 +18,15 @@ MOD_NOUN = {
         "We/PRP/nsubj/1 saw/VBD/ROOT/1/see many/JJ/amod/4 other/JJ/amod/4 huts/NNS/dobj/1",
         "We saw many huts other.",
     ),
+    "a pronoun that is parsed as a modifier stays": (
+        "We/PRP/nmod/2 poor/JJ/amod/2 humans/NNS/nsubj/3 err/VBP/ROOT/3",
+        "We humans poor err.",
+    ),
+    "a quantity that is hung from a modifier stays": (
+        "Try/VB/ROOT/0 more/JJR/amod/2 hobby/NN/nmod/5 and/CC/cc/2 craft/NN/conj/2 "
+        "shops/NNS/dobj/0 in/IN/prep/5 big/JJ/amod/8 towns/NNS/pobj/6",
+        "Try more shops hobby and craft in towns big.",
+    ),
     "numeral stays": (
         "We/PRP/nsubj/1 saw/VBD/ROOT/1/see two/CD/nummod/4 red/JJ/amod/4 huts/NNS/dobj/1",
         "We saw two huts red.",
@@ -197,6 +206,19 @@ def test_subn_obn(notation, expected):
 
 
 AGREE_SHIFT = {
+    "a flip would mend the original": (
+        "We/PRP/nsubj/1 stay/VBP/ROOT/1 if/IN/mark/4 he/PRP/nsubj/4 go/VBP/advcl/1",
+        "skip: a verb seems not to agree with its subject",
+    ),
+    "a bare infinitive after a verb of perception": (
+        "We/PRP/nsubj/1 see/VBP/ROOT/1 costs/NNS/nsubj/3 rise/VBP/ccomp/1",
+        "skip: a present-tense verb may be an infinitive or an imperative",
+    ),
+    "a conjunct of either the verb or its infinitive": (
+        "We/PRP/nsubj/1 want/VBP/ROOT/1 to/TO/aux/3 stay/VB/xcomp/1 and/CC/cc/1 eat/VBP/conj/1 "
+        "it/PRP/dobj/5",
+        "skip: a present-tense verb may be an infinitive or an imperative",
+    ),
     "conjoined": (
         "Cats/NNS/nsubj/1 cry/VBP/ROOT/1 and/CC/cc/1 hiss/VB/conj/1",
         "Cats cries and hisses.",

@@ -37,6 +37,24 @@ def test_the_papers_examples(parser, anomaly, expected):
     assert apply(anomaly, doc).perturbed == expected
 
 
+@pytest.mark.parametrize(
+    ("sentence", "expected"),
+    [
+        ("You guys have a big house.", "You guys have a house big."),
+        ("We humans have a short memory.", "We humans have a memory short."),
+        (
+            "Most hobby and craft stores sell cheap glue.",
+            "Most stores hobby and craft sell glue cheap.",
+        ),
+        ("Most large hotels have a pool.", "Most hotels large have a pool."),
+        ("She lost her most important papers.", "She lost her papers most important."),
+        ("There are a couple different ways.", "There are a couple ways different."),
+    ],
+)
+def test_a_pronoun_or_quantity_stays_before_the_moved_block(parser, sentence, expected):
+    assert apply("mod_noun", *parse(parser, [sentence])).perturbed == expected
+
+
 @pytest.mark.parametrize("anomaly", ["mod_noun", "verb_ob", "agree_shift", "bshift"])
 def test_curly_text_gives_the_result_of_straight_text(parser, anomaly):
     text = "My old aunt doesn't like the boys' dog."
@@ -52,6 +70,9 @@ def test_curly_text_gives_the_result_of_straight_text(parser, anomaly):
         ("mod_noun", "She was the acting assistant attorney general.", "adjective after"),
         ("verb_ob", "The town has few hotels for tourists, but a fine museum.", "end of an object"),
         ("subn_obn", "The man watched the stream fall.", "doubtful"),
+        ("mod_noun", "Tests show how certain safety rules work.", "start of the modifiers"),
+        ("verb_ob", "We went sailing.", "no clause"),
+        ("verb_ob", "Lets paint the fence.", "without its apostrophe"),
     ],
 )
 def test_what_the_parser_tends_to_misread_is_skipped(parser, anomaly, sentence, reason):

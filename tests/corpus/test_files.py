@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import tracemalloc
 import unicodedata
 
 import pyarrow as pa
@@ -14,6 +15,7 @@ from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.delimited_table import read_table
+from syntactic_anomalies.corpus.sources import stream_tables
 from syntactic_anomalies.corpus.text_blocks import Block
 
 TEXTS = ["The café opens early, even on Sundays.", '"Go," she said; he went.', "NA", "None"]
@@ -68,6 +70,64 @@ SAVED_FORMS = {
 @pytest.mark.parametrize("name", SAVED_FORMS)
 def test_every_saved_form_gives_the_same_text(tmp_path, name):
     assert read(tmp_path, name, SAVED_FORMS[name]) == TEXTS
+
+
+def streamed(path, **options):
+    (stream,) = stream_tables(path, ReadOptions(**options))
+    batches = list(stream.batches)
+    header = batches[0].text_columns()[0]
+    return len(batches), [text for batch in batches for text in batch.texts(header) if text]
+
+
+@pytest.mark.parametrize("name", SAVED_FORMS)
+def test_a_file_gives_the_same_text_wherever_its_blocks_end(tmp_path, monkeypatch, name):
+    content = SAVED_FORMS[name]
+    if name == "array.json":
+        content = json.dumps(RECORDS * 8, indent=2)
+    elif name.endswith((".jsonl", ".json")):
+        content = "\n".join([content] * 8)
+    else:
+        content *= 8  # As `cat` joins files, headers and all.
+    whole = read(tmp_path, name, content)
+    assert whole == TEXTS * 8
+    for size in range(400, 460):
+        monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", size)
+        batches, texts = streamed(tmp_path / name)
+        assert batches > 2 and texts == whole
+
+
+def test_a_cell_or_paragraph_is_not_parted_at_the_end_of_a_block(tmp_path, monkeypatch):
+    rows = [f'{number},"It rains, again\nall ""day""."' for number in range(30)]
+    (tmp_path / "a.csv").write_text("\n".join(["id,text", *rows]))
+    (tmp_path / "a.txt").write_text("It rains\nall day.\n\n" * 30)
+    for size in range(200, 240):
+        monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", size)
+        assert streamed(tmp_path / "a.csv")[1] == ['It rains, again all "day".'] * 30
+        assert streamed(tmp_path / "a.txt", paragraphs=True)[1] == ["It rains all day."] * 30
+
+
+def test_a_fault_in_a_later_block_is_placed_in_the_whole_file(tmp_path, monkeypatch):
+    monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", 200)
+    good = '{"text": "It rains all day."}\n' * 50
+    for name, content, cause in [
+        ("a.jsonl", good + "{", "line 51: not valid JSON"),
+        ("b.jsonl", good + '{"text": ["It"]}', "row 51: 'text' holds list"),
+        ("a.csv", "id,text\n" + "1,It rains all day.\n" * 50 + "2,Yes, it does.", "line 52: 3"),
+    ]:
+        (tmp_path / name).write_text(content)
+        with pytest.raises(InputError, match=cause):
+            streamed(tmp_path / name)
+
+
+def test_a_gzip_bomb_is_refused_in_bounded_memory(tmp_path):
+    megabyte = gzip.compress(b"It rains all day.\n" * 55_000)
+    (tmp_path / "bomb.txt.gz").write_bytes(megabyte * 4000)
+    tracemalloc.start()
+    with pytest.raises(InputError, match=r"over 100 times its size.*gunzip"):
+        read_tables(tmp_path / "bomb.txt.gz")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 200e6
 
 
 def test_parquet_class_ids_come_as_names(tmp_path):

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntactic_anomalies.corpus import detokenize, identity, normalize, split_sentences
+from syntactic_anomalies.corpus.text import paragraphs
 
 
 @pytest.mark.parametrize(
@@ -55,3 +56,16 @@ def test_splitting_loses_no_character(text):
     assert "".join("".join(split_sentences(normalize(text))).split()).replace('"', "''") == "".join(
         text.split()
     ).replace('"', "''")
+
+
+def test_a_long_run_of_marks_is_broken_up_before_it_is_normalised():
+    """Python sorts a run by insertion, so this one would take many minutes whole."""
+    marks = "\u0301" * 450_000 + "\u0316" * 450_000
+    pieces = normalize(f"x{marks}").split("\u034f")
+    assert "".join(pieces).count("\u0316") == 450_000 and max(map(len, pieces)) == 31
+
+
+def test_a_heading_is_a_paragraph_and_a_wrapped_line_is_not():
+    assert paragraphs("History\r\n \r\nIt rains\r\nall day.") == ["History", "It rains all day."]
+    long = "It rains all day. " * 20
+    assert paragraphs(f"History\n{long}\nSee also") == ["History", long.strip(), "See also"]

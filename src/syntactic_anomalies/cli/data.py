@@ -109,8 +109,8 @@ def build(
     }
     rows = [[config, *(f"{size:,}" for size in row)] for config, row in sizes.items()]
     title = f"Rows, from {manifest['examined']:,} of {manifest['sentences']:,} distinct sentences"
-    if manifest["sampled_records"] < manifest["records"]:
-        title += f" in a sample of the {manifest['records']:,} records"
+    if manifest["sampled_share"] < 1:
+        title += f" in a sample of {100 * manifest['sampled_share']:.3g}% of the text"
     show_table(title, ["config", *SPLITS], rows)
     if manifest["stopped_early"]:
         say(f"\nReading stopped after the first {max_records:,} records.")

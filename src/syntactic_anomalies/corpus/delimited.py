@@ -64,9 +64,13 @@ class Dialect(NamedTuple):
 def read_rows(blocks: Iterable[Block], dialect: Dialect, origin: str) -> Iterator[list[Row]]:
     """The rows of each block. A blank line is no row, but a line of empty cells is one."""
     first: list[str] = []
+    may_quote = True
     for block in recut(blocks, partial(_end_of_rows, dialect=dialect), origin):
         if dialect.delimiter == "\t":
-            rows = _tab_rows(block, dialect, origin, first)
+            rows = _literal_rows(block)
+            if may_quote and '"' in block.text:
+                quoted = _quoted_tab_rows(block, dialect, origin, rows, first)
+                rows, may_quote = quoted or rows, quoted is not None
         else:
             rows = _quoted_rows(block, dialect, origin)
         first = first or next((row.cells for row in rows if not row.is_empty), [])
@@ -85,25 +89,28 @@ def _end_of_rows(text: str, dialect: Dialect) -> int:
     return len(text) - len(text.split("\n", starts[-2])[-1])
 
 
-def _tab_rows(block: Block, dialect: Dialect, origin: str, first: list[str]) -> list[Row]:
-    """Spreadsheets quote tab-separated cells. Corpora do not, and are full of stray quotes.
+def _literal_rows(block: Block) -> list[Row]:
+    lines = enumerate(block.text.split("\n"), block.line)
+    return [Row(number, line.split("\t")) for number, line in lines if line.strip(" ")]
+
+
+def _quoted_tab_rows(
+    block: Block, dialect: Dialect, origin: str, literal: list[Row], first: list[str]
+) -> list[Row] | None:
+    """Spreadsheets quote tab-separated cells. Corpora have stray quotes, and give None.
 
     `first` is the first row of the file, if an earlier block had it.
     """
-    lines = enumerate(block.text.split("\n"), block.line)
-    literal = [Row(number, line.split("\t")) for number, line in lines if line.strip(" ")]
-    if '"' not in block.text:
-        return literal
     try:
         quoted = _quoted_rows(block, dialect, origin)
     except InputError:
-        return literal
+        return None
     top = first or next(row.cells for row in literal if not row.is_empty)
     cells = (cell for row in literal for cell in row.cells if cell.startswith('"'))
     if all(map(_follows_quoting, cells)) and (len(quoted) == len(literal) or len(top) == 1):
         return quoted
     fits_better = _misfits(quoted, len(first)) < _misfits(literal, len(first))
-    return quoted if fits_better and not is_glue(top) else literal
+    return quoted if fits_better and not is_glue(top) else None
 
 
 def _misfits(rows: list[Row], width: int) -> int:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from itertools import groupby
 
 import regex
 
@@ -11,6 +12,7 @@ _ODD_SPACE = re.compile(r"[^\S ]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK_RUN = regex.compile(r"[\p{M}--\u034f]{30}(?=[\p{M}--\u034f])", regex.V1)
 _WORD = re.compile(r"\w+")
+_LONGEST_WRAPPED_LINE = 200
 
 _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w))""")
 _LAST_WORD = re.compile(r"[\w.]+$")
@@ -48,6 +50,18 @@ def normalize(text: str) -> str:
         if not text.isprintable():
             text = _ODD_SPACE.sub(" ", _SURROGATE.sub("\ufffd", text))
     return composed(text).strip()
+
+
+def paragraphs(text: str) -> list[str]:
+    """A document's paragraphs, normalised, so that a heading does not open the next sentence.
+
+    A blank line ends one. So does any line break, if a long line shows that none is a wrap.
+    """
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    if max(map(len, lines)) <= _LONGEST_WRAPPED_LINE:
+        runs = groupby(lines, key=lambda line: not line.strip())
+        lines = ["\n".join(run) for _, run in runs]
+    return list(filter(None, map(normalize, lines)))
 
 
 def composed(text: str) -> str:

@@ -106,7 +106,8 @@ def build(
         candidates = Candidates(database, seed, options.lower_case, sizes)
         collector = Collector(database, names, max_pairs, has_test_split=sizes[-1] > 0)
         budget = storage_budget(max_pairs) if can_be_read_again(sources) else None
-        pools = candidates.pools(shuffled(text.read, database, seed, budget))
+        records = shuffled(lambda: candidates.cut(text.read()), database, seed, budget)
+        pools = candidates.pools(records)
         advice = _collect(collector, pools, replace(rules, parses=parses), num_proc)
         if any(collector.kept[name] for name in names):
             notes = [*text.reading.notes, *filter(None, [advice])]
@@ -173,7 +174,7 @@ def _counts(reading: Reading, candidates: Candidates, collector: Collector) -> d
         "records": reading.records,
         "stopped_early": reading.stopped_early,
         "not_labelled_normal": reading.not_normal,
-        "sampled_records": candidates.records,
+        "sampled_share": candidates.sampled_characters / candidates.characters,
         "sentences": candidates.sentences,
         "duplicates": candidates.duplicates,
         "near_duplicates": dict(candidates.near_duplicates),

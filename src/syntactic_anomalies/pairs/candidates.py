@@ -1,5 +1,6 @@
 """The distinct sentences of a corpus, each with its split, in a seeded order."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from sqlite3 import Connection
@@ -11,11 +12,18 @@ from syntactic_anomalies.anomalies import check_text
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity, split_sentences
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated
-from syntactic_anomalies.pairs.records import CELL_BREAK
+from syntactic_anomalies.pairs.records import CELL_BREAK, PARAGRAPH_BREAK
 from syntactic_anomalies.pairs.split_sizes import split_of
 
-POOL_CHARACTERS = 10_000_000
-"""This much text is in memory at a time. It is part of the seeded order, so it is no option."""
+POOL_CHARACTERS, POOL_SENTENCES = 10_000_000, 200_000
+"""The most that is in memory at a time. The rows depend on these, so they are no options."""
+
+_PASSAGE_CHARACTERS = 2000
+# A paragraph's end, or a sentence's end that no abbreviation could explain.
+_SURE_END = re.compile(
+    PARAGRAPH_BREAK + r"|(?<=[ a-z][a-z]{6})[.!?] (?=[A-Z])|(?<=\w )[.!?] (?=\w)"
+)
+_AFTER_HEADER = "\r"
 
 
 class Candidate(NamedTuple):
@@ -33,39 +41,70 @@ class Candidates:
     ) -> None:
         self._database = database
         self._seed, self._lower_case, self._split_sizes = seed, lower_case, split_sizes
-        self.records = self.sentences = self.duplicates = self.templated = 0
+        self.characters = self.sampled_characters = 0
+        self.sentences = self.duplicates = self.templated = 0
         self.near_duplicates: Counter[str] = Counter(sentences=0, groups=0)
         """How many `sentences` have one in their pool, and in how many `groups`."""
         database.execute("CREATE TABLE seen (pair_id TEXT PRIMARY KEY) WITHOUT ROWID")
 
+    def cut(self, batches: Iterable[list[str]]) -> Iterator[list[str]]:
+        """Long records as passages, or a pool of books would be a sample of only a few."""
+        self.characters = 0
+        for records in batches:
+            cut = [record for record in records if len(record) <= 2 * _PASSAGE_CHARACTERS]
+            for record in records:
+                if len(record) > 2 * _PASSAGE_CHARACTERS:
+                    cut += self._with_headers(record.split(CELL_BREAK))
+            self.characters += sum(map(len, cut))
+            yield cut
+
+    def _with_headers(self, cells: Sequence[str]) -> Iterator[str]:
+        """A passage keeps its record's split, and its cell's position."""
+        anchor = next(filter(None, cells))
+        header = f"{digest(anchor)} {split_of(anchor, self._seed, self._split_sizes)}"
+        for position, cell in enumerate(cells):
+            for passage in _passages(cell):
+                yield header + _AFTER_HEADER + CELL_BREAK * position + passage
+
     def pools(self, records: Iterable[tuple[str, int]]) -> Iterator[list[Candidate]]:
         """Any first part of a pool is a random sample of it. No sentence is in two pools."""
         records = iter(records)
-        while found := self._distinct(_first_part(records)):
+        while found := self._next_pool(records):
             fresh = list(filter(self._is_new, found))
             self.duplicates += len(found) - len(fresh)
             self.sentences += len(fresh)
             grouped = self._with_near_duplicates_together(fresh)
             yield sorted(grouped, key=lambda each: digest(self._seed, "order", each.pair_id))
 
-    def _distinct(self, records: Iterable[tuple[str, int]]) -> list[Candidate]:
+    def _next_pool(self, records: Iterator[tuple[str, int]]) -> list[Candidate]:
         # Among duplicates the least of these tuples wins, so that row order cannot matter.
         best: dict[str, tuple[int, str, str, str]] = {}
+        characters = 0
         for record, copies in records:
-            self.records += copies
-            cells = record.split(CELL_BREAK)
+            header, _, body = record.rpartition(_AFTER_HEADER)
+            cells = body.split(CELL_BREAK)
             anchor = next(filter(None, cells))
-            split = split_of(anchor, self._seed, self._split_sizes)
-            tiebreak = digest(identity(anchor))
+            tiebreak, split = header.split() or (
+                digest(identity(anchor)),
+                split_of(anchor, self._seed, self._split_sizes),
+            )
             for position, cell in enumerate(cells):
-                for sentence in split_sentences(cell, lower_case=self._lower_case):
+                for sentence in self._sentences(cell):
                     key = digest(identity(sentence))[:16]
                     entry = (position, tiebreak, split, sentence)
                     self.duplicates += copies - (key not in best)
                     if rival := best.get(key):
                         entry = (*min(entry, rival)[:3], _better_spelling(sentence, rival[3]))
                     best[key] = entry
+            self.sampled_characters += copies * len(record)
+            characters += len(record)
+            if characters >= POOL_CHARACTERS or len(best) >= POOL_SENTENCES:
+                break
         return [Candidate(key, text, split) for key, (*_, split, text) in sorted(best.items())]
+
+    def _sentences(self, cell: str) -> Iterator[str]:
+        for paragraph in cell.split(PARAGRAPH_BREAK):
+            yield from split_sentences(paragraph, lower_case=self._lower_case)
 
     def _is_new(self, candidate: Candidate) -> bool:
         added = self._database.execute("INSERT OR IGNORE INTO seen VALUES (?)", [candidate.pair_id])
@@ -88,13 +127,13 @@ class Candidates:
         ]
 
 
-def _first_part(records: Iterator[tuple[str, int]]) -> Iterator[tuple[str, int]]:
-    characters = 0
-    for record, copies in records:
-        yield record, copies
-        characters += len(record)
-        if characters >= POOL_CHARACTERS:
-            return
+def _passages(cell: str) -> Iterator[str]:
+    start = 0
+    while end := _SURE_END.search(cell, start + _PASSAGE_CHARACTERS):
+        yield cell[start : end.end() - 1]
+        start = end.end()
+    if start < len(cell):
+        yield cell[start:]
 
 
 def _better_spelling(one: str, other: str) -> str:

@@ -10,10 +10,11 @@ from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.sources import TableStream, stream_tables
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
+from syntactic_anomalies.corpus.text import normalize, paragraphs
 from syntactic_anomalies.pairs.labelled_tables import LabelFilter, has_labels, split_named
 
-CELL_BREAK = "\n"
-"""A record is its cells joined by this, which normalised text never holds."""
+CELL_BREAK, PARAGRAPH_BREAK = "\n", "\t"
+"""A record is one string, whose parts are joined by these. Normalised text holds neither."""
 
 
 @dataclass
@@ -72,7 +73,8 @@ class Corpus:
                 if stream.is_on_hub:  # The user cannot break up a record there.
                     table, emptied = _without_long_cells(table, headers)
                     too_long += emptied
-                records = list(map(CELL_BREAK.join, zip(*map(table.texts, headers), strict=True)))
+                rows = zip(*(_cells(table, header) for header in headers), strict=True)
+                records = list(map(CELL_BREAK.join, rows))
                 if (count := self._rows_within_limit(records)) < len(records):
                     reading.stopped_early = True
                     records, table = records[:count], table.head(count)
@@ -109,6 +111,15 @@ class Corpus:
 
 def _is_test(stream: TableStream) -> bool:
     return split_named(stream.name) == "test"
+
+
+def _cells(table: Table, header: str) -> list[str]:
+    if table.plain:  # Its records are lines or paragraphs already.
+        return table.texts(header)
+    return [
+        PARAGRAPH_BREAK.join(paragraphs(text)) if "\n" in text or "\r" in text else normalize(text)
+        for text in table.exact_texts(header)
+    ]
 
 
 def _without_long_cells(table: Table, headers: Sequence[str]) -> tuple[Table, int]:

@@ -1,0 +1,224 @@
+"""Builds whose corpus spans many pools, readings and shards, with those sizes turned down."""
+
+import csv
+import itertools
+import os
+import random
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+from collections import Counter
+from contextlib import suppress
+
+import datasets
+import pytest
+from pairs.test_building import check_invariants, corpus, pair_counts
+from stress_support import write_jsonl
+from support import SENTENCES, manifest, stored_rows
+
+import syntactic_anomalies as sa
+from syntactic_anomalies import anomalies
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.pairs.candidates import Candidates
+from syntactic_anomalies.pairs.records import Corpus
+from syntactic_anomalies.pairs.shuffling import shuffled
+from syntactic_anomalies.pairs.split_sizes import split_of
+
+
+@pytest.fixture
+def small_sizes(monkeypatch):
+    monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", 1000)
+    monkeypatch.setattr("syntactic_anomalies.pairs.candidates.POOL_CHARACTERS", 2000)
+
+
+def normal_sentences(folder, config="mod_noun"):
+    return {
+        row["sentence"]: split
+        for (name, split), rows in stored_rows(folder).items()
+        for row in rows
+        if name == config and not row["label"]
+    }
+
+
+def test_the_order_of_records_depends_on_neither_the_budget_nor_the_input_order():
+    records = [f"record {number % 20_000}" for number in range(25_000)]
+    readings, largest = [], []
+
+    def order(records, budget, seed=0):
+        database = sqlite3.connect(":memory:")
+
+        def read():
+            readings.append(budget)
+            for start in range(0, len(records), 500):
+                yield records[start : start + 500]
+                largest.append(database.execute("SELECT count(*) FROM records").fetchone()[0])
+
+        return shuffled(read, database, seed, budget)
+
+    first = list(itertools.islice(order(records, 50_000), 500))
+    assert readings == [50_000] and max(largest) < 3000
+    whole = list(order(records, None))
+    assert dict(whole) == Counter(records) and whole[:500] == first
+    assert list(order(records[::-1], 50_000)) == whole and readings.count(50_000) > 2
+    assert list(order(records, None, seed=1)) != whole
+    # The first part is drawn from all of the corpus.
+    assert 200 < sum(int(record.split()[1]) < 10_000 for record, _ in first) < 300
+
+
+@pytest.mark.slow
+def test_rows_ignore_row_order_and_processes_across_pools(small_sizes, tmp_path, monkeypatch):
+    # A sentence comes alone and inside another record, so it turns up in two pools.
+    records = [*SENTENCES[:200], *(" ".join(SENTENCES[i : i + 2]) for i in range(0, 200, 2))]
+    first = sa.build(corpus(tmp_path, records), out=tmp_path / "a")
+    check_invariants(first)
+    counts = manifest(first, "build.json")
+    assert [counts[name] for name in ("records", "sentences", "duplicates")] == [300, 200, 200]
+    assert counts["sampled_share"] == 1
+
+    random.Random(0).shuffle(records)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.storage_budget", lambda _: 4096)
+    second = sa.build(corpus(tmp_path, records), num_proc=2, out=tmp_path / "b")
+    assert stored_rows(second) == stored_rows(first)
+
+    part = sa.build(corpus(tmp_path, records), anomaly="mod_noun", max_pairs=8, out=tmp_path / "c")
+    assert pair_counts(part)["mod_noun"] == 8
+    assert normal_sentences(part).items() < normal_sentences(first).items()
+    share = manifest(part, "build.json")["sampled_share"]
+    assert 0 < share < 1 and f"Sampled | {100 * share:.3g}% " in (part / "README.md").read_text()
+
+
+@pytest.mark.parametrize("between", [" ", "\t"])
+def test_a_pool_draws_on_many_long_records_and_each_keeps_its_split(monkeypatch, between):
+    monkeypatch.setattr("syntactic_anomalies.pairs.candidates._PASSAGE_CHARACTERS", 100)
+    monkeypatch.setattr("syntactic_anomalies.pairs.candidates.POOL_CHARACTERS", 10_000)
+    books = {text: number // 100 for number, text in enumerate(SENTENCES[:1500])}
+    records = [between.join(SENTENCES[100 * book : 100 * book + 100]) for book in range(15)]
+    candidates = Candidates(database := sqlite3.connect(":memory:"), 0, False, (40, 30, 30))
+    pools = list(candidates.pools(shuffled(lambda: candidates.cut([records]), database, 0, None)))
+    assert len({books[each.text] for each in pools[0]}) > 8
+    assert {each.text: each.split for pool in pools for each in pool} == {
+        text: split_of(records[book], 0, (40, 30, 30)) for text, book in books.items()
+    }
+
+
+def test_near_duplicates_in_different_pools_are_never_in_two_splits(small_sizes, tmp_path):
+    originals = [text for text in SENTENCES if text.startswith("The ")][:30]
+    copies = {f"In {year}, t{text[1:]}": text for text in originals for year in range(1990, 1998)}
+    options = {"anomaly": "mod_noun", "split_sizes": "40,30,30"}
+    out = sa.build(corpus(tmp_path, copies), **options, out=tmp_path / "out")
+    places = {(copies[text], split) for text, split in normal_sentences(out).items()}
+    assert len(places) == len(dict(places)) > 10 and len(set(dict(places).values())) == 3
+    skipped = manifest(out, "build.json")["skipped"]["mod_noun"]
+    assert skipped["a near-duplicate is already in another split"] > 20
+
+
+def test_a_large_split_is_written_in_shards(tmp_path, monkeypatch, hub):
+    source = corpus(tmp_path, SENTENCES[:120])
+    whole = sa.build(source, anomaly="mod_noun", out=tmp_path / "whole")
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.SHARD_ROWS", 50)
+    out = sa.build(source, anomaly="mod_noun", out=tmp_path / "sharded")
+    assert [manifest(f, "build.json")["format_version"] for f in (whole, out)] == [1, 2]
+    assert len(list(out.glob("mod_noun/train-0000?-*.parquet"))) > 2
+    sa.publish(out, "lab/pairs")
+    for name in (str(out), "lab/pairs"):
+        rows = datasets.load_dataset(name, "mod_noun", split="train")
+        assert rows.to_list() == stored_rows(whole)["mod_noun", "train"]
+        assert rows.features["label"].names == ["normal", "perturbed"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
+def test_max_records_ends_an_endless_corpus(small_sizes, tmp_path, cli):
+    def write_for_ever():
+        with suppress(BrokenPipeError), (tmp_path / "pipe").open("w") as pipe:
+            pipe.writelines(f"{text}\n\n" for text in itertools.cycle(SENTENCES))
+
+    os.mkfifo(tmp_path / "pipe")
+    threading.Thread(target=write_for_ever, daemon=True).start()
+    code, printed, _ = cli("build", tmp_path / "pipe", "--max-records", 40, "--out", tmp_path / "a")
+    assert code == 0 and "stopped after the first 40 records" in printed
+    assert "Only the first 40 records were read" in (tmp_path / "a/README.md").read_text()
+    whole = sa.build(corpus(tmp_path, SENTENCES[:40]), max_records=40, out=tmp_path / "b")
+    assert stored_rows(whole) == stored_rows(tmp_path / "a")
+    assert "Only the first" not in (whole / "README.md").read_text()
+
+
+def read_labelled(tmp_path, header, labels):
+    with (tmp_path / "a.csv").open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([("text", header), *zip(SENTENCES, labels, strict=False)])
+    source = Corpus([tmp_path / "a.csv"], [], [], ReadOptions())
+    return [record for batch in source.read() for record in batch], source.reading.notes
+
+
+def test_a_table_that_is_sorted_by_label_is_judged_as_a_whole(small_sizes, tmp_path):
+    assert read_labelled(tmp_path, "verdict", ["grammatical"] * 60 + ["ungrammatical"] * 60) == (
+        SENTENCES[:60],
+        ["Left out 60 rows of a.csv that are not labelled normal."],
+    )
+    # Alone, the last rows would pass for SentEval's, and the first for a yes or no.
+    for labels in (["a"] * 60 + ["c"] * 60, [0] * 60 + [2] * 60):
+        assert read_labelled(tmp_path, "label", labels) == (SENTENCES[:120], [])
+    late = [""] * 60 + ["grammatical", "ungrammatical"] * 30
+    with pytest.raises(sa.InputError, match="name the column `acceptable`"):
+        read_labelled(tmp_path, "verdict", late)
+    assert read_labelled(tmp_path, "acceptable", late)[0] == SENTENCES[60:120:2]
+
+
+def test_a_documents_heading_does_not_join_its_first_sentence(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [{"text": f"Early life\n\n{s}"} for s in SENTENCES[:20]])
+    kept = normal_sentences(sa.build(tmp_path / "a.jsonl", out=tmp_path / "out"))
+    assert len(kept) > 10 and kept.keys() <= set(SENTENCES)
+
+
+def test_a_build_that_failed_resumes_with_its_parses_and_the_mended_rule(tmp_path, monkeypatch):
+    def rule(doc):
+        seen.append(doc)
+        if len(seen) == fails_at:
+            raise KeyboardInterrupt
+        return sa.Swap(first, first + 1) if doc[first].pos_ != "DET" else None
+
+    source, out = corpus(tmp_path, SENTENCES[:90]), tmp_path / "out"
+    monkeypatch.setattr("syntactic_anomalies.pairs.outcomes.CHUNK", 30)
+    seen, fails_at, first = [], 45, 1
+    with pytest.raises(KeyboardInterrupt):
+        sa.build(source, anomaly=[rule, "verb_ob"], out=out)
+    cut_short = min((tmp_path / ".out.build").iterdir())
+    cut_short.write_bytes(cut_short.read_bytes()[:100])
+
+    parsed, parse, first = [], anomalies.parse, 2
+    monkeypatch.setattr(anomalies, "parse", lambda *given: parsed.append(1) or parse(*given))
+    sa.build(source, anomaly=[rule, "verb_ob"], out=out)
+    assert len(parsed) == 2  # Of three chunks: the one that was cut short, and the last.
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["corpus.txt", "out"]
+    afresh = sa.build(source, anomaly=[rule, "verb_ob"], out=tmp_path / "afresh")
+    assert stored_rows(out) == stored_rows(afresh)
+
+
+@pytest.mark.slow
+def test_a_killed_build_resumes(tmp_path):
+    command = [sys.executable, "-m", "syntactic_anomalies", "build", "--num-proc", "2"]
+    with subprocess.Popen(command, cwd=tmp_path) as build:
+        while not (parses := list(tmp_path.glob(".*.build/*.spacy"))):
+            assert build.poll() is None
+            time.sleep(0.02)
+        build.kill()
+    assert parses and not (tmp_path / "syntactic_anomalies").exists()
+    again = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "Resuming" in again.stderr
+    assert [path.name for path in tmp_path.iterdir()] == ["syntactic_anomalies"]
+    assert stored_rows(tmp_path / "syntactic_anomalies") == stored_rows(
+        sa.build(out=tmp_path / "b")
+    )
+
+
+def test_a_full_disk_is_named_as_the_cause(tmp_path, monkeypatch):
+    def connect(*given, connect=sqlite3.connect, **options):
+        database = connect(*given, **options)
+        database.execute("PRAGMA max_page_count = 12")
+        return database
+
+    monkeypatch.setattr(sqlite3, "connect", connect)
+    with pytest.raises(sa.InputError, match=r"The disk that holds .*out is full"):
+        sa.build(out=tmp_path / "out")
+    assert not list(tmp_path.iterdir())
