@@ -108,7 +108,12 @@ def _may_be_noun(token: Token) -> bool:
 
 def _disagrees_already(token: Token) -> bool:
     """A flip would mend "anyone know why?", so its original is the anomalous half."""
-    is_singular = token.tag_ == "VBZ"
+    subject, is_singular = subject_of(verb_of(token)), token.tag_ == "VBZ"
+    # Where a subject is further off or stands for another noun, the parser is the likelier to err.
+    if subject is None or subject.tag_.startswith("W") or subject.conjuncts:
+        return False
+    if subject.i > token.i or any(t.pos_ != "ADV" for t in token.doc[subject.i + 1 : token.i]):
+        return False
     return settled_number(token, is_singular) == ("plural" if is_singular else "singular")
 
 
