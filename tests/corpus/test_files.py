@@ -119,6 +119,23 @@ def test_a_fault_in_a_later_block_is_placed_in_the_whole_file(tmp_path, monkeypa
             streamed(tmp_path / name)
 
 
+def test_a_tsv_is_quoted_throughout_or_not_at_all(tmp_path, monkeypatch):
+    monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", 300)
+    path, stray, others = tmp_path / "a.tsv", '"Go," she said.', ['"It rains all day."'] * 50
+    path.write_text("id\ttext\n" + "".join(f"1\t{text}\n" for text in [*others, stray]))
+    with pytest.raises(InputError, match=r"line 52: a quote here .* move this line up"):
+        streamed(path)
+    path.write_text("id\ttext\n" + "".join(f"1\t{text}\n" for text in [stray, *others]))
+    assert streamed(path)[1] == [stray, *others]
+
+
+def test_a_first_row_may_be_longer_than_a_block(tmp_path, monkeypatch):
+    monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", 300)
+    text = ("It rains all day. " * 50).strip()
+    (tmp_path / "a.csv").write_text(f"id,text\n1,{text}\n2,{text}\n")
+    assert streamed(tmp_path / "a.csv")[1] == [text, text]
+
+
 def test_a_gzip_bomb_is_refused_in_bounded_memory(tmp_path):
     megabyte = gzip.compress(b"It rains all day.\n" * 55_000)
     (tmp_path / "bomb.txt.gz").write_bytes(megabyte * 4000)

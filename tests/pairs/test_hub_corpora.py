@@ -64,6 +64,18 @@ def test_labels_and_overlong_texts_are_heeded_in_a_stream(hub, tmp_path):
     assert stored_rows(out) == stored_rows(normal)
 
 
+def test_csv_files_may_differ_in_the_guessed_type_of_a_column(hub, tmp_path):
+    def table(score, texts):
+        return ("score,text\n" + "".join(f'{score},"{text}"\n' for text in texts)).encode()
+
+    texts = [text for text in SENTENCES[:30] if '"' not in text]
+    files = {"train-1.csv": table(0.5, texts[:10]), "train-2.csv": table(1, texts[10:])}
+    hub.repositories["dataset", "lab/corpus"] = Repository(files=files)
+    assert manifest(sa.build("lab/corpus", out=tmp_path / "a"), "build.json")["records"] == len(
+        texts
+    )
+
+
 def test_offline_a_corpus_in_the_cache_of_datasets_is_read(hub, tmp_path, monkeypatch):
     files = {"train.parquet": parquet(text=SENTENCES[:30])}
     hub.repositories["dataset", "lab/corpus"] = Repository(files=files)

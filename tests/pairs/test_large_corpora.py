@@ -160,9 +160,38 @@ def test_a_table_that_is_sorted_by_label_is_judged_as_a_whole(small_sizes, tmp_p
     for labels in (["a"] * 60 + ["c"] * 60, [0] * 60 + [2] * 60):
         assert read_labelled(tmp_path, "label", labels) == (SENTENCES[:120], [])
     late = [""] * 60 + ["grammatical", "ungrammatical"] * 30
-    with pytest.raises(sa.InputError, match="name the column `acceptable`"):
+    with pytest.raises(sa.InputError, match="only row 62 shows that 'verdict' marks"):
         read_labelled(tmp_path, "verdict", late)
-    assert read_labelled(tmp_path, "acceptable", late)[0] == SENTENCES[60:120:2]
+    moved = [late[61], *late[1:61], "", *late[62:]]
+    assert read_labelled(tmp_path, "verdict", moved)[0] == SENTENCES[60:120:2]
+
+
+def test_labels_that_show_late_never_let_broken_sentences_pass(small_sizes, tmp_path):
+    def read(*names):
+        return list(Corpus([tmp_path / name for name in names], [], [], ReadOptions()).read())
+
+    verdicts = ["normal"] * 60 + ["perturbed"] * 60
+    rows = [
+        {"text": t, "label": "O", "verdict": v} for t, v in zip(SENTENCES, verdicts, strict=False)
+    ]
+    write_jsonl(tmp_path / "two.jsonl", rows)
+    with pytest.raises(sa.InputError, match="only row 61 shows that 'verdict' marks"):
+        read("two.jsonl")
+    write_jsonl(tmp_path / "test_a.jsonl", [{"text": SENTENCES[0], "acceptable": 1}])
+    write_jsonl(tmp_path / "test_b.jsonl", [{"text": SENTENCES[1]}])
+    assert read("test_a.jsonl", "test_b.jsonl") == [[SENTENCES[0]], []]
+    with pytest.raises(sa.InputError, match=r"test_b\.jsonl does not"):
+        read("test_b.jsonl", "test_a.jsonl")
+
+
+@pytest.mark.parametrize(("limit", "is_cut"), [(40, True), (60, False)])
+def test_max_records_counts_rows_with_text(small_sizes, tmp_path, limit, is_cut):
+    empty = {"text": "", "acceptable": 0}
+    rows = [row for text in SENTENCES[:60] for row in ({"text": text, "acceptable": 1}, empty)]
+    write_jsonl(tmp_path / "a.jsonl", rows + [empty] * 100)
+    source = Corpus([tmp_path / "a.jsonl"], ["text"], [], ReadOptions(), limit)
+    assert [record for batch in source.read() for record in batch] == SENTENCES[:limit]
+    assert source.reading.stopped_early == is_cut
 
 
 def test_a_documents_heading_does_not_join_its_first_sentence(tmp_path):

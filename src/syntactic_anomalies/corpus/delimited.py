@@ -64,17 +64,30 @@ class Dialect(NamedTuple):
 def read_rows(blocks: Iterable[Block], dialect: Dialect, origin: str) -> Iterator[list[Row]]:
     """The rows of each block. A blank line is no row, but a line of empty cells is one."""
     first: list[str] = []
-    may_quote = True
+    may_quote, was_quoted = True, False
     for block in recut(blocks, partial(_end_of_rows, dialect=dialect), origin):
         if dialect.delimiter == "\t":
             rows = _literal_rows(block)
             if may_quote and '"' in block.text:
                 quoted = _quoted_tab_rows(block, dialect, origin, rows, first)
+                if quoted is None and was_quoted:
+                    raise InputError(_late_stray_quote(rows, origin))
+                was_quoted = was_quoted or quoted not in (None, rows)
                 rows, may_quote = quoted or rows, quoted is not None
         else:
             rows = _quoted_rows(block, dialect, origin)
         first = first or next((row.cells for row in rows if not row.is_empty), [])
         yield rows
+
+
+def _late_stray_quote(rows: list[Row], origin: str) -> str:
+    opened = [(line, cell) for line, cells in rows for cell in cells if cell.startswith('"')]
+    line = next((line for line, cell in opened if not _QUOTED_CELL.fullmatch(cell)), rows[0].line)
+    return (
+        f"{origin}, line {line}: a quote here is part of the text, but far earlier ones were read "
+        "as a spreadsheet's quoting. If no cell is quoted, move this line up to be the first row "
+        "of data. Otherwise quote its cell, and double the quotes inside."
+    )
 
 
 def _end_of_rows(text: str, dialect: Dialect) -> int:

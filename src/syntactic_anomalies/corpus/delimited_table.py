@@ -15,6 +15,8 @@ from syntactic_anomalies.corpus.text_blocks import Block
 
 # Sentences put a space after their commas, and delimiters do not.
 _DELIMITED = re.compile(r"""\t|[,;|](?![\s"']|\d{3})|[,;|]"\w""")
+# Rows may be so long that a block holds too few of them to tell the header from.
+_ROWS_FOR_HEADER = 10
 
 
 def read_table(
@@ -33,7 +35,9 @@ def read_table(
     head = next(blocks)
     dialect = Dialect.of(head.text, only_tabs=format == "tsv", keep_spaces=of_pairs)
     batches = read_rows(chain([head], blocks), dialect, origin)
-    every_row = next(batches)
+    every_row: list[Row] = []
+    while len(every_row) < _ROWS_FOR_HEADER and (batch := next(batches, None)) is not None:
+        every_row += batch
     rows = [row for row in every_row if not row.is_empty]
     if not rows:
         raise InputError(f"{origin} holds only empty cells.")

@@ -28,18 +28,32 @@ def stream_hub_dataset(
     repo_id: str, config: str | None, splits: Sequence[str]
 ) -> dict[str, Iterator[Table]]:
     """The batches of each split. Only what is read of them is downloaded, and none is stored."""
+    from pyarrow.dataset import ParquetFragmentScanOptions
+
     with explaining_hub_failures("dataset", repo_id):
         builder = _builder(repo_id, config, splits)
+    if hasattr(builder.config, "fragment_scan_options"):
+        # Otherwise pyarrow reads far ahead, and its memory grows with the size of a file.
+        builder.config.fragment_scan_options = ParquetFragmentScanOptions(pre_buffer=False)
 
     def batches(split: str) -> Iterator[Table]:
         with explaining_hub_failures("dataset", repo_id):
-            rows = builder.as_streaming_dataset(split)
+            rows = builder.as_streaming_dataset(split).with_format("arrow")
             # The batches of some formats lack the metadata that names a label's classes.
             metadata = rows.features and rows.features.arrow_schema.metadata
-            for table in gathered(rows.with_format("arrow").iter(ARROW_ROWS)):
+            is_csv = builder.info.builder_name == "csv" and builder.config.data_files
+            for table in gathered(_csv_parts(rows) if is_csv else rows.iter(ARROW_ROWS)):
                 yield _table(table.replace_schema_metadata(metadata), repo_id, config, split)
 
     return {split: batches(split) for split in splits or _splits_of(builder)}
+
+
+def _csv_parts(rows: Any) -> Iterator[Any]:
+    """Types are guessed afresh for each part of a CSV file, and `iter` fails if they differ."""
+    from datasets.table import table_cast
+
+    for _, part in rows._ex_iterable.iter_arrow():
+        yield table_cast(part, rows.features.arrow_schema) if rows.features else part
 
 
 def _table(rows: Any, repo_id: str, config: str | None, split: str) -> Table:

@@ -48,7 +48,13 @@ def read_tables(
     tables: list[Table] = []
     for name, found in located:
         if isinstance(found, Path):
-            (table,) = files.read_file(found, options, caveat, whole=True)
+            try:
+                (table,) = files.read_file(found, options, caveat, whole=True)
+            except MemoryError:
+                raise InputError(
+                    f"{printable(found.name)} does not fit in memory, and only `build` can read a "
+                    "file in parts. Give a smaller part of it."
+                ) from None
             tables.append(replace(table, source=str(found)))
         else:
             tables += [replace(t, source=name) for t in read_hub_dataset(*found, splits)]

@@ -16,7 +16,7 @@ BLOCK_CHARACTERS = 1_000_000
 # A row may hold other cells beside its text, so it may be longer than a record.
 _LONGEST_ROW = 32 * MAX_RECORD_CHARACTERS
 # gzip packs text to about a third, and very repetitive tables to a twentieth.
-_MOST_EXPANSION, _ALWAYS_UNPACKED = 100, 50_000_000
+_MOST_EXPANSION, _ALWAYS_UNPACKED = 100, 10_000_000
 
 
 class Block(NamedTuple):
@@ -52,7 +52,7 @@ def read_blocks(path: Path, origin: str, encoding: str, caveat: str = "") -> Ite
                 if "\0" in text:
                     raise InputError(f"{origin} holds NUL bytes, so it is not plain text. {advice}")
                 characters += len(text)
-                if is_packed and characters > _ALWAYS_UNPACKED:
+                if is_packed and characters > _ALWAYS_UNPACKED and stored.seekable():
                     _check_expansion(characters, stored.tell(), origin)
                 following = file.read(BLOCK_CHARACTERS)
                 yield Block(text, line, is_last=not following)

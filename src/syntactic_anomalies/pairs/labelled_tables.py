@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,10 +74,11 @@ class LabelFilter:
 
     def normal_rows(self, table: Table) -> list[bool]:
         self._origin = table.origin
-        self._header = self._header or self._marking_column(table)
+        self._header = self._marking_column(table)
         if self._header is None:
             self._remember_labels(table)
             return [True] * len(table)
+        self._seen = {}
         labels = read_labels(table, table.origin, self._notes.setdefault, self._header)
         self.found_labels = self.found_labels or labels.count(None) < len(labels)
         self._left_out += len(labels) - labels.count(0)
@@ -84,8 +86,8 @@ class LabelFilter:
 
     def notes(self) -> list[str]:
         if self._left_out:
-            count = f"{self._left_out:,} rows of {self._origin}"
-            return [*self._notes, f"Left out {count} that are not labelled normal."]
+            rows = f"{self._left_out:,} rows of {self._origin}"
+            return [*self._notes, f"Left out {rows} that are not labelled normal."]
         unclear = [
             f"Every row of {self._origin} was taken as normal, whatever its {header!r}. If "
             "that column marks broken sentences, name it `acceptable` or `perturbed`."
@@ -96,16 +98,20 @@ class LabelFilter:
 
     def _marking_column(self, table: Table) -> str | None:
         if not _marks_anomalies(table):
-            return None
+            return self._header
         header = _label_column(table) or ""
-        if self._seen is None or self._seen.get(header, {""}) <= set(_NORMAL):
+        if header == self._header or self._seen is None:
             return header
+        if self._header is None and self._seen.get(header, {""}) <= set(_NORMAL):
+            return header  # A table that is sorted by label.
         if is_senteval(table) and header not in self._seen:
-            return None  # Earlier rows had other letters.
+            return self._header  # Earlier rows had other letters, or a clearer column.
+        words = list(map(_word, table.values(header)))
+        telling = (word in _PERTURBED or word in _YES_OR_NO for word in words)
+        row = table.first_row + next(compress(count(), telling), 0)
         raise InputError(
-            f"{table.origin}: {header!r} marks broken sentences only from about row "
-            f"{table.first_row:,}, and earlier rows have no such label. If they are normal, label "
-            "them so. To leave them out, name the column `acceptable`."
+            f"{table.origin}: only row {row:,} shows that {header!r} marks broken sentences, and "
+            "earlier rows were read without it. Move that row up to be the first."
         )
 
     def _remember_labels(self, table: Table) -> None:

@@ -33,11 +33,12 @@ class ParseCache:
         # A power cut may leave a file that is cut short.
         with suppress(FileNotFoundError, ValueError):
             return list(DocBin().from_bytes(path.read_bytes()).get_docs(parser.vocab))
-        docs = parse(parser, texts)
+        stored = DocBin(docs=parse(parser, texts))
         draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(DocBin(docs=docs).to_bytes())
+        draft.write_bytes(stored.to_bytes())
         draft.replace(path)
-        return docs
+        # A stored Doc lacks its tensor. A user's rule must see the same Doc, resumed or not.
+        return list(stored.get_docs(parser.vocab))
 
 
 @cache

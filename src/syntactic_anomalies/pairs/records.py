@@ -1,10 +1,12 @@
 """The records of a corpus that count as normal text, read a batch at a time."""
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table
@@ -26,6 +28,8 @@ class Reading:
     columns: dict[str, None] = field(default_factory=dict)
     records: int = 0
     not_normal: int = 0
+    rows_with_text: int = 0
+    """Counted only under `max_records`."""
     stopped_early: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -43,70 +47,72 @@ class Corpus:
         """Batches of records. Each call starts again from the top, with a new `reading`."""
         self.reading = Reading()
         streams = stream_tables(self.sources, self.options, self.splits)
-        marks_anomalies = False
+        labelled, unlabelled_test = "", ""
         with progress.step("Reading", self.max_records) as advance:
             # Whether a test split holds back its labels shows only beside the other splits.
             for place, stream in sorted(enumerate(streams), key=lambda each: _is_test(each[1])):
-                labels = LabelFilter()
-                needs_labels = marks_anomalies and _is_test(stream)
+                labels, before = LabelFilter(), self.reading.records
+                needs_labels = bool(labelled) and _is_test(stream)
                 for records in self._records(place, stream, labels, needs_labels):
                     advance(len(records))
                     yield records
-                marks_anomalies = marks_anomalies or labels.found_labels
+                if labels.found_labels:
+                    labelled = self.reading.origins[place]
+                elif _is_test(stream) and not needs_labels and self.reading.records > before:
+                    unlabelled_test = self.reading.origins[place]
+                if labelled and unlabelled_test:
+                    raise InputError(
+                        f"{labelled} marks broken sentences and {unlabelled_test} does not, so "
+                        "that one may hold some unmarked. Name the files without it."
+                    )
                 if self.reading.stopped_early:
                     return
 
     def _records(
         self, place: int, stream: TableStream, labels: LabelFilter, needs_labels: bool
-    ) -> Generator[list[str], None, None]:
+    ) -> Iterator[list[str]]:
         reading, too_long = self.reading, 0
         headers: list[str] = []
         notes: dict[str, None] = {}
         with closing(stream.batches):
             for table in stream.batches:
-                if self._room() == 0:
-                    reading.stopped_early = True
-                    break
                 headers = headers or table.text_columns(self.columns)
-                reading.origins[place] = table.origin
-                reading.columns |= dict.fromkeys(headers)
                 if stream.is_on_hub:  # The user cannot break up a record there.
                     table, emptied = _without_long_cells(table, headers)
                     too_long += emptied
                 rows = zip(*(_cells(table, header) for header in headers), strict=True)
-                records = list(map(CELL_BREAK.join, rows))
-                if (count := self._rows_within_limit(records)) < len(records):
-                    reading.stopped_early = True
-                    records, table = records[:count], table.head(count)
-                if needs_labels and not has_labels(table):
-                    lacking = "which lacks the labels that the other splits have"
-                    notes[f"Left out {table.origin}, {lacking}."] = None
-                    normal = [False] * len(records)
-                else:
-                    normal = labels.normal_rows(table)
-                records = [r for r, ok in zip(records, normal, strict=True) if ok and r.strip()]
-                reading.not_normal += normal.count(False)
-                reading.records += len(records)
-                yield records
+                records = self._within_limit(list(map(CELL_BREAK.join, rows)))
+                if records or not reading.stopped_early:
+                    reading.origins[place] = table.origin
+                    reading.columns |= dict.fromkeys(headers)
+                    if needs_labels and not has_labels(table):
+                        lacking = "which lacks the labels that the other splits have"
+                        notes[f"Left out {table.origin}, {lacking}."] = None
+                        normal = [False] * len(records)
+                    else:
+                        normal = labels.normal_rows(table.head(len(records)))
+                    records = list(filter(str.strip, compress(records, normal)))
+                    reading.not_normal += normal.count(False)
+                    reading.records += len(records)
+                    yield records
                 if reading.stopped_early:
                     break
         reading.notes += [*notes, *labels.notes()]
-        if too_long:
+        if too_long and place in reading.origins:
             reading.notes.append(
                 f"Left out {too_long:,} texts of {reading.origins[place]} that are longer than "
                 f"{MAX_RECORD_CHARACTERS:,} characters."
             )
 
-    def _room(self) -> int | None:
-        read = self.reading.records + self.reading.not_normal
-        return self.max_records and max(0, self.max_records - read)
-
-    def _rows_within_limit(self, records: Sequence[str]) -> int:
-        """An empty row is no record, so it does not count towards `max_records`."""
-        if (room := self._room()) is None:
-            return len(records)
-        filled = [row for row, record in enumerate(records) if record.strip()]
-        return filled[room] if room < len(filled) else len(records)
+    def _within_limit(self, rows: list[str]) -> list[str]:
+        """Every row with text counts towards `max_records`, whatever its label."""
+        if self.max_records is None:
+            return rows
+        filled = [row for row, text in enumerate(rows) if text.strip()]
+        room = self.max_records - self.reading.rows_with_text
+        self.reading.rows_with_text += len(filled)
+        self.reading.stopped_early = len(filled) > room
+        return rows[: filled[room]] if self.reading.stopped_early else rows
 
 
 def _is_test(stream: TableStream) -> bool:
