@@ -22,7 +22,7 @@ def as_a_stranger(hub, home, code, *arguments):
     variables |= {"HF_HUB_DISABLE_XET": "1", "HF_HUB_DISABLE_TELEMETRY": "1"}
     start = "import datasets, json, sys; datasets.config.USE_PARQUET_EXPORT = False\n"
     command = [sys.executable, "-c", start + code, *map(str, arguments)]
-    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 

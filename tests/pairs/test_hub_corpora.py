@@ -87,6 +87,20 @@ def test_offline_a_corpus_in_the_cache_of_datasets_is_read(hub, tmp_path, monkey
         assert stored_rows(offline) == stored_rows(online)
 
 
+STOP_EARLY = """
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.pairs.records import Corpus
+print(sum(map(len, Corpus(["lab/corpus"], [], [], ReadOptions(), max_records=5).read())))
+"""
+
+
+@pytest.mark.slow
+def test_python_exits_well_after_stopping_in_the_middle_of_a_parquet_file(hub, tmp_path):
+    pq.write_table(pa.table({"text": SENTENCES * 400}), file := io.BytesIO(), row_group_size=1000)
+    hub.repositories["dataset", "lab/corpus"] = Repository(files={"train.parquet": file.getvalue()})
+    assert as_a_stranger(hub, tmp_path, STOP_EARLY) == 5
+
+
 RUN_COMMAND = """
 import contextlib
 from syntactic_anomalies.cli import main

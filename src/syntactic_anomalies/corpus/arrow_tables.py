@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,12 +22,16 @@ def read_parquet(path: Path, name: str, origin: str, *, whole: bool) -> Iterator
             if whole:
                 yield from_arrow(pq.read_table(file), name, origin)
                 return
-            parquet = pq.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
-            batches = parquet.iter_batches(ARROW_ROWS, use_threads=False)
-            for table in gathered(pa.Table.from_batches([batch]) for batch in batches):
+            for table in gathered(parquet_parts(file)):
                 yield from_arrow(table, name, origin)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{origin} is not valid Parquet: {first_line(error)}") from error
+
+
+def parquet_parts(file: BinaryIO) -> Iterator[pa.Table]:
+    parquet = pq.ParquetFile(file, buffer_size=2**22, pre_buffer=False)
+    for batch in parquet.iter_batches(ARROW_ROWS, use_threads=False):
+        yield pa.Table.from_batches([batch])
 
 
 def gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:

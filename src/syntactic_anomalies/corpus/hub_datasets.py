@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import explaining_hub_failures
-from syntactic_anomalies.corpus.arrow_tables import ARROW_ROWS, from_arrow, gathered
+from syntactic_anomalies.corpus.arrow_tables import ARROW_ROWS, from_arrow, gathered, parquet_parts
 from syntactic_anomalies.corpus.table import Table
 
 
@@ -28,32 +28,45 @@ def stream_hub_dataset(
     repo_id: str, config: str | None, splits: Sequence[str]
 ) -> dict[str, Iterator[Table]]:
     """The batches of each split. Only what is read of them is downloaded, and none is stored."""
-    from pyarrow.dataset import ParquetFragmentScanOptions
-
     with explaining_hub_failures("dataset", repo_id):
         builder = _builder(repo_id, config, splits)
-    if hasattr(builder.config, "fragment_scan_options"):
-        # Otherwise pyarrow reads far ahead, and its memory grows with the size of a file.
-        builder.config.fragment_scan_options = ParquetFragmentScanOptions(pre_buffer=False)
 
     def batches(split: str) -> Iterator[Table]:
         with explaining_hub_failures("dataset", repo_id):
-            rows = builder.as_streaming_dataset(split).with_format("arrow")
-            # The batches of some formats lack the metadata that names a label's classes.
-            metadata = rows.features and rows.features.arrow_schema.metadata
-            is_csv = builder.info.builder_name == "csv" and builder.config.data_files
-            for table in gathered(_csv_parts(rows) if is_csv else rows.iter(ARROW_ROWS)):
-                yield _table(table.replace_schema_metadata(metadata), repo_id, config, split)
+            for table in gathered(_parts(builder, split)):
+                yield _table(table, repo_id, config, split)
 
     return {split: batches(split) for split in splits or _splits_of(builder)}
 
 
-def _csv_parts(rows: Any) -> Iterator[Any]:
-    """Types are guessed afresh for each part of a CSV file, and `iter` fails if they differ."""
+def _parts(builder: Any, split: str) -> Iterator[Any]:
+    """Small Arrow tables, with the types and class names that the dataset's card declares."""
     from datasets.table import table_cast
 
-    for _, part in rows._ex_iterable.iter_arrow():
-        yield table_cast(part, rows.features.arrow_schema) if rows.features else part
+    urls = (builder.config.data_files or {}).get(split, ())
+    if urls and builder.info.builder_name == "parquet" and urls[0].startswith("hf://"):
+        parts = _parquet_parts(urls)
+    else:
+        rows = builder.as_streaming_dataset(split).with_format("arrow")
+        if urls and builder.info.builder_name == "csv":
+            # Types are guessed afresh for each part of a CSV file, and `iter` fails if they differ.
+            parts = (part for _, part in rows._ex_iterable.iter_arrow())
+        else:
+            parts = rows.iter(ARROW_ROWS)
+    for part in parts:
+        features = builder.info.features
+        yield table_cast(part, features.arrow_schema) if features else part
+
+
+def _parquet_parts(urls: Sequence[str]) -> Iterator[Any]:
+    """datasets reads Parquet ahead in threads, which take memory and can hang Python's exit."""
+    import datasets
+    from huggingface_hub import HfFileSystem
+
+    hub = HfFileSystem(endpoint=datasets.config.HF_ENDPOINT)
+    for url in urls:
+        with hub.open(url, "rb") as file:
+            yield from parquet_parts(cast(BinaryIO, file))
 
 
 def _table(rows: Any, repo_id: str, config: str | None, split: str) -> Table:
