@@ -1,6 +1,8 @@
 """The distinct records of a corpus in a seeded order, sorted on disk."""
 
+import gc
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from operator import itemgetter
 from sqlite3 import Connection
 
@@ -25,7 +27,8 @@ def shuffled(
     database.execute("CREATE TABLE records (key INTEGER PRIMARY KEY, text TEXT, copies INTEGER)")
     start = 0
     while True:
-        end = _store(read(), database, seed, start, budget)
+        with _collecting_by_hand():
+            end = _store(read(), database, seed, start, budget)
         yield from database.execute("SELECT text, copies FROM records ORDER BY key")
         if budget is None or end == _END:
             return
@@ -54,7 +57,20 @@ def _store(
         while budget and _bytes_used(database) - empty_size > budget and end - start >= 4:
             end -= (end - start) // 4
             database.execute("DELETE FROM records WHERE key >= ?", [end])
+        gc.collect(1)
     return end
+
+
+@contextmanager
+def _collecting_by_hand() -> Iterator[None]:
+    """A table's many small rows set off full garbage collections, which slow reading by a third."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _bytes_used(database: Connection) -> int:
