@@ -13,6 +13,8 @@ from collections import Counter
 from contextlib import suppress
 
 import datasets
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from pairs.test_building import check_invariants, corpus, pair_counts
 from stress_support import write_jsonl
@@ -21,6 +23,7 @@ from support import SENTENCES, manifest, stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies import anomalies
 from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.corpus import text_blocks
 from syntactic_anomalies.pairs.candidates import Candidates
 from syntactic_anomalies.pairs.records import Corpus
 from syntactic_anomalies.pairs.shuffling import shuffled
@@ -144,11 +147,19 @@ def test_max_records_ends_an_endless_corpus(small_sizes, tmp_path, cli):
     assert "Only the first" not in (whole / "README.md").read_text()
 
 
+def read(*paths, columns=()):
+    """The records in the corpus's own order, with the notes."""
+    source = Corpus(paths, columns, [], ReadOptions())
+    stored = dict(shuffled(source.read, sqlite3.connect(":memory:"), 0, None))
+    records = [record for batch in source.read() for record in batch]
+    assert stored == Counter(records)
+    return records, source.reading.notes
+
+
 def read_labelled(tmp_path, header, labels):
     with (tmp_path / "a.csv").open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", header), *zip(SENTENCES, labels, strict=False)])
-    source = Corpus([tmp_path / "a.csv"], [], [], ReadOptions())
-    return [record for batch in source.read() for record in batch], source.reading.notes
+    return read(tmp_path / "a.csv")
 
 
 def test_a_table_that_is_sorted_by_label_is_judged_as_a_whole(small_sizes, tmp_path):
@@ -157,31 +168,88 @@ def test_a_table_that_is_sorted_by_label_is_judged_as_a_whole(small_sizes, tmp_p
         ["Left out 60 rows of a.csv that are not labelled normal."],
     )
     # Alone, the last rows would pass for SentEval's, and the first for a yes or no.
-    for labels in (["a"] * 60 + ["c"] * 60, [0] * 60 + [2] * 60):
+    for labels in (["a"] * 60 + ["c"] * 60, ["c"] * 60 + ["a"] * 60, [0] * 60 + [2] * 60):
         assert read_labelled(tmp_path, "label", labels) == (SENTENCES[:120], [])
     late = [""] * 60 + ["grammatical", "ungrammatical"] * 30
-    with pytest.raises(sa.InputError, match="only row 62 shows that 'verdict' marks"):
+    assert read_labelled(tmp_path, "verdict", late)[0] == SENTENCES[60:120:2]
+
+
+def test_labels_past_the_largest_batch_are_refused_with_a_remedy(small_sizes, tmp_path):
+    late = [""] * 1200 + ["grammatical", "ungrammatical"] * 30
+    with pytest.raises(sa.InputError, match=r"only row 1,202 shows that 'verdict' .* Move that"):
         read_labelled(tmp_path, "verdict", late)
-    moved = [late[61], *late[1:61], "", *late[62:]]
-    assert read_labelled(tmp_path, "verdict", moved)[0] == SENTENCES[60:120:2]
+    moved = [late[1201], *late[1:1201], "", *late[1202:]]
+    assert read_labelled(tmp_path, "verdict", moved)[0] == SENTENCES[1200:1260:2]
+    with pytest.raises(sa.InputError, match="only row 1,201 shows that 'label' marks no broken"):
+        read_labelled(tmp_path, "label", ["c"] * 1200 + ["a"] * 60)
+
+
+def test_a_key_may_first_appear_late(small_sizes, tmp_path):
+    path, rows = tmp_path / "a.jsonl", [{"body": text} for text in SENTENCES[:20]]
+    write_jsonl(path, [{"id": 1}] * 500 + rows)
+    assert read(path, columns=["body"])[0] == SENTENCES[:20]
+    with pytest.raises(sa.InputError, match=r"no column 'bodi'\. Its columns: 'id', 'body'"):
+        read(path, columns=["bodi"])
+    write_jsonl(path, [{"id": 1}] * 6000 + rows)
+    with pytest.raises(sa.InputError, match=r"no column 'body' in its first 5,000 rows.* move"):
+        read(path, columns=["body"])
+    write_jsonl(path, rows[:1] + [{"id": 1}] * 6000 + rows[1:])
+    assert read(path, columns=["body"])[0] == SENTENCES[:20]
+
+
+def test_a_late_stray_quote_makes_every_quote_text(small_sizes, tmp_path):
+    texts = ['"It rains all day."'] * 200 + ['"Go," she said.']
+    (tmp_path / "a.tsv").write_text("id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
+    assert read(tmp_path / "a.tsv")[0] == texts
+
+
+def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch):
+    def outcome(path, block_characters):
+        monkeypatch.setattr(text_blocks, "BLOCK_CHARACTERS", block_characters)
+        with suppress(sa.InputError):
+            return read(path, columns=["text"])
+
+    labels = [[""], ["c"], ["a"], ["O", "I"], ["normal"], ["normal", "perturbed"], ["0", "1"]]
+    texts = ["It rains on day {}.", '"It rains on day {}."', '"Go {}," she said.']
+    rng, compared = random.Random(0), 0
+    for _ in range(300):
+        runs = [(rng.choice(texts), rng.choice(labels)) for _ in range(rng.randint(2, 3))]
+        header = rng.choice(["label", "verdict", "acceptable"])
+        rows = [
+            {"text": text.format(number), header: rng.choice(words)}
+            for text, words in runs
+            for number in range(rng.choice([40, 300]))
+        ]
+        path = tmp_path / rng.choice(["a.tsv", "a.jsonl", "a.parquet"])
+        if path.suffix == ".tsv":
+            path.write_text("\n".join(map("\t".join, [rows[0], *map(dict.values, rows)])))
+        elif path.suffix == ".jsonl":
+            write_jsonl(path, [{key: cell for key, cell in row.items() if cell} for row in rows])
+        else:
+            pq.write_table(pa.Table.from_pylist(rows), path)
+        whole = outcome(path, 10**6)
+        compared += whole is not None
+        assert outcome(path, 1500) == whole, (path.name, header, runs)
+    assert compared > 150
 
 
 def test_labels_that_show_late_never_let_broken_sentences_pass(small_sizes, tmp_path):
-    def read(*names):
-        return list(Corpus([tmp_path / name for name in names], [], [], ReadOptions()).read())
-
     verdicts = ["normal"] * 60 + ["perturbed"] * 60
     rows = [
         {"text": t, "label": "O", "verdict": v} for t, v in zip(SENTENCES, verdicts, strict=False)
     ]
     write_jsonl(tmp_path / "two.jsonl", rows)
-    with pytest.raises(sa.InputError, match="only row 61 shows that 'verdict' marks"):
-        read("two.jsonl")
+    assert read(tmp_path / "two.jsonl")[0] == SENTENCES[:60]
+    rows = [{"text": t, "label": "OI"[n % 2]} for n, t in enumerate(SENTENCES[:20])]
+    write_jsonl(tmp_path / "late.jsonl", [{"text": t} for t in SENTENCES[20:80]] + rows)
+    assert read(tmp_path / "late.jsonl")[0] == SENTENCES[:20:2]
     write_jsonl(tmp_path / "test_a.jsonl", [{"text": SENTENCES[0], "acceptable": 1}])
     write_jsonl(tmp_path / "test_b.jsonl", [{"text": SENTENCES[1]}])
-    assert read("test_a.jsonl", "test_b.jsonl") == [[SENTENCES[0]], []]
-    with pytest.raises(sa.InputError, match=r"test_b\.jsonl does not"):
-        read("test_b.jsonl", "test_a.jsonl")
+    for paths in itertools.permutations(tmp_path.glob("test_?.jsonl")):
+        assert read(*paths) == (
+            SENTENCES[:1],
+            ["Left out test_b.jsonl, which lacks the labels that the other splits have."],
+        )
 
 
 @pytest.mark.parametrize(("limit", "is_cut"), [(40, True), (60, False)])

@@ -16,6 +16,10 @@ class ForeignFolder(InputError):
     """A path or Hub id is not the kind of folder that one of our commands writes."""
 
 
+class BatchError(InputError):
+    """One that may come only from judging a source by a batch of its rows, and not by all."""
+
+
 class InputWarning(UserWarning):
     """Something about the input that the results depend on."""
 

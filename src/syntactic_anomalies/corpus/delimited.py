@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import BatchError, InputError
 from syntactic_anomalies.corpus.known_formats import is_glue
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
@@ -71,7 +71,7 @@ def read_rows(blocks: Iterable[Block], dialect: Dialect, origin: str) -> Iterato
             if may_quote and '"' in block.text:
                 quoted = _quoted_tab_rows(block, dialect, origin, rows, first)
                 if quoted is None and was_quoted:
-                    raise InputError(_late_stray_quote(rows, origin))
+                    raise BatchError(_late_stray_quote(rows, origin))
                 was_quoted = was_quoted or quoted not in (None, rows)
                 rows, may_quote = quoted or rows, quoted is not None
         else:

@@ -18,7 +18,7 @@ from syntactic_anomalies.corpus.json_records import json_columns
 from syntactic_anomalies.corpus.known_formats import HEADERLESS, conllu_sentences, is_conllu
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
-from syntactic_anomalies.corpus.text_blocks import Block, below, read_blocks, unzipped
+from syntactic_anomalies.corpus.text_blocks import Block, below, joined, read_blocks, unzipped
 
 ENDINGS = {".txt": None, ".csv": "csv", ".tsv": "csv", ".parquet": "parquet", ".conllu": "conllu"}
 ENDINGS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl")
@@ -41,11 +41,12 @@ def table_name(path: Path) -> str:
 
 
 def read_file(
-    path: Path, options: ReadOptions, caveat: str = "", *, whole: bool
+    path: Path, options: ReadOptions, caveat: str = "", *, batch_blocks: int | None
 ) -> Iterator[Table]:
-    """The file as one table, or in batches, of which the first settles how it is read.
+    """The file in batches, of which the first settles how it is read.
 
-    `caveat` follows any advice to pass an option.
+    Each holds `batch_blocks` blocks, or with None the whole file. `caveat` follows any advice to
+    pass an option.
     """
     name, origin = table_name(path), printable(path.name)
     ending = unzipped(path).suffix.lower()
@@ -54,10 +55,10 @@ def read_file(
             raise InputError(f"{origin} {fault} first.")
     options = replace(options, format=options.format or ENDINGS.get(ending))
     if options.format == "parquet":
-        yield from read_parquet(path, name, origin, whole=whole)
+        yield from read_parquet(path, name, origin, batch_blocks)
         return
-    blocks = read_blocks(path, origin, options.encoding, caveat)
-    head = Block("".join(block.text for block in blocks)) if whole else next(blocks)
+    blocks = joined(read_blocks(path, origin, options.encoding, caveat), batch_blocks)
+    head = next(blocks)
     start = head.text
     if len(start) >= _CHARACTERS_TRIED:
         start = start[:_CHARACTERS_TRIED].rpartition("\n")[0]
@@ -73,7 +74,7 @@ def read_file(
         if "pass --" in str(error).lower():
             raise
         advice = next((advice for advice, _ in others()), "")
-        raise InputError(f"{error} {advice}".strip()) from error
+        raise type(error)(f"{error} {advice}".strip()) from error
     if table.plain and not options.format and _looks_structured(start):
         advice = next((advice for advice, _ in others()), "")
         table.remark = advice and f"{origin} was read as plain text. {advice}"
@@ -93,7 +94,7 @@ def _parse(
     format = options.format or _format_of(head.text)
     if format == "jsonl":
         for columns in json_columns(blocks, origin, is_array=head.text.lstrip().startswith("[")):
-            yield Table(name, origin, columns)
+            yield Table(name, origin, columns, may_gain_columns=not head.is_last)
     elif format == "conllu":
         for sentences in conllu_sentences(blocks, origin):
             yield Table(name, origin, {"text": sentences}, plain=True)

@@ -49,7 +49,7 @@ def read_tables(
     for name, found in located:
         if isinstance(found, Path):
             try:
-                (table,) = files.read_file(found, options, caveat, whole=True)
+                (table,) = files.read_file(found, options, caveat, batch_blocks=None)
             except MemoryError:
                 raise InputError(
                     f"{printable(found.name)} does not fit in memory, and only `build` can read a "
@@ -70,16 +70,17 @@ class TableStream(NamedTuple):
 
 
 def stream_tables(
-    sources: Sources, options: ReadOptions, splits: Sequence[str] = ()
+    sources: Sources, options: ReadOptions, splits: Sequence[str] = (), batch_blocks: int = 1
 ) -> list[TableStream]:
     """Like `read_tables`, in bounded memory."""
     located, caveat = _locate_all(sources, splits, "")
     streams = []
     for _, found in located:
         if isinstance(found, Path):
-            named = {files.table_name(found): files.read_file(found, options, caveat, whole=False)}
+            batches = files.read_file(found, options, caveat, batch_blocks=batch_blocks)
+            named = {files.table_name(found): batches}
         else:
-            named = stream_hub_dataset(*found, splits)
+            named = stream_hub_dataset(*found, splits, batch_blocks)
         is_on_hub = not isinstance(found, Path)
         streams += [TableStream(name, _numbered(each), is_on_hub) for name, each in named.items()]
     return streams

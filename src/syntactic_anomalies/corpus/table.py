@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import BatchError, InputError
 from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize
 
 MAX_RECORD_CHARACTERS = 1_000_000
@@ -25,6 +25,8 @@ class Table:
     """Each row's number in its source, where that is not simply 1, 2, 3."""
     first_row: int = 1
     """Above 1 in a batch that is not the first of its source."""
+    may_gain_columns: bool = False
+    """In a batch of JSON records, since later ones may have more keys."""
     header_rows: int = 0
     """How many rows of a CSV or TSV file were read as names."""
     other_names: dict[str, str] = field(default_factory=dict)
@@ -68,10 +70,13 @@ class Table:
         if not advice and self.doubtful:
             advice = "Its first row looks like data. Add a row of column names above it."
         columns = "It is plain text." if self.plain else f"Its columns: {self.listing()}."
-        raise InputError(
-            f"{self.origin} has no column {' or '.join(map(repr, names))}. {columns} "
-            f"{advice or otherwise}".strip()
-        )
+        lacks = f"{self.origin} has no column {' or '.join(map(repr, names))}"
+        if self.may_gain_columns:
+            raise BatchError(
+                f"{lacks} in its first {len(self):,} rows. {columns} If a later row has it, move "
+                "that row up to be the first."
+            )
+        raise InputError(f"{lacks}. {columns} {advice or otherwise}".strip())
 
     def remedy(self, works: Callable[["Table"], bool]) -> str:
         """The advice for the first other reading of the file that `works`, or nothing."""

@@ -4,7 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,6 +73,12 @@ def _check_expansion(characters: int, packed: int, origin: str) -> None:
             f"{origin} unpacks to over {_MOST_EXPANSION} times its size, so it repeats itself far "
             "more than real text does. If it is the right file, unpack it with gunzip first."
         )
+
+
+def joined(blocks: Iterator[Block], count: int | None) -> Iterator[Block]:
+    """Each `count` blocks as one. None joins them all."""
+    while group := list(islice(blocks, count)):
+        yield Block("".join(block.text for block in group), group[0].line, group[-1].is_last)
 
 
 def below(blocks: Iterable[Block], skipped_lines: int) -> Iterator[Block]:

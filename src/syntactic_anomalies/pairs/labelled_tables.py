@@ -1,12 +1,13 @@
 """Reading sentences marked normal or perturbed: SentEval's files, CoLA, or any such table."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from itertools import compress, count
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import BatchError, InputError, Note
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table, read_tables
 from syntactic_anomalies.corpus.text import detokenize, fold, looks_tokenized
@@ -18,6 +19,7 @@ _UNLABELLED = ("", "-", "-1", "-1.0")
 _ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "grammaticality", "normal")
 _ONE_IS_PERTURBED = ("perturbed", "anomalous", "unacceptable", "ungrammatical")
 _GOOD_OR_BAD = {"good": 1, "correct": 1, "bad": 0, "incorrect": 0, "wrong": 0}
+_KNOWN = {"", *_NORMAL, *_PERTURBED, *_YES_OR_NO, *_GOOD_OR_BAD}
 _LABEL_NAMES = ("label", "labels", "class")
 _LABEL_ADVICE = (
     "Use normal and perturbed, acceptable and unacceptable, SentEval's O, I and C, or 0 and 1. "
@@ -69,17 +71,20 @@ class LabelFilter:
         self._header: str | None = None
         self._left_out = 0
         self._notes: dict[str, None] = {}
-        # The labels so far, with "" for a missing one, in each column that may mark anomalies.
-        self._seen: dict[str, set[str]] | None = None
+        self._summary: Table | None = None
 
     def normal_rows(self, table: Table) -> list[bool]:
-        self._origin = table.origin
-        self._header = self._marking_column(table)
-        if self._header is None:
-            self._remember_labels(table)
+        earlier, self._origin = self._summary, table.origin
+        self._summary = _summary(earlier, table)
+        header = _marking_column(self._summary)
+        if earlier is not None and header != self._header:
+            self._check_earlier_rows(earlier, table, header)
+        self._header = header
+        if header is None:
             return [True] * len(table)
-        self._seen = {}
-        labels = read_labels(table, table.origin, self._notes.setdefault, self._header)
+        labels = read_labels(table, table.origin, self._notes.setdefault, header)
+        # Names in one batch and numbers in another are refused too.
+        read_labels(self._summary, table.origin, self._notes.setdefault, header)
         self.found_labels = self.found_labels or labels.count(None) < len(labels)
         self._left_out += len(labels) - labels.count(0)
         return [label == 0 for label in labels]
@@ -88,40 +93,49 @@ class LabelFilter:
         if self._left_out:
             rows = f"{self._left_out:,} rows of {self._origin}"
             return [*self._notes, f"Left out {rows} that are not labelled normal."]
-        unclear = [
+        if self._header or self._summary is None:
+            return list(self._notes)
+        return [
             f"Every row of {self._origin} was taken as normal, whatever its {header!r}. If "
             "that column marks broken sentences, name it `acceptable` or `perturbed`."
-            for header, words in (self._seen or {}).items()
-            if set() < words - {""} <= {*_YES_OR_NO, *_GOOD_OR_BAD} and _may_be_label(header)
+            for header in filter(_may_be_label, self._summary.columns)
+            if set() < _words(self._summary.values(header)) <= {*_YES_OR_NO, *_GOOD_OR_BAD}
         ]
-        return [*self._notes, *unclear]
 
-    def _marking_column(self, table: Table) -> str | None:
-        if not _marks_anomalies(table):
-            return self._header
-        header = _label_column(table) or ""
-        if header == self._header or self._seen is None:
-            return header
-        if self._header is None and self._seen.get(header, {""}) <= set(_NORMAL):
-            return header  # A table that is sorted by label.
-        if is_senteval(table) and header not in self._seen:
-            return self._header  # Earlier rows had other letters, or a clearer column.
-        words = list(map(_word, table.values(header)))
-        telling = (word in _PERTURBED or word in _YES_OR_NO for word in words)
-        row = table.first_row + next(compress(count(), telling), 0)
-        raise InputError(
-            f"{table.origin}: only row {row:,} shows that {header!r} marks broken sentences, and "
-            "earlier rows were read without it. Move that row up to be the first."
+    def _check_earlier_rows(self, earlier: Table, table: Table, header: str | None) -> None:
+        """A table that is sorted by label may show late that it has any."""
+        is_first_found = self._header is None and header in earlier.columns
+        if header and is_first_found and set(map(_word, earlier.values(header))) <= set(_NORMAL):
+            return
+
+        def shows_it(count: int) -> bool:
+            return _marking_column(_summary(earlier, table.head(count + 1))) == header
+
+        row = table.first_row + bisect_left(range(len(table)), True, key=shows_it)
+        raise BatchError(
+            f"{table.origin}: only row {row:,} shows that {header or self._header!r} marks "
+            f"{'' if header else 'no '}broken sentences, and earlier rows were read without "
+            "knowing it. Move that row up to be the first."
         )
 
-    def _remember_labels(self, table: Table) -> None:
-        known = {"", *_NORMAL, *_YES_OR_NO, *_GOOD_OR_BAD}
-        if self._seen is None:
-            self._seen = {h: set() for h in table.columns if _words(table.first_cells(h)) <= known}
-        for header, words in list(self._seen.items()):
-            words |= set(map(_word, table.values(header)))
-            if not words <= known:
-                del self._seen[header]
+
+def _summary(earlier: Table | None, table: Table) -> Table:
+    """A small table with the same label column as all the rows so far.
+
+    A column has its first cells, then one of each further label, of which only one is unknown.
+    """
+    stored = replace(table, class_names={})
+    if earlier is None:
+        earlier = replace(table, columns={h: stored.first_cells(h) for h in table.columns})
+    columns, named = dict(earlier.columns), table.find(*_LABEL_NAMES)
+    for header in table.columns:
+        words = set(map(_word, earlier.values(header))) if header in columns else {""}
+        if words <= _KNOWN or header == named:
+            found = dict(zip(map(_word, table.values(header)), stored.values(header), strict=True))
+            unknown = sorted(found.keys() - _KNOWN)[:1] if words <= _KNOWN else []
+            if new := [*sorted((found.keys() & _KNOWN) - words), *unknown]:
+                columns[header] = [*columns.get(header, [None]), *map(found.get, new)]
+    return replace(earlier, columns=columns)
 
 
 def normal_rows(table: Table, note: Note) -> list[bool]:
@@ -142,12 +156,14 @@ def _may_be_label(header: str) -> bool:
     return fold(header) in _LABEL_NAMES or bool(re.fullmatch(r"column \d+", header))
 
 
-def _marks_anomalies(table: Table) -> bool:
+def _marking_column(table: Table) -> str | None:
+    """The label column, if it marks anomalies."""
     header = _label_column(table)
     if header is None:
-        return False
+        return None
     names = _words([*table.values(header), *table.class_names.get(header, ())])
-    return _names_perturbed(names) or is_senteval(table) or _one_means(table, header) is not None
+    marks = _names_perturbed(names) or is_senteval(table) or _one_means(table, header) is not None
+    return header if marks else None
 
 
 def _label_column(table: Table) -> str | None:

@@ -6,17 +6,20 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import BatchError, InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.corpus.sources import TableStream, stream_tables
+from syntactic_anomalies.corpus.sources import TableStream, can_be_read_again, stream_tables
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 from syntactic_anomalies.corpus.text import normalize, paragraphs
 from syntactic_anomalies.pairs.labelled_tables import LabelFilter, has_labels, split_named
+from syntactic_anomalies.pairs.shuffling import ReadAgain
 
 CELL_BREAK, PARAGRAPH_BREAK = "\n", "\t"
 """A record is one string, whose parts are joined by these. Normalised text holds neither."""
+# Batches this large take about a gigabyte, so they are kept for a corpus that needs them.
+_LARGE_BATCH_BLOCKS = 50
 
 
 @dataclass
@@ -42,12 +45,28 @@ class Corpus:
     options: ReadOptions
     max_records: int | None = None
     reading: Reading = field(default_factory=Reading)
+    _batch_blocks: int = 1
+    _labelled_late: str = ""
+    """A source whose labels showed only after a test split without any was read."""
 
     def read(self) -> Iterator[list[str]]:
-        """Batches of records. Each call starts again from the top, with a new `reading`."""
+        """Batches of records. Each call starts again from the top, with a new `reading`.
+
+        It raises `ReadAgain` if later rows put earlier ones in doubt, at most twice in all.
+        """
         self.reading = Reading()
-        streams = stream_tables(self.sources, self.options, self.splits)
-        labelled, unlabelled_test = "", ""
+        try:
+            yield from self._read_sources()
+        except BatchError as error:
+            if self._batch_blocks > 1 or not can_be_read_again(self.sources):
+                raise
+            progress.tell("The corpus is read again, to judge its layout by more of its rows.")
+            self._batch_blocks = _LARGE_BATCH_BLOCKS
+            raise ReadAgain from error
+
+    def _read_sources(self) -> Iterator[list[str]]:
+        streams = stream_tables(self.sources, self.options, self.splits, self._batch_blocks)
+        labelled, unlabelled_test = self._labelled_late, ""
         with progress.step("Reading", self.max_records) as advance:
             # Whether a test split holds back its labels shows only beside the other splits.
             for place, stream in sorted(enumerate(streams), key=lambda each: _is_test(each[1])):
@@ -61,6 +80,9 @@ class Corpus:
                 elif _is_test(stream) and not needs_labels and self.reading.records > before:
                     unlabelled_test = self.reading.origins[place]
                 if labelled and unlabelled_test:
+                    if can_be_read_again(self.sources):
+                        self._labelled_late = labelled
+                        raise ReadAgain
                     raise InputError(
                         f"{labelled} marks broken sentences and {unlabelled_test} does not, so "
                         "that one may hold some unmarked. Name the files without it."

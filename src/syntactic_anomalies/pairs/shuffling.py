@@ -16,6 +16,10 @@ _END = 2**63
 _GROWTH = 4
 
 
+class ReadAgain(Exception):
+    """The records so far were misread, and the next reading will do better."""
+
+
 def shuffled(
     read: Callable[[], Iterable[list[str]]], database: Connection, seed: int, budget: int | None
 ) -> Iterator[tuple[str, int]]:
@@ -27,13 +31,16 @@ def shuffled(
     database.execute("CREATE TABLE records (key INTEGER PRIMARY KEY, text TEXT, copies INTEGER)")
     start = 0
     while True:
-        with _collecting_by_hand():
-            end = _store(read(), database, seed, start, budget)
+        database.execute("DELETE FROM records")
+        try:
+            with _collecting_by_hand():
+                end = _store(read(), database, seed, start, budget)
+        except ReadAgain:
+            continue
         yield from database.execute("SELECT text, copies FROM records ORDER BY key")
         if budget is None or end == _END:
             return
         progress.tell("The sample gave too few pairs, so the corpus is read again for more.")
-        database.execute("DELETE FROM records")
         start, budget = end, budget * _GROWTH
 
 
