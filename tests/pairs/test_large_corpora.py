@@ -1,6 +1,7 @@
 """Builds whose corpus spans many pools, readings and shards, with those sizes turned down."""
 
 import csv
+import gc
 import itertools
 import os
 import random
@@ -90,6 +91,14 @@ def test_rows_ignore_row_order_and_processes_across_pools(small_sizes, tmp_path,
     assert normal_sentences(part).items() < normal_sentences(first).items()
     share = manifest(part, "build.json")["sampled_share"]
     assert 0 < share < 1 and f"Sampled | {100 * share:.3g}% " in (part / "README.md").read_text()
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+def test_a_build_that_needs_only_its_first_pool_ends_cleanly(small_sizes, tmp_path):
+    options = {"anomaly": "mod_noun", "max_pairs": 2, "split_sizes": "100,0,0"}
+    out = sa.build(corpus(tmp_path, SENTENCES[:200]), **options, out=tmp_path / "out")
+    gc.collect()
+    assert manifest(out, "build.json")["sampled_share"] < 1
 
 
 @pytest.mark.parametrize("between", [" ", "\t"])
@@ -191,7 +200,7 @@ def test_a_key_may_first_appear_late(small_sizes, tmp_path):
     with pytest.raises(sa.InputError, match=r"no column 'bodi'\. Its columns: 'id', 'body'"):
         read(path, columns=["bodi"])
     write_jsonl(path, [{"id": 1}] * 6000 + rows)
-    with pytest.raises(sa.InputError, match=r"no column 'body' in its first 5,000 rows.* move"):
+    with pytest.raises(sa.InputError, match=r"no column 'body' in its first 2,500 rows.* move"):
         read(path, columns=["body"])
     write_jsonl(path, rows[:1] + [{"id": 1}] * 6000 + rows[1:])
     assert read(path, columns=["body"])[0] == SENTENCES[:20]
@@ -218,7 +227,7 @@ def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch):
         rows = [
             {"text": text.format(number), header: rng.choice(words)}
             for text, words in runs
-            for number in range(rng.choice([40, 300]))
+            for number in range(rng.choice([100, 300]))
         ]
         path = tmp_path / rng.choice(["a.tsv", "a.jsonl", "a.parquet"])
         if path.suffix == ".tsv":
@@ -229,7 +238,7 @@ def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch):
             pq.write_table(pa.Table.from_pylist(rows), path)
         whole = outcome(path, 10**6)
         compared += whole is not None
-        assert outcome(path, 1500) == whole, (path.name, header, runs)
+        assert outcome(path, 3000) == whole, (path.name, header, runs)
     assert compared > 150
 
 

@@ -18,8 +18,8 @@ from syntactic_anomalies.pairs.shuffling import ReadAgain
 
 CELL_BREAK, PARAGRAPH_BREAK = "\n", "\t"
 """A record is one string, whose parts are joined by these. Normalised text holds neither."""
-# Batches this large take about a gigabyte, so they are kept for a corpus that needs them.
-_LARGE_BATCH_BLOCKS = 50
+# Batches this large take over half a gigabyte, so only a corpus that needs them gets them.
+_LARGE_BATCH_BLOCKS = 25
 
 
 @dataclass

@@ -37,7 +37,9 @@ def shuffled(
                 end = _store(read(), database, seed, start, budget)
         except ReadAgain:
             continue
-        yield from database.execute("SELECT text, copies FROM records ORDER BY key")
+        stored = database.execute("SELECT text, copies FROM records ORDER BY key")
+        # Yielding from the cursor itself would close it, which fails once the database is closed.
+        yield from iter(stored.fetchone, None)
         if budget is None or end == _END:
             return
         progress.tell("The sample gave too few pairs, so the corpus is read again for more.")
