@@ -67,14 +67,13 @@ class LabelFilter:
     def __init__(self) -> None:
         self.found_labels = False
         """Whether some row so far was labelled normal or perturbed."""
-        self._origin = ""
         self._header: str | None = None
         self._left_out = 0
         self._notes: dict[str, None] = {}
         self._summary: Table | None = None
 
     def normal_rows(self, table: Table) -> list[bool]:
-        earlier, self._origin = self._summary, table.origin
+        earlier = self._summary
         self._summary = _summary(earlier, table)
         header = _marking_column(self._summary)
         if earlier is not None and header != self._header:
@@ -90,16 +89,18 @@ class LabelFilter:
         return [label == 0 for label in labels]
 
     def notes(self) -> list[str]:
+        if (summary := self._summary) is None:
+            return []
         if self._left_out:
-            rows = f"{self._left_out:,} rows of {self._origin}"
+            rows = f"{self._left_out:,} rows of {summary.origin}"
             return [*self._notes, f"Left out {rows} that are not labelled normal."]
-        if self._header or self._summary is None:
+        if self._header:
             return list(self._notes)
         return [
-            f"Every row of {self._origin} was taken as normal, whatever its {header!r}. If "
+            f"Every row of {summary.origin} was taken as normal, whatever its {header!r}. If "
             "that column marks broken sentences, name it `acceptable` or `perturbed`."
-            for header in filter(_may_be_label, self._summary.columns)
-            if set() < _words(self._summary.values(header)) <= {*_YES_OR_NO, *_GOOD_OR_BAD}
+            for header in filter(_may_be_label, summary.columns)
+            if set() < _words(summary.values(header)) <= {*_YES_OR_NO, *_GOOD_OR_BAD}
         ]
 
     def _check_earlier_rows(self, earlier: Table, table: Table, header: str | None) -> None:

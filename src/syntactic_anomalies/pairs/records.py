@@ -104,19 +104,20 @@ class Corpus:
                     too_long += emptied
                 rows = zip(*(_cells(table, header) for header in headers), strict=True)
                 records = self._within_limit(list(map(CELL_BREAK.join, rows)))
-                if records or not reading.stopped_early:
-                    reading.origins[place] = table.origin
-                    reading.columns |= dict.fromkeys(headers)
-                    if needs_labels and not has_labels(table):
-                        lacking = "which lacks the labels that the other splits have"
-                        notes[f"Left out {table.origin}, {lacking}."] = None
-                        normal = [False] * len(records)
-                    else:
-                        normal = labels.normal_rows(table.head(len(records)))
-                    records = list(filter(str.strip, compress(records, normal)))
-                    reading.not_normal += normal.count(False)
-                    reading.records += len(records)
-                    yield records
+                if reading.stopped_early and not records:
+                    break
+                reading.origins[place] = table.origin
+                reading.columns |= dict.fromkeys(headers)
+                if needs_labels and not has_labels(table):
+                    lacking = "which lacks the labels that the other splits have"
+                    notes[f"Left out {table.origin}, {lacking}."] = None
+                    normal = [False] * len(records)
+                else:
+                    normal = labels.normal_rows(table.head(len(records)))
+                records = list(filter(str.strip, compress(records, normal)))
+                reading.not_normal += normal.count(False)
+                reading.records += len(records)
+                yield records
                 if reading.stopped_early:
                     break
         reading.notes += [*notes, *labels.notes()]

@@ -99,10 +99,9 @@ def _has_two_objects(verb: Token, phrase: range) -> bool:
         t for t in verb.rights if t.dep_ in ("dobj", "dative") and t.tag_ not in ("IN", "TO")
     ]
     following = verb.doc[phrase.stop : phrase.stop + 1]
-    if verb.lemma_ in _GIVING and any(token.dep_ in ("det", "poss") for token in following):
-        return True
-    if verb.lemma_ in _GIVING and any(
-        map(_is_bare_apposition, verb.doc[phrase.start : phrase.stop])
+    if verb.lemma_ in _GIVING and (
+        any(token.dep_ in ("det", "poss") for token in following)
+        or any(map(_is_bare_apposition, verb.doc[phrase.start : phrase.stop]))
     ):
         return True
     # A second object after a comma is a misread afterthought.

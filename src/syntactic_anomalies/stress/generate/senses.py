@@ -200,9 +200,8 @@ def _senses(lemma: str, pos: str) -> tuple[_Sense, ...]:
     for rank, entry in enumerate(load_wordnet().lemmas(lemma, pos), start=1):
         synset = entry.synset()
         gloss = frozenset(identity(" ".join([synset.definition(), *synset.examples()])).split())
-        senses.append(
-            _Sense(_usable_antonym(entry), entry.count(), entry.count() + 1 / rank, gloss)
-        )
+        uses = entry.count()
+        senses.append(_Sense(_usable_antonym(entry), uses, uses + 1 / rank, gloss))
     return tuple(senses)
 
 
