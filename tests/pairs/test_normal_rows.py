@@ -155,6 +155,11 @@ def test_other_columns_are_no_labels_of_acceptability(tmp_path, other):
     assert manifest(tmp_path / "out", "build.json")["notes"] == []
 
 
+def test_columns_like_label_do_not_matter_beside_a_column_of_acceptability(tmp_path):
+    lines = ["text,acceptable,Label,LABEL", f"{GOOD[0]},1,a,b", f"{BROKEN},0,c,d"]
+    assert built(write(tmp_path / "a.csv", lines)) == {GOOD[0]}
+
+
 def test_a_second_build_does_not_read_the_first(tmp_path):
     write(tmp_path / os.fsdecode(b"caf\xe9.txt"), GOOD)
     first = stored_rows(sa.build(tmp_path, out=tmp_path / "out"))

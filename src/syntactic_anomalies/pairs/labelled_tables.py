@@ -128,10 +128,10 @@ def _summary(earlier: Table | None, table: Table) -> Table:
     stored = replace(table, class_names={})
     if earlier is None:
         earlier = replace(table, columns={h: stored.first_cells(h) for h in table.columns})
-    columns, named = dict(earlier.columns), table.find(*_LABEL_NAMES)
+    columns = dict(earlier.columns)
     for header in table.columns:
         words = set(map(_word, earlier.values(header))) if header in columns else {""}
-        if words <= _KNOWN or header == named:
+        if words <= _KNOWN or any(fold(name) in _LABEL_NAMES for name in table.names_of(header)):
             found = dict(zip(map(_word, table.values(header)), stored.values(header), strict=True))
             unknown = sorted(found.keys() - _KNOWN)[:1] if words <= _KNOWN else []
             if new := [*sorted((found.keys() & _KNOWN) - words), *unknown]:
