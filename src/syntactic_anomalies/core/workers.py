@@ -3,12 +3,12 @@
 import multiprocessing
 import os
 import signal
+import threading
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import BrokenExecutor, Future
 from pickle import PicklingError
-from threading import Thread
 from typing import TypeVar
 
 import psutil
@@ -30,6 +30,7 @@ def in_workers(
     # Forking is quickest. Elsewhere loky starts workers without running the user's script again.
     method = multiprocessing.get_start_method(True) or multiprocessing.get_all_start_methods()[0]
     context = multiprocessing.get_context("fork") if may_fork and method == "fork" else None
+    earlier_threads = set(threading.enumerate())
     pool = ProcessPoolExecutor(
         count, context=context, initializer=_follow_parent, initargs=(os.getpid(),)
     )
@@ -52,12 +53,16 @@ def in_workers(
         ) from error
     finally:
         pool.shutdown(kill_workers=True)
+        # loky does not wait for this thread, and warns of a leak if it is still running at exit.
+        for thread in set(threading.enumerate()) - earlier_threads:
+            if thread.name == "QueueFeederThread":
+                thread.join(_WATCH_SECONDS)
 
 
 def _follow_parent(parent_id: int) -> None:
     # Ctrl-C reaches every process of the terminal, and the parent stops its workers itself.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=_exit_after, args=(parent_id,), daemon=True).start()
+    threading.Thread(target=_exit_after, args=(parent_id,), daemon=True).start()
 
 
 def _exit_after(parent_id: int) -> None:
