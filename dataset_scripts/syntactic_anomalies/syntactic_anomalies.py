@@ -1,4 +1,4 @@
-"""Loading script: any English corpus as syntactic-anomaly datasets.
+"""Loading script: any corpus as syntactic-anomaly datasets.
 
 With datasets 3.6, the last series that runs scripts:
 
@@ -16,12 +16,15 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.pairs import layout, script_config
+from syntactic_anomalies.pairs.language_options import grammar_for
 from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES
 
 
 @dataclass
 class AnomalyConfig(script_config.BuildConfig):
     """The options of `build`. It inherits `corpus`, `corpus_split` and the reading ones."""
+
+    SOURCE_FIELDS = ("corpus", "unimorph")
 
     column: str | list[str] | None = None
     max_pairs: int | None = None
@@ -31,6 +34,8 @@ class AnomalyConfig(script_config.BuildConfig):
     seed: int = 0
     check_parser: str | None = None
     max_records: int | None = None
+    language: str | None = None
+    unimorph: str | None = None
 
 
 class SyntacticAnomalies(datasets.GeneratorBasedBuilder):
@@ -40,7 +45,9 @@ class SyntacticAnomalies(datasets.GeneratorBasedBuilder):
     )
 
     def _info(self) -> datasets.DatasetInfo:
-        anomaly = ANOMALIES.get(self.config.name.removesuffix(layout.CONTENT_ONLY))
+        name = self.config.name.removesuffix(layout.CONTENT_ONLY)
+        # This refuses an anomaly that the language does not offer, before anything is built.
+        anomaly = grammar_for(self.config.language).anomaly(name) if name in ANOMALIES else None
         return datasets.DatasetInfo(
             description=anomaly.description if anomaly else "Unperturbed test sentences.",
             features=datasets.Features.from_arrow_schema(layout.schema(self.config.name)),

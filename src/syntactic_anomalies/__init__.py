@@ -22,7 +22,7 @@ _MODULES = {
     "locate": "runs.locate",
     "log_probs": "models.likelihood.sentences",
     "metric_path": "core.paths",
-    "perturb": "pairs.outcomes",
+    "perturb": "pairs.perturbing",
     "prefer": "runs.prefer",
     "probe": "runs.probe",
     "publish": "hub.publishing",
@@ -44,7 +44,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.models.likelihood.sentences import log_probs as log_probs
     from syntactic_anomalies.pairs.building import build as build
     from syntactic_anomalies.pairs.importing import import_pairs as import_pairs
-    from syntactic_anomalies.pairs.outcomes import perturb as perturb
+    from syntactic_anomalies.pairs.perturbing import perturb as perturb
     from syntactic_anomalies.results.storage import load_results as load_results
     from syntactic_anomalies.runs.callback import ProbeCallback as ProbeCallback
     from syntactic_anomalies.runs.locate import locate as locate

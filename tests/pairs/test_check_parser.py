@@ -15,7 +15,7 @@ def second_parser(parser, tmp_path, monkeypatch):
     """The first parser, but it sees no modifier of an object. Gives its name and what it read."""
     read = []
 
-    def parse_again(_, texts):
+    def parse_again(_grammar, _parser, texts):
         read.extend(texts)
         docs = parse(parser, texts)
         for token in (token for doc in docs for token in doc):
@@ -24,7 +24,9 @@ def second_parser(parser, tmp_path, monkeypatch):
         return docs
 
     monkeypatch.setattr("syntactic_anomalies.pairs.outcomes.parse_again", parse_again)
-    monkeypatch.setattr("syntactic_anomalies.pairs.check_parser.load_parser", lambda _: parser)
+    monkeypatch.setattr(
+        "syntactic_anomalies.anomalies.english.grammar.load_parser", lambda _: parser
+    )
     monkeypatch.setattr("syntactic_anomalies.pairs.check_parser.parser_release", lambda _: "v2")
     return "second", read
 

@@ -292,8 +292,10 @@ def test_a_build_that_failed_resumes_with_its_parses_and_the_mended_rule(tmp_pat
     cut_short = min((tmp_path / ".out.build").iterdir())
     cut_short.write_bytes(cut_short.read_bytes()[:100])
 
-    parsed, parse, first = [], anomalies.parse, 2
-    monkeypatch.setattr(anomalies, "parse", lambda *given: parsed.append(1) or parse(*given))
+    parsed, parse, first = [], anomalies.ENGLISH.parse, 2
+    monkeypatch.setattr(
+        anomalies.ENGLISH, "parse", lambda *given: parsed.append(1) or parse(*given)
+    )
     sa.build(source, anomaly=[rule, "verb_ob"], out=out)
     assert len(parsed) == 2  # Of three chunks: the one that was cut short, and the last.
     assert sorted(path.name for path in tmp_path.iterdir()) == ["corpus.txt", "out"]

@@ -30,17 +30,21 @@ class Need(Flag):
     TOKEN_STATES = auto()
     """Each encoder's state at each token, as `study.token_states`, and the spans of the edits."""
     PARSER = auto()
+    """The spaCy pipeline of the tasks' language, `study.data.pipeline`."""
     BOTH_HALVES = auto()
     """Every sentence of every task has its other half."""
     CONTENT_WORDS = auto()
     CLEAN = auto()
     EXTERNAL = auto()
     TEST_SETS = auto()
+    LANGUAGES = auto()
 
 
 PER_ENCODER = (
     Need.VECTORS | Need.EVERY_LAYER | Need.UNTRAINED_VECTORS | Need.OWN_HEAD | Need.TOKEN_STATES
 )
+
+Group = Literal["default", "controls", "surprisal", "preference", "test", "languages", "locate"]
 
 
 @dataclass(frozen=True)
@@ -55,7 +59,7 @@ class Analysis:
     """If the data cannot meet these, the analysis is left out with a note."""
     optional: Need = Need.NOTHING
     """What it also uses if the data has it."""
-    group: Literal["default", "controls", "surprisal", "preference", "test", "locate"] | None = None
+    group: Group | None = None
     """Whether it runs by default or with that option. With None, only `--analysis` runs it."""
     prepare: Callable[[Study], Any] | None = None
     """Called once, before the encoders. What it returns goes into `study.prepared`."""

@@ -12,6 +12,7 @@ _NAMES = (
     "content_only",
     "false_positives",
     "test_set",
+    "language_transfer",
     "localization",
     "permuted_labels",
     "description_length",

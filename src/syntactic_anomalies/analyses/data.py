@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 
 
@@ -19,6 +20,14 @@ class StudyData:
     """The external sources that are also trained on jointly."""
     test_sets: list[Pairs] = field(default_factory=list)
     """Complete pairs from other datasets, which nothing is trained on."""
+    by_language: list[list[Pairs]] = field(default_factory=list)
+    """For each anomaly that comes in several languages, its pairs in each, named as "de/NAME"."""
+    language: str | None = "en"
+    """That of the tasks, or None if they differ."""
+    pipeline: str = DEFAULT_PARSER
+    """spaCy's for that language."""
+    lacks_pipeline: str = ""
+    """What it would take to have one, if there is none."""
     located_tasks: list[Pairs] = field(default_factory=list)
     """For word probes: the rows of `tasks` whose edited words are known."""
     located_test_sets: list[Pairs] = field(default_factory=list)

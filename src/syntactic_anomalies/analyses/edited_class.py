@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from syntactic_anomalies.anomalies.english.language import foreign_language
+from syntactic_anomalies.anomalies.identification import foreign_language
 from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import Words

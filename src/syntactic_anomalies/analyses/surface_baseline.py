@@ -9,7 +9,7 @@ import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
-from syntactic_anomalies.anomalies.parser import load_parser
+from syntactic_anomalies.anomalies.parser import load_pipeline
 from syntactic_anomalies.pairs.pairs import Pairs
 
 _OPEN_CLASSES = ("ADJ", "ADV", "NOUN", "NUM", "PROPN", "VERB", "X")
@@ -23,7 +23,7 @@ def run(study: Study, _: Sequence[ProbeSpec]) -> None:
     training = [task.train for task in study.data.tasks]
     normal = {text for pairs in training for text in pairs.sentences[pairs.labels == 0]}
     sample = sorted(normal)[:: 1 + len(normal) // _LEXICON_SENTENCES]
-    lexicon = _commonest_classes(sample)
+    lexicon = _commonest_classes(sample, study.data.pipeline)
     describe = cache(lambda sentence: surface_features(sentence, lexicon))
 
     def features(pairs: Pairs) -> np.ndarray:
@@ -33,10 +33,10 @@ def run(study: Study, _: Sequence[ProbeSpec]) -> None:
     study.test_own_tasks("surface_baseline", study.detectors(specs, "the surface baseline"))
 
 
-def _commonest_classes(sentences: Sequence[str]) -> dict[str, str]:
+def _commonest_classes(sentences: Sequence[str], pipeline: str) -> dict[str, str]:
     """One class a word. A tagger run on the perturbed text would add its own sense of syntax."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    for doc in load_parser().pipe(sentences, disable=["parser", "lemmatizer"]):
+    for doc in load_pipeline(pipeline).pipe(sentences, disable=["parser", "lemmatizer"]):
         for token in doc:
             if token.pos_ in _CLASSES:
                 counts[token.lower_][token.pos_] += 1

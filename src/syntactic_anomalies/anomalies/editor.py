@@ -4,21 +4,21 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from itertools import combinations, groupby, pairwise
+from itertools import combinations, groupby
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.english.abbreviations import abbreviated_units
-from syntactic_anomalies.anomalies.english.content import content_groups, spell_content
-from syntactic_anomalies.anomalies.english.spelling import fitting_article, keeps_capital
+from syntactic_anomalies.anomalies.abbreviations import abbreviated_units
+from syntactic_anomalies.anomalies.content import content_groups, spell_content
+from syntactic_anomalies.anomalies.english.grammar import ENGLISH
+from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Pair, Replace, Site, Skip, Swap
 from syntactic_anomalies.anomalies.words import first_word, is_word, joined, plain, word_around
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
 
     from spacy.tokens import Doc
 
-_BRACKETS = {"(": ")", "[": "]", "{": "}", "«": "»"}
 _BEFORE_A_WORD = re.compile(r"(?:^|\s)\W*$")
 
 
@@ -31,10 +31,12 @@ class _Cell:
     edited: bool = False
 
 
-def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Skip:
+def edit(
+    doc: Doc, sites: Sequence[Site], lower_case: bool = False, grammar: Grammar = ENGLISH
+) -> Pair | Skip:
     """Carry out every site, or say why one of them would spoil more than the syntax."""
     swaps = [site for site in sites if isinstance(site, Swap)]
-    if skip := _check_moves(doc, swaps):
+    if skip := _check_moves(doc, swaps, grammar.brackets):
         return skip
     new_texts = {site.index: site.text for site in sites if isinstance(site, Replace)}
     if len(new_texts) + len(swaps) < len(sites):
@@ -48,7 +50,7 @@ def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Sk
             for cell in cells[_cells_of(run)]:
                 cell.edited = True
     original, original_spans = _text(cells), _spans(cells)
-    groups = content_groups(doc)
+    groups = content_groups(doc, grammar.is_content)
     content_original = spell_content(groups, _tokens(cells))
 
     for index, text in new_texts.items():
@@ -59,7 +61,7 @@ def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Sk
         between = cells[left.stop : right.start]
         cells[left.start : right.stop] = cells[right] + between + cells[left]
     if not lower_case or doc[first_word(doc)].text[0].isupper():
-        _pass_on_capitals(doc, cells, swaps)
+        _pass_on_capitals(doc, cells, swaps, grammar)
     if new_texts:
         _close_gaps(cells)
         _keep_opening_capital(doc, cells)
@@ -69,8 +71,9 @@ def edit(doc: Doc, sites: Sequence[Site], lower_case: bool = False) -> Pair | Sk
         return Skip("the edit leaves no word")
     if perturbed.lower() == original.lower():
         return Skip("the edit changes nothing")
-    if not _articles_fit(doc, cells):
-        return Skip("a or an would no longer fit")
+    words = [(index, text) for index, text in _tokens(cells) if text and is_word(doc[index])]
+    if skip := grammar.check_neighbours(doc, words):
+        return skip
     return Pair(
         original=original,
         perturbed=perturbed,
@@ -137,12 +140,12 @@ def _spans(cells: list[_Cell]) -> tuple[tuple[int, int], ...]:
     return tuple(spans)
 
 
-def _check_moves(doc: Doc, swaps: list[Swap]) -> Skip | None:
+def _check_moves(doc: Doc, swaps: list[Swap], brackets: Mapping[str, str]) -> Skip | None:
     for swap in swaps:
         for run in (swap.left, swap.right):
             if joined(doc, run.start - 1) or joined(doc, run.stop - 1) or _touches(doc, run):
                 return Skip("a move would split a word")
-            if not _is_balanced(doc, run):
+            if not _is_balanced(doc, run, brackets):
                 return Skip("a move would split quotes or brackets")
         if not any(token.text[-1] in ".!?" for token in doc[swap.right.stop :]):
             return Skip("a move would take the final full stop along")
@@ -169,7 +172,7 @@ def _touches(doc: Doc, run: range) -> bool:
     )
 
 
-def _is_balanced(doc: Doc, run: range) -> bool:
+def _is_balanced(doc: Doc, run: range, brackets: Mapping[str, str]) -> bool:
     awaited: list[str] = []
     for token in doc[run.start : run.stop]:
         form = plain(token)
@@ -178,9 +181,9 @@ def _is_balanced(doc: Doc, run: range) -> bool:
         for mark in marks if len(form) == 1 else marks.replace("'", ""):
             if awaited and mark == awaited[-1]:
                 awaited.pop()
-            elif mark in _BRACKETS or mark in "\"'":
-                awaited.append(_BRACKETS.get(mark, mark))
-            elif mark in _BRACKETS.values():
+            elif mark in brackets or mark in "\"'":
+                awaited.append(brackets.get(mark, mark))
+            elif mark in brackets.values():
                 return False
     return not awaited
 
@@ -196,12 +199,12 @@ def _nest(one: Swap, other: Swap) -> bool:
     )
 
 
-def _pass_on_capitals(doc: Doc, cells: list[_Cell], swaps: list[Swap]) -> None:
+def _pass_on_capitals(doc: Doc, cells: list[_Cell], swaps: list[Swap], grammar: Grammar) -> None:
     """A capital that opens the sentence or a quotation stays there when its word moves."""
     first = first_word(doc)
     for swap in swaps:
         opener = next(filter(is_word, doc[swap.left.start :]))
-        ordinary = opener.text[0].isupper() and not keeps_capital(opener)
+        ordinary = opener.text[0].isupper() and not grammar.keeps_capital(opener)
         if opener.i != first and not (ordinary and opener.nbor(-1).is_punct):
             continue
         words = [
@@ -219,16 +222,3 @@ def _recase(word: str, initial: str) -> str:
     # A few letters, such as ß, turn into others when their case changes.
     recased = initial + word[1:]
     return recased if recased.lower() == word.lower() else word
-
-
-def _articles_fit(doc: Doc, cells: list[_Cell]) -> bool:
-    words = [(index, text) for index, text in _tokens(cells) if text and is_word(doc[index])]
-    for (index, text), (next_index, next_text) in pairwise(words):
-        article = text.lower()
-        if article in ("a", "an") and doc[index].tag_ == "DT" and not joined(doc, index):
-            before = next(filter(is_word, doc[index + 1 :]), None)
-            is_new = before is None or before.i != next_index
-            is_respelt = fitting_article(next_text) != fitting_article(doc[next_index].text)
-            if (is_new or is_respelt) and fitting_article(next_text) != article:
-                return False
-    return True

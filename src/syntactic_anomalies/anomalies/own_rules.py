@@ -11,7 +11,8 @@ from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from syntactic_anomalies.anomalies.catalogue import ANOMALIES
+from syntactic_anomalies.anomalies.english.grammar import ANOMALIES, ENGLISH
+from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Site, Skip, Swap
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.callables import callable_name, import_callable
@@ -26,7 +27,7 @@ AnomalySpec = str | Callable[..., Any]
 _PREFIX = "python:"
 
 
-def resolve_anomalies(specs: Any) -> list[Anomaly]:
+def resolve_anomalies(specs: Any, grammar: Grammar = ENGLISH) -> list[Anomaly]:
     """From one anomaly, several, or a mapping that gives the user's own their names."""
     named = specs.items() if isinstance(specs, Mapping) else [(None, s) for s in as_list(specs)]
     found: dict[str, tuple[AnomalySpec, Anomaly]] = {}
@@ -35,7 +36,7 @@ def resolve_anomalies(specs: Any) -> list[Anomaly]:
             anomaly = _own_anomaly(spec, name)
         else:
             _check_built_in(spec, name)
-            anomaly = ANOMALIES[spec]
+            anomaly = grammar.anomaly(spec)
         if found.setdefault(anomaly.name, (spec, anomaly))[0] != spec:
             raise InputError(
                 f"Two anomalies are called {anomaly.name!r}. Rename one function, or in Python "

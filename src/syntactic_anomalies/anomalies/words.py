@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
+BRACKETS = {"(": ")", "[": "]", "{": "}", "«": "»"}
 _STRAIGHT = str.maketrans("‘’ʼ“”", "'''\"\"")
 _JOINERS = frozenset("-‐‑/&")
 _CLITICS = frozenset({"'s", "'re", "'m", "'ve", "'ll", "'d"})
@@ -79,3 +80,9 @@ def word_around(token: Token) -> range:
     while joined(doc, last):
         last += 1
     return range(start, last + 1)
+
+
+def cased_like(token: Token, word: str) -> str:
+    if token.is_upper:
+        return word.upper()
+    return word.capitalize() if token.text[0].isupper() else word

@@ -15,13 +15,24 @@ Anomalies = Annotated[
     list[str] | None,
     Option(
         help="mod_noun, verb_ob, subn_obn, agree_shift, agree_past, bshift, coord_inv, or your "
-        "own as python:FILE.py:FUNCTION. Repeatable. Default: the first four."
+        "own as python:FILE.py:FUNCTION. Repeatable. Default: the first four, or those "
+        "that --language offers."
     ),
 ]
 MaxEdits = Annotated[int | None, Option(help="Edit at most this many sites. Default: all.")]
 CheckParser = Annotated[
     str | None,
     Option(help="Keep an edit only if this parser gives it too, such as en_core_web_trf."),
+]
+Language = Annotated[
+    str | None,
+    Option(
+        help="Use the rules for Universal Dependencies: de, nl, fr, es, it, pt, ru or en. They "
+        "read a CoNLL-U file's trees, and need --parser for raw text."
+    ),
+]
+Unimorph = Annotated[
+    str | None, Option(help="A UniMorph table, for verb forms that the corpus lacks.")
 ]
 
 
@@ -43,29 +54,24 @@ def perturb(
     max_edits: MaxEdits = None,
     parser: options.Parser = DEFAULT_PARSER,
     check_parser: CheckParser = None,
+    language: Language = None,
+    unimorph: Unimorph = None,
     seed: options.Seed = 0,
     lower_case: Annotated[bool, Option("--lower-case", help="Expect no capitals.")] = False,
 ) -> None:
     """Show each anomaly's edit of a sentence, or why there is none."""
-    from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Skip
-    from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
+    from syntactic_anomalies.anomalies import Skip
     from syntactic_anomalies.pairs.corpus_checks import lower_case_advice
-    from syntactic_anomalies.pairs.outcomes import Rules, explain
+    from syntactic_anomalies.pairs.language_options import rules_for
+    from syntactic_anomalies.pairs.perturbing import explain
 
-    rules = Rules(
-        resolve_anomalies(anomaly or PAPER_ANOMALIES),
-        parser,
-        max_edits,
-        seed,
-        lower_case,
-        check_parser,
-    )
-    for sentence, edits in zip(sentences, explain(sentences, rules), strict=True):
+    rules = rules_for(anomaly, language, parser, max_edits, seed, lower_case, check_parser)
+    for sentence, edits in zip(sentences, explain(sentences, rules, unimorph), strict=True):
         say(sentence)
         for name, edit in edits.items():
             outcome = f"(skipped: {edit.reason})" if isinstance(edit, Skip) else edit.perturbed
             say(f"  {name:<12} {outcome}")
-    if advice := lower_case_advice(sentences, lower_case):
+    if advice := lower_case_advice(sentences, lower_case, rules.grammar):
         say(advice, err=True)
 
 
@@ -93,6 +99,8 @@ def build(
     ] = "80,10,10",
     parser: options.Parser = DEFAULT_PARSER,
     check_parser: CheckParser = None,
+    language: Language = None,
+    unimorph: Unimorph = None,
     seed: options.Seed = 0,
     num_proc: Annotated[int, Option(help="Processes that parse. The rows are the same.")] = 1,
     out: options.Out = Path("syntactic_anomalies"),

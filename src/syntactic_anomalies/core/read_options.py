@@ -56,6 +56,10 @@ class PairReadOptions(ReadOptions):
     """For minimal pairs, whose cells keep their leading spaces, and which may be CLAMS's."""
 
 
+class TreeReadOptions(ReadOptions):
+    """For `--language`, which uses a CoNLL-U file's trees and not only its text."""
+
+
 def takes_read_options(
     *, without: Collection[str] = (), annotate: Callable[[Field], Any] = lambda option: option.type
 ) -> Callable[[Function], Function]:

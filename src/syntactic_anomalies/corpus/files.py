@@ -10,7 +10,7 @@ from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import PairReadOptions, ReadOptions
+from syntactic_anomalies.core.read_options import PairReadOptions, ReadOptions, TreeReadOptions
 from syntactic_anomalies.corpus.arrow_tables import read_parquet
 from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
 from syntactic_anomalies.corpus.headers import LONGEST_TITLE
@@ -19,6 +19,7 @@ from syntactic_anomalies.corpus.known_formats import HEADERLESS, conllu_sentence
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block, below, joined, read_blocks, unzipped
+from syntactic_anomalies.corpus.treebanks import read_trees
 
 ENDINGS = {".txt": None, ".csv": "csv", ".tsv": "csv", ".parquet": "parquet", ".conllu": "conllu"}
 ENDINGS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl")
@@ -34,6 +35,10 @@ _CHARACTERS_TRIED = 500_000
 
 def is_data_file(path: Path) -> bool:
     return unzipped(path).suffix.lower() in ENDINGS
+
+
+def is_treebank(path: Path) -> bool:
+    return ENDINGS.get(unzipped(path).suffix.lower()) == "conllu"
 
 
 def table_name(path: Path) -> str:
@@ -95,6 +100,9 @@ def _parse(
     if format == "jsonl":
         for columns in json_columns(blocks, origin, is_array=head.text.lstrip().startswith("[")):
             yield Table(name, origin, columns, may_gain_columns=not head.is_last)
+    elif format == "conllu" and isinstance(options, TreeReadOptions):
+        for trees in read_trees(blocks, origin):
+            yield Table(name, origin, {"text": [t.text for t in trees]}, plain=True, trees=trees)
     elif format == "conllu":
         for sentences in conllu_sentences(blocks, origin):
             yield Table(name, origin, {"text": sentences}, plain=True)

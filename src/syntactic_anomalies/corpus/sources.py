@@ -14,7 +14,7 @@ from syntactic_anomalies.core.folders import PathLike, is_output_folder
 from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions
 from syntactic_anomalies.corpus import files
 from syntactic_anomalies.corpus.hub_datasets import (
     hub_fingerprint,
@@ -44,7 +44,7 @@ def read_tables(
     `caveat` follows any advice to pass an option, if the option would not reach this file alone.
     """
     options = options or ReadOptions()
-    located, caveat = _locate_all(sources, splits, caveat)
+    located, caveat = _locate_all(sources, options, splits, caveat)
     tables: list[Table] = []
     for name, found in located:
         if isinstance(found, Path):
@@ -73,7 +73,7 @@ def stream_tables(
     sources: Sources, options: ReadOptions, splits: Sequence[str] = (), batch_blocks: int = 1
 ) -> list[TableStream]:
     """Like `read_tables`, in bounded memory."""
-    located, caveat = _locate_all(sources, splits, "")
+    located, caveat = _locate_all(sources, options, splits, "")
     streams = []
     for _, found in located:
         if isinstance(found, Path):
@@ -100,7 +100,7 @@ def _numbered(batches: Iterator[Table]) -> Generator[Table, None, None]:
 
 
 def _locate_all(
-    sources: Sources, splits: Sequence[str], caveat: str
+    sources: Sources, options: ReadOptions, splits: Sequence[str], caveat: str
 ) -> tuple[list[tuple[str, Path | tuple[str, str | None]]], str]:
     """Each file or Hub dataset with the source that names it, and the caveat for the files."""
     names = [os.fspath(source) for source in as_list(sources)]
@@ -108,7 +108,7 @@ def _locate_all(
         raise InputError("--split picks among a Hub dataset's splits. For files, name the file.")
     located: list[tuple[str, Path | tuple[str, str | None]]] = []
     for name in names:
-        found = _locate(name)
+        found = _locate(name, wants_trees=isinstance(options, TreeReadOptions))
         located += [(name, path) for path in found] if isinstance(found, list) else [(name, found)]
     has_several = sum(isinstance(found, Path) for _, found in located) > 1
     return located, caveat or (SHARED_OPTIONS if has_several else "")
@@ -141,18 +141,18 @@ def distinct_labels(sources: Sequence[str]) -> list[str]:
     )
 
 
-def _locate(source: str) -> list[Path] | tuple[str, str | None]:
+def _locate(source: str, *, wants_trees: bool = False) -> list[Path] | tuple[str, str | None]:
     """A source's files, or its Hub id and config."""
     path = Path(source).expanduser()
     if source and path.exists():
-        return _data_files(path) if path.is_dir() else [path]
+        return _data_files(path, wants_trees) if path.is_dir() else [path]
     hub_dataset = _HUB_DATASET.fullmatch(source)
     if hub_dataset is None or files.is_data_file(path):
         raise InputError(f"There is no file or folder {source!r}. A Hub dataset is OWNER/NAME.")
     return hub_dataset[1], hub_dataset[2]
 
 
-def _data_files(folder: Path) -> list[Path]:
+def _data_files(folder: Path, wants_trees: bool) -> list[Path]:
     """The files with a known ending, or, if there is none, every file."""
     if is_output_folder(folder):
         raise InputError(
@@ -172,6 +172,16 @@ def _data_files(folder: Path) -> list[Path]:
     ]
     if not found:
         raise InputError(f"{folder} holds no file to read.")
+    # A treebank's folder also has the same sentences as text, and its statistics.
+    if wants_trees and (treebanks := list(filter(files.is_treebank, found))):
+        if others := [path.name for path in found if path not in treebanks]:
+            warnings.warn(
+                f"Only the CoNLL-U files in {folder} were read, and not {len(others):,} others, "
+                f"such as {printable(others[0])}. To read one, name it.",
+                InputWarning,
+                stacklevel=2,
+            )
+        return treebanks
     known = list(filter(files.is_data_file, found))
     if known and (others := [path.name for path in found if not files.is_data_file(path)]):
         warnings.warn(

@@ -6,6 +6,7 @@ from typing import Any
 
 from syntactic_anomalies.core.errors import BatchError, InputError
 from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize
+from syntactic_anomalies.corpus.trees import Tree
 
 MAX_RECORD_CHARACTERS = 1_000_000
 
@@ -21,6 +22,8 @@ class Table:
     class_names: dict[str, list[str]] = field(default_factory=dict)
     plain: bool = False
     """Running text, which has no header for --column to name."""
+    trees: Sequence[Tree] | None = None
+    """Each row's tree, if the file has them and they were asked for."""
     records: Sequence[int] | None = None
     """Each row's number in its source, where that is not simply 1, 2, 3."""
     first_row: int = 1

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from itertools import groupby
+from itertools import groupby, pairwise
 
 import regex
 
@@ -15,6 +15,10 @@ _WORD = re.compile(r"\w+")
 _LONGEST_WRAPPED_LINE = 200
 
 _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w))""")
+# Other languages open with ¿ or „, close with “ or «, and may put a space inside « and ».
+_FOREIGN_BOUNDARY = re.compile(
+    r"""(?<![.!?])[.!?।؟]+(?:["'“”‘’«»)\]]| »(?= ))* +(?=(?:["'„“‚‘«»¿¡(\[]|(?<=«) |[–—] ?)*(\w))"""
+)
 _LAST_WORD = re.compile(r"[\w.]+$")
 _INITIALS = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]|[A-HJ-Z]")
 _BEFORE_NAMES = re.compile(
@@ -109,6 +113,21 @@ def split_sentences(cell: str, *, lower_case: bool = False) -> list[str]:
             sentences.append(cell[start : boundary.end()].strip())
             start = boundary.end()
     return [sentence for sentence in [*sentences, cell[start:]] if sentence]
+
+
+def split_foreign_sentences(
+    cell: str, abbreviation: re.Pattern[str], lower_case: bool
+) -> list[str]:
+    """For a language other than English. Nothing is detokenised, as French writes "Quoi ?"."""
+    cuts = [0]
+    for boundary in _FOREIGN_BOUNDARY.finditer(cell):
+        word = _LAST_WORD.search(cell[max(0, boundary.start() - 20) : boundary.start()])
+        last = word[0].rpartition(".")[2].lower() if word and boundary[0].startswith(". ") else ""
+        is_abbreviated = (len(last) == 1 and last.isalpha()) or abbreviation.fullmatch(last)
+        goes_on = boundary[1].islower() and not (lower_case and boundary[0].rstrip()[-1] in ".!?")
+        if not (goes_on or boundary[0].startswith("..") or (last and is_abbreviated)):
+            cuts.append(boundary.end())
+    return [s for start, end in pairwise([*cuts, len(cell)]) if (s := cell[start:end].strip())]
 
 
 def _ends_sentence(cell: str, boundary: re.Match[str], lower_case: bool) -> bool:

@@ -5,24 +5,34 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Anomaly
-from syntactic_anomalies.anomalies.own_rules import AnomalySpec, OwnRule, resolve_anomalies
+from syntactic_anomalies.anomalies import ENGLISH, Grammar
+from syntactic_anomalies.anomalies.own_rules import AnomalySpec, OwnRule
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
+from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
+from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
+from syntactic_anomalies.anomalies.ud.unimorph import Paradigms
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.commands import as_argument, command_words
 from syntactic_anomalies.core.errors import InputError, InputWarning, check_positive
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions, takes_read_options
 from syntactic_anomalies.corpus import Sources
 from syntactic_anomalies.corpus.sources import can_be_read_again
 from syntactic_anomalies.pairs.candidates import Candidate, Candidates
 from syntactic_anomalies.pairs.check_parser import NO_EDIT, OTHER_EDIT, check_parser_release
 from syntactic_anomalies.pairs.collector import Collector
-from syntactic_anomalies.pairs.corpus_checks import SAMPLE_SIZE, check_english, lower_case_advice
+from syntactic_anomalies.pairs.corpus_checks import (
+    SAMPLE_SIZE,
+    check_corpus_language,
+    lower_case_advice,
+)
+from syntactic_anomalies.pairs.language_options import needs_parser, paradigms_for, rules_for
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SHARD_ROWS, SPLITS
 from syntactic_anomalies.pairs.near_duplicates import template_warning
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
@@ -30,6 +40,7 @@ from syntactic_anomalies.pairs.records import Corpus, Reading
 from syntactic_anomalies.pairs.shuffling import shuffled
 from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES, read_split_sizes
 from syntactic_anomalies.pairs.storage import write_dataset
+from syntactic_anomalies.pairs.survey import SURVEYED, survey
 from syntactic_anomalies.pairs.work_folder import work_folder
 
 
@@ -46,6 +57,8 @@ def build(
     split_sizes: str | Sequence[float] = DEFAULT_SIZES,
     parser: str = DEFAULT_PARSER,
     check_parser: str | None = None,
+    language: str | None = None,
+    unimorph: PathLike | None = None,
     seed: int = 0,
     num_proc: int = 1,
     out: PathLike = "syntactic_anomalies",
@@ -56,17 +69,23 @@ def build(
     With no corpus it uses the bundled, model-written demo sample. An anomaly of your own is a
     function from a spaCy Doc to `Swap` and `Replace` sites, or to a `Skip`. With `check_parser`,
     an edit is kept only if that parser gives it too.
+
+    `language` picks the rules for Universal Dependencies. They use a CoNLL-U file's own trees, and
+    need a `parser` for raw text. `unimorph` is a table with more verb forms than the corpus has.
     """
     out = Path(out).expanduser()
     check_positive(max_pairs=max_pairs, max_records=max_records, num_proc=num_proc)
     sizes = read_split_sizes(split_sizes)
-    anomalies = resolve_anomalies(anomaly) or resolve_anomalies(PAPER_ANOMALIES)
-    options = ReadOptions(**reading)
-    rules = Rules(anomalies, parser, max_edits, seed, options.lower_case, check_parser)
-    names = rules.names
+    options = (ReadOptions if language is None else TreeReadOptions)(**reading)
     ANOMALY_DATASET.check_writable(out)
+    rules = rules_for(anomaly, language, parser, max_edits, seed, options.lower_case, check_parser)
+    anomalies, names, grammar = rules.anomalies, rules.names, rules.grammar
+    paradigms = paradigms_for(rules, unimorph, options.encoding)
     sources, columns = as_list(corpus), as_list(column)
-    text = Corpus(sources or [SAMPLE], columns, as_list(split), options, max_records)
+    if language is not None and not sources:
+        raise InputError("--language needs a corpus, as the demo data has no trees. Name one.")
+    refusal = None if rules.parser else lambda origin: needs_parser(f"{origin} is", grammar)
+    text = Corpus(sources or [SAMPLE], columns, as_list(split), options, max_records, refusal)
     settings = {
         "column": columns,
         "split": as_list(split),
@@ -77,6 +96,8 @@ def build(
         "split_sizes": ",".join(f"{size:.15g}" for size in sizes),
         "parser": None if parser == DEFAULT_PARSER else parser,
         "check_parser": check_parser,
+        "language": language,
+        "unimorph": unimorph and as_argument(unimorph),
         "seed": seed or None,
         **options.settings(),
     }
@@ -86,8 +107,8 @@ def build(
     details: dict[str, Any] = {
         "command": command if is_typed else None,
         "demo_data": not sources,
-        "parser": parser_release(parser),
-        "check_parser": check_parser and check_parser_release(check_parser, parser),
+        "parser": rules.parser and parser_release(rules.parser),
+        "check_parser": check_parser and check_parser_release(check_parser, rules.parser, grammar),
         "seed": seed,
         "anomalies": list(names),
         "descriptions": {each.name: each.description for each in anomalies},
@@ -103,21 +124,36 @@ def build(
         "lower_case": options.lower_case,
     }
     with work_folder(out) as (database, parses):
-        candidates = Candidates(database, seed, options.lower_case, sizes)
+        candidates = Candidates(database, seed, options.lower_case, sizes, grammar)
         collector = Collector(database, names, max_pairs, has_test_split=sizes[-1] > 0)
         budget = storage_budget(max_pairs) if can_be_read_again(sources) else None
         records = shuffled(lambda: candidates.cut(text.read()), database, seed, budget)
         pools = candidates.pools(records)
-        advice = _collect(collector, pools, replace(rules, parses=parses), num_proc)
+        rules, first = replace(rules, parses=parses), next(pools, [])
+        sample = [candidate.text for candidate in first[:SAMPLE_SIZE]]
+        check_corpus_language(sample, "The corpus", grammar, can_choose=True)
+        advice = lower_case_advice(sample, rules.lower_case, grammar)
+        if isinstance(grammar, UDGrammar):
+            details |= {
+                "language": grammar.code,
+                "language_is_checked": grammar.is_checked,
+                "not_offered": grammar.refused,
+                "trees": text.reading.trees,
+                "unimorph": unimorph and printable(Path(unimorph).name),
+                "surveyed": min(len(first), SURVEYED),
+                "word_order": survey([c.sentence for c in first], rules, paradigms, num_proc),
+            }
+            text.reading.notes += _language_notes(rules, text.reading, paradigms)
+        _collect(collector, first, pools, rules, num_proc)
         if any(collector.kept[name] for name in names):
             notes = [*text.reading.notes, *filter(None, [advice])]
             notes += [template_warning(candidates.templated)] if candidates.templated else []
             for note in notes:
                 warnings.warn(note, InputWarning, stacklevel=3)
             details |= _counts(text.reading, candidates, collector) | {"notes": notes}
-            _write(out, collector, anomalies, details)
+            _write(out, collector, rules, details)
             return out
-    raise InputError(_why_nothing(collector, text.reading.notes, advice))
+    raise InputError(_why_nothing(collector, text.reading.notes, advice, grammar))
 
 
 def storage_budget(max_pairs: int | None) -> int | None:
@@ -125,31 +161,47 @@ def storage_budget(max_pairs: int | None) -> int | None:
     return max_pairs and 20_000 * max(max_pairs, 2000)
 
 
+def _language_notes(rules: Rules, reading: Reading, paradigms: Paradigms) -> list[str]:
+    grammar = rules.grammar
+    assert isinstance(grammar, UDGrammar)
+    notes = {
+        f"The rules are unchecked for {grammar.name}, so read some pairs before you rely on them. "
+        f"They are checked for {', '.join(LANGUAGES)}.": not grammar.is_checked,
+        "--parser was not used, as the corpus has its own trees.": (
+            rules.parser and reading.trees >= reading.records
+        ),
+        "--unimorph has none of the corpus's verbs. Is it in the same language?": (
+            paradigms and not grammar.inflections.has_table
+        ),
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
 def _collect(
-    collector: Collector, pools: Iterable[list[Candidate]], rules: Rules, num_proc: int
-) -> str:
-    """Take pools until nothing more is wanted. Returns any advice on the corpus as a whole."""
-    advice = ""
-    for number, pool in enumerate(pools):
-        if number == 0:
-            sample = [candidate.text for candidate in pool[:SAMPLE_SIZE]]
-            check_english(sample, "The corpus")
-            advice = lower_case_advice(sample, rules.lower_case)
-        else:
+    collector: Collector,
+    first: list[Candidate],
+    later: Iterable[list[Candidate]],
+    rules: Rules,
+    num_proc: int,
+) -> None:
+    """Take pools until nothing more is wanted."""
+    for number, pool in enumerate(chain([first], later)):
+        if number:
             counts = ", ".join(f"{name} {collector.kept[name]:,}" for name in rules.names)
             progress.tell(f"Pairs from {collector.examined:,} sentences so far: {counts}.")
         collector.start_pool()
         _collect_from(collector, pool, rules, num_proc)
+        pool.clear()  # Or the first would stay in memory beside the later ones.
         if not (collector.wanting_pairs() or collector.clean_rows_wanted()):
             break
-    return advice
 
 
 def _collect_from(collector: Collector, pool: list[Candidate], rules: Rules, num_proc: int) -> None:
     """Parse until the anomalies have their pairs, then only what `clean` still lacks."""
     waiting = iter(pool)
     if collector.wanting_pairs():
-        outcomes = stream_outcomes([c.text for c in pool], rules, num_proc, collector.wanting_pairs)
+        sentences = [candidate.sentence for candidate in pool]
+        outcomes = stream_outcomes(sentences, rules, num_proc, collector.wanting_pairs)
         with closing(outcomes), progress.step("Parsing", len(pool)) as advance:
             for candidate, outcome in zip(waiting, outcomes, strict=True):
                 collector.add(candidate, outcome)
@@ -158,7 +210,7 @@ def _collect_from(collector: Collector, pool: list[Candidate], rules: Rules, num
                     break
     rest = [candidate for candidate in waiting if candidate.split == "test"]
     filter_only = replace(rules, anomalies=(), check_parser=None)
-    outcomes = stream_outcomes([c.text for c in rest], filter_only, num_proc)
+    outcomes = stream_outcomes([c.sentence for c in rest], filter_only, num_proc)
     with closing(outcomes), progress.step(f"Parsing for {CLEAN}", len(rest)) as advance:
         for candidate in rest:
             if not collector.clean_rows_wanted():
@@ -184,15 +236,14 @@ def _counts(reading: Reading, candidates: Candidates, collector: Collector) -> d
     }
 
 
-def _write(
-    out: Path, collector: Collector, anomalies: Sequence[Anomaly], details: dict[str, Any]
-) -> None:
+def _write(out: Path, collector: Collector, rules: Rules, details: dict[str, Any]) -> None:
     configs = {
         config: {split: collector.shards(config, split, SHARD_ROWS) for split in SPLITS}
         for config in collector.configs
     }
     card_values = {
-        "declarations": {each.name: each for each in anomalies},
+        "declarations": {each.name: each for each in rules.anomalies},
+        "language_name": rules.grammar.name,
         "examples": {name: _examples(collector, name) for name in collector.anomalies},
         "edited": collector.edited,
         "disagreements": {
@@ -220,7 +271,7 @@ def _examples(collector: Collector, name: str) -> list[tuple[str, str]]:
     return list(zip(sentences[::2], sentences[1::2], strict=True))
 
 
-def _why_nothing(collector: Collector, notes: Sequence[str], advice: str) -> str:
+def _why_nothing(collector: Collector, notes: Sequence[str], advice: str, grammar: Grammar) -> str:
     if not collector.examined:
         return (
             " ".join(["The corpus holds no text to use.", *notes])
@@ -231,8 +282,9 @@ def _why_nothing(collector: Collector, notes: Sequence[str], advice: str) -> str
     for name in collector.anomalies:
         reasons.update({f"{name}: {why}": n for why, n in collector.skipped[name].items()})
     listing = "; ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common(4))
-    advice = advice or "The rules need plain English sentences with their final punctuation."
+    needs = f"The rules need plain {grammar.name} sentences with their final punctuation."
+    needs += " Their trees need lemmas and features." * (grammar is not ENGLISH)
     return (
         f"None of the corpus's {collector.examined:,} sentences gave a pair. Main reasons: "
-        f"{listing}. {advice}"
+        f"{listing}. {advice or needs}"
     )

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntactic_anomalies.anomalies import check_text
+from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.corpus import identity, split_sentences
+from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.trees import Sentence, Tree, text_of
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated
-from syntactic_anomalies.pairs.records import CELL_BREAK, PARAGRAPH_BREAK
+from syntactic_anomalies.pairs.records import BEFORE_TREE, CELL_BREAK, PARAGRAPH_BREAK
 from syntactic_anomalies.pairs.split_sizes import split_of
 
 POOL_CHARACTERS, POOL_SENTENCES = 10_000_000, 200_000
@@ -28,18 +29,27 @@ _AFTER_HEADER = "\r"
 
 class Candidate(NamedTuple):
     pair_id: str
-    text: str
+    sentence: Sentence
     split: str
     is_templated: bool = False
+
+    @property
+    def text(self) -> str:
+        return text_of(self.sentence)
 
 
 class Candidates:
     """Turns shuffled records into pools of sentences, and counts what the pools so far held."""
 
     def __init__(
-        self, database: Connection, seed: int, lower_case: bool, split_sizes: Sequence[float]
+        self,
+        database: Connection,
+        seed: int,
+        lower_case: bool,
+        split_sizes: Sequence[float],
+        grammar: Grammar = ENGLISH,
     ) -> None:
-        self._database = database
+        self._database, self._grammar = database, grammar
         self._seed, self._lower_case, self._split_sizes = seed, lower_case, split_sizes
         self.characters = self.sampled_characters = 0
         self.sentences = self.duplicates = self.templated = 0
@@ -51,9 +61,11 @@ class Candidates:
         """Long records as passages, or a pool of books would be a sample of only a few."""
         self.characters = 0
         for records in batches:
-            cut = [record for record in records if len(record) <= 2 * _PASSAGE_CHARACTERS]
+            cut = []
             for record in records:
-                if len(record) > 2 * _PASSAGE_CHARACTERS:
+                if len(record) <= 2 * _PASSAGE_CHARACTERS or BEFORE_TREE in record:
+                    cut.append(record)
+                else:
                     cut += self._with_headers(record.split(CELL_BREAK))
             self.characters += sum(map(len, cut))
             yield cut
@@ -78,10 +90,11 @@ class Candidates:
 
     def _next_pool(self, records: Iterator[tuple[str, int]]) -> list[Candidate]:
         # Among duplicates the least of these tuples wins, so that row order cannot matter.
-        best: dict[str, tuple[int, str, str, str]] = {}
+        best: dict[str, tuple[int, str, str, Sentence]] = {}
         characters = 0
         for record, copies in records:
-            header, _, body = record.rpartition(_AFTER_HEADER)
+            text, _, tree = record.partition(BEFORE_TREE)
+            header, _, body = text.rpartition(_AFTER_HEADER)
             cells = body.split(CELL_BREAK)
             anchor = next(filter(None, cells))
             tiebreak, split = header.split() or (
@@ -89,22 +102,32 @@ class Candidates:
                 split_of(anchor, self._seed, self._split_sizes),
             )
             for position, cell in enumerate(cells):
-                for sentence in self._sentences(cell):
-                    key = digest(identity(sentence))[:16]
+                for sentence in [Tree(cell, tree)] if tree else self._sentences(cell):
+                    key = digest(identity(text_of(sentence)))[:16]
                     entry = (position, tiebreak, split, sentence)
                     self.duplicates += copies - (key not in best)
                     if rival := best.get(key):
-                        entry = (*min(entry, rival)[:3], _better_spelling(sentence, rival[3]))
+                        entry = (*min(entry[:3], rival[:3]), self._better(sentence, rival[3]))
                     best[key] = entry
             self.sampled_characters += copies * len(record)
-            characters += len(record)
+            characters += len(text)
             if characters >= POOL_CHARACTERS or len(best) >= POOL_SENTENCES:
                 break
-        return [Candidate(key, text, split) for key, (*_, split, text) in sorted(best.items())]
+        return [Candidate(key, kept, split) for key, (*_, split, kept) in sorted(best.items())]
 
-    def _sentences(self, cell: str) -> Iterator[str]:
+    def _sentences(self, cell: str) -> Iterator[Sentence]:
         for paragraph in cell.split(PARAGRAPH_BREAK):
-            yield from split_sentences(paragraph, lower_case=self._lower_case)
+            yield from self._grammar.split_sentences(paragraph, self._lower_case)
+
+    def _better(self, one: Sentence, other: Sentence) -> Sentence:
+        """Of two spellings of a sentence. One that has its tree wins."""
+
+        def faults(sentence: Sentence) -> tuple[bool, bool, int, Sentence]:
+            text = text_of(sentence)
+            is_unfit = self._grammar.check_text(text, False) is not None
+            return is_unfit, isinstance(sentence, str), len(text), sentence
+
+        return one if one == other else min(one, other, key=faults)
 
     def _is_new(self, candidate: Candidate) -> bool:
         added = self._database.execute("INSERT OR IGNORE INTO seen VALUES (?)", [candidate.pair_id])
@@ -120,8 +143,8 @@ class Candidates:
         self.templated += int(templated.sum())
         splits: dict[int, str] = {}
         return [
-            Candidate(pair_id, text, splits.setdefault(group, split), is_templated)
-            for (pair_id, text, split, _), group, is_templated in zip(
+            Candidate(pair_id, sentence, splits.setdefault(group, split), is_templated)
+            for (pair_id, sentence, split, _), group, is_templated in zip(
                 candidates, groups.tolist(), templated.tolist(), strict=True
             )
         ]
@@ -134,9 +157,3 @@ def _passages(cell: str) -> Iterator[str]:
         start = end.end()
     if start < len(cell):
         yield cell[start:]
-
-
-def _better_spelling(one: str, other: str) -> str:
-    if one == other:
-        return one
-    return min(one, other, key=lambda text: (check_text(text) is not None, len(text), text))

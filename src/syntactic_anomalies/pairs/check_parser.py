@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies import anomalies
-from syntactic_anomalies.anomalies import Skip
-from syntactic_anomalies.anomalies.parser import load_parser, parser_location, parser_release
+from syntactic_anomalies.anomalies import Grammar, Skip
+from syntactic_anomalies.anomalies.parser import parser_location, parser_release
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
 
@@ -28,28 +27,28 @@ def has_gpu() -> bool:
     return bool(has_cupy_gpu)
 
 
-def check_parser_release(name: str, first: str) -> str:
+def check_parser_release(name: str, first: str | None, grammar: Grammar) -> str:
     """Load the second parser, so that a fault shows before the long work."""
     import torch
 
-    if parser_location(name) == parser_location(first):
+    if first and parser_location(name) == parser_location(first):
         raise InputError(f"--check-parser {name} is the first parser too. Name another one.")
     if torch.cuda.device_count() and not has_gpu():
         progress.tell("The second parser runs on the CPU. To use the GPU, install CuPy.")
+    load_check_parser(name, grammar)
+    return parser_release(name)
+
+
+def load_check_parser(name: str, grammar: Grammar) -> "Language":
     with _on_its_device():
-        return parser_release(name)
+        return grammar.load_parser(name)
 
 
-def load_check_parser(name: str) -> "Language":
-    with _on_its_device():
-        return load_parser(name)
-
-
-def parse_again(parser: "Language", texts: Sequence[str]) -> list["Doc"]:
+def parse_again(grammar: Grammar, parser: "Language", texts: Sequence[str]) -> list["Doc"]:
     """Texts sorted by length are about twice as quick, as they need less padding."""
     with _on_its_device():
         batch_size = _BATCH_ON_GPU if has_gpu() else _BATCH_ON_CPU
-        return anomalies.parse(parser, texts, batch_size=batch_size)
+        return grammar.parse(parser, texts, batch_size)
 
 
 @contextmanager

@@ -1,18 +1,26 @@
 """`--clean`: the user's own unperturbed sentences, for counting false positives."""
 
+from collections.abc import Callable
+from dataclasses import asdict
 from itertools import compress
 from pathlib import Path
 
 import numpy as np
 
+from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import ReadOptions
-from syntactic_anomalies.corpus import Table, identity, split_sentences
+from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions
+from syntactic_anomalies.corpus import Table, identity
+from syntactic_anomalies.corpus.trees import Sentence, text_of
 from syntactic_anomalies.pairs.collector import MAX_CLEAN_ROWS
-from syntactic_anomalies.pairs.corpus_checks import SAMPLE_SIZE, check_english, lower_case_advice
+from syntactic_anomalies.pairs.corpus_checks import (
+    SAMPLE_SIZE,
+    check_corpus_language,
+    lower_case_advice,
+)
 from syntactic_anomalies.pairs.labelled_tables import (
     normal_rows,
     read_labelled_tables,
@@ -24,23 +32,40 @@ from syntactic_anomalies.pairs.pairs import CleanSet
 
 
 def read_clean(
-    source: str, column: str | None, options: ReadOptions, *, trained_on: set[str], note: Note
+    source: str,
+    column: str | None,
+    options: ReadOptions,
+    *,
+    grammar: Grammar,
+    find_parser: Callable[[], str],
+    trained_on: set[str],
+    note: Note,
 ) -> CleanSet:
-    """Sentences that pass the filter for all tasks, and have no near-duplicate in `trained_on`."""
+    """Sentences that pass the filter for all tasks, and have no near-duplicate in `trained_on`.
+
+    `find_parser` is called only if some of them have no tree.
+    """
+    options = options if grammar is ENGLISH else TreeReadOptions(**asdict(options))
     tables = read_labelled_tables(source, options)
     tables = [table for table in tables if table.name == "test"] or tables
-    cells = [cell for table in tables for cell in _normal_cells(table, column, note)]
     lower_case = options.lower_case
-    sentences = sorted(s for cell in cells for s in split_sentences(cell, lower_case=lower_case))
-    distinct = {identity(sentence): sentence for sentence in sentences}
+    raw = [table for table in tables if table.trees is None]
+    cells = [cell for table in raw for cell in _normal_cells(table, column, note)]
+    sentences: list[Sentence] = [
+        *sorted(text for cell in cells for text in grammar.split_sentences(cell, lower_case)),
+        *sorted(tree for table in tables for tree in table.trees or ()),
+    ]
+    distinct = {identity(text_of(sentence)): sentence for sentence in sentences}
     keys = sorted(distinct, key=digest)
     fresh = [distinct[key] for key in compress(keys, ~has_near_duplicate(keys, trained_on))]
-    check_english(fresh[:SAMPLE_SIZE], "--clean")
-    outcomes = stream_outcomes(fresh, Rules((), lower_case=lower_case))
+    sample = list(map(text_of, fresh[:SAMPLE_SIZE]))
+    check_corpus_language(sample, "--clean", grammar, can_choose=False)
+    rules = Rules((), find_parser() if raw else None, lower_case=lower_case, grammar=grammar)
+    outcomes = stream_outcomes(fresh, rules)
     kept: dict[str, Usable] = {}
     filtered = 0
     with progress.step("Parsing the clean corpus", len(fresh)) as advance:
-        for text, outcome in zip(fresh, outcomes, strict=True):
+        for text, outcome in zip(map(text_of, fresh), outcomes, strict=True):
             advance(1)
             if not isinstance(outcome, Usable):
                 filtered += 1
@@ -53,9 +78,9 @@ def read_clean(
         f"the probes' training data or nearly so, {filtered:,} failed the sentence filter, and "
         f"{len(kept):,} were used."
     )
-    advice = lower_case_advice(fresh[:SAMPLE_SIZE], lower_case)
+    advice = lower_case_advice(sample, lower_case, grammar)
     if not kept:
-        advice = advice or "It needs whole English sentences that the dataset lacks."
+        advice = advice or f"It needs whole {grammar.name} sentences that the dataset lacks."
         raise InputError(f"{summary} {advice}")
     note(f"{summary} {advice}".strip())
     return CleanSet.of(

@@ -10,6 +10,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.commands import as_argument, command_words
 from syntactic_anomalies.core.errors import InputError, InputWarning, Note
@@ -24,7 +25,6 @@ from syntactic_anomalies.pairs.pair_tables import PairColumns, TablePair, read_p
 from syntactic_anomalies.pairs.splitting import proportional_splits
 from syntactic_anomalies.pairs.storage import Configs, write_dataset
 
-_LANGUAGE = re.compile(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8})*")
 _NOT_IN_A_CONFIG = re.compile(r'[<>:/\\|?*"\x00-\x1f]')
 # `score` writes a column for each task beside its own.
 _RESERVED = (CLEAN, "sentence")
@@ -55,8 +55,8 @@ def import_pairs(
         raise InputError("Name at least one file, folder or Hub dataset of pairs.")
     if (good is None) != (bad is None):
         raise InputError("Name both columns, with --good and --bad.")
-    if language is not None and not _LANGUAGE.fullmatch(language):
-        raise InputError(f"--language takes a code such as de, rus or pt-BR, not {language!r}.")
+    if language is not None:
+        language_spec(language)  # Refuses what is no code.
     given = PairColumns(*(name if name is None else str(name) for name in (good, bad, task)))
     ANOMALY_DATASET.check_writable(out)
     options = PairReadOptions(**reading)

@@ -20,7 +20,7 @@ from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_i
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
 
 _BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
-_OPTIONAL_FIELDS = ("imported", "language", "descriptions", "check_parser", "max_records")
+_OPTIONAL_FIELDS = ("imported", "language", "trees", "descriptions", "check_parser", "max_records")
 
 Tables = dict[str, dict[str, pa.Table]]
 """Rows by config, then by split."""

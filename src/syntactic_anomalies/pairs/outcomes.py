@@ -1,23 +1,22 @@
 """Parsing sentences and applying the rules, in this process or several."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies import anomalies
-from syntactic_anomalies.anomalies import Anomaly, Pair, Skip
-from syntactic_anomalies.anomalies.own_rules import AnomalySpec, resolve_anomalies
-from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser
-from syntactic_anomalies.core.arguments import as_sentences
+from syntactic_anomalies.anomalies import ENGLISH, Anomaly, Grammar, Pair, Skip
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
+from syntactic_anomalies.anomalies.ud.grammar import as_doc
 from syntactic_anomalies.core.errors import check_positive
 from syntactic_anomalies.core.workers import in_workers
-from syntactic_anomalies.corpus import normalize
+from syntactic_anomalies.corpus.trees import Sentence, Tree, text_of
 from syntactic_anomalies.pairs.check_parser import (
     NO_EDIT,
     OTHER_EDIT,
-    check_parser_release,
     has_gpu,
     load_check_parser,
     parse_again,
@@ -47,12 +46,14 @@ Outcome = Usable | Skip
 @dataclass(frozen=True)
 class Rules:
     anomalies: Sequence[Anomaly]
-    parser: str = DEFAULT_PARSER
+    parser: str | None = DEFAULT_PARSER
+    """None if every sentence comes with its tree."""
     max_edits: int | None = None
     seed: int = 0
     lower_case: bool = False
     check_parser: str | None = None
     parses: ParseCache | None = None
+    grammar: Grammar = ENGLISH
 
     def __post_init__(self) -> None:
         check_positive(max_edits=self.max_edits)
@@ -61,17 +62,23 @@ class Rules:
     def names(self) -> tuple[str, ...]:
         return tuple(anomaly.name for anomaly in self.anomalies)
 
-    def apply(self, texts: Sequence[str]) -> list[Outcome]:
-        """What the first parser gives."""
-        early = [self._check(text) for text in texts]
-        passed = [text for text, skip in zip(texts, early, strict=True) if skip is None]
-        docs = iter(self._docs(anomalies.parse, load_parser(self.parser), passed))
-        return [skip or self._outcome(next(docs)) for skip in early]
+    def parsed(self, sentences: Sequence[Sentence]) -> list["Doc | Skip"]:
+        """Each sentence's own tree or else the first parser's, unless its text fails the filter."""
+        early = [self._check(text_of(sentence)) for sentence in sentences]
+        checked = list(zip(sentences, early, strict=True))
+        docs: Iterator[Doc] = iter(())
+        if raw := [text for text, skip in checked if isinstance(text, str) and skip is None]:
+            assert self.parser is not None
+            docs = iter(self._docs(self.grammar.parse, self.grammar.load_parser(self.parser), raw))
+        return [skip or (as_doc(s) if isinstance(s, Tree) else next(docs)) for s, skip in checked]
 
-    def apply_and_check(self, chunk: tuple[Sequence[str], Collection[str]]) -> list[Outcome]:
+    def apply(self, sentences: Sequence[Sentence]) -> list[Outcome]:
+        return [d if isinstance(d, Skip) else self._outcome(d) for d in self.parsed(sentences)]
+
+    def apply_and_check(self, chunk: tuple[Sequence[Sentence], Collection[str]]) -> list[Outcome]:
         """`chunk` has the texts, and the anomalies whose edits the second parser must confirm."""
-        texts, wanted = chunk
-        outcomes = self.apply(texts)
+        sentences, wanted = chunk
+        outcomes, texts = self.apply(sentences), map(text_of, sentences)
         if self.check_parser is None:
             return outcomes
         # Sentences with edits of the same anomalies are parsed together. A batch is then the same
@@ -83,34 +90,41 @@ class Rules:
                 groups[edited].append((text, outcome))
         for edited, group in groups.items():
             if any(name in wanted for name in edited):
-                parser = load_check_parser(self.check_parser)
-                docs = self._docs(parse_again, parser, [text for text, _ in group])
+                parser = load_check_parser(self.check_parser, self.grammar)
+                docs = self._docs(partial(parse_again, self.grammar), parser, [t for t, _ in group])
                 for (_, first), doc in zip(group, docs, strict=True):
                     first.edits.update(_disagreements(first, self._outcome(doc)))
         return outcomes
 
     def _docs(self, parse: Parse, parser: "Language", texts: Sequence[str]) -> list["Doc"]:
-        if self.parses is None or not texts:
+        if self.parses is None:
             return parse(parser, texts)
         return self.parses.docs(parse, parser, texts)
 
     def _check(self, text: str) -> Skip | None:
+        grammar = self.grammar
         return (
-            anomalies.check_text(text, lower_case=self.lower_case)
+            grammar.check_text(text, self.lower_case)
             or anomalies.check_markup(text)
-            or anomalies.check_language(text)
+            or (anomalies.check_language(text, grammar.code) if grammar.is_checked else None)
         )
 
     def _outcome(self, doc: "Doc") -> Outcome:
-        if skip := anomalies.check_sentence(doc, lower_case=self.lower_case):
+        grammar = self.grammar
+        if skip := grammar.check_sentence(doc, self.lower_case):
             return skip
         edits = {
             anomaly.name: anomalies.apply(
-                anomaly, doc, max_edits=self.max_edits, seed=self.seed, lower_case=self.lower_case
+                anomaly,
+                doc,
+                max_edits=self.max_edits,
+                seed=self.seed,
+                lower_case=self.lower_case,
+                grammar=grammar,
             )
             for anomaly in self.anomalies
         }
-        return Usable(anomalies.tense(doc), anomalies.content_words(doc), edits)
+        return Usable(grammar.tense(doc), grammar.content_words(doc), edits)
 
 
 def _disagreements(first: Usable, second: Outcome) -> dict[str, Skip]:
@@ -127,7 +141,7 @@ def _disagreements(first: Usable, second: Outcome) -> dict[str, Skip]:
 
 
 def stream_outcomes(
-    texts: Sequence[str],
+    sentences: Sequence[Sentence],
     rules: Rules,
     num_proc: int = 1,
     wanted: Callable[[], Collection[str]] | None = None,
@@ -137,8 +151,8 @@ def stream_outcomes(
     `wanted` gives the anomalies that the reader still takes. Edits of others may go unchecked.
     """
     chunks = (
-        (texts[start : start + CHUNK], wanted() if wanted else rules.names)
-        for start in range(0, len(texts), CHUNK)
+        (sentences[start : start + CHUNK], wanted() if wanted else rules.names)
+        for start in range(0, len(sentences), CHUNK)
     )
     if num_proc == 1:
         for chunk in chunks:
@@ -148,29 +162,3 @@ def stream_outcomes(
     with closing(in_workers(rules.apply_and_check, chunks, num_proc, may_fork=may_fork)) as results:
         for outcomes in results:
             yield from outcomes
-
-
-def explain(sentences: Sequence[str], rules: Rules) -> list[dict[str, Pair | Skip]]:
-    """For each sentence and anomaly, the edit or why there is none."""
-    if rules.check_parser:
-        check_parser_release(rules.check_parser, rules.parser)
-    return [
-        dict.fromkeys(rules.names, outcome) if isinstance(outcome, Skip) else outcome.edits
-        for outcome in stream_outcomes([normalize(sentence) for sentence in sentences], rules)
-    ]
-
-
-def perturb(
-    sentences: Sequence[str],
-    anomaly: AnomalySpec,
-    *,
-    max_edits: int | None = None,
-    parser: str = DEFAULT_PARSER,
-    check_parser: str | None = None,
-    seed: int = 0,
-    lower_case: bool = False,
-) -> list[str | None]:
-    """Each sentence with the anomaly put into it, or None where the rules skip it."""
-    rules = Rules(resolve_anomalies([anomaly]), parser, max_edits, seed, lower_case, check_parser)
-    edits = [found[rules.names[0]] for found in explain(as_sentences(sentences), rules)]
-    return [edit.perturbed if isinstance(edit, Pair) else None for edit in edits]

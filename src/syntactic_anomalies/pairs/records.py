@@ -1,6 +1,6 @@
 """The records of a corpus that count as normal text, read a batch at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from itertools import compress
@@ -16,8 +16,8 @@ from syntactic_anomalies.corpus.text import normalize, paragraphs
 from syntactic_anomalies.pairs.labelled_tables import LabelFilter, has_labels, split_named
 from syntactic_anomalies.pairs.shuffling import ReadAgain
 
-CELL_BREAK, PARAGRAPH_BREAK = "\n", "\t"
-"""A record is one string, whose parts are joined by these. Normalised text holds neither."""
+CELL_BREAK, PARAGRAPH_BREAK, BEFORE_TREE = "\n", "\t", "\x1f"
+"""A record is one string, whose parts are joined by these. Normalised text holds none of them."""
 # Batches this large take over half a gigabyte, so only a corpus that needs them gets them.
 _LARGE_BATCH_BLOCKS = 25
 
@@ -30,6 +30,7 @@ class Reading:
     """By each source's place among those given."""
     columns: dict[str, None] = field(default_factory=dict)
     records: int = 0
+    trees: int = 0
     not_normal: int = 0
     rows_with_text: int = 0
     """Counted only under `max_records`."""
@@ -44,6 +45,8 @@ class Corpus:
     splits: Sequence[str]
     options: ReadOptions
     max_records: int | None = None
+    refuse_raw_text: Callable[[str], str] | None = None
+    """Words the error for a source without trees, if nothing can parse it."""
     reading: Reading = field(default_factory=Reading)
     _batch_blocks: int = 1
     _labelled_late: str = ""
@@ -98,6 +101,9 @@ class Corpus:
         notes: dict[str, None] = {}
         with closing(stream.batches):
             for table in stream.batches:
+                if table.trees is None and self.refuse_raw_text:
+                    raise InputError(self.refuse_raw_text(table.origin))
+                reading.trees += len(table.trees or ())
                 headers = headers or table.text_columns(self.columns)
                 if stream.is_on_hub:  # The user cannot break up a record there.
                     table, emptied = _without_long_cells(table, headers)
@@ -143,6 +149,8 @@ def _is_test(stream: TableStream) -> bool:
 
 
 def _cells(table: Table, header: str) -> list[str]:
+    if table.trees is not None:
+        return list(map(BEFORE_TREE.join, table.trees))
     if table.plain:  # Its records are lines or paragraphs already.
         return table.texts(header)
     return [

@@ -19,6 +19,7 @@ from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 _KEY_FIELDS = [field.name for field in fields(Key)]
 _CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change", "f1_change")
 _ON_OWN_TASK = ("detection", "random_weights", "surface_baseline")
+_ON_BALANCED_ROWS = ("permuted_labels", "test_set", "language_transfer")
 _ByKey = dict[Key, Measurement]
 
 
@@ -82,9 +83,7 @@ def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, floa
     if key.analysis in _ON_OWN_TASK or (key.analysis == "transfer" and key.train != key.test):
         return CHANCE, manifest.get("majority_rates", {}).get(key.test, 0.5), 0.0
     matched = key.subset == "matched" and not str(key.encoder).startswith("surprisal:")
-    return (
-        (CHANCE, 0.5, 0.0) if matched or key.analysis in ("permuted_labels", "test_set") else None
-    )
+    return (CHANCE, 0.5, 0.0) if matched or key.analysis in _ON_BALANCED_ROWS else None
 
 
 def _standard_error(m: Measurement) -> float:

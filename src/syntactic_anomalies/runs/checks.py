@@ -9,7 +9,7 @@ import psutil
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.analyses.word_probes import WORDS_PER_SENTENCE
-from syntactic_anomalies.anomalies.parser import load_parser
+from syntactic_anomalies.anomalies.parser import load_pipeline
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.cache import check_disk
@@ -39,7 +39,7 @@ def check_encoders(
     `is_all` says that the run has no other models than `refs`.
     """
     if Need.PARSER in plan.uses:
-        load_parser()
+        load_pipeline(study.data.pipeline)
     sentences = plan.sentences(study.data, TRAINED)
     finished, loaded, needed = set(), dict[str, Encoder](), 0
     for_words, memory, has_token_states = 0, 0, False

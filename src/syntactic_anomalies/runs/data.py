@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.analyses.data import StudyData
-from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
+from syntactic_anomalies.anomalies.parser import parser_release
 from syntactic_anomalies.core.arguments import as_list, is_path
 from syntactic_anomalies.core.errors import InputError, InputWarning, Note
 from syntactic_anomalies.core.hashing import digest
@@ -22,16 +22,17 @@ from syntactic_anomalies.corpus.sources import distinct_labels
 from syntactic_anomalies.pairs.clean import read_clean
 from syntactic_anomalies.pairs.external import read_external
 from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
+from syntactic_anomalies.pairs.language_options import raw_text_grammar
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.test_sets import load_test_sets
 from syntactic_anomalies.pairs.word_labels import with_edit_spans
+from syntactic_anomalies.runs.languages import parser_for_clean
+from syntactic_anomalies.runs.shortages import shortage_of, training_shortage
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 
-MIN_TRAINING_ROWS = 40
-MIN_VALIDATION_ROWS = 10
 # Nearer to a half than this, a test split is not worth a warning.
 _BALANCED = 0.52
 
@@ -40,7 +41,7 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
     configs, names = dataset.configs, dataset.task_names(wanted)
     if names:
         configs = configs | {task.name: task for task in grouped_tasks([configs[n] for n in names])}
-    shortages = {name: _shortage(configs[name]) for name in names}
+    shortages = {name: shortage_of(configs[name]) for name in names}
     tasks = [configs[name] for name in names if not shortages[name]]
     if not tasks:
         causes = " ".join(filter(None, shortages.values())) or "There is only clean text."
@@ -56,7 +57,7 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
         elif form is not None:
             form = form if dataset.is_as_built else _with_full_sentence(form, task)
             form = with_groups_of(form, task)
-            shortages[form.name] = _shortage(form)
+            shortages[form.name] = shortage_of(form)
             if not shortages[form.name]:
                 data.content_only[task.name] = form
     for shortage in filter(None, shortages.values()):
@@ -69,23 +70,35 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
 
 
 def add_clean(
-    data: StudyData, source: str, column: str | None, options: ReadOptions, note: Note
+    data: StudyData,
+    dataset: LoadedDataset,
+    source: str,
+    column: str | None,
+    options: ReadOptions,
+    note: Note,
 ) -> None:
-    trained_on = _trained_on(data.tasks_and_content_only)
-    clean = read_clean(source, column, options, trained_on=trained_on, note=note)
+    if data.language is None:
+        raise InputError("--clean needs tasks in one language. Pick them with --config.")
+
+    def find_parser() -> str:
+        name = parser_for_clean(data, dataset)
+        built_with = dataset.about["parser"] or (
+            "its own trees" if dataset.about.get("trees") else None
+        )
+        if built_with not in (None, parser_release(name)):
+            note(f"--clean was parsed with {name}, the dataset with {built_with}.")
+        return name
+
+    clean = read_clean(
+        source,
+        column,
+        options,
+        grammar=raw_text_grammar(data.language),
+        find_parser=find_parser,
+        trained_on=_trained_on(data.tasks_and_content_only),
+        note=note,
+    )
     data.clean = grouped_clean(clean)
-
-
-def note_other_parser(dataset: LoadedDataset, note: Note) -> None:
-    if (built_with := dataset.about["parser"]) not in (None, parser_release(DEFAULT_PARSER)):
-        note(f"--clean was parsed with {DEFAULT_PARSER}, the dataset with {built_with}.")
-
-
-def note_other_language(dataset: LoadedDataset, english_only: Sequence[str], note: Note) -> None:
-    language = dataset.about.get("language") or "en"
-    if language.split("-")[0] not in ("en", "eng"):
-        for name in english_only:
-            note(f"{name} knows only English words, so it says little about text in {language}.")
 
 
 def add_external(
@@ -103,7 +116,7 @@ def add_external(
     pairs, is_senteval = read_external(
         name, source, column, options, size=size, held_out=held_out, note=note
     )
-    if shortage := _training_shortage(pairs):
+    if shortage := training_shortage(pairs):
         note(shortage)
         return
     if len(pairs.train) < size - size % 2:
@@ -116,20 +129,21 @@ def add_external(
         data.senteval.append(name)
 
 
-def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> list[dict[str, Any]]:
+def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> list[LoadedDataset]:
     """Add every config of each dataset to `data`, less the pairs that a probe has seen.
 
-    Returns what run.json records of each dataset.
+    Returns the datasets. The `about` of each lists its `tests`, by their names in the results.
     """
     datasets, loaded = zip(*(load_test_sets(s, [], [], note) for s in sources), strict=True)
     names = Counter(pairs.name for pairs in chain(data.tasks_and_content_only, *loaded))
     labels = distinct_labels([str(s) if is_path(s) else "test" for s in sources])
     trained_on = _trained_on(data.tasks)
-    for label, tests in zip(labels, loaded, strict=True):
+    for label, dataset, tests in zip(labels, datasets, loaded, strict=True):
         # One search for the whole dataset, which may have dozens of configs.
         found = has_near_duplicate([text for t in tests for text in t.sentences], trained_on)
         ends = np.cumsum([len(test) for test in tests])
         prefix = f"{label}/" if any(names[test.name] > 1 for test in tests) else ""
+        dataset.about["tests"] = [prefix + test.name for test in tests]
         for test, seen in zip(tests, np.split(found, ends[:-1]), strict=True):
             unseen = replace(test[~np.isin(test.ids, test.ids[seen])], name=prefix + test.name)
             if len(unseen) < len(test):
@@ -147,13 +161,13 @@ def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> list[d
             f"No config of --test has {MIN_GROUPS} independent pairs that the probes are not "
             "trained or tuned on. Give it other or more pairs."
         )
-    return [dataset.about for dataset in datasets]
+    return list(datasets)
 
 
 def add_edit_spans(data: StudyData, note: Note) -> None:
     """Add to `data` the rows that word probes can use."""
     located = [with_edit_spans(task, note) for task in data.tasks]
-    shortages = [_shortage(task) for task in located]
+    shortages = [shortage_of(task) for task in located]
     if all(shortages):
         raise InputError(
             f"Word probes need to know which words were edited. {' '.join(map(str, shortages))} "
@@ -183,7 +197,12 @@ def named_sources(external: Any) -> dict[str, str]:
 
 def data_fingerprint(data: StudyData) -> str:
     """Changes whenever any row that a run reads does."""
-    parts = [*data.tasks_and_content_only, *data.external, *data.test_sets]
+    parts = [
+        *data.tasks_and_content_only,
+        *data.external,
+        *data.test_sets,
+        *chain(*data.by_language),
+    ]
     parts += [data.clean.sentences, data.clean.content_words] if data.clean else []
     splits = (pairs.split(name) for pairs in parts for name in SPLITS)
     # For word probes, the spans are labels too.
@@ -195,32 +214,6 @@ def majority_rates(data: StudyData) -> dict[str, float]:
     """The accuracy of always giving the commoner label, for tasks where that is not a half."""
     shares = {task.name: float(task.test.labels.mean()) for task in data.tasks}
     return {name: max(share, 1 - share) for name, share in shares.items() if share != 0.5}
-
-
-def _rarer_label_count(pairs: Pairs) -> int:
-    return int(np.bincount(pairs.labels, minlength=2).min())
-
-
-def _shortage(task: Pairs) -> str | None:
-    """Why there is too little here, in words."""
-    test = task.test
-    count = min(len(set(test.groups[test.labels == label])) for label in (0, 1))
-    if count >= MIN_GROUPS:
-        return _training_shortage(task)
-    unit = "test pairs" if test.is_paired else "test sentences of the rarer label"
-    unit += " once near-duplicates count as one" * bool((test.groups != test.ids).any())
-    return f"Too little data for {task.name}: {count} {unit}, and a figure needs {MIN_GROUPS}."
-
-
-def _training_shortage(source: Pairs) -> str | None:
-    train, validation = (2 * _rarer_label_count(s) for s in (source.train, source.validation))
-    if train >= MIN_TRAINING_ROWS and validation >= MIN_VALIDATION_ROWS:
-        return None
-    balanced = "" if source.is_paired else " once balanced"
-    return (
-        f"Too little data for {source.name}: {train} training and {validation} validation "
-        f"rows{balanced}, and a probe needs {MIN_TRAINING_ROWS} and {MIN_VALIDATION_ROWS}."
-    )
 
 
 def _with_full_sentence(form: Pairs, task: Pairs) -> Pairs:

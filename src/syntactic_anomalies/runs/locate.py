@@ -54,7 +54,8 @@ def locate(
         saved.check_layer(wanted, select(saved.entries, train=task))
     # Each seed has its own threshold, so a mean over seeds would be a probe that nobody tested.
     entries = [e for e in select(saved.entries, seed=0) if e["layer"] == layers[e["train"]]]
-    sentences, places = read_sentences(file, column, ReadOptions(**reading))
+    language = saved.run.manifest.get("language")
+    sentences, places = read_sentences(file, column, ReadOptions(**reading), language)
     rows = _word_rows(sentences, places)
 
     logits = _logits(saved, entries, sentences)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import chain
 from operator import or_
 
 from syntactic_anomalies.analyses.analysis import PER_ENCODER, Analysis, Need
@@ -16,6 +17,7 @@ _LACKS = {
     Need.CONTENT_WORDS: f"a task's content-word form, the config that ends in {CONTENT_ONLY}",
     Need.EXTERNAL: "a source from --external",
     Need.TEST_SETS: "a dataset from --test",
+    Need.LANGUAGES: "one anomaly in several languages, from --data and --test",
     Need.BOTH_HALVES: "both halves of every pair, under one pair_id",
     Need.LOG_PROBS: "a language model, as in --surprisal openai-community/gpt2",
 }
@@ -33,20 +35,26 @@ class Plan:
         """
         for name in picked:
             check_choice("analysis", name, ANALYSES)
-        groups = {"default": not picked, "test": bool(data.test_sets)} | options
+        groups = {
+            "default": not picked,
+            "test": bool(data.test_sets),
+            "languages": bool(data.by_language),
+        } | options
         available = {
             Need.CLEAN: data.clean is not None,
             Need.CONTENT_WORDS: bool(data.content_only),
             Need.EXTERNAL: bool(data.external),
             Need.BOTH_HALVES: all(task.is_paired for task in data.tasks),
             Need.TEST_SETS: bool(data.test_sets),
+            Need.LANGUAGES: bool(data.by_language),
+            Need.PARSER: not data.lacks_pipeline,
             Need.LOG_PROBS: options.get("surprisal", False),
         }
-        chosen = {}
+        chosen, wording = {}, _LACKS | {Need.PARSER: data.lacks_pipeline}
         for name, analysis in ANALYSES.items():
             if name not in (*picked, "detection") and not groups.get(analysis.group or ""):
                 continue
-            lacks = [_LACKS[need] for need in analysis.needs if not available.get(need, True)]
+            lacks = [wording[need] for need in analysis.needs if not available.get(need, True)]
             if not lacks:
                 chosen[name] = analysis
             elif name in picked or analysis.group in ("surprisal", "preference"):
@@ -72,6 +80,7 @@ class Plan:
         sources += data.content_only.values() if Need.CONTENT_WORDS in uses else []
         sources += data.external if Need.EXTERNAL in uses else []
         sources += data.test_sets if Need.TEST_SETS in uses else []
+        sources += chain(*data.by_language) if Need.LANGUAGES in uses else []
         found = [sentence for pairs in sources for sentence in pairs.sentences]
         if data.clean and Need.CLEAN in uses:
             found += [*data.clean.sentences.sentences]

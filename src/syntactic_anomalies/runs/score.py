@@ -43,7 +43,8 @@ def score(
     main = View(**saved.about["main_view"])
     view = main if layer is None else main._replace(layer=layer)
     saved.check_layer(view.layer, saved.entries)
-    sentences, places = read_sentences(file, column, ReadOptions(**reading))
+    language = saved.run.manifest.get("language")
+    sentences, places = read_sentences(file, column, ReadOptions(**reading), language)
 
     with open_outputs(saved.load_encoder(layer), ProcessGroup.alone(), cache=False) as vectors:
         vectors.ensure([*sentences, REFERENCE_SENTENCE])

@@ -37,6 +37,7 @@ from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import default_model, final_models
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
+from syntactic_anomalies.runs import languages
 from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.checks import check_encoders
 from syntactic_anomalies.runs.encoder_study import (
@@ -111,9 +112,6 @@ class ProbeTrainer:
             raise InputError(
                 "Name at least one --encoder, such as FacebookAI/roberta-base, or --checkpoints."
             )
-        if surprisal and all(ref.name != "bow" for ref in self._refs):
-            # It shows whether the words alone can solve the subset that is matched for surprisal.
-            self._refs.append(ModelRef.of("bow"))
         if self._checkpoints:
             analysis = as_list(analysis) or ["detection"]  # The curves need no more.
             if dtype == "auto" and (preference or "preference" in analysis):
@@ -131,21 +129,30 @@ class ProbeTrainer:
             warn = partial(warnings.warn, category=InputWarning, stacklevel=2)
             dataset = load_pairs(data, as_list(config), data_source, warn)
             tasks = study_data.choose_tasks(dataset, as_list(config), log.note)
+        languages.set_language(tasks, dataset)
+        if surprisal and all(ref.name != "bow" for ref in self._refs):
+            # It shows whether the words alone can solve the subset that is matched for surprisal.
+            if tasks.lacks_pipeline:
+                log.note(f"bow was left out of --surprisal. It needs {tasks.lacks_pipeline}.")
+            else:
+                self._refs.append(ModelRef.of("bow"))
+        has_bow = any(ref.text == "bow" for ref in self._refs)
+        self._refs = languages.with_bow_in_language(self._refs, tasks)
         if clean:
-            study_data.add_clean(tasks, os.fspath(clean), column, read_options, log.note)
-            study_data.note_other_parser(dataset, log.note)
+            study_data.add_clean(tasks, dataset, os.fspath(clean), column, read_options, log.note)
         for name, source in sources.items():
             study_data.add_external(tasks, name, source, column, read_options, log.note)
         # A dataset in memory is iterable too, so only a list or a tuple holds several.
         tests = as_list(test) if isinstance(test, list | tuple | None) else [test]
         test_datasets = study_data.add_test_sets(tasks, tests, log.note) if tests else []
+        with noting_warnings(log.note):
+            languages.add_languages(tasks, [dataset, *test_datasets], as_list(config), log.note)
+        if has_bow:
+            languages.note_bow_on_tests(tasks, test_datasets, log.note)
         groups = {"controls": controls, "surprisal": bool(surprisal), "preference": preference}
         self._plan = Plan.of(as_list(analysis), tasks, note=log.note, locate=locate, **groups)
         if Need.TOKEN_STATES in self._plan.uses:
             study_data.add_edit_spans(tasks, log.note)
-        names = [*(ref.text for ref in self._refs), *self._plan.analyses]
-        english_only = [name for name in names if name in ("bow", "surface_baseline")]
-        study_data.note_other_language(dataset, english_only, log.note)
         unused = {"--clean": (clean, Need.CLEAN), "--external": (sources, Need.EXTERNAL)}
         for option, (given, need) in unused.items():
             if given and need not in self._plan.uses:
@@ -185,7 +192,8 @@ class ProbeTrainer:
             "command": ["probe"] if dataset.folder and all(map(is_path, tests)) else None,
             "settings": settings,
             "dataset": dataset.about,
-            "test_datasets": test_datasets,
+            "test_datasets": [each.about for each in test_datasets],
+            "language": tasks.language,
             "majority_rates": study_data.majority_rates(tasks),
             "device": processes.device.type,
             "processes": processes.size,

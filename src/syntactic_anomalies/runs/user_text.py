@@ -9,11 +9,12 @@ from syntactic_anomalies.core.arguments import as_list, as_sentences
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.read_options import ReadOptions
-from syntactic_anomalies.corpus import normalize, read_tables, split_sentences
+from syntactic_anomalies.corpus import normalize, read_tables
+from syntactic_anomalies.pairs.language_options import raw_text_grammar
 
 
 def read_sentences(
-    file: PathLike | Sequence[str], column: str | None, options: ReadOptions
+    file: PathLike | Sequence[str], column: str | None, options: ReadOptions, language: str | None
 ) -> tuple[list[str], list[dict[str, Any]]]:
     """The sentences, and for those of a file, the record that each came from."""
     if not isinstance(file, str | os.PathLike):
@@ -23,11 +24,12 @@ def read_sentences(
         places: list[dict[str, Any]] = [{}] * len(sentences)
     else:
         tables, sentences, places = read_tables(file, options), [], []
+        grammar = raw_text_grammar(language)
         for table in tables:
             cells = table.texts(table.text_columns(as_list(column))[0])
             source = {"file": table.origin} if len(tables) > 1 else {}
             for record, cell in zip(table.records or count(1), cells, strict=False):
-                found = split_sentences(cell, lower_case=options.lower_case)
+                found = grammar.split_sentences(cell, options.lower_case)
                 sentences += found
                 places += [source | {"record": record}] * len(found)
     if not sentences:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.english.agreement import cased_like, settled_number
+from syntactic_anomalies.anomalies.english.agreement import settled_number
 from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Skip
-from syntactic_anomalies.anomalies.words import is_joiner, plain, plain_at, word_set
+from syntactic_anomalies.anomalies.words import cased_like, is_joiner, plain, plain_at, word_set
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.english.agreement import cased_like, settled_number, verb_of
+from syntactic_anomalies.anomalies.english.agreement import settled_number, verb_of
 from syntactic_anomalies.anomalies.english.clauses import (
     children,
     group_start,
@@ -15,7 +15,14 @@ from syntactic_anomalies.anomalies.english.clauses import (
 )
 from syntactic_anomalies.anomalies.english.lexicon import base_of_third_person, lemmas, verb_forms
 from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Skip
-from syntactic_anomalies.anomalies.words import is_clitic, is_joiner, plain, plain_at, word_set
+from syntactic_anomalies.anomalies.words import (
+    cased_like,
+    is_clitic,
+    is_joiner,
+    plain,
+    plain_at,
+    word_set,
+)
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

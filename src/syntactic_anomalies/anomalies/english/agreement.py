@@ -18,12 +18,6 @@ def verb_of(token: Token) -> Token:
     return token.head if token.dep_ in ("aux", "auxpass") else token
 
 
-def cased_like(token: Token, word: str) -> str:
-    if token.is_upper:
-        return word.upper()
-    return word.capitalize() if token.text[0].isupper() else word
-
-
 def settled_number(token: Token, is_singular: bool) -> Number | None:
     """The number that this verb or auxiliary must have. `is_singular` is the one that it has."""
     verb = verb_of(token)

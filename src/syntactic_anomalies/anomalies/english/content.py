@@ -1,54 +1,22 @@
-"""The content-word-only form of a sentence."""
+"""Which English words are content words."""
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.words import is_clitic, is_joiner, is_word, plain
+from syntactic_anomalies.anomalies.content import CONTENT_POS
+from syntactic_anomalies.anomalies.words import is_clitic, is_word, plain
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from spacy.tokens import Token
 
-    from spacy.tokens import Doc, Token
-
-_CONTENT_POS = frozenset({"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM"})
 _NEVER_CONTENT = frozenset(
     {"be", "am", "is", "are", "was", "were", "been", "not", "n't"},
 )
-_EDGE_PUNCTUATION = re.compile(r"^[\W_]+|[\W_]+$")
 
 
-def content_words(doc: Doc) -> str:
-    """Nouns, names, main verbs, adjectives, adverbs and numerals, in lower case."""
-    return spell_content(content_groups(doc), enumerate(token.text for token in doc))
-
-
-def content_groups(doc: Doc) -> dict[int, int]:
-    """Maps each token to keep to the first token of its word, which may be hyphenated."""
-    groups: dict[int, int] = {}
-    start = 0
-    while start < len(doc):
-        stop = start + 1
-        while is_joiner(doc, stop):
-            stop += 2
-        if any(_is_content(doc[index]) for index in range(start, stop, 2)):
-            groups.update(dict.fromkeys(range(start, stop), start))
-        start = stop
-    return groups
-
-
-def spell_content(groups: dict[int, int], tokens: Iterable[tuple[int, str]]) -> str:
-    """Spell the kept tokens, given as (index in the original, text) in any word order."""
-    words: dict[int, str] = {}
-    for index, text in tokens:
-        if index in groups and text:
-            words[groups[index]] = words.get(groups[index], "") + text
-    return " ".join(_EDGE_PUNCTUATION.sub("", word) for word in words.values()).lower()
-
-
-def _is_content(token: Token) -> bool:
-    if token.pos_ not in _CONTENT_POS or not is_word(token):
+def is_content(token: Token) -> bool:
+    if token.pos_ not in CONTENT_POS or not is_word(token):
         return False
     if token.pos_ == "VERB" and (
         token.dep_ in ("aux", "auxpass") or token.lemma_ == "be" or is_clitic(token)

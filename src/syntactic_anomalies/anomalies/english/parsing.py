@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.english.clauses import (
     FINITE_TAGS,
@@ -15,6 +15,7 @@ from syntactic_anomalies.anomalies.english.lexicon import (
     is_plain_verb,
     lemmas,
 )
+from syntactic_anomalies.anomalies.parser import respelt, restyled
 from syntactic_anomalies.anomalies.words import straighten
 
 if TYPE_CHECKING:
@@ -33,23 +34,9 @@ def parse(parser: Language, texts: Iterable[str], *, batch_size: int = 128) -> l
     # The parser saw few curly quotes in training and reads "it’s" worse than "it's".
     docs = parser.pipe(map(straighten, texts), batch_size=batch_size)
     return [
-        _restyle(_reconcile(_recover_main_verb(parser, doc)), text)
+        restyled(_reconcile(_recover_main_verb(parser, doc)), text)
         for doc, text in zip(docs, texts, strict=True)
     ]
-
-
-def _respell(doc: Doc, words: list[str]) -> Doc:
-    """A copy with the same parse and other token texts."""
-    copy = type(doc)(doc.vocab, words=words, spaces=[bool(token.whitespace_) for token in doc])
-    columns: Any = ["TAG", "POS", "MORPH", "LEMMA", "HEAD", "DEP"]
-    analysis: Any = doc.to_array(columns)
-    return copy.from_array(columns, analysis)
-
-
-def _restyle(doc: Doc, text: str) -> Doc:
-    if straighten(text) == text:
-        return doc
-    return _respell(doc, [text[token.idx : token.idx + len(token)] for token in doc])
 
 
 def _recover_main_verb(parser: Language, doc: Doc) -> Doc:
@@ -66,7 +53,7 @@ def _recover_main_verb(parser: Language, doc: Doc) -> Doc:
     second = parser(type(doc)(doc.vocab, words=trial, spaces=[bool(t.whitespace_) for t in doc]))
     if second[suspect.i].dep_ != "ROOT" or subject_of(second[suspect.i]) is None:
         return doc
-    mended = _respell(second, words)
+    mended = respelt(second, words)
     _retag_as_verb(mended[suspect.i])
     return mended
 

@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from syntactic_anomalies.anomalies import text_checks
 from syntactic_anomalies.anomalies.english.clauses import (
     children,
     group_start,
@@ -21,8 +22,6 @@ from syntactic_anomalies.anomalies.words import is_word, plain_at, straighten
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
-_MAX_CHARACTERS = 1000
-_ODD_SPACING = re.compile(r"\s\s|[^\S ]|^ | $")
 _FILLER = re.compile(r"(?<![\w'-])(?:[Uu]h+|[Uu]m+|[Uu]hm|[Ee]rm?|[Hh]m+|[Mm]hm)(?![\w'])")
 _DROPPED_LETTERS = re.compile(r"(?:[a-z]in|\b(?:an|th|t|o|jus))'(?!\w)")
 _OPENING_QUOTE = re.compile(r"(?<![\w.,])'(?!em\b|bout\b|cause\b)\w")
@@ -31,22 +30,18 @@ _BROKEN_START = re.compile(r"\bI(?:, |-+)I\b(?!-)|(?<![\w'-])([a-z])-\1[a-z]", r
 
 def check_text(text: str, *, lower_case: bool = False) -> Skip | None:
     """The checks that need no parse. None means that the text passes."""
-    if len(text) > _MAX_CHARACTERS:
-        return Skip(f"longer than {_MAX_CHARACTERS:,} characters")
+    if len(text) > text_checks.MAX_CHARACTERS:
+        return text_checks.TOO_LONG
     text = straighten(text)
     first = text.lstrip("\"'`([{« ")[:1]
     if not (first.isupper() or first.isdigit() or (lower_case and first.islower())):
-        return Skip("does not start with a capital or digit")
+        return text_checks.NO_CAPITAL
     if not text.rstrip("\"')]}» ").endswith((".", "!", "?")):
-        return Skip("does not end in . ! or ?")
+        return text_checks.NO_STOP
     if text.count("(", 1) > text.count(")") or text.endswith((" e.g.", " i.e.")):
-        return Skip("cut off in mid-sentence")
-    if _ODD_SPACING.search(text):
-        return Skip("doubled or unusual spaces")
-    if not text.isprintable() or "\ufffd" in text:
-        return Skip("unprintable characters")
-    if text.isupper():
-        return Skip("written in capitals")
+        return text_checks.CUT_OFF
+    if skip := text_checks.check_characters(text):
+        return skip
     if _FILLER.search(text):
         return Skip("contains a filler")
     if _DROPPED_LETTERS.search(text) and not _OPENING_QUOTE.search(text):
@@ -54,7 +49,7 @@ def check_text(text: str, *, lower_case: bool = False) -> Skip | None:
     if text.lstrip("\"'").startswith(("Lets ", "lets ")):
         return Skip("let's without its apostrophe, which the parser takes for a subject")
     if _stutters(text):
-        return Skip("contains a stuttered word")
+        return text_checks.STUTTER
     return None
 
 
@@ -63,10 +58,10 @@ def check_sentence(doc: Doc, *, lower_case: bool = False) -> Skip | None:
     if skip := check_text(doc.text, lower_case=lower_case):
         return skip
     trees = roots(doc)
-    if len(trees) > 1 or _has_inner_stop(doc, lower_case):
-        return Skip("more than one sentence")
+    if len(trees) > 1 or text_checks.has_inner_stop(doc, lower_case):
+        return text_checks.SEVERAL_SENTENCES
     if not trees or not _heads_main_clause(trees[0]):
-        return Skip("no main verb")
+        return text_checks.NO_MAIN_VERB
     return None
 
 
@@ -75,19 +70,6 @@ def _stutters(text: str) -> bool:
         word[-1].isalpha() and word.lstrip("\"'([") == following.rstrip("\"')].,;:!?")
         for word, following in pairwise(text.lower().split())
     )
-
-
-def _has_inner_stop(doc: Doc, lower_case: bool) -> bool:
-    """The parser misses some boundaries. An abbreviation's full stop is not a token of its own."""
-    for token in doc[:-1]:
-        if token.text in (".", "!", "?"):
-            following = next(filter(is_word, doc[token.i + 1 :]), None)
-            # '"Why?" Ann asked.' is one sentence.
-            quoted = token.text != "." and token.nbor().is_quote and not token.whitespace_
-            initial = following.text[0] if following is not None and not quoted else ""
-            if initial.isupper() or (lower_case and initial.islower()):
-                return True
-    return False
 
 
 def _opens_heading(root: Token) -> bool:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.english.lexicon import lemmas
-from syntactic_anomalies.anomalies.words import is_joiner
+from syntactic_anomalies.anomalies.words import is_joiner, is_word, joined
 
 if TYPE_CHECKING:
-    from spacy.tokens import Token
+    from collections.abc import Sequence
+
+    from spacy.tokens import Doc, Token
 
 # A word that the dictionary lacks is most often a name, unless it is built like these.
 _COMMON_ENDING = re.compile(r"(al|ive|ous|ed|ing|nth|eth|wide|ary|ble|tion|ment|ity|ism|ness)$")
@@ -48,3 +51,16 @@ def fitting_article(word: str) -> str | None:
     by_name = "an" if word[0] in _VOWEL_LETTER_NAMES else "a"
     # A long acronym may be spelt out or said as a word: an NAACP report, a NATO report.
     return by_name if letters.end() <= 3 or by_name == by_sound else None
+
+
+def articles_fit(doc: Doc, words: Sequence[tuple[int, str]]) -> bool:
+    """`words` are those of the edited sentence, each as its index in `doc` and its text."""
+    for (index, text), (next_index, next_text) in pairwise(words):
+        article = text.lower()
+        if article in ("a", "an") and doc[index].tag_ == "DT" and not joined(doc, index):
+            before = next(filter(is_word, doc[index + 1 :]), None)
+            is_new = before is None or before.i != next_index
+            is_respelt = fitting_article(next_text) != fitting_article(doc[next_index].text)
+            if (is_new or is_respelt) and fitting_article(next_text) != article:
+                return False
+    return True

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser, parser_release
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_pipeline, parser_release
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
 from syntactic_anomalies.models.encoders.vector_file import VectorFile
@@ -46,14 +46,16 @@ class BagOfWords(Encoder):
 
 def load_parser_vectors(parser: str, options: EncoderOptions) -> BagOfWords:
     name = f"bow:{parser}" if parser else "bow"
-    vocab = load_parser(parser or DEFAULT_PARSER).vocab
+    vocab = load_pipeline(parser or DEFAULT_PARSER).vocab
     if not vocab.vectors.shape[0]:
         raise InputError(f"{parser} has no word vectors. Use {DEFAULT_PARSER} or glove:FILE.")
     release = parser_release(parser or DEFAULT_PARSER)
     content = hashlib.sha256(release.encode() + np.asarray(vocab.vectors.data).tobytes())
 
     def lookup(word: str) -> Any:
-        return vocab.get_vector(word) if vocab.has_vector(word) else None
+        # A German noun may be listed only with its capital.
+        forms = (word,) if vocab.lang == "en" else (word, word.capitalize())
+        return next((vocab.get_vector(form) for form in forms if vocab.has_vector(form)), None)
 
     encoder = BagOfWords(name, lookup, vocab.vectors.shape[1], content.hexdigest())
     encoder.details = {"vectors": release, "sha256": content.hexdigest()}

@@ -24,7 +24,8 @@ def table(studies: Studies) -> ResultTable:
 def _description(pairs: Pairs, run: Results) -> str | None:
     datasets = [run.manifest["dataset"], *run.manifest.get("test_datasets", [])]
     name = pairs.name.rpartition("/")[2]  # A test set may be called DATASET/CONFIG.
-    described = (about.get("descriptions", {}).get(name) for about in datasets)
+    own = [about for about in datasets if pairs.name in about.get("tests", ())]
+    described = (about.get("descriptions", {}).get(name) for about in own or datasets)
     if text := next(filter(None, described), None):
         return str(text)
     if pairs.name in ANOMALIES and not datasets[0].get("imported"):

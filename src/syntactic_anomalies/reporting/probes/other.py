@@ -20,6 +20,7 @@ _WITH_A_SECTION = {
     "surprisal",
     "preference",
     "test_set",
+    "language_transfer",
     "localization",
 }
 _FIELDS = ("run", "encoder", "layer", "pooling", "train", "test", "subset", "versus", "metric")

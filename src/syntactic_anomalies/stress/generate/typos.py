@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies import Skip
-from syntactic_anomalies.anomalies.english.content import content_groups
+from syntactic_anomalies.anomalies.content import content_groups
+from syntactic_anomalies.anomalies.english.content import is_content
 from syntactic_anomalies.anomalies.english.lexicon import lemmas
 from syntactic_anomalies.anomalies.words import word_around, word_set
 
@@ -56,7 +57,7 @@ def any_words(doc: Doc) -> list[Token]:
 
 
 def content_words(doc: Doc) -> list[Token]:
-    content = content_groups(doc)
+    content = content_groups(doc, is_content)
     return [token for token in any_words(doc) if token.i in content]
 
 

@@ -1,19 +1,12 @@
-"""The anomalies on offer, and applying one to a sentence."""
+"""Applying an anomaly to a sentence."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.editor import edit
-from syntactic_anomalies.anomalies.english import (
-    agree_past,
-    agree_shift,
-    bshift,
-    coord_inv,
-    mod_noun,
-    subn_obn,
-    verb_ob,
-)
+from syntactic_anomalies.anomalies.english.grammar import ANOMALIES, ENGLISH
+from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Anomaly, Pair, Site, Skip
 from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core.errors import check_choice, check_positive
@@ -24,20 +17,6 @@ if TYPE_CHECKING:
 
     from spacy.tokens import Doc
 
-PAPER_ANOMALIES: tuple[str, ...] = ("mod_noun", "verb_ob", "subn_obn", "agree_shift")
-ANOMALIES: dict[str, Anomaly] = {
-    anomaly.name: anomaly
-    for anomaly in (
-        mod_noun.ANOMALY,
-        verb_ob.ANOMALY,
-        subn_obn.ANOMALY,
-        agree_shift.ANOMALY,
-        agree_past.ANOMALY,
-        bshift.ANOMALY,
-        coord_inv.ANOMALY,
-    )
-}
-
 
 def apply(
     anomaly: str | Anomaly,
@@ -46,11 +25,12 @@ def apply(
     max_edits: int | None = None,
     seed: int = 0,
     lower_case: bool = False,
+    grammar: Grammar = ENGLISH,
 ) -> Pair | Skip:
     """Perturb a sentence that passed `check_sentence`, at every site or at `max_edits` of them."""
     if isinstance(anomaly, str):
         check_choice("anomaly", anomaly, ANOMALIES)
-        anomaly = ANOMALIES[anomaly]
+        anomaly = grammar.anomaly(anomaly)
     check_positive(max_edits=max_edits)
     sites = anomaly.find_sites(doc)
     if isinstance(sites, Skip):
@@ -60,18 +40,18 @@ def apply(
 
     if anomaly.picks_one:
         for site in _shuffled([site for site in sites if site.certain], anomaly, doc, seed):
-            if isinstance(outcome := edit(doc, [site], lower_case), Pair):
+            if isinstance(outcome := edit(doc, [site], lower_case, grammar), Pair):
                 break
         return outcome
 
     # Every site must be clean even under a limit, so a limit changes the edits, not the sentences.
-    outcome = edit(doc, sites, lower_case)
+    outcome = edit(doc, sites, lower_case, grammar)
     if isinstance(outcome, Skip) or max_edits is None or len(sites) <= max_edits:
         return outcome
     drawn = _shuffled(sites, anomaly, doc, seed)
     anchor = next(site for site in drawn if site.certain)
     drawn.remove(anchor)
-    return edit(doc, [anchor, *drawn[: max_edits - 1]], lower_case)
+    return edit(doc, [anchor, *drawn[: max_edits - 1]], lower_case, grammar)
 
 
 def _shuffled(sites: Sequence[Site], anomaly: Anomaly, doc: Doc, seed: int) -> list[Site]:

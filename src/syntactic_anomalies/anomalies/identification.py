@@ -1,4 +1,4 @@
-"""Telling English from other languages, which the English parser would read without complaint."""
+"""Telling languages apart. A parser reads any of them without complaint."""
 
 import re
 from collections import Counter
@@ -15,35 +15,36 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _NO_LANGUAGE = "zxx"
 
 
-def check_language(text: str) -> Skip | None:
-    """None means that the text may be English."""
-    return None if _language_of(text) in ("en", None) else Skip("not English")
+def check_language(text: str, code: str = "en") -> Skip | None:
+    """None means that the text may be in that language."""
+    return None if _language_of(text, code) in (code, None) else Skip(f"not {language_name(code)}")
 
 
-def foreign_language(texts: Iterable[str]) -> str | None:
-    """The name of the commonest other language, if more of the texts are foreign than English."""
-    counts = Counter(_language_of(text[:1000]) for text in texts)
-    foreign = Counter({code: n for code, n in counts.items() if code not in ("en", _NO_LANGUAGE)})
-    del foreign[None]
-    if foreign.total() <= counts["en"]:
-        return None
+def foreign_language(texts: Iterable[str], code: str = "en") -> str | None:
+    """The code of the commonest other language, if more of the texts are foreign than not."""
+    counts = Counter(_language_of(text[:1000], code) for text in texts)
+    foreign = Counter({c: n for c, n in counts.items() if c not in (code, _NO_LANGUAGE, None)})
+    return foreign.most_common(1)[0][0] if foreign.total() > counts[code] else None
+
+
+@cache
+def language_name(code: str) -> str:
     from spacy.util import get_lang_class
 
-    code = str(foreign.most_common(1)[0][0])
     try:
         return get_lang_class(code).__name__
     except ImportError:
-        return f"the language whose ISO 639 code is {code!r}"
+        return f"the language {code!r}"
 
 
-def _language_of(text: str) -> str | None:
+def _language_of(text: str, expected: str) -> str | None:
     """The ISO 639 code, or None if the text does not tell."""
     if not _WORD.search(text):
         return None
     ranking = _identifier().rank(text)
-    (code, score), english = ranking[0], dict(ranking)["en"]
-    is_sure = code == "en" or score - english > _SURE_LEAD or _has_foreign_words(text)
-    return code if is_sure else None
+    code, score = ranking[0]
+    is_sure = code == expected or score - dict(ranking)[expected] > _SURE_LEAD
+    return code if is_sure or (expected == "en" and _has_foreign_words(text)) else None
 
 
 def _has_foreign_words(text: str) -> bool:

@@ -1,0 +1,1 @@
+"""One set of rules for any language, on Universal Dependencies trees."""

@@ -1,0 +1,136 @@
+"""der Mann fährt -> der Mann fahren (after Jumelet et al. 2025)"""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies.anomalies.sites import Replace, Skip
+from syntactic_anomalies.anomalies.ud.euphony import still_fits
+from syntactic_anomalies.anomalies.ud.inflections import OTHER_NUMBER
+from syntactic_anomalies.anomalies.ud.trees import (
+    NOUNS,
+    dependents,
+    feature,
+    finite_verbs,
+    lemma,
+    relation,
+    subject_of,
+)
+from syntactic_anomalies.anomalies.words import cased_like, is_word, joined, plain
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+    from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
+
+DESCRIPTION = "Finite verbs take the other number, and so stop agreeing with their subjects."
+KNOWN_CUES = (
+    "Word counts shift. Most subjects are singular, so plural verbs are commoner in the perturbed "
+    "half. The new forms are those that the corpus or a UniMorph table has, and in Russian the "
+    "regular ones, so frequent verbs flip most."
+)
+
+
+def find_sites(grammar: UDGrammar, doc: Doc) -> list[Replace] | Skip:
+    """A verb whose flip is unknown or unsure stays as it is."""
+    outcomes = [
+        _flip(grammar, verbs[0], head, subject)
+        for head in doc
+        if (subject := subject_of(head)) is not None and len(verbs := finite_verbs(head)) == 1
+    ]
+    sites = [outcome for outcome in outcomes if isinstance(outcome, Replace)]
+    skips = (outcome for outcome in outcomes if isinstance(outcome, Skip))
+    return sites or next(skips, Skip("no finite verb with a subject of its own"))
+
+
+def _flip(grammar: UDGrammar, verb: Token, head: Token, subject: Token) -> Replace | Skip:
+    language, doc = grammar.language, verb.doc
+    if dependents(head, "expl"):
+        return Skip("the clause has an expletive or a reflexive")
+    if language.needs_subject_first and subject.i > verb.i:
+        return Skip("the subject follows its verb")
+    number, person = _settled_number(grammar, subject), feature(subject, "Person") or "3"
+    if number is None:
+        return Skip("the subject could take either number")
+    gender = feature(subject, "Gender")
+    shown = {"Number": number, "Person": person} | ({"Gender": gender} if gender else {})
+    if not feature(verb, "Number") or any(
+        feature(verb, n) not in ("", v) for n, v in shown.items()
+    ):
+        return Skip("the verb does not show agreement with its subject")
+    if _has_other_controller(grammar, head, subject, OTHER_NUMBER[number]):
+        return Skip("the flipped verb could agree with another word")
+    new = grammar.inflections.flipped(verb, person, gender)
+    if new is None or (joined(doc, verb.i - 1) and doc[verb.i - 1].text[-1] not in "'’"):
+        return Skip("no form is known that has only the other number")
+    before = next(filter(is_word, reversed(doc[: verb.i])), None)
+    if before is not None and not still_fits(language, before.text, verb.text, new):
+        return grammar.MISFIT
+    return Replace(verb.i, cased_like(verb, new))
+
+
+def _settled_number(grammar: UDGrammar, subject: Token) -> str | None:
+    """The only number that the subject's verb can have, if there is one."""
+    language, number = grammar.language, feature(subject, "Number")
+    if dependents(subject, "conj", "nummod") or _is_joined_to_another(grammar, subject):
+        return None
+    if subject.pos_ == "PRON" and language.is_checked:
+        form = plain(subject)
+        return "Sing" if form in language.singular else "Plur" if form in language.plural else None
+    is_personal = subject.pos_ == "PRON" and feature(subject, "PronType") == "Prs"
+    if number not in OTHER_NUMBER or not (subject.pos_ in NOUNS or is_personal):
+        return None
+    if _is_quantity(grammar, subject) or (subject.pos_ == "PROPN" and number == "Plur"):
+        return None
+    is_ambiguous = grammar.inflections.has_both_numbers
+    if number == "Plur":
+        may_be_invariant = plain(subject) == lemma(subject)
+    else:
+        ending = re.search(f"(?:{language.same_plural})$", plain(subject))
+        may_be_invariant = subject.pos_ == "NOUN" and ending is not None
+    if may_be_invariant or is_ambiguous(subject):
+        # "die Lehrer" is plural, but "Lehrer" is either.
+        articles = [t for t in dependents(subject, "det") if feature(t, "Number") == number]
+        return number if not all(map(is_ambiguous, articles)) else None
+    return number
+
+
+def _is_joined_to_another(grammar: UDGrammar, subject: Token) -> bool:
+    """As in "the king with his men", or "the French and the German team"."""
+    links = (link for child in subject.rights for link in dependents(child, "case", "cc", "mark"))
+    return any(plain(link) in grammar.language.comitatives for link in links) or any(
+        dependents(adjective, "conj") for adjective in dependents(subject, "amod", "det")
+    )
+
+
+def _is_quantity(grammar: UDGrammar, noun: Token) -> bool:
+    if (
+        any(t.dep_ in ("det:numgov", "det:nummod") for t in noun.children)
+        or not noun.text[0].isalpha()
+    ):
+        return True
+    if grammar.language.is_checked:
+        return lemma(noun) in grammar.language.collectives
+    # With no list to go by, any "X of Ys" may be one.
+    return any(feature(child, "Number") == "Plur" for child in dependents(noun, "nmod"))
+
+
+def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, number: str) -> bool:
+    """Whether the clause has a reading in which a verb of that number is right."""
+    language, rivals = grammar.language, []
+    if dependents(head, "cop") and head.pos_ in (*NOUNS, "PRON", "NUM", "DET", "SYM"):
+        rivals += [] if dependents(head, "case") else [head]
+    elif head.pos_ == "AUX":  # A copula that was parsed as the head.
+        rivals += dependents(head, "obj", "xcomp")
+    if language.fronts_objects and subject.pos_ != "PRON":
+        objects = dependents(head, "obj")
+        rivals += objects
+        is_active = head.pos_ == "VERB" and relation(subject) == subject.dep_
+        may_govern = is_active and not objects and lemma(head) in grammar.inflections.transitive
+        if language.has_impersonal_plural and number == "Plur" and may_govern:
+            return feature(subject, "Animacy") != "Anim"
+    return any(
+        feature(rival, "Number") != OTHER_NUMBER[number] or dependents(rival, "conj", "nummod")
+        for rival in rivals
+    )

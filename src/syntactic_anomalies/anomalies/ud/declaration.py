@@ -1,0 +1,91 @@
+"""What a language declares for the rules."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+Words = frozenset[str]
+"""In lower case, with straight apostrophes."""
+
+
+class Euphony(NamedTuple):
+    """Words whose spelling depends on how the next word starts. Each field is a pattern."""
+
+    words: str
+    sounds: Sequence[str]
+    """The starts that call for another spelling than the usual one."""
+    unsure: str = "(?!)"
+    """The starts whose sound the letters do not tell."""
+
+
+class Ending(NamedTuple):
+    """A third-person or past ending that has no exceptions after one of the `stem` letters."""
+
+    stem: str
+    singular: str
+    plural: str
+    gender: str = ""
+
+
+@dataclass(frozen=True)
+class LanguageSpec:
+    code: str
+    other_codes: Sequence[str] = ()
+    reorderings: Mapping[str, str | None] = field(default_factory=dict)
+    """Each reordering with the reason why it is refused, or None if it is offered."""
+    is_checked: bool = True
+    """Whether pairs of each offered anomaly were read."""
+    pipeline_has_ud_labels: bool = True
+
+    # Word order.
+    is_verb_second: bool = False
+    """Only a main clause puts its verb before its object."""
+    fronts_objects: bool = False
+    """An object may stand first, so a subject and an object can be mistaken for each other."""
+    needs_subject_first: bool = False
+    """A subject after its verb may be read as an object, or need not agree."""
+    has_impersonal_plural: bool = False
+    """A plural verb needs no subject, so the old subject may be read as its object."""
+    drops_copula: bool = False
+    """A whole sentence may have no verb."""
+
+    # Inflection.
+    singular: Words = frozenset()
+    """The subject pronouns that take only a singular verb."""
+    plural: Words = frozenset()
+    same_plural: str = "(?!)"
+    """How the nouns end whose plural may be spelt like their singular."""
+    plural_verb: str = ""
+    """How plural verbs end and singular ones do not, which shows up a tagger's slips."""
+    regular_endings: Sequence[Ending] = ()
+    """For a language with so many forms that a corpus seldom has both numbers of a verb."""
+    either_number: Words = frozenset()
+    """Verb forms that go with both numbers, though a corpus may not show it."""
+    shares_plain_form: bool = False
+    """The plural verb is also that of "I" and "you", and still does not go with "he"."""
+    attributive: str = ""
+    """How an adjective ends that cannot be a predicate or an adverb."""
+
+    # Nouns and verbs are lemmas here.
+    collectives: Words = frozenset()
+    """Groups and quantities, with which a verb may agree by sense."""
+    quantifiers: Words = frozenset()
+    """Words like "many", which stay before their noun."""
+    comitatives: Words = frozenset()
+    """Words like "with", which may join two subjects."""
+    negations: Words = frozenset()
+    partitives: Words = frozenset()
+    """Articles that are spelt like a preposition."""
+
+    # Spelling.
+    capitalises_nouns: bool = False
+    quotes: Mapping[str, str] = field(default_factory=dict)
+    """Opening and closing marks beside brackets and «», with curly quotes made straight."""
+    abbreviations: str = ""
+    """A pattern for the words whose full stop seldom ends a sentence."""
+    euphony: Sequence[Euphony] = ()
+
+    @property
+    def pipeline(self) -> str:
+        """spaCy's, for word vectors and word classes."""
+        return f"{self.code}_core_{'web' if self.code == 'en' else 'news'}_md"

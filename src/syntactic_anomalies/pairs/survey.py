@@ -1,0 +1,48 @@
+"""A first look at a corpus's trees, for its word forms and its word order."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+
+from syntactic_anomalies.anomalies import Skip
+from syntactic_anomalies.anomalies.ud.grammar import UDGrammar, as_doc
+from syntactic_anomalies.anomalies.ud.unimorph import Paradigms
+from syntactic_anomalies.anomalies.ud.word_order import ORDERS, orders
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.workers import in_workers
+from syntactic_anomalies.corpus.trees import Sentence, Tree
+from syntactic_anomalies.pairs.outcomes import CHUNK, Rules
+
+SURVEYED = 80 * CHUNK
+"""Whole chunks, so that editing finds their parses in the cache. The rows depend on it."""
+
+
+def survey(
+    sentences: Sequence[Sentence], rules: Rules, paradigms: Paradigms, num_proc: int = 1
+) -> dict[str, dict[str, int]]:
+    """Teach the grammar the forms of the first sentences, and return their word order.
+
+    For each kind of word, that is how many stand `before` their head, and how many `after`.
+    """
+    grammar, sample = rules.grammar, sentences[:SURVEYED]
+    assert isinstance(grammar, UDGrammar)
+    chunks = [sample[start : start + CHUNK] for start in range(0, len(sample), CHUNK)]
+    in_parallel = num_proc > 1 and rules.parser is not None
+    ready = in_workers(partial(_cache_parses, rules), chunks, num_proc) if in_parallel else chunks
+    counts: Counter[tuple[str, bool]] = Counter()
+    with progress.step("Collecting word forms", len(sample)) as advance:
+        for chunk in ready:
+            # A tree that fails the filter still shows forms, and costs no parse.
+            docs = [as_doc(tree) for tree in chunk if isinstance(tree, Tree)]
+            texts = [text for text in chunk if isinstance(text, str)]
+            for doc in [*docs, *(doc for doc in rules.parsed(texts) if not isinstance(doc, Skip))]:
+                grammar.inflections.add(doc)
+                counts.update(orders(doc))
+            advance(len(chunk))
+    grammar.inflections.add_table(paradigms)
+    return {kind: {"before": counts[kind, True], "after": counts[kind, False]} for kind in ORDERS}
+
+
+def _cache_parses(rules: Rules, chunk: Sequence[Sentence]) -> Sequence[Sentence]:
+    rules.parsed([text for text in chunk if isinstance(text, str)])
+    return chunk
