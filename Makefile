@@ -63,7 +63,8 @@ results: $(INSTALLED)
 	$(BIN)/python benchmarks/papers.py $(RUNS) --corpus $(CORPUS) --cola $(COLA) \
 		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE)) \
 		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL)) \
-		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS))
+		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS)) \
+		$(if $(TREEBANKS),--treebanks $(TREEBANKS))
 
 # Rewrites the README's picture of a report. It needs Chromium.
 picture: $(INSTALLED)

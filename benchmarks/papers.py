@@ -19,6 +19,7 @@ from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.hashing import digest
@@ -44,6 +45,9 @@ PAIRS, STRESS_ROWS = 4000, 1000
 # Enough to reach the training size in transfer, which the smallest anomaly sets.
 SOURCE_PAIRS = 2200
 LOCATED_PAIRS = 1500
+XLM, XLM_LAYER = "FacebookAI/xlm-roberta-base", 8
+# A masked model takes a second or so over one treebank sentence.
+PREFERRED_PAIRS = 100
 
 
 class Inputs:
@@ -175,6 +179,31 @@ def localization(anomalies, **settings):
     return run
 
 
+def languages(inputs, out):
+    """Each language's treebanks are known by how UD names their files, as in de_gsd-ud-dev."""
+    folders, data = map(Path, inputs.options.treebanks), {}
+    files = sorted(path for folder in folders for path in folder.rglob("*.conllu*"))
+    for code in LANGUAGES:
+        if own := [path for path in files if path.name.startswith(f"{code}_")]:
+            settings = {"corpus": own, "language": code, "split_sizes": "60,10,30"}
+            data[code] = inputs.built(code, sa.build, **settings)
+    if not data:
+        return []
+    first, *others = data.values()
+    options = {"probe": "logreg", "layers": XLM_LAYER, "analysis": "language_transfer"}
+    probed = read_results(sa.probe(XLM, data=first, test=others, out=out, **options))
+    tests = {
+        f"{code}/{name}": datasets.load_dataset(
+            str(folder), name, split=f"test[:{2 * PREFERRED_PAIRS}]"
+        )
+        for code, folder in data.items()
+        for name in ANOMALY_DATASET.read_manifest(folder)["anomalies"]
+    }
+    preferred = sa.prefer(XLM, data=tests, dtype="auto", out=out.with_name("languages-preference"))
+    figures = select(probed.measurements, analysis="language_transfer") + figures_of(preferred)
+    return [figure for figure in figures if figure["metric"] in ("accuracy", "pair_accuracy")]
+
+
 def stress(model, **settings):
     return lambda inputs, out: figures_of(
         sa.stress.run(model, data=inputs.stress_tests(), dtype="auto", out=out, **settings)
@@ -217,7 +246,13 @@ WORD_RUNS = {
     "words": localization((*PAPER_ANOMALIES, "agree_past"), max_edits=1),
     "words-all-edits": localization(("agree_shift", "agree_past")),
 }
-RUNS = ANOMALY_RUNS | WORD_RUNS | {"training": training} | STRESS_RUNS | RELEASED_RUNS
+RUNS = (
+    ANOMALY_RUNS
+    | WORD_RUNS
+    | {"training": training, "languages": languages}
+    | STRESS_RUNS
+    | RELEASED_RUNS
+)
 
 
 def main():
@@ -229,6 +264,7 @@ def main():
     parser.add_argument("--glove", help="A GloVe text file. Without one, GloVe is left out.")
     parser.add_argument("--released-numerical", help="Naik et al.'s file. Optional, likewise.")
     parser.add_argument("--agreement-errors", help="Davis et al.'s test files. Optional, likewise.")
+    parser.add_argument("--treebanks", nargs="*", default=[], help="Folders of UD treebanks.")
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")

@@ -81,7 +81,9 @@ def _settled_number(grammar: UDGrammar, subject: Token) -> str | None:
     is_personal = subject.pos_ == "PRON" and feature(subject, "PronType") == "Prs"
     if number not in OTHER_NUMBER or not (subject.pos_ in NOUNS or is_personal):
         return None
-    if _is_quantity(grammar, subject) or (subject.pos_ == "PROPN" and number == "Plur"):
+    if _is_quantity(grammar, subject):
+        return None
+    if subject.pos_ == "PROPN" and (number == "Plur" or language.names_take_plural):
         return None
     is_ambiguous = grammar.inflections.has_both_numbers
     if number == "Plur":
@@ -121,7 +123,7 @@ def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, numbe
     language, rivals = grammar.language, []
     if dependents(head, "cop") and head.pos_ in (*NOUNS, "PRON", "NUM", "DET", "SYM"):
         rivals += [] if dependents(head, "case") else [head]
-    elif head.pos_ == "AUX":  # A copula that was parsed as the head.
+    elif head.pos_ == "AUX" or lemma(head) in language.copulas:
         rivals += dependents(head, "obj", "xcomp")
     if language.fronts_objects and subject.pos_ != "PRON":
         objects = dependents(head, "obj")

@@ -46,6 +46,8 @@ class LanguageSpec:
     """A subject after its verb may be read as an object, or need not agree."""
     has_impersonal_plural: bool = False
     """A plural verb needs no subject, so the old subject may be read as its object."""
+    stacks_nouns: bool = False
+    """A noun modifies the next one as an adjective does: "the bus stop"."""
     drops_copula: bool = False
     """A whole sentence may have no verb."""
 
@@ -63,6 +65,8 @@ class LanguageSpec:
     """Verb forms that go with both numbers, though a corpus may not show it."""
     shares_plain_form: bool = False
     """The plural verb is also that of "I" and "you", and still does not go with "he"."""
+    names_take_plural: bool = False
+    """A firm's or a team's name may have a plural verb."""
     attributive: str = ""
     """How an adjective ends that cannot be a predicate or an adverb."""
 
@@ -73,6 +77,8 @@ class LanguageSpec:
     """Words like "many", which stay before their noun."""
     comitatives: Words = frozenset()
     """Words like "with", which may join two subjects."""
+    copulas: Words = frozenset()
+    """Some treebanks give these an object."""
     negations: Words = frozenset()
     partitives: Words = frozenset()
     """Articles that are spelt like a preposition."""

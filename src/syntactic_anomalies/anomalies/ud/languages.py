@@ -34,6 +34,7 @@ _DECLARED = (
         ),
         quantifiers=word_set("viel wenig mehr mehrere meist solch beide sämtlich einig etlich"),
         comitatives=word_set("mit samt nebst sowie"),
+        copulas=word_set("sein werden bleiben"),
         negations=word_set("nicht"),
         capitalises_nouns=True,
         quotes={"„": '"', "‚": "'", "»": "«"},
@@ -56,6 +57,7 @@ _DECLARED = (
         ),
         quantifiers=word_set("veel weinig meer meerdere meest enkel zulk beide sommig enig"),
         comitatives=word_set("met evenals alsmede"),
+        copulas=word_set("zijn worden blijven"),
         negations=word_set("niet"),
         quotes={"„": '"'},
         abbreviations="dr|prof|mr|ir|drs|dhr|mevr|bijv|bv|ca|nr|st|blz|resp|zgn",
@@ -74,6 +76,7 @@ _DECLARED = (
             millier million milliard poignée infinité cent pourcent pourcentage sorte"""
         ),
         comitatives=word_set("avec ainsi comme"),
+        copulas=word_set("être devenir rester sembler"),
         negations=word_set("ne n' pas"),
         partitives=word_set("de d' du des"),
         abbreviations="mm|mme|mlle|dr|pr|st|ste|av|apr|env|cf|ex|art|vol|no",
@@ -94,6 +97,7 @@ _DECLARED = (
             porcentaje gente pareja tipo pueblo público banda equipo familia"""
         ),
         comitatives=word_set("con junto como"),
+        copulas=word_set("ser estar parecer resultar"),
         negations=word_set("no"),
         quotes={"¿": "?", "¡": "!"},
         abbreviations="sr|sra|srta|dr|dra|ud|uds|ee|pág|núm|art|av|avda|sta|gral|aprox|ej",
@@ -119,6 +123,7 @@ _DECLARED = (
             sacco infinità cento percentuale gente coppia tipo popolo famiglia"""
         ),
         comitatives=word_set("con insieme come"),
+        copulas=word_set("essere diventare divenire sembrare"),
         negations=word_set("non"),
         partitives=word_set("del dello della dell' dei degli delle"),
         abbreviations="sig|dott|prof|avv|ing|on|art|pag|cfr|es|ca",
@@ -145,6 +150,7 @@ _DECLARED = (
             família"""
         ),
         comitatives=word_set("com junto como"),
+        copulas=word_set("ser estar virar parecer ficar"),
         negations=word_set("não"),
         abbreviations="sr|sra|dr|dra|prof|profa|av|art|pág|ex|sta|eng",
         euphony=[Euphony("de|em|a|por", ["[oa]s?$"])],
@@ -180,6 +186,7 @@ _DECLARED = (
             группа масса пара десяток сотня тысяча миллион миллиард процент куча толпа народ"""
         ),
         comitatives=word_set("с со вместе"),
+        copulas=word_set("быть"),
         negations=word_set("не"),
         quotes={"„": '"'},
         abbreviations="гг|ул|им|см|стр|рис|тыс|млн|млрд|проф|св|ок|англ|лат|нем|фр|обл|пос",
@@ -188,19 +195,22 @@ _DECLARED = (
         "en",
         ("eng",),
         _GERMANIC | {"subn_obn": "only the English rules have it, without --language"},
+        stacks_nouns=True,
         needs_subject_first=True,
         singular=word_set("i he she it this everyone someone anyone nobody everything something"),
         plural=word_set("we they these those"),
         either_number=word_set("were be put set let cut hit cost hurt read fit quit spread beat"),
         shares_plain_form=True,
+        names_take_plural=True,
         attributive="(?<!ble)(?<!ly)(?<!ed)(?<!ing)",
         collectives=word_set(
             """lot number couple majority minority half third quarter rest percent plenty bunch
             variety series kind sort group team family staff government committee company crew
-            public police board council crowd management data media"""
+            public police board council crowd management data media administration"""
         ),
         quantifiers=word_set("many few several most more much less least such enough half"),
         comitatives=word_set("with"),
+        copulas=word_set("be become remain"),
         negations=word_set("not n't"),
         euphony=[Euphony("an?", ["[aeio]"], r"[hu\d]|eu|one|[A-Z]{2}")],
     ),

@@ -10,6 +10,7 @@ from syntactic_anomalies.anomalies.ud.trees import (
     dependents,
     feature,
     finite_verbs,
+    lemma,
     phrase,
     relation,
     subject_of,
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 DESCRIPTION = "A verb, with its auxiliaries and clitics, changes places with its noun object."
 KNOWN_CUES = "Many perturbed sentences end in a verb, and few of the originals do."
+_PLAIN = ("Prs", "Dem", "Ind", "Tot", "Neg")
 
 
 def find_sites(grammar: UDGrammar, doc: Doc) -> list[Swap] | Skip:
@@ -30,15 +32,8 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[Swap] | Skip:
         return Skip("a question")
     sites = []
     for verb in doc:
-        subject, objects = subject_of(verb), dependents(verb, "obj")
-        if verb.pos_ != "VERB" or subject is None or len(objects) != 1 or not finite_verbs(verb):
-            continue
-        noun = objects[0]
-        if noun.pos_ not in NOUNS or dependents(verb, "cop") or not subject.i < verb.i < noun.i:
-            continue
-        if feature(noun, "Case") in ("Dat", "Gen") or any(
-            t.i > verb.i for t in dependents(verb, "aux")
-        ):
+        subject, noun = subject_of(verb), _object_of(grammar, verb)
+        if subject is None or noun is None or not subject.i < verb.i < noun.i:
             continue
         thing = phrase(noun)
         if thing is None:
@@ -48,10 +43,22 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[Swap] | Skip:
         if _has_afterthought(noun, thing):
             return Skip("an object has a dash, a colon or an afterthought")
         group = range(_group_start(grammar, verb, subject), thing.start)
-        if subject.i >= group.start or not all(map(is_word, doc[group.start : group.stop])):
+        is_parted = any(t.dep_ == "compound" and t.i < group.start for t in verb.lefts)
+        if is_parted or subject.i >= group.start or not all(is_word(doc[i]) for i in group):
             return Skip("a verb group is interrupted")
         sites.append(Swap(group, thing, _is_certain(grammar, verb, subject, doc[thing.start])))
     return sites or Skip("no verb between its subject and a noun object")
+
+
+def _object_of(grammar: UDGrammar, verb: Token) -> Token | None:
+    """The noun that is the direct object, if the verb ends a tensed group and is no copula."""
+    objects = dependents(verb, "obj")
+    if verb.pos_ != "VERB" or len(objects) != 1 or not finite_verbs(verb):
+        return None
+    if lemma(verb) in grammar.language.copulas or dependents(verb, "cop"):
+        return None
+    is_direct = objects[0].pos_ in NOUNS and feature(objects[0], "Case") not in ("Dat", "Gen")
+    return objects[0] if is_direct and all(t.i < verb.i for t in dependents(verb, "aux")) else None
 
 
 def _is_particle(grammar: UDGrammar, token: Token) -> bool:
@@ -90,10 +97,12 @@ def _opens_conjunct(token: Token, noun: Token) -> bool:
 
 def _is_certain(grammar: UDGrammar, verb: Token, subject: Token, opener: Token) -> bool:
     """`opener` is the object's first word."""
+    personal = grammar.language.singular | grammar.language.plural
     if grammar.language.is_verb_second and (verb.head.i != verb.i or dependents(verb, "mark")):
         return False
     # "el hombre que la casa compró" reads as a relative clause on the object.
-    if relation(verb) == "acl" or {"Rel", "Int"} & {*subject.morph.get("PronType", [])}:
+    may_be_relative = subject.pos_ == "PRON" and plain(subject) not in personal
+    if relation(verb) == "acl" or (may_be_relative and feature(subject, "PronType") not in _PLAIN):
         return False
     # Such an object could be read as a part of the subject: "le groupe des disques produit".
     joins = opener.pos_ in ("ADP", "PROPN") or plain(opener) in grammar.language.partitives
