@@ -10,6 +10,7 @@ from syntactic_anomalies.core.arguments import as_sentences
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.corpus import normalize
+from syntactic_anomalies.corpus.trees import Sentence
 from syntactic_anomalies.pairs.check_parser import check_parser_release
 from syntactic_anomalies.pairs.language_options import needs_parser, paradigms_for, rules_for
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
@@ -17,14 +18,15 @@ from syntactic_anomalies.pairs.survey import survey
 
 
 def explain(
-    sentences: Sequence[str], rules: Rules, unimorph: PathLike | None = None
+    sentences: Sequence[Sentence], rules: Rules, unimorph: PathLike | None = None
 ) -> list[dict[str, Pair | Skip]]:
     """For each sentence and anomaly, the edit or why there is none."""
-    if rules.parser is None:
+    if rules.parser is None and any(isinstance(each, str) for each in sentences):
         raise InputError(needs_parser("`perturb` takes", rules.grammar, reads_trees=False))
     if rules.check_parser:
         check_parser_release(rules.check_parser, rules.parser, rules.grammar)
-    texts, paradigms = list(map(normalize, sentences)), paradigms_for(rules, unimorph)
+    texts = [normalize(each) if isinstance(each, str) else each for each in sentences]
+    paradigms = paradigms_for(rules, unimorph)
     if isinstance(rules.grammar, UDGrammar):
         survey(texts, rules, paradigms)
     return [
