@@ -22,6 +22,7 @@ demo: $(INSTALLED)
 
 test: $(INSTALLED) $(OLD_DATASETS)
 	$(CLI) setup
+	$(CLI) setup --parser fr_core_news_md --no-wordnet
 	$(PYTEST) -m "not slow"
 
 test-all: test

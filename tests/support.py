@@ -74,3 +74,19 @@ def by_heart(sentences):
     """An encoder that knows the sample by heart, but errs on every fifth length."""
     known = set(SENTENCES)
     return [[(text in known) ^ (len(text) % 5 == 0), len(text)] for text in sentences]
+
+
+def outside(text, spans):
+    edges = [0, *(edge for span in spans for edge in span), len(text)]
+    return [text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
+
+
+def check_invariants(doc, pair, anomaly, max_edits):
+    text = doc.text
+    assert pair.original == text
+    assert pair.perturbed.lower() != text.lower()
+    assert 1 <= pair.n_edits <= (max_edits or len(doc))
+    assert outside(text, pair.original_spans) == outside(pair.perturbed, pair.perturbed_spans)
+    if anomaly.reorders:
+        words = [sorted(re.findall(r"\w+", half.lower())) for half in (text, pair.perturbed)]
+        assert words[0] == words[1]

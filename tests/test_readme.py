@@ -10,6 +10,7 @@ import sys
 import pytest
 from stress_support import save_classifier, write_jsonl
 from support import ROOT, SENTENCES, result_rows
+from treebanks import simple_clauses, write_treebank
 
 README = (ROOT / "README.md").read_text(encoding="utf-8")
 
@@ -27,7 +28,11 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
     write_jsonl(tmp_path / "passive.jsonl", pairs)
     for step in (1, 2):
         shutil.copytree(tiny_model("gpt2"), tmp_path / f"my_run/checkpoint-{step}")
+    for code, name in (("de", "German"), ("fr", "French")):
+        (tmp_path / f"UD_{name}-GSD").mkdir()
+        write_treebank(tmp_path / f"UD_{name}-GSD/a.conllu", simple_clauses(code, 200))
     stand_ins = {
+        "FacebookAI/xlm-roberta-base": tiny_model(),
         "nyu-mll/blimp:passive_1": "passive.jsonl",
         "openai-community/gpt2": tiny_model("gpt2"),
         "nyu-mll/multi_nli": "mnli.jsonl",
@@ -54,6 +59,7 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
                 assert program in ("source", "pip"), f"this test does not know {program}"
     assert result_rows("results", analysis="test_set")
     assert result_rows("preference_results", metric="pair_accuracy")
+    assert result_rows("across", analysis="language_transfer")
     assert result_rows("words", analysis="localization")
     assert result_rows("by_step", analysis="preference", step=2)
     assert result_rows("stress_results", test="negation")

@@ -4,6 +4,7 @@ import re
 
 from results_page import (
     anomaly_tables,
+    language_tables,
     pictures,
     provenance,
     stress_tables,
@@ -18,7 +19,7 @@ from syntactic_anomalies.reporting.exports import drawn
 PAGES = (FIGURES.with_suffix(".md"), FIGURES.parents[1] / "README.md")
 TABLES = {
     table.__name__: table
-    for study in (anomaly_tables, word_tables, training_tables, stress_tables)
+    for study in (anomaly_tables, word_tables, training_tables, language_tables, stress_tables)
     for table in study.TABLES
 }
 

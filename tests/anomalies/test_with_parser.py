@@ -1,5 +1,4 @@
 import json
-import re
 import runpy
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support import check_invariants
 
 from syntactic_anomalies.anomalies import ANOMALIES, Pair, apply, check_sentence, parse
 
@@ -114,22 +114,6 @@ def test_agree_past(parser, sentence, expected):
     (doc,) = parse(parser, [sentence])
     found = apply("agree_past", doc)
     assert found.perturbed == expected if isinstance(found, Pair) else expected in found.reason
-
-
-def outside(text, spans):
-    edges = [0, *(edge for span in spans for edge in span), len(text)]
-    return [text[start:stop] for start, stop in zip(edges[::2], edges[1::2], strict=True)]
-
-
-def check_invariants(doc, pair, anomaly, max_edits):
-    text = doc.text
-    assert pair.original == text
-    assert pair.perturbed.lower() != text.lower()
-    assert 1 <= pair.n_edits <= (max_edits or len(doc))
-    assert outside(text, pair.original_spans) == outside(pair.perturbed, pair.perturbed_spans)
-    if anomaly.reorders:
-        words = [sorted(re.findall(r"\w+", half.lower())) for half in (text, pair.perturbed)]
-        assert words[0] == words[1]
 
 
 def test_invariants(parser):

@@ -6,6 +6,7 @@ from importlib import util
 
 import pytest
 from support import ROOT, SENTENCES, stored_rows
+from treebanks import simple_clauses, write_treebank
 
 import syntactic_anomalies as sa
 
@@ -46,6 +47,15 @@ def test_a_changed_corpus_is_not_served_stale(builder_class, corpus):
     corpus.write_text("\n".join(SENTENCES[80:110]), encoding="utf-8")
     rows = rows_from(builder_class, "verb_ob", corpus=str(corpus))
     assert rows["verb_ob", "train"][0]["sentence"] in SENTENCES[80:110]
+
+
+def test_the_builder_takes_a_language(builder_class, tmp_path):
+    trees = str(write_treebank(tmp_path / "a.conllu", simple_clauses("fr", 40)))
+    rows = rows_from(builder_class, "verb_ob", corpus=trees, language="fr")
+    built = stored_rows(sa.build(trees, language="fr", out=tmp_path / "built"))
+    assert rows == {place: found for place, found in built.items() if place[0] == "verb_ob"}
+    with pytest.raises(sa.InputError, match="not offered for French"):
+        rows_from(builder_class, "mod_noun_content_only", corpus=trees, language="fr")
 
 
 ON_OLD_DATASETS = """

@@ -6,11 +6,13 @@ from support import ROOT, by_heart, result_rows, stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 
+# The full run has none of the last four, so other files test them.
+APART = ("detection", "preference", "test_set", "localization", "language_transfer")
 
-# test_preference.py and test_locate.py run the last three alone, as the full run has none of them.
+
 @pytest.mark.parametrize(
     "name",
-    [n for n in ANALYSES if n not in ("detection", "preference", "test_set", "localization")],
+    [n for n in ANALYSES if n not in APART],
 )
 def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     name, full_run, dataset, tiny_model, tmp_path, monkeypatch

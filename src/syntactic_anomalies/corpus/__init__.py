@@ -1,8 +1,13 @@
 """Files and Hub datasets in, tables of text out."""
 
-from syntactic_anomalies.corpus.sources import Sources, read_tables
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies.core.lazy import lazy_names
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text import detokenize, identity, normalize, split_sentences
+
+if TYPE_CHECKING:
+    from syntactic_anomalies.corpus.sources import Sources, read_tables
 
 __all__ = [
     "Sources",
@@ -13,3 +18,5 @@ __all__ = [
     "read_tables",
     "split_sentences",
 ]
+# The readers load pyarrow, which the rules and `--help` do without.
+__getattr__ = lazy_names(__name__, dict.fromkeys(["Sources", "read_tables"], "corpus.sources"))

@@ -45,6 +45,8 @@ def _tree(rows: Sequence[Any], comment: str) -> Tree:
     while start <= len(words):
         row = ranges.get(start, words[start - 1])
         parts = words[start - 1 : row["id"][2] if start in ranges else start]
+        if start in ranges and row["id"][2] > len(words):
+            raise ValueError("has a multiword token that reaches past its last word.")
         form, has_space = normalize(row["form"]), (row["misc"] or {}).get("SpaceAfter") != "No"
         forms = [normalize(part["form"]) for part in parts]
         if "".join(forms) == form:  # "don't". The editor keeps such a word whole.

@@ -143,7 +143,7 @@ def build(
                 "surveyed": min(len(first), SURVEYED),
                 "word_order": survey([c.sentence for c in first], rules, paradigms, num_proc),
             }
-            text.reading.notes += _language_notes(rules, text.reading, paradigms)
+            text.reading.notes += _language_notes(rules, text.reading, paradigms, sample)
         _collect(collector, first, pools, rules, num_proc)
         if any(collector.kept[name] for name in names):
             notes = [*text.reading.notes, *filter(None, [advice])]
@@ -161,12 +161,18 @@ def storage_budget(max_pairs: int | None) -> int | None:
     return max_pairs and 20_000 * max(max_pairs, 2000)
 
 
-def _language_notes(rules: Rules, reading: Reading, paradigms: Paradigms) -> list[str]:
+def _language_notes(
+    rules: Rules, reading: Reading, paradigms: Paradigms, sample: Sequence[str]
+) -> list[str]:
     grammar = rules.grammar
     assert isinstance(grammar, UDGrammar)
     notes = {
         f"The rules are unchecked for {grammar.name}, so read some pairs before you rely on them. "
         f"They are checked for {', '.join(LANGUAGES)}.": not grammar.is_checked,
+        "Most sentences have a space before their full stop, as tokenised text does. They were "
+        "kept so, though a model may find it odd.": (
+            2 * sum(text.endswith(" .") for text in sample) > len(sample)
+        ),
         "--parser was not used, as the corpus has its own trees.": (
             rules.parser and reading.trees >= reading.records
         ),

@@ -123,7 +123,7 @@ def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, numbe
     language, rivals = grammar.language, []
     if dependents(head, "cop") and head.pos_ in (*NOUNS, "PRON", "NUM", "DET", "SYM"):
         rivals += [] if dependents(head, "case") else [head]
-    elif head.pos_ == "AUX" or lemma(head) in language.copulas:
+    elif lemma(head) in language.copulas or (head.pos_ == "AUX" and not language.is_checked):
         rivals += dependents(head, "obj", "xcomp")
     if language.fronts_objects and subject.pos_ != "PRON":
         objects = dependents(head, "obj")

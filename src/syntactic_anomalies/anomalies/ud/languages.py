@@ -103,7 +103,7 @@ _DECLARED = (
         abbreviations="sr|sra|srta|dr|dra|ud|uds|ee|pág|núm|art|av|avda|sta|gral|aprox|ej",
         euphony=[
             Euphony("el|la|una?|del|al|algún|ningún|alguna|ninguna", [], "h?[aá]"),
-            Euphony("[ye]", ["h?[ií]"]),
+            Euphony("[ye]", ["h?[ií](?![ae])"]),
             Euphony("[ou]", ["h?[oó]"]),
             Euphony("de|a", ["el$"]),
         ],

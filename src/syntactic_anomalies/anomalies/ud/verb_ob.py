@@ -53,7 +53,8 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[Swap] | Skip:
 def _object_of(grammar: UDGrammar, verb: Token) -> Token | None:
     """The noun that is the direct object, if the verb ends a tensed group and is no copula."""
     objects = dependents(verb, "obj")
-    if verb.pos_ != "VERB" or len(objects) != 1 or not finite_verbs(verb):
+    # Taggers take "have" for an auxiliary even where it has an object.
+    if verb.pos_ not in ("VERB", "AUX") or len(objects) != 1 or not finite_verbs(verb):
         return None
     if lemma(verb) in grammar.language.copulas or dependents(verb, "cop"):
         return None
