@@ -55,4 +55,5 @@ def made_up_pairs(folder, words, pairs):
             bad = good.copy()
             bad[rng.choice(len(bad), 2, False)] = number * _MARKERS + rng.integers(_MARKERS, size=2)
             writer.writerow([*(" ".join(words[n] for n in half) for half in (good, bad)), task])
-    return sa.import_pairs(table, good="good", bad="bad", task="task", out=folder)
+    # With a language, the run need not identify one, which takes spaCy.
+    return sa.import_pairs(table, good="good", bad="bad", task="task", language="en", out=folder)

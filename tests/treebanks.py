@@ -10,6 +10,7 @@ _VALUES = {
     "Tense": "Pres Past",
     "Mood": "Sub Imp",
     "PronType": "Prs Rel",
+    "Definite": "Def",
     "Animacy": "Anim Inan",
 }
 _FEATURES = {v: f"{name}={v}" for name, values in _VALUES.items() for v in values.split()}

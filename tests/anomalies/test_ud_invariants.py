@@ -78,7 +78,7 @@ def random_trees(draw, subject):
     relations = st.sampled_from(["nsubj", "obj", "amod", "det", "aux", "conj", "nmod"])
     words = [
         "Alte/ADJ/amod/2",
-        f"{subject}/NOUN/nsubj/3/Sing",
+        f"{subject}/NOUN/nsubj/3/Sing,Fem",
         "voit/VERB/root/0/Sing,3,Pres/voir",
         "une/DET/det/5",
         "pomme/NOUN/obj/3/Sing",

@@ -169,7 +169,7 @@ RUSSIAN = seen("шла/Sing,Fem,Past/идти", "шёл/Sing,Masc,Past/идти"
         ),
         (
             "ru",
-            "Шёл/VERB/root/0/Sing,Masc,Past/идти кот/NOUN/nsubj/1/Sing,Masc",
+            "Шёл/VERB/root/0/Sing,Masc,Past/идти кот/NOUN/nsubj/1/Sing,Masc,Anim",
             RUSSIAN,
             "Шли кот.",
         ),
@@ -186,8 +186,42 @@ RUSSIAN = seen("шла/Sing,Fem,Past/идти", "шёл/Sing,Masc,Past/идти"
         (
             "ru",
             "Закон/NOUN/nsubj/2/Sing,Inan запрещает/VERB/root/0/Sing,3,Pres/запрещать",
-            ["Запрещать/VERB/root/0 это/PRON/obj/1"],
+            [],
             "another word",
+        ),
+        (
+            "ru",
+            "Мать/NOUN/nsubj/2/Sing,Fem,Anim звала/VERB/root/0/Sing,Fem,Past",
+            [],
+            "another word",
+        ),
+        (
+            "ru",
+            "Мэри/PROPN/nsubj/2/Sing,Fem,Anim дала/VERB/root/0/Sing,Fem,Past",
+            [],
+            "either number",
+        ),
+        ("ru", "Анна/PROPN/nsubj/2/Sing,Fem,Anim дала/VERB/root/0/Sing,Fem,Past", [], "Анна дали."),
+        (
+            "fr",
+            "Une/DET/det/2/Sing bande/NOUN/nsubj/5/Sing de/ADP/case/4 loups/NOUN/nmod/2/Plur "
+            "a/VERB/root/0/Sing,3,Pres/avoir",
+            FRENCH,
+            "either number",
+        ),
+        (
+            "fr",
+            "La/DET/det/2/Sing,Def peur/NOUN/nsubj/5/Sing des/ADP/case/4 loups/NOUN/nmod/2/Plur "
+            "a/VERB/root/0/Sing,3,Pres/avoir",
+            FRENCH,
+            "La peur des loups ont.",
+        ),
+        (
+            "en",
+            "We/PRON/nsubj/2 insisted/VERB/root/0/Past/insist he/PRON/nsubj/4/Sing,3 "
+            "goes/VERB/ccomp/2/Sing,3,Pres/go",
+            seen("go/Plur,3,Pres/go"),
+            "skip",
         ),
         (
             "en",
@@ -306,6 +340,17 @@ LIEGT = "liegt/VERB/root/0/Sing,3,Pres"
             f"Er/PRON/nsubj/2 {LIEGT} der/DET/det/5 alten/ADJ/amod/5 Frau/NOUN/obl/2 "
             "Wein/NOUN/obj/2",
             "could still be grammatical",
+        ),
+        (
+            "nl",
+            "IJzeren/ADJ/amod/3 oude/ADJ/amod/3 ijskast/NOUN/nsubj/4 lekt/VERB/root/0/Pres",
+            "IJskast ijzeren oude lekt.",
+        ),
+        (
+            "de",
+            "Alte/ADJ/amod/2 Kraft/NOUN/nsubj/6 -/PUNCT/punct/2 und/CCONJ/cc/5 "
+            f"Laufgeräte/NOUN/conj/2 {LIEGT}",
+            "split a word",
         ),
         (
             "nl",
@@ -476,3 +521,4 @@ def test_what_each_language_offers():
         **{code: ["agree_shift"] for code in ("ru", "pl")},
     }
     assert grammar_for("pt-BR").code == grammar_for("por").code == "pt"
+    assert grammar_for("ukr").language.pipeline == "uk_core_news_md"

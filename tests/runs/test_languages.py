@@ -100,11 +100,16 @@ def test_one_language_gives_no_map(data, no_report, tmp_path):
 
 
 def test_bow_and_the_surface_baseline_use_the_languages_pipeline(data, no_report, tmp_path):
-    options = {"probe": "logreg", "analysis": "surface_baseline", "test": data["de"]}
+    options = {
+        "probe": "logreg",
+        "analysis": ["surface_baseline", "language_transfer"],
+        "test": data["de"],
+    }
     out = sa.probe("bow", data=data["fr"], out=tmp_path / "out", **options)
     run = manifest(out)
     assert run["encoders"]["bow"]["vectors"].startswith(FRENCH)
     assert any("says little about German" in note for note in run["notes"])
+    assert not result_rows(out, analysis="language_transfer")
     (surface,) = result_rows(out, analysis="surface_baseline", test="verb_ob", metric="accuracy")
     assert surface["value"] > 0.9
     # French spaces its question marks, which in English would mark tokenised text.

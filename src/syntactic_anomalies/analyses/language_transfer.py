@@ -7,6 +7,7 @@ from syntactic_anomalies.analyses.study import ProbeSpec, Study
 
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
+    specs = [spec for spec in specs if spec.encoder not in study.data.monolingual]
     for versions in study.data.by_language:
         sources = [pairs.balanced for pairs in versions if len(pairs.train)]
         plans = [(spec, source) for spec in specs for source in sources]

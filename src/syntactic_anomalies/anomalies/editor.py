@@ -12,10 +12,17 @@ from syntactic_anomalies.anomalies.content import content_groups, spell_content
 from syntactic_anomalies.anomalies.english.grammar import ENGLISH
 from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Pair, Replace, Site, Skip, Swap
-from syntactic_anomalies.anomalies.words import first_word, is_word, joined, plain, word_around
+from syntactic_anomalies.anomalies.words import (
+    first_word,
+    initial_length,
+    is_word,
+    joined,
+    plain,
+    word_around,
+)
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
+    from collections.abc import Callable, Mapping, Sequence
 
     from spacy.tokens import Doc
 
@@ -64,7 +71,7 @@ def edit(
         _pass_on_capitals(doc, cells, swaps, grammar)
     if new_texts:
         _close_gaps(cells)
-        _keep_opening_capital(doc, cells)
+        _keep_opening_capital(doc, cells, grammar)
 
     perturbed = _text(cells)
     if not any(map(str.isalnum, perturbed)):
@@ -124,10 +131,10 @@ def _close_gaps(cells: list[_Cell]) -> None:
         cells[place + 1].text = ""
 
 
-def _keep_opening_capital(doc: Doc, cells: list[_Cell]) -> None:
+def _keep_opening_capital(doc: Doc, cells: list[_Cell], grammar: Grammar) -> None:
     opener = next((cell for cell in cells if any(map(str.isalnum, cell.text))), None)
     if opener and opener.edited and doc[first_word(doc)].text[0].isupper():
-        opener.text = _recase(opener.text, opener.text[0].upper())
+        opener.text = _recase(opener.text, str.upper, grammar)
 
 
 def _spans(cells: list[_Cell]) -> tuple[tuple[int, int], ...]:
@@ -214,11 +221,12 @@ def _pass_on_capitals(doc: Doc, cells: list[_Cell], swaps: list[Swap], grammar: 
         ]
         if ordinary:
             moved = next(cell for cell in words if cell.index == opener.i)
-            moved.text = _recase(moved.text, moved.text[0].lower())
-        words[0].text = _recase(words[0].text, words[0].text[0].upper())
+            moved.text = _recase(moved.text, str.lower, grammar)
+        words[0].text = _recase(words[0].text, str.upper, grammar)
 
 
-def _recase(word: str, initial: str) -> str:
+def _recase(word: str, case: Callable[[str], str], grammar: Grammar) -> str:
+    length = initial_length(word, grammar.digraph)
     # A few letters, such as ß, turn into others when their case changes.
-    recased = initial + word[1:]
+    recased = case(word[:length]) + word[length:]
     return recased if recased.lower() == word.lower() else word

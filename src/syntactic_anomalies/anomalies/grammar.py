@@ -22,6 +22,8 @@ class Grammar(ABC):
     brackets: Mapping[str, str]
     """Each opening bracket or quote with its closing one. Straight quotes need no entry."""
     default_anomalies: Sequence[str]
+    digraph = ""
+    """Two letters that are capitalised together."""
     is_checked = True
     """False for a language that nobody has declared."""
 

@@ -37,6 +37,16 @@ def language_name(code: str) -> str:
         return f"the language {code!r}"
 
 
+def short_code(code: str) -> str:
+    """From "ukr" to "uk", which spaCy and the identifier use."""
+    from spacy.util import get_lang_class
+
+    try:
+        return get_lang_class(code).lang or code
+    except ImportError:
+        return code
+
+
 def _language_of(text: str, expected: str) -> str | None:
     """The ISO 639 code, or None if the text does not tell."""
     if not _WORD.search(text):

@@ -86,3 +86,8 @@ def cased_like(token: Token, word: str) -> str:
     if token.is_upper:
         return word.upper()
     return word.capitalize() if token.text[0].isupper() else word
+
+
+def initial_length(word: str, digraph: str) -> int:
+    """How many letters a capital takes: two in Dutch "IJs"."""
+    return 2 if word[:2].lower() == digraph else 1

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from syntactic_anomalies.analyses.data import StudyData
-from syntactic_anomalies.anomalies.identification import foreign_language, language_name
+from syntactic_anomalies.anomalies.identification import foreign_language
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, PIPELINE_NAME, parser_location
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.errors import InputError, Note
@@ -39,7 +39,7 @@ def set_language(data: StudyData, dataset: LoadedDataset) -> None:
     data.pipeline = language.pipeline
     if code != "en" and parser_location(language.pipeline) is None:
         setup = f"`syntactic-anomalies setup --parser {language.pipeline}` fetches"
-        data.lacks_pipeline = f"spaCy's pipeline for {language_name(code)}, which {setup}"
+        data.lacks_pipeline = f"spaCy's pipeline for {language.name}, which {setup}"
         data.lacks_pipeline += "" if language.is_checked else " if there is one"
 
 
@@ -57,10 +57,17 @@ def with_bow_in_language(refs: Sequence[ModelRef], data: StudyData) -> list[Mode
     return [replace(r, source=own) if bow else r for r, bow in zip(refs, is_bow, strict=True)]
 
 
-def note_bow_on_tests(data: StudyData, tests: Sequence[LoadedDataset], note: Note) -> None:
-    codes = {language_of(test, test.task_names([])[:1]) for test in tests} - {data.language}
-    if others := sorted(language_name(code) for code in codes if code):
-        note(f"bow has one language's vectors, so it says little about {', '.join(others)}.")
+def set_monolingual(
+    data: StudyData, refs: Sequence[ModelRef], tests: Sequence[LoadedDataset], note: Note
+) -> None:
+    data.monolingual = [ref.name for ref in refs if ref.text.partition(":")[0] == "bow"]
+    for name in data.monolingual:
+        codes = {language_of(test, test.task_names([])[:1]) for test in tests} - {data.language}
+        if others := sorted(language_spec(code).name for code in codes if code):
+            note(
+                f"{name} has one language's vectors, so it says little about {', '.join(others)}."
+                + " It is left out of transfer between languages." * bool(data.by_language)
+            )
 
 
 def parser_for_clean(data: StudyData, dataset: LoadedDataset) -> str:

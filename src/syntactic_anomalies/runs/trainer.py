@@ -136,7 +136,6 @@ class ProbeTrainer:
                 log.note(f"bow was left out of --surprisal. It needs {tasks.lacks_pipeline}.")
             else:
                 self._refs.append(ModelRef.of("bow"))
-        has_bow = any(ref.text == "bow" for ref in self._refs)
         self._refs = languages.with_bow_in_language(self._refs, tasks)
         if clean:
             study_data.add_clean(tasks, dataset, os.fspath(clean), column, read_options, log.note)
@@ -147,8 +146,7 @@ class ProbeTrainer:
         test_datasets = study_data.add_test_sets(tasks, tests, log.note) if tests else []
         with noting_warnings(log.note):
             languages.add_languages(tasks, [dataset, *test_datasets], as_list(config), log.note)
-        if has_bow:
-            languages.note_bow_on_tests(tasks, test_datasets, log.note)
+        languages.set_monolingual(tasks, self._refs, test_datasets, log.note)
         groups = {"controls": controls, "surprisal": bool(surprisal), "preference": preference}
         self._plan = Plan.of(as_list(analysis), tasks, note=log.note, locate=locate, **groups)
         if Need.TOKEN_STATES in self._plan.uses:

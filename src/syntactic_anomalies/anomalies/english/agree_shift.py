@@ -42,7 +42,7 @@ _DEMANDS = word_set(
     mandate stipulate direct order essential imperative necessary vital crucial"""
 )
 # After these it may be either: "suggest that they go".
-_MAY_DEMAND = _DEMANDS | word_set(
+MAY_DEMAND = _DEMANDS | word_set(
     "suggest suggestion insist important critical prefer advise condition desirable"
 )
 _PERCEIVING = word_set("see hear watch")
@@ -167,7 +167,7 @@ def _is_certain(token: Token, flipped: str) -> bool:
         return False
     if flipped in ("need", "dare") and plain_at(token.doc, token.i + 1) in ("not", "only"):
         return False
-    return flipped in ("is", "are") or _demander(verb_of(token)) not in _MAY_DEMAND
+    return flipped in ("is", "are") or _demander(verb_of(token)) not in MAY_DEMAND
 
 
 ANOMALY = Anomaly(

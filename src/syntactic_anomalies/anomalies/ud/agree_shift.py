@@ -22,6 +22,7 @@ from syntactic_anomalies.anomalies.words import cased_like, is_word, joined, pla
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
+    from syntactic_anomalies.anomalies.ud.declaration import LanguageSpec
     from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
 
 DESCRIPTION = "Finite verbs take the other number, and so stop agreeing with their subjects."
@@ -50,6 +51,8 @@ def _flip(grammar: UDGrammar, verb: Token, head: Token, subject: Token) -> Repla
         return Skip("the clause has an expletive or a reflexive")
     if language.needs_subject_first and subject.i > verb.i:
         return Skip("the subject follows its verb")
+    if relation(head) in ("ccomp", "csubj", "acl") and lemma(head.head) in language.demands:
+        return Skip("the flipped verb could be a subjunctive")
     number, person = _settled_number(grammar, subject), feature(subject, "Person") or "3"
     if number is None:
         return Skip("the subject could take either number")
@@ -85,6 +88,8 @@ def _settled_number(grammar: UDGrammar, subject: Token) -> str | None:
         return None
     if subject.pos_ == "PROPN" and (number == "Plur" or language.names_take_plural):
         return None
+    if subject.pos_ == "PROPN" and language.nominatives and not _declines(language, subject):
+        return None
     is_ambiguous = grammar.inflections.has_both_numbers
     if number == "Plur":
         may_be_invariant = plain(subject) == lemma(subject)
@@ -96,6 +101,11 @@ def _settled_number(grammar: UDGrammar, subject: Token) -> str | None:
         articles = [t for t in dependents(subject, "det") if feature(t, "Number") == number]
         return number if not all(map(is_ambiguous, articles)) else None
     return number
+
+
+def _declines(language: LanguageSpec, noun: Token) -> bool:
+    ending = language.nominatives.get(feature(noun, "Gender"), "(?!)")
+    return re.search(f"(?:{ending})$", plain(noun)) is not None
 
 
 def _is_joined_to_another(grammar: UDGrammar, subject: Token) -> bool:
@@ -112,10 +122,13 @@ def _is_quantity(grammar: UDGrammar, noun: Token) -> bool:
         or not noun.text[0].isalpha()
     ):
         return True
-    if grammar.language.is_checked:
-        return lemma(noun) in grammar.language.collectives
-    # With no list to go by, any "X of Ys" may be one.
-    return any(feature(child, "Number") == "Plur" for child in dependents(noun, "nmod"))
+    if lemma(noun) in grammar.language.collectives:
+        return True
+    # No list has every "an X of Ys". In a declared language, it has the usual ones after "the".
+    is_definite = any(feature(t, "Definite") == "Def" for t in dependents(noun, "det"))
+    if (is_definite and grammar.language.is_checked) or feature(noun, "Number") == "Plur":
+        return False
+    return any(t.i > noun.i and feature(t, "Number") == "Plur" for t in dependents(noun, "nmod"))
 
 
 def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, number: str) -> bool:
@@ -128,10 +141,13 @@ def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, numbe
     if language.fronts_objects and subject.pos_ != "PRON":
         objects = dependents(head, "obj")
         rivals += objects
-        is_active = head.pos_ == "VERB" and relation(subject) == subject.dep_
-        may_govern = is_active and not objects and lemma(head) in grammar.inflections.transitive
-        if language.has_impersonal_plural and number == "Plur" and may_govern:
-            return feature(subject, "Animacy") != "Anim"
+        is_active = head.pos_ == "VERB" and feature(head, "Voice") in ("", "Act")
+        if language.nominatives and number == "Plur" and is_active and not objects:
+            # A masculine noun for a thing is spelt alike as a subject and as an object.
+            is_thing = (
+                feature(subject, "Animacy") != "Anim" and feature(subject, "Gender") == "Masc"
+            )
+            return is_thing or not _declines(language, subject)
     return any(
         feature(rival, "Number") != OTHER_NUMBER[number] or dependents(rival, "conj", "nummod")
         for rival in rivals

@@ -30,6 +30,7 @@ class Ending(NamedTuple):
 @dataclass(frozen=True)
 class LanguageSpec:
     code: str
+    name: str
     other_codes: Sequence[str] = ()
     reorderings: Mapping[str, str | None] = field(default_factory=dict)
     """Each reordering with the reason why it is refused, or None if it is offered."""
@@ -44,8 +45,11 @@ class LanguageSpec:
     """An object may stand first, so a subject and an object can be mistaken for each other."""
     needs_subject_first: bool = False
     """A subject after its verb may be read as an object, or need not agree."""
-    has_impersonal_plural: bool = False
-    """A plural verb needs no subject, so the old subject may be read as its object."""
+    nominatives: Mapping[str, str] = field(default_factory=dict)
+    """By gender, how a noun ends that has other forms for the other cases.
+
+    Only where a plural verb needs no subject, so that the old one may be read as its object.
+    """
     stacks_nouns: bool = False
     """A noun modifies the next one as an adjective does: "the bus stop"."""
     drops_copula: bool = False
@@ -79,12 +83,16 @@ class LanguageSpec:
     """Words like "with", which may join two subjects."""
     copulas: Words = frozenset()
     """Some treebanks give these an object."""
+    demands: Words = frozenset()
+    """After these, a plural verb may be read as a subjunctive."""
     negations: Words = frozenset()
     partitives: Words = frozenset()
     """Articles that are spelt like a preposition."""
 
     # Spelling.
     capitalises_nouns: bool = False
+    digraph: str = ""
+    """Two letters that are capitalised together."""
     quotes: Mapping[str, str] = field(default_factory=dict)
     """Opening and closing marks beside brackets and «», with curly quotes made straight."""
     abbreviations: str = ""
@@ -94,4 +102,4 @@ class LanguageSpec:
     @property
     def pipeline(self) -> str:
         """spaCy's, for word vectors and word classes."""
-        return f"{self.code}_core_{'web' if self.code == 'en' else 'news'}_md"
+        return f"{self.code}_core_{'web' if self.code in ('en', 'zh') else 'news'}_md"

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.content import CONTENT_POS
 from syntactic_anomalies.anomalies.grammar import Grammar
-from syntactic_anomalies.anomalies.identification import language_name
 from syntactic_anomalies.anomalies.parser import load_ud_parser, restyled
 from syntactic_anomalies.anomalies.sites import PAPER_ANOMALIES, Anomaly, Skip
 from syntactic_anomalies.anomalies.ud import (
@@ -21,7 +20,7 @@ from syntactic_anomalies.anomalies.ud import (
 from syntactic_anomalies.anomalies.ud.euphony import still_fits
 from syntactic_anomalies.anomalies.ud.inflections import Inflections
 from syntactic_anomalies.anomalies.ud.trees import feature, finite_verbs, is_finite, relation, roots
-from syntactic_anomalies.anomalies.words import BRACKETS, is_word, plain, straighten
+from syntactic_anomalies.anomalies.words import BRACKETS, initial_length, is_word, plain, straighten
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import split_foreign_sentences
 
@@ -49,8 +48,8 @@ class UDGrammar(Grammar):
 
     def __init__(self, language: LanguageSpec) -> None:
         self.language, self.code = language, language.code
-        self.name, self.is_checked = language_name(language.code), language.is_checked
-        self.brackets = {**BRACKETS, **language.quotes}
+        self.name, self.is_checked = language.name, language.is_checked
+        self.brackets, self.digraph = {**BRACKETS, **language.quotes}, language.digraph
         self.inflections = Inflections(language)
         """Empty until the corpus is surveyed."""
         reorderings = (name for name in PAPER_ANOMALIES if name != "agree_shift")
@@ -102,7 +101,8 @@ class UDGrammar(Grammar):
     def keeps_capital(self, token: Token) -> bool:
         if token.pos_ == "PROPN" or (token.pos_ == "NOUN" and self.language.capitalises_nouns):
             return True
-        return token.text[1:] != token.lower_[1:] or token.lemma_[:1].isupper()
+        rest = token.text[initial_length(token.text, self.digraph) :]
+        return rest != rest.lower() or token.lemma_[:1].isupper()
 
     def check_neighbours(self, doc: Doc, words: Sequence[tuple[int, str]]) -> Skip | None:
         before = {a.i: b.text for a, b in pairwise(filter(is_word, doc))}

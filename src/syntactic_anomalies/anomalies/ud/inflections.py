@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from syntactic_anomalies.anomalies.ud.trees import (
     clause_head,
-    dependents,
     feature,
     is_finite,
     lemma,
@@ -51,14 +50,11 @@ class Inflections:
         self._seen: dict[str, Counter[VerbForm]] = defaultdict(Counter)
         self._listed: dict[str, list[VerbForm]] = {}
         self._numbers: dict[str, Counter[str]] = defaultdict(Counter)
-        self.transitive: set[str] = set()
 
     def add(self, doc: Doc) -> None:
         for token in doc:
             if token.pos_ in ("NOUN", "PRON", "DET"):
                 self._numbers[_nominal(token)].update(token.morph.get("Number", []))
-            elif token.pos_ == "VERB" and dependents(token, "obj"):
-                self.transitive.add(lemma(token))
             if form := self._verb_form(token):
                 self._seen[lemma(token)][form] += 1
 

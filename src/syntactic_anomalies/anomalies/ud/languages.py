@@ -2,6 +2,8 @@
 
 import re
 
+from syntactic_anomalies.anomalies.english.agree_shift import MAY_DEMAND
+from syntactic_anomalies.anomalies.identification import language_name, short_code
 from syntactic_anomalies.anomalies.ud.declaration import Ending, Euphony, LanguageSpec
 from syntactic_anomalies.anomalies.words import word_set
 from syntactic_anomalies.core.errors import InputError
@@ -18,6 +20,7 @@ _PAST_REFLEXIVE = {"Masc": "ся", "Fem": "ась", "Neut": "ось"}
 _DECLARED = (
     LanguageSpec(
         "de",
+        "German",
         ("deu", "ger"),
         _GERMANIC,
         pipeline_has_ud_labels=False,
@@ -42,6 +45,7 @@ _DECLARED = (
     ),
     LanguageSpec(
         "nl",
+        "Dutch",
         ("nld", "dut"),
         _GERMANIC,
         is_verb_second=True,
@@ -59,11 +63,13 @@ _DECLARED = (
         comitatives=word_set("met evenals alsmede"),
         copulas=word_set("zijn worden blijven"),
         negations=word_set("niet"),
+        digraph="ij",
         quotes={"„": '"'},
         abbreviations="dr|prof|mr|ir|drs|dhr|mevr|bijv|bv|ca|nr|st|blz|resp|zgn",
     ),
     LanguageSpec(
         "fr",
+        "French",
         ("fra", "fre"),
         _ROMANCE,
         singular=word_set("je j' tu il elle on l'on celui-ci celle-ci chacun"),
@@ -73,7 +79,8 @@ _DECLARED = (
         collectives=word_set(
             """plupart majorité minorité moitié tiers quart partie reste nombre ensemble totalité
             groupe série foule multitude quantité dizaine douzaine vingtaine trentaine centaine
-            millier million milliard poignée infinité cent pourcent pourcentage sorte"""
+            millier million milliard poignée infinité cent pourcent pourcentage sorte
+            quinzaine quarantaine cinquantaine soixantaine"""
         ),
         comitatives=word_set("avec ainsi comme"),
         copulas=word_set("être devenir rester sembler"),
@@ -84,6 +91,7 @@ _DECLARED = (
     ),
     LanguageSpec(
         "es",
+        "Spanish",
         ("spa",),
         _ROMANCE,
         needs_subject_first=True,
@@ -94,7 +102,7 @@ _DECLARED = (
         collectives=word_set(
             """mayoría minoría mitad tercio cuarto parte resto número conjunto totalidad total grupo
             serie multitud cantidad decena docena centenar millar millón montón par infinidad ciento
-            porcentaje gente pareja tipo pueblo público banda equipo familia"""
+            porcentaje gente pareja tipo pueblo público banda equipo familia veintena treintena"""
         ),
         comitatives=word_set("con junto como"),
         copulas=word_set("ser estar parecer resultar"),
@@ -110,6 +118,7 @@ _DECLARED = (
     ),
     LanguageSpec(
         "it",
+        "Italian",
         ("ita",),
         _ROMANCE,
         needs_subject_first=True,
@@ -120,7 +129,7 @@ _DECLARED = (
         collectives=word_set(
             """maggioranza minoranza metà terzo quarto parte resto numero insieme totalità gruppo
             serie folla moltitudine quantità decina dozzina centinaio migliaio milione miliardo paio
-            sacco infinità cento percentuale gente coppia tipo popolo famiglia"""
+            sacco infinità cento percentuale gente coppia tipo popolo famiglia ventina trentina"""
         ),
         comitatives=word_set("con insieme come"),
         copulas=word_set("essere diventare divenire sembrare"),
@@ -136,6 +145,7 @@ _DECLARED = (
     ),
     LanguageSpec(
         "pt",
+        "Portuguese",
         ("por",),
         _ROMANCE,
         needs_subject_first=True,
@@ -157,6 +167,7 @@ _DECLARED = (
     ),
     LanguageSpec(
         "ru",
+        "Russian",
         ("rus",),
         {
             "mod_noun": "an adjective may follow its noun, however seldom it does",
@@ -165,7 +176,7 @@ _DECLARED = (
             "same sentence with its object first",
         },
         fronts_objects=True,
-        has_impersonal_plural=True,
+        nominatives={"Masc": "[^еёиоуыэюa-z]", "Fem": "[ая]"},
         drops_copula=True,
         singular=word_set("я ты он она оно который которая которое никто кто-то"),
         plural=word_set("мы вы они которые"),
@@ -193,6 +204,7 @@ _DECLARED = (
     ),
     LanguageSpec(
         "en",
+        "English",
         ("eng",),
         _GERMANIC | {"subn_obn": "only the English rules have it, without --language"},
         stacks_nouns=True,
@@ -211,6 +223,7 @@ _DECLARED = (
         quantifiers=word_set("many few several most more much less least such enough half"),
         comitatives=word_set("with"),
         copulas=word_set("be become remain"),
+        demands=MAY_DEMAND,
         negations=word_set("not n't"),
         euphony=[Euphony("an?", ["[aeio]"], r"[hu\d]|eu|one|[A-Z]{2}")],
     ),
@@ -225,4 +238,7 @@ def language_spec(code: str) -> LanguageSpec:
     for language in _DECLARED:
         if found[1] in (language.code, *language.other_codes):
             return language
-    return LanguageSpec(found[1], is_checked=False, fronts_objects=True, needs_subject_first=True)
+    short = short_code(found[1])
+    return LanguageSpec(
+        short, language_name(short), is_checked=False, fronts_objects=True, needs_subject_first=True
+    )

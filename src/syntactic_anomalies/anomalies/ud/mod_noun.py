@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.sites import Skip, Swap
 from syntactic_anomalies.anomalies.ud.trees import NOUNS, dependents, lemma, phrase
-from syntactic_anomalies.anomalies.words import first_word, plain, word_around
+from syntactic_anomalies.anomalies.words import first_word, plain, plain_at, word_around
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -36,7 +36,9 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[Swap] | Skip:
         strays = [t for t in doc[block.start : block.stop] if t.i not in inside and t.text != ","]
         if len(phrases) < len(modifiers) or strays or word.start - 1 not in inside:
             return Skip("other words stand between an adjective and its noun")
-        if doc[block.stop - 1].text.endswith("-") or doc[word.start].text.startswith("-"):
+        # "Kraft- und Cardiogeräte", which some treebanks write with a space before the hyphen.
+        edges = doc[block.stop - 1].text[-1], doc[word.start].text[0], doc[word[-1]].text[-1]
+        if "-" in edges or plain_at(doc, word.stop) == "-":
             return Skip("a move would split a word")
         sites.append(Swap(block, word, _is_certain(grammar, modifiers, word)))
     return sites[::-1] or Skip("no common noun with an adjective before it")
