@@ -190,7 +190,7 @@ def languages(inputs, out):
     if not data:
         return []
     first, *others = data.values()
-    options = {"probe": "logreg", "layers": XLM_LAYER, "analysis": "language_transfer"}
+    options = {"probe": "logreg", "layers": [0, XLM_LAYER], "analysis": "language_transfer"}
     probed = read_results(sa.probe(XLM, data=first, test=others, out=out, **options))
     tests = {
         f"{code}/{name}": datasets.load_dataset(

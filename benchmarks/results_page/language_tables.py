@@ -5,20 +5,23 @@ from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
 from syntactic_anomalies.results.measurements import pick, select
 
 
+def _cell(figures, test, mark=""):
+    alone, ranked = (pick(figures, test=test, metric=m) for m in ("accuracy", "pair_accuracy"))
+    return f"{mark}{short(alone)}{mark} / {short(ranked)}" if alone else "–"
+
+
 def _transfer(anomaly):
     probes = select(run("languages"), analysis="language_transfer")
+    embeddings, probes = select(probes, layer=0), [figure for figure in probes if figure["layer"]]
     codes = [code for code in LANGUAGES if select(probes, test=f"{code}/{anomaly}")]
     tests = [f"{code}/{anomaly}" for code in codes]
     yield ["Trained in (pairs)", *codes]
     for code, source in zip(codes, tests, strict=True):
         if not (own := select(probes, train=source)):
             continue
-        cells = []
-        for test in tests:
-            ranked, alone = (pick(own, test=test, metric=m) for m in ("pair_accuracy", "accuracy"))
-            mark = "**" * (test == source)
-            cells.append(f"{mark}{short(ranked)}{mark} / {short(alone)}")
+        cells = [_cell(own, test, "**" * (test == source)) for test in tests]
         yield [f"{code} ({own[0]['train_size'] // 2:,})", *cells]
+    yield ["Layer 0, same language", *(_cell(select(embeddings, train=t), t) for t in tests)]
     counts = (select(probes, test=test, metric="pair_accuracy")[0]["n"] for test in tests)
     yield ["Test pairs", *counts]
     preferred = select(run("languages"), analysis="preference", metric="pair_accuracy")

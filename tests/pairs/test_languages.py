@@ -164,6 +164,14 @@ def test_an_undeclared_language_gets_agree_shift_and_is_called_unchecked(treeban
     assert "**These pairs are unchecked.**" in (out / "README.md").read_text(encoding="utf-8")
 
 
+def test_a_warning_survives_a_second_reading_of_the_corpus(treebank, monkeypatch):
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.storage_budget", lambda _: 20_000)
+    monkeypatch.setattr("syntactic_anomalies.pairs.candidates.POOL_SENTENCES", 10)
+    with pytest.warns(InputWarning, match="unchecked"):
+        out = build(treebank, "lb", max_pairs=1000)
+    assert manifest(out, "build.json")["examined"] == len(CLAUSES)
+
+
 def test_a_rule_of_your_own_sees_the_tree(treebank):
     def det_last(doc):
         return [sa.Swap(t, t.head) for t in doc if t.dep_ == "det" and t.head.dep_ == "nsubj"]

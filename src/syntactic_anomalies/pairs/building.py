@@ -13,8 +13,6 @@ from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.anomalies.own_rules import AnomalySpec, OwnRule
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
 from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
-from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
-from syntactic_anomalies.anomalies.ud.unimorph import Paradigms
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.commands import as_argument, command_words
@@ -32,7 +30,12 @@ from syntactic_anomalies.pairs.corpus_checks import (
     check_corpus_language,
     lower_case_advice,
 )
-from syntactic_anomalies.pairs.language_options import needs_parser, paradigms_for, rules_for
+from syntactic_anomalies.pairs.language_options import (
+    language_notes,
+    needs_parser,
+    paradigms_for,
+    rules_for,
+)
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SHARD_ROWS, SPLITS
 from syntactic_anomalies.pairs.near_duplicates import template_warning
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
@@ -133,20 +136,17 @@ def build(
         sample = [candidate.text for candidate in first[:SAMPLE_SIZE]]
         check_corpus_language(sample, "The corpus", grammar, can_choose=True)
         advice = lower_case_advice(sample, rules.lower_case, grammar)
+        remarks = [advice]
         if isinstance(grammar, UDGrammar):
-            details |= {
-                "language": grammar.code,
-                "language_is_checked": grammar.is_checked,
-                "not_offered": grammar.refused,
+            sentences = [candidate.sentence for candidate in first[:SURVEYED]]
+            details |= survey(sentences, rules, paradigms, num_proc) | {
                 "trees": text.reading.trees,
                 "unimorph": unimorph and printable(Path(unimorph).name),
-                "surveyed": min(len(first), SURVEYED),
-                "word_order": survey([c.sentence for c in first], rules, paradigms, num_proc),
             }
-            text.reading.notes += _language_notes(rules, text.reading, paradigms, sample)
+            remarks += language_notes(rules, text.reading, paradigms, sample)
         _collect(collector, first, pools, rules, num_proc)
         if any(collector.kept[name] for name in names):
-            notes = [*text.reading.notes, *filter(None, [advice])]
+            notes = [*text.reading.notes, *filter(None, remarks)]
             notes += [template_warning(candidates.templated)] if candidates.templated else []
             for note in notes:
                 warnings.warn(note, InputWarning, stacklevel=3)
@@ -159,28 +159,6 @@ def build(
 def storage_budget(max_pairs: int | None) -> int | None:
     """The bytes of the corpus that one reading stores. A pair of `subn_obn` takes about 5,000."""
     return max_pairs and 20_000 * max(max_pairs, 2000)
-
-
-def _language_notes(
-    rules: Rules, reading: Reading, paradigms: Paradigms, sample: Sequence[str]
-) -> list[str]:
-    grammar = rules.grammar
-    assert isinstance(grammar, UDGrammar)
-    notes = {
-        f"The rules are unchecked for {grammar.name}, so read some pairs before you rely on them. "
-        f"They are checked for {', '.join(LANGUAGES)}.": not grammar.is_checked,
-        "Most sentences have a space before their full stop, as tokenised text does. They were "
-        "kept so, though a model may find it odd.": (
-            2 * sum(text.endswith(" .") for text in sample) > len(sample)
-        ),
-        "--parser was not used, as the corpus has its own trees.": (
-            rules.parser and reading.trees >= reading.records
-        ),
-        "--unimorph has none of the corpus's verbs. Is it in the same language?": (
-            paradigms and not grammar.inflections.has_table
-        ),
-    }
-    return [note for note, applies in notes.items() if applies]
 
 
 def _collect(

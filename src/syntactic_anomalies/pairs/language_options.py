@@ -1,16 +1,18 @@
 """From `--language`, `--parser` and `--unimorph` to the rules that a command applies."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
-from syntactic_anomalies.anomalies.ud.languages import language_spec
+from syntactic_anomalies.anomalies.ud.languages import LANGUAGES, language_spec
 from syntactic_anomalies.anomalies.ud.unimorph import Paradigms, read_unimorph
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.pairs.outcomes import Rules
+from syntactic_anomalies.pairs.records import Reading
 
 
 def grammar_for(language: str | None) -> Grammar:
@@ -68,3 +70,26 @@ def needs_parser(subject: str, grammar: Grammar, *, reads_trees: bool = True) ->
         f"{start} Run `syntactic-anomalies setup --parser {pipeline}`, and pass --parser "
         f"{pipeline}." + f" Or parse {trees}" * reads_trees
     )
+
+
+def language_notes(
+    rules: Rules, reading: Reading, paradigms: Paradigms, sample: Sequence[str]
+) -> list[str]:
+    """The warnings of a build with `--language`, once its corpus is surveyed."""
+    grammar, notes = rules.grammar, []
+    assert isinstance(grammar, UDGrammar)
+    if not grammar.is_checked:
+        notes.append(
+            f"The rules are unchecked for {grammar.name}, so read some pairs before you rely on "
+            f"them. They are checked for {', '.join(LANGUAGES)}."
+        )
+    if 2 * sum(text.endswith(" .") for text in sample) > len(sample):
+        notes.append(
+            "Most sentences have a space before their full stop, as tokenised text does. They were "
+            "kept so, though a model may find it odd."
+        )
+    if rules.parser and reading.trees >= reading.records:
+        notes.append("--parser was not used, as the corpus has its own trees.")
+    if paradigms and not grammar.inflections.has_table:
+        notes.append("--unimorph has none of the corpus's verbs. Is it in the same language?")
+    return notes

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from syntactic_anomalies.anomalies import Skip
 from syntactic_anomalies.anomalies.ud.grammar import UDGrammar, as_doc
@@ -19,11 +20,8 @@ SURVEYED = 80 * CHUNK
 
 def survey(
     sentences: Sequence[Sentence], rules: Rules, paradigms: Paradigms, num_proc: int = 1
-) -> dict[str, dict[str, int]]:
-    """Teach the grammar the forms of the first sentences, and return their word order.
-
-    For each kind of word, that is how many stand `before` their head, and how many `after`.
-    """
+) -> dict[str, Any]:
+    """Teach the grammar the forms of the first sentences, and return entries for the manifest."""
     grammar, sample = rules.grammar, sentences[:SURVEYED]
     assert isinstance(grammar, UDGrammar)
     chunks = [sample[start : start + CHUNK] for start in range(0, len(sample), CHUNK)]
@@ -40,7 +38,13 @@ def survey(
                 counts.update(orders(doc))
             advance(len(chunk))
     grammar.inflections.add_table(paradigms)
-    return {kind: {"before": counts[kind, True], "after": counts[kind, False]} for kind in ORDERS}
+    return {
+        "language": grammar.code,
+        "language_is_checked": grammar.is_checked,
+        "not_offered": grammar.refused,
+        "surveyed": len(sample),
+        "word_order": {k: {"before": counts[k, True], "after": counts[k, False]} for k in ORDERS},
+    }
 
 
 def _cache_parses(rules: Rules, chunk: Sequence[Sentence]) -> Sequence[Sentence]:

@@ -24,7 +24,7 @@ def read_unimorph(file: PathLike, encoding: str = "utf-8") -> Paradigms:
                 f"{origin}, line {number}: a UniMorph table has a lemma, a form and its features "
                 "on each line, with tabs between them."
             )
-        tags = cells[2].strip() if line.strip() else ""
+        tags = cells[2].strip().upper() if line.strip() else ""
         if "V" in (found := tags.split(";")) and ("SG" in found or "PL" in found):
             lemma, form = (normalize(cell).lower() for cell in cells[:2])
             if form.isalpha():  # Not "geht aus", which is two tokens.
