@@ -26,6 +26,8 @@ class StudyData:
     """The encoders that know one language, which a map of several leaves out."""
     language: str | None = "en"
     """That of the tasks, or None if they differ."""
+    built_with: str | None = None
+    """The parser that the tasks were built with, or "its own trees"."""
     pipeline: str = DEFAULT_PARSER
     """spaCy's for that language."""
     lacks_pipeline: str = ""

@@ -70,23 +70,15 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
 
 
 def add_clean(
-    data: StudyData,
-    dataset: LoadedDataset,
-    source: str,
-    column: str | None,
-    options: ReadOptions,
-    note: Note,
+    data: StudyData, source: str, column: str | None, options: ReadOptions, note: Note
 ) -> None:
     if data.language is None:
         raise InputError("--clean needs tasks in one language. Pick them with --config.")
 
     def find_parser() -> str:
-        name = parser_for_clean(data, dataset)
-        built_with = dataset.about["parser"] or (
-            "its own trees" if dataset.about.get("trees") else None
-        )
-        if built_with not in (None, parser_release(name)):
-            note(f"--clean was parsed with {name}, the dataset with {built_with}.")
+        name = parser_for_clean(data)
+        if data.built_with not in (None, parser_release(name)):
+            note(f"--clean was parsed with {name}, the dataset with {data.built_with}.")
         return name
 
     clean = read_clean(

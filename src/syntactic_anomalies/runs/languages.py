@@ -32,6 +32,8 @@ def language_of(dataset: LoadedDataset, names: Sequence[str]) -> str | None:
 def set_language(data: StudyData, dataset: LoadedDataset) -> None:
     """Also finds the spaCy pipeline that has this language's word vectors and word classes."""
     data.language = code = language_of(dataset, [task.name for task in data.tasks])
+    has_trees = dataset.about.get("trees")
+    data.built_with = dataset.about["parser"] or ("its own trees" if has_trees else None)
     if code is None:
         data.lacks_pipeline = "tasks in one language, which --config can pick"
         return
@@ -70,14 +72,14 @@ def set_monolingual(
             )
 
 
-def parser_for_clean(data: StudyData, dataset: LoadedDataset) -> str:
+def parser_for_clean(data: StudyData) -> str:
     """The dataset's own if it is one of spaCy's, and otherwise the usual one for its language."""
     assert data.language is not None
     language = language_spec(data.language)
     if language.code == "en":
         return DEFAULT_PARSER
     # Any other name in a manifest could be that of a package, which loading would run.
-    own = PIPELINE_NAME.fullmatch((dataset.about["parser"] or "").partition(" ")[0])
+    own = PIPELINE_NAME.fullmatch((data.built_with or "").partition(" ")[0])
     name = own[0] if own else language.pipeline
     remedy = "Give it a CoNLL-U file, such as Stanza and UDPipe write."
     if not language.pipeline_has_ud_labels:

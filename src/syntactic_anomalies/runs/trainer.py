@@ -138,7 +138,7 @@ class ProbeTrainer:
                 self._refs.append(ModelRef.of("bow"))
         self._refs = languages.with_bow_in_language(self._refs, tasks)
         if clean:
-            study_data.add_clean(tasks, dataset, os.fspath(clean), column, read_options, log.note)
+            study_data.add_clean(tasks, os.fspath(clean), column, read_options, log.note)
         for name, source in sources.items():
             study_data.add_external(tasks, name, source, column, read_options, log.note)
         # A dataset in memory is iterable too, so only a list or a tuple holds several.
