@@ -6,7 +6,7 @@ import shutil
 import datasets
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, manifest, result_rows, stored_rows
+from support import ROOT, by_heart, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_folder
@@ -26,7 +26,13 @@ RESULTS = [
 
 @pytest.mark.parametrize(
     "name",
-    ["anomaly-dataset-1", "anomaly-dataset-1-imported", "anomaly-dataset-2", "stress-dataset-1"],
+    [
+        "anomaly-dataset-1",
+        "anomaly-dataset-1-imported",
+        "anomaly-dataset-1-language",
+        "anomaly-dataset-2",
+        "stress-dataset-1",
+    ],
 )
 def test_a_stored_dataset_loads(name):
     for (config, split), rows in stored_rows(STORED / name).items():
@@ -37,6 +43,12 @@ def test_a_dataset_in_shards_is_read_whole():
     rows = stored_rows(STORED / "anomaly-dataset-2")["verb_ob", "train"]
     train = load_folder(STORED / "anomaly-dataset-2").configs["verb_ob"].train
     assert len(rows) > 40 and train.sentences.tolist() == [row["sentence"] for row in rows]
+
+
+def test_a_stored_dataset_keeps_its_language(tmp_path, no_report):
+    data = STORED / "anomaly-dataset-1-language"
+    out = sa.probe(by_heart, data=data, probe="logreg", analysis="detection", out=tmp_path / "a")
+    assert manifest(out)["language"] == manifest(out)["dataset"]["language"] == "fr"
 
 
 def test_stored_datasets_can_be_run_on(tmp_path):
