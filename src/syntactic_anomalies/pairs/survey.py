@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -26,7 +27,10 @@ def survey(
     assert isinstance(grammar, UDGrammar)
     chunks = [sample[start : start + CHUNK] for start in range(0, len(sample), CHUNK)]
     in_parallel = num_proc > 1 and rules.parser is not None
-    ready = in_workers(partial(_cache_parses, rules), chunks, num_proc) if in_parallel else chunks
+    # A thread pickles what the workers get, so it must not hold the forms that are growing here.
+    parser_only = replace(rules, anomalies=(), grammar=UDGrammar(grammar.language))
+    fill_cache = partial(_cache_parses, parser_only)
+    ready = in_workers(fill_cache, chunks, num_proc) if in_parallel else chunks
     counts: Counter[tuple[str, bool]] = Counter()
     with progress.step("Collecting word forms", len(sample)) as advance:
         for chunk in ready:
