@@ -28,23 +28,19 @@ def foreign_language(texts: Iterable[str], code: str = "en") -> str | None:
 
 
 @cache
+def code_and_name(code: str) -> tuple[str, str]:
+    """From "ukr" to "uk", which spaCy and the identifier use, and "Ukrainian"."""
+    from spacy.util import get_lang_class
+
+    try:
+        language = get_lang_class(code)
+    except ImportError:
+        return code, f"the language {code!r}"
+    return language.lang or code, language.__name__
+
+
 def language_name(code: str) -> str:
-    from spacy.util import get_lang_class
-
-    try:
-        return get_lang_class(code).__name__
-    except ImportError:
-        return f"the language {code!r}"
-
-
-def short_code(code: str) -> str:
-    """From "ukr" to "uk", which spaCy and the identifier use."""
-    from spacy.util import get_lang_class
-
-    try:
-        return get_lang_class(code).lang or code
-    except ImportError:
-        return code
+    return code_and_name(code)[1]
 
 
 def _language_of(text: str, expected: str) -> str | None:

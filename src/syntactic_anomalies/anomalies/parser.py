@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc
 
 DEFAULT_PARSER = "en_core_web_md"
-PIPELINE_NAME = re.compile(r"([a-z]{2,3})_(?:core|dep)_(?:web|news)_[a-z]+")
-"""How spaCy names its own, starting with the language."""
+PIPELINE_NAME = re.compile(r"[a-z]{2,3}_(?:core|dep)_(?:web|news)_[a-z]+")
+"""How spaCy names its own."""
 _MODEL_VERSION = "3.8.0"
 _TRANSFORMER_PLUGIN = "spacy-curated-transformers>=0.3,<1"
 _RELEASES = "https://github.com/explosion/spacy-models/releases/download"
@@ -75,6 +75,7 @@ def load_pipeline(name: str, *, entities: bool = False) -> "Language":
 
 def load_parser(name: str = DEFAULT_PARSER, *, entities: bool = False) -> "Language":
     """A pipeline for the English rules."""
+    # The cache would take `entities=False` for another pipeline, and load it again.
     parser = load_pipeline(name, entities=True) if entities else load_pipeline(name)
     if parser.lang != "en":
         raise InputError(

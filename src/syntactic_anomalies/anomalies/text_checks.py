@@ -11,14 +11,14 @@ from syntactic_anomalies.anomalies.words import is_word
 if TYPE_CHECKING:
     from spacy.tokens import Doc
 
-TOO_LONG = Skip("longer than 1,000 characters")
+MAX_CHARACTERS = 1000
+TOO_LONG = Skip(f"longer than {MAX_CHARACTERS:,} characters")
 NO_CAPITAL = Skip("does not start with a capital or digit")
 NO_STOP = Skip("does not end in . ! or ?")
 CUT_OFF = Skip("cut off in mid-sentence")
 STUTTER = Skip("contains a stuttered word")
 SEVERAL_SENTENCES = Skip("more than one sentence")
 NO_MAIN_VERB = Skip("no main verb")
-MAX_CHARACTERS = 1000
 
 _ODD_SPACING = re.compile(r"\s\s|[^\S ]|^ | $")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -44,6 +45,11 @@ def is_clitic(token: Token) -> bool:
 
 def first_word(doc: Doc) -> int:
     return next((token.i for token in doc if is_word(token)), 0)
+
+
+def roots(doc: Doc) -> list[Token]:
+    """One per sentence that the parser sees. A stray quote may be a tree of its own."""
+    return [t for t in doc if t.dep_ == "ROOT" and any(map(is_word, t.subtree))]
 
 
 def is_question(doc: Doc) -> bool:
@@ -91,3 +97,7 @@ def cased_like(token: Token, word: str) -> str:
 def initial_length(word: str, digraph: str) -> int:
     """How many letters a capital takes: two in Dutch "IJs"."""
     return 2 if word[:2].lower() == digraph else 1
+
+
+def ends_in(token: Token, pattern: str) -> bool:
+    return re.search(f"(?:{pattern})$", plain(token)) is not None

@@ -173,20 +173,17 @@ def _data_files(folder: Path, wants_trees: bool) -> list[Path]:
     if not found:
         raise InputError(f"{folder} holds no file to read.")
     # A treebank's folder also has the same sentences as text, and its statistics.
-    if wants_trees and (treebanks := list(filter(files.is_treebank, found))):
-        if others := [path.name for path in found if path not in treebanks]:
-            warnings.warn(
-                f"Only the CoNLL-U files in {folder} were read, and not {len(others):,} others, "
-                f"such as {printable(others[0])}. To read one, name it.",
-                InputWarning,
-                stacklevel=2,
-            )
-        return treebanks
-    known = list(filter(files.is_data_file, found))
-    if known and (others := [path.name for path in found if not files.is_data_file(path)]):
+    only_trees = wants_trees and any(map(files.is_treebank, found))
+    is_read = files.is_treebank if only_trees else files.is_data_file
+    known = list(filter(is_read, found))
+    if known and (others := [path.name for path in found if not is_read(path)]):
+        left_out = (
+            f"Only the CoNLL-U files in {folder} were read, and not {len(others):,} others"
+            if only_trees
+            else f"{len(others):,} of the files in {folder} have no known ending and were not read"
+        )
         warnings.warn(
-            f"{len(others):,} of the files in {folder} have no known ending and were not read, "
-            f"such as {printable(others[0])}. To read one, name it.",
+            f"{left_out}, such as {printable(others[0])}. To read one, name it.",
             InputWarning,
             stacklevel=2,
         )

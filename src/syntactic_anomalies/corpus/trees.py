@@ -25,7 +25,7 @@ class TreeToken(NamedTuple):
 class Tree(NamedTuple):
     text: str
     stored: str
-    """The tokens as one line of JSON, which takes a tenth of their memory."""
+    """The tokens as one line of JSON, which a record on disk can hold."""
 
     def tokens(self) -> list[TreeToken]:
         return [TreeToken(*cells) for cells in json.loads(self.stored)]

@@ -43,7 +43,7 @@ from syntactic_anomalies.pairs.records import Corpus, Reading
 from syntactic_anomalies.pairs.shuffling import shuffled
 from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES, read_split_sizes
 from syntactic_anomalies.pairs.storage import write_dataset
-from syntactic_anomalies.pairs.survey import SURVEYED, survey
+from syntactic_anomalies.pairs.survey import survey
 from syntactic_anomalies.pairs.work_folder import work_folder
 
 
@@ -138,13 +138,12 @@ def build(
         advice = lower_case_advice(sample, rules.lower_case, grammar)
         remarks = [advice]
         if isinstance(grammar, UDGrammar):
-            sentences = [candidate.sentence for candidate in first[:SURVEYED]]
-            details |= survey(sentences, rules, paradigms, num_proc) | {
+            details |= survey([each.sentence for each in first], rules, paradigms, num_proc) | {
                 "trees": text.reading.trees,
                 "unimorph": unimorph and printable(Path(unimorph).name),
             }
             remarks += language_notes(rules, text.reading, paradigms, sample)
-        _collect(collector, first, pools, rules, num_proc)
+        _collect(collector, chain([first], pools), rules, num_proc)
         if any(collector.kept[name] for name in names):
             notes = [*text.reading.notes, *filter(None, remarks)]
             notes += [template_warning(candidates.templated)] if candidates.templated else []
@@ -162,14 +161,10 @@ def storage_budget(max_pairs: int | None) -> int | None:
 
 
 def _collect(
-    collector: Collector,
-    first: list[Candidate],
-    later: Iterable[list[Candidate]],
-    rules: Rules,
-    num_proc: int,
+    collector: Collector, pools: Iterable[list[Candidate]], rules: Rules, num_proc: int
 ) -> None:
     """Take pools until nothing more is wanted."""
-    for number, pool in enumerate(chain([first], later)):
+    for number, pool in enumerate(pools):
         if number:
             counts = ", ".join(f"{name} {collector.kept[name]:,}" for name in rules.names)
             progress.tell(f"Pairs from {collector.examined:,} sentences so far: {counts}.")

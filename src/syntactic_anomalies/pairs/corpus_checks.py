@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from syntactic_anomalies.anomalies import ENGLISH, Grammar
+from syntactic_anomalies.anomalies import Grammar
 from syntactic_anomalies.anomalies.identification import foreign_language, language_name
 from syntactic_anomalies.core.errors import InputError
 
@@ -23,7 +23,7 @@ def check_corpus_language(
         )
 
 
-def lower_case_advice(sample: Sequence[str], lower_case: bool, grammar: Grammar = ENGLISH) -> str:
+def lower_case_advice(sample: Sequence[str], lower_case: bool, grammar: Grammar) -> str:
     """What to say if the lack of capitals costs a large part of the sentences, or nothing."""
     usable = [text for text in sample if grammar.check_text(text, True) is None]
     lost = sum(grammar.check_text(text, False) is not None for text in usable)

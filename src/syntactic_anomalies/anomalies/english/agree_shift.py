@@ -10,7 +10,6 @@ from syntactic_anomalies.anomalies.english.clauses import (
     group_start,
     is_finite,
     is_imperative,
-    roots,
     subject_of,
 )
 from syntactic_anomalies.anomalies.english.lexicon import base_of_third_person, lemmas, verb_forms
@@ -21,6 +20,7 @@ from syntactic_anomalies.anomalies.words import (
     is_joiner,
     plain,
     plain_at,
+    roots,
     word_set,
 )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.words import is_word, plain
+from syntactic_anomalies.anomalies.words import plain, roots
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -59,11 +59,6 @@ def is_imperative(verb: Token) -> bool:
         and (first.i == verb.i or plain(first) == "do")
         and plain(verb) not in ("am", "are")
     )
-
-
-def roots(doc: Doc) -> list[Token]:
-    """One per sentence that the parser sees. A stray quote may be a tree of its own."""
-    return [t for t in doc if t.dep_ == "ROOT" and any(map(is_word, t.subtree))]
 
 
 def main_verb(doc: Doc) -> Token:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.english.clauses import children, is_finite, roots, subject_of
+from syntactic_anomalies.anomalies.english.clauses import children, is_finite, subject_of
 from syntactic_anomalies.anomalies.sites import Anomaly, Skip, Swap
-from syntactic_anomalies.anomalies.words import first_word, is_question
+from syntactic_anomalies.anomalies.words import first_word, is_question, roots
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

@@ -12,12 +12,11 @@ from syntactic_anomalies.anomalies.english.clauses import (
     group_start,
     is_finite,
     is_imperative,
-    roots,
     subject_of,
 )
 from syntactic_anomalies.anomalies.english.lexicon import lemmas
 from syntactic_anomalies.anomalies.sites import Skip
-from syntactic_anomalies.anomalies.words import is_word, plain_at, straighten
+from syntactic_anomalies.anomalies.words import is_word, plain_at, roots, straighten
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

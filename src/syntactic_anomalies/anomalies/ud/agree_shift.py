@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.sites import Replace, Skip
@@ -17,7 +16,7 @@ from syntactic_anomalies.anomalies.ud.trees import (
     relation,
     subject_of,
 )
-from syntactic_anomalies.anomalies.words import cased_like, is_word, joined, plain
+from syntactic_anomalies.anomalies.words import cased_like, ends_in, is_word, joined, plain
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -94,8 +93,7 @@ def _settled_number(grammar: UDGrammar, subject: Token) -> str | None:
     if number == "Plur":
         may_be_invariant = plain(subject) == lemma(subject)
     else:
-        ending = re.search(f"(?:{language.same_plural})$", plain(subject))
-        may_be_invariant = subject.pos_ == "NOUN" and ending is not None
+        may_be_invariant = subject.pos_ == "NOUN" and ends_in(subject, language.same_plural)
     if may_be_invariant or is_ambiguous(subject):
         # "die Lehrer" is plural, but "Lehrer" is either.
         articles = [t for t in dependents(subject, "det") if feature(t, "Number") == number]
@@ -104,8 +102,7 @@ def _settled_number(grammar: UDGrammar, subject: Token) -> str | None:
 
 
 def _declines(language: LanguageSpec, noun: Token) -> bool:
-    ending = language.nominatives.get(feature(noun, "Gender"), "(?!)")
-    return re.search(f"(?:{ending})$", plain(noun)) is not None
+    return ends_in(noun, language.nominatives.get(feature(noun, "Gender"), "(?!)"))
 
 
 def _is_joined_to_another(grammar: UDGrammar, subject: Token) -> bool:

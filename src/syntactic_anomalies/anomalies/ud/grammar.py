@@ -19,8 +19,16 @@ from syntactic_anomalies.anomalies.ud import (
 )
 from syntactic_anomalies.anomalies.ud.euphony import still_fits
 from syntactic_anomalies.anomalies.ud.inflections import Inflections
-from syntactic_anomalies.anomalies.ud.trees import feature, finite_verbs, is_finite, relation, roots
-from syntactic_anomalies.anomalies.words import BRACKETS, initial_length, is_word, plain, straighten
+from syntactic_anomalies.anomalies.ud.languages import ONLY_ENGLISH
+from syntactic_anomalies.anomalies.ud.trees import feature, finite_verbs, is_finite, relation
+from syntactic_anomalies.anomalies.words import (
+    BRACKETS,
+    initial_length,
+    is_word,
+    plain,
+    roots,
+    straighten,
+)
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import split_foreign_sentences
 
@@ -59,7 +67,7 @@ class UDGrammar(Grammar):
 
     def anomaly(self, name: str) -> Anomaly:
         if name not in self.default_anomalies:
-            reason = self.refused.get(name, "only the English rules have it, without --language")
+            reason = self.refused.get(name, ONLY_ENGLISH)
             raise InputError(
                 f"{name} is not offered for {self.name}: {reason}. Choose from "
                 f"{', '.join(self.default_anomalies)}."

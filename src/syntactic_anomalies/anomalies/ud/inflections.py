@@ -13,7 +13,7 @@ from syntactic_anomalies.anomalies.ud.trees import (
     lemma,
     subject_of,
 )
-from syntactic_anomalies.anomalies.words import joined, plain
+from syntactic_anomalies.anomalies.words import ends_in, joined, plain
 
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -124,14 +124,15 @@ class Inflections:
 
     def _verb_form(self, token: Token) -> VerbForm | None:
         """None for all but a plain finite verb that shows its number."""
+        if not is_finite(token):
+            return None
         number, person, text = feature(token, "Number"), feature(token, "Person"), plain(token)
-        if not (is_finite(token) and number in OTHER_NUMBER and token.lemma_ and text.isalpha()):
+        if not (number in OTHER_NUMBER and token.lemma_ and text.isalpha()):
             return None
         is_odd = any(feature(token, name) for name in ("Fused", "Typo", "Foreign"))
         if is_odd or feature(token, "Mood") == "Imp" or _has_clitic(token):
             return None
-        ending = self._language.plural_verb
-        if ending and number == "Plur" and not re.search(f"(?:{ending})$", text):
+        if number == "Plur" and not ends_in(token, self._language.plural_verb):
             return None
         if not person and number == "Sing" and feature(token, "Tense") != "Past":
             # Dutch treebanks leave the person out, though "ben" is not "is".

@@ -3,12 +3,13 @@
 import re
 
 from syntactic_anomalies.anomalies.english.agree_shift import MAY_DEMAND
-from syntactic_anomalies.anomalies.identification import language_name, short_code
+from syntactic_anomalies.anomalies.identification import code_and_name
 from syntactic_anomalies.anomalies.ud.declaration import Ending, Euphony, LanguageSpec
 from syntactic_anomalies.anomalies.words import word_set
 from syntactic_anomalies.core.errors import InputError
 
 _CODE = re.compile(r"([a-z]{2,3})(-[A-Za-z0-9]{2,8})*")
+ONLY_ENGLISH = "only the English rules have it, without --language"
 _ADJECTIVES_FOLLOW = "its adjectives usually follow their noun, so the result is often grammatical"
 _PLAUSIBLE = "too many reversals are still plausible, or read as having their object first"
 _ROMANCE = {"mod_noun": _ADJECTIVES_FOLLOW, "verb_ob": None, "subn_obn": _PLAUSIBLE}
@@ -206,7 +207,7 @@ _DECLARED = (
         "en",
         "English",
         ("eng",),
-        _GERMANIC | {"subn_obn": "only the English rules have it, without --language"},
+        _GERMANIC | {"subn_obn": ONLY_ENGLISH},
         stacks_nouns=True,
         needs_subject_first=True,
         singular=word_set("i he she it this everyone someone anyone nobody everything something"),
@@ -225,7 +226,7 @@ _DECLARED = (
         copulas=word_set("be become remain"),
         demands=MAY_DEMAND,
         negations=word_set("not n't"),
-        euphony=[Euphony("an?", ["[aeio]"], r"[hu\d]|eu|one|[A-Z]{2}")],
+        euphony=[Euphony("an?", ["[aeio]"], r"[hu\d]|eu|one")],
     ),
 )
 LANGUAGES = {language.code: language for language in _DECLARED}
@@ -238,7 +239,6 @@ def language_spec(code: str) -> LanguageSpec:
     for language in _DECLARED:
         if found[1] in (language.code, *language.other_codes):
             return language
-    short = short_code(found[1])
     return LanguageSpec(
-        short, language_name(short), is_checked=False, fronts_objects=True, needs_subject_first=True
+        *code_and_name(found[1]), is_checked=False, fronts_objects=True, needs_subject_first=True
     )

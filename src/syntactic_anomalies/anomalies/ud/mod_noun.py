@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.sites import Skip, Swap
 from syntactic_anomalies.anomalies.ud.trees import NOUNS, dependents, lemma, phrase
-from syntactic_anomalies.anomalies.words import first_word, plain, plain_at, word_around
+from syntactic_anomalies.anomalies.words import ends_in, first_word, plain, plain_at, word_around
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -22,9 +21,9 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[Swap] | Skip:
     sites: list[Swap] = []
     # From the right, so that nouns inside a block are passed over.
     for noun in reversed(doc):
-        word = word_around(noun)
         if noun.pos_ != "NOUN" or (sites and noun.i >= sites[-1].left.start):
             continue
+        word = word_around(noun)
         if noun.head.i in word and noun.head.i != noun.i:
             continue
         modifiers = _modifiers(grammar, noun, word)
@@ -75,6 +74,5 @@ def _is_certain(grammar: UDGrammar, modifiers: list[Token], word: range) -> bool
     if following.pos_ in (*NOUNS, "ADJ", "NUM"):
         return False
     return any(
-        modifier.pos_ == "ADJ" and re.search(f"(?:{language.attributive})$", plain(modifier))
-        for modifier in modifiers
+        modifier.pos_ == "ADJ" and ends_in(modifier, language.attributive) for modifier in modifiers
     )

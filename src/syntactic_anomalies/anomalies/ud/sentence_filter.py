@@ -13,9 +13,9 @@ from syntactic_anomalies.anomalies.ud.trees import (
     feature,
     finite_verbs,
     relation,
-    roots,
     subject_of,
 )
+from syntactic_anomalies.anomalies.words import roots
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc

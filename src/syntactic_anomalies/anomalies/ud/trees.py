@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.words import is_word, word_around
+from syntactic_anomalies.anomalies.words import word_around
 
 if TYPE_CHECKING:
-    from spacy.tokens import Doc, Token
+    from spacy.tokens import Token
 
 NOUNS = ("NOUN", "PROPN")
 
@@ -28,11 +28,6 @@ def feature(token: Token, name: str) -> str:
 
 def lemma(token: Token) -> str:
     return token.lemma_.lower()
-
-
-def roots(doc: Doc) -> list[Token]:
-    """One per sentence. A parser may make a stray quote a tree of its own."""
-    return [t for t in doc if t.head.i == t.i and any(map(is_word, t.subtree))]
 
 
 def is_finite(token: Token) -> bool:

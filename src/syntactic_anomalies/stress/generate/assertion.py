@@ -10,9 +10,8 @@ from syntactic_anomalies.anomalies.english.clauses import (
     children,
     group_start,
     is_imperative,
-    roots,
 )
-from syntactic_anomalies.anomalies.words import plain, straighten, word_set
+from syntactic_anomalies.anomalies.words import plain, roots, straighten, word_set
 from syntactic_anomalies.corpus import identity
 
 if TYPE_CHECKING:
