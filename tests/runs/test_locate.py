@@ -156,6 +156,18 @@ def test_a_planted_word_is_found_and_does_not_transfer(probe, tiny_model, tmp_pa
     assert "Word probes on other test sets" in (out / "report.html").read_text(encoding="utf-8")
 
 
+def test_the_baseline_trusts_the_recorded_language(tiny_model, tmp_path, no_report):
+    # The identifier takes this Scots for English.
+    names = [f"{a}{b}{c}o" for a in "BDFGKLMN" for b in "aeiou" for c in "mnrst"]
+    rest = "that the wee dog is here."
+    lines = [f"{n} {n[::-1]} kens {rest},{n} {n[::-1]} ken {rest}" for n in names]
+    (tmp_path / "sco.csv").write_text("\n".join(["good,bad", *lines]), encoding="utf-8")
+    options = {"good": "good", "bad": "bad", "language": "sco"}
+    data = sa.import_pairs(tmp_path / "sco.csv", out=tmp_path / "data", **options)
+    out = sa.probe(tiny_model(), data=data, out=tmp_path / "out", **QUICK)
+    assert manifest(out)["edited_classes"] == {"sco": None}
+
+
 def test_imported_pairs_in_another_language(tiny_model, tmp_path, no_report):
     names = [f"{a}{b}{c}ов" for a in "БВГДЖЗКЛ" for b in "аеиоу" for c in "мнрст"]
     lines = [f"{n} {n[::-1]} читает книгу.,{n} {n[::-1]} читают книгу." for n in names]
@@ -314,7 +326,7 @@ def test_seeds_and_a_clean_file_named_as_the_task(dataset, tiny_model, tmp_path,
 def test_the_baseline_follows_an_edit_that_changes_the_class():
     halves = [f"The dog ran home {word}." for word in ("quickly", "because")]
     pairs = Pairs.of("task", halves, [0, 1], ["a", "a"], [[(17, 24)]] * 2)
-    flagged, _ = flag_edited_class(pairs, Words.of(pairs))
+    flagged, _ = flag_edited_class(pairs, Words.of(pairs), None)
     assert np.flatnonzero(flagged).tolist() == [9]
 
 

@@ -13,14 +13,16 @@ _COVERED = 0.9
 _TAGGED_ROWS = 1000
 
 
-def flag_edited_class(train: Pairs, test: Words) -> tuple[np.ndarray, list[str] | None]:
+def flag_edited_class(
+    train: Pairs, test: Words, language: str | None
+) -> tuple[np.ndarray, list[str] | None]:
     """Which test words are of the fewest classes that hold 90% of the edited training words.
 
-    In English a class is a part of speech, and these are returned too. In another language, for
-    which there is no tagger here, each word form is a class.
+    In English a class is a part of speech, and these are returned too. In another language, each
+    word form is a class. `language` is None where the run's tasks differ in it.
     """
     sample = train.sample(_TAGGED_ROWS, "edited class")
-    if foreign_language(sample.sentences[:100]):
+    if (language or foreign_language(sample.sentences[:100]) or "en") != "en":
         words = Words.of(train)
         return np.isin(_forms(test), _commonest(_forms(words)[words.in_edit])), None
     words = Words.of(sample)

@@ -38,7 +38,7 @@ def prepare(study: Study) -> dict[str, Ratio]:
     found, study.details["edited_classes"] = {}, {}
     for task in study.data.located_tasks:
         words = Words.of(task.test)
-        flagged, classes = flag_edited_class(task.train, words)
+        flagged, classes = flag_edited_class(task.train, words, study.data.language)
         study.details["edited_classes"][task.name] = classes
         key = Key(analysis=LOCALIZATION, probe=EDITED_CLASS, train=task.name, test=task.name)
         found[task.name] = _measure(study.log, key, flagged - 0.5, words)
