@@ -27,7 +27,8 @@ def explain(
         check_parser_release(rules.check_parser, rules.parser, rules.grammar)
     texts = [normalize(each) if isinstance(each, str) else each for each in sentences]
     paradigms = paradigms_for(rules, unimorph)
-    if isinstance(rules.grammar, UDGrammar):
+    # The survey parses every sentence once more, and only agree_shift reads its word forms.
+    if isinstance(rules.grammar, UDGrammar) and "agree_shift" in rules.names:
         survey(texts, rules, paradigms)
     return [
         dict.fromkeys(rules.names, outcome) if isinstance(outcome, Skip) else outcome.edits
