@@ -81,14 +81,14 @@ def parser_for_clean(data: StudyData) -> str:
     # Any other name in a manifest could be that of a package, which loading would run.
     own = PIPELINE_NAME.fullmatch((data.built_with or "").partition(" ")[0])
     name = own[0] if own else language.pipeline
-    remedy = "Give it a CoNLL-U file, such as Stanza and UDPipe write."
+    refusal = (
+        "--clean has raw text, and the sentence filter needs trees. Give it a CoNLL-U file, such "
+        "as Stanza and UDPipe write."
+    )
     if not language.pipeline_has_ud_labels:
-        raise InputError(f"--clean has raw text, and the sentence filter needs trees. {remedy}")
+        raise InputError(refusal)
     if parser_location(name) is None:
-        raise InputError(
-            f"--clean has raw text, and the sentence filter needs trees. {remedy} Or run "
-            f"`syntactic-anomalies setup --parser {name}`."
-        )
+        raise InputError(f"{refusal} Or run `syntactic-anomalies setup --parser {name}`.")
     return name
 
 
