@@ -201,6 +201,13 @@ RUSSIAN = seen("шла/Sing,Fem,Past/идти", "шёл/Sing,Masc,Past/идти"
             [],
             "either number",
         ),
+        (
+            "ru",
+            "Семья/NOUN/nsubj/2/Sing,Fem была/VERB/root/0/Sing,Fem,Past/быть "
+            "рабочие/NOUN/xcomp/2/Plur",
+            [],
+            "another word",
+        ),
         ("ru", "Анна/PROPN/nsubj/2/Sing,Fem,Anim дала/VERB/root/0/Sing,Fem,Past", [], "Анна дали."),
         (
             "fr",

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from syntactic_anomalies.anomalies.content import spell_content
 from syntactic_anomalies.corpus import detokenize, identity, normalize, split_sentences
 from syntactic_anomalies.corpus.text import paragraphs
 
@@ -69,3 +70,9 @@ def test_a_heading_is_a_paragraph_and_a_wrapped_line_is_not():
     assert paragraphs("History\r\n \r\nIt rains\r\nall day.") == ["History", "It rains all day."]
     long = "It rains all day. " * 20
     assert paragraphs(f"History\n{long}\nSee also") == ["History", long.strip(), "See also"]
+
+
+def test_vowel_signs_belong_to_their_word():
+    assert identity("लड़का जाता है।") == "लड़का जाता है" != identity("लड़की जाती है।")
+    assert identity("Add ½ cup ❤️") == "add ½ cup"
+    assert spell_content({0: 0}, [(0, "जाती,")]) == "जाती"

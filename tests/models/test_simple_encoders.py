@@ -3,6 +3,7 @@ import pytest
 from support import stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.core.errors import InputWarning
 
 GLOVE = "the 1 0\nowl 0 2\n. . . 9 9\nn't 4 4\ndoes 0 0\n"
 
@@ -62,3 +63,11 @@ def test_a_function_in_a_file(tmp_path):
 def test_a_callable_must_give_one_vector_a_sentence(answer):
     with pytest.raises(sa.InputError, match="one vector"):
         sa.encode(["a", "b"], lambda batch: answer)
+
+
+def test_word_vectors_of_a_script_with_vowel_signs(tmp_path):
+    others = "".join(f"w{n} 0 0\n" for n in range(1000))
+    (tmp_path / "v.txt").write_text(f"जाता 1 0\nजाती 0 1\n{others}", encoding="utf-8")
+    with pytest.warns(InputWarning, match="no use for English"):
+        found = sa.encode(["वह जाता।", "वह जाती।"], f"glove:{tmp_path}/v.txt")
+    assert found.tolist() == [[1, 0], [0, 1]]

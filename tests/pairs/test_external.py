@@ -201,3 +201,26 @@ def test_what_could_be_misread_as_clean_or_as_training_data_is_refused(tmp_path)
         clean_sentences(tmp_path / "a.csv", "corected")
     with pytest.raises(InputError, match="unknown label 'unsure'"):
         clean_sentences(write(tmp_path / "a.csv", [*lines, "It is so.,It is so.,unsure,train"]))
+
+
+def test_a_clean_corpus_is_cut_and_deduplicated_as_a_build_is(tmp_path):
+    rows = [
+        "text",
+        '"Weather report\n\nThe river rose fast."',
+        "The owl hunts mice.",
+        "the owl hunts mice",
+    ]
+    data = StudyData([planted.task("mod_noun", 50)])
+    add_clean(data, str(write(tmp_path / "a.csv", rows)), "text", ReadOptions(), print)
+    assert set(data.clean.sentences.sentences) == {"The river rose fast.", "The owl hunts mice."}
+
+
+def test_french_keeps_the_space_before_its_question_marks(tmp_path):
+    texts = [f"Nous aimons {name} ?" for name in ("Anna", "Clara", "Emma")]
+    data = StudyData([planted.task("mod_noun", 500)], language="fr")
+    add_clean(data, str(write(tmp_path / "a.txt", texts)), None, ReadOptions(), print)
+    assert set() < set(data.clean.sentences.sentences) <= set(texts)
+    rows = [f"Tu vois {n} chats ?,{n % 2}" for n in range(300)]
+    source = write(tmp_path / "b.csv", ["sentence,perturbed", *rows])
+    add_external(data, "extra", str(source), None, ReadOptions(), print)
+    assert {text[-2:] for text in data.external[0].sentences} == {" ?"}

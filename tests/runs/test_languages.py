@@ -7,6 +7,8 @@ from support import manifest, result_rows, stored_rows
 from treebanks import simple_clauses, write_treebank
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.runs.user_text import read_sentences
 
 FRENCH = "fr_core_news_md"
 QUICK = {"probe": "logreg", "config": "verb_ob"}
@@ -152,3 +154,17 @@ def test_the_other_commands_take_such_a_dataset(data, tiny_model, no_report, tmp
     out = sa.probe(tiny_model(), data=data["fr"], **options)
     assert [row["word"] for row in sa.locate(out, ["L'homme dort."])] == ["L'homme", "dort"]
     assert "README.md" in sa.publish(data["fr"], "someone/french", dry_run=True)["files"]
+
+
+def test_a_heading_in_a_cell_is_scored_apart_from_the_next_sentence(tmp_path):
+    (tmp_path / "a.csv").write_text('text,id\n"Météo\n\nOù est le chat ?",1\n', encoding="utf-8")
+    sentences, places = read_sentences(tmp_path / "a.csv", "text", ReadOptions(), "fr")
+    assert sentences == ["Météo", "Où est le chat ?"] and places == [{"record": 1}] * 2
+
+
+def test_no_word_vectors_enter_the_map_of_languages(data, no_report, tmp_path):
+    (tmp_path / "v.txt").write_text("le 1 0\nla 0 1\n")
+    encoder = f"glove:{tmp_path}/v.txt"
+    out = sa.probe(encoder, data=data["fr"], test=data["de"], out=tmp_path / "out", **QUICK)
+    assert any("says little about German" in note for note in manifest(out)["notes"])
+    assert not result_rows(out, analysis="language_transfer")

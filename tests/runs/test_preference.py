@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 from support import SENTENCES, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.pairs.test_sets import load_test_sets
 from syntactic_anomalies.runs import encoder_study, prefer, trainer
 
 
@@ -210,3 +211,13 @@ def test_imported_pairs_train_probes_and_are_not_tested_again(imported, tmp_path
     assert trained["n"] == again["n"] == 12
     assert "mine/many: left out 108 of 120 pairs" in " ".join(manifest(out)["notes"])
     assert list(sa.score(out, ["It is."], encoder=by_heart)[0]) == ["sentence", "many"]
+
+
+def test_splits_may_number_their_pairs_alike_though_a_sentence_is_alone():
+    def split(start, rows):
+        columns = {"sentence": SENTENCES[start:][:rows], "label": ([0, 1] * rows)[:rows]}
+        return datasets.Dataset.from_dict(columns | {"pair_id": [n // 2 for n in range(rows)]})
+
+    data = datasets.DatasetDict(train=split(0, 21), test=split(100, 20))
+    _, (pairs,) = load_test_sets(data, [], [], print)
+    assert len(pairs) == 40 and pairs.is_paired

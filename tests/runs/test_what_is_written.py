@@ -6,12 +6,14 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from support import ROOT
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.exports import drawn
+from syntactic_anomalies.results.storage import _package_versions
 
 STORED = ROOT / "tests/formats"
 NAME = "red\x1b[31m\x07\x9b"
@@ -56,3 +58,10 @@ def test_a_full_disk_under_score_is_one_message(tmp_path):
     assert done.returncode == 1 and "Traceback" not in done.stderr
     assert done.stderr.splitlines()[-1].startswith("Error: Could not write the output")
     assert done.stderr.count("No space left") == 1
+
+
+def test_the_recorded_version_is_that_of_the_copy_that_python_imports(tmp_path, monkeypatch):
+    (tmp_path / "numpy-0.1.dist-info").mkdir()
+    (tmp_path / "numpy-0.1.dist-info/METADATA").write_text("Name: numpy\nVersion: 0.1\n")
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
+    assert _package_versions.__wrapped__()["numpy"] == np.__version__

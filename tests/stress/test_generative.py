@@ -116,6 +116,8 @@ def test_answers_that_do_not_fit_the_prompt_are_noted_or_refused():
     notes = []
     assert list(answers_to("{premise} {hypothesis} A, B or C?", {}, notes.append)) == ANSWERS
     assert "does not offer yes, maybe, no" in notes[0]
+    answers_to("Yes or maybe? Say if you do not know.", {}, notes.append)
+    assert "does not offer no." in notes[1]
     for prompt, naming, cause in [
         ("True, false or neither? Yes, no or maybe?", {}, "names both"),
         (DEFAULT_PROMPT, {"yes": 0, "no": 2}, "each label an answer"),

@@ -114,3 +114,22 @@ def test_one_model_is_not_taken_for_several(tmp_path):
     rows = [["The gate is open.", "neutral", "neutral", "a"]] * 4
     header = ["premise", "label", "prediction", "model_name"]
     assert accuracies(write(tmp_path / "mine.tsv", [header, *rows]), name="mine") == {"mine": 1}
+
+
+@pytest.mark.parametrize(
+    ("tests", "prefixes", "splits"),
+    [
+        (["antonym_matched", "antonym_mismatched"], ["mnli", "mnli"], ["matched", "mismatched"]),
+        (["antonym", "antonym"], ["antonym/matched", "dev"], ["matched", "dev"]),
+        (["antonym_matched"], ["validation_matched"], ["validation_matched"]),
+    ],
+)
+def test_an_id_with_a_colon_does_not_pool_two_splits(tests, prefixes, splits, tmp_path):
+    rows = [
+        [*row, f"{prefix}:{n}"]
+        for test, prefix in zip(tests, prefixes, strict=True)
+        for n, row in enumerate(answers(3, test))
+    ]
+    source = write(tmp_path / "a.tsv", [[*NAMES, "prediction", "test", "source_id"], *rows])
+    found = result_rows(sa.stress.score(source, out=tmp_path / "out"), metric="accuracy")
+    assert [(row["split"], row["n"]) for row in found] == [(split, 4) for split in splits]

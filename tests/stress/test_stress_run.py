@@ -134,6 +134,11 @@ def test_a_two_way_model_is_scored_as_entailment_against_the_rest(run, tmp_path)
     assert "two-way" in notes(folder) and not result_rows(folder, metric="false_neutral_share")
 
 
+def test_a_two_way_function_is_known_by_its_labels_whatever_it_answers(run):
+    out = run({"yes": lambda pairs: [0] * len(pairs)}, labels="entailment,not_entailment")
+    assert manifest(out)["encoders"]["yes"]["two_way"]
+
+
 def test_truncation_spares_the_tautology_and_is_reported(run, tmp_path, monkeypatch):
     seen = []
     tokenize = Model.tokenize

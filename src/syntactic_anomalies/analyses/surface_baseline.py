@@ -1,6 +1,5 @@
 """What length, punctuation and the position of word classes give away with no encoder."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -10,12 +9,12 @@ import numpy as np
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.anomalies.parser import load_pipeline
+from syntactic_anomalies.corpus.text import WORD
 from syntactic_anomalies.pairs.pairs import Pairs
 
 _OPEN_CLASSES = ("ADJ", "ADV", "NOUN", "NUM", "PROPN", "VERB", "X")
 _CLASSES = (*_OPEN_CLASSES, "ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ")
 _MARKS = ',.;:!?"(-'
-_WORD = re.compile(r"\w+")
 _LEXICON_SENTENCES = 5000
 
 
@@ -44,7 +43,7 @@ def _commonest_classes(sentences: Sequence[str], pipeline: str) -> dict[str, str
 
 
 def surface_features(sentence: str, lexicon: Mapping[str, str]) -> np.ndarray:
-    classes = [lexicon.get(word, "X") for word in _WORD.findall(sentence.lower())] or ["X"]
+    classes = [lexicon.get(word, "X") for word in WORD.findall(sentence.lower())] or ["X"]
     features: list[float] = [len(sentence), len(classes), *map(sentence.count, _MARKS)]
     for name in _CLASSES:
         places = [(i + 0.5) / len(classes) for i, found in enumerate(classes) if found == name]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
+
+import regex
 
 from syntactic_anomalies.anomalies.words import is_joiner
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 CONTENT_POS = frozenset({"NOUN", "PROPN", "VERB", "ADJ", "ADV", "NUM"})
-_EDGE_PUNCTUATION = re.compile(r"^[\W_]+|[\W_]+$")
+_EDGE_PUNCTUATION = regex.compile(r"^[^\p{L}\p{N}]+|[^\p{L}\p{N}\p{M}]+$")
 
 
 def content_groups(doc: Doc, is_content: Callable[[Token], bool]) -> dict[int, int]:

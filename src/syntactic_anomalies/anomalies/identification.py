@@ -1,17 +1,18 @@
 """Telling languages apart. A parser reads any of them without complaint."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from typing import Any
+
+import regex
 
 from syntactic_anomalies.anomalies.english.lexicon import lemmas
 from syntactic_anomalies.anomalies.sites import Skip
 
 # By how many nats another language must lead. Names alone give short English sentences up to this.
 _SURE_LEAD = 10
-_WORD = re.compile(r"[^\W\d_]{2,}")
+_WORD = regex.compile(r"\p{L}[\p{L}\p{M}]+")
 _NO_LANGUAGE = "zxx"
 
 

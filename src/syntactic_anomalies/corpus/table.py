@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from syntactic_anomalies.core.errors import BatchError, InputError
-from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize
+from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize, paragraphs
 from syntactic_anomalies.corpus.trees import Tree
 
 MAX_RECORD_CHARACTERS = 1_000_000
@@ -96,6 +96,15 @@ class Table:
     def texts(self, header: str) -> list[str]:
         """A column as normalised text, with "" for an empty cell."""
         return list(map(normalize, self.exact_texts(header)))
+
+    def paragraphs(self, header: str) -> list[list[str]]:
+        """Each cell's normalised paragraphs. The records of plain text have only one."""
+        return [
+            paragraphs(text)
+            if not self.plain and ("\n" in text or "\r" in text)
+            else [normalize(text)]
+            for text in self.exact_texts(header)
+        ]
 
     def exact_texts(self, header: str) -> list[str]:
         cells, texts = self.values(header), []

@@ -7,11 +7,14 @@ from itertools import groupby, pairwise
 
 import regex
 
+# The \w of `re` leaves out combining marks, which are the vowels of Indic scripts.
+WORD_CHARACTER = r"[\p{L}\p{N}\p{M}_]"
+WORD = regex.compile(rf"[\p{{L}}\p{{N}}_]{WORD_CHARACTER}*")
+
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S ]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK_RUN = regex.compile(r"[\p{M}--\u034f]{30}(?=[\p{M}--\u034f])", regex.V1)
-_WORD = re.compile(r"\w+")
 _LONGEST_WRAPPED_LINE = 200
 
 _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w))""")
@@ -19,7 +22,7 @@ _BOUNDARY = re.compile(r"""(?<![.!?])[.!?]+["'”’)\]]* +(?=["'“‘(\[]*(\w)
 _FOREIGN_BOUNDARY = re.compile(
     r"""(?<![.!?])[.!?।؟]+(?:["'“”‘’«»)\]]| »(?= ))* +(?=(?:["'„“‚‘«»¿¡(\[]|(?<=«) |[–—] ?)*(\w))"""
 )
-_LAST_WORD = re.compile(r"[\w.]+$")
+_LAST_WORD = regex.compile(rf"(?:{WORD_CHARACTER}|\.)+$")
 _INITIALS = re.compile(r"(?:[A-Za-z]\.)+[A-Za-z]|[A-HJ-Z]")
 _BEFORE_NAMES = re.compile(
     "Adm|Assoc|Asst|Atty|Brig|Capt|Cdr|Cmdr|Col|Cpl|Det|Drs?|Fr|Ft|Gen|Gov|Hon|Insp|Lieut|Lt|Maj|"
@@ -80,7 +83,7 @@ def composed(text: str) -> str:
 
 def identity(text: str) -> str:
     """What duplicates share: the words, without case, spacing or punctuation."""
-    return " ".join(_WORD.findall(text.casefold()))
+    return " ".join(WORD.findall(text.casefold()))
 
 
 def fold(name: str) -> str:

@@ -26,7 +26,7 @@ from syntactic_anomalies.models.extractor import Extractor, Input, Output
 from syntactic_anomalies.models.store import VectorStore, text_keys
 
 # Raise this when a change to our code changes any extractor's numbers.
-_CACHE_VERSION = 1
+_CACHE_VERSION = 2
 # The most work that a killed run loses, and the most vectors that wait in memory.
 _FLUSH_SECONDS = 20
 _FLUSH_BYTES = 128 * 2**20

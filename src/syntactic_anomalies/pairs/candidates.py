@@ -107,7 +107,8 @@ class Candidates:
                     entry = (position, tiebreak, split, sentence)
                     self.duplicates += copies - (key not in best)
                     if rival := best.get(key):
-                        entry = (*min(entry[:3], rival[:3]), self._better(sentence, rival[3]))
+                        kept = better_spelling(sentence, rival[3], self._grammar)
+                        entry = (*min(entry[:3], rival[:3]), kept)
                     best[key] = entry
             self.sampled_characters += copies * len(record)
             characters += len(text)
@@ -118,16 +119,6 @@ class Candidates:
     def _sentences(self, cell: str) -> Iterator[Sentence]:
         for paragraph in cell.split(PARAGRAPH_BREAK):
             yield from self._grammar.split_sentences(paragraph, self._lower_case)
-
-    def _better(self, one: Sentence, other: Sentence) -> Sentence:
-        """Of two spellings of a sentence. One that has its tree wins."""
-
-        def faults(sentence: Sentence) -> tuple[bool, bool, int, Sentence]:
-            text = text_of(sentence)
-            is_unfit = self._grammar.check_text(text, False) is not None
-            return is_unfit, isinstance(sentence, str), len(text), sentence
-
-        return one if one == other else min(one, other, key=faults)
 
     def _is_new(self, candidate: Candidate) -> bool:
         added = self._database.execute("INSERT OR IGNORE INTO seen VALUES (?)", [candidate.pair_id])
@@ -157,3 +148,14 @@ def _passages(cell: str) -> Iterator[str]:
         start = end.end()
     if start < len(cell):
         yield cell[start:]
+
+
+def better_spelling(one: Sentence, other: Sentence, grammar: Grammar) -> Sentence:
+    """Of two duplicates: one that passes the filter, then one with its tree, then the shorter."""
+
+    def faults(sentence: Sentence) -> tuple[bool, bool, int, Sentence]:
+        text = text_of(sentence)
+        is_unfit = grammar.check_text(text, False) is not None
+        return is_unfit, isinstance(sentence, str), len(text), sentence
+
+    return one if one == other else min(one, other, key=faults)

@@ -15,6 +15,7 @@ from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions
 from syntactic_anomalies.corpus import Table, identity
 from syntactic_anomalies.corpus.trees import Sentence, text_of
+from syntactic_anomalies.pairs.candidates import better_spelling
 from syntactic_anomalies.pairs.collector import MAX_CLEAN_ROWS
 from syntactic_anomalies.pairs.corpus_checks import (
     SAMPLE_SIZE,
@@ -22,9 +23,10 @@ from syntactic_anomalies.pairs.corpus_checks import (
     lower_case_advice,
 )
 from syntactic_anomalies.pairs.labelled_tables import (
+    detokenized,
     normal_rows,
     read_labelled_tables,
-    sentences_of,
+    sentence_column,
 )
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.outcomes import Rules, Usable, stream_outcomes
@@ -50,12 +52,15 @@ def read_clean(
     tables = [table for table in tables if table.name == "test"] or tables
     lower_case = options.lower_case
     raw = [table for table in tables if table.trees is None]
-    cells = [cell for table in raw for cell in _normal_cells(table, column, note)]
+    texts = [text for table in raw for text in _normal_paragraphs(table, column, grammar, note)]
     sentences: list[Sentence] = [
-        *sorted(text for cell in cells for text in grammar.split_sentences(cell, lower_case)),
-        *sorted(tree for table in tables for tree in table.trees or ()),
+        *(sentence for text in texts for sentence in grammar.split_sentences(text, lower_case)),
+        *(tree for table in tables for tree in table.trees or ()),
     ]
-    distinct = {identity(text_of(sentence)): sentence for sentence in sentences}
+    distinct: dict[str, Sentence] = {}
+    for sentence in sentences:
+        key = identity(text_of(sentence))
+        distinct[key] = better_spelling(sentence, distinct.get(key, sentence), grammar)
     keys = sorted(distinct, key=digest)
     fresh = [distinct[key] for key in compress(keys, ~has_near_duplicate(keys, trained_on))]
     sample = list(map(text_of, fresh[:SAMPLE_SIZE]))
@@ -92,9 +97,10 @@ def read_clean(
     )
 
 
-def _normal_cells(table: Table, column: str | None, note: Note) -> list[str]:
+def _normal_paragraphs(table: Table, column: str | None, grammar: Grammar, note: Note) -> list[str]:
     """Of a SentEval file, only the test part, as in the paper."""
     wanted = np.array(normal_rows(table, note), bool)
     if (header := table.find("partition")) and "te" in (parts := table.texts(header)):
         wanted &= np.array(parts) == "te"
-    return np.array(sentences_of(table, column, note), object)[wanted].tolist()
+    cells = compress(table.paragraphs(sentence_column(table, column, note)), wanted)
+    return detokenized([paragraph for cell in cells for paragraph in cell], grammar)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from itertools import compress
 from typing import NamedTuple
 
+from syntactic_anomalies.anomalies import Grammar
 from syntactic_anomalies.core.errors import Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions
@@ -30,13 +31,14 @@ def read_external(
     column: str | None,
     options: ReadOptions,
     *,
+    grammar: Grammar,
     size: int,
     held_out: Collection[str],
     note: Note,
 ) -> External:
     """At most `size` balanced training rows, none with a near-duplicate in `held_out`."""
     tables = read_labelled_tables(source, options)
-    examples = [e for table in tables for e in examples_of(table, name, column, note)]
+    examples = [e for table in tables for e in examples_of(table, name, column, grammar, note)]
     leaked = has_near_duplicate([example.sentence for example in examples], held_out)
     usable = list(compress(examples, ~leaked))
     if dropped := len(examples) - len(usable):

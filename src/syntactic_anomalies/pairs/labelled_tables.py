@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.core.errors import BatchError, InputError, Note
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table, read_tables
@@ -45,16 +46,22 @@ def read_labelled_tables(source: str, options: ReadOptions) -> list[Table]:
     return [t for t in tables if not labelled or has_labels(t) or split_named(t.name) != "test"]
 
 
-def sentences_of(table: Table, column: str | None, note: Note) -> list[str]:
-    """Either every row is detokenised or none is, so that spacing cannot reveal a label."""
+def sentence_column(table: Table, column: str | None, note: Note) -> str:
     header = table.find(column) if column else table.find("sentence")
     if header is None and column and table.find("sentence"):
         # --column serves every source of a run, so it is wrong only where there is a choice.
         header = table.require("sentence" if len(table.prose_columns()) <= 1 else column)
         note(f"{table.origin} has no column {column!r}, so {header!r} was read.")
-    texts = table.texts(header or table.text_columns([column] if column else [])[0])
-    if sum(map(looks_tokenized, texts)) > 0.2 * len(texts):
-        return [detokenize(text) for text in texts]
+    return header or table.text_columns([column] if column else [])[0]
+
+
+def detokenized(texts: list[str], grammar: Grammar) -> list[str]:
+    """All of them or none, so that spacing cannot reveal a label.
+
+    Other languages keep their spacing, as they do in `build`. French writes "Quoi ?".
+    """
+    if grammar is ENGLISH and sum(map(looks_tokenized, texts)) > 0.2 * len(texts):
+        return list(map(detokenize, texts))
     return texts
 
 
@@ -214,7 +221,7 @@ def is_senteval(table: Table) -> bool:
 
 
 def examples_of(
-    table: Table, name: str, column: str | None, note: Note
+    table: Table, name: str, column: str | None, grammar: Grammar, note: Note
 ) -> Iterator[LabelledSentence]:
     if table.plain:
         raise InputError(f"{table.origin} is plain text, and --external needs labelled sentences.")
@@ -228,7 +235,8 @@ def examples_of(
                 "test, or rename the column."
             )
         splits = list(map(_SPLIT_WORDS.get, cells))
-    sentences, unusable = sentences_of(table, column, note), 0
+    sentences = detokenized(table.texts(sentence_column(table, column, note)), grammar)
+    unusable = 0
     for sentence, label, split in zip(sentences, labels, splits, strict=True):
         if sentence and label is not None:
             yield LabelledSentence(sentence, label, split)

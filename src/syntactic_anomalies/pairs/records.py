@@ -12,7 +12,6 @@ from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.sources import TableStream, can_be_read_again, stream_tables
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
-from syntactic_anomalies.corpus.text import normalize, paragraphs
 from syntactic_anomalies.pairs.labelled_tables import LabelFilter, has_labels, split_named
 from syntactic_anomalies.pairs.shuffling import ReadAgain
 
@@ -151,12 +150,7 @@ def _is_test(stream: TableStream) -> bool:
 def _cells(table: Table, header: str) -> list[str]:
     if table.trees is not None:
         return list(map(BEFORE_TREE.join, table.trees))
-    if table.plain:  # Its records are lines or paragraphs already.
-        return table.texts(header)
-    return [
-        PARAGRAPH_BREAK.join(paragraphs(text)) if "\n" in text or "\r" in text else normalize(text)
-        for text in table.exact_texts(header)
-    ]
+    return list(map(PARAGRAPH_BREAK.join, table.paragraphs(header)))
 
 
 def _without_long_cells(table: Table, headers: Sequence[str]) -> tuple[Table, int]:

@@ -44,6 +44,6 @@ def load_test_sets(
 def _with_own_ids(pairs: Pairs) -> Pairs:
     """Without splits. A caller's splits may each number their pairs from the start."""
     ids = pairs.ids
-    if pairs.is_paired and 2 * pairs.n_pairs < len(pairs):
-        ids = np.char.add(np.char.add(np.asarray(pairs.splits), ":"), ids)
+    if pairs.splits is not None and np.bincount(pairs.pair_numbers).max(initial=0) > 2:
+        ids = np.char.add(np.char.add(pairs.splits, ":"), ids)
     return replace(pairs, ids=ids, splits=None)

@@ -92,6 +92,8 @@ class ResultLog:
     def add_value(
         self, key: Key, value: float, low: float | None = None, high: float | None = None, *, n: int
     ) -> Measurement:
+        """Record a value as it is. It belongs to no seed, as it could not be averaged over them."""
+        assert key.seed is None, f"{key} has a seed, so use add_mean or add_statistic"
         assert key not in self._measurements, f"two measurements for {key}"
         self._measurements[key] = _measurement(key, value, low, high, n)
         return self._measurements[key]

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -117,6 +118,8 @@ def _damaged(folder: Path, error: Exception) -> InputError:
 
 @cache
 def _package_versions() -> dict[str, str]:
-    installed = {found.name.replace("_", "-"): found.version for found in metadata.distributions()}
-    names = ("syntactic-anomalies", *_PACKAGES)
-    return {name: installed[name] for name in names if name in installed}
+    versions = {}
+    for name in ("syntactic-anomalies", *_PACKAGES):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions

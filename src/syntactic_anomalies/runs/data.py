@@ -104,9 +104,9 @@ def add_external(
             "digits, '.', '-' and '_'. Choose another."
         )
     held_out = {text for task in data.tasks for text in task.test.sentences}
-    size = data.transfer_size
+    size, grammar = data.transfer_size, raw_text_grammar(data.language)
     pairs, is_senteval = read_external(
-        name, source, column, options, size=size, held_out=held_out, note=note
+        name, source, column, options, grammar=grammar, size=size, held_out=held_out, note=note
     )
     if shortage := training_shortage(pairs):
         note(shortage)

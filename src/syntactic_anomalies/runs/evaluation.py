@@ -29,7 +29,8 @@ def transfer_matrix(
     if not (table := matching(table, analysis=analysis)):
         raise InputError(
             'With layers="all", transfer runs only at the last and the best layer. List the layers '
-            'that you want, pass analysis="detection", or read detection from `load_results`.'
+            'that you want, make the ProbeTrainer with analysis="detection", or read detection '
+            "from `load_results`."
         )
     by_seed = [_scored(matching(table, seed=seed)) for seed in table["seed"].unique().to_pylist()]
     return {

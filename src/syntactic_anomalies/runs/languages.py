@@ -9,6 +9,7 @@ from syntactic_anomalies.anomalies.identification import foreign_language
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, PIPELINE_NAME, parser_location
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.grouping import grouped_tasks
 from syntactic_anomalies.pairs.loading import LoadedDataset
@@ -62,7 +63,7 @@ def with_bow_in_language(refs: Sequence[ModelRef], data: StudyData) -> list[Mode
 def set_monolingual(
     data: StudyData, refs: Sequence[ModelRef], tests: Sequence[LoadedDataset], note: Note
 ) -> None:
-    data.monolingual = [ref.name for ref in refs if ref.text.partition(":")[0] == "bow"]
+    data.monolingual = [ref.name for ref in refs if ref.text.partition(":")[0] in FAMILIES]
     for name in data.monolingual:
         codes = {language_of(test, test.task_names([])[:1]) for test in tests} - {data.language}
         if others := sorted(language_spec(code).name for code in codes if code):

@@ -114,8 +114,11 @@ class ProbeTrainer:
             )
         if self._checkpoints:
             analysis = as_list(analysis) or ["detection"]  # The curves need no more.
-            if dtype == "auto" and (preference or "preference" in analysis):
-                dtype = "float32"  # One load serves the probes and the head, which needs this.
+            if preference or "preference" in analysis:
+                # One load serves the probes and the head, which needs float32.
+                dtype = "float32" if dtype == "auto" else dtype
+                if dtype != "float32":
+                    log.note(f"The checkpoints' preferences were computed in {dtype} too.")
         sources, read_options = study_data.named_sources(external), ReadOptions(**reading)
         processes = ProcessGroup.launched(accelerator)
         poolings = list(dict.fromkeys(as_list(pooling)))

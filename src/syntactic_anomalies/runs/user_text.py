@@ -26,10 +26,12 @@ def read_sentences(
         tables, sentences, places = read_tables(file, options), [], []
         grammar = raw_text_grammar(language)
         for table in tables:
-            cells = table.texts(table.text_columns(as_list(column))[0])
+            cells = table.paragraphs(table.text_columns(as_list(column))[0])
             source = {"file": table.origin} if len(tables) > 1 else {}
             for record, cell in zip(table.records or count(1), cells, strict=False):
-                found = grammar.split_sentences(cell, options.lower_case)
+                found = [
+                    s for part in cell for s in grammar.split_sentences(part, options.lower_case)
+                ]
                 sentences += found
                 places += [source | {"record": record}] * len(found)
     if not sentences:

@@ -128,8 +128,8 @@ def _is_quantity(grammar: UDGrammar, noun: Token) -> bool:
     return any(t.i > noun.i and feature(t, "Number") == "Plur" for t in dependents(noun, "nmod"))
 
 
-def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, number: str) -> bool:
-    """Whether the clause has a reading in which a verb of that number is right."""
+def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, new_number: str) -> bool:
+    """Whether the clause has a reading in which a verb of the new number is right."""
     language, rivals = grammar.language, []
     if dependents(head, "cop") and head.pos_ in (*NOUNS, "PRON", "NUM", "DET", "SYM"):
         rivals += [] if dependents(head, "case") else [head]
@@ -139,13 +139,14 @@ def _has_other_controller(grammar: UDGrammar, head: Token, subject: Token, numbe
         objects = dependents(head, "obj")
         rivals += objects
         is_active = head.pos_ == "VERB" and feature(head, "Voice") in ("", "Act")
-        if language.nominatives and number == "Plur" and is_active and not objects:
+        if language.nominatives and new_number == "Plur" and is_active and not objects:
             # A masculine noun for a thing is spelt alike as a subject and as an object.
             is_thing = (
                 feature(subject, "Animacy") != "Anim" and feature(subject, "Gender") == "Masc"
             )
-            return is_thing or not _declines(language, subject)
+            if is_thing or not _declines(language, subject):
+                return True
     return any(
-        feature(rival, "Number") != OTHER_NUMBER[number] or dependents(rival, "conj", "nummod")
+        feature(rival, "Number") != OTHER_NUMBER[new_number] or dependents(rival, "conj", "nummod")
         for rival in rivals
     )

@@ -2,11 +2,12 @@
 
 import hashlib
 import re
+import warnings
 from pathlib import Path
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import InputError, InputWarning, first_line
 
 
 class VectorFile:
@@ -21,8 +22,11 @@ class VectorFile:
         except OSError as error:
             raise InputError(f"Could not read word vectors: {first_line(error)}") from error
         if self.lookup("the") is None and self.lookup("a") is None and len(self._offsets) > 1000:
-            raise InputError(
-                f"{path} has neither 'the' nor 'a'. Are they lower-case English words?"
+            warnings.warn(
+                f"{path} has neither 'the' nor 'a', so it is of no use for English. Words are "
+                "looked up in lower case.",
+                InputWarning,
+                stacklevel=2,
             )
 
     def _index(self) -> None:

@@ -1,21 +1,24 @@
 """Bags of words: the mean of a sentence's lower-cased word vectors."""
 
 import hashlib
-import re
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_pipeline, parser_release
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus.text import WORD
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
 from syntactic_anomalies.models.encoders.vector_file import VectorFile
 
 # A word's tokens must not depend on its neighbours, or moving it would change the bag.
-_TOKEN = re.compile(r"\w+(?=n't\b)|n't\b|(?<=\w)'(?:s|re|ve|ll|d|m)\b|\w+")
+_TOKEN = regex.compile(
+    rf"{WORD.pattern}(?=n't\b)|n't\b|(?<=\w)'(?:s|re|ve|ll|d|m)\b|{WORD.pattern}"
+)
 
 
 class BagOfWords(Encoder):

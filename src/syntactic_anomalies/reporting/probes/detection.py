@@ -23,7 +23,7 @@ def accuracy_section(encoders: Sequence[EncoderResults]) -> Section:
     found = {e.label: [e.pick("detection", task) for task in tasks] for e in encoders}
     section = Section(
         "Detection",
-        "Each probe's accuracy on test pairs that it never saw. The dotted line is chance. Under "
+        "Each probe's accuracy on test pairs that it never saw. The dotted line is 50%. Under "
         "an accuracy, “pairs” is the pair accuracy: how often the probe ranks a pair's perturbed "
         "half as the more anomalous. That is easier than judging one sentence alone.\n"
         "Probes trained from several random seeds are shown as their mean, with their spread in "

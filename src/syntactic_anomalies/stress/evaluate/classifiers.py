@@ -88,7 +88,8 @@ class FunctionClassifier:
             given += answer
         labels = dict(zip(inputs, map(_label, given), strict=True))
         invalid = {text: a for text, a in zip(inputs, given, strict=True) if isinstance(a, str)}
-        return Answers(labels, two_way=NOT_ENTAILMENT in given, invalid=invalid)
+        two_way = NOT_ENTAILMENT in (*given, *with_two_way_rest(self._naming).values())
+        return Answers(labels, two_way=two_way, invalid=invalid)
 
     def _answer_share(
         self, batches: Sequence[Sequence[NliInput]]

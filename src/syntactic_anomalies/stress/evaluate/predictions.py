@@ -101,9 +101,10 @@ def _read(
             raise InputError(f"{place} does not say which test it belongs to.")
         test, split = suites.name_test(tests[index])
         # Our own ids start with their split, for predictions saved without that column.
-        split = suites.split_spelling(
-            splits[index] or (test != NUMERICAL and source_ids[index].rpartition(":")[0]) or split
-        )
+        prefix = source_ids[index].removeprefix(f"{test}/").rpartition(":")[0]
+        if prefix and test != NUMERICAL and (split == "test" or prefix.endswith(split)):
+            split = prefix
+        split = suites.split_spelling(splits[index] or split)
         premise = premises[index]
         group = group_of(premise) if premise else f"{table.origin}:{index}"
         row = suites.regrouped(

@@ -54,7 +54,8 @@ def answers_to(prompt: str, naming: Naming, note: Note) -> dict[str, int]:
         answers = {word: label for label, word in enumerate([*offered, *_USUAL_ANSWERS][0])}
         if naming:
             note("The numbers in --labels do not apply to a generative model.")
-    if absent := [word for word in answers if word not in prompt.casefold()]:
+    text = prompt.casefold()
+    if absent := [a for a in answers if not re.search(rf"(?<!\w){re.escape(a)}(?!\w)", text)]:
         note(
             f"Generative models were scored on the answers {', '.join(answers)}, but the prompt "
             f"does not offer {', '.join(absent)}. Make --prompt and --labels agree."

@@ -65,7 +65,7 @@ SLICES = {
     ),
     "grammaticality": Slice(
         "broken writing",
-        "either sentence has fillers, stutters or broken writing",
+        "either sentence has fillers, stutters, no opening capital or other broken writing",
         lambda r: _is_ill_formed(r.premise) or _is_ill_formed(r.hypothesis),
     ),
 }
