@@ -1,7 +1,7 @@
 import pytest
 from anomalies.hand_parsed import sentence
 
-from syntactic_anomalies.anomalies import apply, check_sentence, check_text, content_words, tense
+from syntactic_anomalies.anomalies import ENGLISH, apply, check_sentence, check_text, tense
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_content_words_keep_main_verb_have_and_whole_hyphenated_words():
         "Ann/NNP/nsubj/1 has/VBZ/ROOT/1 a/DT/det/6 built/VBN/amod/6 +-/HYPH/punct/3 "
         "+in/RP/prt/3 oven/NN/dobj/1"
     )
-    assert content_words(doc) == "ann has built-in oven"
+    assert ENGLISH.content_words(doc) == "ann has built-in oven"
     assert apply("agree_shift", doc).content_perturbed == "ann have built-in oven"
     assert apply("verb_ob", doc).content_perturbed == "ann built-in oven has"
 

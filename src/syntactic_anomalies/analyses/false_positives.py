@@ -10,6 +10,7 @@ from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.pairs.pairs import CleanSet
+from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE
 
 REORDERINGS = tuple(name for name in PAPER_ANOMALIES if ANOMALIES[name].reorders)
 
@@ -32,7 +33,7 @@ def _rates(study: Study, fitted: FittedProbe, clean: CleanSet) -> np.ndarray:
     rows = clean.content_words if reads_content_words else clean.sentences
     has_words = rows.sentences != ""
     rows, tenses = rows[has_words], clean.tenses[has_words]
-    key = fitted.key("false_positives", clean.sentences.name, metric="false_positive_rate")
+    key = fitted.key("false_positives", clean.sentences.name, metric=FALSE_POSITIVE_RATE)
     flagged = study.predict(key, fitted, rows, tense=tenses.tolist()).probabilities > 0.5
     study.log.add_mean(key, flagged, rows.groups)
     for tense in sorted(set(tenses)):

@@ -19,11 +19,11 @@ from syntactic_anomalies.analyses.word_probes import (
 )
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import Words
-from syntactic_anomalies.results.localization import FALSE_ALARMS
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import (
     CHANCE,
     EDITED_CLASS,
+    FALSE_POSITIVE_RATE,
     LAYER_0,
     LOCALIZATION,
     Key,
@@ -148,7 +148,7 @@ def _measure(log: ResultLog, key: Key, logits: np.ndarray, words: Words) -> Rati
 
 
 def _add_false_alarms(log: ResultLog, key: Key, flagged: np.ndarray, words: Words) -> None:
-    key, normal = replace(key, metric=FALSE_ALARMS), words.pairs.labels == 0
+    key, normal = replace(key, metric=FALSE_POSITIVE_RATE), words.pairs.labels == 0
     groups, in_normal = words.pairs.groups, normal[words.rows]
     if log.add_mean(key, words.counts(flagged)[normal] > 0, groups[normal]):
         by_word = Ratio(words.counts(flagged & in_normal), words.counts(in_normal))

@@ -9,10 +9,9 @@ from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.preference import record_preference
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.measurements import Key
+from syntactic_anomalies.results.measurements import MATCHED, SURPRISAL_PREFIX, Key
 
 GAP_BINS = ("lm_prefers_perturbed", "gap_q1", "gap_q2", "gap_q3", "gap_q4")
-MATCHED = "matched"
 
 # Enough for three features and ten strata, and the language model is slow.
 _TRAINING_ROWS = 1000
@@ -37,7 +36,7 @@ def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
         bits, (normal, perturbed) = features(pairs)[:, 0], pairs.halves
         return bits[perturbed] - bits[normal]
 
-    spec = ProbeSpec(f"surprisal:{model.name}", None, None, "logreg", 0, features)
+    spec = ProbeSpec(SURPRISAL_PREFIX + model.name, None, None, "logreg", 0, features)
     subsets, edges = {}, {}
     for fitted in study.fit("surprisal", [(spec, task) for task in tasks], "loss"):
         task, test = fitted.source, fitted.source.test

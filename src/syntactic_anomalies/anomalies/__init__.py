@@ -10,8 +10,6 @@ from syntactic_anomalies.anomalies.identification import check_language
 from syntactic_anomalies.anomalies.markup import check_markup
 from syntactic_anomalies.anomalies.sites import PAPER_ANOMALIES, Anomaly, Pair, Skip
 
-content_words = ENGLISH.content_words
-
 __all__ = [
     "ANOMALIES",
     "ENGLISH",
@@ -25,7 +23,6 @@ __all__ = [
     "check_markup",
     "check_sentence",
     "check_text",
-    "content_words",
     "parse",
     "tense",
 ]

@@ -15,7 +15,7 @@ from syntactic_anomalies.anomalies.english.grammar import ANOMALIES, ENGLISH
 from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Site, Skip, Swap
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.callables import callable_name, import_callable
+from syntactic_anomalies.core.callables import CALLABLE_PREFIX, callable_name, import_callable
 from syntactic_anomalies.core.errors import InputError, check_choice, first_line
 
 if TYPE_CHECKING:
@@ -24,15 +24,13 @@ if TYPE_CHECKING:
 AnomalySpec = str | Callable[..., Any]
 """The name of one of ours, `python:FILE.py:FUNCTION`, or a function from a Doc to its sites."""
 
-_PREFIX = "python:"
-
 
 def resolve_anomalies(specs: Any, grammar: Grammar = ENGLISH) -> list[Anomaly]:
     """From one anomaly, several, or a mapping that gives the user's own their names."""
     named = specs.items() if isinstance(specs, Mapping) else [(None, s) for s in as_list(specs)]
     found: dict[str, tuple[AnomalySpec, Anomaly]] = {}
     for name, spec in named:
-        if callable(spec) or (isinstance(spec, str) and spec.startswith(_PREFIX)):
+        if callable(spec) or (isinstance(spec, str) and spec.startswith(CALLABLE_PREFIX)):
             anomaly = _own_anomaly(spec, name)
         else:
             _check_built_in(spec, name)
@@ -58,7 +56,9 @@ def _own_anomaly(spec: AnomalySpec, name: str | None) -> Anomaly:
     function = getattr(rule.function, "func", rule.function)  # A partial has no name of its own.
     own_name = callable_name(function).strip("<>") if callable(spec) else spec.rpartition(":")[2]
     name = name or own_name
-    is_taken = name in (*ANOMALIES, "clean", "sentence") or name.endswith("_content_only")
+    is_taken = name.casefold() in (*ANOMALIES, "clean", "sentence") or name.endswith(
+        "_content_only"
+    )
     if is_taken or not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(
             f"An anomaly of your own cannot be called {name!r}. Its name must be new, and hold "
@@ -73,13 +73,19 @@ class OwnRule:
 
     def __init__(self, spec: AnomalySpec) -> None:
         self._spec = spec
-        self.function = spec if callable(spec) else import_callable(spec.removeprefix(_PREFIX))
+        self.function = (
+            spec if callable(spec) else import_callable(spec.removeprefix(CALLABLE_PREFIX))
+        )
         self._name = callable_name(self.function)
 
     @property
     def source(self) -> str:
         """For the record. It leaves out the folder, since the card may be published."""
-        return self._name if callable(self._spec) else Path(self._spec.removeprefix(_PREFIX)).name
+        return (
+            self._name
+            if callable(self._spec)
+            else Path(self._spec.removeprefix(CALLABLE_PREFIX)).name
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         # A worker imports the file itself, so what the file sets up need not be picklable.

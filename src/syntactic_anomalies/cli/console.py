@@ -15,10 +15,9 @@ from rich.table import Table
 from rich.text import Text
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import DEMO_NOTICE, InputError
 from syntactic_anomalies.core.printable import printable
 
-DEMO_NOTICE = "This is demo data: a small model-written sample. Do not publish figures from it."
 _LOG_SECONDS = 30
 
 

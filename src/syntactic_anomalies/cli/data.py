@@ -8,7 +8,8 @@ from typer import Argument, Option
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
-from syntactic_anomalies.cli.console import DEMO_NOTICE, say, show_table
+from syntactic_anomalies.cli.console import say, show_table
+from syntactic_anomalies.core.errors import DEMO_NOTICE
 from syntactic_anomalies.core.read_options import with_reading
 
 Anomalies = Annotated[

@@ -8,7 +8,8 @@ from typer import Argument, Option, Typer
 from syntactic_anomalies import stress
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
-from syntactic_anomalies.cli.console import DEMO_NOTICE, say, show_results, show_table
+from syntactic_anomalies.cli.console import say, show_results, show_table
+from syntactic_anomalies.core.errors import DEMO_NOTICE
 from syntactic_anomalies.core.read_options import with_reading
 
 app = Typer(help="Stress-test natural language inference models.", no_args_is_help=True)

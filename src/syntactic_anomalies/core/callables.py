@@ -9,6 +9,8 @@ from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, first_line
 
+CALLABLE_PREFIX = "python:"
+
 
 def import_callable(target: str) -> Callable[..., Any]:
     """`target` is `MODULE:FUNCTION` or `FILE.py:FUNCTION`. It must come from the user directly."""

@@ -4,14 +4,14 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from syntactic_anomalies.core.errors import Note
+from syntactic_anomalies.core.errors import Note, option_name
 
 
 def command_words(start: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
     """`settings` are named as the options are. Lists repeat an option, and True is a flag."""
     words = ["syntactic-anomalies", *start]
     for name, setting in settings.items():
-        option = "--" + name.replace("_", "-")
+        option = option_name(name)
         for value in setting if isinstance(setting, list) else [setting]:
             if value is True:
                 words.append(option)
@@ -30,4 +30,4 @@ def note_unread(settings: Mapping[str, Any], files: str, note: Note) -> None:
     """Note each of these reading options that is set, in a run without the `files` it is for."""
     for name, setting in settings.items():
         if setting is not None:
-            note(f"--{name.replace('_', '-')} does not apply, as there is no {files} to read.")
+            note(f"{option_name(name)} does not apply, as there is no {files} to read.")

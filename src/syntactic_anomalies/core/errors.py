@@ -1,11 +1,13 @@
 """Errors that the user can fix, and warnings about their input."""
 
 import difflib
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import SupportsFloat
 
 Note = Callable[[str], None]
 """Records a remark about the input, which is kept with the results."""
+DEMO_NOTICE = "This is demo data: a small model-written sample. Do not publish figures from it."
 
 
 class InputError(ValueError):
@@ -39,10 +41,14 @@ def check_choice(kind: str, name: str, choices: Iterable[str]) -> None:
     raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")
 
 
+def option_name(keyword: str) -> str:
+    return "--" + keyword.replace("_", "-")
+
+
 def check_positive(**counts: int | None) -> None:
     """Refuse a count below 1. Keywords are the options' names; None means no limit."""
     for option, count in counts.items():
-        flag = f"--{option.replace('_', '-')}"
+        flag = option_name(option)
         if not isinstance(count, SupportsFloat | None):
             raise InputError(f"{flag} takes one number, a count, and not {count!r}.")
         if count is not None and count < 1:
@@ -52,3 +58,8 @@ def check_positive(**counts: int | None) -> None:
 def first_line(error: BaseException) -> str:
     """The first line of a library's error, to quote in ours."""
     return next(iter(str(error).strip().splitlines()), type(error).__name__)
+
+
+def count_reasons(reasons: Counter[str], most: int | None = None) -> str:
+    """Why rows were left out, commonest first, to quote in a message."""
+    return "; ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common(most))

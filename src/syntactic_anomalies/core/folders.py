@@ -1,7 +1,6 @@
 """Output folders: each has a versioned manifest, and appears whole or not at all."""
 
 import errno
-import hashlib
 import json
 import os
 import re
@@ -16,6 +15,7 @@ from filelock import FileLock
 
 from syntactic_anomalies import __version__
 from syntactic_anomalies.core.errors import ForeignFolder, InputError, first_line
+from syntactic_anomalies.core.hashing import file_digest
 
 PathLike = str | os.PathLike[str]
 
@@ -169,7 +169,7 @@ def locked(folder: Path, *, named: Path | None = None) -> Iterator[None]:
 def _card_hash(folder: Path) -> str | None:
     """Users edit the card, for example to add a licence. A rebuild must keep their version."""
     card = folder / "README.md"
-    return hashlib.sha256(card.read_bytes()).hexdigest() if card.is_file() else None
+    return file_digest(card) if card.is_file() else None
 
 
 def _files_in(folder: Path) -> list[str]:

@@ -7,13 +7,15 @@ from itertools import groupby, pairwise
 
 import regex
 
+from syntactic_anomalies.core.hashing import digest
+
 # The \w of `re` leaves out combining marks, which are the vowels of Indic scripts.
 WORD_CHARACTER = r"[\p{L}\p{N}\p{M}_]"
 WORD = regex.compile(rf"[\p{{L}}\p{{N}}_]{WORD_CHARACTER}*")
 
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S ]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+SURROGATE = re.compile("[\ud800-\udfff]")
 _MARK_RUN = regex.compile(r"[\p{M}--\u034f]{30}(?=[\p{M}--\u034f])", regex.V1)
 _LONGEST_WRAPPED_LINE = 200
 
@@ -55,7 +57,7 @@ def normalize(text: str) -> str:
         lines = _INVISIBLE.sub("", text).replace("\r", "\n").split("\n")
         text = " ".join(filter(None, map(str.strip, lines)))
         if not text.isprintable():
-            text = _ODD_SPACE.sub(" ", _SURROGATE.sub("\ufffd", text))
+            text = _ODD_SPACE.sub(" ", SURROGATE.sub("\ufffd", text))
     return composed(text).strip()
 
 
@@ -84,6 +86,11 @@ def composed(text: str) -> str:
 def identity(text: str) -> str:
     """What duplicates share: the words, without case, spacing or punctuation."""
     return " ".join(WORD.findall(text.casefold()))
+
+
+def sentence_id(text: str) -> str:
+    """A short hash that duplicates share."""
+    return digest(identity(text))[:16]
 
 
 def fold(name: str) -> str:

@@ -30,9 +30,9 @@ def unzipped(path: Path) -> Path:
     return path.with_suffix("") if path.suffix.lower() == ".gz" else path
 
 
-def read_text(path: Path, origin: str, encoding: str, caveat: str = "") -> str:
+def read_text(path: Path, origin: str, encoding: str) -> str:
     """The whole text, with \\n line ends."""
-    return "".join(block.text for block in read_blocks(path, origin, encoding, caveat))
+    return "".join(block.text for block in read_blocks(path, origin, encoding))
 
 
 def read_blocks(path: Path, origin: str, encoding: str, caveat: str = "") -> Iterator[Block]:

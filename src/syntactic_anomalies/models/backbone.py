@@ -1,9 +1,10 @@
 """Finding the part of a transformers model that turns tokens into hidden states."""
 
-import inspect
 from typing import Any
 
 import transformers
+
+from syntactic_anomalies.models.reference import takes_token_ids
 
 _NO_LIMIT = 1_000_000
 
@@ -18,7 +19,7 @@ def text_backbone(network: Any) -> Any | None:
     text_config = getattr(network.config, "text_config", None)
     inner.sort(key=lambda module: type(module.config) is not type(text_config))
     for candidate in map(_without_heads, (part, *inner)):
-        if _reads_tokens(candidate) and depth_of(candidate, network):
+        if takes_token_ids(candidate) and depth_of(candidate, network):
             return candidate
     return None
 
@@ -49,7 +50,3 @@ def _without_heads(module: Any) -> Any:
     while (base := getattr(module, "base_model", module)) is not module:
         module = base
     return module
-
-
-def _reads_tokens(module: Any) -> bool:
-    return "input_ids" in inspect.signature(module.forward).parameters

@@ -17,7 +17,7 @@ _TOLERANCES = {"float32": 1e-3, "float16": 2e-2, "bfloat16": 1e-1}
 
 
 class ForwardFailure(InputError):
-    def __init__(self, message: str, cause: str = "") -> None:
+    def __init__(self, message: str, cause: str) -> None:
         super().__init__(message)
         self.cause = cause
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.callables import callable_name, import_callable
+from syntactic_anomalies.core.callables import CALLABLE_PREFIX, callable_name, import_callable
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 
@@ -55,7 +55,7 @@ class ModelRef:
                 f"{spec} is a pattern. Name one revision, or give it to --checkpoints of `probe` "
                 "or `prefer`."
             )
-        if not _reads_token_ids(source):
+        if not _is_text_model(source):
             if tokenizer is not None:
                 raise InputError(
                     f"tokenizer= is only for a loaded transformers model, and {_text_of(source)} "
@@ -82,13 +82,13 @@ class ModelRef:
     def is_function(self) -> bool:
         if callable(self.source):
             return self.tokenizer is None
-        return self.source.startswith("python:")
+        return self.source.startswith(CALLABLE_PREFIX)
 
     def function(self, method: str) -> Callable[..., Any]:
         """The function to call. An object that has `method` takes its text through that."""
         if callable(self.source):
             return getattr(self.source, method, self.source)
-        return import_callable(self.source.removeprefix("python:"))
+        return import_callable(self.source.removeprefix(CALLABLE_PREFIX))
 
 
 def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
@@ -98,9 +98,7 @@ def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
     else:
         named = [(None, spec) for spec in ([specs] if callable(specs) else as_list(specs))]
     named = [(name, unwrapped(spec)) for name, spec in named]
-    sizes = {
-        getattr(spec.config, "vocab_size", None) for _, spec in named if _reads_token_ids(spec)
-    }
+    sizes = {getattr(spec.config, "vocab_size", None) for _, spec in named if _is_text_model(spec)}
     if tokenizer is not None and len(sizes) > 1:
         raise InputError(
             "The loaded models have different vocabularies, so one tokenizer cannot serve them "
@@ -111,7 +109,7 @@ def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
     refs: dict[str, ModelRef] = {}
     for name, spec in named:
         # Beside a loaded model, the others keep their own tokenizers.
-        ref = ModelRef.of(spec, None if sizes and not _reads_token_ids(spec) else tokenizer, name)
+        ref = ModelRef.of(spec, None if sizes and not _is_text_model(spec) else tokenizer, name)
         if refs.setdefault(ref.name, ref) != ref:
             remedy = (
                 "Pass a dict of names" if callable(spec) else "Give each its own, as LABEL=NAME"
@@ -154,7 +152,7 @@ def unwrapped(model: Any) -> Any:
     else:
         return model
     inner = unwrapped(inner)
-    return inner if _reads_token_ids(inner) else model
+    return inner if _is_text_model(inner) else model
 
 
 def check_adapter(name: str, config: Any) -> None:
@@ -193,7 +191,9 @@ def _text_of(source: Any, revision: str | None = None) -> str:
     return f"{source}@{revision}" if revision else source
 
 
-def _reads_token_ids(source: Any) -> bool:
-    if not (hasattr(source, "base_model") and hasattr(source, "forward")):
-        return False
-    return "input_ids" in inspect.signature(source.forward).parameters
+def takes_token_ids(module: Any) -> bool:
+    return "input_ids" in inspect.signature(module.forward).parameters
+
+
+def _is_text_model(source: Any) -> bool:
+    return hasattr(source, "base_model") and hasattr(source, "forward") and takes_token_ids(source)

@@ -16,7 +16,7 @@ from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.commands import as_argument, command_words
-from syntactic_anomalies.core.errors import InputError, InputWarning, check_positive
+from syntactic_anomalies.core.errors import InputError, InputWarning, check_positive, count_reasons
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions, takes_read_options
@@ -260,10 +260,9 @@ def _why_nothing(collector: Collector, notes: Sequence[str], advice: str, gramma
     reasons = collector.filtered.copy()
     for name in collector.anomalies:
         reasons.update({f"{name}: {why}": n for why, n in collector.skipped[name].items()})
-    listing = "; ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common(4))
     needs = f"The rules need plain {grammar.name} sentences with their final punctuation."
     needs += " Their trees need lemmas and features." * (grammar is not ENGLISH)
     return (
         f"None of the corpus's {collector.examined:,} sentences gave a pair. Main reasons: "
-        f"{listing}. {advice or needs}"
+        f"{count_reasons(reasons, 4)}. {advice or needs}"
     )

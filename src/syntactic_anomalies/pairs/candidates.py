@@ -11,6 +11,7 @@ import numpy as np
 from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.corpus.trees import Sentence, Tree, text_of
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated
 from syntactic_anomalies.pairs.records import BEFORE_TREE, CELL_BREAK, PARAGRAPH_BREAK
@@ -103,7 +104,7 @@ class Candidates:
             )
             for position, cell in enumerate(cells):
                 for sentence in [Tree(cell, tree)] if tree else self._sentences(cell):
-                    key = digest(identity(text_of(sentence)))[:16]
+                    key = sentence_id(text_of(sentence))
                     entry = (position, tiebreak, split, sentence)
                     self.duplicates += copies - (key not in best)
                     if rival := best.get(key):

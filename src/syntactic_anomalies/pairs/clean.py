@@ -14,6 +14,7 @@ from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions
 from syntactic_anomalies.corpus import Table, identity
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.corpus.trees import Sentence, text_of
 from syntactic_anomalies.pairs.candidates import better_spelling
 from syntactic_anomalies.pairs.collector import MAX_CLEAN_ROWS
@@ -93,7 +94,7 @@ def read_clean(
         list(kept),
         [outcome.content_words for outcome in kept.values()],
         [outcome.tense for outcome in kept.values()],
-        [digest(identity(text))[:16] for text in kept],
+        list(map(sentence_id, kept)),
     )
 
 

@@ -13,7 +13,7 @@ import pyarrow as pa
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.commands import as_argument, command_words
-from syntactic_anomalies.core.errors import InputError, InputWarning, Note
+from syntactic_anomalies.core.errors import InputError, InputWarning, Note, count_reasons
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import PairReadOptions, takes_read_options
@@ -67,7 +67,7 @@ def import_pairs(
     pairs = _named(tables, [own for own, _ in read], notes.append, shared_tasks=task is not None)
     kept = [pair for pair in pairs if max(len(pair.good), len(pair.bad)) <= _LONGEST_HALF]
     dropped[f"a half has over {_LONGEST_HALF:,} characters"] += len(pairs) - len(kept)
-    reasons = "; ".join(f"{reason} ({count:,})" for reason, count in (+dropped).items())
+    reasons = count_reasons(+dropped)
     if not kept:
         raise InputError(f"There is no pair to import. Rows left out: {reasons or 'none'}.")
     if reasons:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.text import SURROGATE
 
 
 class PairColumns(NamedTuple):
@@ -34,7 +35,6 @@ _KNOWN = (
     PairColumns("good_sentence", "bad_sentence", "task"),
     PairColumns("grammatical", "ungrammatical", "task"),
 )
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _CLAMS_LINE = re.compile(r" *(true|false) *\t(.*)", re.I | re.S)
 
 
@@ -59,7 +59,7 @@ def read_pairs(
     whole = [pair for pair in pairs if pair.good.strip() and pair.bad.strip()]
     dropped["a half is empty"] += len(pairs) - len(whole)
     # JSON can spell half of a surrogate pair, which no file of ours can hold.
-    storable = [pair for pair in whole if not _SURROGATE.search("".join(pair))]
+    storable = [pair for pair in whole if not SURROGATE.search("".join(pair))]
     dropped["the text is not valid Unicode"] += len(whole) - len(storable)
     return storable, columns
 

@@ -139,6 +139,11 @@ class Pairs:
         return zip(self.halves[0].tolist(), self.halves[1].tolist(), strict=True)
 
     @property
+    def originals(self) -> dict[int, int]:
+        """For the row of each perturbed half, the row of its normal half."""
+        return {perturbed: normal for normal, perturbed in self.row_pairs()}
+
+    @property
     def is_paired(self) -> bool:
         """Whether every sentence has its other half in the same split."""
         parts = (self.train, self.validation, self.test)

@@ -15,8 +15,9 @@ from syntactic_anomalies.pairs.grouping import normal_halves
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES, read_split_sizes
 
-_SHARES = np.array([0.8, 0.1, 0.1])
+_SHARES = np.array(read_split_sizes(DEFAULT_SIZES)) / 100
 
 
 def words_hash(sentence: str) -> str:

@@ -15,10 +15,14 @@ def percent(measurement: Measurement) -> str:
     return f"{measurement['value']:.1%}"
 
 
+def from_to(first: str, last: str) -> str:
+    return first if first == last else f"{first} to {last}"
+
+
 def value_range(measurements: Iterable[Measurement]) -> str:
     """`61.0% to 83.5%`"""
     ordered = sorted(measurements, key=lambda measurement: measurement["value"])
-    return " to ".join(dict.fromkeys([percent(ordered[0]), percent(ordered[-1])]))
+    return from_to(percent(ordered[0]), percent(ordered[-1]))
 
 
 def listing(items: Iterable[str]) -> str:

@@ -9,7 +9,13 @@ from dataclasses import fields, replace
 from math import hypot
 from typing import Any
 
-from syntactic_anomalies.results.measurements import CHANCE, Key, Measurement
+from syntactic_anomalies.results.measurements import (
+    CHANCE,
+    MATCHED,
+    SURPRISAL_PREFIX,
+    Key,
+    Measurement,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
@@ -82,7 +88,7 @@ def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, floa
         return None
     if key.analysis in _ON_OWN_TASK or (key.analysis == "transfer" and key.train != key.test):
         return CHANCE, manifest.get("majority_rates", {}).get(key.test, 0.5), 0.0
-    matched = key.subset == "matched" and not str(key.encoder).startswith("surprisal:")
+    matched = key.subset == MATCHED and not str(key.encoder).startswith(SURPRISAL_PREFIX)
     return (CHANCE, 0.5, 0.0) if matched or key.analysis in _ON_BALANCED_ROWS else None
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from syntactic_anomalies.results.measurements import (
     CHANCE,
     EDITED_CLASS,
+    FALSE_POSITIVE_RATE,
     LOCALIZATION,
     Measurement,
     pick,
@@ -13,8 +14,6 @@ from syntactic_anomalies.results.measurements import (
 )
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
-
-FALSE_ALARMS = "false_positive_rate"
 
 
 @dataclass(frozen=True)
@@ -53,13 +52,13 @@ class WordResults:
     def clean(self) -> str | None:
         """The name of the test set that has only unperturbed sentences, if there is one."""
         perturbed = {m["test"] for m in select(self.measurements, metric="recall")}
-        tests = (m["test"] for m in select(self.measurements, metric=FALSE_ALARMS))
+        tests = (m["test"] for m in select(self.measurements, metric=FALSE_POSITIVE_RATE))
         return next((test for test in tests if test not in perturbed), None)
 
     def false_alarms(self, task: str, **fields: Any) -> Measurement | None:
         """On the clean sentences, or without any, on the normal halves of the task's test."""
-        return self.pick(task, FALSE_ALARMS, test=self.clean or task, **fields)
+        return self.pick(task, FALSE_POSITIVE_RATE, test=self.clean or task, **fields)
 
-    def false_alarms_together(self, **fields: Any) -> Measurement | None:
+    def false_alarms_together(self) -> Measurement | None:
         """Of all the tasks' probes at once. Several tasks have that only on clean sentences."""
-        return self.false_alarms("+".join(self.layers), **fields)
+        return self.false_alarms("+".join(self.layers))

@@ -10,7 +10,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
-from syntactic_anomalies.results.measurements import Key, Measurement, joined_predictions
+from syntactic_anomalies.results.measurements import (
+    INTEGER_FIELDS,
+    Key,
+    Measurement,
+    joined_predictions,
+)
 from syntactic_anomalies.results.samples import (
     CHANGE,
     RATE,
@@ -110,7 +115,7 @@ class ResultLog:
         """Keep per-row `columns`, each row labelled with the named `fields` of `key`."""
         table = pa.table(dict(columns))
         for field in reversed(fields):
-            kind = pa.int64() if field in ("layer", "seed", "train_size") else pa.string()
+            kind = pa.int64() if field in INTEGER_FIELDS else pa.string()
             label = pa.repeat(pa.scalar(getattr(key, field), kind), table.num_rows)
             table = table.add_column(0, field, label)
         self._predictions.append(table)

@@ -8,14 +8,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Measurement = dict[str, Any]
-"""A row of results.jsonl: the fields of a Key, then value, ci_low, ci_high and n."""
+"""A row of results.jsonl: the fields of a Key, then value, ci_low, ci_high and n.
+
+A report adds `verdict`, `chance` and `pair_accuracy`.
+"""
 
 CHANCE = "chance"
-"""The `versus` of an accuracy's p-value."""
+"""The `versus` of an accuracy's p-value, and the `probe` of the hit rate's baseline."""
 HEAD = "head"
 """The `versus` of a probe that is set against its encoder's own language-model head."""
 LOCALIZATION = "localization"
 """The analysis of word probes. Its rows have a layer, and no pooling."""
+SURPRISAL_PREFIX = "surprisal:"
+"""Starts the `encoder` of the classifier that has only a language model's surprisal."""
+MATCHED = "matched"
+"""The `subset` of sentences on which that classifier is at chance."""
+FALSE_POSITIVE_RATE = "false_positive_rate"
 EDITED_CLASS, LAYER_0 = "edited_class", "layer_0"
 """The `versus` of a word probe's `f1_change`. The first is also that baseline's `probe`."""
 
@@ -38,6 +46,9 @@ class Key:
     subset: str = "all"
     versus: str | None = None
     metric: str = "accuracy"
+
+
+INTEGER_FIELDS = ("step", "layer", "seed", "train_size")
 
 
 def select(measurements: Iterable[Measurement], **fields: Any) -> list[Measurement]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from syntactic_anomalies.results.measurements import (
+    SURPRISAL_PREFIX,
     Measurement,
     grouped,
     joined_predictions,
@@ -41,7 +42,7 @@ class Results:
         return [
             m
             for m in self.measurements
-            if m["seed"] is None or seeds == 1 or str(m["encoder"]).startswith("surprisal:")
+            if m["seed"] is None or seeds == 1 or str(m["encoder"]).startswith(SURPRISAL_PREFIX)
         ]
 
     @classmethod

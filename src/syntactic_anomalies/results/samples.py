@@ -77,7 +77,6 @@ class Statistic:
     replicates: np.ndarray
     n: int
     bounds: Bounds
-    null: None = None
 
     @staticmethod
     def summary(repeats: Sequence["Statistic"]) -> tuple[Estimate, None]:

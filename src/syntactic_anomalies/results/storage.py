@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.hub_client import local_file, local_folder
-from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.measurements import INTEGER_FIELDS, Measurement
 from syntactic_anomalies.results.results import Results, SavedProbe
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ STRESS_RESULTS = FolderFormat("stress-results", 1, "run.json", "stress run", der
 PREFERENCE_RESULTS = FolderFormat("preference-results", 1, "run.json", "prefer", derived=_REPORT)
 
 _PACKAGES = ("torch", "transformers", "sentence-transformers", "scikit-learn", "spacy", "numpy")
-_INTEGERS = dict.fromkeys(["step", "layer", "seed", "train_size"], "Int64")
+_INTEGERS = dict.fromkeys(INTEGER_FIELDS, "Int64")
 _FLOATS = dict.fromkeys(["value", "ci_low", "ci_high"], "float64")
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, option_name
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import Encoder
 from syntactic_anomalies.models.reference import ModelRef
@@ -40,7 +40,7 @@ def check_same_names(
 def run_identity(settings: Mapping[str, Any], data: str, models: int) -> dict[str, Any]:
     """`data` is a hash of the rows that the run reads."""
     options = {
-        f"--{name.replace('_', '-')}": bool(value) if name in _PATHS else value
+        option_name(name): bool(value) if name in _PATHS else value
         for name, value in settings.items()
         if name != "data"
     }

@@ -10,7 +10,7 @@ from transformers import Trainer, TrainerCallback
 
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice
+from syntactic_anomalies.core.errors import DEMO_NOTICE, InputError, InputWarning, check_choice
 from syntactic_anomalies.models.compute.modes import restoring_random_state
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions, Layers
@@ -53,7 +53,7 @@ class ProbeCallback(TrainerCallback):
         self._options = EncoderOptions(processes.device, "auto", layers, as_list(pooling))
         dataset = load_pairs(data, as_list(config), None, _warn)
         if dataset.about["demo_data"]:
-            _warn("This is demo data: a small model-written sample. Do not publish its figures.")
+            _warn(DEMO_NOTICE)
         tasks = choose_tasks(dataset, as_list(config), _warn)
         self._preference = preference and all(task.is_paired for task in tasks.tasks)
         self._plan = Plan.of(["detection"], tasks, note=_warn, preference=self._preference)

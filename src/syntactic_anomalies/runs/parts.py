@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from syntactic_anomalies.core.callables import CALLABLE_PREFIX
 from syntactic_anomalies.core.commands import command_words
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.reference import ModelRef, split_spec
@@ -67,7 +68,7 @@ def _as_typed(name: str, manifest: dict[str, Any]) -> str | None:
     spec = entry["spec"]
     # Of the models that are named in text, only `python:` functions have no fingerprint.
     fingerprint = manifest["encoders"][name].get("fingerprint", entry["fingerprint"])
-    if fingerprint is None and not spec.startswith("python:"):
+    if fingerprint is None and not spec.startswith(CALLABLE_PREFIX):
         return None
     if name == spec:
         return spec

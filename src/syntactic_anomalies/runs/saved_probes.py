@@ -13,7 +13,7 @@ from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hub_client import local_folder
-from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.compute.devices import default_device
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, EncoderOptions, View
 from syntactic_anomalies.models.extraction import StoredOutputs
@@ -155,7 +155,7 @@ def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> s
 
 def _load(manifest: dict[str, Any], name: str, ref: ModelRef, layer: int | None) -> Encoder:
     """The encoder as the run had it, giving its main view and `layer`."""
-    about, device = manifest["encoders"][name], ProcessGroup.alone().device
+    about, device = manifest["encoders"][name], default_device()
     main = View(**about["main_view"])
     # A model that the caller loaded ran in its own dtype, whatever the run's was.
     options = EncoderOptions(device, about.get("dtype", manifest["settings"]["dtype"]))

@@ -273,7 +273,7 @@ class ProbeTrainer:
         """
         output, processes = self._output, self._study.processes
         if not output.is_at(out):
-            output = RunOutput(out or "results", PROBE_RESULTS, processes)
+            output = RunOutput(out, PROBE_RESULTS, processes)
         if self._results:
             return output.save(self._results)
         finished = self._finished()
@@ -314,7 +314,7 @@ class ProbeTrainer:
         return at_main_view(part)
 
     def _run_once(self, study: Study, parts: Mapping[str, Results]) -> Results:
-        final = final_models(models_of(parts))
+        final = final_models(models_of(parts)) if Need.PREDICTIONS in self._plan.uses else ()
         detections = {
             name: matching(
                 part.predictions,

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
-from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.errors import InputError, Note, check_choice, count_reasons
 from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.stress.labels import Naming, read_gold
-from syntactic_anomalies.stress.layout import NliRow, group_of
+from syntactic_anomalies.stress.layout import NliRow
 
 MAX_CHARACTERS = 20_000
 
@@ -83,7 +84,7 @@ def read_rows(
     naming: Naming,
     *,
     option: str,
-    note: Callable[[str], None],
+    note: Note,
 ) -> tuple[dict[int, NliRow], Counter[str]]:
     """The usable rows by their index in the table, and why the others were dropped."""
     premises = table.texts(columns.require(table, "premise"))
@@ -102,7 +103,7 @@ def read_rows(
         else:
             source_id = f"{split}:{index + 1}"
             rows[index] = NliRow(
-                premise, hypothesis, label, source_id, group_of(premise), genre or None
+                premise, hypothesis, label, source_id, sentence_id(premise), genre or None
             )
     if dropped:
         note(f"Dropped from {table.origin}: {count_reasons(dropped)}.")
@@ -113,7 +114,3 @@ def split_name(table: Table) -> str:
     """The table's name in the form that `datasets` accepts for a split."""
     name = re.sub(r"\W+", "_", table.name.removesuffix("-00000-of-00001")).strip("_")
     return name if name.lower() not in ("", "all") else "data"
-
-
-def count_reasons(reasons: Counter[str]) -> str:
-    return "; ".join(f"{reason} ({count:,})" for reason, count in reasons.most_common())

@@ -1,10 +1,10 @@
 """Turning the labels of a file or a model into ours, by name and never by guessing."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.scoring.nli import (
     ALL_LABELS,
@@ -78,7 +78,7 @@ def read_labels(
     naming: Naming,
     *,
     option: str,
-    note: Callable[[str], None],
+    note: Note,
     are_answers: bool = False,
 ) -> list[int | None]:
     """Ids for one column of a file, with None where a cell has no label."""
@@ -114,7 +114,7 @@ def read_labels(
 
 
 def read_gold(
-    table: Table, header: str, naming: Naming, *, option: str, note: Callable[[str], None]
+    table: Table, header: str, naming: Naming, *, option: str, note: Note
 ) -> list[int | None]:
     labels = read_labels(table, header, naming, option=option, note=note)
     if NOT_ENTAILMENT in labels:

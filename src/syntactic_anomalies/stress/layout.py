@@ -6,8 +6,6 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from syntactic_anomalies.core.folders import FolderFormat
-from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.storage import labelled_schema
 from syntactic_anomalies.scoring.nli import LABELS
 
@@ -31,10 +29,6 @@ Suite = dict[tuple[str, str], list[NliRow]]
 SCHEMA = labelled_schema(
     {name: pa.int64() if name == "label" else pa.string() for name in NliRow._fields}, LABELS
 )
-
-
-def group_of(text: str) -> str:
-    return digest(identity(text))[:16]
 
 
 def to_table(rows: Sequence[NliRow]) -> pa.Table:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.measurements import MATCHED, Measurement
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _ByEncoder = dict[str, Measurement]
@@ -67,7 +67,7 @@ def control_warnings(studies: Studies, task: str) -> Iterator[str]:
             remark = f" That is at least as high as {with_figures(behind)}." if behind else ""
             yield f"{start} {value_range(found)}.{remark}"
 
-    matched = measured("surprisal", (n for n in others if is_above(accuracy[n])), subset="matched")
+    matched = measured("surprisal", (n for n in others if is_above(accuracy[n])), subset=MATCHED)
     if lost := {label: m for label, m in matched.items() if not is_above(m)}:
         yield (
             "Among sentences that are equally improbable, it is no longer clearly detected by "

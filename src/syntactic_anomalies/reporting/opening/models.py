@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
-from syntactic_anomalies.reporting.phrases import layer_listing
+from syntactic_anomalies.reporting.phrases import from_to, layer_listing
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
 from syntactic_anomalies.reporting.studies import Studies
@@ -39,7 +39,7 @@ def table(studies: Studies) -> ResultTable:
 
 def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
     for series in studies.series:
-        steps = " to ".join(dict.fromkeys(f"{series.steps[end]:,}" for end in (0, -1)))
+        steps = from_to(f"{series.steps[0]:,}", f"{series.steps[-1]:,}")
         saved = f"{len(series.steps):,} checkpoint{'s' * (len(series.steps) > 1)}"
         yield series.label, f"A model during its training: {saved}, at step {steps}."
     for encoder in studies.main_encoders:

@@ -6,6 +6,7 @@ from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
 from syntactic_anomalies.reporting.opening.tasks import awkwardness
 from syntactic_anomalies.reporting.opening.verdicts import sorted_by_verdict
 from syntactic_anomalies.reporting.phrases import (
+    from_to,
     listing,
     percent,
     value_range,
@@ -81,7 +82,7 @@ def verdict_table(results: StressResults, short: Callable[[str], str]) -> Result
             for split, own in splits.items()
         ]
         ends = (f"{end(m['n'] for m in accuracy):,}" for end in (min, max))
-        sample = f"{' to '.join(dict.fromkeys(ends))} rows" + " in a split" * (len(splits) > 1)
+        sample = f"{from_to(*ends)} rows" + " in a split" * (len(splits) > 1)
         warnings = "\n".join(_warnings(accuracy, invalid))
         rows.append([test, "\n".join(lines), sample, warnings or None])
     header = ["test", "verdict", "sample", "warnings"]

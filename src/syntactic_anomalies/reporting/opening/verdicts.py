@@ -11,7 +11,7 @@ from syntactic_anomalies.reporting.phrases import percent, value_range, with_fig
 from syntactic_anomalies.reporting.probes.encoders import by_model
 from syntactic_anomalies.reporting.probes.layers import layer_choices
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, Measurement
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _Models = Mapping[str, Measurement]
@@ -41,7 +41,7 @@ def _detection(studies: Studies, task: str) -> Iterator[str]:
     found = {label: e.select("detection", test=task)[0] for label, e in encoders.items()}
     above, below, unclear = sorted_by_verdict(found)
     if above:
-        fields = {"metric": "false_positive_rate", "train": task, "subset": "all"}
+        fields = {"metric": FALSE_POSITIVE_RATE, "train": task, "subset": "all"}
         rates = [m for label in above for m in encoders[label].select("false_positives", **fields)]
         alarms = f" Of other, normal sentences, {value_range(rates)} are flagged." if rates else ""
         yield f"Detected by {with_figures(above)}.{alarms}"

@@ -195,7 +195,7 @@ def _examples(label: str, found: WordResults, encoder: EncoderResults) -> Result
     for task in found.layers:
         by_outcome, table = defaultdict(list), matching(own, train=task, test=task)
         pairs = Pairs.from_table(task, table)
-        originals = {perturbed: normal for normal, perturbed in pairs.row_pairs()}
+        originals = pairs.originals
         for place, row in enumerate(table.to_pylist()):
             by_outcome[_outcome(row)].append((place, row))
         for outcome in _OUTCOMES:

@@ -16,9 +16,14 @@ from syntactic_anomalies.reporting.elements import (
 )
 from syntactic_anomalies.reporting.phrases import percent, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, by_model
-from syntactic_anomalies.results.measurements import distinct, matching, pick, select
+from syntactic_anomalies.results.measurements import (
+    FALSE_POSITIVE_RATE,
+    distinct,
+    matching,
+    pick,
+    select,
+)
 
-_RATE = "false_positive_rate"
 _OVERLAPS = ("flagged_by_two_or_more", "flagged_by_all")
 
 
@@ -30,7 +35,10 @@ def false_positive_section(encoders: Sequence[EncoderResults]) -> Section:
         f"probe never saw. A probe whose name ends in {CONTENT_ONLY} was trained without function "
         "words. It is tested without them too, except under whole_sentences.",
     )
-    rates = {encoder: encoder.select("false_positives", metric=_RATE) for encoder in encoders}
+    rates = {
+        encoder: encoder.select("false_positives", metric=FALSE_POSITIVE_RATE)
+        for encoder in encoders
+    }
     subsets = sorted(
         {measurement["subset"] for measurements in rates.values() for measurement in measurements}
     )
@@ -119,7 +127,7 @@ def _misses(encoder: EncoderResults) -> Iterator[list[Cell]]:
     for task in encoder.detected:
         rows = matching(table, test=task)
         pairs = Pairs.from_table(task, rows)
-        originals = {perturbed: normal for normal, perturbed in pairs.row_pairs()}
+        originals = pairs.originals
         for row, probability in enumerate(rows["probability"].to_pylist()):
             if pairs.labels[row] == 1 and probability <= 0.5:
                 halves: Sequence[Cell] = [None, Marked(pairs.sentences[row])]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, given_rate, number
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
-from syntactic_anomalies.results.measurements import pick
+from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, pick
 
 DETECTION = {
     "mlp": {
@@ -51,7 +51,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             )
     ours = []
     for e in main:
-        rates = e.select("false_positives", metric="false_positive_rate", subset="all")
+        rates = e.select("false_positives", metric=FALSE_POSITIVE_RATE, subset="all")
         ours.append([e.label, e.run.name, *(number(pick(rates, train=t)) for t in PAPER_ANOMALIES)])
     if any(cell for row in ours for cell in row[2:]):
         section.elements.append(

@@ -6,7 +6,14 @@ from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import MOST_NAMED, listing, percent, shortener
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
-from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
+from syntactic_anomalies.results.measurements import (
+    MATCHED,
+    SURPRISAL_PREFIX,
+    Measurement,
+    distinct,
+    pick,
+    select,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
 
@@ -18,7 +25,7 @@ _SUBSETS = {
     "gap_q2": "gap: second quarter",
     "gap_q3": "gap: third quarter",
     "gap_q4": "gap: largest quarter",
-    "matched": "matched",
+    MATCHED: "matched",
 }
 
 
@@ -42,7 +49,7 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
     classifier = select(
         encoders[0].run_measurements,
         analysis="surprisal",
-        encoder=f"surprisal:{model}",
+        encoder=SURPRISAL_PREFIX + model,
         metric="accuracy",
     )
     columns = {_CLASSIFIER: classifier} | {e.label: e.select("surprisal") for e in encoders}
@@ -60,7 +67,7 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
                 ]
             )
     short = shortener([run])
-    for subset in ("all", "matched"):
+    for subset in ("all", MATCHED):
         series = {
             short(n): [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()
         }
@@ -78,7 +85,7 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
     )
 
     for encoder in encoders:
-        matched = encoder.select("surprisal", subset="matched")
+        matched = encoder.select("surprisal", subset=MATCHED)
         above = [f"{m['test']} ({percent(m)})" for m in matched if is_above(m)]
         if matched and (encoder.detects_most or above):
             outcome = f"above chance on {listing(above)}" if above else "not clearly above chance"
@@ -92,7 +99,7 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
     own = select(
         run.measurements,
         analysis="preference",
-        encoder=f"surprisal:{model}",
+        encoder=SURPRISAL_PREFIX + model,
         metric="pair_accuracy",
     )
     if own:

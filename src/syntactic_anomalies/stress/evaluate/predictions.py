@@ -8,6 +8,7 @@ from typing import NamedTuple
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.stress.corpora import Columns
 from syntactic_anomalies.stress.evaluate import suites
@@ -21,7 +22,7 @@ from syntactic_anomalies.stress.labels import (
     spelling,
     with_two_way_rest,
 )
-from syntactic_anomalies.stress.layout import NUMERICAL, ORIGINAL, NliRow, Suite, group_of
+from syntactic_anomalies.stress.layout import NUMERICAL, ORIGINAL, NliRow, Suite
 
 ROLES = ("prediction", "label", "test", "model", "premise", "hypothesis")
 # The released numerical test repeats 7% of its own items. Two models repeat half.
@@ -106,7 +107,7 @@ def _read(
             split = prefix
         split = suites.split_spelling(splits[index] or split)
         premise = premises[index]
-        group = group_of(premise) if premise else f"{table.origin}:{index}"
+        group = sentence_id(premise) if premise else f"{table.origin}:{index}"
         row = suites.regrouped(
             test, NliRow(premise, hypotheses[index], gold, source_ids[index], group)
         )

@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.errors import InputError, Note, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table, identity, read_tables
 from syntactic_anomalies.corpus.files import is_data_file
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.pairs.storage import open_dataset
 from syntactic_anomalies.stress.corpora import Columns, read_rows
 from syntactic_anomalies.stress.generate.catalogue import TESTS, in_order, is_paired
@@ -23,7 +24,6 @@ from syntactic_anomalies.stress.layout import (
     STRESS_DATASET,
     NliRow,
     Suite,
-    group_of,
 )
 
 _RELEASED_NAMES = {
@@ -91,7 +91,7 @@ def open_files(
     options: ReadOptions,
     columns: Columns,
     naming: Naming,
-    note: Callable[[str], None],
+    note: Note,
 ) -> tuple[Suite, dict[str, Any]]:
     suite: Suite = {}
     pair_ids: dict[tuple[str, str], list[str]] = {}
@@ -125,7 +125,7 @@ def regrouped(test: str, row: NliRow) -> NliRow:
     """The rows of one numerical sentence differ in their premises, but only in a number."""
     if test != NUMERICAL or not row.premise:
         return row
-    return row._replace(group=group_of(_AMOUNT.sub("", row.premise)))
+    return row._replace(group=sentence_id(_AMOUNT.sub("", row.premise)))
 
 
 def link_to_originals(suite: Suite, pair_ids: dict[tuple[str, str], list[str]]) -> None:

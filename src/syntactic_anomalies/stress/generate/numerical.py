@@ -12,11 +12,12 @@ from syntactic_anomalies.anomalies.words import plain, straighten, word_set
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.hashing import seeded_rng
 from syntactic_anomalies.corpus import Table, identity, split_sentences
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.stress.corpora import Columns, split_name
 from syntactic_anomalies.stress.generate.assertion import check_statement, check_wording
 from syntactic_anomalies.stress.generate.claims import draw_pairs, label_of
 from syntactic_anomalies.stress.generate.quantities import find_quantities
-from syntactic_anomalies.stress.layout import NliRow, group_of
+from syntactic_anomalies.stress.layout import NliRow
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -46,7 +47,7 @@ def numerical_rows(
                 if isinstance(pairs, Skip):
                     skipped[pairs.reason] += 1
                 else:
-                    yield [NliRow(*pair, source_id, group_of(problem)) for pair in pairs]
+                    yield [NliRow(*pair, source_id, sentence_id(problem)) for pair in pairs]
 
 
 def numerical_pairs(

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.hashing import file_digest
 
 
 @contextmanager
@@ -57,8 +58,7 @@ def array_rows(path: Path) -> Sequence[np.ndarray]:
 def content_hash(*paths: Path) -> str:
     hasher = hashlib.sha256()
     for path in paths:
-        with path.open("rb") as file:
-            hasher.update(hashlib.file_digest(file, "sha256").digest())
+        hasher.update(bytes.fromhex(file_digest(path)))
     return hasher.hexdigest()
 
 
