@@ -15,7 +15,8 @@ import fsspec
 import numpy as np
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.corpus.text import detokenize, normalize
+from syntactic_anomalies.corpus.text import normalize
+from syntactic_anomalies.corpus.tokenized import detokenize
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.samples import RATE
@@ -69,8 +70,8 @@ def measure(results, folder, **options):
             for name in metrics[0]:
                 ratios = [each[name] for each in metrics]
                 value = np.mean([ratio.value or 0 for ratio in ratios])
-                drawn = [r.replicates(np.arange(len(r.above))) for r in ratios]
-                n = sum(len(ratio.above) for ratio in ratios)
+                drawn = [r.replicates(np.arange(len(r.numerator))) for r in ratios]
+                n = sum(len(ratio.numerator) for ratio in ratios)
                 log.add_statistic(Key(**key, metric=name), value, np.mean(drawn, axis=0), n=n)
             pooled = np.concatenate(hits)
             log.add_mean(Key(**key, metric="hit_rate"), pooled, range(len(pooled)), bounds=RATE)

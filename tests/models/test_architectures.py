@@ -16,7 +16,7 @@ from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.loading import load_model
 from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.runs.checks import check_not_miscomputed
+from syntactic_anomalies.runs.saved_probes import check_not_miscomputed
 
 CPU = torch.device("cpu")
 TEXTS = ["a man is in the house .", "the house is in a man ."]

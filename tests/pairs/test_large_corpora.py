@@ -162,7 +162,7 @@ def read(*paths, columns=()):
     stored = dict(shuffled(source.read, sqlite3.connect(":memory:"), 0, None))
     records = [record for batch in source.read() for record in batch]
     assert stored == Counter(records)
-    return records, source.reading.notes
+    return records, source.counts.notes
 
 
 def read_labelled(tmp_path, header, labels):
@@ -268,7 +268,7 @@ def test_max_records_counts_rows_with_text(small_sizes, tmp_path, limit, is_cut)
     write_jsonl(tmp_path / "a.jsonl", rows + [empty] * 100)
     source = Corpus([tmp_path / "a.jsonl"], ["text"], [], ReadOptions(), limit)
     assert [record for batch in source.read() for record in batch] == SENTENCES[:limit]
-    assert source.reading.stopped_early == is_cut
+    assert source.counts.stopped_early == is_cut
 
 
 def test_a_documents_heading_does_not_join_its_first_sentence(tmp_path):

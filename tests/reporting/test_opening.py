@@ -12,7 +12,7 @@ from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
-from syntactic_anomalies.cli.console import show_results
+from syntactic_anomalies.cli.summary import show_results
 from syntactic_anomalies.reporting.colours import task_colours
 from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.probes import layers
@@ -73,7 +73,7 @@ def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
         "Detected by big (90.0%). Of other, normal sentences, 30.0% are flagged.",
         "Not clearly detected by bow (50.0%).",
     ]
-    assert a["warnings from the controls"] == "Controls not run: shuffled labels."
+    assert a["warnings from the controls"] == "Controls not run: permuted labels."
     assert b["verdict"] == "Not clearly detected by big (52.0%) and bow (50.0%)."
     assert "big gets 70.0% and not 50%, so distrust the run" in b["warnings from the controls"]
     *warnings, _ = c["warnings from the controls"].splitlines()
@@ -102,7 +102,7 @@ def test_a_verdict_counts_encoders_and_keeps_their_owners_where_needed(reported,
         "one/bert (layer 4, 50.0%) and one/bert (layer 2, 50.0%).",
     ]
     assert row["warnings from the controls"] == (
-        "Controls not run: random weights, surface features and shuffled labels."
+        "Controls not run: random weights, surface features and permuted labels."
     )
 
 

@@ -12,7 +12,7 @@ from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.scoring.nli import LABELS
 from syntactic_anomalies.stress.corpora import Columns, read_rows
-from syntactic_anomalies.stress.evaluate.suites import name_test
+from syntactic_anomalies.stress.evaluate.released import name_test
 
 FEW = PAIRS[:4]
 NAMES = ["premise", "hypothesis", "label"]

@@ -13,7 +13,7 @@ from syntactic_anomalies.results.measurements import CHANCE, HEAD, Key
 from syntactic_anomalies.results.samples import RATE, Null
 from syntactic_anomalies.scoring.detection import auc, pair_outcomes
 from syntactic_anomalies.scoring.intervals import has_enough_groups
-from syntactic_anomalies.scoring.replicates import auc_replicates, macro_mean_replicates
+from syntactic_anomalies.scoring.replicates import auc_replicates
 
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
@@ -52,20 +52,6 @@ def record_preference(
         log.add_predictions(place, ("analysis", "encoder", "test"), columns)
         outcomes[test.name] = _measure(log, place, -nats, test)
     return outcomes
-
-
-def record_mean(
-    log: ResultLog, key: Key, outcomes: dict[str, np.ndarray], tests: Sequence[Pairs]
-) -> None:
-    """Benchmarks report the mean over their tasks, in which each task counts the same."""
-    values = [outcomes[test.name] for test in tests]
-    groups = [test.groups[test.halves[0]] for test in tests]
-    key, mean = replace(key, metric="mean_pair_accuracy"), np.mean([v.mean() for v in values])
-    if all(map(has_enough_groups, groups)):
-        replicates = macro_mean_replicates(values, groups)
-        log.add_statistic(key, mean, replicates, n=sum(map(len, values)), bounds=RATE)
-    else:
-        log.add_value(key, mean, n=sum(map(len, values)))
 
 
 def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> np.ndarray:

@@ -99,7 +99,7 @@ class Study:
     # `replace` starts these anew, so each encoder's study has its own.
     log: ResultLog = field(default_factory=ResultLog, init=False)
     details: dict[str, Any] = field(default_factory=dict, init=False)
-    """Entries to add to run.json, by `prepare` or by an analysis that runs once."""
+    """Entries to add to run.json. What belongs to one encoder goes under `encoders`."""
     word_probes: list[SavedProbe] = field(default_factory=list, init=False)
     """To save beside the detection probes."""
     _probes: dict[tuple[Any, ...], Probe] = field(default_factory=dict, init=False)

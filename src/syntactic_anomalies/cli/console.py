@@ -5,7 +5,6 @@ import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
-from pathlib import Path
 
 import typer
 from rich import box
@@ -15,7 +14,7 @@ from rich.table import Table
 from rich.text import Text
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import DEMO_NOTICE, InputError
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.printable import printable
 
 _LOG_SECONDS = 30
@@ -54,34 +53,6 @@ def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]])
     say(f"\n{title}")
     with writing_output():
         Console(width=None if sys.stdout.isatty() else 200).print(table)
-
-
-def show_results(folder: Path) -> None:
-    """One table and the warnings of a finished run."""
-    if not progress.is_main_process():
-        return
-    from syntactic_anomalies.reporting.elements import Cell, Number, cell_text
-    from syntactic_anomalies.reporting.opening import notes_of
-    from syntactic_anomalies.reporting.studies import Studies
-    from syntactic_anomalies.reporting.summary import summary_table, summary_warnings
-    from syntactic_anomalies.results.findings import judged
-    from syntactic_anomalies.results.storage import read_results
-
-    def text(cell: Cell) -> str:
-        return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
-
-    run = read_results(folder)
-    studies = Studies.of(judged([run]).runs)
-    table = summary_table(studies)
-    show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
-    say("\nBrackets are 95% intervals. The report explains each figure, and has the rest.")
-    for warning in summary_warnings(studies):
-        say(f"Warning on {warning}")
-    for note in notes_of(run):
-        say(f"Note: {note}")
-    if run.manifest["dataset"]["demo_data"]:
-        say(DEMO_NOTICE)
-    say(f"Wrote {folder / 'results.jsonl'} and {folder / 'report.html'}.")
 
 
 class _TerminalListener:

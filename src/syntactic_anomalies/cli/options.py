@@ -28,7 +28,7 @@ Checkpoints = Annotated[
         "model's revisions, as in 'EleutherAI/pythia-70m@step*'. Repeatable."
     ),
 ]
-NAMING = "A Hub id may end in @REVISION, and any model may start with LABEL=."
+MODEL_NAME_HELP = "A Hub id may end in @REVISION, and any model may start with LABEL=."
 
 
 def reads_files(*, without: Collection[str] = ()) -> Callable[[Function], Function]:

@@ -7,7 +7,8 @@ from typer import Argument, Option
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
-from syntactic_anomalies.cli.console import say, show_results
+from syntactic_anomalies.cli.console import say
+from syntactic_anomalies.cli.summary import show_results
 from syntactic_anomalies.core.read_options import with_reading
 
 
@@ -18,7 +19,7 @@ def probe(
         Option(
             help="A Hub id, a model's or an adapter's folder, bow, glove:FILE, "
             "infersent:CHECKPOINT,VECTORS, skipthoughts:FOLDER, gensen:PREFIX or "
-            f"python:MODULE:FUNCTION. {options.NAMING} Repeatable."
+            f"python:MODULE:FUNCTION. {options.MODEL_NAME_HELP} Repeatable."
         ),
     ] = None,
     checkpoints: options.Checkpoints = None,
@@ -89,7 +90,7 @@ def prefer(
     model: Annotated[
         list[str] | None,
         Option(
-            help=f"A causal or masked language model's Hub id or folder. {options.NAMING} "
+            help=f"A causal or masked language model's Hub id or folder. {options.MODEL_NAME_HELP} "
             "Repeatable."
         ),
     ] = None,

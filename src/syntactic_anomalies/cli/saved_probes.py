@@ -14,7 +14,7 @@ from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import writing_output
 from syntactic_anomalies.core.printable import printable
 from syntactic_anomalies.core.read_options import with_reading
-from syntactic_anomalies.core.spreadsheets import inert, write_csv
+from syntactic_anomalies.core.spreadsheets import escape_formula, write_csv
 
 Row = dict[str, Any]
 Results = Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")]
@@ -57,7 +57,7 @@ def locate(
     if not sys.stdout.isatty():
         for row in rows:
             # A sentence that looks like a formula gains an apostrophe, which moves its words.
-            shift = len(inert(row["sentence"])) - len(row["sentence"])
+            shift = len(escape_formula(row["sentence"])) - len(row["sentence"])
             row["start"], row["end"] = row["start"] + shift, row["end"] + shift
         _print_csv(rows)
         return

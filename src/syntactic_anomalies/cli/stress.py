@@ -8,7 +8,8 @@ from typer import Argument, Option, Typer
 from syntactic_anomalies import stress
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
-from syntactic_anomalies.cli.console import say, show_results, show_table
+from syntactic_anomalies.cli.console import say, show_table
+from syntactic_anomalies.cli.summary import show_results
 from syntactic_anomalies.core.errors import DEMO_NOTICE
 from syntactic_anomalies.core.read_options import with_reading
 
@@ -91,7 +92,7 @@ def run(
         list[str],
         Option(
             help="The Hub id or folder of a classifier or a generative model, or "
-            f"python:MODULE:FUNCTION. {options.NAMING} Repeatable."
+            f"python:MODULE:FUNCTION. {options.MODEL_NAME_HELP} Repeatable."
         ),
     ],
     data: Annotated[

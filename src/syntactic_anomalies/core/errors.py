@@ -19,7 +19,7 @@ class ForeignFolder(InputError):
 
 
 class BatchError(InputError):
-    """One that may come only from judging a source by a batch of its rows, and not by all."""
+    """An error that may go away once more rows of the source are read at a time."""
 
 
 class InputWarning(UserWarning):

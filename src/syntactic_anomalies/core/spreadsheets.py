@@ -12,11 +12,11 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
     # Quoting all text keeps a semicolon or tab in it from starting a cell in other locales.
     writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
-    writer.writerows([inert(cell) for cell in row] for row in rows)
+    writer.writerows([escape_formula(cell) for cell in row] for row in rows)
 
 
-def inert(cell: Any) -> Any:
-    """The cell as it is written."""
+def escape_formula(cell: Any) -> Any:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell
     return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)

@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.core.lazy import lazy_names
+from syntactic_anomalies.corpus.sentences import split_sentences
 from syntactic_anomalies.corpus.table import Table
-from syntactic_anomalies.corpus.text import detokenize, identity, normalize, split_sentences
+from syntactic_anomalies.corpus.text import identity, normalize
+from syntactic_anomalies.corpus.tokenized import detokenize
 
 if TYPE_CHECKING:
     from syntactic_anomalies.corpus.sources import Sources, read_tables

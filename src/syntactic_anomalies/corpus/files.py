@@ -80,7 +80,7 @@ def read_file(
             raise
         advice = next((advice for advice, _ in others()), "")
         raise type(error)(f"{error} {advice}".strip()) from error
-    if table.plain and not options.format and _looks_structured(start):
+    if table.is_plain_text and not options.format and _looks_structured(start):
         advice = next((advice for advice, _ in others()), "")
         table.remark = advice and f"{origin} was read as plain text. {advice}"
     if table.remark:
@@ -102,10 +102,12 @@ def _parse(
             yield Table(name, origin, columns, may_gain_columns=not head.is_last)
     elif format == "conllu" and isinstance(options, TreeReadOptions):
         for trees in read_trees(blocks, origin):
-            yield Table(name, origin, {"text": [t.text for t in trees]}, plain=True, trees=trees)
+            yield Table(
+                name, origin, {"text": [t.text for t in trees]}, is_plain_text=True, trees=trees
+            )
     elif format == "conllu":
         for sentences in conllu_sentences(blocks, origin):
-            yield Table(name, origin, {"text": sentences}, plain=True)
+            yield Table(name, origin, {"text": sentences}, is_plain_text=True)
     elif format == "text":
         remark = f"--header-rows does not apply to {origin}, which is plain text."
         for records in text_records(blocks, origin, options.paragraphs):
@@ -113,7 +115,7 @@ def _parse(
                 name,
                 origin,
                 {"text": list(records.values())},
-                plain=True,
+                is_plain_text=True,
                 records=list(records),
                 remark=remark if options.header_rows else "",
             )

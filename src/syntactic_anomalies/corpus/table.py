@@ -20,7 +20,7 @@ class Table:
     columns: dict[str, Any]
     """Lists or Arrow arrays, by header."""
     class_names: dict[str, list[str]] = field(default_factory=dict)
-    plain: bool = False
+    is_plain_text: bool = False
     """Running text, which has no header for --column to name."""
     trees: Sequence[Tree] | None = None
     """Each row's tree, if the file has them and they were asked for."""
@@ -72,7 +72,7 @@ class Table:
         advice = self.remedy(lambda other: other.find(*names) is not None)
         if not advice and self.doubtful:
             advice = "Its first row looks like data. Add a row of column names above it."
-        columns = "It is plain text." if self.plain else f"Its columns: {self.listing()}."
+        columns = "It is plain text." if self.is_plain_text else f"Its columns: {self.listing()}."
         lacks = f"{self.origin} has no column {' or '.join(map(repr, names))}"
         if self.may_gain_columns:
             raise BatchError(
@@ -101,7 +101,7 @@ class Table:
         """Each cell's normalised paragraphs. The records of plain text have only one."""
         return [
             paragraphs(text)
-            if not self.plain and ("\n" in text or "\r" in text)
+            if not self.is_plain_text and ("\n" in text or "\r" in text)
             else [normalize(text)]
             for text in self.exact_texts(header)
         ]
@@ -129,7 +129,7 @@ class Table:
 
     def text_columns(self, wanted: Sequence[str] = ()) -> list[str]:
         """The headers named by `wanted`, or else that of the only column of running text."""
-        if self.plain:
+        if self.is_plain_text:
             # --column serves every source, so plain text ignores it unless it is really a table.
             if wanted and (advice := self.remedy(lambda other: all(map(other.find, wanted)))):
                 raise InputError(f"{self.origin} was read as plain text, without columns. {advice}")

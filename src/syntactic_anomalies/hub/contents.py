@@ -1,17 +1,14 @@
-"""What goes up for each kind of folder. Files that the user added to it never do."""
+"""The files to upload for each kind of folder. Files that the user added are left out."""
 
-import html
 import json
-import re
-from dataclasses import dataclass
 from pathlib import Path
-
-from huggingface_hub import SpaceCard
 
 from syntactic_anomalies.core.cards import render_card
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
-from syntactic_anomalies.core.paths import PACKAGE, shipped_folder
+from syntactic_anomalies.core.paths import shipped_folder
+from syntactic_anomalies.hub.metric_space import metric_space
+from syntactic_anomalies.hub.upload import Upload, files_named
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.storage import files_of, open_dataset
 from syntactic_anomalies.probes.saving import load_probe
@@ -27,28 +24,6 @@ from syntactic_anomalies.results.storage import (
 )
 from syntactic_anomalies.stress.layout import STRESS_DATASET
 
-_SCORING_IMPORT = re.compile(r"^from syntactic_anomalies\.scoring\.(\w+) import", re.M)
-_CARRIED = "carried_scoring"
-_STATIC_PAGE = """\
-<!doctype html>
-<meta charset="utf-8">
-<title>{title}</title>
-<pre style="white-space: pre-wrap">{text}</pre>
-"""
-
-
-@dataclass(frozen=True)
-class Upload:
-    repo_type: str
-    files: dict[str, Path | bytes]
-    """By path in the repository."""
-    marker: str
-    """The file that shows a repository to hold an earlier upload of this kind."""
-    replaceable: str = ""
-    """A pattern for the paths that an earlier upload may have left behind."""
-    format: FolderFormat | None = None
-    """What the marker must be the manifest of."""
-
 
 def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Upload:
     folder = Path(source).expanduser()
@@ -62,7 +37,7 @@ def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Uplo
             raise InputError(f"{folder} holds {kind} results, which have no probes to publish.")
     for metric in (folder.resolve(), shipped_folder("metrics") / folder):
         if (metric / f"{metric.name}.py").is_file() and (metric / "app.py").is_file():
-            return _metric(metric, repo_id.split("/")[1], space_sdk)
+            return metric_space(metric, repo_id.split("/")[1], space_sdk)
     raise InputError(
         f"{folder} is nothing to publish. Name a folder that `build`, `stress build` or `probe` "
         "wrote, or a metric: anomaly_detection or nli_stress."
@@ -78,7 +53,7 @@ def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
             shards = zip(files_of(entry), dataset.shards(config, split), strict=True)
             names += [file["path"] for file, _ in shards]
     parquet = r"[^/]+/[^/]+-[0-9a-f]{12}\.parquet"
-    files = _files(folder, names)
+    files = files_named(folder, names)
     if dataset.manifest.get("command"):  # It shows the user's paths.
         public = json.dumps(dataset.manifest | {"command": None}, indent=1) + "\n"
         files[folder_format.manifest] = public.encode()
@@ -103,7 +78,7 @@ def _probes(folder: Path, repo_id: str) -> Upload:
     ]
     tables = {"tasks": tasks, "accuracies": accuracies, "words": words}
     card = render_card("probes.md", repo_id=repo_id, run=run.manifest, **tables)
-    files = _files(folder, names) | {"README.md": card.encode()}
+    files = files_named(folder, names) | {"README.md": card.encode()}
     probes = r"probes/\d+-[^/]+\.safetensors"
     return Upload("model", files, PROBE_RESULTS.manifest, probes, PROBE_RESULTS)
 
@@ -111,33 +86,3 @@ def _probes(folder: Path, repo_id: str) -> Upload:
 def _word_figures(found: WordResults, task: str) -> list[Measurement | None]:
     own = [found.pick(task, metric) for metric in ("precision", "recall", "f1", "hit_rate")]
     return [*own, found.false_alarms(task)]
-
-
-def _metric(folder: Path, name: str, sdk: str) -> Upload:
-    """evaluate looks for a script named as the Space is, and fetches its relative imports."""
-    if "." in name or name in ("app", _CARRIED):
-        raise InputError(f"evaluate could not import a metric called {name!r}. Choose another id.")
-    script = (folder / f"{folder.name}.py").read_text(encoding="utf-8")
-    modules = _SCORING_IMPORT.findall(script)
-    if not modules:
-        raise InputError(f"{folder} must import from a syntactic_anomalies.scoring file.")
-    carried = ((PACKAGE / "scoring" / f"{module}.py").read_bytes() for module in modules)
-    app = (folder / "app.py").read_text(encoding="utf-8")
-    files = _files(folder, ["README.md", "requirements.txt"]) | {
-        f"{name}.py": _SCORING_IMPORT.sub(f"from .{_CARRIED} import", script).encode(),
-        f"{_CARRIED}.py": b"\n\n".join(carried),
-        "app.py": app.replace(f'"{folder.name}.py"', f'"{name}.py"').encode(),
-    }
-    card = SpaceCard((folder / "README.md").read_text(encoding="utf-8"))
-    card.data["sdk"], card.data["app_file"] = sdk, "index.html" if sdk == "static" else "app.py"
-    page = _STATIC_PAGE.format(title=html.escape(name), text=html.escape(card.text.strip()))
-    files |= {"README.md": str(card).encode(), "index.html": page.encode()}
-    return Upload("space", files, f"{_CARRIED}.py")
-
-
-def _files(folder: Path, names: list[str]) -> dict[str, Path | bytes]:
-    for name in names:
-        # A manifest from someone else must not get other files uploaded.
-        if Path(name).is_absolute() or ".." in Path(name).parts or not (folder / name).is_file():
-            raise InputError(f"{folder} is incomplete: it has no {name}.")
-    return {name: folder / name for name in names}

@@ -17,7 +17,7 @@ import transformers
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.files import model_file, reading
+from syntactic_anomalies.models.files import explaining_load_failures, model_file
 from syntactic_anomalies.models.reference import ModelRef, check_adapter
 
 _AUTO_CLASSES = {
@@ -43,7 +43,7 @@ class Adapter:
     def of(cls, ref: ModelRef) -> "Adapter | None":
         if not (found := model_file(ref, "adapter_config.json")):
             return None
-        with reading(ref):
+        with explaining_load_failures(ref):
             from peft import PeftConfig
 
             config = PeftConfig.from_pretrained(str(found.parent))
@@ -64,7 +64,7 @@ class Adapter:
     @contextmanager
     def reading_base(self) -> Iterator[None]:
         try:
-            with reading(self.base):
+            with explaining_load_failures(self.base):
                 yield
         except InputError as error:
             raise InputError(
@@ -92,7 +92,7 @@ class Adapter:
 
         if not any(model_file(self.ref, f"adapter_model.{end}") for end in ("safetensors", "bin")):
             raise InputError(f"{self.ref.name} has no adapter_model.safetensors.")
-        with reading(self.ref):
+        with explaining_load_failures(self.ref):
             weights = load_peft_weights(str(self.folder), device="cpu")
         return {key.removeprefix(_PREFIX): tuple(weight.shape) for key, weight in weights.items()}
 
@@ -104,7 +104,7 @@ class Adapter:
         name = next(name for name, module in network.named_modules() if module is embeddings)
         own = re.compile(rf"{re.escape(name)}(\.token_adapter)?(\.base_layer)?\.weight")
         saved = next((shape for key, shape in self.shapes.items() if own.fullmatch(key)), None)
-        with reading(self.ref), warnings.catch_warnings():
+        with explaining_load_failures(self.ref), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if saved and saved[0] != len(embeddings.weight):  # Tokens were added for training.
                 network.resize_token_embeddings(saved[0], mean_resizing=False)

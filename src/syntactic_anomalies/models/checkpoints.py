@@ -14,7 +14,8 @@ from syntactic_anomalies.core.arguments import as_list, is_path
 from syntactic_anomalies.core.errors import InputError, Note, first_line
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest, file_digest
-from syntactic_anomalies.core.hub_client import MODEL_CONFIGS, explaining_hub_failures
+from syntactic_anomalies.core.hub_client import MODEL_CONFIGS
+from syntactic_anomalies.core.hub_errors import explaining_hub_failures
 from syntactic_anomalies.models.files import (
     CHECKPOINT_FOLDER,
     model_file,

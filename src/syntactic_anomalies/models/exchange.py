@@ -42,7 +42,7 @@ def is_first_on_disk(folder: Path, processes: ProcessGroup) -> bool:
 
 
 def exchange(store: VectorStore, keys: np.ndarray, processes: ProcessGroup, is_first: bool) -> None:
-    """Give each disk the vectors that only other disks hold. Its first process speaks for it."""
+    """Give each disk the vectors that it lacks. The first process on each sends and receives."""
     own = store.holds(keys) if is_first else None
     held = {rank: mask for rank, mask in enumerate(processes.gather(own)) if mask is not None}
     unsent = ~np.logical_and.reduce(list(held.values()))

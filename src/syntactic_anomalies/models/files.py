@@ -5,11 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from syntactic_anomalies.core.hub_client import (
-    MODEL_CONFIGS,
-    explaining_hub_failures,
-    optional_model_file,
-)
+from syntactic_anomalies.core.hub_client import MODEL_CONFIGS, optional_model_file
+from syntactic_anomalies.core.hub_errors import explaining_hub_failures
 from syntactic_anomalies.models.reference import ModelRef
 
 CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|ckpt|step|global_step)[-_]?(\d+)")
@@ -41,7 +38,7 @@ def tokenizer_files(folder: Path) -> list[Path]:
 
 
 @contextmanager
-def reading(ref: ModelRef) -> Iterator[None]:
+def explaining_load_failures(ref: ModelRef) -> Iterator[None]:
     """Silence transformers' load reports, and explain its failures."""
     from accelerate.utils import patch_environment
     from transformers.utils import logging

@@ -12,7 +12,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.adapters import Adapter
 from syntactic_anomalies.models.backbone import text_backbone
 from syntactic_anomalies.models.compute.modes import seeded
-from syntactic_anomalies.models.files import model_file, reading, tokenizer_files
+from syntactic_anomalies.models.files import explaining_load_failures, model_file, tokenizer_files
 from syntactic_anomalies.models.model import Head, NoHead
 from syntactic_anomalies.models.reference import ModelRef
 
@@ -76,7 +76,7 @@ def sentence_transformer_modules(ref: ModelRef) -> list[str]:
     """The class names of its modules, or none if it is no sentence-transformers model."""
     if ref.tokenizer is not None:
         return []
-    with reading(ref):
+    with explaining_load_failures(ref):
         found = model_file(ref, "modules.json")
         modules = json.loads(found.read_bytes()) if found else []
         return [module["type"].rpartition(".")[2] for module in modules]
@@ -106,7 +106,7 @@ def read_sentence_transformer(ref: ModelRef, dtype: torch.dtype) -> Any:
     from sentence_transformers import SentenceTransformer
 
     Adapter.of(ref)  # Refuses the kinds that we cannot run.
-    with reading(ref):
+    with explaining_load_failures(ref):
         network = SentenceTransformer(
             ref.source,
             device="cpu",
@@ -125,7 +125,7 @@ def drop_pooler(backbone: Any, head: Head) -> None:
 
 
 def _from_pretrained(kind: Any, ref: ModelRef, **options: Any) -> Any:
-    with reading(ref):
+    with explaining_load_failures(ref):
         return kind.from_pretrained(
             ref.source, trust_remote_code=False, **ref.hub_options, **options
         )

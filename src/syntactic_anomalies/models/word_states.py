@@ -14,7 +14,7 @@ from syntactic_anomalies.models.model import Model
 from syntactic_anomalies.models.token_states import TokenStateReader
 
 NO_PIECE = -1
-Scorer = tuple[int, Callable[[np.ndarray], np.ndarray]]
+LayerProbe = tuple[int, Callable[[np.ndarray], np.ndarray]]
 """A layer, and a function from its word vectors to one number for each."""
 
 _SENTENCES_PER_CALL = 2000
@@ -98,11 +98,11 @@ class _WordScores(Extractor[str, str]):
 
     is_per_token = True
 
-    def __init__(self, states: TokenStateReader, scorers: Sequence[Scorer]) -> None:
+    def __init__(self, states: TokenStateReader, scorers: Sequence[LayerProbe]) -> None:
         self._states, self._scorers, model = states, scorers, states.model
         self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
         self.outputs = ["scores"]
-        # It lets the processes share the work. The scores themselves are never kept.
+        # With any fingerprint, `open_outputs` shares the work among processes. No score is cached.
         self.fingerprint = None if model.caller_owned else "word scores"
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
@@ -121,7 +121,7 @@ class _WordScores(Extractor[str, str]):
 
 def score_words(
     states: TokenStateReader,
-    scorers: Sequence[Scorer],
+    scorers: Sequence[LayerProbe],
     sentences: Sequence[str],
     processes: ProcessGroup,
     *,

@@ -39,7 +39,7 @@ from syntactic_anomalies.pairs.language_options import (
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SHARD_ROWS, SPLITS
 from syntactic_anomalies.pairs.near_duplicates import template_warning
 from syntactic_anomalies.pairs.outcomes import Rules, stream_outcomes
-from syntactic_anomalies.pairs.records import Corpus, Reading
+from syntactic_anomalies.pairs.records import Corpus, CorpusCounts
 from syntactic_anomalies.pairs.shuffling import shuffled
 from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES, read_split_sizes
 from syntactic_anomalies.pairs.storage import write_dataset
@@ -139,20 +139,20 @@ def build(
         remarks = [advice]
         if isinstance(grammar, UDGrammar):
             details |= survey([each.sentence for each in first], rules, paradigms, num_proc) | {
-                "trees": text.reading.trees,
+                "trees": text.counts.trees,
                 "unimorph": unimorph and printable(Path(unimorph).name),
             }
-            remarks += language_notes(rules, text.reading, paradigms, sample)
+            remarks += language_notes(rules, text.counts, paradigms, sample)
         _collect(collector, chain([first], pools), rules, num_proc)
         if any(collector.kept[name] for name in names):
-            notes = [*text.reading.notes, *filter(None, remarks)]
+            notes = [*text.counts.notes, *filter(None, remarks)]
             notes += [template_warning(candidates.templated)] if candidates.templated else []
             for note in notes:
                 warnings.warn(note, InputWarning, stacklevel=3)
-            details |= _counts(text.reading, candidates, collector) | {"notes": notes}
+            details |= _manifest_counts(text.counts, candidates, collector) | {"notes": notes}
             _write(out, collector, rules, details)
             return out
-    raise InputError(_why_nothing(collector, text.reading.notes, advice, grammar))
+    raise InputError(_why_nothing(collector, text.counts.notes, advice, grammar))
 
 
 def storage_budget(max_pairs: int | None) -> int | None:
@@ -198,13 +198,15 @@ def _collect_from(collector: Collector, pool: list[Candidate], rules: Rules, num
             advance(1)
 
 
-def _counts(reading: Reading, candidates: Candidates, collector: Collector) -> dict[str, Any]:
+def _manifest_counts(
+    counts: CorpusCounts, candidates: Candidates, collector: Collector
+) -> dict[str, Any]:
     return {
-        "sources": [origin for _, origin in sorted(reading.origins.items())],
-        "columns": list(reading.columns),
-        "records": reading.records,
-        "stopped_early": reading.stopped_early,
-        "not_labelled_normal": reading.not_normal,
+        "sources": [origin for _, origin in sorted(counts.origins.items())],
+        "columns": list(counts.columns),
+        "records": counts.records,
+        "stopped_early": counts.stopped_early,
+        "not_labelled_normal": counts.not_normal,
         "sampled_share": candidates.sampled_characters / candidates.characters,
         "sentences": candidates.sentences,
         "duplicates": candidates.duplicates,

@@ -25,7 +25,7 @@ _PASSAGE_CHARACTERS = 2000
 _SURE_END = re.compile(
     PARAGRAPH_BREAK + r"|(?<=[ a-z][a-z]{6})[.!?] (?=[A-Z])|(?<=\w )[.!?] (?=\w)"
 )
-_AFTER_HEADER = "\r"
+_AFTER_PREFIX = "\r"
 
 
 class Candidate(NamedTuple):
@@ -59,7 +59,7 @@ class Candidates:
         database.execute("CREATE TABLE seen (pair_id TEXT PRIMARY KEY) WITHOUT ROWID")
 
     def cut(self, batches: Iterable[list[str]]) -> Iterator[list[str]]:
-        """Long records as passages, or a pool of books would be a sample of only a few."""
+        """Cut long records into passages, so that a pool samples many books and not a few."""
         self.characters = 0
         for records in batches:
             cut = []
@@ -74,10 +74,10 @@ class Candidates:
     def _with_headers(self, cells: Sequence[str]) -> Iterator[str]:
         """A passage keeps its record's split, and its cell's position."""
         anchor = next(filter(None, cells))
-        header = f"{digest(anchor)} {split_of(anchor, self._seed, self._split_sizes)}"
+        prefix = f"{digest(anchor)} {split_of(anchor, self._seed, self._split_sizes)}"
         for position, cell in enumerate(cells):
             for passage in _passages(cell):
-                yield header + _AFTER_HEADER + CELL_BREAK * position + passage
+                yield prefix + _AFTER_PREFIX + CELL_BREAK * position + passage
 
     def pools(self, records: Iterable[tuple[str, int]]) -> Iterator[list[Candidate]]:
         """Any first part of a pool is a random sample of it. No sentence is in two pools."""
@@ -95,10 +95,10 @@ class Candidates:
         characters = 0
         for record, copies in records:
             text, _, tree = record.partition(BEFORE_TREE)
-            header, _, body = text.rpartition(_AFTER_HEADER)
+            prefix, _, body = text.rpartition(_AFTER_PREFIX)
             cells = body.split(CELL_BREAK)
             anchor = next(filter(None, cells))
-            tiebreak, split = header.split() or (
+            tiebreak, split = prefix.split() or (
                 digest(identity(anchor)),
                 split_of(anchor, self._seed, self._split_sizes),
             )

@@ -23,9 +23,9 @@ from syntactic_anomalies.pairs.corpus_checks import (
     check_corpus_language,
     lower_case_advice,
 )
+from syntactic_anomalies.pairs.label_columns import normal_rows
 from syntactic_anomalies.pairs.labelled_tables import (
     detokenized,
-    normal_rows,
     read_labelled_tables,
     sentence_column,
 )

@@ -9,10 +9,10 @@ from syntactic_anomalies.core.errors import Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.pairs.label_columns import is_senteval
 from syntactic_anomalies.pairs.labelled_tables import (
     LabelledSentence,
     examples_of,
-    is_senteval,
     read_labelled_tables,
 )
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate

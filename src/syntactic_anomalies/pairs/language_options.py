@@ -12,7 +12,7 @@ from syntactic_anomalies.anomalies.ud.unimorph import Paradigms, read_unimorph
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.pairs.outcomes import Rules
-from syntactic_anomalies.pairs.records import Reading
+from syntactic_anomalies.pairs.records import CorpusCounts
 
 
 def grammar_for(language: str | None) -> Grammar:
@@ -73,7 +73,7 @@ def needs_parser(subject: str, grammar: Grammar, *, reads_trees: bool = True) ->
 
 
 def language_notes(
-    rules: Rules, reading: Reading, paradigms: Paradigms, sample: Sequence[str]
+    rules: Rules, counts: CorpusCounts, paradigms: Paradigms, sample: Sequence[str]
 ) -> list[str]:
     """The warnings of a build with `--language`, once its corpus is surveyed."""
     grammar, notes = rules.grammar, []
@@ -88,7 +88,7 @@ def language_notes(
             "Most sentences have a space before their full stop, as tokenised text does. They were "
             "kept so, though a model may find it odd."
         )
-    if rules.parser and reading.trees >= reading.records:
+    if rules.parser and counts.trees >= counts.records:
         notes.append("--parser was not used, as the corpus has its own trees.")
     if paradigms and not grammar.inflections.has_table:
         notes.append("--unimorph has none of the corpus's verbs. Is it in the same language?")

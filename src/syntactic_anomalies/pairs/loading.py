@@ -13,7 +13,8 @@ from syntactic_anomalies.core.errors import ForeignFolder, InputError, Note, che
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus.arrow_tables import from_arrow
-from syntactic_anomalies.pairs.labelled_tables import read_labels, split_named
+from syntactic_anomalies.pairs.label_columns import read_labels
+from syntactic_anomalies.pairs.labelled_tables import split_named
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SAMPLE, SPLITS
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_ids

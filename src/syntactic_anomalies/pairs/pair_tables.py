@@ -95,7 +95,7 @@ def _known_columns(table: Table) -> PairColumns:
 def _advice(table: Table) -> str:
     if remedy := table.remedy(lambda other: bool(_known_columns(other).good or _clams_rows(other))):
         return remedy
-    if table.plain:
+    if table.is_plain_text:
         remedy = table.remedy(lambda other: len(other.columns) > 1)
         return f"It is plain text, and each half of a pair needs a column. {remedy}".strip()
     if table.doubtful:

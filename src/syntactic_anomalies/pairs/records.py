@@ -12,7 +12,8 @@ from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.sources import TableStream, can_be_read_again, stream_tables
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
-from syntactic_anomalies.pairs.labelled_tables import LabelFilter, has_labels, split_named
+from syntactic_anomalies.pairs.label_columns import LabelFilter, has_labels
+from syntactic_anomalies.pairs.labelled_tables import split_named
 from syntactic_anomalies.pairs.shuffling import ReadAgain
 
 CELL_BREAK, PARAGRAPH_BREAK, BEFORE_TREE = "\n", "\t", "\x1f"
@@ -22,7 +23,7 @@ _LARGE_BATCH_BLOCKS = 25
 
 
 @dataclass
-class Reading:
+class CorpusCounts:
     """What one pass over a corpus found."""
 
     origins: dict[int, str] = field(default_factory=dict)
@@ -46,17 +47,17 @@ class Corpus:
     max_records: int | None = None
     refuse_raw_text: Callable[[str], str] | None = None
     """Words the error for a source without trees, if nothing can parse it."""
-    reading: Reading = field(default_factory=Reading)
+    counts: CorpusCounts = field(default_factory=CorpusCounts)
     _batch_blocks: int = 1
     _labelled_late: str = ""
     """A source whose labels showed only after a test split without any was read."""
 
     def read(self) -> Iterator[list[str]]:
-        """Batches of records. Each call starts again from the top, with a new `reading`.
+        """Batches of records. Each call starts again from the top, with a new `counts`.
 
         It raises `ReadAgain` if later rows put earlier ones in doubt, at most twice in all.
         """
-        self.reading = Reading()
+        self.counts = CorpusCounts()
         try:
             yield from self._read_sources()
         except BatchError as error:
@@ -72,15 +73,15 @@ class Corpus:
         with progress.step("Reading", self.max_records) as advance:
             # Whether a test split holds back its labels shows only beside the other splits.
             for place, stream in sorted(enumerate(streams), key=lambda each: _is_test(each[1])):
-                labels, before = LabelFilter(), self.reading.records
+                labels, before = LabelFilter(), self.counts.records
                 needs_labels = bool(labelled) and _is_test(stream)
                 for records in self._records(place, stream, labels, needs_labels):
                     advance(len(records))
                     yield records
                 if labels.found_labels:
-                    labelled = self.reading.origins[place]
-                elif _is_test(stream) and not needs_labels and self.reading.records > before:
-                    unlabelled_test = self.reading.origins[place]
+                    labelled = self.counts.origins[place]
+                elif _is_test(stream) and not needs_labels and self.counts.records > before:
+                    unlabelled_test = self.counts.origins[place]
                 if labelled and unlabelled_test:
                     if can_be_read_again(self.sources):
                         self._labelled_late = labelled
@@ -89,30 +90,30 @@ class Corpus:
                         f"{labelled} marks broken sentences and {unlabelled_test} does not, so "
                         "that one may hold some unmarked. Name the files without it."
                     )
-                if self.reading.stopped_early:
+                if self.counts.stopped_early:
                     return
 
     def _records(
         self, place: int, stream: TableStream, labels: LabelFilter, needs_labels: bool
     ) -> Iterator[list[str]]:
-        reading, too_long = self.reading, 0
+        counts, too_long = self.counts, 0
         headers: list[str] = []
         notes: dict[str, None] = {}
         with closing(stream.batches):
             for table in stream.batches:
                 if table.trees is None and self.refuse_raw_text:
                     raise InputError(self.refuse_raw_text(table.origin))
-                reading.trees += len(table.trees or ())
+                counts.trees += len(table.trees or ())
                 headers = headers or table.text_columns(self.columns)
                 if stream.is_on_hub:  # The user cannot break up a record there.
                     table, emptied = _without_long_cells(table, headers)
                     too_long += emptied
                 rows = zip(*(_cells(table, header) for header in headers), strict=True)
                 records = self._within_limit(list(map(CELL_BREAK.join, rows)))
-                if reading.stopped_early and not records:
+                if counts.stopped_early and not records:
                     break
-                reading.origins[place] = table.origin
-                reading.columns |= dict.fromkeys(headers)
+                counts.origins[place] = table.origin
+                counts.columns |= dict.fromkeys(headers)
                 if needs_labels and not has_labels(table):
                     lacking = "which lacks the labels that the other splits have"
                     notes[f"Left out {table.origin}, {lacking}."] = None
@@ -120,15 +121,15 @@ class Corpus:
                 else:
                     normal = labels.normal_rows(table.head(len(records)))
                 records = list(filter(str.strip, compress(records, normal)))
-                reading.not_normal += normal.count(False)
-                reading.records += len(records)
+                counts.not_normal += normal.count(False)
+                counts.records += len(records)
                 yield records
-                if reading.stopped_early:
+                if counts.stopped_early:
                     break
-        reading.notes += [*notes, *labels.notes()]
-        if too_long and place in reading.origins:
-            reading.notes.append(
-                f"Left out {too_long:,} texts of {reading.origins[place]} that are longer than "
+        counts.notes += [*notes, *labels.notes()]
+        if too_long and place in counts.origins:
+            counts.notes.append(
+                f"Left out {too_long:,} texts of {counts.origins[place]} that are longer than "
                 f"{MAX_RECORD_CHARACTERS:,} characters."
             )
 
@@ -137,10 +138,10 @@ class Corpus:
         if self.max_records is None:
             return rows
         filled = [row for row, text in enumerate(rows) if text.strip()]
-        room = self.max_records - self.reading.rows_with_text
-        self.reading.rows_with_text += len(filled)
-        self.reading.stopped_early = len(filled) > room
-        return rows[: filled[room]] if self.reading.stopped_early else rows
+        room = self.max_records - self.counts.rows_with_text
+        self.counts.rows_with_text += len(filled)
+        self.counts.stopped_early = len(filled) > room
+        return rows[: filled[room]] if self.counts.stopped_early else rows
 
 
 def _is_test(stream: TableStream) -> bool:

@@ -17,7 +17,7 @@ MAX_EPOCHS = 50
 
 
 @dataclass(frozen=True)
-class _Checkpoint:
+class _BestEpoch:
     validation: Validation
     epoch: int
     weights: dict[str, np.ndarray]
@@ -46,15 +46,15 @@ def fit_mlps(
     return probes
 
 
-def _train_until_stopped(stack: Stack, cancelled: Event) -> dict[Member, _Checkpoint]:
+def _train_until_stopped(stack: Stack, cancelled: Event) -> dict[Member, _BestEpoch]:
     """Each member's best epoch. A member leaves the stack when it has stopped improving."""
-    best: dict[Member, _Checkpoint] = {}
+    best: dict[Member, _BestEpoch] = {}
     for epoch in range(1, MAX_EPOCHS + 1):
         stack.train_epoch()
         for index, (member, found) in enumerate(zip(stack.members, stack.validate(), strict=True)):
             criterion = stack.data.jobs[member.job].criterion
             if member not in best or found.beats(best[member].validation, criterion):
-                best[member] = _Checkpoint(found, epoch, stack.weights_of(index))
+                best[member] = _BestEpoch(found, epoch, stack.weights_of(index))
         stack.keep([epoch - best[member].epoch < PATIENCE for member in stack.members])
         if not stack.members or cancelled.is_set():
             break

@@ -53,7 +53,8 @@ def _tests(run: Results) -> list[tuple[Measurement, float, float]]:
         if stored := by_key.get(replace(key, versus=versus, metric="p_value")):
             tests.append((m, null, stored["value"]))
         elif key.analysis != "permuted_labels":
-            # Version 1 has few p-values, and its permuted labels have no spread to go by.
+            # `f1_change` has no stored p-value, nor has most of version 1. That version's permuted
+            # labels have no spread, so they are not tested.
             error = hypot(_standard_error(m), null_error)
             tests.append((m, null, approximate_p_value(m["value"] - null, error, m["n"])))
     return tests

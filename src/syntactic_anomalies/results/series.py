@@ -27,7 +27,7 @@ def default_model(models: Models) -> str:
     return min(final_models(models), key=lambda name: "series" not in models[name])
 
 
-def in_short(models: Models) -> str:
+def model_listing(models: Models) -> str:
     """For messages, in which a series is one item."""
     items = [name for name, about in models.items() if "series" not in about]
     for series, names in series_of(models).items():

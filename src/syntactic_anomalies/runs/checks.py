@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import psutil
 
@@ -17,9 +16,9 @@ from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, token_states_of
 from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.runs.agreement import check_same_encoder
-from syntactic_anomalies.runs.encoder_study import TRAINED, word_needs
+from syntactic_anomalies.runs.encoder_study import TRAINED_VECTORS, word_needs
 from syntactic_anomalies.runs.plan import Plan
+from syntactic_anomalies.runs.same_across_processes import check_same_encoder
 
 # The tagger, batches in the model, vectors that wait to be written, and the results.
 _BUFFERS = 1_500_000_000
@@ -32,15 +31,12 @@ def check_encoders(
     options: EncoderOptions,
     is_finished: Callable[[str, str], bool],
     *,
-    is_all: bool,
+    has_no_other_models: bool,
 ) -> tuple[set[str], dict[str, Encoder]]:
-    """Returns the names of the finished encoders, and the first encoder if it has work to do.
-
-    `is_all` says that the run has no other models than `refs`.
-    """
+    """Returns the names of the finished encoders, and the first encoder if it has work to do."""
     if Need.PARSER in plan.uses:
         load_pipeline(study.data.pipeline)
-    sentences = plan.sentences(study.data, TRAINED)
+    sentences = plan.sentences(study.data, TRAINED_VECTORS)
     finished, loaded, needed = set(), dict[str, Encoder](), 0
     for_words, memory, has_token_states = 0, 0, False
     for ref in reversed(refs):
@@ -60,7 +56,7 @@ def check_encoders(
             for_words += copies * disk
             if fitting:
                 memory = max(memory, psutil.Process().memory_info().rss + fitting + _BUFFERS)
-    if Need.TOKEN_STATES in plan.uses and is_all and not has_token_states:
+    if Need.TOKEN_STATES in plan.uses and has_no_other_models and not has_token_states:
         raise InputError(
             f"Word probes need a vector for each word, and {refs[0].name} gives one for the whole "
             "sentence. Name a transformer, such as google-bert/bert-base-cased."
@@ -76,23 +72,6 @@ def check_encoders(
             f"{memory / 1e9:.1f} GB of memory."
         )
     return finished, loaded
-
-
-def check_not_miscomputed(manifest: dict[str, Any], name: str, encoder: Encoder) -> None:
-    """Refuse saved probes that an earlier release trained on wrong vectors of this encoder."""
-    about, now = manifest["encoders"][name], encoder.details
-    if now.get("renumbered_layers") and not about.get("renumbered_layers"):
-        fault = "numbered its layers before the last one too low"
-    elif (
-        now.get("fast_kernels") is False
-        and manifest["device"] == "cpu"
-        and about["fingerprint"] not in (None, encoder.fingerprint)
-        and "fast_kernels" not in about
-    ):
-        fault = "ran it with fast kernels that do not give its vectors"
-    else:
-        return
-    raise InputError(f"These probes of {name} come from a release that {fault}. Run `probe` again.")
 
 
 def _bytes_needed(encoder: Encoder, study: Study, sentences: list[str]) -> int:

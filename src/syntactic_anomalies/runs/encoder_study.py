@@ -32,23 +32,17 @@ from syntactic_anomalies.models.likelihood.sentences import choose_methods, load
 from syntactic_anomalies.models.model import NoHead
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.measurements import (
-    LOCALIZATION,
-    joined_predictions,
-    matching,
-    studied_views,
-)
 from syntactic_anomalies.results.results import Results, SavedProbe
-from syntactic_anomalies.runs.agreement import check_same_encoder
 from syntactic_anomalies.runs.language_model import language_model_of, load_language_model
 from syntactic_anomalies.runs.parts import part_of
 from syntactic_anomalies.runs.plan import Plan
+from syntactic_anomalies.runs.same_across_processes import check_same_encoder
 
 REFERENCE_SENTENCE = "A man wearing a yellow scarf rides a bike."
 """Its vector is stored, so that `score` can tell whether an encoder has changed."""
 REFERENCE_WIDTH = 64
 """How many of that vector's dimensions are stored."""
-TRAINED = Need.VECTORS | Need.EVERY_LAYER
+TRAINED_VECTORS = Need.VECTORS | Need.EVERY_LAYER
 
 
 def load_with_head(
@@ -70,7 +64,7 @@ def load_with_head(
 
 def encode_data(study: Study, plan: Plan, vectors: StoredOutputs[str, View]) -> str:
     """Returns the encoder's fingerprint, or if it has none, a hash of all its vectors."""
-    sentences = [*plan.sentences(study.data, TRAINED), REFERENCE_SENTENCE]
+    sentences = [*plan.sentences(study.data, TRAINED_VECTORS), REFERENCE_SENTENCE]
     vectors.ensure(sentences)
     fingerprint = vectors.extractor.fingerprint or vectors.content_hash(sentences)
     return study.processes.gather(fingerprint)[0]
@@ -121,7 +115,7 @@ def study_checkpoint(study: Study, plan: Plan, ref: ModelRef, options: EncoderOp
     """The model loads once, and its vectors are deleted afterwards."""
     processes, wants_head = study.processes, bool(plan.needing(Need.OWN_HEAD))
     encoder, scorer = load_with_head(ref, options, wants_head)
-    sentences = plan.sentences(study.data, TRAINED)
+    sentences = plan.sentences(study.data, TRAINED_VECTORS)
     check_same_encoder(processes, encoder, sentences)
     with open_outputs(encoder, processes, keep=False) as vectors:
         for_words, _ = word_needs(study, plan, encoder)
@@ -146,25 +140,9 @@ def word_needs(study: Study, plan: Plan, encoder: Encoder) -> tuple[int, int]:
     return word_probe_needs(study, states, layers)
 
 
-def at_main_view(part: Results) -> Results:
-    """Without the other layers' probes and predictions, which over a sweep would take gigabytes.
-
-    The report still needs the predictions of a layer that was studied in depth.
-    """
-    (about,) = part.manifest["encoders"].values()
-    main = about["main_view"]
-    views = {View(**view) for view in studied_views(part.measurements, main)}
-    views |= {View()}  # A language-model head has no layer.
-    tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
-    kept = [main]
-    for task, layer in about.get(LOCALIZATION, {}).get("layers", {}).items():
-        kept.append({"analysis": LOCALIZATION, "train": task, "layer": layer})
-        tables.append(matching(part.predictions, **kept[-1], test=task))
-    probes = [p for p in part.probes if any(fields.items() <= p.about.items() for fields in kept)]
-    return replace(part, predictions=joined_predictions(tables), probes=probes)
-
-
-def study_own_head(study: Study, plan: Plan, ref: ModelRef, specs: Sequence[ProbeSpec]) -> None:
+def load_and_study_head(
+    study: Study, plan: Plan, ref: ModelRef, specs: Sequence[ProbeSpec]
+) -> None:
     if not plan.needing(Need.OWN_HEAD):
         return
     try:

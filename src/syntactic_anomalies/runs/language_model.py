@@ -12,7 +12,7 @@ from syntactic_anomalies.models.likelihood.sentences import (
     score_sentences,
 )
 from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.runs.agreement import check_same, model_identity
+from syntactic_anomalies.runs.same_across_processes import check_same, model_identity
 
 
 def load_language_model(ref: ModelRef, method: str, processes: ProcessGroup) -> LanguageModel:

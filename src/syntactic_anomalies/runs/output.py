@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.commands import command_words
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
 from syntactic_anomalies.core.hashing import digest
@@ -21,12 +20,11 @@ from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.reporting.writing import write_report
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import in_short
+from syntactic_anomalies.results.series import model_listing
 from syntactic_anomalies.results.storage import read_results, write_results
+from syntactic_anomalies.runs.conditions import check_same_conditions, conditions_of
 from syntactic_anomalies.runs.parts import assemble, in_order, models_of
 
-# Settings that may differ between the models of one run. The data is compared by its content.
-_FREE_SETTINGS = ("encoder", "model", "checkpoints", "data", "out")
 _QUICK_SAVE_SECONDS = 2
 _UNFINISHED = "This is only the finished part of a run. Run its command again to complete it."
 
@@ -80,7 +78,7 @@ class RunOutput:
         """Read what earlier runs left. `manifest` has this run's settings and data.
 
         `redone` names the analyses that run over all models, whose earlier rows are dropped. With
-        `reuse`, a run that is being replaced still spares the models that it has finished.
+        `reuse`, the models that finished in the run being replaced are not run again.
         """
         if not self._has_out:
             return
@@ -160,7 +158,7 @@ class RunOutput:
 
     def _unfinished_for(self, manifest: dict[str, Any]) -> Path:
         # The hash keeps a run with other options from using or overwriting this one's work.
-        conditions = digest(json.dumps(_conditions(manifest), sort_keys=True))
+        conditions = digest(json.dumps(conditions_of(manifest), sort_keys=True))
         return self.out.with_name(f"{self.out.name}.unfinished-{conditions[:8]}")
 
     def _read_earlier(self, manifest: dict[str, Any], reuse: bool) -> Results | None:
@@ -171,9 +169,9 @@ class RunOutput:
             return None
         if not self._append:
             progress.tell(f"Once it is complete, this run replaces {self._describe_earlier()}.")
-            if not (reuse and _conditions(self.earlier_manifest) == _conditions(manifest)):
+            if not (reuse and conditions_of(self.earlier_manifest) == conditions_of(manifest)):
                 return None
-        _check_same_conditions(self.out, self.earlier_manifest, manifest)
+        check_same_conditions(self.out, self.earlier_manifest, manifest)
         return read_results(self.out, with_probes=True)
 
     # Runs that go on at once may share the unfinished folder. They take turns by the lock of `out`.
@@ -216,7 +214,7 @@ class RunOutput:
             write_results(folder, self._format, whole)
             self._saved, self._saved_manifest = finished, self._manifest_of(folder)
         self._unsaved = {}
-        progress.tell(f"Saved {in_short(models_of(unsaved))} in {folder}.")
+        progress.tell(f"Saved {model_listing(models_of(unsaved))} in {folder}.")
 
     def _remove_finished(self, saved: dict[str, Any]) -> None:
         """`saved` is the manifest of the complete run."""
@@ -224,7 +222,7 @@ class RunOutput:
         with locked(self.out):
             held = (self._manifest_of(folder) or {}).get("encoders", {})
             if left := {name: held[name] for name in held if name not in saved["encoders"]}:
-                message = f"{folder} stays, as it has results for {in_short(left)}."
+                message = f"{folder} stays, as it has results for {model_listing(left)}."
                 progress.tell(message, always=True)
             else:
                 self._format.remove(folder)
@@ -240,13 +238,13 @@ class RunOutput:
         manifest = self._manifest_of(self.out)
         if manifest is None:
             return None
-        return f"the earlier run in {self.out} ({in_short(manifest['encoders'])})"
+        return f"the earlier run in {self.out} ({model_listing(manifest['encoders'])})"
 
     def _where_finished(self) -> str | None:
         finished = {name: part for name, part in self.finished.items() if name not in self._unsaved}
         if not finished:
             return None
-        results = f"The results for {in_short(models_of(finished))}"
+        results = f"The results for {model_listing(models_of(finished))}"
         if not self._unfinished:
             return f"{results} are kept in this trainer. train() goes on, and save() stores them."
         sequel = "The same command goes on from there"
@@ -257,38 +255,6 @@ class RunOutput:
 
 def _fingerprint_of(part: Results, name: str) -> str | None:
     return part.manifest["resume"][name]["fingerprint"]
-
-
-def _conditions(manifest: dict[str, Any]) -> dict[str, Any]:
-    """What two runs must share for their models to stand in one results folder."""
-    settings = manifest["settings"].items()
-    # An option that is off counts as absent, as in the runs of earlier releases. 0 is not off.
-    given = {name: value for name, value in settings if value or type(value) is int}
-    found = {name: value for name, value in given.items() if name not in _FREE_SETTINGS}
-    # `inputs` is a hash of all rows read. Stress runs and version 1 have only the dataset's.
-    return found | {"data": manifest.get("inputs") or manifest["dataset"]["fingerprint"]}
-
-
-def _check_same_conditions(out: Path, earlier: dict[str, Any], manifest: dict[str, Any]) -> None:
-    if "inputs" not in earlier:
-        manifest = manifest | {"inputs": None}
-    theirs, ours = _conditions(earlier), _conditions(manifest)
-    differing = [name for name in theirs | ours if theirs.get(name) != ours.get(name)]
-    if not differing:
-        return
-    if options := [name for name in differing if name != "data"]:
-        before, now = (
-            shlex.join(command_words([], {name: side.get(name) for name in options})[1:])
-            for side in (theirs, ours)
-        )
-        cause = f"it ran with {before or 'no such option'}, and this run has {now or 'none'}"
-        remedy = "Give the same options"
-    else:
-        cause = "it ran on other sentences or spans, on reordered tasks or with another --surprisal"
-        remedy = "Use the same"
-    raise InputError(
-        f"Cannot append to {out}: {cause}. {remedy}, or choose another --out and `report` on both."
-    )
 
 
 @contextmanager

@@ -1,10 +1,13 @@
 """`prefer`: pairs and language models in, a results folder out."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.analyses.preference import record_mean, record_preference
+import numpy as np
+
+from syntactic_anomalies.analyses.preference import record_preference
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
@@ -18,17 +21,25 @@ from syntactic_anomalies.models.compute.processes import (
 from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
 from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.test_sets import load_test_sets
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.samples import RATE
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
-from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.language_model import language_model_of
 from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import assemble, in_order, part_of, resume_entry
+from syntactic_anomalies.runs.same_across_processes import (
+    check_same,
+    check_same_names,
+    run_identity,
+)
 from syntactic_anomalies.runs.sweep import check_checkpoints, sweep
+from syntactic_anomalies.scoring.intervals import has_enough_groups
+from syntactic_anomalies.scoring.replicates import macro_mean_replicates
 
 
 @exiting_without_waiting_on_failure()
@@ -112,3 +123,17 @@ def prefer(
         parts = list(map(score, refs, methods))
         swept, remarks = sweep(steps, score_checkpoint, output, common, processes)
     return output.save(assemble([common, *parts, *in_order(swept), remarks]))
+
+
+def record_mean(
+    log: ResultLog, key: Key, outcomes: dict[str, np.ndarray], tests: Sequence[Pairs]
+) -> None:
+    """Benchmarks report the mean over their tasks, in which each task counts the same."""
+    values = [outcomes[test.name] for test in tests]
+    groups = [test.groups[test.halves[0]] for test in tests]
+    key, mean = replace(key, metric="mean_pair_accuracy"), np.mean([v.mean() for v in values])
+    if all(map(has_enough_groups, groups)):
+        replicates = macro_mean_replicates(values, groups)
+        log.add_statistic(key, mean, replicates, n=sum(map(len, values)), bounds=RATE)
+    else:
+        log.add_value(key, mean, n=sum(map(len, values)))

@@ -23,7 +23,6 @@ from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, sel
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import default_model
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
-from syntactic_anomalies.runs.checks import check_not_miscomputed
 from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
 
 # Large enough for another device or number format, and too small for other weights.
@@ -91,7 +90,9 @@ class SavedProbes:
         """Refuse one that is not what the probes were trained on."""
         vectors.ensure([REFERENCE_SENTENCE])
         reference = vectors.read(View(**self.about["main_view"]), [REFERENCE_SENTENCE])[0]
-        _check_same_encoder(self.name, reference, self.run.manifest["reference_vectors"][self.name])
+        _check_reference_vector(
+            self.name, reference, self.run.manifest["reference_vectors"][self.name]
+        )
         trained_on = self.about.get("sha256")
         if trained_on and vectors.extractor.details.get("sha256", trained_on) != trained_on:
             _refuse_other_weights(self.name, insisted=self._is_named)
@@ -165,7 +166,7 @@ def _load(manifest: dict[str, Any], name: str, ref: ModelRef, layer: int | None)
     return load_encoder(ref, options)
 
 
-def _check_same_encoder(name: str, vector: np.ndarray, saved: list[float]) -> None:
+def _check_reference_vector(name: str, vector: np.ndarray, saved: list[float]) -> None:
     start = vector[:REFERENCE_WIDTH]
     if len(start) != len(saved) or (
         np.linalg.norm(start - saved) > _SAME_ENCODER_TOLERANCE * np.linalg.norm(saved)
@@ -181,3 +182,20 @@ def _refuse_other_weights(name: str, *, insisted: bool) -> None:
     if not insisted:
         raise InputError(f"{fault} Run `probe` again, or name it with --encoder to go on anyway.")
     warnings.warn(fault, InputWarning, stacklevel=5)
+
+
+def check_not_miscomputed(manifest: dict[str, Any], name: str, encoder: Encoder) -> None:
+    """Refuse saved probes that an earlier release trained on wrong vectors of this encoder."""
+    about, now = manifest["encoders"][name], encoder.details
+    if now.get("renumbered_layers") and not about.get("renumbered_layers"):
+        fault = "numbered its layers before the last one too low"
+    elif (
+        now.get("fast_kernels") is False
+        and manifest["device"] == "cpu"
+        and about["fingerprint"] not in (None, encoder.fingerprint)
+        and "fast_kernels" not in about
+    ):
+        fault = "ran it with fast kernels that do not give its vectors"
+    else:
+        return
+    raise InputError(f"These probes of {name} come from a release that {fault}. Run `probe` again.")

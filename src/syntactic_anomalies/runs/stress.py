@@ -23,15 +23,15 @@ from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import STRESS_RESULTS
-from syntactic_anomalies.runs.agreement import (
+from syntactic_anomalies.runs.notes import noting_warnings
+from syntactic_anomalies.runs.output import RunOutput
+from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
+from syntactic_anomalies.runs.same_across_processes import (
     check_same,
     check_same_names,
     model_identity,
     run_identity,
 )
-from syntactic_anomalies.runs.notes import noting_warnings
-from syntactic_anomalies.runs.output import RunOutput
-from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
 from syntactic_anomalies.stress.corpora import Columns
 from syntactic_anomalies.stress.evaluate import suites
 from syntactic_anomalies.stress.evaluate.classifiers import Classifier, FunctionClassifier

@@ -14,14 +14,21 @@ from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.models.checkpoints import Checkpoint, Losses
 from syntactic_anomalies.models.compute.devices import free_memory
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.protocol import View
 from syntactic_anomalies.models.exchange import shared_scratch
 from syntactic_anomalies.models.reference import ModelRef
 from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import (
+    LOCALIZATION,
+    joined_predictions,
+    matching,
+    studied_views,
+)
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import in_short
-from syntactic_anomalies.runs.agreement import check_same, check_same_names
+from syntactic_anomalies.results.series import model_listing
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import models_of, part_of
+from syntactic_anomalies.runs.same_across_processes import check_same, check_same_names
 
 
 def check_checkpoints(
@@ -106,9 +113,9 @@ def _check_nothing_is_lost(checkpoints: Sequence[Checkpoint], output: RunOutput)
     }
     if lost:
         raise InputError(
-            f"{output.out} has the only results of {in_short(lost)}, whose weights are gone, and "
-            "this run would replace them. To add to them, give the same --checkpoints and options "
-            "as then. Otherwise choose another --out, or delete that folder."
+            f"{output.out} has the only results of {model_listing(lost)}, whose weights are gone, "
+            "and this run would replace them. To add to them, give the same --checkpoints and "
+            "options as then. Otherwise choose another --out, or delete that folder."
         )
 
 
@@ -120,7 +127,10 @@ def _of_this_run(
     default: bool | None,
     note: Note,
 ) -> dict[str, Results]:
-    """The parts to keep of deleted checkpoints. `losses` are those of the newest that is there."""
+    """Of the deleted checkpoints' results, those that come from this training run.
+
+    `losses` are those of the newest checkpoint that remains.
+    """
     kept = {}
     for name, part in parts.items():
         own = part.manifest["resume"][name]["losses"]
@@ -171,3 +181,21 @@ def _at_step(part: Results, checkpoint: Checkpoint, fingerprint: str, losses: Lo
         part.predictions.append_column("step", steps),
         part.probes,
     )
+
+
+def at_main_view(part: Results) -> Results:
+    """Without the other layers' probes and predictions, which over a sweep would take gigabytes.
+
+    The report still needs the predictions of a layer that was studied in depth.
+    """
+    (about,) = part.manifest["encoders"].values()
+    main = about["main_view"]
+    views = {View(**view) for view in studied_views(part.measurements, main)}
+    views |= {View()}  # A language-model head has no layer.
+    tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
+    kept = [main]
+    for task, layer in about.get(LOCALIZATION, {}).get("layers", {}).items():
+        kept.append({"analysis": LOCALIZATION, "train": task, "layer": layer})
+        tables.append(matching(part.predictions, **kept[-1], test=task))
+    probes = [p for p in part.probes if any(fields.items() <= p.about.items() for fields in kept)]
+    return replace(part, predictions=joined_predictions(tables), probes=probes)

@@ -38,14 +38,12 @@ from syntactic_anomalies.results.series import default_model, final_models
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs import data as study_data
 from syntactic_anomalies.runs import languages
-from syntactic_anomalies.runs.agreement import check_same, check_same_names, run_identity
 from syntactic_anomalies.runs.checks import check_encoders
 from syntactic_anomalies.runs.encoder_study import (
-    at_main_view,
     encode_data,
+    load_and_study_head,
     study_checkpoint,
     study_encoder,
-    study_own_head,
     study_untrained,
 )
 from syntactic_anomalies.runs.evaluation import transfer_matrix
@@ -54,7 +52,12 @@ from syntactic_anomalies.runs.notes import noting_warnings
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.parts import assemble, in_order, models_of, part_of, resume_entry
 from syntactic_anomalies.runs.plan import Plan
-from syntactic_anomalies.runs.sweep import check_checkpoints, sweep
+from syntactic_anomalies.runs.same_across_processes import (
+    check_same,
+    check_same_names,
+    run_identity,
+)
+from syntactic_anomalies.runs.sweep import at_main_view, check_checkpoints, sweep
 from syntactic_anomalies.scoring.detection import Metrics
 
 Encoders = ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec]
@@ -221,9 +224,14 @@ class ProbeTrainer:
         manifest["dataset"] = output.earlier_dataset or manifest["dataset"]
         with output.explaining_failure():
             with noting_warnings(study.log.note):
-                is_all = not (self._checkpoints or output.earlier)
+                has_no_other_models = not (self._checkpoints or output.earlier)
                 finished, loaded = check_encoders(
-                    study, self._plan, self._refs, self._options, output.has, is_all=is_all
+                    study,
+                    self._plan,
+                    self._refs,
+                    self._options,
+                    output.has,
+                    has_no_other_models=has_no_other_models,
                 )
                 for name, analysis in self._plan.analyses.items():
                     if analysis.prepare:
@@ -301,7 +309,7 @@ class ProbeTrainer:
                     return self._output.take(ref.name)
                 probes, specs = study_encoder(study, plan, vectors, options)
                 del encoder, vectors  # The models that follow need their room on the GPU.
-                study_own_head(study, plan, ref, specs)
+                load_and_study_head(study, plan, ref, specs)
             study_untrained(study, plan, ref, options, specs)
         part = part_of(study.log, study.details | resume_entry(ref, fingerprint, study.log), probes)
         self._output.save_model(ref.name, part, common)

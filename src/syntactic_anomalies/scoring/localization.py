@@ -10,23 +10,29 @@ from syntactic_anomalies.scoring.intervals import binomial_bound_replicates, res
 class Ratio(NamedTuple):
     """A metric as two counts for each sentence, which are summed before they are divided."""
 
-    above: np.ndarray
-    below: np.ndarray
+    numerator: np.ndarray
+    denominator: np.ndarray
 
     @property
     def value(self) -> float | None:
-        return float(self.above.sum() / self.below.sum()) if self.below.any() else None
+        return (
+            float(self.numerator.sum() / self.denominator.sum()) if self.denominator.any() else None
+        )
 
     def replicates(self, groups: np.ndarray) -> np.ndarray:
         """The same groups always get the same draws, so two ratios can be subtracted."""
         with np.errstate(invalid="ignore"):  # NaN where a draw has nothing to divide by.
-            return resample(lambda drawn: (drawn @ self.above) / (drawn @ self.below), groups)
+            return resample(
+                lambda drawn: (drawn @ self.numerator) / (drawn @ self.denominator), groups
+            )
 
     def interval_replicates(self, groups: np.ndarray) -> np.ndarray:
         """Resampling cannot move a ratio of 0 or 1, so that gets the exact binomial bound."""
         if self.value not in (0, 1):
             return self.replicates(groups)
-        return binomial_bound_replicates(self.value == 1, len(np.unique(groups[self.below > 0])))
+        return binomial_bound_replicates(
+            self.value == 1, len(np.unique(groups[self.denominator > 0]))
+        )
 
 
 def word_metrics(found: np.ndarray, flagged: np.ndarray, edited: np.ndarray) -> dict[str, Ratio]:

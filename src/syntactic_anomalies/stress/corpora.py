@@ -59,8 +59,8 @@ class Columns:
         return next((header for header in found if header and header not in taken), None)
 
     def require(self, table: Table, role: str) -> str:
-        if table.plain:
-            advice = table.remedy(lambda other: not other.plain)
+        if table.is_plain_text:
+            advice = table.remedy(lambda other: not other.is_plain_text)
             raise InputError(
                 f"{table.origin} is plain text, and has no {role} column. "
                 f"{advice or 'Expected CSV, TSV, JSON Lines or Parquet.'}"

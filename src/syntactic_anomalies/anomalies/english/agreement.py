@@ -24,7 +24,7 @@ def settled_number(token: Token, is_singular: bool) -> Number | None:
     # In "nearby is a park" the parser takes the subject for a complement.
     inverted = children(verb, "attr") if is_singular and verb.dep_ == "ROOT" else []
     subject = next(iter(inverted), None) if subject_of(verb) is None else subject_of(verb)
-    # A conjoined verb is certain only if the verb whose subject it shares is.
+    # A verb with no subject of its own, such as a conjoined one, is never certain.
     if subject is None:
         return None
     # "Here's your keys" is as common in speech as "there's".

@@ -58,8 +58,8 @@ def articles_fit(doc: Doc, words: Sequence[tuple[int, str]]) -> bool:
     for (index, text), (next_index, next_text) in pairwise(words):
         article = text.lower()
         if article in ("a", "an") and doc[index].tag_ == "DT" and not joined(doc, index):
-            before = next(filter(is_word, doc[index + 1 :]), None)
-            is_new = before is None or before.i != next_index
+            old_next = next(filter(is_word, doc[index + 1 :]), None)
+            is_new = old_next is None or old_next.i != next_index
             is_respelt = fitting_article(next_text) != fitting_article(doc[next_index].text)
             if (is_new or is_respelt) and fitting_article(next_text) != article:
                 return False

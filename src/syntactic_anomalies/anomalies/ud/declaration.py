@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-Words = frozenset[str]
+WordSet = frozenset[str]
 """In lower case, with straight apostrophes."""
 
 
@@ -56,16 +56,16 @@ class LanguageSpec:
     """A whole sentence may have no verb."""
 
     # Inflection.
-    singular: Words = frozenset()
+    singular: WordSet = frozenset()
     """The subject pronouns that take only a singular verb."""
-    plural: Words = frozenset()
+    plural: WordSet = frozenset()
     same_plural: str = "(?!)"
     """How the nouns end whose plural may be spelt like their singular."""
     plural_verb: str = ""
     """How plural verbs end and singular ones do not, which shows up a tagger's slips."""
     regular_endings: Sequence[Ending] = ()
     """For a language with so many forms that a corpus seldom has both numbers of a verb."""
-    either_number: Words = frozenset()
+    either_number: WordSet = frozenset()
     """Verb forms that go with both numbers, though a corpus may not show it."""
     shares_plain_form: bool = False
     """The plural verb is also that of "I" and "you", and still does not go with "he"."""
@@ -75,18 +75,18 @@ class LanguageSpec:
     """How an adjective ends that cannot be a predicate or an adverb."""
 
     # Nouns and verbs are lemmas here.
-    collectives: Words = frozenset()
+    collectives: WordSet = frozenset()
     """Groups and quantities, with which a verb may agree by sense."""
-    quantifiers: Words = frozenset()
+    quantifiers: WordSet = frozenset()
     """Words like "many", which stay before their noun."""
-    comitatives: Words = frozenset()
+    comitatives: WordSet = frozenset()
     """Words like "with", which may join two subjects."""
-    copulas: Words = frozenset()
+    copulas: WordSet = frozenset()
     """Some treebanks give these an object."""
-    demands: Words = frozenset()
+    demands: WordSet = frozenset()
     """After these, a plural verb may be read as a subjunctive."""
-    negations: Words = frozenset()
-    partitives: Words = frozenset()
+    negations: WordSet = frozenset()
+    partitives: WordSet = frozenset()
     """Articles that are spelt like a preposition."""
 
     # Spelling.

@@ -11,19 +11,20 @@ if TYPE_CHECKING:
     from syntactic_anomalies.anomalies.ud.declaration import LanguageSpec
 
 
-def still_fits(language: LanguageSpec, word: str, before: str, after: str) -> bool:
+def still_fits(language: LanguageSpec, word: str, old_next: str, new_next: str) -> bool:
     """Whether a word that stood before one word may stand before another, spelt as it is."""
-    word, before, after = (straighten(text).lower() for text in (word, before, after))
-    if before == after:
+    word, old_next, new_next = (straighten(text).lower() for text in (word, old_next, new_next))
+    if old_next == new_next:
         return True
     rules = [rule for rule in language.euphony if re.fullmatch(rule.words, word)]
     if word.endswith("'") and not rules:
-        return before[:1] == after[:1]
+        return old_next[:1] == new_next[:1]
     return not any(
-        re.match(rule.unsure, before)
-        or re.match(rule.unsure, after)
+        re.match(rule.unsure, old_next)
+        or re.match(rule.unsure, new_next)
         or any(
-            bool(re.match(sound, before)) != bool(re.match(sound, after)) for sound in rule.sounds
+            bool(re.match(sound, old_next)) != bool(re.match(sound, new_next))
+            for sound in rule.sounds
         )
         for rule in rules
     )

@@ -30,7 +30,7 @@ from syntactic_anomalies.anomalies.words import (
     straighten,
 )
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus.text import split_foreign_sentences
+from syntactic_anomalies.corpus.sentences import split_foreign_sentences
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -113,9 +113,9 @@ class UDGrammar(Grammar):
         return rest != rest.lower() or token.lemma_[:1].isupper()
 
     def check_neighbours(self, doc: Doc, words: Sequence[tuple[int, str]]) -> Skip | None:
-        before = {a.i: b.text for a, b in pairwise(filter(is_word, doc))}
+        old_next = {a.i: b.text for a, b in pairwise(filter(is_word, doc))}
         fits = (
-            still_fits(self.language, text, before.get(index, ""), following)
+            still_fits(self.language, text, old_next.get(index, ""), following)
             for (index, text), (_, following) in pairwise(words)
         )
         return None if all(fits) else self.MISFIT

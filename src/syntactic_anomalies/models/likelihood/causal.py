@@ -87,7 +87,10 @@ class CausalScorer:
         return [scores[number] for number in range(len(sequences))]
 
     def _passes(self, trees: list[_Tree], tree_size: int) -> Iterator[list[_Tree]]:
-        """Rows of about one length. One too long to branch never gets a mask of ours."""
+        """Group trees of similar length.
+
+        A tree longer than `tree_size` is kept apart from those that branch, to get the plain mask.
+        """
         budget = min(token_budget(self._model.device), self._head.most_positions)
         rows: list[_Tree] = []
         for tree in sorted(trees, key=lambda tree: -len(tree.tokens)):

@@ -21,7 +21,7 @@ def missing_controls(studies: Studies, task: str) -> Iterator[str]:
         controls = {
             "random weights": encoder.is_bag_of_words or encoder.pick("random_weights", task),
             "surface features": encoder.surface_baseline(task),
-            "shuffled labels": encoder.pick("permuted_labels", task),
+            "permuted labels": encoder.pick("permuted_labels", task),
         }
         if missing := [name for name, found in controls.items() if not found]:
             lacking[listing(missing)].append(label)
@@ -39,7 +39,7 @@ def control_warnings(studies: Studies, task: str) -> Iterator[str]:
     for encoder in studies.encoders:
         if (m := encoder.pick("permuted_labels", task)) and (is_above(m) or is_below(m)):
             label = studies.short(encoder.label)
-            yield f"On shuffled labels, {label} gets {percent(m)} and not 50%, so distrust the run."
+            yield f"On permuted labels, {label} gets {percent(m)} and not 50%, so distrust the run."
     accuracy = measured("detection", encoders)
     if chances := {f"{m['chance']:.1%}" for m in accuracy.values() if m["chance"] != 0.5}:
         yield f"The labels are unbalanced, so chance is {listing(sorted(chances))}."

@@ -39,7 +39,7 @@ class EncoderResults:
     tags: list[str]
     """What its label adds to its name: its run, layer and pooling, where they differ."""
     run_measurements: list[Measurement]
-    """All of the run's measurements, each as its mean over seeds, with its task's `chance`."""
+    """The run's means over seeds, with each task's `chance`, and without earlier checkpoints."""
 
     @property
     def label(self) -> str:

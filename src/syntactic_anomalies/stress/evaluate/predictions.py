@@ -11,7 +11,7 @@ from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.stress.corpora import Columns
-from syntactic_anomalies.stress.evaluate import suites
+from syntactic_anomalies.stress.evaluate import released, suites
 from syntactic_anomalies.stress.evaluate.measuring import record
 from syntactic_anomalies.stress.generate.catalogue import is_paired
 from syntactic_anomalies.stress.labels import (
@@ -82,7 +82,7 @@ def _read(
     tests = (
         columns.texts(table, "test") if columns.find(table, "test") else [table.name] * len(table)
     )
-    pair_ids = suites.pair_ids_of(table)
+    pair_ids = released.pair_ids_of(table)
     # Several items share a premise, so it takes the hypothesis or an id to tell a repeat.
     ids = pair_ids if any(hypotheses) or any(pair_ids) else columns.texts(table, "id")
     if any(hypotheses) or any(ids):
@@ -100,15 +100,15 @@ def _read(
             )
         if not tests[index]:
             raise InputError(f"{place} does not say which test it belongs to.")
-        test, split = suites.name_test(tests[index])
+        test, split = released.name_test(tests[index])
         # Our own ids start with their split, for predictions saved without that column.
         prefix = source_ids[index].removeprefix(f"{test}/").rpartition(":")[0]
         if prefix and test != NUMERICAL and (split == "test" or prefix.endswith(split)):
             split = prefix
-        split = suites.split_spelling(splits[index] or split)
+        split = released.split_spelling(splits[index] or split)
         premise = premises[index]
         group = sentence_id(premise) if premise else f"{table.origin}:{index}"
-        row = suites.regrouped(
+        row = released.regrouped(
             test, NliRow(premise, hypotheses[index], gold, source_ids[index], group)
         )
         if not (premise or groups[index]):
@@ -183,7 +183,7 @@ def _arrange(
         pair_ids[entry.key].append(entry.pair_id)
         answers[entry.key].append(entry.prediction)
     if not has_ids:
-        suites.link_to_originals(suite, pair_ids)
+        released.link_to_originals(suite, pair_ids)
     for (test, split), rows in suite.items():
         source_id, count = Counter(row.source_id for row in rows).most_common(1)[0]
         if count > 1 and (test == ORIGINAL or is_paired(test)):

@@ -88,7 +88,7 @@ def _names_someone(doc: Doc) -> bool:
 
 def _problems(tables: Sequence[Table], columns: Columns) -> Iterator[tuple[str, str, str | None]]:
     for table in tables:
-        if table.plain or len(table.columns) == 1:
+        if table.is_plain_text or len(table.columns) == 1:
             header = table.text_columns()[0]
         else:
             header = columns.require(table, "problem")

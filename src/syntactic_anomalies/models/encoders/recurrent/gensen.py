@@ -7,7 +7,7 @@ import torch
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.encoders.recurrent import checkpoints
+from syntactic_anomalies.models.encoders.recurrent import weight_files
 from syntactic_anomalies.models.encoders.recurrent.base import RecurrentEncoder, network_from
 
 
@@ -15,19 +15,22 @@ class GenSen(RecurrentEncoder):
     def __init__(self, prefix: str, options: EncoderOptions) -> None:
         stem = Path(prefix.removesuffix(".model")).expanduser()
         model, vocabulary = Path(f"{stem}.model"), Path(f"{stem}_vocab.pkl")
-        with checkpoints.reading(model, "a GenSen checkpoint, PREFIX.model"):
-            weights = checkpoints.state_dict(model)
+        with weight_files.explaining_bad_file(model, "a GenSen checkpoint, PREFIX.model"):
+            weights = weight_files.state_dict(model)
             gru = network_from(torch.nn.GRU, weights, "encoder.")
             self._table = weights["src_embedding.weight"].numpy()
-        with checkpoints.reading(vocabulary, "a GenSen vocabulary"), vocabulary.open("rb") as file:
-            self._rows = checkpoints.plain_pickle(file)["word2id"]
+        with (
+            weight_files.explaining_bad_file(vocabulary, "a GenSen vocabulary"),
+            vocabulary.open("rb") as file,
+        ):
+            self._rows = weight_files.plain_pickle(file)["word2id"]
             self._unknown = self._rows["<unk>"]
             if max(self._rows.values()) + 1 != len(self._table):
                 raise InputError(
                     f"{vocabulary} numbers {max(self._rows.values()) + 1:,} words, but "
                     f"{model.name} has vectors for {len(self._table):,}. They are no pair."
                 )
-        sha256 = checkpoints.content_hash(model, vocabulary)
+        sha256 = weight_files.content_hash(model, vocabulary)
         super().__init__(f"gensen:{prefix}", [gru], sha256, options)
 
     def words(self, tokens: list[str]) -> list[str]:

@@ -9,7 +9,7 @@ import torch
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.encoders.recurrent import checkpoints
+from syntactic_anomalies.models.encoders.recurrent import weight_files
 from syntactic_anomalies.models.encoders.recurrent.base import RecurrentEncoder, network_from
 from syntactic_anomalies.models.encoders.vector_file import VectorFile
 
@@ -20,8 +20,10 @@ _VECTORS = {1: "GloVe's, which have no header line", 2: "fastText's, which have 
 class InferSent(RecurrentEncoder):
     def __init__(self, paths: str, options: EncoderOptions) -> None:
         checkpoint, vectors = _locate(paths)
-        with checkpoints.reading(checkpoint, "an InferSent checkpoint such as infersent1.pkl"):
-            lstm = network_from(torch.nn.LSTM, checkpoints.state_dict(checkpoint), "enc_lstm.")
+        with weight_files.explaining_bad_file(
+            checkpoint, "an InferSent checkpoint such as infersent1.pkl"
+        ):
+            lstm = network_from(torch.nn.LSTM, weight_files.state_dict(checkpoint), "enc_lstm.")
         table = VectorFile(vectors)
         self._version = 2 if table.has_header else 1
         named = re.search(r"infersent([12])", checkpoint.name.lower())
@@ -33,7 +35,7 @@ class InferSent(RecurrentEncoder):
                 f"{vectors.name} have {table.width}."
             )
         self._lookup = cache(table.lookup)
-        sha256 = checkpoints.content_hash(checkpoint) + table.sha256
+        sha256 = weight_files.content_hash(checkpoint) + table.sha256
         super().__init__(f"infersent:{paths}", [lstm], sha256, options)
         self.details["version"] = self._version
 

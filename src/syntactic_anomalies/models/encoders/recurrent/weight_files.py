@@ -16,7 +16,7 @@ from syntactic_anomalies.core.hashing import file_digest
 
 
 @contextmanager
-def reading(path: Path, expected: str) -> Iterator[None]:
+def explaining_bad_file(path: Path, expected: str) -> Iterator[None]:
     """A damaged or foreign file can fail in almost any way, and the remedy is always the same."""
     if not path.is_file():
         raise InputError(f"There is no file {path}. It should be {expected}.")
