@@ -7,7 +7,7 @@ import torch
 from measuring import arguments, describe_machine, study_data, timed
 from sentence_transformers import SentenceTransformer
 
-from syntactic_anomalies.models.compute.kernels import install
+from syntactic_anomalies.models.compute.kernels import are_available, install
 from syntactic_anomalies.models.compute.precision import resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
@@ -29,8 +29,8 @@ def peak_flops(device, dtype):
     inputs, best = torch.randn(size, size, dtype=dtype, device=device), 0
     for packed in (False, True):
         layer = torch.nn.Linear(size, size, dtype=dtype, device=device)
-        if packed:
-            install(layer, device)
+        if packed and are_available(device):
+            install(layer)
         for _ in range(10):
             best = max(best, 2 * size**3 / timed(lambda f: f(inputs)[0, 0].item(), layer)[0])
     return best

@@ -5,7 +5,8 @@ import torch
 from measuring import arguments, describe_machine, layer_specs, study_data, timed
 
 from syntactic_anomalies.analyses.study import _job
-from syntactic_anomalies.probes.fitting import _fit_across_cores, _fit_stacked
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.probes.fitting import _fit_stacked, fit_probes
 
 
 def main():
@@ -15,7 +16,9 @@ def main():
     specs = layer_specs(options.model, data, device)
     cells = [(spec, task) for spec in specs for task in data.tasks]
     jobs = [_job(spec, task, "accuracy") for spec, task in cells]
-    rival, expected = timed(_fit_across_cores, jobs, "logreg", torch.float32, lambda amount: None)
+    rival, expected = timed(
+        fit_probes, jobs, "logreg", ProcessGroup(torch.device("cpu")), torch.float32
+    )
     seconds, found = timed(_fit_stacked, jobs, "logreg", device, torch.float32, lambda amount: None)
     print(f"{len(jobs)} probes: scikit-learn {rival:.1f} s, stacked on {device} {seconds:.1f} s")
     same = []

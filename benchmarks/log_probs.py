@@ -53,7 +53,7 @@ def compare(name, method, sentences, sizes):
     processes = ProcessGroup.alone()
     ours = load_scorer(ModelRef.of(name), method, processes.device, "float32")
     theirs = by_minicons(name, method, processes.device)
-    ours.extract(sentences[:2])
+    ours.extract(sentences[:1])
     theirs(sentences[:2])
     seconds, scores = timed(score_sentences, ours, sentences, processes, cache=False)
     print(

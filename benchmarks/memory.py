@@ -4,7 +4,9 @@ import os
 import resource
 import sys
 import tempfile
+from itertools import product
 from pathlib import Path
+from string import ascii_lowercase
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +20,6 @@ from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.storage import write_dataset
 
 DEPTH, WIDTH = 24, 1024
-FILLER = "is a made-up sentence of about the length that a real one in this corpus would have"
 
 
 class StandIn(Encoder):
@@ -41,18 +42,23 @@ class StandIn(Encoder):
 
 
 def made_up_dataset(folder, sentences):
-    def table(task, split, share):
+    rng = np.random.default_rng(0)
+    words = np.array(["".join(letters) for letters in product(ascii_lowercase, repeat=3)])
+
+    def table(split, share):
         rows = range(round(sentences * share / 2) * 2)
+        # Random words, as sentences from one template would count as near-duplicates.
+        texts = list(map(" ".join, rng.choice(words, (len(rows) // 2, 20))))
         return pa.table(
             {
-                "sentence": [f"{task} {split} {row // 2} {FILLER} {row % 2}" for row in rows],
+                "sentence": [f"{texts[row // 2]} {row % 2}" for row in rows],
                 "label": [row % 2 for row in rows],
                 "pair_id": [f"{split}{row // 2}" for row in rows],
             }
         )
 
     shares = {"train": 0.8, "validation": 0.1, "test": 0.1}
-    configs = {t: {s: table(t, s, share) for s, share in shares.items()} for t in PAPER_ANOMALIES}
+    configs = {t: {s: table(s, share) for s, share in shares.items()} for t in PAPER_ANOMALIES}
     small = ANOMALY_DATASET.read_manifest(sa.build(max_pairs=1, out=folder))
     details = {name: value for name, value in small.items() if name not in ("configs", "files")}
     card_values = {"declarations": ANOMALIES, "examples": dict.fromkeys(PAPER_ANOMALIES, ())}

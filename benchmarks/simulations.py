@@ -45,10 +45,12 @@ def accuracy_coverage(rng, runs, groups, copies=1, seeds=1, seed_spread=0.0):
 
 
 def task(name):
-    """Each sentence is its row number."""
+    """Each sentence ends in its row number. Tasks with the same sentences would share a probe."""
     splits = np.repeat(list(SIZES), [2 * size for size in SIZES.values()])
     rows = np.arange(len(splits))
-    return replace(Pairs.of(name, rows.astype(str), rows % 2, rows // 2), splits=splits)
+    return replace(
+        Pairs.of(name, [f"{name} {row}" for row in rows], rows % 2, rows // 2), splits=splits
+    )
 
 
 def encoder(rng, name, sources, signal=0.0):
@@ -60,8 +62,8 @@ def encoder(rng, name, sources, signal=0.0):
         vectors[pairs.name][:, 0] += signal * pairs.labels
 
     def features(pairs):
-        # A mix of sources takes the first one's vectors, which are as much noise as any.
-        return vectors[pairs.name.split("+")[0]][pairs.sentences.astype(int)].astype(np.float32)
+        places = map(str.split, pairs.sentences)
+        return np.array([vectors[source][int(row)] for source, row in places], np.float32)
 
     return ProbeSpec(name, None, None, "logreg", 0, features)
 

@@ -1,15 +1,21 @@
-"""The benchmarks import private modules, and are too slow to run here, so a move can break them."""
+"""The benchmarks use private modules, so a change to the package can break them."""
 
+import os
 import re
 import runpy
 import sys
 
+import numpy as np
 import pytest
 from pretend_gpu import pretend_gpus
 from stress_support import write_jsonl
 from support import ROOT, SENTENCES, manifest, stored_rows
 
+from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.pairs.outcomes import Rules
 
 BENCHMARKS = ROOT / "benchmarks"
@@ -20,6 +26,39 @@ SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in 
 def test_a_benchmarks_imports_resolve(script, monkeypatch):
     monkeypatch.syspath_prepend(BENCHMARKS)
     assert callable(runpy.run_path(str(BENCHMARKS / script))["main"])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("command", "last_line"),
+    [
+        ("encoding.py --data DATA --model MODEL --sentences 20", "largest relative difference"),
+        ("precision.py --data DATA --model MODEL", "mlp    agree_shift"),
+        ("probes.py --data DATA --model MODEL --seeds 1", "ratio: "),
+        ("linear_probes.py --data DATA --model MODEL", "The same answer on"),
+        ("memory.py --sentences 240", "{'config'"),
+        ("simulations.py --runs 10", "Noise, 52 tests"),
+    ],
+)
+def test_a_benchmark_runs_to_its_end(command, last_line, dataset, tiny_model, monkeypatch, capsys):
+    monkeypatch.syspath_prepend(BENCHMARKS)
+    places = {"DATA": str(dataset), "MODEL": tiny_model()}
+    monkeypatch.setattr(sys, "argv", [places.get(word, word) for word in command.split()])
+    monkeypatch.setattr("syntactic_anomalies.probes.mlp.MAX_EPOCHS", 2)
+    # The scripts change these three for the rest of their process.
+    monkeypatch.setenv("SYNTACTIC_ANOMALIES_CACHE", os.environ["SYNTACTIC_ANOMALIES_CACHE"])
+    monkeypatch.setitem(FAMILIES, "stand-in", None)
+    monkeypatch.setattr("huggingface_hub.utils.disable_progress_bars", lambda: None)
+    runpy.run_path(str(BENCHMARKS / sys.argv[0]))["main"]()
+    assert capsys.readouterr().out.splitlines()[-1].startswith(last_line)
+
+
+def test_each_simulated_task_has_a_probe_of_its_own():
+    script = runpy.run_path(str(BENCHMARKS / "simulations.py"))
+    tasks = [script["task"](name) for name in "ab"]
+    spec = script["encoder"](np.random.default_rng(0), "noise", tasks)
+    one, other = Study(StudyData(tasks), ProcessGroup.alone(), "logreg").detectors([spec])
+    assert one.probe is not other.probe
 
 
 def test_labelled_tokens_are_scored_as_words(tmp_path, monkeypatch):
