@@ -4,6 +4,7 @@ import json
 import shutil
 
 import datasets
+import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from support import ROOT, by_heart, manifest, result_rows, stored_rows
@@ -21,6 +22,7 @@ RESULTS = [
     "probe-results-2-checkpoints",
     "probe-results-2-words",
     "probe-results-2-spans",
+    "probe-results-2-mlp",
 ]
 
 
@@ -91,6 +93,23 @@ def test_stored_probes_give_their_stored_predictions(name):
     saved = matching(pq.read_table(folder / "predictions.parquet"), analysis="detection")
     scored = [row["agree_shift"] for row in sa.score(folder, saved["sentence"].to_pylist())]
     assert scored == pytest.approx(saved["probability"].to_pylist(), abs=1e-5)
+
+
+def test_stored_mlps_give_their_stored_predictions_as_a_mean_over_seeds():
+    folder = STORED / "probe-results-2-mlp"
+    saved = pq.read_table(folder / "predictions.parquet")
+    seeds = [matching(saved, analysis="detection", encoder="by_heart", seed=n) for n in (0, 1)]
+    scored = sa.score(folder, seeds[0]["sentence"].to_pylist(), encoder=by_heart)
+    expected = np.mean([rows["probability"] for rows in seeds], axis=0)
+    assert [row["agree_shift"] for row in scored] == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_stored_reports_files_are_replaced_and_the_users_are_kept(tmp_path):
+    files = shutil.copytree(STORED / "report-files-1", tmp_path / "report_files")
+    assert (files / "04-preference.svg").exists()
+    (files / "notes.txt").write_text("Mine.")
+    sa.report(STORED / "probe-results-1", out=tmp_path / "report.html")
+    assert (files / "notes.txt").exists() and not (files / "04-preference.svg").exists()
 
 
 @pytest.mark.filterwarnings("ignore:.*not clearly")
