@@ -10,10 +10,11 @@ COLA ?= nyu-mll/glue:cola
 WORD_PROBLEMS ?= deepmind/aqua_rat:raw
 BLIMP ?= nyu-mll/blimp
 MINICONS := .venv/minicons
+LOWEST := build/lowest
 BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
-.PHONY: demo test test-all lint bench bench-gpu results picture
+.PHONY: demo test test-all test-lowest lint bench bench-gpu results picture
 
 demo: $(INSTALLED)
 	$(CLI) setup --no-wordnet
@@ -29,14 +30,23 @@ test-all: test
 	$(CLI) setup --check-parser en_core_web_trf
 	$(PYTEST) -m slow
 
+# pip cannot ask for the lowest versions, and uv can. The test tools have no lowest version.
+test-lowest: $(INSTALLED) $(OLD_DATASETS)
+	$(BIN)/pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
+		--requirements pyproject.toml
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable . hypothesis playwright pytest-xdist
+	$(MAKE) test BIN=$(LOWEST)/bin
+
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About two hours on two cores. CORPUS is a file or Hub dataset with a `premise` column, and BLIMP
-# is BLiMP's files or Hub id.
+# About two hours on two cores. CORPUS is a JSON Lines file or Hub dataset with MultiNLI's
+# `premise` and `hypothesis`, and BLIMP is BLiMP's files or Hub id.
 bench: $(INSTALLED) $(MINICONS)
 	$(CLI) setup --no-wordnet
 	$(CLI) build $(CORPUS) --column premise --max-pairs 2000 --num-proc 2 --out $(BENCH_DATA)
@@ -64,6 +74,7 @@ results: $(INSTALLED)
 	$(BIN)/python benchmarks/papers.py $(RUNS) --corpus $(CORPUS) --cola $(COLA) \
 		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE)) \
 		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL)) \
+		$(if $(BREAKING_NLI),--breaking-nli $(BREAKING_NLI)) \
 		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS)) \
 		$(if $(TREEBANKS),--treebanks $(TREEBANKS))
 

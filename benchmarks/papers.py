@@ -12,12 +12,15 @@ from pathlib import Path
 
 import agreement_errors
 import datasets
+import pandas as pd
 import results_page
+import training_sizes
 from measuring import corpus_column
 from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.analyses.false_positives import REORDERINGS
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
 from syntactic_anomalies.cli.console import explaining_failures
@@ -61,6 +64,12 @@ class Inputs:
         if folder.is_dir():
             return {"corpus": [folder / f"{split}.jsonl" for split in splits]}
         return {"corpus": self.options.corpus, "split": splits}
+
+    def premises(self, split):
+        """Their sentences, unfiltered, in a fixed random order."""
+        corpus = as_list(self.corpus(split)["corpus"])[0]
+        cells = sorted(set(corpus_column(corpus, split, "premise")), key=digest)
+        return [text for cell in cells for text in split_sentences(normalize(cell))]
 
     def built(self, name, build, **settings):
         folder = WORK / "data" / name
@@ -146,11 +155,15 @@ def training(inputs, out):
     ]
 
 
+def training_size(inputs, out):
+    text = inputs.corpus("train") | {"column": ["premise", "hypothesis"]}
+    data = inputs.built("every-pair", sa.build, anomaly=REORDERINGS, num_proc=2, **text)
+    return training_sizes.measure(ROBERTA, data, set(inputs.premises("train")))
+
+
 def unfiltered_false_alarms(inputs, results, anomalies):
     """On premises as they come, with the fragments and speech that `clean` leaves out."""
-    corpus = as_list(inputs.corpus("validation_matched")["corpus"])[0]
-    premises = sorted(set(corpus_column(corpus, "validation_matched", "premise")), key=digest)
-    texts = [text for cell in premises for text in split_sentences(normalize(cell))][:1000]
+    texts = inputs.premises("validation_matched")[:1000]
     rows, log = sa.locate(results, texts), ResultLog()
     for names in (*([name] for name in anomalies), anomalies):
         flagged = {row["record"] for row in rows if any((row[n] or 0) > 0.5 for n in names)}
@@ -219,6 +232,19 @@ def released(model, **settings):
     return run
 
 
+def breaking_nli(inputs, out):
+    """Antonym rows are nearly all contradictions, so synonyms show if a model always says that."""
+    if not inputs.options.breaking_nli:
+        return []
+    rows, files = pd.read_json(inputs.options.breaking_nli, lines=True), []
+    for category, most in {"antonyms": None, "antonyms_wordnet": None, "synonyms": 300}.items():
+        own = rows[rows["category"] == category].sample(frac=1, random_state=0)[:most]
+        files.append(WORK / f"data/{category}.jsonl")
+        files[-1].parent.mkdir(parents=True, exist_ok=True)
+        own.to_json(files[-1], orient="records", lines=True)
+    return figures_of(sa.stress.run([NLI_MINILM, NLI_BART], data=files, dtype="auto", out=out))
+
+
 ANOMALY_RUNS = {
     "roberta-base": study(
         ROBERTA, layers="all", controls=True, surprisal="openai-community/gpt2", seeds=3
@@ -241,6 +267,7 @@ STRESS_RUNS = {
 RELEASED_RUNS = {
     "released-minilm": released(NLI_MINILM),
     "released-bart": released(NLI_BART, max_rows=STRESS_ROWS),
+    "breaking-nli": breaking_nli,
 }
 WORD_RUNS = {
     "words": localization((*PAPER_ANOMALIES, "agree_past"), max_edits=1),
@@ -249,7 +276,7 @@ WORD_RUNS = {
 RUNS = (
     ANOMALY_RUNS
     | WORD_RUNS
-    | {"training": training, "languages": languages}
+    | {"training-size": training_size, "training": training, "languages": languages}
     | STRESS_RUNS
     | RELEASED_RUNS
 )
@@ -263,6 +290,7 @@ def main():
     parser.add_argument("--word-problems", required=True)
     parser.add_argument("--glove", help="A GloVe text file. Without one, GloVe is left out.")
     parser.add_argument("--released-numerical", help="Naik et al.'s file. Optional, likewise.")
+    parser.add_argument("--breaking-nli", help="Glockner et al.'s file. Optional, likewise.")
     parser.add_argument("--agreement-errors", help="Davis et al.'s test files. Optional, likewise.")
     parser.add_argument("--treebanks", nargs="*", default=[], help="Folders of UD treebanks.")
     options = parser.parse_args()

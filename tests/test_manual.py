@@ -1,4 +1,4 @@
-"""The README's examples, run in order as written, on a small corpus and tiny models."""
+"""The manual's examples, run in order as written, on a small corpus and tiny models."""
 
 import json
 import re
@@ -6,23 +6,69 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from stress_support import save_classifier, write_jsonl
-from support import ROOT, SENTENCES, result_rows
+from stress_support import GOLD, save_classifier, write_jsonl
+from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 from treebanks import simple_clauses, write_treebank
 
-README = (ROOT / "README.md").read_text(encoding="utf-8")
+import syntactic_anomalies as sa
+from syntactic_anomalies.analyses.catalogue import ANALYSES
+from syntactic_anomalies.anomalies import ANOMALIES
+from syntactic_anomalies.anomalies.ud import languages
+from syntactic_anomalies.models.encoders.families import FAMILIES
+from syntactic_anomalies.stress.generate import catalogue
+
+PAGES = ["README.md", *(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
+
+
+def blocks(page, stand_ins=()):
+    text = (ROOT / page).read_text(encoding="utf-8").replace("\\\n", "")
+    for name in stand_ins:
+        text = text.replace(name, stand_ins[name])
+    return re.findall(r"```(sh|python|latex)\n(.*?)```", text, re.S)
+
+
+def follow(page, stand_ins, cli):
+    """Do what a page says, from its top to its end."""
+    for language, block in blocks(page, stand_ins):
+        if language == "python":
+            exec(block, {})
+        elif language == "latex":
+            Path("paper.tex").write_text(block)
+        else:
+            for line in block.splitlines():
+                run_line(line, cli)
+
+
+def run_line(line, cli):
+    program, *words = shlex.split(line, comments=True)
+    if program == "syntactic-anomalies":
+        code, _, error = cli(*words)
+        assert code == 0, error
+    elif program == "accelerate":
+        subprocess.run([sys.executable, "-m", "accelerate.commands.launch", *words[1:]], check=True)
+    elif program == "make":
+        subprocess.run(["make", "--dry-run", "-C", ROOT, *words], check=True)
+    elif program in ("cp", "pdflatex"):
+        subprocess.run(line, shell=True, check=True, stdin=subprocess.DEVNULL)
+    else:
+        assert program in ("source", "pip"), f"this test does not know {program}"
+
+
+def example(mark):
+    (code,) = (block for _, block in blocks("docs/extending.md") if mark in block)
+    return code
 
 
 @pytest.mark.slow
-def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
+def test_the_readme(tiny_model, tmp_path, monkeypatch, cli):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "trainer").symlink_to(ROOT / "trainer")
     records = [json.dumps({"premise": text, "hypothesis": "No."}) for text in SENTENCES[:260]]
     (tmp_path / "mnli.jsonl").write_text("\n".join(records))
     assert cli("build", "--max-pairs", 150)[0] == 0  # What `make demo` leaves.
-    write_jsonl(tmp_path / "articles.jsonl", [{"text": text} for text in SENTENCES[:5]])
     (tmp_path / "sentences.txt").write_text(SENTENCES[0])
     pairs = [{"sentence_good": text, "sentence_bad": text[::-1]} for text in SENTENCES[-20:]]
     write_jsonl(tmp_path / "passive.jsonl", pairs)
@@ -36,36 +82,88 @@ def test_the_examples_run(tiny_model, tmp_path, monkeypatch, cli):
         "nyu-mll/blimp:passive_1": "passive.jsonl",
         "openai-community/gpt2": tiny_model("gpt2"),
         "nyu-mll/multi_nli": "mnli.jsonl",
-        "wikimedia/wikipedia:20231101.en": "articles.jsonl",
-        "\\\n": "",
         "FacebookAI/roberta-base": tiny_model(),
         "cross-encoder/nli-MiniLM2-L6-H768": save_classifier(tmp_path / "nli"),
     }
-    text = re.sub("|".join(map(re.escape, stand_ins)), lambda found: stand_ins[found[0]], README)
-    for language, block in re.findall(r"```(sh|python)\n(.*?)```", text, re.S):
-        if language == "python":
-            exec(block, {})
-            continue
-        for program, *words in (shlex.split(line, comments=True) for line in block.splitlines()):
-            if program == "syntactic-anomalies":
-                code, _, error = cli(*words)
-                assert code == 0, error
-            elif program == "accelerate":
-                launch = [sys.executable, "-m", "accelerate.commands.launch", *words[1:]]
-                subprocess.run(launch, check=True)
-            elif program == "make":
-                subprocess.run(["make", "--dry-run", "-C", ROOT, *words], check=True)
-            else:
-                assert program in ("source", "pip"), f"this test does not know {program}"
+    follow("README.md", stand_ins, cli)
     assert result_rows("results", analysis="test_set")
     assert result_rows("preference_results", metric="pair_accuracy")
     assert result_rows("across", analysis="language_transfer")
     assert result_rows("words", analysis="localization")
     assert result_rows("by_step", analysis="preference", step=2)
     assert result_rows("stress_results", test="negation")
+    assert result_rows("launched", analysis="detection")
 
 
-@pytest.mark.parametrize("page", ["README.md", *(f"docs/{p.name}" for p in ROOT.glob("docs/*.md"))])
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and pdftotext")
+def test_the_walk_through_ends_in_a_paper_with_the_runs_figures(
+    tiny_model, tmp_path, monkeypatch, cli
+):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus.txt").write_text("\n".join(SENTENCES[:400]), encoding="utf-8")
+    follow("docs/walkthrough.md", {"FacebookAI/roberta-base": tiny_model()}, cli)
+    paper = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
+    figures = result_rows("study", analysis="detection", metric="accuracy")
+    assert len(figures) == 4 and all(f"{100 * row['value']:.1f}" in paper for row in figures)
+    assert "accuracy (%)" in paper  # The plot's axis.
+
+
+def test_the_new_anomaly(monkeypatch):
+    exec(example("ANOMALY ="), file := {})
+    monkeypatch.setitem(ANOMALIES, "double_det", file["ANOMALY"])
+    found = sa.perturb(["The man rides the bike."], "double_det")
+    assert found == ["The the man rides the the bike."]
+
+
+def test_the_new_language(tmp_path, monkeypatch):
+    catalan = eval(example("LanguageSpec("), vars(languages))
+    monkeypatch.setattr(languages, "_DECLARED", (*languages._DECLARED, catalan))
+    tree = "Ella/PRON/nsubj/2/Sing,3 compra/VERB/root/0/Sing,3,Pres el/DET/det/4 pa/NOUN/obj/2"
+    corpus = write_treebank(tmp_path / "ca.conllu", [tree])
+    out = sa.build(corpus, language="ca", anomaly="verb_ob", out=tmp_path / "out")
+    sentences = {row["sentence"] for rows in stored_rows(out).values() for row in rows}
+    assert "Ella el pa compra." in sentences
+
+
+def test_the_new_model_family(dataset, tmp_path, monkeypatch, no_report):
+    exec(example("class LetterCounts"), file := {})
+    monkeypatch.setitem(FAMILIES, "letters", file["LetterCounts"])
+    (tmp_path / "alphabet.txt").write_text("es\n")
+    encoder = f"letters:{tmp_path / 'alphabet.txt'}"
+    assert sa.encode(["She sees."], encoder).tolist() == [[3, 2]]
+    options = {"probe": "logreg", "analysis": "detection", "config": "agree_shift"}
+    out = sa.probe(encoder, data=dataset, out=tmp_path / "out", **options)
+    assert manifest(out)["encoders"][encoder]["letters"] == 2
+
+
+def test_the_new_analysis(dataset, tmp_path, monkeypatch, cli):
+    exec(example("ANALYSIS ="), file := {})
+    monkeypatch.setitem(ANALYSES, "by_length", file["ANALYSIS"])
+    options = ["--probe", "logreg", "--config", "agree_shift", "--out", tmp_path / "out"]
+    code, _, _ = cli(
+        "probe", "--encoder", "bow", "--data", dataset, "--analysis", "by_length", *options
+    )
+    short, long = result_rows(tmp_path / "out", analysis="by_length")
+    (whole,) = result_rows(tmp_path / "out", analysis="detection", metric="accuracy")
+    assert code == 0 and short["n"] + long["n"] == whole["n"]
+    assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_the_new_stress_test(tmp_path, monkeypatch, no_report):
+    exec(example("def _shout"), file := dict(vars(catalogue)))
+    monkeypatch.setitem(catalogue.TESTS, "shouting", catalogue.StressTest("Loud.", file["_shout"]))
+    data = sa.stress.build(config="shouting", out=tmp_path / "data")
+
+    def model(pairs):
+        return [GOLD.get(pair, "neutral") for pair in pairs]
+
+    out = sa.stress.run(model, data=data, out=tmp_path / "out")
+    (drop,) = result_rows(out, test="shouting", metric="accuracy_drop")
+    assert drop["value"] == pytest.approx(2 / 3, abs=0.05)
+
+
+@pytest.mark.parametrize("page", sorted(PAGES))
 def test_links_lead_somewhere(page):
     text = (ROOT / page).read_text(encoding="utf-8")
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):

@@ -1,4 +1,4 @@
-"""The tables and plots of docs/results.md and the README, made from docs/results/*.csv."""
+"""The tables and plots of docs/results/*.md and the README, made from docs/results/*.csv."""
 
 import re
 
@@ -7,6 +7,7 @@ from results_page import (
     language_tables,
     pictures,
     provenance,
+    size_tables,
     stress_tables,
     training_tables,
     word_tables,
@@ -16,12 +17,16 @@ from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.reporting.colours import task_colours
 from syntactic_anomalies.reporting.exports import drawn
 
-PAGES = (FIGURES.with_suffix(".md"), FIGURES.parents[1] / "README.md")
-TABLES = {
-    table.__name__: table
-    for study in (anomaly_tables, word_tables, training_tables, language_tables, stress_tables)
-    for table in study.TABLES
-}
+PAGES = (*sorted(FIGURES.glob("*.md")), FIGURES.parents[1] / "README.md")
+STUDIES = (
+    anomaly_tables,
+    size_tables,
+    word_tables,
+    training_tables,
+    language_tables,
+    stress_tables,
+)
+TABLES = {table.__name__: table for study in STUDIES for table in study.TABLES}
 
 
 def filled(page):

@@ -84,4 +84,12 @@ def stress_slices():
         yield [kind.description, *cells]
 
 
-TABLES = (stress_accuracy, stress_drops, stress_errors, stress_numbers, stress_slices)
+def breaking_nli():
+    figures = select(run("breaking-nli"), metric="accuracy")
+    yield ["Category", "Rows", "MiniLM2", "BART"]
+    for test in distinct(figures, "test"):
+        own = select(figures, test=test)
+        yield [f"`{test}`", f"{own[0]['n']:,}", *map(full, own)]
+
+
+TABLES = (breaking_nli, stress_accuracy, stress_drops, stress_errors, stress_numbers, stress_slices)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies import stress as stress
 from syntactic_anomalies.core.lazy import lazy_names
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _MODULES = {
     "InputError": "core.errors",

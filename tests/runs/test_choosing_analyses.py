@@ -1,7 +1,5 @@
-import re
-
 import pytest
-from support import ROOT, by_heart, result_rows, stored_rows
+from support import by_heart, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
@@ -56,18 +54,3 @@ def test_an_analysis_that_cannot_run_is_refused(name, cause, dataset, tmp_path, 
         "probe", "--encoder", "bow", "--data", dataset, "--out", tmp_path, "--analysis", name
     )
     assert code == 1 and cause in error
-
-
-def test_the_manuals_new_analysis_is_one_file_and_one_line(dataset, tmp_path, monkeypatch, cli):
-    manual = (ROOT / "docs/extending.md").read_text(encoding="utf-8")
-    (code,) = (b for b in re.findall(r"```python\n(.*?)```", manual, re.S) if "ANALYSIS" in b)
-    exec(code, file := {})
-    monkeypatch.setitem(ANALYSES, "by_length", file["ANALYSIS"])
-    options = ["--probe", "logreg", "--config", "agree_shift", "--out", tmp_path / "out"]
-    code, _, _ = cli(
-        "probe", "--encoder", "bow", "--data", dataset, "--analysis", "by_length", *options
-    )
-    short, long = result_rows(tmp_path / "out", analysis="by_length")
-    (whole,) = result_rows(tmp_path / "out", analysis="detection", metric="accuracy")
-    assert code == 0 and short["n"] + long["n"] == whole["n"]
-    assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
