@@ -139,6 +139,8 @@ def pretend_gpus(*memory, kind="cuda"):
             "torch.cuda.device_count": lambda: len(gpus.memory),
             "torch.cuda.current_device": lambda: 0,
             "torch.cuda.set_device": lambda device: None,
+            # A CUDA build of PyTorch would hand an LSTM's weights to the real cuDNN.
+            "torch.backends.cudnn.is_acceptable": lambda tensor: False,
             "torch.cuda.mem_get_info": lambda n: (gpus.memory[n] - gpus.used[n], gpus.memory[n]),
             "accelerate.big_modeling.check_cuda_p2p_ib_support": lambda: True,
             "accelerate.state.check_cuda_p2p_ib_support": lambda: True,

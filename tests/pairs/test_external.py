@@ -207,12 +207,15 @@ def test_a_clean_corpus_is_cut_and_deduplicated_as_a_build_is(tmp_path):
     rows = [
         "text",
         '"Weather report\n\nThe river rose fast."',
-        "The owl hunts mice.",
-        "the owl hunts mice",
+        "The owl caught a mouse.",
+        "the owl caught a mouse",
     ]
     data = StudyData([planted.task("mod_noun", 50)])
     add_clean(data, str(write(tmp_path / "a.csv", rows)), "text", ReadOptions(), print)
-    assert set(data.clean.sentences.sentences) == {"The river rose fast.", "The owl hunts mice."}
+    assert set(data.clean.sentences.sentences) == {
+        "The river rose fast.",
+        "The owl caught a mouse.",
+    }
 
 
 def test_french_keeps_the_space_before_its_question_marks(tmp_path):
