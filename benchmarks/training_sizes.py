@@ -7,13 +7,10 @@ import numpy as np
 from measuring import study_data
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.analyses import detection, false_positives
-from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import select
 
 SIZES = (500, 2000, 6400, 20_000)
 """In sentences. Each task is also trained on all that it has."""
@@ -35,28 +32,35 @@ def features_of(model, sentences):
 
 def measure(model, folder, premises):
     """Rows as in results.jsonl. `test` says which clean sentences a false positive rate is of."""
-    data = study_data(folder)
+    data, premises = study_data(folder), set(map(identity, premises))
     data.tasks = list(map(with_fewer_held_out, data.tasks))
-    is_premise = np.array([text in premises for text in data.clean.sentences.sentences])
+
+    def from_premises(pairs):
+        is_premise = np.array([identity(text) in premises for text in pairs.sentences])
+        return np.isin(pairs.ids, pairs.ids[is_premise & (pairs.labels == 0)])
+
+    is_premise = from_premises(data.clean.sentences)
     cleans = {"premises": data.clean[is_premise], "hypotheses": data.clean[~is_premise]}
     everything = [*data.tasks, data.clean.sentences]
     features = features_of(model, (text for pairs in everything for text in pairs.sentences))
-    study, figures = Study(StudyData([]), ProcessGroup.alone()), []
-    for probe in ("logreg", "mlp"):
-        specs = [ProbeSpec(model, None, "mean", probe, seed, features) for seed in SEEDS]
-        samples = {
-            (task.name, size, spec): task.sample_train(size, spec.seed)
-            for task, spec in product(data.tasks, specs)
-            for size in (*(n for n in SIZES if n < len(task.train)), len(task.train))
-        }
-        # All at once, which keeps every core busy. The analyses find these fits again.
-        study.fit("each size", [(spec, sample) for (*_, spec), sample in samples.items()])
-        study.log = ResultLog()
-        for (*_, spec), sample in samples.items():
-            study.data = StudyData([sample])
-            detection.run(study, [spec])
+    mlps = [ProbeSpec(model, None, "mean", "mlp", seed, features) for seed in SEEDS]
+    plans = {
+        "logreg": [(replace(mlps[0], probe="logreg"), task) for task in data.tasks],
+        "mlp": [
+            (spec, task.sample_train(size, spec.seed))
+            for task, spec in product(data.tasks, mlps)
+            for size in (len(task.train), *(n for n in SIZES if n < len(task.train)))
+        ],
+    }
+    study = Study(data, ProcessGroup.alone())
+    for own in plans.values():
+        for fitted in study.fit("each size", own):
+            test = fitted.source.test
+            key = fitted.key("detection", test.name)
+            study.test(key, fitted, test)
+            study.test(replace(key, subset="premises"), fitted, test[from_premises(test)])
             for name, clean in cleans.items():
-                study.data.clean = replace(clean, sentences=replace(clean.sentences, name=name))
-                false_positives.run(study, [spec])
-        figures += select(study.log.measurements(), subset="all")
-    return figures
+                key = fitted.key("false_positives", name, metric="false_positive_rate")
+                flagged = fitted.probabilities(clean.sentences) > 0.5
+                study.log.add_mean(key, flagged, clean.sentences.groups)
+    return study.log.measurements()

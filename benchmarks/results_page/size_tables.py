@@ -12,7 +12,8 @@ PUBLISHED_SIZE = "71,000"
 
 def by_size(task, probe="mlp", **fields):
     """The means over seeds at each of `SIZES`, and then on all that the task has."""
-    own = select(run("training-size"), train=task, probe=probe, seed=None, **fields)
+    fields = {"subset": "all", "seed": None if probe == "mlp" else 0} | fields
+    own = select(run("training-size"), train=task, probe=probe, **fields)
     largest = max(figure["train_size"] for figure in own)
     return [pick(own, train_size=size) for size in (*SIZES, largest)]
 
@@ -20,6 +21,10 @@ def by_size(task, probe="mlp", **fields):
 def _rows(**fields):
     columns = (map(full, by_size(task, **fields)) for task in REORDERINGS)
     return zip([*map("{:,}".format, SIZES), "All"], *columns, strict=True)
+
+
+def _on_all(title, **fields):
+    return [f"All, {title}", *(full(by_size(task, **fields)[-1]) for task in REORDERINGS)]
 
 
 def _flagged(clean):
@@ -36,10 +41,9 @@ def size_counts():
 def size_accuracy():
     yield ["Training sentences", *REORDERINGS]
     yield from _rows(metric="accuracy")
-    ranked = (by_size(task, metric="pair_accuracy")[-1] for task in REORDERINGS)
-    yield ["All: pair accuracy", *map(full, ranked)]
-    linear = (by_size(task, "logreg", metric="accuracy")[-1] for task in REORDERINGS)
-    yield ["All: logistic regression", *map(full, linear)]
+    yield _on_all("logistic regression", probe="logreg", metric="accuracy")
+    yield _on_all("pair accuracy", metric="pair_accuracy")
+    yield _on_all("tested on premises only", metric="accuracy", subset="premises")
     theirs = published.DETECTION["mlp"]["RoBERTa-large"][: len(REORDERINGS)]
     yield [as_published(f"RoBERTa-large, {PUBLISHED_SIZE}"), *theirs]
 
@@ -47,11 +51,8 @@ def size_accuracy():
 def size_false_positives():
     yield ["Training sentences", *REORDERINGS]
     yield from _rows(**_flagged("premises"))
-    for title, probe, clean in [
-        ("All: logistic regression", "logreg", "premises"),
-        ("All: on clean hypotheses", "mlp", "hypotheses"),
-    ]:
-        yield [title, *(full(by_size(task, probe, **_flagged(clean))[-1]) for task in REORDERINGS)]
+    yield _on_all("logistic regression", probe="logreg", **_flagged("premises"))
+    yield _on_all("on clean hypotheses", **_flagged("hypotheses"))
     for name in ("RoBERTa-large", "BERT-large"):
         theirs = published.FALSE_POSITIVES[name][: len(REORDERINGS)]
         yield [as_published(f"{name}, {PUBLISHED_SIZE}"), *theirs]

@@ -227,3 +227,7 @@ def test_french_keeps_the_space_before_its_question_marks(tmp_path):
     source = write(tmp_path / "b.csv", ["sentence,perturbed", *rows])
     add_external(data, "extra", str(source), None, ReadOptions(), print)
     assert {text[-2:] for text in data.external[0].sentences} == {" ?"}
+    rows = [f"Do you see the {n} cats that are sleeping there ?,{n % 2}" for n in range(300)]
+    write(source, ["sentence,perturbed", *rows])
+    add_external(data, "english", str(source), None, ReadOptions(), print)
+    assert {text[-2:] for text in data.external[1].sentences} == {"e?"}

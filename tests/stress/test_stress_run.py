@@ -135,8 +135,9 @@ def test_a_two_way_model_is_scored_as_entailment_against_the_rest(run, tmp_path)
 
 
 def test_a_two_way_function_is_known_by_its_labels_whatever_it_answers(run):
-    out = run({"yes": lambda pairs: [0] * len(pairs)}, labels="entailment,not_entailment")
-    assert manifest(out)["encoders"]["yes"]["two_way"]
+    models = {"yes": lambda pairs: [0] * len(pairs), "three": fooled_by_negation}
+    about = manifest(run(models, labels="entailment,not_entailment"))["encoders"]
+    assert about["yes"]["two_way"] and not about["three"]["two_way"]
 
 
 def test_truncation_spares_the_tautology_and_is_reported(run, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""Fetching from the Hub, and plain messages for what goes wrong with it."""
+"""Fetching files and folders from the Hub."""
 
 import re
 from functools import partial

@@ -67,11 +67,11 @@ class Candidates:
                 if len(record) <= 2 * _PASSAGE_CHARACTERS or BEFORE_TREE in record:
                     cut.append(record)
                 else:
-                    cut += self._with_headers(record.split(CELL_BREAK))
+                    cut += self._with_prefixes(record.split(CELL_BREAK))
             self.characters += sum(map(len, cut))
             yield cut
 
-    def _with_headers(self, cells: Sequence[str]) -> Iterator[str]:
+    def _with_prefixes(self, cells: Sequence[str]) -> Iterator[str]:
         """A passage keeps its record's split, and its cell's position."""
         anchor = next(filter(None, cells))
         prefix = f"{digest(anchor)} {split_of(anchor, self._seed, self._split_sizes)}"

@@ -53,9 +53,9 @@ def with_groups_of(form: Pairs, task: Pairs) -> Pairs:
     splits = {}
     for name in SPLITS:
         rows, full = form.split(name), task.split(name)
-        sentence_id = dict(zip(full.ids, full.groups, strict=True))
+        group_of = dict(zip(full.ids, full.groups, strict=True))
         splits[name] = replace(
-            rows, group_ids=np.array([sentence_id.get(i, i) for i in rows.ids], str)
+            rows, group_ids=np.array([group_of.get(i, i) for i in rows.ids], str)
         )
     return Pairs.from_splits(form.name, **splits)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from syntactic_anomalies.anomalies import ENGLISH, Grammar
+from syntactic_anomalies.anomalies.identification import foreign_language
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.core.read_options import ReadOptions
 from syntactic_anomalies.corpus import Table, read_tables
@@ -44,11 +45,12 @@ def sentence_column(table: Table, column: str | None, note: Note) -> str:
 def detokenized(texts: list[str], grammar: Grammar) -> list[str]:
     """All of them or none, so that spacing cannot reveal a label.
 
-    Other languages keep their spacing, as they do in `build`. French writes "Quoi ?".
+    Only English is detokenised, as in `build`. French writes "Quoi ?".
     """
-    if grammar is ENGLISH and sum(map(looks_tokenized, texts)) > 0.2 * len(texts):
-        return list(map(detokenize, texts))
-    return texts
+    if sum(map(looks_tokenized, texts)) <= 0.2 * len(texts):
+        return texts
+    is_english = grammar is ENGLISH or foreign_language(texts[:200], grammar.code) == "en"
+    return list(map(detokenize, texts)) if is_english else texts
 
 
 def examples_of(

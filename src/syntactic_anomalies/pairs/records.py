@@ -53,7 +53,7 @@ class Corpus:
     """A source whose labels showed only after a test split without any was read."""
 
     def read(self) -> Iterator[list[str]]:
-        """Batches of records. Each call starts again from the top, with a new `counts`.
+        """Batches of records. Each call starts again from the top, with new `counts`.
 
         It raises `ReadAgain` if later rows put earlier ones in doubt, at most twice in all.
         """

@@ -26,8 +26,8 @@ def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> Non
             about |= {"encoder": name, "train": task, "test": task, "versus": rival}
             key = Key(analysis="comparison", metric="accuracy_change", **about)
             repeats = max(len(one), len(other))
-            sentence_id = _groups(first) | _groups(second)
-            groups = [sentence_id.get(pair_id, pair_id) for pair_id, _ in rows]
+            group_of = _groups(first) | _groups(second)
+            groups = [group_of.get(pair_id, pair_id) for pair_id, _ in rows]
             log.add_change(key, _stretched(one, repeats) - _stretched(other, repeats), groups)
 
 

@@ -121,7 +121,7 @@ class ProbeTrainer:
                 # One load serves the probes and the head, which needs float32.
                 dtype = "float32" if dtype == "auto" else dtype
                 if dtype != "float32":
-                    log.note(f"The checkpoints' preferences were computed in {dtype} too.")
+                    log.note(f"The checkpoints' preferences were computed in {dtype}, not float32.")
         sources, read_options = study_data.named_sources(external), ReadOptions(**reading)
         processes = ProcessGroup.launched(accelerator)
         poolings = list(dict.fromkeys(as_list(pooling)))

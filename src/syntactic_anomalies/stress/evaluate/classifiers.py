@@ -14,7 +14,7 @@ from syntactic_anomalies.models.compute.modes import restoring_modes
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.label_logits import NliInput
 from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.scoring.nli import NOT_ENTAILMENT
+from syntactic_anomalies.scoring.nli import ENTAILMENT, NOT_ENTAILMENT
 from syntactic_anomalies.stress.labels import (
     INVALID,
     Naming,
@@ -88,7 +88,9 @@ class FunctionClassifier:
             given += answer
         labels = dict(zip(inputs, map(_label, given), strict=True))
         invalid = {text: a for text, a in zip(inputs, given, strict=True) if isinstance(a, str)}
-        two_way = NOT_ENTAILMENT in (*given, *with_two_way_rest(self._naming).values())
+        # All models of a run share --labels, so it tells only of one that always says entailment.
+        named = with_two_way_rest(self._naming).values() if set(given) == {ENTAILMENT} else ()
+        two_way = NOT_ENTAILMENT in (*given, *named)
         return Answers(labels, two_way=two_way, invalid=invalid)
 
     def _answer_share(
