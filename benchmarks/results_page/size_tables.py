@@ -31,6 +31,12 @@ def _flagged(clean):
     return {"metric": "false_positive_rate", "test": clean}
 
 
+def _flagged_halves(task):
+    """Half of the test sentences are normal, so this follows from the other two figures."""
+    right, found = (by_size(task, metric=m)[-1]["value"] for m in ("accuracy", "detection_rate"))
+    return f"{100 * (1 - 2 * right + found):.1f}"
+
+
 def size_counts():
     largest = [by_size(task, metric="accuracy")[-1] for task in REORDERINGS]
     yield ["Sentences", *REORDERINGS]
@@ -53,6 +59,7 @@ def size_false_positives():
     yield from _rows(**_flagged("premises"))
     yield _on_all("logistic regression", probe="logreg", **_flagged("premises"))
     yield _on_all("on clean hypotheses", **_flagged("hypotheses"))
+    yield ["All, on the normal halves of its test pairs", *map(_flagged_halves, REORDERINGS)]
     for name in ("RoBERTa-large", "BERT-large"):
         theirs = published.FALSE_POSITIVES[name][: len(REORDERINGS)]
         yield [as_published(f"{name}, {PUBLISHED_SIZE}"), *theirs]
