@@ -111,9 +111,9 @@ print("null")
 
 
 @pytest.mark.slow
-def test_the_readmes_command_for_the_papers_size(hub, tmp_path, monkeypatch):
-    readme = (ROOT / "README.md").read_text(encoding="utf-8").replace("\\\n", "")
-    _, *words = shlex.split(re.search(r"syntactic-anomalies build .*44000.*", readme)[0])
+def test_the_manuals_command_for_the_papers_size(hub, tmp_path, monkeypatch):
+    page = (ROOT / "docs/datasets.md").read_text(encoding="utf-8").replace("\\\n", "")
+    _, *words = shlex.split(re.search(r"syntactic-anomalies build .*44000.*", page)[0])
     repo_id, config = words[1].split(":")
     card = f"---\nconfigs:\n- config_name: {config}\n  data_files: {config}/train-*\n---\n"
     files = {"README.md": card.encode()}
