@@ -37,7 +37,7 @@ test-lowest: $(INSTALLED) $(OLD_DATASETS)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		--requirements pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable . hypothesis playwright pytest-xdist
-	$(MAKE) test BIN=$(LOWEST)/bin
+	PYTEST_ADDOPTS="-k 'not gradio_space'" $(MAKE) test BIN=$(LOWEST)/bin
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

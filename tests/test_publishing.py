@@ -52,7 +52,7 @@ def test_datasets_and_metrics_load_by_id_without_this_package(hub, dataset, tmp_
 )
 def test_a_gradio_space_stays_one_and_its_page_computes(hub, tmp_path, monkeypatch, name, inputs):
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
-    gradio_client = pytest.importorskip("gradio_client")
+    import gradio_client
 
     hub.repositories["space", "lab/renamed"] = Repository(sdk="gradio")
     sa.publish(name, "lab/renamed")

@@ -79,6 +79,11 @@ class ModelRef:
         return {"revision": self.commit or self.revision, "cache_dir": self.downloads}
 
     @property
+    def family(self) -> str:
+        """What stands before the colon of `FAMILY:PATH`, or the whole text if it has none."""
+        return self.text.partition(":")[0]
+
+    @property
     def is_function(self) -> bool:
         if callable(self.source):
             return self.tokenizer is None

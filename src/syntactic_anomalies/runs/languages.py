@@ -63,7 +63,7 @@ def with_bow_in_language(refs: Sequence[ModelRef], data: StudyData) -> list[Mode
 def set_monolingual(
     data: StudyData, refs: Sequence[ModelRef], tests: Sequence[LoadedDataset], note: Note
 ) -> None:
-    data.monolingual = [ref.name for ref in refs if ref.text.partition(":")[0] in FAMILIES]
+    data.monolingual = [ref.name for ref in refs if ref.family in FAMILIES]
     for name in data.monolingual:
         codes = {language_of(test, test.task_names([])[:1]) for test in tests} - {data.language}
         if others := sorted(language_spec(code).name for code in codes if code):

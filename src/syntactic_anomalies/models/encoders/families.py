@@ -27,7 +27,7 @@ _WITHOUT_NETWORK = ("bow", "glove")
 
 def is_neural(ref: ModelRef) -> bool:
     """Whether it has weights that we can randomise."""
-    return not ref.is_function and ref.text.partition(":")[0] not in _WITHOUT_NETWORK
+    return not ref.is_function and ref.family not in _WITHOUT_NETWORK
 
 
 def load_encoder(ref: ModelRef, options: EncoderOptions) -> Encoder:
