@@ -27,7 +27,7 @@ from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import normalize, split_sentences
-from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.findings import judged
@@ -42,12 +42,14 @@ ROOT = Path(__file__).parents[1]
 WORK = ROOT / "build/papers"
 
 ROBERTA, LARGE = "FacebookAI/roberta-base", "FacebookAI/roberta-large"
-BERT = "google-bert/bert-base-cased"
+BERT, GPT2 = "google-bert/bert-base-cased", "openai-community/gpt2"
 NLI_MINILM, NLI_BART = "cross-encoder/nli-MiniLM2-L6-H768", "facebook/bart-large-mnli"
-PAIRS, STRESS_ROWS = 4000, 1000
-# Enough to reach the training size in transfer, which the smallest anomaly sets.
-SOURCE_PAIRS = 2200
-LOCATED_PAIRS = 1500
+# Our part of MultiNLI has no more pairs of subn_obn, and the four anomalies should be of one size.
+PAIRS = 2000
+# A little more, so that the outside sources do not lower the training size in transfer.
+SOURCE_PAIRS = 2100
+STRESS_ROWS = {NLI_MINILM: 1000, NLI_BART: 250}
+SHORT_PAIRS, LOCATED_PAIRS = 75, 1500
 XLM, XLM_LAYER = "FacebookAI/xlm-roberta-base", 8
 # A masked model takes a second or so over one treebank sentence.
 PREFERRED_PAIRS = 100
@@ -81,7 +83,10 @@ class Inputs:
 
     def anomalies(self, name="anomalies", max_pairs=PAIRS, **settings):
         settings |= self.corpus("train") | {"column": "premise", "max_pairs": max_pairs}
-        return self.built(name, sa.build, num_proc=2, **settings)
+        return self.built(name, sa.build, num_proc=2, split_sizes="70,10,20", **settings)
+
+    def tasks(self, *names):
+        return {name: datasets.load_dataset(str(self.anomalies()), name) for name in names}
 
     def sources(self):
         """CoLA, and our two Conneau anomalies as SentEval's files, which also train jointly."""
@@ -118,14 +123,42 @@ def study(encoder, **settings):
     )
 
 
+def short_study(encoder, **settings):
+    """Without content words and outside sources, which would double the encoding."""
+
+    def run(inputs, out):
+        data, folder = inputs.tasks(*PAPER_ANOMALIES, CLEAN), str(inputs.anomalies())
+        trainer = sa.ProbeTrainer(encoder, data, data_source=folder, out=out, **settings)
+        trainer.train()
+        return figures_of(trainer.save())
+
+    return run
+
+
 def word_vectors(inputs, out):
     glove = {"glove": f"glove:{inputs.options.glove}"} if inputs.options.glove else {}
     return study({"bow": "bow"} | glove)(inputs, out)
 
 
 def single_edit(inputs, out):
-    data = inputs.anomalies("single-edit", max_edits=1)
-    return figures_of(sa.probe(ROBERTA, data=data, out=out))
+    """subn_obn is left out, as nearly all of its pairs have one edit already."""
+    names = ("mod_noun", "verb_ob", "agree_shift")
+    data = inputs.anomalies("single-edit", anomaly=names, max_edits=1)
+    return figures_of(sa.probe(ROBERTA, data=data, analysis="detection", out=out))
+
+
+def preference(inputs, out):
+    """On the shortest test pairs, as a masked model's time grows with the square of the length."""
+    data = inputs.tasks(*PAPER_ANOMALIES)
+    for splits in data.values():
+        rows = splits["test"].to_pandas()
+        lengths = rows["sentence"].str.len().groupby(rows["pair_id"]).sum()
+        is_short = rows["pair_id"].isin(lengths.nsmallest(SHORT_PAIRS).index)
+        splits["test"] = splits["test"].select(rows.index[is_short])
+    masked = sa.probe([LARGE, ROBERTA, BERT], data=data, analysis="preference", out=out)
+    tests = {name: splits["test"] for name, splits in data.items()}
+    causal = sa.prefer(GPT2, data=tests, out=out.with_name("preference-gpt2"))
+    return figures_of(masked) + figures_of(causal)
 
 
 def comparisons(inputs, out):
@@ -175,8 +208,7 @@ def unfiltered_false_alarms(inputs, results, anomalies):
 
 def localization(anomalies, **settings):
     def run(inputs, out):
-        sizes = {"anomaly": anomalies, "split_sizes": "70,10,20"}
-        data = inputs.anomalies(out.name, LOCATED_PAIRS, **sizes, **settings)
+        data = inputs.anomalies(out.name, LOCATED_PAIRS, anomaly=anomalies, **settings)
         options = {"probe": "logreg", "layers": "all", "dtype": "float32"}
         results = read_results(
             sa.probe(BERT, data=data, analysis="localization", out=out, **options)
@@ -217,19 +249,18 @@ def languages(inputs, out):
     return [figure for figure in figures if figure["metric"] in ("accuracy", "pair_accuracy")]
 
 
-def stress(model, **settings):
-    return lambda inputs, out: figures_of(
-        sa.stress.run(model, data=inputs.stress_tests(), dtype="auto", out=out, **settings)
-    )
+def stress_figures(model, data, out, **settings):
+    options = {"max_rows": STRESS_ROWS[model], "dtype": "auto", "out": out}
+    return figures_of(sa.stress.run(model, data=data, **options, **settings)) if data else []
 
 
-def released(model, **settings):
-    def run(inputs, out):
-        if data := inputs.options.released_numerical:
-            return figures_of(sa.stress.run(model, data=data, dtype="auto", out=out, **settings))
-        return []
+def stress(model):
+    split = "validation_matched"
+    return lambda inputs, out: stress_figures(model, inputs.stress_tests(), out, split=split)
 
-    return run
+
+def released(model):
+    return lambda inputs, out: stress_figures(model, inputs.options.released_numerical, out)
 
 
 def breaking_nli(inputs, out):
@@ -245,28 +276,28 @@ def breaking_nli(inputs, out):
     return figures_of(sa.stress.run([NLI_MINILM, NLI_BART], data=files, dtype="auto", out=out))
 
 
+LINEAR = {"probe": "logreg", "analysis": "detection"}
 ANOMALY_RUNS = {
-    "roberta-base": study(
-        ROBERTA, layers="all", controls=True, surprisal="openai-community/gpt2", seeds=3
-    ),
-    "roberta-base-logreg": study(ROBERTA, layers="all", probe="logreg"),
-    "single-edit": single_edit,
+    # This comes first because it caches every layer, which the next runs read.
+    "layers": short_study(ROBERTA, layers="all", analysis="detection"),
+    "roberta-base-logreg": short_study(ROBERTA, layers="all", **LINEAR),
+    "roberta-base": study(ROBERTA, controls=True, surprisal=GPT2, seeds=3),
+    "roberta-large": short_study(LARGE),
+    "bert": short_study(BERT, pooling=("mean", "first")),
+    "logreg": short_study([LARGE, BERT], **LINEAR),
     "word-vectors": word_vectors,
-    "minilm": study("sentence-transformers/all-MiniLM-L6-v2"),
-    "bert": study(BERT, pooling=("mean", "first")),
-    "multilingual-bert": study("google-bert/bert-base-multilingual-cased"),
-    "gpt2": study("openai-community/gpt2"),
-    "roberta-large": study(LARGE),
-    "logreg": study([LARGE, BERT], probe="logreg"),
+    "minilm": short_study("sentence-transformers/all-MiniLM-L6-v2"),
+    "single-edit": single_edit,
+    "preference": preference,
     "comparisons": comparisons,
 }
 STRESS_RUNS = {
     "stress-minilm": stress(NLI_MINILM),
-    "stress-bart": stress(NLI_BART, split="validation_matched", max_rows=STRESS_ROWS),
+    "stress-bart": stress(NLI_BART),
 }
 RELEASED_RUNS = {
     "released-minilm": released(NLI_MINILM),
-    "released-bart": released(NLI_BART, max_rows=STRESS_ROWS),
+    "released-bart": released(NLI_BART),
     "breaking-nli": breaking_nli,
 }
 WORD_RUNS = {

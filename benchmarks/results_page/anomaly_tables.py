@@ -8,6 +8,7 @@ from results_page.figures import (
     all_encoders,
     as_published,
     by_task,
+    encoders_with,
     full,
     last_layers,
     layer_curves,
@@ -15,11 +16,12 @@ from results_page.figures import (
     neural_encoders,
     run,
     short,
+    short_name,
 )
 from syntactic_anomalies.analyses.false_positives import REORDERINGS
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting.probes import published
-from syntactic_anomalies.results.measurements import pick, select
+from syntactic_anomalies.results.measurements import distinct, pick, select
 
 # Their Tables 6 to 8 and section 7.1, where our report has no use for them.
 PUBLISHED_CONTENT_WORD_FLAGS = {
@@ -30,10 +32,10 @@ PUBLISHED_OVERLAP = {"RoBERTa-large": "35.6, 9.6", "BERT-large": "28.6, 7.3"}
 # BERT-large, trained on the other three anomalies, and on SOMO, BShift and CoordInv.
 PUBLISHED_JOINT = ((74.0, 83.6, 72.6, 71.3), (69.9, 73.7, 69.3, 62.4))
 
+PAIR_ACCURACY = "pair_accuracy"
 COMPARED = [
     ("roberta-large", "roberta-base"),
     ("roberta-base", "bert-base-cased"),
-    ("bert-base-cased", "bert-base-multilingual-cased"),
 ]
 
 
@@ -59,6 +61,26 @@ def comparisons():
     for first, second in COMPARED:
         own = by_task(changes, "comparison", metric="accuracy_change", encoder=first, versus=second)
         yield [f"{first} minus {second}", *(full(change, "points") for change in own)]
+
+
+def pair_accuracy():
+    yield ["Model", *TASKS]
+    for name, figures in all_encoders().items():
+        yield [f"{name}, probe", *map(full, by_task(figures, "detection", metric=PAIR_ACCURACY))]
+    by_gpt2 = by_task(run(MAIN), "preference", metric=PAIR_ACCURACY)
+    yield ["gpt2, own preference", *map(full, by_gpt2)]
+
+
+def own_preference():
+    figures = run("preference")
+    yield ["Model", *TASKS]
+    for model in distinct(select(figures, analysis="preference"), "encoder"):
+        own, name = select(figures, encoder=model), short_name(model)
+        heads = by_task(own, "preference", metric=PAIR_ACCURACY)
+        yield [f"{name}, own preference", *map(full, heads)]
+        changes = by_task(own, "preference", metric="pair_accuracy_change")
+        if any(changes):
+            yield ["Its probe, minus that", *(full(change, "points") for change in changes)]
 
 
 def variants():
@@ -103,7 +125,7 @@ def joint_change():
 
 def content_words():
     yield ["Encoder", *TASKS]
-    for name, figures in neural_encoders().items():
+    for name, figures in encoders_with("content_only").items():
         own = select(figures, analysis="content_only")
         lefts, changes = (
             [pick(own, test=f"{task}_content_only", metric=metric) for task in TASKS]
@@ -143,7 +165,7 @@ def false_positives():
 
 def content_word_false_positives():
     yield ["Encoder", *TASKS]
-    for name, figures in neural_encoders().items():
+    for name, figures in encoders_with("content_only").items():
         trained_on = [f"{task}_content_only" for task in TASKS]
         yield [name, *(_flagged(figures, t, "whole_sentences", "all") for t in trained_on)]
     for name, values in PUBLISHED_CONTENT_WORD_FLAGS.items():
@@ -202,6 +224,8 @@ TABLES = (
     headline,
     detection,
     comparisons,
+    pair_accuracy,
+    own_preference,
     variants,
     transfer,
     joint_change,

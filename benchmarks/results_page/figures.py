@@ -13,7 +13,7 @@ from syntactic_anomalies.results.measurements import distinct, pick, select
 FIGURES = Path(__file__).parents[2] / "docs/results"
 
 MAIN = "roberta-base"
-ENCODER_RUNS = ("roberta-large", MAIN, "bert", "multilingual-bert", "gpt2", "minilm")
+ENCODER_RUNS = ("roberta-large", MAIN, "bert", "minilm")
 SOURCES = ("cola", "bshift", "coord_inv")
 
 
@@ -50,12 +50,17 @@ def neural_encoders():
     return {name: found for name, found in last_layers(*ENCODER_RUNS).items() if name != "bow"}
 
 
+def encoders_with(analysis):
+    found = neural_encoders().items()
+    return {name: figures for name, figures in found if select(figures, analysis=analysis)}
+
+
 def all_encoders():
     return neural_encoders() | last_layers("word-vectors")
 
 
 def layer_curves(metric="accuracy"):
-    own = select(run(MAIN), analysis="detection", encoder=f"FacebookAI/{MAIN}", metric=metric)
+    own = select(run("layers"), analysis="detection", metric=metric)
     return {task: sorted(select(own, test=task), key=lambda f: f["layer"]) for task in TASKS}
 
 
@@ -77,4 +82,4 @@ def full(figure, style="percent"):
 
 
 def mean(figures):
-    return f"{100 * fmean(figure['value'] for figure in figures):.1f}"
+    return f"{100 * fmean(figure['value'] for figure in figures):.1f}" if figures else "–"

@@ -15,7 +15,7 @@ def detection():
 
 
 def transfer():
-    figures = all_encoders()["roberta-large"]
+    figures = all_encoders()[MAIN]
     grid = {source: by_task(figures, "transfer", train=source) for source in (*TASKS, *SOURCES)}
     axes = ("trained on", "tested on")
     return plots.heat_map("transfer", grid, TASKS, axes_titles=axes, floor=0.5)
@@ -40,12 +40,12 @@ def training(analysis, axis):
 
 
 def stress():
-    matched = {
+    by_model = {
         title: select(figures, metric="accuracy")
-        for title, figures in stress_tables.matched_columns().items()
+        for title, figures in stress_tables.columns().items()
     }
-    tests = distinct([figure for figures in matched.values() for figure in figures], "test")
-    series = {title: [pick(own, test=test) for test in tests] for title, own in matched.items()}
+    tests = distinct([figure for figures in by_model.values() for figure in figures], "test")
+    series = {title: [pick(own, test=test) for test in tests] for title, own in by_model.items()}
     return plots.bars("stress", tests, series, axis="accuracy (%)", chance=1 / 3)
 
 

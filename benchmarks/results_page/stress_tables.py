@@ -7,29 +7,16 @@ from syntactic_anomalies.scoring.nli import LABELS
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL
 
-COLUMNS = {
-    "MiniLM2, matched": ("minilm", "validation_matched"),
-    "MiniLM2, mismatched": ("minilm", "validation_mismatched"),
-    "BART, matched": ("bart", "validation_matched"),
-}
+COLUMNS = {"MiniLM2": "minilm", "BART": "bart"}
 RELEASED = "numerical, the authors' file"
 
 
 def columns():
-    """The figures of each model and split, by test. `numerical` has no splits, so it comes once."""
-    found = {}
-    for title, (model, split) in COLUMNS.items():
-        figures = run(f"stress-{model}")
-        own = select(figures, split=split)
-        if split == "validation_matched":
-            own += select(figures, test=NUMERICAL)
-            own += [figure | {"test": RELEASED} for figure in run(f"released-{model}")]
-        found[title] = own
-    return found
-
-
-def matched_columns():
-    return {title: own for title, own in columns().items() if title.endswith(" matched")}
+    """The figures of each model, by test."""
+    return {
+        title: run(f"stress-{model}") + [f | {"test": RELEASED} for f in run(f"released-{model}")]
+        for title, model in COLUMNS.items()
+    }
 
 
 def _across(**fields):
@@ -70,10 +57,10 @@ def stress_errors():
 
 def stress_numbers():
     yield ["", *LABELS]
-    for title, own in matched_columns().items():
+    for title, own in columns().items():
         for test in (NUMERICAL, RELEASED):
             right = (pick(own, test=test, subset=f"gold_{n}", metric=f"{n}_rate") for n in LABELS)
-            yield [f"{title.partition(',')[0]}, {test}", *map(full, right)]
+            yield [f"{title}, {test}", *map(full, right)]
 
 
 def stress_slices():
