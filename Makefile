@@ -45,16 +45,18 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# About two hours on two cores. CORPUS is a JSON Lines file or Hub dataset with MultiNLI's
+# Run it on an idle machine. CORPUS is a JSON Lines file or Hub dataset with MultiNLI's
 # `premise` and `hypothesis`, and BLIMP is BLiMP's files or Hub id.
 bench: $(INSTALLED) $(MINICONS)
 	$(CLI) setup --no-wordnet
-	$(CLI) build $(CORPUS) --column premise --max-pairs 2000 --num-proc 2 --out $(BENCH_DATA)
+	$(CLI) build $(CORPUS) --column premise --max-pairs 2000 --split-sizes 70,10,20 --num-proc 2 \
+		--out $(BENCH_DATA)
 	$(BIN)/python benchmarks/encoding.py --data $(BENCH_DATA)
-	$(BIN)/python benchmarks/precision.py --data $(BENCH_DATA)
-	$(BIN)/python benchmarks/probes.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/linear_probes.py --data $(BENCH_DATA)
-	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)
+	$(BIN)/python benchmarks/probes.py --data $(BENCH_DATA)
+	$(BIN)/python benchmarks/precision.py --data $(BENCH_DATA)
+	$(CLI) build $(CORPUS) --column premise --max-pairs 200 --num-proc 2 --out $(BENCH_DATA)_small
+	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)_small
 	$(BIN)/python benchmarks/building.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/large_corpus.py --corpus $(CORPUS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)

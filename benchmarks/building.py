@@ -39,7 +39,7 @@ def cost_of_rules(records):
 
 
 def main():
-    options = arguments(__doc__, corpus=None, column="premise", records=100_000)
+    options = arguments(__doc__, corpus=None, column="premise", records=20_000)
     tables = read_tables(options.corpus)
     records = sorted({text for t in tables for text in t.texts(t.require(options.column))})
     records = random.Random(0).sample(records, min(options.records, len(records)))

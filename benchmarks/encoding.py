@@ -45,7 +45,7 @@ def model_flops(model, lengths):
 
 
 def main():
-    options = arguments(__doc__, data=None, model="FacebookAI/roberta-base", sentences=800)
+    options = arguments(__doc__, data=None, model="FacebookAI/roberta-base", sentences=300)
     device = describe_machine()
     dtype = resolve_dtype("auto", device)
     tasks = study_data(options.data).tasks

@@ -41,7 +41,7 @@ def reading_speed(path, pairs):
 
 
 def main():
-    options = arguments(__doc__, corpus=None, column="premise", megabytes=1000, pairs=2000)
+    options = arguments(__doc__, corpus=None, column="premise", megabytes=1000, pairs=200)
     tables = read_tables(options.corpus)
     texts = sorted({text for t in tables for text in t.texts(t.require(options.column))})
     times = []

@@ -10,7 +10,7 @@ from syntactic_anomalies.probes.fitting import _fit_stacked, fit_probes
 
 
 def main():
-    options = arguments(__doc__, data=None, model="distilbert/distilbert-base-uncased")
+    options = arguments(__doc__, data=None, model="FacebookAI/roberta-base")
     device = describe_machine()
     data = study_data(options.data)
     specs = layer_specs(options.model, data, device)

@@ -68,8 +68,8 @@ def compare(name, method, sentences, sizes):
     print(f"  {best / seconds:.2f} times its best. Scores differ by at most {error:.4f} nats.")
 
 
-def memory(name):
-    for words in (5, 350):
+def memory(name, most_words):
+    for words in (5, most_words):
         seconds, peak, _ = timed_process(sys.executable, "-c", MEMORY, name, SAMPLE, words)
         print(f"{name}, {words} words: {seconds:.0f} s, and the process peaks at {peak:.2f} GB")
 
@@ -80,13 +80,14 @@ def main():
         data=None,
         masked="FacebookAI/roberta-base",
         causal="openai-community/gpt2",
-        pairs=90,
+        pairs=27,
+        words=100,
     )
     describe_machine()
     compare(options.masked, "pll-word-l2r", sample(options.data, options.pairs), (1, 4, 16))
     compare(options.causal, "sum", sample(options.data, 10 * options.pairs), (8, 32, 128))
-    memory(options.masked)
-    memory(options.causal)
+    memory(options.masked, options.words)
+    memory(options.causal, options.words)
 
 
 if __name__ == "__main__":

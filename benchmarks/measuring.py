@@ -92,6 +92,16 @@ def study_data(folder):
     return choose_tasks(load_folder(folder), [], print)
 
 
+def features_of(model, sources, **options):
+    """Encode these sets of pairs, and give the function that a probe reads their vectors with."""
+    import syntactic_anomalies as sa
+
+    sentences = sorted({text for pairs in sources for text in pairs.sentences})
+    vectors = sa.encode(sentences, model, **options)
+    rows = {text: row for row, text in enumerate(sentences)}
+    return lambda pairs: vectors[[rows[text] for text in pairs.sentences]]
+
+
 def layer_specs(name, data, device):
     """Encode the tasks into the cache, and give a spec of logistic regression for each layer."""
     from syntactic_anomalies.analyses.study import Study

@@ -1,22 +1,15 @@
 """How far bfloat16 moves detection accuracy from float32, on the same test pairs."""
 
-import numpy as np
 import torch
-from measuring import arguments, describe_machine, study_data
+from measuring import arguments, describe_machine, features_of, study_data
 
-import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.scoring.intervals import bootstrap_mean
 
 
 def correct_rows(data, model, dtype):
-    sentences = [sentence for task in data.tasks for sentence in task.sentences]
-    by_sentence = dict(zip(sentences, sa.encode(sentences, model, dtype=dtype), strict=True))
-
-    def features(rows):
-        return np.stack([by_sentence[sentence] for sentence in rows.sentences])
-
+    features = features_of(model, data.tasks, dtype=dtype)
     study = Study(data, ProcessGroup.alone(), dtype=getattr(torch, dtype))
     return {
         (kind, fitted.source.name): fitted.correct(fitted.source.test).astype(int)

@@ -4,9 +4,8 @@ from functools import partial
 
 import numpy as np
 import plain_mlp
-from measuring import arguments, describe_machine, study_data, timed
+from measuring import arguments, describe_machine, features_of, study_data, timed
 
-import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.models.compute.precision import resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
@@ -16,11 +15,7 @@ def main():
     options = arguments(__doc__, data=None, model="FacebookAI/roberta-base", seeds=2)
     device = describe_machine()
     data = study_data(options.data)
-    sentences = [sentence for task in data.tasks for sentence in task.sentences]
-    by_sentence = dict(zip(sentences, sa.encode(sentences, options.model), strict=True))
-
-    def features(rows):
-        return np.stack([by_sentence[sentence] for sentence in rows.sentences])
+    features = features_of(options.model, data.tasks)
 
     def plain(task, seed):
         splits = [(features(rows), rows.labels) for rows in (task.train, task.validation)]

@@ -4,9 +4,8 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from measuring import study_data
+from measuring import features_of, study_data
 
-import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.models.compute.processes import ProcessGroup
@@ -24,12 +23,6 @@ def with_fewer_held_out(task):
     return Pairs.from_splits(task.name, train=task.train, validation=validation, test=test)
 
 
-def features_of(model, sentences):
-    sentences = sorted(set(sentences))
-    vectors, rows = sa.encode(sentences, model), {text: n for n, text in enumerate(sentences)}
-    return lambda pairs: vectors[[rows[text] for text in pairs.sentences]]
-
-
 def measure(model, folder, premises):
     """Rows as in results.jsonl. `test` says which clean sentences a false positive rate is of."""
     data, premises = study_data(folder), set(map(identity, premises))
@@ -39,10 +32,10 @@ def measure(model, folder, premises):
         is_premise = np.array([identity(text) in premises for text in pairs.sentences])
         return np.isin(pairs.ids, pairs.ids[is_premise & (pairs.labels == 0)])
 
-    is_premise = from_premises(data.clean.sentences)
-    cleans = {"premises": data.clean[is_premise], "hypotheses": data.clean[~is_premise]}
-    everything = [*data.tasks, data.clean.sentences]
-    features = features_of(model, (text for pairs in everything for text in pairs.sentences))
+    every_clean = data.clean.sentences
+    is_premise = from_premises(every_clean)
+    cleans = {"premises": every_clean[is_premise], "hypotheses": every_clean[~is_premise]}
+    features = features_of(model, [*data.tasks, every_clean])
     mlps = [ProbeSpec(model, None, "mean", "mlp", seed, features) for seed in SEEDS]
     plans = {
         "logreg": [(replace(mlps[0], probe="logreg"), task) for task in data.tasks],
@@ -61,6 +54,6 @@ def measure(model, folder, premises):
             study.test(replace(key, subset="premises"), fitted, test[from_premises(test)])
             for name, clean in cleans.items():
                 key = fitted.key("false_positives", name, metric="false_positive_rate")
-                flagged = fitted.probabilities(clean.sentences) > 0.5
-                study.log.add_mean(key, flagged, clean.sentences.groups)
+                flagged = fitted.probabilities(clean) > 0.5
+                study.log.add_mean(key, flagged, clean.groups)
     return study.log.measurements()
