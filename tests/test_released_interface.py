@@ -1,4 +1,4 @@
-"""Every function, argument, default and option of the first release still exists."""
+"""Every function, argument, default and option of the last release still exists."""
 
 import inspect
 import json
