@@ -12,7 +12,7 @@ from syntactic_anomalies.anomalies import PAPER_ANOMALIES, check_text
 from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
 from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.corpus import read_tables
-from syntactic_anomalies.pairs.outcomes import CHUNK, Rules
+from syntactic_anomalies.pairs.building.outcomes import CHUNK, Rules
 
 
 def build(records, folder, processes):

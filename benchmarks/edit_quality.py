@@ -14,7 +14,7 @@ from scipy.stats import binomtest
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES, Pair, parse
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser
 from syntactic_anomalies.corpus import normalize
-from syntactic_anomalies.pairs.outcomes import Rules, Usable, stream_outcomes
+from syntactic_anomalies.pairs.building.outcomes import Rules, Usable, stream_outcomes
 
 MODIFIERS = ("amod", "compound", "nmod", "nummod")
 QUANTITY = re.compile("many|few(er|est)?|several|most|more|much|less|least|such|enough|little|half")

@@ -7,13 +7,13 @@ import torch
 from measuring import arguments, describe_machine, study_data, timed
 from sentence_transformers import SentenceTransformer
 
+from syntactic_anomalies.models.cache.outputs import open_outputs
+from syntactic_anomalies.models.compute.devices import resolve_dtype
 from syntactic_anomalies.models.compute.kernels import are_available, install
-from syntactic_anomalies.models.compute.precision import resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 
 def ours(encoder, sentences):

@@ -21,12 +21,12 @@ from sklearn.preprocessing import StandardScaler
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.study import Study
-from syntactic_anomalies.models.compute.precision import resolve_dtype
+from syntactic_anomalies.models.compute.devices import resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.likelihood.sentences import load_scorer, score_sentences
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.probes.logreg import INVERSE_PENALTIES, MAX_ITERATIONS
 
 CPU = torch.device("cpu")

@@ -10,10 +10,10 @@ from collections import Counter
 
 from syntactic_anomalies.anomalies import Pair
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
-from syntactic_anomalies.core.read_options import TreeReadOptions
+from syntactic_anomalies.core.options import TreeReadOptions
 from syntactic_anomalies.corpus import read_tables
-from syntactic_anomalies.pairs.language_options import rules_for
-from syntactic_anomalies.pairs.perturbing import explain
+from syntactic_anomalies.pairs.building.language_options import rules_for
+from syntactic_anomalies.pairs.building.perturbing import explain
 
 
 def edits(sentences, language, anomalies=None, parser=DEFAULT_PARSER):

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from measuring import CLI, arguments, timed, timed_process
 
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
-from syntactic_anomalies.pairs.building import storage_budget
-from syntactic_anomalies.pairs.candidates import Candidates
-from syntactic_anomalies.pairs.records import Corpus
-from syntactic_anomalies.pairs.shuffling import shuffled
-from syntactic_anomalies.pairs.work_folder import work_folder
+from syntactic_anomalies.pairs.building.build import storage_budget
+from syntactic_anomalies.pairs.building.candidates import Candidates
+from syntactic_anomalies.pairs.building.records import Corpus
+from syntactic_anomalies.pairs.building.shuffling import shuffled
+from syntactic_anomalies.pairs.building.work_folder import work_folder
 
 
 def write_corpus(path, texts, megabytes):

@@ -11,9 +11,9 @@ from measuring import arguments, describe_machine, timed, timed_process
 
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood.sentences import load_scorer, score_sentences
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.pairs.layout import SAMPLE
-from syntactic_anomalies.pairs.test_sets import load_test_sets
+from syntactic_anomalies.pairs.loading import load_test_sets
 
 MEMORY = """
 import sys

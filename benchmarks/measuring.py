@@ -33,7 +33,7 @@ def arguments(description, **options):
 def describe_machine():
     import torch
 
-    from syntactic_anomalies.models.compute.precision import has_bfloat16
+    from syntactic_anomalies.models.compute.devices import has_bfloat16
     from syntactic_anomalies.models.compute.processes import ProcessGroup
 
     device = ProcessGroup.alone().device
@@ -105,11 +105,11 @@ def features_of(model, sources, **options):
 def layer_specs(name, data, device):
     """Encode the tasks into the cache, and give a spec of logistic regression for each layer."""
     from syntactic_anomalies.analyses.study import Study
+    from syntactic_anomalies.models.cache.outputs import open_outputs
     from syntactic_anomalies.models.compute.processes import ProcessGroup
     from syntactic_anomalies.models.encoders.families import load_encoder
     from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-    from syntactic_anomalies.models.extraction import open_outputs
-    from syntactic_anomalies.models.reference import ModelRef
+    from syntactic_anomalies.models.naming.reference import ModelRef
     from syntactic_anomalies.runs.encoder_study import _specs
 
     study = Study(data, ProcessGroup(device), "logreg")

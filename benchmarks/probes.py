@@ -7,7 +7,7 @@ import plain_mlp
 from measuring import arguments, describe_machine, features_of, study_data, timed
 
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
-from syntactic_anomalies.models.compute.precision import resolve_dtype
+from syntactic_anomalies.models.compute.devices import resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 
 

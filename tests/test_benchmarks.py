@@ -16,7 +16,7 @@ from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import FAMILIES
-from syntactic_anomalies.pairs.outcomes import Rules
+from syntactic_anomalies.pairs.building.outcomes import Rules
 
 BENCHMARKS = ROOT / "benchmarks"
 SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in path.read_text())

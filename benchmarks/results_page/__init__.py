@@ -14,8 +14,8 @@ from results_page import (
 )
 from results_page.figures import FIGURES
 from syntactic_anomalies.anomalies import ANOMALIES
-from syntactic_anomalies.reporting.colours import task_colours
 from syntactic_anomalies.reporting.exports import drawn
+from syntactic_anomalies.reporting.plots import task_colours
 
 PAGES = (*sorted(FIGURES.glob("*.md")), FIGURES.parents[1] / "README.md")
 STUDIES = (

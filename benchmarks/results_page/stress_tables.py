@@ -1,7 +1,7 @@
 """The tables on Naik et al. 2018. Each yields its header, then its rows."""
 
 from results_page.figures import as_published, full, run, short
-from syntactic_anomalies.reporting.stress.published import PUBLISHED, PUBLISHED_TESTS
+from syntactic_anomalies.reporting.stress.accuracy import PUBLISHED, PUBLISHED_TESTS
 from syntactic_anomalies.results.measurements import distinct, pick, select
 from syntactic_anomalies.scoring.nli import LABELS
 from syntactic_anomalies.stress.evaluate.slices import SLICES

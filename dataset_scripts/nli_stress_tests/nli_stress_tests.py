@@ -14,7 +14,7 @@ import datasets
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
-from syntactic_anomalies.pairs import script_config
+from syntactic_anomalies.pairs.building import script_config
 from syntactic_anomalies.stress import layout
 from syntactic_anomalies.stress.generate.catalogue import TESTS
 

@@ -15,9 +15,10 @@ import datasets
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
-from syntactic_anomalies.pairs import layout, script_config
-from syntactic_anomalies.pairs.language_options import grammar_for
-from syntactic_anomalies.pairs.split_sizes import DEFAULT_SIZES
+from syntactic_anomalies.pairs import layout
+from syntactic_anomalies.pairs.building import script_config
+from syntactic_anomalies.pairs.building.language_options import grammar_for
+from syntactic_anomalies.pairs.splitting import DEFAULT_SIZES
 
 
 @dataclass

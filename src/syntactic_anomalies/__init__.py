@@ -14,15 +14,15 @@ _MODULES = {
     "Replace": "anomalies.sites",
     "Skip": "anomalies.sites",
     "Swap": "anomalies.sites",
-    "build": "pairs.building",
-    "cache": "models.cache",
+    "build": "pairs.building.build",
+    "cache": "models.cache.disk",
     "encode": "models.encoders.encoding",
-    "import_pairs": "pairs.importing",
+    "import_pairs": "pairs.importing.import_pairs",
     "load_results": "results.storage",
     "locate": "runs.locate",
     "log_probs": "models.likelihood.sentences",
     "metric_path": "core.paths",
-    "perturb": "pairs.perturbing",
+    "perturb": "pairs.building.perturbing",
     "prefer": "runs.prefer",
     "probe": "runs.probe",
     "publish": "hub.publishing",
@@ -39,12 +39,12 @@ if TYPE_CHECKING:
     from syntactic_anomalies.core.errors import InputError as InputError
     from syntactic_anomalies.core.paths import metric_path as metric_path
     from syntactic_anomalies.hub.publishing import publish as publish
-    from syntactic_anomalies.models.cache import cache as cache
+    from syntactic_anomalies.models.cache.disk import cache as cache
     from syntactic_anomalies.models.encoders.encoding import encode as encode
     from syntactic_anomalies.models.likelihood.sentences import log_probs as log_probs
-    from syntactic_anomalies.pairs.building import build as build
-    from syntactic_anomalies.pairs.importing import import_pairs as import_pairs
-    from syntactic_anomalies.pairs.perturbing import perturb as perturb
+    from syntactic_anomalies.pairs.building.build import build as build
+    from syntactic_anomalies.pairs.building.perturbing import perturb as perturb
+    from syntactic_anomalies.pairs.importing.import_pairs import import_pairs as import_pairs
     from syntactic_anomalies.results.storage import load_results as load_results
     from syntactic_anomalies.runs.callback import ProbeCallback as ProbeCallback
     from syntactic_anomalies.runs.locate import locate as locate

@@ -6,7 +6,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, check_language, check_markup
 from syntactic_anomalies.anomalies.editor import edit
 from syntactic_anomalies.anomalies.sites import Replace, Swap
-from syntactic_anomalies.pairs.outcomes import Rules
+from syntactic_anomalies.pairs.building.outcomes import Rules
 
 MARKED = {
     "placeholder": [

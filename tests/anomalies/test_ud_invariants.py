@@ -13,12 +13,12 @@ from syntactic_anomalies.anomalies import Pair, Skip, apply
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.anomalies.ud.grammar import as_doc
 from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
-from syntactic_anomalies.core.read_options import TreeReadOptions
+from syntactic_anomalies.core.options import TreeReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.text_blocks import Block
 from syntactic_anomalies.corpus.treebanks import read_trees
-from syntactic_anomalies.pairs.language_options import rules_for
-from syntactic_anomalies.pairs.survey import survey
+from syntactic_anomalies.pairs.building.language_options import rules_for
+from syntactic_anomalies.pairs.building.survey import survey
 
 TREEBANKS = {
     "de": ["ud/German-GSD"],

@@ -10,8 +10,8 @@ from syntactic_anomalies.anomalies.ud.euphony import still_fits
 from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
 from syntactic_anomalies.corpus.text_blocks import Block
 from syntactic_anomalies.corpus.treebanks import read_trees
-from syntactic_anomalies.pairs.language_options import grammar_for, rules_for
-from syntactic_anomalies.pairs.perturbing import explain
+from syntactic_anomalies.pairs.building.language_options import grammar_for, rules_for
+from syntactic_anomalies.pairs.building.perturbing import explain
 
 
 def pair(language, anomaly, notation, others=(), end=".", unimorph=None):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.delimited_table import read_table
 from syntactic_anomalies.corpus.sources import stream_tables

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 
 pytestmark = pytest.mark.filterwarnings("error::syntactic_anomalies.core.errors.InputWarning")

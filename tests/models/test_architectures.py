@@ -14,8 +14,8 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.runs.saved_probes import check_not_miscomputed
 
 CPU = torch.device("cpu")
@@ -154,7 +154,7 @@ def test_a_callers_rwkv_keeps_its_weights(tmp_path):
 
 @pytest.fixture
 def with_bfloat16(monkeypatch):
-    monkeypatch.setattr("syntactic_anomalies.models.compute.precision.has_bfloat16", lambda _: True)
+    monkeypatch.setattr("syntactic_anomalies.models.compute.devices.has_bfloat16", lambda _: True)
 
 
 @pytest.mark.parametrize("architecture", ["xlnet", "fnet"])

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from support import SENTENCES, save_tiny_model
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models.cache import check_disk
+from syntactic_anomalies.models.cache.disk import check_disk
+from syntactic_anomalies.models.cache.outputs import StoredOutputs
+from syntactic_anomalies.models.cache.store import VectorStore, text_keys
 from syntactic_anomalies.models.compute.batching import halving, plan_batches
-from syntactic_anomalies.models.extraction import StoredOutputs
-from syntactic_anomalies.models.store import VectorStore, text_keys
 
 TEXTS = SENTENCES[:40]
 pytestmark = pytest.mark.usefixtures("empty_cache")

@@ -13,7 +13,7 @@ from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood import head
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.likelihood.sentences import load_scorer, score_sentences
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 CAUSAL = "AutoModelForCausalLM"
 TEXTS = ["The dog runs.", "The dog run.", "The dog", "The cats ran and jumped.", "A", "Dogs run."]

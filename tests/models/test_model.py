@@ -13,8 +13,8 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
-from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 CPU = torch.device("cpu")
 TEXTS = SENTENCES[:12]

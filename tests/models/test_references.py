@@ -14,8 +14,8 @@ from hub_stand_in import Repository
 from support import ROOT, SENTENCES, manifest, result_rows, save_tiny_model
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models import checkpoints
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming import checkpoints
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 TEXTS = SENTENCES[:3]
 EXACT = {"dtype": "float32"}

@@ -11,7 +11,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.runs.language_model import load_for_surprisal
 
 TEXTS = SENTENCES[:12]

@@ -8,16 +8,16 @@ from architectures import save_architecture, save_language_model
 
 from syntactic_anomalies.corpus.words import bare_word_spans
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.reference import ModelRef
-from syntactic_anomalies.models.token_states import TokenStateReader
-from syntactic_anomalies.models.word_states import (
+from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.encoders.word_states import (
     NO_PIECE,
     TokenVectors,
     chosen_tokens,
     last_pieces,
     score_words,
 )
+from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 SENTENCE = "“The naïve café doesn't (unbelievably) re-serve  eggs,” O’Hara said."
 WORDS = ["The", "naïve", "café", "doesn't", "unbelievably", "re-serve", "eggs", "O’Hara", "said"]

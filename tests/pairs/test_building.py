@@ -17,10 +17,10 @@ from support import SENTENCES, manifest, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Pair
-from syntactic_anomalies.pairs.candidates import Candidate
-from syntactic_anomalies.pairs.collector import Collector
-from syntactic_anomalies.pairs.outcomes import CHUNK, Rules, Usable
-from syntactic_anomalies.pairs.split_sizes import read_split_sizes, split_of
+from syntactic_anomalies.pairs.building.candidates import Candidate
+from syntactic_anomalies.pairs.building.collector import Collector
+from syntactic_anomalies.pairs.building.outcomes import CHUNK, Rules, Usable
+from syntactic_anomalies.pairs.splitting import read_split_sizes, split_of
 
 CONFIGS = {*PAPER_ANOMALIES, *(f"{name}_content_only" for name in PAPER_ANOMALIES), "clean"}
 

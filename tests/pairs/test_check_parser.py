@@ -5,7 +5,7 @@ from support import SENTENCES, manifest, stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES, parse
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_location
-from syntactic_anomalies.pairs.check_parser import NO_EDIT, OTHER_EDIT
+from syntactic_anomalies.pairs.building.outcomes import NO_EDIT, OTHER_EDIT
 
 TRANSFORMER = "en_core_web_trf"
 
@@ -23,11 +23,13 @@ def second_parser(parser, tmp_path, monkeypatch):
                 token.dep_ = "dep"
         return docs
 
-    monkeypatch.setattr("syntactic_anomalies.pairs.outcomes.parse_again", parse_again)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.outcomes.parse_again", parse_again)
     monkeypatch.setattr(
         "syntactic_anomalies.anomalies.english.grammar.load_parser", lambda _: parser
     )
-    monkeypatch.setattr("syntactic_anomalies.pairs.check_parser.parser_release", lambda _: "v2")
+    monkeypatch.setattr(
+        "syntactic_anomalies.pairs.building.outcomes.parser_release", lambda _: "v2"
+    )
     return "second", read
 
 
@@ -49,7 +51,7 @@ def test_an_edit_stays_only_if_both_give_it_and_the_card_counts_the_rest(second_
 
 def test_it_reads_no_more_for_an_anomaly_that_has_its_pairs(second_parser, tmp_path, monkeypatch):
     name, read = second_parser
-    monkeypatch.setattr("syntactic_anomalies.pairs.outcomes.CHUNK", 10)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.outcomes.CHUNK", 10)
 
     def rare(doc):
         return sa.Swap(1, 2) if len(doc.text) % 10 == 0 else None
@@ -84,7 +86,7 @@ def test_the_transformer_mends_an_attachment_with_the_same_rows_in_any_process(t
         {"check_parser": TRANSFORMER, "max_pairs": 20},
     )
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("syntactic_anomalies.pairs.outcomes.CHUNK", 10)
+        patch.setattr("syntactic_anomalies.pairs.building.outcomes.CHUNK", 10)
         one = sa.build(source, **options, out=tmp_path / "one")
         two = sa.build(source, **options, num_proc=2, out=tmp_path / "two")
     check_invariants(one)

@@ -8,7 +8,7 @@ from support import SENTENCES
 
 from syntactic_anomalies import InputError
 from syntactic_anomalies.analyses.data import StudyData
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.runs.data import add_clean, add_external

@@ -88,8 +88,8 @@ def test_offline_a_corpus_in_the_cache_of_datasets_is_read(hub, tmp_path, monkey
 
 
 STOP_EARLY = """
-from syntactic_anomalies.core.read_options import ReadOptions
-from syntactic_anomalies.pairs.records import Corpus
+from syntactic_anomalies.core.options import ReadOptions
+from syntactic_anomalies.pairs.building.records import Corpus
 print(sum(map(len, Corpus(["lab/corpus"], [], [], ReadOptions(), max_records=5).read())))
 """
 

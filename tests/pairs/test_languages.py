@@ -165,8 +165,8 @@ def test_an_undeclared_language_gets_agree_shift_and_is_called_unchecked(treeban
 
 
 def test_a_warning_survives_a_second_reading_of_the_corpus(treebank, monkeypatch):
-    monkeypatch.setattr("syntactic_anomalies.pairs.building.storage_budget", lambda _: 20_000)
-    monkeypatch.setattr("syntactic_anomalies.pairs.candidates.POOL_SENTENCES", 10)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.build.storage_budget", lambda _: 20_000)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.candidates.POOL_SENTENCES", 10)
     with pytest.warns(InputWarning, match="unchecked"):
         out = build(treebank, "lb", max_pairs=1000)
     assert manifest(out, "build.json")["examined"] == len(CLAUSES)

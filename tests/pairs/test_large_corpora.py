@@ -23,18 +23,18 @@ from support import SENTENCES, manifest, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies import anomalies
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import text_blocks
-from syntactic_anomalies.pairs.candidates import Candidates
-from syntactic_anomalies.pairs.records import Corpus
-from syntactic_anomalies.pairs.shuffling import shuffled
-from syntactic_anomalies.pairs.split_sizes import split_of
+from syntactic_anomalies.pairs.building.candidates import Candidates
+from syntactic_anomalies.pairs.building.records import Corpus
+from syntactic_anomalies.pairs.building.shuffling import shuffled
+from syntactic_anomalies.pairs.splitting import split_of
 
 
 @pytest.fixture
 def small_sizes(monkeypatch):
     monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", 1000)
-    monkeypatch.setattr("syntactic_anomalies.pairs.candidates.POOL_CHARACTERS", 2000)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.candidates.POOL_CHARACTERS", 2000)
 
 
 def normal_sentences(folder, config="mod_noun"):
@@ -82,7 +82,7 @@ def test_rows_ignore_row_order_and_processes_across_pools(small_sizes, tmp_path,
     assert counts["sampled_share"] == 1
 
     random.Random(0).shuffle(records)
-    monkeypatch.setattr("syntactic_anomalies.pairs.building.storage_budget", lambda _: 4096)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.build.storage_budget", lambda _: 4096)
     second = sa.build(corpus(tmp_path, records), num_proc=2, out=tmp_path / "b")
     assert stored_rows(second) == stored_rows(first)
 
@@ -103,8 +103,8 @@ def test_a_build_that_needs_only_its_first_pool_ends_cleanly(small_sizes, tmp_pa
 
 @pytest.mark.parametrize("between", [" ", "\t"])
 def test_a_pool_draws_on_many_long_records_and_each_keeps_its_split(monkeypatch, between):
-    monkeypatch.setattr("syntactic_anomalies.pairs.candidates._PASSAGE_CHARACTERS", 100)
-    monkeypatch.setattr("syntactic_anomalies.pairs.candidates.POOL_CHARACTERS", 10_000)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.candidates._PASSAGE_CHARACTERS", 100)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.candidates.POOL_CHARACTERS", 10_000)
     books = {text: number // 100 for number, text in enumerate(SENTENCES[:1500])}
     records = [between.join(SENTENCES[100 * book : 100 * book + 100]) for book in range(15)]
     candidates = Candidates(database := sqlite3.connect(":memory:"), 0, False, (40, 30, 30))
@@ -129,7 +129,7 @@ def test_near_duplicates_in_different_pools_are_never_in_two_splits(small_sizes,
 def test_a_large_split_is_written_in_shards(tmp_path, monkeypatch, hub):
     source = corpus(tmp_path, SENTENCES[:120])
     whole = sa.build(source, anomaly="mod_noun", out=tmp_path / "whole")
-    monkeypatch.setattr("syntactic_anomalies.pairs.building.SHARD_ROWS", 50)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.build.SHARD_ROWS", 50)
     out = sa.build(source, anomaly="mod_noun", out=tmp_path / "sharded")
     assert [manifest(f, "build.json")["format_version"] for f in (whole, out)] == [1, 2]
     assert len(list(out.glob("mod_noun/train-0000?-*.parquet"))) > 2
@@ -285,7 +285,7 @@ def test_a_build_that_failed_resumes_with_its_parses_and_the_mended_rule(tmp_pat
         return sa.Swap(first, first + 1) if doc[first].pos_ != "DET" else None
 
     source, out = corpus(tmp_path, SENTENCES[:90]), tmp_path / "out"
-    monkeypatch.setattr("syntactic_anomalies.pairs.outcomes.CHUNK", 30)
+    monkeypatch.setattr("syntactic_anomalies.pairs.building.outcomes.CHUNK", 30)
     seen, fails_at, first = [], 45, 1
     with pytest.raises(KeyboardInterrupt):
         sa.build(source, anomaly=[rule, "verb_ob"], out=out)

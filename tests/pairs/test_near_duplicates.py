@@ -10,7 +10,7 @@ from support import SENTENCES, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
-from syntactic_anomalies.pairs.split_sizes import split_of
+from syntactic_anomalies.pairs.splitting import split_of
 
 OPTIONS = {"probe": "logreg", "analysis": "detection"}
 

@@ -10,7 +10,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.core.errors import InputWarning
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.runs.data import add_clean
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntactic_anomalies.core.errors.InputWarning")

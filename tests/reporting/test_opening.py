@@ -13,8 +13,8 @@ from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.cli.summary import show_results
-from syntactic_anomalies.reporting.colours import task_colours
 from syntactic_anomalies.reporting.phrases import shortener
+from syntactic_anomalies.reporting.plots import task_colours
 from syntactic_anomalies.reporting.probes import layers
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.findings import judged

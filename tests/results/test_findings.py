@@ -19,8 +19,7 @@ from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import CHANCE, Key, pick
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.samples import Null
-from syntactic_anomalies.scoring.intervals import unpaired_p_value
-from syntactic_anomalies.scoring.significance import approximate_p_value, holm
+from syntactic_anomalies.scoring.intervals import approximate_p_value, holm, unpaired_p_value
 
 PAIRS = np.arange(80).repeat(2)
 VIEW = {"layer": None, "pooling": "model"}

@@ -13,10 +13,11 @@ from safetensors.torch import load_file
 from support import SENTENCES, manifest, result_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models import checkpoints, reading
+from syntactic_anomalies.models.loading import pretrained
+from syntactic_anomalies.models.naming import checkpoints
 from syntactic_anomalies.runs import output
 
-READ = reading.read_pretrained
+READ = pretrained.read_pretrained
 QUICK = {"config": "verb_ob", "probe": "logreg"}
 pytestmark = [
     pytest.mark.filterwarnings("ignore:.*not clearly above chance"),
@@ -58,7 +59,7 @@ def loads(monkeypatch):
         alive.add(network.base_model)
         return network, tokenizer
 
-    monkeypatch.setattr(reading, "read_pretrained", counted)
+    monkeypatch.setattr(pretrained, "read_pretrained", counted)
     return names
 
 
@@ -77,7 +78,7 @@ def test_each_step_loads_once_and_gives_what_it_gives_alone(
     predictions = pd.read_parquet(out / "predictions.parquet")
     assert set(predictions.step) == {50, 200, 1000} and set(predictions.layer.dropna()) == {2}
 
-    monkeypatch.setattr(reading, "read_pretrained", READ)
+    monkeypatch.setattr(pretrained, "read_pretrained", READ)
     options |= {"analysis": "detection", "dtype": "float32", "out": "alone"}
     alone = sa.probe("run/checkpoint-200", **options)
     assert [row | {"step": None} for row in result_rows(out, step=200)] == result_rows(alone)

@@ -7,7 +7,7 @@ from support import manifest, result_rows, stored_rows
 from treebanks import simple_clauses, write_treebank
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.runs.user_text import read_sentences
 
 FRENCH = "fr_core_news_md"

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from support import SENTENCES, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.pairs.test_sets import load_test_sets
+from syntactic_anomalies.pairs.loading import load_test_sets
 from syntactic_anomalies.runs import encoder_study, prefer, trainer
 
 

@@ -79,8 +79,8 @@ def test_two_processes_prefer_as_one_does(dataset, tiny_model, tmp_path, empty_c
 SHARING = """
 import json, os, sys, tempfile
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.encoders.function import FunctionEncoder
-from syntactic_anomalies.models.extraction import StoredOutputs
+from syntactic_anomalies.models.encoders.families import FunctionEncoder
+from syntactic_anomalies.models.cache.outputs import StoredOutputs
 from pathlib import Path
 group, root, found = ProcessGroup.launched(), Path(sys.argv[1]), {}
 encoded = []
@@ -195,9 +195,9 @@ def test_processes_that_did_not_find_each_other_stop(dataset, tmp_path, monkeypa
 KILLED = """
 import os, signal, sys
 import syntactic_anomalies as sa
-from syntactic_anomalies.models import store
-from syntactic_anomalies.models import extraction
-extraction._FLUSH_SECONDS = 0
+from syntactic_anomalies.models.cache import store
+from syntactic_anomalies.models.cache import outputs
+outputs._FLUSH_SECONDS = 0
 add, calls = store.VectorStore.add, []
 def dying(*arguments):
     calls.append(arguments)

@@ -13,8 +13,8 @@ from support import manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.likelihood.answers import AnswerLogProbs
-from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import LABELS
 from syntactic_anomalies.stress.evaluate.prompts import DEFAULT_PROMPT, answers_to
 

@@ -11,9 +11,8 @@ from support import stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import Skip
 from syntactic_anomalies.anomalies.parser import load_parser
-from syntactic_anomalies.stress.generate.claims import draw_pairs
 from syntactic_anomalies.stress.generate.numerical import numerical_pairs
-from syntactic_anomalies.stress.generate.quantities import Quantity
+from syntactic_anomalies.stress.generate.quantities import Quantity, draw_pairs
 
 
 def pairs_of(sentence, seed=0):

@@ -8,7 +8,7 @@ from stress_support import PAIRS
 from support import manifest, result_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.scoring.nli import LABELS
 from syntactic_anomalies.stress.corpora import Columns, read_rows

@@ -11,8 +11,8 @@ from stress_support import GOLD, PAIRS, fooled_by_negation, save_classifier, wri
 from support import ROOT, manifest, result_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models.label_logits import LabelLogits
-from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.likelihood.label_logits import LabelLogits
+from syntactic_anomalies.models.loading.transformer import Transformer
 from syntactic_anomalies.reporting.stress import stress_sections
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.results.storage import read_results
@@ -142,7 +142,7 @@ def test_a_two_way_function_is_known_by_its_labels_whatever_it_answers(run):
 
 def test_truncation_spares_the_tautology_and_is_reported(run, tmp_path, monkeypatch):
     seen = []
-    tokenize = Model.tokenize
+    tokenize = Transformer.tokenize
 
     def spy(self, texts, **options):
         encoded = tokenize(self, texts, **options)
@@ -151,7 +151,7 @@ def test_truncation_spares_the_tautology_and_is_reported(run, tmp_path, monkeypa
             seen.extend(read for text, read in rows if "true is true" in text[0])
         return encoded
 
-    monkeypatch.setattr(Model, "tokenize", spy)
+    monkeypatch.setattr(Transformer, "tokenize", spy)
     folder = run(save_classifier(tmp_path / "m", limit=36), config="length_mismatch", max_rows=3)
     assert len(set(seen)) == 3 and all(text.count("and true is true") == 5 for text in seen)
     assert "truncated" in notes(folder) and "3 in length_mismatch" in notes(folder)
@@ -326,7 +326,7 @@ def test_two_processes_give_what_one_does(run, stress_data, tmp_path):
     assert done.stdout.count("WRITER") == 2
     with pytest.MonkeyPatch.context() as patch:
         # Without the cache, or this would only read back what the two processes computed.
-        patch.setattr(Model, "fingerprint", lambda *_: None)
+        patch.setattr(Transformer, "fingerprint", lambda *_: None)
         for name, config, rows in (("few", "original", 1), ("odd", "negation", 71)):
             alone = run([model, fooled_by_negation], config=config, max_rows=rows)
             assert predictions(tmp_path / name) == predictions(alone)

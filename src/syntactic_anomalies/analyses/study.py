@@ -12,12 +12,11 @@ import torch
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 from syntactic_anomalies.models.likelihood.sentences import SentenceScore
-from syntactic_anomalies.models.token_states import TokenStateReader
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.fitting import fit_probes
-from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Scores
-from syntactic_anomalies.probes.saving import probe_bytes
+from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Scores, probe_bytes
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import CHANCE, Key
 from syntactic_anomalies.results.results import SavedProbe

@@ -12,16 +12,16 @@ import torch
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.hashing import seeded_rng
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.model import Model
-from syntactic_anomalies.models.token_states import TokenStateReader
-from syntactic_anomalies.models.word_states import (
+from syntactic_anomalies.models.cache.outputs import open_outputs
+from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.encoders.word_states import (
     NO_PIECE,
     TokenVectors,
     chosen_tokens,
     last_pieces,
     score_words,
 )
+from syntactic_anomalies.models.loading.transformer import Transformer
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import Words
 from syntactic_anomalies.probes.fitting import bytes_to_fit, fit_probes
@@ -50,7 +50,7 @@ class WordSample:
     """[sentences, WORDS_PER_SENTENCE], with -1 where a sentence has too few words."""
 
     @classmethod
-    def of(cls, pairs: Pairs, model: Model) -> "WordSample":
+    def of(cls, pairs: Pairs, model: Transformer) -> "WordSample":
         """One word of the edit, in both halves, and the others from anywhere in the sentence."""
         words, tokens, labels = Words.of(pairs), [], []
         pieces = last_pieces(model, pairs.sentences.tolist())
@@ -162,7 +162,7 @@ def word_probe_needs(
         return vectors.bytes_needed(tokens), memory
 
 
-def _samples(task: Pairs, model: Model) -> tuple[WordSample, WordSample]:
+def _samples(task: Pairs, model: Transformer) -> tuple[WordSample, WordSample]:
     return WordSample.of(task.train, model), WordSample.of(task.validation, model)
 
 

@@ -7,8 +7,8 @@ from syntactic_anomalies.anomalies.english.parsing import parse
 from syntactic_anomalies.anomalies.english.sentence_filter import check_sentence, check_text
 from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.identification import check_language
-from syntactic_anomalies.anomalies.markup import check_markup
 from syntactic_anomalies.anomalies.sites import PAPER_ANOMALIES, Anomaly, Pair, Skip
+from syntactic_anomalies.anomalies.text_checks import check_markup
 
 __all__ = [
     "ANOMALIES",

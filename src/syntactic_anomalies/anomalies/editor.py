@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from itertools import combinations, groupby
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.abbreviations import abbreviated_units
 from syntactic_anomalies.anomalies.content import content_groups, spell_content
 from syntactic_anomalies.anomalies.english.grammar import ENGLISH
 from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Pair, Replace, Site, Skip, Swap
 from syntactic_anomalies.anomalies.words import (
+    abbreviated_units,
     first_word,
     initial_length,
     is_word,

@@ -14,8 +14,12 @@ from typing import TYPE_CHECKING, Any
 from syntactic_anomalies.anomalies.english.grammar import ANOMALIES, ENGLISH
 from syntactic_anomalies.anomalies.grammar import Grammar
 from syntactic_anomalies.anomalies.sites import Anomaly, Replace, Site, Skip, Swap
-from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.callables import CALLABLE_PREFIX, callable_name, import_callable
+from syntactic_anomalies.core.arguments import (
+    CALLABLE_PREFIX,
+    as_list,
+    callable_name,
+    import_callable,
+)
 from syntactic_anomalies.core.errors import InputError, check_choice, first_line
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from rich.text import Text
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.core.safe_text import printable
 
 _LOG_SECONDS = 30
 

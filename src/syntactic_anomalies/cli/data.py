@@ -10,7 +10,7 @@ from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import say, show_table
 from syntactic_anomalies.core.errors import DEMO_NOTICE
-from syntactic_anomalies.core.read_options import with_reading
+from syntactic_anomalies.core.options import with_reading
 
 Anomalies = Annotated[
     list[str] | None,
@@ -62,9 +62,8 @@ def perturb(
 ) -> None:
     """Show each anomaly's edit of a sentence, or why there is none."""
     from syntactic_anomalies.anomalies import Skip
-    from syntactic_anomalies.pairs.corpus_checks import lower_case_advice
-    from syntactic_anomalies.pairs.language_options import rules_for
-    from syntactic_anomalies.pairs.perturbing import explain
+    from syntactic_anomalies.pairs.building.language_options import lower_case_advice, rules_for
+    from syntactic_anomalies.pairs.building.perturbing import explain
 
     rules = rules_for(anomaly, language, parser, max_edits, seed, lower_case, check_parser)
     for sentence, edits in zip(sentences, explain(sentences, rules, unimorph), strict=True):

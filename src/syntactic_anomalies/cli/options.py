@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from syntactic_anomalies.core.read_options import Function, takes_read_options
+from syntactic_anomalies.core.options import Function, takes_read_options
 
 Out = Annotated[Path, Option(help="The folder to write. An earlier one of ours is replaced.")]
 Data = Annotated[str, Option(help="A folder that `build` or `import-pairs` wrote, or its Hub id.")]

@@ -9,7 +9,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import say
 from syntactic_anomalies.cli.summary import show_results
-from syntactic_anomalies.core.read_options import with_reading
+from syntactic_anomalies.core.options import with_reading
 
 
 @options.reads_files()

@@ -12,9 +12,8 @@ from typer import Argument, Option
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import writing_output
-from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import with_reading
-from syntactic_anomalies.core.spreadsheets import escape_formula, write_csv
+from syntactic_anomalies.core.options import with_reading
+from syntactic_anomalies.core.safe_text import escape_formula, printable, write_csv
 
 Row = dict[str, Any]
 Results = Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")]

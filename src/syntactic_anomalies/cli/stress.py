@@ -11,7 +11,7 @@ from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import say, show_table
 from syntactic_anomalies.cli.summary import show_results
 from syntactic_anomalies.core.errors import DEMO_NOTICE
-from syntactic_anomalies.core.read_options import with_reading
+from syntactic_anomalies.core.options import with_reading
 
 app = Typer(help="Stress-test natural language inference models.", no_args_is_help=True)
 

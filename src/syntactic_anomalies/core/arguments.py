@@ -1,10 +1,14 @@
-"""Reading the arguments of the public functions."""
+"""Reading the arguments of the public functions, among them `python:MODULE:FUNCTION`."""
 
+import importlib
 import os
-from collections.abc import Iterable, Mapping
+import runpy
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, first_line
 
 
 def as_list(values: Any) -> list[Any]:
@@ -28,3 +32,33 @@ def as_sentences(values: Any) -> list[str]:
         if not isinstance(sentence, str):
             raise InputError(f"Sentence {number} must be a string, not {sentence!r:.40}.")
     return sentences
+
+
+CALLABLE_PREFIX = "python:"
+
+
+def import_callable(target: str) -> Callable[..., Any]:
+    """`target` is `MODULE:FUNCTION` or `FILE.py:FUNCTION`. It must come from the user directly."""
+    source, _, name = target.rpartition(":")
+    if not source:
+        raise InputError(
+            f"Write python:MODULE:FUNCTION or python:FILE.py:FUNCTION, not {target!r}."
+        )
+    folder = str(Path(source).resolve().parent if source.endswith(".py") else Path.cwd())
+    if folder not in sys.path:
+        sys.path.append(folder)
+    try:
+        names = (
+            runpy.run_path(source)
+            if source.endswith(".py")
+            else vars(importlib.import_module(source))
+        )
+    except (ImportError, OSError, SyntaxError) as error:
+        raise InputError(f"Could not import {source}: {first_line(error)}") from error
+    if not callable(names.get(name)):
+        raise InputError(f"{source} has no function {name!r}.")
+    return names[name]
+
+
+def callable_name(function: Callable[..., Any]) -> str:
+    return getattr(function, "__name__", type(function).__name__)

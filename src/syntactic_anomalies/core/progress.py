@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from typing import Protocol
 
-from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.core.safe_text import printable
 
 Advance = Callable[[int], None]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import PairReadOptions, ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.options import PairReadOptions, ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus.arrow_tables import read_parquet
 from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
 from syntactic_anomalies.corpus.headers import LONGEST_TITLE

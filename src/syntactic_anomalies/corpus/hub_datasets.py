@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, cast
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.hub_errors import explaining_hub_failures
+from syntactic_anomalies.core.hub_client import explaining_hub_failures
 from syntactic_anomalies.corpus.arrow_tables import ARROW_ROWS, from_arrow, gathered, parquet_parts
 from syntactic_anomalies.corpus.table import Table
 

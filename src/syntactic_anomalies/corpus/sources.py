@@ -13,8 +13,8 @@ from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.folders import PathLike, is_output_folder
 from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import HUB_ID
-from syntactic_anomalies.core.printable import printable
-from syntactic_anomalies.core.read_options import ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.options import ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import files
 from syntactic_anomalies.corpus.hub_datasets import (
     hub_fingerprint,

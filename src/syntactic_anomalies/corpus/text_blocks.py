@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError, first_line
-from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 
 BLOCK_CHARACTERS = 1_000_000

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.corpus.table import RELATIONS, Tree, TreeToken
 from syntactic_anomalies.corpus.text import normalize
 from syntactic_anomalies.corpus.text_blocks import Block, end_of_paragraphs, recut
-from syntactic_anomalies.corpus.trees import RELATIONS, Tree, TreeToken
 
 _TAGS = re.compile("ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X")
 _SENTENCE = re.compile(r"(?:^[^\n]*\S[^\n]*\n?)+", re.M)

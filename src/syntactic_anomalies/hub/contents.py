@@ -1,17 +1,20 @@
-"""The files to upload for each kind of folder. Files that the user added are left out."""
+"""What one commit to the Hub holds: a dataset, the probes of a run, or a metric as a Space."""
 
+import html
 import json
+import re
+from dataclasses import dataclass
 from pathlib import Path
+
+from huggingface_hub import SpaceCard
 
 from syntactic_anomalies.core.cards import render_card
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
-from syntactic_anomalies.core.paths import shipped_folder
-from syntactic_anomalies.hub.metric_space import metric_space
-from syntactic_anomalies.hub.upload import Upload, files_named
+from syntactic_anomalies.core.paths import PACKAGE, shipped_folder
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.storage import files_of, open_dataset
-from syntactic_anomalies.probes.saving import load_probe
+from syntactic_anomalies.probes.probe import load_probe
 from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
 from syntactic_anomalies.results.localization import WordResults
@@ -23,6 +26,27 @@ from syntactic_anomalies.results.storage import (
     read_results,
 )
 from syntactic_anomalies.stress.layout import STRESS_DATASET
+
+
+@dataclass(frozen=True)
+class Upload:
+    repo_type: str
+    files: dict[str, Path | bytes]
+    """By path in the repository."""
+    marker: str
+    """The file that shows a repository to hold an earlier upload of this kind."""
+    replaceable: str = ""
+    """A pattern for the paths that an earlier upload may have left behind."""
+    format: FolderFormat | None = None
+    """What the marker must be the manifest of."""
+
+
+def files_named(folder: Path, names: list[str]) -> dict[str, Path | bytes]:
+    for name in names:
+        # A manifest from someone else must not get other files uploaded.
+        if Path(name).is_absolute() or ".." in Path(name).parts or not (folder / name).is_file():
+            raise InputError(f"{folder} is incomplete: it has no {name}.")
+    return {name: folder / name for name in names}
 
 
 def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Upload:
@@ -86,3 +110,35 @@ def _probes(folder: Path, repo_id: str) -> Upload:
 def _word_figures(found: WordResults, task: str) -> list[Measurement | None]:
     own = [found.pick(task, metric) for metric in ("precision", "recall", "f1", "hit_rate")]
     return [*own, found.false_alarms(task)]
+
+
+_SCORING_IMPORT = re.compile(r"^from syntactic_anomalies\.scoring\.(\w+) import", re.M)
+_CARRIED = "carried_scoring"
+_STATIC_PAGE = """\
+<!doctype html>
+<meta charset="utf-8">
+<title>{title}</title>
+<pre style="white-space: pre-wrap">{text}</pre>
+"""
+
+
+def metric_space(folder: Path, name: str, sdk: str) -> Upload:
+    """evaluate looks for a script named as the Space is, and fetches its relative imports."""
+    if "." in name or name in ("app", _CARRIED):
+        raise InputError(f"evaluate could not import a metric called {name!r}. Choose another id.")
+    script = (folder / f"{folder.name}.py").read_text(encoding="utf-8")
+    modules = _SCORING_IMPORT.findall(script)
+    if not modules:
+        raise InputError(f"{folder} must import from a syntactic_anomalies.scoring file.")
+    carried = ((PACKAGE / "scoring" / f"{module}.py").read_bytes() for module in modules)
+    app = (folder / "app.py").read_text(encoding="utf-8")
+    files = files_named(folder, ["README.md", "requirements.txt"]) | {
+        f"{name}.py": _SCORING_IMPORT.sub(f"from .{_CARRIED} import", script).encode(),
+        f"{_CARRIED}.py": b"\n\n".join(carried),
+        "app.py": app.replace(f'"{folder.name}.py"', f'"{name}.py"').encode(),
+    }
+    card = SpaceCard((folder / "README.md").read_text(encoding="utf-8"))
+    card.data["sdk"], card.data["app_file"] = sdk, "index.html" if sdk == "static" else "app.py"
+    page = _STATIC_PAGE.format(title=html.escape(name), text=html.escape(card.text.strip()))
+    files |= {"README.md": str(card).encode(), "index.html": page.encode()}
+    return Upload("space", files, f"{_CARRIED}.py")

@@ -10,10 +10,8 @@ from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi, ge
 from syntactic_anomalies import __version__
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.hub_client import HUB_ID
-from syntactic_anomalies.core.hub_errors import explaining_upload_failures
-from syntactic_anomalies.hub.contents import upload_of
-from syntactic_anomalies.hub.upload import Upload
+from syntactic_anomalies.core.hub_client import HUB_ID, explaining_upload_failures
+from syntactic_anomalies.hub.contents import Upload, upload_of
 
 _IN_A_NEW_REPOSITORY = {".gitattributes", "README.md"}
 

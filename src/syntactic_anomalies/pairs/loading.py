@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,9 @@ from syntactic_anomalies.core.errors import ForeignFolder, InputError, Note, che
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus.arrow_tables import from_arrow
-from syntactic_anomalies.pairs.label_columns import read_labels
-from syntactic_anomalies.pairs.labelled_tables import split_named
+from syntactic_anomalies.pairs.grouping import grouped_test_sets
+from syntactic_anomalies.pairs.importing.label_columns import read_labels
+from syntactic_anomalies.pairs.importing.labelled_tables import split_named
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SAMPLE, SPLITS
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_ids
@@ -226,3 +227,40 @@ def _check_columns(place: str, table: pa.Table) -> None:
 def _is_from_sample(pairs: Pairs) -> bool:
     sample = set(SAMPLE.read_text(encoding="utf-8").splitlines())
     return sum(text in sample for text in pairs.sentences) > len(pairs) / 4
+
+
+def load_test_sets(
+    data: Any, configs: Sequence[str], splits: Sequence[str], note: Note
+) -> tuple[LoadedDataset, list[Pairs]]:
+    """The complete pairs of each config, from `splits` or else from all."""
+    dataset = load_pairs(data, configs, None, note, for_training=False)
+    tests: list[Pairs] = []
+    empty: list[Pairs] = []
+    for name in dataset.task_names(configs):
+        config = dataset.configs[name]
+        rows = _with_own_ids(config)
+        rows = rows[np.isin(np.asarray(config.splits), splits)] if splits else rows
+        whole = rows[np.sort(np.concatenate(rows.halves))]
+        if len(whole) < len(rows):
+            note(
+                f"{name}: left out {len(rows) - len(whole):,} of {len(rows):,} sentences, whose "
+                "pair_id is not that of one normal and one perturbed sentence."
+            )
+        (tests if len(whole) else empty).append(whole)
+    place = f" in the split {' or '.join(splits)}" if splits else ""
+    if not tests:
+        raise InputError(
+            f"The data has no pairs{place}. A pair is a normal and a perturbed sentence with one "
+            "pair_id."
+        )
+    if empty:
+        note(f"Left out for having no pairs{place}: {', '.join(pairs.name for pairs in empty)}.")
+    return dataset, grouped_test_sets(tests, note)
+
+
+def _with_own_ids(pairs: Pairs) -> Pairs:
+    """Without splits. A caller's splits may each number their pairs from the start."""
+    ids = pairs.ids
+    if pairs.splits is not None and np.bincount(pairs.pair_numbers).max(initial=0) > 2:
+        ids = np.char.add(np.char.add(pairs.splits, ":"), ids)
+    return replace(pairs, ids=ids, splits=None)

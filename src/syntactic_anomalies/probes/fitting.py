@@ -9,8 +9,7 @@ from typing import Any
 import torch
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.models.compute.batching import halving
-from syntactic_anomalies.models.compute.cores import across_cores
+from syntactic_anomalies.models.compute.batching import across_cores, halving
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.probes.logreg import fit_logreg
 from syntactic_anomalies.probes.logreg_stack import fit_logregs

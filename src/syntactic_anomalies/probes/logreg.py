@@ -5,8 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from syntactic_anomalies.probes.calibration import calibrated
-from syntactic_anomalies.probes.probe import Criterion, Job, Probe, Validation, load_standardized
+from syntactic_anomalies.probes.probe import (
+    Criterion,
+    Job,
+    Probe,
+    Validation,
+    calibrated,
+    load_standardized,
+)
 
 INVERSE_PENALTIES = (1e-4, 1e-3, 1e-2, 1e-1, 1.0, 10.0)
 MAX_ITERATIONS = 2000

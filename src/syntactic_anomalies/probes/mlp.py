@@ -7,8 +7,7 @@ from threading import Event
 import numpy as np
 import torch
 
-from syntactic_anomalies.probes.calibration import calibrated
-from syntactic_anomalies.probes.probe import Job, Probe, Validation
+from syntactic_anomalies.probes.probe import Job, Probe, Validation, calibrated
 from syntactic_anomalies.probes.stack import Member, Stack, StackData
 
 LEARNING_RATES = (1e-2, 1e-3, 1e-4, 1e-5)

@@ -1,11 +1,16 @@
-"""A trained probe as plain arrays, and the data that one is trained on."""
+"""A trained probe as plain arrays: its training data, its calibration and its file."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from scipy.special import expit
+import safetensors.numpy
+from scipy.optimize import minimize_scalar
+from scipy.special import expit, log_expit
+
+from syntactic_anomalies.core.errors import InputError, first_line
 
 Criterion = Literal["accuracy", "loss"]
 
@@ -105,3 +110,45 @@ def load_standardized(job: Job) -> tuple[Examples, Examples, dict[str, np.ndarra
     for examples in (train, validation):
         np.divide(examples.vectors, scale, out=examples.vectors)
     return train, validation, {"mean": mean, "scale": scale}
+
+
+# Limits on the root mean square of the logits. Smaller ones would round to a probability of 0.5.
+_LEAST_SIZE, _MOST_SIZE = 0.05, 50.0
+# Logits below this are rounding error, and scaling them up would turn it into answers.
+_ROUNDING = 1e-5
+
+
+def calibrated(probe: Probe, validation: Validation, criterion: Criterion) -> Probe:
+    """The probe with its logits divided by a temperature, which changes none of its answers."""
+    if criterion == "loss":  # It was tuned for its probabilities already.
+        return probe
+    temperature = _temperature(validation.margins.astype(np.float64))
+    output = {name: probe.weights[name] / temperature for name in ("output_weight", "output_bias")}
+    return Probe(probe.weights | output, probe.tuned | {"temperature": temperature})
+
+
+def _temperature(margins: np.ndarray) -> float:
+    size = float(np.sqrt(np.mean(margins**2)))
+    if size < _ROUNDING:
+        return 1.0
+    # Platt's target keeps a probe that makes no mistake on validation from becoming certain.
+    target = (len(margins) / 2 + 1) / (len(margins) / 2 + 2)
+
+    def loss(new_size: float) -> float:
+        scaled = margins * (new_size / size)
+        return -float(np.mean(target * log_expit(scaled) + (1 - target) * log_expit(-scaled)))
+
+    return size / float(minimize_scalar(loss, bounds=(_LEAST_SIZE, _MOST_SIZE)).x)
+
+
+def probe_bytes(probe: Probe) -> bytes:
+    return safetensors.numpy.save(probe.weights)
+
+
+def load_probe(folder: Path, entry: dict[str, Any]) -> Probe:
+    """`entry` is one of the `probes` in run.json."""
+    path = folder / entry["path"]
+    try:
+        return Probe(safetensors.numpy.load(path.read_bytes()), entry["tuned"])
+    except (OSError, safetensors.SafetensorError) as error:
+        raise InputError(f"The probe {path} is missing or damaged: {first_line(error)}") from error

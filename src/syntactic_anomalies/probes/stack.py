@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch.optim.adam import adam
 
-from syntactic_anomalies.models.compute.precision import product_dtype
+from syntactic_anomalies.models.compute.devices import product_dtype
 from syntactic_anomalies.probes.probe import Job, Validation, load_standardized
 
 HIDDEN = 512

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputWarning
-from syntactic_anomalies.core.spreadsheets import write_csv
+from syntactic_anomalies.core.safe_text import write_csv
 from syntactic_anomalies.reporting.elements import Cell, Number, Plot, ResultTable, cell_text
 from syntactic_anomalies.reporting.latex import to_latex
 

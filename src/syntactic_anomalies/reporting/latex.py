@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus.text import composed
 from syntactic_anomalies.reporting.elements import Cell, Marked, Number, ResultTable, cell_text
 

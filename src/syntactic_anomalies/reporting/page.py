@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import jinja2
 
-from syntactic_anomalies.core.printable import printable
+from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.reporting.elements import (
     Cell,
     Marked,

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, explaining_write_failures
-from syntactic_anomalies.reporting.colours import task_colours
 from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.exports import exported
 from syntactic_anomalies.reporting.opening import opening_sections
 from syntactic_anomalies.reporting.page import Download, render_page
+from syntactic_anomalies.reporting.plots import task_colours
 from syntactic_anomalies.reporting.preference import preference_sections
 from syntactic_anomalies.reporting.probes import probe_sections
 from syntactic_anomalies.reporting.significance import significance_section

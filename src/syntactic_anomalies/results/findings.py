@@ -19,8 +19,7 @@ from syntactic_anomalies.results.measurements import (
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
-from syntactic_anomalies.scoring.intervals import Estimate
-from syntactic_anomalies.scoring.significance import approximate_p_value, holm
+from syntactic_anomalies.scoring.intervals import Estimate, approximate_p_value, holm
 
 _KEY_FIELDS = [field.name for field in fields(Key)]
 _CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change", "f1_change")

@@ -9,11 +9,11 @@ import numpy as np
 
 from syntactic_anomalies.scoring.intervals import (
     Estimate,
+    Spread,
     bootstrap_mean,
     paired_p_value,
     percentile_interval,
 )
-from syntactic_anomalies.scoring.repeats import Spread
 
 Bounds = tuple[float, float]
 """The least and the most that a metric can be."""

@@ -11,11 +11,11 @@ from transformers import Trainer, TrainerCallback
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import DEMO_NOTICE, InputError, InputWarning, check_choice
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.compute.modes import restoring_random_state
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions, Layers
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef, unwrapped
+from syntactic_anomalies.models.naming.reference import ModelRef, unwrapped
 from syntactic_anomalies.pairs.loading import load_pairs
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.measurements import Measurement, distinct, select

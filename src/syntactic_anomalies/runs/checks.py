@@ -11,11 +11,11 @@ from syntactic_anomalies.analyses.word_probes import WORDS_PER_SENTENCE
 from syntactic_anomalies.anomalies.parser import load_pipeline
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.models.cache import check_disk
+from syntactic_anomalies.models.cache.disk import check_disk
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, token_states_of
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.runs.encoder_study import TRAINED_VECTORS, word_needs
 from syntactic_anomalies.runs.plan import Plan
 from syntactic_anomalies.runs.same_across_processes import check_same_encoder

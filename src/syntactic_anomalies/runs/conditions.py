@@ -4,8 +4,8 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.core.commands import command_words
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.options import command_words
 
 # Settings that may differ between the models of one run. The data is compared by its content.
 _FREE_SETTINGS = ("encoder", "model", "checkpoints", "data", "out")

@@ -16,18 +16,17 @@ from syntactic_anomalies.anomalies.parser import parser_release
 from syntactic_anomalies.core.arguments import as_list, is_path
 from syntactic_anomalies.core.errors import InputError, InputWarning, Note
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.corpus.sources import distinct_labels
-from syntactic_anomalies.pairs.clean import read_clean
-from syntactic_anomalies.pairs.external import read_external
+from syntactic_anomalies.pairs.building.language_options import raw_text_grammar
 from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
-from syntactic_anomalies.pairs.language_options import raw_text_grammar
+from syntactic_anomalies.pairs.importing.clean import read_clean
+from syntactic_anomalies.pairs.importing.external import read_external
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
-from syntactic_anomalies.pairs.loading import LoadedDataset
+from syntactic_anomalies.pairs.loading import LoadedDataset, load_test_sets
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.pairs.test_sets import load_test_sets
 from syntactic_anomalies.pairs.word_labels import with_edit_spans
 from syntactic_anomalies.runs.languages import parser_for_clean
 from syntactic_anomalies.runs.shortages import shortage_of, training_shortage

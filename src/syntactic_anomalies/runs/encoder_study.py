@@ -18,7 +18,8 @@ from syntactic_anomalies.analyses.study import (
     saved_probe,
 )
 from syntactic_anomalies.analyses.word_probes import word_layers, word_probe_needs
-from syntactic_anomalies.models.cache import check_disk
+from syntactic_anomalies.models.cache.disk import check_disk
+from syntactic_anomalies.models.cache.outputs import StoredOutputs, open_outputs
 from syntactic_anomalies.models.encoders.families import is_neural, load_encoder
 from syntactic_anomalies.models.encoders.protocol import (
     Encoder,
@@ -26,11 +27,10 @@ from syntactic_anomalies.models.encoders.protocol import (
     View,
     token_states_of,
 )
-from syntactic_anomalies.models.extraction import StoredOutputs, open_outputs
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
-from syntactic_anomalies.models.model import NoHead
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.loading.transformer import NoHead
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.runs.language_model import language_model_of, load_language_model
@@ -51,8 +51,8 @@ def load_with_head(
     """An encoder, and if `wanted` and it has one, its language-model head on the same weights."""
     # Imported here because transformers takes seconds to load.
     from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
-    from syntactic_anomalies.models.loading import without_head
-    from syntactic_anomalies.models.reading import sentence_transformer_modules
+    from syntactic_anomalies.models.loading.loader import without_head
+    from syntactic_anomalies.models.loading.pretrained import sentence_transformer_modules
 
     if wanted and not ref.is_function and not sentence_transformer_modules(ref):
         with suppress(NoHead):

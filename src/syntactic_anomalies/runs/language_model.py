@@ -11,7 +11,7 @@ from syntactic_anomalies.models.likelihood.sentences import (
     load_scorer,
     score_sentences,
 )
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.runs.same_across_processes import check_same, model_identity
 
 

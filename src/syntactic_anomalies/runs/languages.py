@@ -10,7 +10,7 @@ from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, PIPELINE_NAME, 
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.errors import InputError, Note
 from syntactic_anomalies.models.encoders.families import FAMILIES
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.pairs.grouping import grouped_tasks
 from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.pairs import Pairs

@@ -11,14 +11,14 @@ from scipy.special import expit
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.core.options import ReadOptions, takes_read_options
 from syntactic_anomalies.corpus.words import bare_word_spans
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import token_states_of
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelSpec
-from syntactic_anomalies.models.word_states import score_words
-from syntactic_anomalies.probes.saving import load_probe
+from syntactic_anomalies.models.encoders.word_states import score_words
+from syntactic_anomalies.models.naming.reference import ModelSpec
+from syntactic_anomalies.probes.probe import load_probe
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.measurements import LOCALIZATION, select

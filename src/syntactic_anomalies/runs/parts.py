@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from syntactic_anomalies.core.callables import CALLABLE_PREFIX
-from syntactic_anomalies.core.commands import command_words
+from syntactic_anomalies.core.arguments import CALLABLE_PREFIX
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.models.reference import ModelRef, split_spec
+from syntactic_anomalies.core.options import command_words
+from syntactic_anomalies.models.naming.reference import ModelRef, split_spec
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.results.series import Models, series_of

@@ -12,17 +12,17 @@ from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.checkpoints import Checkpoint, Checkpoints, find_checkpoints
-from syntactic_anomalies.models.compute.precision import DTYPES
+from syntactic_anomalies.models.compute.devices import DTYPES
 from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
     exiting_without_waiting_on_failure,
 )
 from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
+from syntactic_anomalies.models.naming.checkpoints import Checkpoint, Checkpoints, find_checkpoints
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.loading import load_test_sets
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.pairs.test_sets import load_test_sets
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results

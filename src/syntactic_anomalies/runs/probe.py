@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.read_options import takes_read_options, with_reading
-from syntactic_anomalies.models.checkpoints import Checkpoints
+from syntactic_anomalies.core.options import takes_read_options, with_reading
 from syntactic_anomalies.models.encoders.protocol import Layers
+from syntactic_anomalies.models.naming.checkpoints import Checkpoints
 from syntactic_anomalies.runs.trainer import Encoders, ProbeTrainer
 
 

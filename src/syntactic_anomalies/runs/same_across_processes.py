@@ -8,7 +8,7 @@ import numpy as np
 from syntactic_anomalies.core.errors import InputError, option_name
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import Encoder
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 # Each machine may keep its files in another place. What they hold is compared instead.
 _PATHS = ("encoder", "model", "data", "external", "clean", "surprisal", "test", "prompt", "out")

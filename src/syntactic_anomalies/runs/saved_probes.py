@@ -13,11 +13,11 @@ from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hub_client import local_folder
+from syntactic_anomalies.models.cache.outputs import StoredOutputs
 from syntactic_anomalies.models.compute.devices import default_device
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, EncoderOptions, View
-from syntactic_anomalies.models.extraction import StoredOutputs
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, select
 from syntactic_anomalies.results.results import Results

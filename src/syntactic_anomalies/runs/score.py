@@ -8,12 +8,12 @@ import numpy as np
 
 from syntactic_anomalies.core.errors import InputWarning
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.core.options import ReadOptions, takes_read_options
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import View
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelSpec
-from syntactic_anomalies.probes.saving import load_probe
+from syntactic_anomalies.models.naming.reference import ModelSpec
+from syntactic_anomalies.probes.probe import load_probe
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.results import Results

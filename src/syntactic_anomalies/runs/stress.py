@@ -8,18 +8,23 @@ from typing import Any
 import torch
 
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.commands import as_argument, command_words, note_unread
 from syntactic_anomalies.core.errors import InputError, Note, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
+from syntactic_anomalies.core.options import (
+    ReadOptions,
+    as_argument,
+    command_words,
+    note_unread,
+    takes_read_options,
+)
 from syntactic_anomalies.corpus import Sources, read_tables
-from syntactic_anomalies.models.compute.precision import DTYPES
+from syntactic_anomalies.models.compute.devices import DTYPES
 from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
     exiting_without_waiting_on_failure,
 )
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec, model_refs
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import STRESS_RESULTS

@@ -11,12 +11,12 @@ import pyarrow as pa
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, Note
-from syntactic_anomalies.models.checkpoints import Checkpoint, Losses
+from syntactic_anomalies.models.cache.sharing import shared_scratch
 from syntactic_anomalies.models.compute.devices import free_memory
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import View
-from syntactic_anomalies.models.exchange import shared_scratch
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.naming.checkpoints import Checkpoint, Losses
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,

@@ -13,22 +13,20 @@ import torch
 from syntactic_anomalies.analyses.analysis import Need
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.core.arguments import as_list, is_path
-from syntactic_anomalies.core.commands import note_unread
 from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
-from syntactic_anomalies.models.checkpoints import Checkpoint, Checkpoints, find_checkpoints
-from syntactic_anomalies.models.compute.precision import dtype_name, resolve_dtype
+from syntactic_anomalies.core.options import ReadOptions, note_unread, takes_read_options
+from syntactic_anomalies.models.cache.outputs import open_outputs
+from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
 from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
     exiting_without_waiting_on_failure,
 )
-from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.families import load_encoder, unused_options
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, Layers
-from syntactic_anomalies.models.encoders.unused_options import unused_options
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec, model_refs, unwrapped
+from syntactic_anomalies.models.naming.checkpoints import Checkpoint, Checkpoints, find_checkpoints
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec, model_refs, unwrapped
 from syntactic_anomalies.pairs.loading import load_pairs
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.log import ResultLog

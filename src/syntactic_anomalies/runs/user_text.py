@@ -8,9 +8,9 @@ from typing import Any
 from syntactic_anomalies.core.arguments import as_list, as_sentences
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import normalize, read_tables
-from syntactic_anomalies.pairs.language_options import raw_text_grammar
+from syntactic_anomalies.pairs.building.language_options import raw_text_grammar
 
 
 def read_sentences(

@@ -1,10 +1,14 @@
-"""Intervals and tests that resample whole groups, since rows of a group are not independent."""
+"""Intervals and p-values. They resample whole groups, whose rows are not independent."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import hypot, sqrt
+from statistics import variance
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import ndtr, stdtr, stdtrit
 
 MIN_GROUPS = 10
 """With fewer groups than this, there is no interval."""
@@ -99,3 +103,50 @@ def _group_totals(values: ArrayLike, groups: ArrayLike) -> np.ndarray:
     index = np.unique(np.asarray(groups), return_inverse=True)[1]
     sums = np.bincount(index, weights=np.asarray(values, dtype=np.float64))
     return np.column_stack([sums, np.bincount(index)])
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Student's t on the sum of both variances, with Welch's degrees of freedom."""
+
+    pooled: Estimate
+    """The mean, with an interval over the test items alone."""
+    error: float
+    """The standard error of the mean over the repeats."""
+    degrees: float
+
+    @classmethod
+    def of(cls, pooled: Estimate, values: Sequence[float]) -> "Spread | None":
+        """None if the repeats all gave the same value."""
+        if max(values) - min(values) < 1e-12:
+            return None
+        between = variance(values) / len(values)
+        degrees = (len(values) - 1) * (1 + pooled.standard_error**2 / between) ** 2
+        return cls(pooled, sqrt(between), degrees)
+
+    def interval(self, least: float, most: float) -> Estimate:
+        value, low, high = self.pooled
+        quantile = float(stdtrit(self.degrees, 0.975))
+        below, above = (
+            quantile * hypot(reach / NORMAL_QUANTILE, self.error)
+            for reach in (value - low, high - value)
+        )
+        return Estimate(value, max(least, value - below), min(most, value + above))
+
+    def p_value(self, null: float) -> float:
+        distance = abs(self.pooled.value - null) / hypot(self.pooled.standard_error, self.error)
+        return float(2 * stdtr(self.degrees, -distance))
+
+
+def holm(p_values: ArrayLike) -> np.ndarray:
+    """Holm's adjusted p-values. They hold however the tests depend on each other."""
+    p_values = np.asarray(p_values, np.float64)
+    order = p_values.argsort()
+    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return adjusted.clip(max=1)[order.argsort()]
+
+
+def approximate_p_value(difference: float, standard_error: float, rows: int) -> float:
+    """The normal approximation for a rate, with a continuity correction of one row."""
+    distance = max(abs(difference) - 1 / rows, 0)
+    return float(2 * ndtr(-distance / max(standard_error, 1e-12)))

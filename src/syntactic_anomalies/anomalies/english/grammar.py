@@ -9,8 +9,8 @@ from syntactic_anomalies.anomalies.english import (
     agree_shift,
     bshift,
     clauses,
-    content,
     coord_inv,
+    lexicon,
     mod_noun,
     parsing,
     sentence_filter,
@@ -61,7 +61,7 @@ class EnglishGrammar(Grammar):
         return clauses.tense(doc)
 
     def is_content(self, token: Token) -> bool:
-        return content.is_content(token)
+        return lexicon.is_content(token)
 
     def keeps_capital(self, token: Token) -> bool:
         return spelling.keeps_capital(token)

@@ -1,6 +1,16 @@
-"""Dictionary look-ups, a second opinion on the tagger. Words are given in lower case."""
+"""What English words can be: dictionary look-ups, and which are content words."""
+
+from __future__ import annotations
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies.anomalies.content import CONTENT_POS
+from syntactic_anomalies.anomalies.words import is_clitic, is_word, plain
+
+if TYPE_CHECKING:
+    from spacy.tokens import Token
+
 
 _CACHE_SIZE = 100_000
 
@@ -30,3 +40,18 @@ def base_of_third_person(word: str) -> str | None:
     """The plain form of a word like "rides"; None unless it is that form of a known verb."""
     verbs = lemmas(word).get("VERB", ())
     return next((verb for verb in verbs if word in verb_forms(verb, "VBZ")), None)
+
+
+_NEVER_CONTENT = frozenset(
+    {"be", "am", "is", "are", "was", "were", "been", "not", "n't"},
+)
+
+
+def is_content(token: Token) -> bool:
+    if token.pos_ not in CONTENT_POS or not is_word(token):
+        return False
+    if token.pos_ == "VERB" and (
+        token.dep_ in ("aux", "auxpass") or token.lemma_ == "be" or is_clitic(token)
+    ):
+        return False
+    return plain(token) not in _NEVER_CONTENT or token.pos_ in ("NOUN", "PROPN")

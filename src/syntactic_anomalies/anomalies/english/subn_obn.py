@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from syntactic_anomalies.anomalies.english.agreement import QUANTITY_NOUNS
 from syntactic_anomalies.anomalies.english.clauses import children, main_verb, subject_of
 from syntactic_anomalies.anomalies.english.lexicon import is_plain_verb
-from syntactic_anomalies.anomalies.english.noun_number import QUANTITY_NOUNS
 from syntactic_anomalies.anomalies.english.spelling import keeps_capital
 from syntactic_anomalies.anomalies.sites import Anomaly, Skip, Swap
 from syntactic_anomalies.anomalies.words import (

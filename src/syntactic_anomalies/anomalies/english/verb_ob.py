@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from syntactic_anomalies.anomalies.english.agreement import required_number
 from syntactic_anomalies.anomalies.english.clauses import (
     OBJECT_PRONOUNS,
     children,
@@ -12,7 +13,6 @@ from syntactic_anomalies.anomalies.english.clauses import (
     subject_of,
 )
 from syntactic_anomalies.anomalies.english.lexicon import lemmas
-from syntactic_anomalies.anomalies.english.noun_number import required_number
 from syntactic_anomalies.anomalies.english.objects import (
     direct_object,
     has_break,

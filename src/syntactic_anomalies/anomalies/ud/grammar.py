@@ -40,7 +40,7 @@ if TYPE_CHECKING:
     from spacy.vocab import Vocab
 
     from syntactic_anomalies.anomalies.ud.declaration import LanguageSpec
-    from syntactic_anomalies.corpus.trees import Tree
+    from syntactic_anomalies.corpus.table import Tree
 
 _RULES = {
     "mod_noun": mod_noun,

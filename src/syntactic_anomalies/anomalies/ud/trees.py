@@ -1,4 +1,4 @@
-"""Questions about a tree that several rules ask."""
+"""Questions about a tree that several rules ask, and how a corpus orders its words."""
 
 from __future__ import annotations
 
@@ -7,7 +7,10 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies.anomalies.words import word_around
 
 if TYPE_CHECKING:
-    from spacy.tokens import Token
+    from collections.abc import Iterator
+
+    from spacy.tokens import Doc, Token
+
 
 NOUNS = ("NOUN", "PROPN")
 
@@ -61,3 +64,19 @@ def phrase(head: Token) -> range | None:
     run = range(word_around(doc[min(own)]).start, word_around(doc[max(own)]).stop)
     inner = range(min(own), max(own))
     return run if all(index in own or doc[index].pos_ == "PUNCT" for index in inner) else None
+
+
+ORDERS = ("adjective", "object", "main_object")
+
+
+def orders(doc: Doc) -> Iterator[tuple[str, bool]]:
+    """For each adjective and noun object: its kind, and whether it precedes its head."""
+    for token in doc:
+        head = token.head
+        if token.pos_ == "ADJ" and relation(token) == "amod" and head.pos_ == "NOUN":
+            yield "adjective", token.i < head.i
+        elif token.pos_ == "NOUN" and relation(token) == "obj":
+            yield "object", token.i < head.i
+            subject = subject_of(head)
+            if head.head.i == head.i and is_finite(head) and subject and subject.i < head.i:
+                yield "main_object", token.i < head.i

@@ -1,12 +1,15 @@
-"""Batches cut by token count."""
+"""Cutting work into batches by token count, and running one batch on each CPU core."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import groupby
 from typing import TypeVar
 
 import numpy as np
 import torch
+from threadpoolctl import threadpool_limits
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.devices import USE_THE_CPU, free_memory, is_out_of_memory
@@ -62,3 +65,25 @@ def halving(work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> 
     free_memory()
     yield from halving(work, batch[: len(batch) // 2])
     yield from halving(work, batch[len(batch) // 2 :])
+
+
+@contextmanager
+def across_cores(
+    work: Callable[[Item], Result], items: Iterable[Item], *, most_workers: int, threads: int = 1
+) -> Iterator[Iterator[Result]]:
+    """Yield the results in order, with `threads` cores a worker. Exiting cancels unstarted work."""
+    cores = torch.get_num_threads()
+
+    def on_own_cores(item: Item) -> Result:
+        torch.set_num_threads(threads)
+        return work(item)
+
+    pool = ThreadPoolExecutor(max(1, min(cores // threads, most_workers)))
+    try:
+        with threadpool_limits(threads):
+            try:
+                yield pool.map(on_own_cores, items)
+            finally:
+                pool.shutdown(cancel_futures=True)
+    finally:
+        torch.set_num_threads(cores)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from transformers.pytorch_utils import Conv1D
 
-from syntactic_anomalies.models.compute.precision import product_dtype
+from syntactic_anomalies.models.compute.devices import product_dtype
 
 # Modules known to feed one linear layer straight into an activation, and their names for the two.
 _FEED_FORWARD = {

@@ -8,12 +8,11 @@ import numpy as np
 
 from syntactic_anomalies.core.arguments import as_list, as_sentences
 from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.encoders.families import load_encoder
+from syntactic_anomalies.models.encoders.families import load_encoder, unused_options
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions, Layers
-from syntactic_anomalies.models.encoders.unused_options import unused_options
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
 
 
 def encode(

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import torch
 
 from syntactic_anomalies.core.errors import InputError, check_choice
-from syntactic_anomalies.models.extractor import Extractor
-from syntactic_anomalies.models.token_states import TokenStateReader
+from syntactic_anomalies.models.cache.outputs import Extractor
+from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 
 POOLINGS = ("mean", "first", "last")
 OWN_POOLING = "model"

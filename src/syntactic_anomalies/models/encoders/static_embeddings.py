@@ -11,16 +11,16 @@ from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.compute.placement import place
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
-from syntactic_anomalies.models.encoders.sentence_transformer import (
+from syntactic_anomalies.models.encoders.transformer import (
     default_prompt,
     embed,
     modules_of,
 )
-from syntactic_anomalies.models.files import revision_of
-from syntactic_anomalies.models.loading import weights_hash
-from syntactic_anomalies.models.model import vocabulary_of
-from syntactic_anomalies.models.reading import read_sentence_transformer
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.loading.loader import weights_hash
+from syntactic_anomalies.models.loading.pretrained import read_sentence_transformer
+from syntactic_anomalies.models.loading.transformer import vocabulary_of
+from syntactic_anomalies.models.naming.files import revision_of
+from syntactic_anomalies.models.naming.reference import ModelRef
 
 
 class StaticEmbeddings(Encoder):

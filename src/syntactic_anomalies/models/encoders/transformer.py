@@ -1,17 +1,18 @@
-"""Any Hugging Face encoder, decoder or encoder-decoder, pooled over its tokens."""
+"""A transformer's sentence vectors: pooled over its tokens, or its own sentence embedding."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
 
-from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions
-from syntactic_anomalies.models.model import Model
-from syntactic_anomalies.models.token_states import TokenStateReader
+from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
+from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.loading.transformer import Transformer
 
 
 class TransformerEncoder(Encoder):
-    def __init__(self, model: Model, options: EncoderOptions) -> None:
+    def __init__(self, model: Transformer, options: EncoderOptions) -> None:
         self._model, self.token_states = model, TokenStateReader(model)
         self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
         self.outputs = options.views(model.name, model.depth)
@@ -34,3 +35,34 @@ def _pool(states: torch.Tensor, pooling: str | None) -> torch.Tensor:
     if pooling == "mean":
         return states.mean(dim=1, dtype=torch.float32)
     return states[:, 0 if pooling == "first" else -1].to(torch.float32, copy=True)
+
+
+class SentenceTransformerEncoder(Encoder):
+    def __init__(self, model: Transformer) -> None:
+        self._model, network = model, model.network
+        self.token_states = TokenStateReader(model)
+        self._prompt = default_prompt(network)
+        self.name, self.details = model.name, model.details | {"prompt": self._prompt}
+        self.outputs = [View(model.depth, OWN_POOLING)]
+        self.fingerprint = model.fingerprint(
+            modules_of(network), self._prompt, network.truncate_dim
+        )
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        return self._model.lengths([self._prompt + sentence for sentence in texts])
+
+    def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
+        with self._model.inference():
+            return [embed(self._model.network, batch)]
+
+
+def default_prompt(network: Any) -> str:
+    return network.prompts.get(network.default_prompt_name) or ""
+
+
+def modules_of(network: Any) -> list[tuple[str, dict[str, Any]]]:
+    return [(type(module).__name__, module.get_config_dict()) for module in network]
+
+
+def embed(network: Any, batch: Sequence[str]) -> np.ndarray:
+    return network.encode(list(batch), batch_size=len(batch), show_progress_bar=False)

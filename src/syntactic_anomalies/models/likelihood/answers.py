@@ -9,11 +9,11 @@ import torch
 from scipy.special import logsumexp
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.models.extractor import Extractor
-from syntactic_anomalies.models.forward_checks import TEST_SENTENCE
-from syntactic_anomalies.models.label_logits import NliInput
+from syntactic_anomalies.models.cache.outputs import Extractor
 from syntactic_anomalies.models.likelihood.causal import CausalScorer
-from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.likelihood.label_logits import NliInput
+from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
+from syntactic_anomalies.models.loading.transformer import Transformer
 
 PLACEHOLDER = re.compile(r"\{(premise|hypothesis)\}")
 
@@ -23,7 +23,7 @@ _Ids = tuple[int, ...]
 class AnswerLogProbs(Extractor[NliInput, str]):
     """An answer's probability is that of its spelling in lower case, plus that with a capital."""
 
-    def __init__(self, model: Model, prompt: str, answers: Sequence[str]) -> None:
+    def __init__(self, model: Transformer, prompt: str, answers: Sequence[str]) -> None:
         self._model, self._prompt, tokenizer = model, prompt, model.tokenizer
         self._causal = None if model.config.is_encoder_decoder else CausalScorer(model)
         self._chats = bool(self._causal and tokenizer.chat_template)
@@ -137,7 +137,7 @@ class AnswerLogProbs(Extractor[NliInput, str]):
         return tuple(self._model.tokenize([text], **options)["input_ids"][0])
 
 
-def _decoder_start(model: Model) -> int:
+def _decoder_start(model: Transformer) -> int:
     owners = (getattr(model.network, "generation_config", None), model.config)
     for name in ("decoder_start_token_id", "bos_token_id"):
         for owner in owners:

@@ -17,7 +17,7 @@ import torch
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
-from syntactic_anomalies.models.model import Model, NoHead
+from syntactic_anomalies.models.loading.transformer import NoHead, Transformer
 
 # Attention costs the square of a row's length, so a tree that branches stays this small.
 _TREE_SIZE = 128
@@ -47,7 +47,7 @@ class _Tree:
 
 
 class CausalScorer:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Transformer) -> None:
         self._model, self._head = model, LanguageModelHead(model)
         if not self._is_causal():
             raise NoHead(f"{model.name} sees the tokens that follow, so it is no causal model.")
@@ -151,7 +151,7 @@ class CausalScorer:
         return torch.allclose(first, second, rtol=1e-4, atol=1e-4)
 
 
-def start_token(model: Model) -> int:
+def start_token(model: Transformer) -> int:
     """A tokenizer adds its special tokens to a vocabulary that lacks them, past the embeddings."""
     owners = (model.tokenizer, model.config.get_text_config(decoder=True))
     ids = (getattr(owner, f"{kind}_token_id", None) for owner in owners for kind in ("bos", "eos"))

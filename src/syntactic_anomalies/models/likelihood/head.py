@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from syntactic_anomalies.models.forward_checks import TEST_SENTENCE, is_within_rounding
-from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE, is_within_rounding
+from syntactic_anomalies.models.loading.transformer import Transformer
 
 # Threads share the model and its hook, so each keeps its own positions here.
 _POSITIONS: ContextVar[torch.Tensor | None] = ContextVar("positions", default=None)
@@ -27,7 +27,7 @@ class Query(NamedTuple):
 
 
 class LanguageModelHead:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Transformer) -> None:
         self._model = model
         self._kind = "cpu" if model.device.type == "cpu" else "other"
         self._vocabulary = len(model.tokenizer)
@@ -71,7 +71,7 @@ class LanguageModelHead:
         return None
 
 
-def _candidates(model: Model) -> Iterator[Any]:
+def _candidates(model: Transformer) -> Iterator[Any]:
     """In BERT and its kin, all that follows the last attention works on each position alone."""
     with suppress(AttributeError):
         yield model.backbone.get_submodule(f"encoder.layer.{model.depth - 1}.attention.output")

@@ -9,10 +9,10 @@ import numpy as np
 
 from syntactic_anomalies.core.errors import InputError, InputWarning
 from syntactic_anomalies.corpus.words import word_spans
-from syntactic_anomalies.models.extractor import Extractor
+from syntactic_anomalies.models.cache.outputs import Extractor
 from syntactic_anomalies.models.likelihood.causal import CausalScorer, start_token
 from syntactic_anomalies.models.likelihood.masked import MaskedScorer
-from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.loading.transformer import Transformer
 
 METHODS = {
     "sum": "The sum over every token, given a start token, with no space added in front and no "
@@ -38,7 +38,7 @@ class Tokens(NamedTuple):
 class LogProbs(Extractor[str, str]):
     is_per_token = True
 
-    def __init__(self, model: Model, method: str) -> None:
+    def __init__(self, model: Transformer, method: str) -> None:
         self.model, self._method = model, method
         self.name, self.outputs, self.thread_safe = model.name, ["log_probs"], model.thread_safe
         self.details = model.details | {"method": method, "convention": METHODS[method]}

@@ -9,14 +9,14 @@ import torch
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
-from syntactic_anomalies.models.model import Model
+from syntactic_anomalies.models.loading.transformer import Transformer
 
 _Copy = tuple[tuple[int, ...], int]
 """A sentence's ids with some masked, and the position to predict."""
 
 
 class MaskedScorer:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Transformer) -> None:
         self._model, self._head = model, LanguageModelHead(model)
         self._mask = model.tokenizer.mask_token_id
         if self._mask is None:

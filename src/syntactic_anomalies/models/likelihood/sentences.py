@@ -10,11 +10,11 @@ import torch
 from syntactic_anomalies.core.arguments import as_sentences
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.corpus.words import word_spans
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.extraction import open_outputs
 from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs
-from syntactic_anomalies.models.model import NoHead
-from syntactic_anomalies.models.reference import ModelRef, ModelSpec
+from syntactic_anomalies.models.loading.transformer import NoHead
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
 
 
 class SentenceScore(NamedTuple):
@@ -51,7 +51,7 @@ def log_probs(
 def choose_methods(refs: Sequence[ModelRef], wanted: str | None) -> list[str]:
     """`wanted` for the models that it fits, and their default for the others."""
     # Imported here because transformers takes seconds to load.
-    from syntactic_anomalies.models.reading import language_model_head
+    from syntactic_anomalies.models.loading.pretrained import language_model_head
 
     if wanted is not None:
         check_choice("method", wanted, METHODS)
@@ -74,7 +74,7 @@ def choose_methods(refs: Sequence[ModelRef], wanted: str | None) -> list[str]:
 
 
 def load_scorer(ref: ModelRef, method: str, device: torch.device, dtype: str) -> LogProbs:
-    from syntactic_anomalies.models.loading import load_model
+    from syntactic_anomalies.models.loading.loader import load_model
 
     head: Any = "causal_lm" if method == "sum" else "masked_lm"
     return LogProbs(load_model(ref, head, device, dtype), method)

@@ -3,7 +3,7 @@
 import re
 
 from syntactic_anomalies.reporting.elements import Section
-from syntactic_anomalies.reporting.opening import models, stress_tests, tasks, verdicts
+from syntactic_anomalies.reporting.opening import stress_tests, subjects, verdicts
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.results import Results
 
@@ -55,7 +55,7 @@ def opening_sections(studies: Studies) -> list[Section]:
     if studies.tasks:
         done.method = _PAIRS + _PROBES * bool(studies.encoders)
         done.method += _PREFERENCE * bool(studies.language_models) + "\n"
-        done.elements.append(tasks.table(studies))
+        done.elements.append(subjects.task_table(studies))
         found.elements.append(verdicts.table(studies))
     if studies.stress.tests:
         has_genres = any(m["split"].endswith("matched") for m in studies.stress.measurements)
@@ -64,7 +64,7 @@ def opening_sections(studies: Studies) -> list[Section]:
         found.elements.append(stress_tests.verdict_table(studies.stress, studies.short))
         if len({run.manifest["dataset"]["fingerprint"] for run in studies.stress.runs}) > 1:
             found.notes.append(_OTHER_DATA)
-    done.elements.append(models.table(studies))
+    done.elements.append(subjects.model_table(studies))
     for run in studies.runs:
         found.notes += [f"{run.name}: " * (len(studies.runs) > 1) + note for note in notes_of(run)]
     return [done, found]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
-from syntactic_anomalies.reporting.opening.tasks import awkwardness
+from syntactic_anomalies.reporting.opening.subjects import awkwardness
 from syntactic_anomalies.reporting.opening.verdicts import sorted_by_verdict
 from syntactic_anomalies.reporting.phrases import (
     from_to,

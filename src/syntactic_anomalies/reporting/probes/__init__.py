@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.probes import (
-    content_words,
     controls,
     detection,
-    languages,
     layers,
     localization,
     mistakes,
@@ -15,7 +13,6 @@ from syntactic_anomalies.reporting.probes import (
     own_head,
     published,
     surprisal,
-    test_sets,
     transfer,
 )
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
@@ -31,13 +28,13 @@ def probe_sections(encoders: Sequence[EncoderResults], across_runs: Results) -> 
         layers.section(encoders),
         localization.section(encoders),
         own_head.section(encoders),
-        test_sets.section(encoders),
-        languages.section(encoders),
+        transfer.test_set_section(encoders),
+        transfer.language_section(encoders),
         transfer.single_section(encoders),
         transfer.joint_section(encoders),
-        content_words.section(encoders),
+        controls.content_word_section(encoders),
         mistakes.false_positive_section(encoders),
-        controls.section(encoders),
+        controls.control_section(encoders),
         surprisal.section(encoders),
         *other.sections(runs_of(encoders)),
         published.section(encoders),

@@ -1,11 +1,11 @@
-"""How much of the detection needs a trained encoder."""
+"""How much of the detection needs a trained encoder, and how much needs function words."""
 
 from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import listing, value_range
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, changes
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
@@ -13,7 +13,7 @@ _Series = dict[str, list[Measurement | None]]
 _CONTROLS = ("random_weights", "surface_baseline", "permuted_labels", "description_length")
 
 
-def section(encoders: Sequence[EncoderResults]) -> Section:
+def control_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Controls",
         "How much of the accuracy needs a trained encoder? “Random weights” is the same "
@@ -71,3 +71,39 @@ def _findings(encoder: EncoderResults, series: _Series) -> Iterator[str]:
         )
     else:
         yield f"{result}, which does not clearly differ from chance, as expected."
+
+
+def content_word_section(encoders: Sequence[EncoderResults]) -> Section:
+    section = Section(
+        "Content words only",
+        "Probes trained and tested without function words (such as “the” and “of”), capitals or "
+        "punctuation, against probes on the full form of the same pairs. What survives may be "
+        "word position, not syntax. "
+        "For agree_shift this is weak evidence, as a pronoun subject goes too.",
+    )
+    rows: list[list[Cell]] = []
+    for encoder in encoders:
+        differences = encoder.select("content_only", metric="accuracy_change")
+        series: dict[str, list[Measurement | None]] = {"full sentences": [], "content words": []}
+        for m in differences:
+            full = encoder.pick("content_only", m["versus"], subset="same_pairs")
+            content = encoder.pick("content_only", m["test"], train=m["train"])
+            series["full sentences"].append(full)
+            series["content words"].append(content)
+            measurements = [number(full), number(content), number(m, "points")]
+            rows.append([encoder.label, m["versus"], m["n"] // 2, *measurements])
+        if differences and encoder.detects_most:
+            tasks = [m["versus"] for m in differences]
+            by_task = [m | {"test": m["versus"]} for m in differences]
+            part = section.part(encoder.model)
+            part.findings.append(
+                f"On content words alone, the accuracy of {encoder.label} is {changes(by_task)}."
+            )
+            title = f"Content words: {encoder.label}"
+            part.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
+    if rows:
+        header = ["encoder", "task", "test pairs", "full", "content words", "change"]
+        section.elements.append(
+            ResultTable("Content words only (%)", header, rows, filters=header[:1])
+        )
+    return section

@@ -1,4 +1,4 @@
-"""Transfer from one source, and from several at once."""
+"""Probes on pairs that they were not trained on: other anomalies, test sets and languages."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,7 @@ from syntactic_anomalies.reporting.probes.encoders import (
     EncoderResults,
     changes,
 )
-from syntactic_anomalies.results.measurements import distinct
+from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 
@@ -85,3 +85,102 @@ def joint_section(encoders: Sequence[EncoderResults]) -> Section:
         header = ["encoder", "tested on", "trained on", "accuracy", "best single", "change"]
         section.elements = [ResultTable("Joint transfer (%)", header, rows, filters=header[:1])]
     return section
+
+
+def test_set_section(encoders: Sequence[EncoderResults]) -> Section:
+    section = Section(
+        "Other test sets",
+        "Each detection probe, on pairs from another dataset. A probe's threshold may not suit "
+        "another kind of text, which lowers its accuracy and not its pair accuracy.",
+    )
+    for encoder in encoders:
+        measurements = encoder.select("test_set")
+        if not measurements:
+            continue
+        tests, sources = distinct(measurements, "test"), distinct(measurements, "train")
+        heads = [encoder.head(test) for test in tests]
+        rows: list[list[Cell]] = [
+            [
+                test,
+                select(measurements, test=test)[0]["n"] // 2,
+                *(number(pick(measurements, train=source, test=test)) for source in sources),
+                *[number(head)] * any(heads),
+            ]
+            for test, head in zip(tests, heads, strict=True)
+        ]
+        header = ["tested on", "pairs", *(f"{source} probe" for source in sources)]
+        header += ["the model's own preference"] * any(heads)
+        title = f"Accuracy on other test sets: {encoder.label} (%)"
+        part = section.part(encoder.model)
+        part.elements.append(ResultTable(title, header, rows))
+        found = distinct(filter(is_above, measurements), "test")
+        outcome = (
+            f"some probe is clearly above chance on {listing(found)}"
+            if found
+            else "no probe is clearly above chance on another test set"
+        )
+        ranked = encoder.select("test_set", metric="pair_accuracy")
+        part.findings.append(
+            f"With {encoder.label}, {outcome}. Accuracy is {value_range(measurements)}, and pair "
+            f"accuracy {value_range(ranked)}."
+        )
+    return section
+
+
+_AXES = ("trained in", "tested in")
+
+
+def language_section(encoders: Sequence[EncoderResults]) -> Section:
+    section = Section(
+        "Transfer between languages",
+        "A probe trained on an anomaly in one language (a row) is tested on the same anomaly in "
+        "every language (a column). Another language may shift all of a probe's scores, which "
+        "lowers its accuracy and not its pair accuracy. Each probe has all the training rows of "
+        "its language, so a small dataset gives a weak row.",
+    )
+    for encoder in encoders:
+        by_anomaly: dict[str, list[Measurement]] = {}
+        for m in encoder.select("language_transfer"):
+            by_anomaly.setdefault(m["test"].partition("/")[2], []).append(m)
+        for anomaly, found in by_anomaly.items():
+            tests = distinct(found, "test")
+            columns = list(map(_language, tests))
+            grid = {
+                _language(source): [pick(found, train=source, test=test) for test in tests]
+                for source in distinct(found, "train")
+            }
+            ranked = {name: [m and m["pair_accuracy"] for m in row] for name, row in grid.items()}
+            place, part = f"{anomaly}, {encoder.label}", section.part(encoder.model)
+            for measure, values in (("accuracy", grid), ("pair accuracy", ranked)):
+                title = f"{measure.capitalize()} between languages: {place}"
+                part.elements.append(
+                    plots.heat_map(
+                        title,
+                        values,
+                        columns,
+                        axes_titles=_AXES,
+                        floor=0.5,
+                        measure=f"{measure} (%)",
+                    )
+                )
+            sizes = {_language(m["train"]): m["train_size"] for m in found}
+            rows: list[list[Cell]] = [[n, sizes[n], *map(number, r)] for n, r in grid.items()]
+            header = [_AXES[0], "rows", *columns]
+            title = f"Transfer between languages: {place} (%)"
+            part.elements.append(ResultTable(title, header, rows, folded=True))
+            part.findings.append(_finding(encoder, anomaly, found))
+    return section
+
+
+def _language(name: str) -> str:
+    return name.partition("/")[0]
+
+
+def _finding(encoder: EncoderResults, anomaly: str, found: list[Measurement]) -> str:
+    own = [m for m in found if m["train"] == m["test"]]
+    across = [m for m in found if m["train"] != m["test"]]
+    return (
+        f"With {encoder.label}, {sum(map(is_above, across))} of {len(across)} transfers of "
+        f"{anomaly} between languages are clearly above chance. They reach {value_range(across)}, "
+        f"against {value_range(own)} in the language trained in."
+    )

@@ -1,7 +1,7 @@
 """The sections of a report on stress tests."""
 
 from syntactic_anomalies.reporting.elements import Section
-from syntactic_anomalies.reporting.stress import accuracy, errors, examples, published
+from syntactic_anomalies.reporting.stress import accuracy, errors, examples
 from syntactic_anomalies.reporting.stress.results import StressResults
 
 
@@ -13,6 +13,6 @@ def stress_sections(results: StressResults) -> list[Section]:
         accuracy.drop_section(results),
         errors.section(results),
         errors.slice_section(results),
-        published.section(results),
+        accuracy.published_section(results),
         examples.section(results),
     ]

@@ -12,8 +12,8 @@ from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.models.compute.modes import restoring_modes
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.label_logits import NliInput
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.likelihood.label_logits import NliInput
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import ENTAILMENT, NOT_ENTAILMENT
 from syntactic_anomalies.stress.labels import (
     INVALID,

@@ -7,7 +7,7 @@ from typing import Any
 from syntactic_anomalies.core.errors import InputError, Note, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.core.read_options import ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 from syntactic_anomalies.corpus.files import is_data_file
 from syntactic_anomalies.pairs.storage import open_dataset

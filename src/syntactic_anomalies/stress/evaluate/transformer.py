@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.extraction import open_outputs
-from syntactic_anomalies.models.label_logits import LabelLogits, NliInput
 from syntactic_anomalies.models.likelihood.answers import AnswerLogProbs
-from syntactic_anomalies.models.loading import load_model
-from syntactic_anomalies.models.model import Head
-from syntactic_anomalies.models.reading import is_generative, read_config
-from syntactic_anomalies.models.reference import ModelRef
+from syntactic_anomalies.models.likelihood.label_logits import LabelLogits, NliInput
+from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.loading.pretrained import is_generative, read_config
+from syntactic_anomalies.models.loading.transformer import Head
+from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import ALL_LABELS, NOT_ENTAILMENT, label_id
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
 from syntactic_anomalies.stress.evaluate.prompts import DEFAULT_PROMPT, answers_to

@@ -9,11 +9,15 @@ from typing import Any
 
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser, parser_release
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.commands import as_argument, command_words
 from syntactic_anomalies.core.errors import InputError, check_choice, check_positive, count_reasons
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.options import (
+    ReadOptions,
+    as_argument,
+    command_words,
+    takes_read_options,
+)
 from syntactic_anomalies.core.paths import PACKAGE
-from syntactic_anomalies.core.read_options import ReadOptions, takes_read_options
 from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.pairs.storage import write_dataset
 from syntactic_anomalies.scoring.nli import LABELS

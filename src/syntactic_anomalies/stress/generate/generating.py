@@ -13,7 +13,7 @@ from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.hashing import seeded_rng
 from syntactic_anomalies.corpus import identity, split_sentences
-from syntactic_anomalies.pairs.outcomes import CHUNK
+from syntactic_anomalies.pairs.building.outcomes import CHUNK
 from syntactic_anomalies.scoring.nli import CONTRADICTION
 from syntactic_anomalies.stress.generate.antonyms import contradictions
 from syntactic_anomalies.stress.generate.assertion import check_wording

@@ -15,8 +15,7 @@ from syntactic_anomalies.corpus import Table, identity, split_sentences
 from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.stress.corpora import Columns, split_name
 from syntactic_anomalies.stress.generate.assertion import check_statement, check_wording
-from syntactic_anomalies.stress.generate.claims import draw_pairs, label_of
-from syntactic_anomalies.stress.generate.quantities import find_quantities
+from syntactic_anomalies.stress.generate.quantities import draw_pairs, find_quantities, label_of
 from syntactic_anomalies.stress.layout import NliRow
 
 if TYPE_CHECKING:

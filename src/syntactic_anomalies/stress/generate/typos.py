@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies import Skip
 from syntactic_anomalies.anomalies.content import content_groups
-from syntactic_anomalies.anomalies.english.content import is_content
-from syntactic_anomalies.anomalies.english.lexicon import lemmas
+from syntactic_anomalies.anomalies.english.lexicon import is_content, lemmas
 from syntactic_anomalies.anomalies.words import word_around, word_set
 
 if TYPE_CHECKING:

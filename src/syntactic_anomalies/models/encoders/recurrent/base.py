@@ -9,9 +9,9 @@ import torch
 
 from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.devices import without_tf32
 from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.compute.placement import place
-from syntactic_anomalies.models.compute.precision import without_tf32
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 
 

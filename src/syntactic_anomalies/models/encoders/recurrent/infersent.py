@@ -11,7 +11,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.encoders.recurrent import weight_files
 from syntactic_anomalies.models.encoders.recurrent.base import RecurrentEncoder, network_from
-from syntactic_anomalies.models.encoders.vector_file import VectorFile
+from syntactic_anomalies.models.encoders.word_vectors import VectorFile
 
 _BOUNDARIES = {1: ("<s>", "</s>"), 2: ("<p>", "</p>")}
 _VECTORS = {1: "GloVe's, which have no header line", 2: "fastText's, which have a header line"}

@@ -1,0 +1,1 @@
+"""The cache of vectors, log-probabilities and label logits."""

@@ -1,0 +1,230 @@
+"""Running a model once on each distinct text, into the cache, and reading the numbers back."""
+
+import hashlib
+import json
+import math
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+import torch
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import explaining_write_failures
+from syntactic_anomalies.core.paths import cache_folder
+from syntactic_anomalies.models.cache.disk import SCRATCH
+from syntactic_anomalies.models.cache.sharing import exchange, is_first_on_disk, shared_scratch
+from syntactic_anomalies.models.cache.store import VectorStore, text_keys
+from syntactic_anomalies.models.compute.batching import (
+    across_cores,
+    halving,
+    plan_batches,
+    plan_runs,
+)
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+
+Input = TypeVar("Input", str, tuple[str, str])
+Output = TypeVar("Output", bound=Hashable)
+
+
+class Extractor(ABC, Generic[Input, Output]):
+    """Gives a row of numbers per text: sentence vectors, log-probabilities or label logits."""
+
+    name: str
+    outputs: list[Output]
+    """What one pass gives. The cache stores each under its `str`."""
+    fingerprint: str | None
+    """Changes whenever the numbers would. None keeps them out of the cache."""
+    details: dict[str, Any]
+    """What a reader needs to repeat the run: revision, dtype, token limit."""
+    thread_safe: bool = False
+    """Whether several threads may call `extract` at once, after its first call."""
+    is_per_token: bool = False
+    """Whether each output is an object array, with a row of its own length for each text."""
+    shares_prefixes: bool = False
+    """Whether a batch should hold texts that start alike, whatever their lengths."""
+
+    @abstractmethod
+    def lengths(self, texts: Sequence[Input]) -> list[int]:
+        """Each text's cost in tokens. As a rule, only texts of one length share a batch."""
+
+    @abstractmethod
+    def extract(self, batch: Sequence[Input]) -> list[np.ndarray]:
+        """One [len(batch), width] array per output."""
+
+
+# Raise this when a change to our code changes any extractor's numbers.
+_CACHE_VERSION = 2
+# The most work that a killed run loses, and the most vectors that wait in memory.
+_FLUSH_SECONDS = 20
+_FLUSH_BYTES = 128 * 2**20
+# Batches in memory at once on a CPU.
+_MOST_WORKERS = 8
+_ROWS_PER_READ = 10_000
+
+Extracted = tuple[np.ndarray, list[np.ndarray]]
+"""The keys of some texts, and their rows of each output."""
+
+
+class StoredOutputs(Generic[Input, Output]):
+    """One extractor's outputs in one folder."""
+
+    def __init__(
+        self, extractor: Extractor[Input, Output], folder: Path, processes: ProcessGroup
+    ) -> None:
+        self.extractor: Extractor[Input, Output] = extractor
+        self._folder = folder
+        self._processes = processes
+        self._stores = {output: VectorStore(folder / str(output)) for output in extractor.outputs}
+        self._widths: list[int] = []
+
+    def read(self, output: Output, texts: Iterable[Input]) -> np.ndarray:
+        return self.reader(output)(texts)
+
+    def reader(self, output: Output) -> Callable[[Iterable[Input]], np.ndarray]:
+        """`read` for one output. It does not keep the model in memory."""
+        store = self._stores[output]
+        return lambda texts: store.read(text_keys(texts))
+
+    def content_hash(self, texts: Iterable[Input]) -> str:
+        """A hash of every output for these texts, which must be stored."""
+        distinct, hasher = sorted(set(texts)), hashlib.sha256()
+        for output in self._stores:
+            for start in range(0, len(distinct), _ROWS_PER_READ):
+                hasher.update(self.read(output, distinct[start : start + _ROWS_PER_READ]).tobytes())
+        return hasher.hexdigest()
+
+    def bytes_needed(self, texts: Iterable[Input]) -> int:
+        distinct = sorted(set(texts))
+        missing = self._missing(distinct)
+        if not missing:
+            return 0
+        _, sample = next(halving(self._extract, [distinct[missing[0]]]))
+        return len(missing) * sum(rows.nbytes + 8 for rows in sample)
+
+    def ensure(self, texts: Iterable[Input]) -> None:
+        """Compute whatever is not stored yet. All processes call it with the same texts."""
+        distinct = sorted(set(texts))
+        lengths = self.extractor.lengths(distinct)
+
+        def batches(rows: list[int]) -> list[list[Input]]:
+            planner = plan_runs if self.extractor.shares_prefixes else plan_batches
+            plan = planner([lengths[row] for row in rows], self._processes.device)
+            return [[distinct[rows[index]] for index in batch] for batch in plan]
+
+        # All agree on the list before any writes. Otherwise a fast process's writes would change
+        # what a slow one finds missing, and their shares would no longer cover it.
+        lacking = self._processes.gather(self._missing(distinct))
+        nowhere = sorted(set(lacking[0]).intersection(*lacking[1:]))
+        self._fill(self._processes.share(batches(nowhere)))
+        if self._processes.size > 1 and any(lacking):
+            self._exchange(text_keys(distinct))
+            # A network disk can be slow to show one machine's new files to another.
+            self._fill(batches(self._missing(distinct)))
+
+    def _exchange(self, keys: np.ndarray) -> None:
+        is_first = is_first_on_disk(self._folder, self._processes)
+        for store in self._stores.values():
+            exchange(store, keys, self._processes, is_first)
+        if is_first:
+            self._write_label()
+        self._processes.wait()
+
+    def _missing(self, texts: list[Input]) -> list[int]:
+        keys = text_keys(texts)
+        held = np.logical_and.reduce([store.holds(keys) for store in self._stores.values()])
+        return np.flatnonzero(~held).tolist()
+
+    def _fill(self, batches: Sequence[list[Input]]) -> None:
+        pending: list[Extracted] = []
+        size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
+        step = progress.step(f"Encoding with {self.extractor.name}", sum(map(len, batches)))
+        with step as advance, self._extracting(batches) as results:
+            try:
+                for keys, outputs in results:
+                    pending.append((keys, outputs))
+                    size += sum(rows.nbytes for rows in outputs)
+                    advance(len(keys))
+                    if size > _FLUSH_BYTES or time.monotonic() > deadline:
+                        ready, pending = pending, []
+                        self._flush(ready)
+                        size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
+            finally:
+                self._flush(pending)
+
+    def _extracting(
+        self, batches: Sequence[list[Input]]
+    ) -> AbstractContextManager[Iterator[Extracted]]:
+        if batches and self._processes.device.type == "cpu" and self.extractor.thread_safe:
+            self.extractor.extract(batches[-1][:1])  # The first call sets the model up.
+            threads = math.ceil(torch.get_num_threads() / _MOST_WORKERS)
+            return across_cores(self._extract, batches, most_workers=_MOST_WORKERS, threads=threads)
+        return nullcontext(part for batch in batches for part in halving(self._extract, batch))
+
+    def _extract(self, batch: Sequence[Input]) -> Extracted:
+        name, outputs = self.extractor.name, self.extractor.extract(batch)
+        self._widths = self._widths or [rows.shape[-1] if rows.ndim else 0 for rows in outputs]
+        for rows, width in zip(outputs, self._widths, strict=True):
+            if self.extractor.is_per_token:
+                rows = np.array([[row.sum()] for row in rows])  # One bad token spoils its sum.
+            elif rows.shape != (len(batch), width) or not width:
+                raise InputError(
+                    f"{name} gave an array of shape {rows.shape} for {len(batch)} sentences. "
+                    "It must give one vector per sentence, always of the same width."
+                )
+            if not (finite := np.isfinite(rows).all(axis=1)).all():
+                is_narrow = self.extractor.details.get("dtype") == "float16"
+                hint = " The usual cause is float16 overflow: try --dtype float32." * is_narrow
+                raise InputError(
+                    f"{name} gave NaN or infinity for {batch[int(finite.argmin())]!r:.80}.{hint}"
+                )
+        return text_keys(batch), outputs
+
+    def _flush(self, extracted: list[Extracted]) -> None:
+        if not extracted:
+            return
+        keys = np.concatenate([keys for keys, _ in extracted])
+        for index, store in enumerate(self._stores.values()):
+            store.add(keys, np.concatenate([outputs[index] for _, outputs in extracted]))
+        self._write_label()
+
+    def _write_label(self) -> None:
+        with explaining_write_failures(self._folder):
+            about = {"encoder": self.extractor.name} | self.extractor.details
+            (self._folder / "encoder.json").write_text(json.dumps(about), encoding="utf-8")
+
+
+@contextmanager
+def open_outputs(
+    extractor: Extractor[Input, Output],
+    processes: ProcessGroup,
+    *,
+    cache: bool = True,
+    keep: bool = True,
+) -> Iterator[StoredOutputs[Input, Output]]:
+    """The extractor's part of the cache, or else a scratch folder that is deleted afterwards.
+
+    Without `keep`, the processes share the work as they do in the cache, but nothing stays.
+    """
+    root = cache_folder("vectors")
+    # Popped, so that the block can free the model by deleting its own names for it.
+    held = [extractor]
+    del extractor
+    if cache and held[0].fingerprint:
+        own = root / f"v{_CACHE_VERSION}-{held[0].fingerprint}"
+        with nullcontext(own) if keep else shared_scratch(processes) as folder:
+            yield StoredOutputs(held.pop(), folder, processes)
+        return
+    # The cache's disk was checked for room. The system's temporary folder may be small.
+    if cache:
+        with explaining_write_failures(root):
+            root.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=SCRATCH, dir=root if cache else None) as scratch:
+        # No other process can see this folder, so each computes everything for itself.
+        yield StoredOutputs(held.pop(), Path(scratch), ProcessGroup(processes.device))

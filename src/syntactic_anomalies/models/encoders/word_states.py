@@ -1,0 +1,149 @@
+"""A word's vector, which is the state at its last piece: storing some, and scoring them all."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from syntactic_anomalies.corpus.words import Span, bare_word_spans
+from syntactic_anomalies.models.cache.outputs import Extractor, open_outputs
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.loading.transformer import Transformer
+
+NO_PIECE = -1
+LayerProbe = tuple[int, Callable[[np.ndarray], np.ndarray]]
+"""A layer, and a function from its word vectors to one number for each."""
+
+_SENTENCES_PER_CALL = 2000
+
+
+def last_pieces(model: Transformer, sentences: Sequence[str]) -> Iterator[np.ndarray]:
+    """For each sentence, the position of each word's last token in the model's input.
+
+    A word has NO_PIECE if the token limit cuts that token off, or if the tokenizer drops the word.
+    """
+    has_offsets = getattr(model.tokenizer, "is_fast", False)
+    room = model.token_limit - model.tokenizer.num_special_tokens_to_add()
+    for first in range(0, len(sentences), _SENTENCES_PER_CALL):
+        part = sentences[first : first + _SENTENCES_PER_CALL]
+        encoded = model.tokenize(
+            part, return_special_tokens_mask=True, return_offsets_mapping=has_offsets
+        )
+        for row, sentence in enumerate(part):
+            words = [_without_negation(sentence, *word) for word in bare_word_spans(sentence)]
+            own = np.flatnonzero(np.equal(encoded["special_tokens_mask"][row], 0))
+            if has_offsets:
+                last = _by_offsets(words, np.reshape(encoded["offset_mapping"][row], (-1, 2))[own])
+            else:
+                last = _by_counting(model, sentence, words)
+            if model.tokenizer.truncation_side == "left":
+                last -= max(0, len(own) - room)
+            is_read = (last >= 0) & (last < min(room, len(own)))
+            pieces = np.full(len(words), NO_PIECE)
+            pieces[is_read] = own[last[is_read]]
+            yield pieces
+
+
+def _without_negation(sentence: str, start: int, end: int) -> Span:
+    """The "t" of "doesn't" is a piece of its own, and its state shows little of the verb."""
+    return start, end - 2 * sentence[start:end].lower().endswith(("n't", "n’t"))
+
+
+def _by_offsets(words: Sequence[Span], offsets: np.ndarray) -> np.ndarray:
+    """The number of each word's last token among the sentence's own tokens, or -1."""
+    starts, ends = np.reshape(words, (-1, 2)).T
+    numbers = np.flatnonzero(offsets[:, 1] > offsets[:, 0])
+    if not len(numbers):
+        return np.full(len(words), -1)
+    place = np.searchsorted(offsets[numbers, 0], ends) - 1
+    last = numbers[place]
+    return np.where((place >= 0) & (offsets[last, 1] > starts), last, -1)
+
+
+def _by_counting(model: Transformer, sentence: str, words: Sequence[Span]) -> np.ndarray:
+    """A tokenizer without offsets shows where a word ends by how many tokens it takes to there."""
+    counts = model.token_counts([sentence[:end] for _, end in words], add_special_tokens=False)
+    return np.where(np.diff(counts, prepend=0) > 0, np.array(counts, np.int64) - 1, -1)
+
+
+def chosen_tokens(sentence: str, positions: Sequence[int]) -> tuple[str, str]:
+    """An input of `TokenVectors`. All of its inputs must have one number of positions."""
+    return sentence, " ".join(map(str, positions))
+
+
+class TokenVectors(Extractor[tuple[str, str], int]):
+    """For each layer, the states at a few tokens of a sentence, side by side in one row."""
+
+    def __init__(self, states: TokenStateReader, layers: Sequence[int]) -> None:
+        self._states, model = states, states.model
+        self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
+        self.outputs = list(layers)
+        self.fingerprint = model.fingerprint("token states", model.tokenizer.truncation_side)
+
+    def lengths(self, texts: Sequence[tuple[str, str]]) -> list[int]:
+        return _lengths(self._states.model, [sentence for sentence, _ in texts])
+
+    def extract(self, batch: Sequence[tuple[str, str]]) -> list[np.ndarray]:
+        states = self._states.read([sentence for sentence, _ in batch], self.outputs)
+        positions = np.array([chosen.split() for _, chosen in batch], np.int64)
+        rows = np.broadcast_to(np.arange(len(batch))[:, None], positions.shape)
+        return [_at(states[layer], rows, positions).reshape(len(batch), -1) for layer in states]
+
+
+class _WordScores(Extractor[str, str]):
+    """Scores each batch as it comes, so that its vectors are never stored."""
+
+    is_per_token = True
+
+    def __init__(self, states: TokenStateReader, scorers: Sequence[LayerProbe]) -> None:
+        self._states, self._scorers, model = states, scorers, states.model
+        self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
+        self.outputs = ["scores"]
+        # With any fingerprint, `open_outputs` shares the work among processes. No score is cached.
+        self.fingerprint = None if model.caller_owned else "word scores"
+
+    def lengths(self, texts: Sequence[str]) -> list[int]:
+        return _lengths(self._states.model, texts)
+
+    def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
+        pieces = [found[found != NO_PIECE] for found in last_pieces(self._states.model, batch)]
+        sizes = list(map(len, pieces))
+        rows, positions = np.repeat(np.arange(len(batch)), sizes), np.concatenate(pieces)
+        states = self._states.read(batch, sorted({layer for layer, _ in self._scorers}))
+        vectors = {layer: _at(found, rows, positions) for layer, found in states.items()}
+        scores = np.column_stack([score(vectors[layer]) for layer, score in self._scorers])
+        parts = np.split(scores.astype(np.float32), np.cumsum(sizes)[:-1])
+        return [np.fromiter((part.ravel() for part in parts), object, len(parts))]
+
+
+def score_words(
+    states: TokenStateReader,
+    scorers: Sequence[LayerProbe],
+    sentences: Sequence[str],
+    processes: ProcessGroup,
+    *,
+    cache: bool = True,
+) -> np.ndarray:
+    """A [scorers, words] array, with -inf for a word that the model does not read.
+
+    All processes call it with the same sentences. Without `cache`, its folder is not touched.
+    """
+    is_read = np.concatenate(list(last_pieces(states.model, sentences))) != NO_PIECE
+    scores = np.full((len(scorers), len(is_read)), -np.inf, np.float32)
+    with open_outputs(_WordScores(states, scorers), processes, cache=cache, keep=False) as stored:
+        stored.ensure(sentences)
+        found = np.concatenate(stored.read("scores", sentences))
+    scores[:, is_read] = found.reshape(-1, len(scorers)).T
+    return scores
+
+
+def _lengths(model: Transformer, sentences: Sequence[str]) -> list[int]:
+    """Without a warning of cut sentences, as callers count the words that were lost instead."""
+    return [min(count, model.token_limit) for count in model.token_counts(sentences)]
+
+
+def _at(states: Any, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    index = (torch.tensor(part, device=states.device) for part in (rows, positions))
+    return states[tuple(index)].float().cpu().numpy()

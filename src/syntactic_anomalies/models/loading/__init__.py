@@ -1,0 +1,1 @@
+"""Reading a transformers model into memory, and checking that it runs."""

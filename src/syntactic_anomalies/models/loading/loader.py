@@ -1,0 +1,177 @@
+"""The one loader of transformers models."""
+
+import copy
+import hashlib
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.models.compute import kernels
+from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
+from syntactic_anomalies.models.compute.modes import seeded
+from syntactic_anomalies.models.loading import pretrained
+from syntactic_anomalies.models.loading.adapters import adapter_details
+from syntactic_anomalies.models.loading.backbone import depth_of, text_backbone, token_limit
+from syntactic_anomalies.models.loading.forward_checks import ForwardFailure, check_and_prepare
+from syntactic_anomalies.models.loading.transformer import Head, Transformer
+from syntactic_anomalies.models.naming.files import revision_of
+from syntactic_anomalies.models.naming.reference import ModelRef
+
+
+def load_model(
+    ref: ModelRef,
+    head: Head,
+    device: torch.device,
+    dtype: str = "auto",
+    *,
+    random_seed: int | None = None,
+) -> Transformer:
+    """Load a frozen model onto `device`, or wrap one that the caller has loaded, and check it.
+
+    `random_seed` gives the same architecture with freshly initialised weights.
+    """
+    precision = resolve_dtype(dtype, device)
+    if ref.tokenizer is not None:
+        return _callers_model(ref, head, None if dtype == "auto" else precision, random_seed)
+    try:
+        return _read_model(ref, head, device, precision, random_seed)
+    except ForwardFailure as failure:
+        if precision == torch.float32:
+            raise
+        fault = f"{ref.name} does not run in {dtype_name(precision)} ({failure.cause})"
+    # Read again, because widening the rounded weights would not give the stored ones back.
+    model = _read_model(ref, head, device, torch.float32, random_seed)
+    if dtype != "auto":
+        raise InputError(f"{fault}. Use --dtype float32, in which it does.")
+    warnings.warn(f"{fault}, so it ran in float32.", InputWarning, stacklevel=2)
+    model.details["fell_back_from"] = dtype_name(precision)
+    return model
+
+
+def without_head(model: Transformer) -> Transformer:
+    """The same weights in memory, as if they had been loaded for their vectors alone."""
+    details = dict(model.details)
+    if "sha256" in details:
+        details["sha256"] = _backbone_hash(model.backbone)
+    return replace(model, network=model.backbone, details=details)
+
+
+def weights_hash(network: torch.nn.Module, without: tuple[str, ...] = ()) -> str:
+    """Hashes values and not names, since libraries rename tensors between versions."""
+    hasher = hashlib.sha256()
+    for name, tensor in network.state_dict().items():
+        if tensor.is_floating_point() and not name.startswith(without):
+            hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
+    return hasher.hexdigest()
+
+
+def _backbone_hash(backbone: torch.nn.Module) -> str:
+    """Without the pooler, so that a caller's model hashes the same as one read from disk."""
+    return weights_hash(backbone, ("pooler.",))
+
+
+def _callers_model(
+    ref: ModelRef, head: Head, wanted: torch.dtype | None, random_seed: int | None
+) -> Transformer:
+    network, own = ref.source, dtype_name(ref.source.dtype)
+    if wanted not in (None, network.dtype):
+        message = f"{ref.name} is a loaded model, so it ran in its own {own}."
+        warnings.warn(message, InputWarning, stacklevel=3)
+    # Weights that `device_map` has offloaded are on no device. Its hooks move the inputs.
+    devices = (weight.device for weight in network.parameters() if not weight.is_meta)
+    device = next(devices, torch.device("cpu"))
+    if random_seed is not None:
+        network = _with_random_weights(network, random_seed)
+    try:
+        tokenizer = copy.deepcopy(ref.tokenizer)
+        is_own = random_seed is None
+        return _checked(ref, head, network, tokenizer, device, network.dtype, caller_owned=is_own)
+    except ForwardFailure as failure:
+        if network.dtype == torch.float32:
+            raise
+        raise InputError(
+            f"{ref.name} does not run in its own {own} ({failure.cause}). Some architectures "
+            "run only in float32: load it with dtype=torch.float32."
+        ) from failure
+
+
+def _read_model(
+    ref: ModelRef, head: Head, device: torch.device, dtype: torch.dtype, random_seed: int | None
+) -> Transformer:
+    if head == "sentence_embedding":
+        network = _sentence_transformer(ref, dtype, random_seed)
+        return _checked(ref, head, network, network.tokenizer, device, dtype)
+    network, tokenizer = pretrained.read_pretrained(ref, head, dtype)
+    if random_seed is not None:
+        network = _with_random_weights(network, random_seed)
+    return _checked(ref, head, network, tokenizer, device, dtype)
+
+
+def _checked(
+    ref: ModelRef,
+    head: Head,
+    network: Any,
+    tokenizer: Any,
+    device: torch.device,
+    dtype: torch.dtype,
+    caller_owned: bool = False,
+) -> Transformer:
+    whole = network[0].auto_model if head == "sentence_embedding" else network
+    backbone = text_backbone(whole)
+    if backbone is None and head == "none":
+        raise InputError(f"{ref.name} is a {type(whole).__name__}, which is no text encoder.")
+    backbone = whole if backbone is None else backbone
+    reads_pooler = head == "sentence_embedding" and "pooler_output" in str(
+        network[0].modality_config
+    )
+    if not (caller_owned or reads_pooler):
+        pretrained.drop_pooler(backbone, head)
+    if head == "sentence_embedding":
+        limit = network.max_seq_length
+    else:
+        limit = token_limit(whole, backbone, tokenizer)
+    network = backbone if head == "none" else network
+    details = {"revision": revision_of(ref)} | adapter_details(whole)
+    if not any(weight.is_meta for weight in network.parameters()):
+        details["sha256"] = _backbone_hash(network) if head == "none" else weights_hash(network)
+    model = Transformer(
+        name=ref.name,
+        network=network,
+        backbone=backbone,
+        config=whole.config,
+        depth=depth_of(backbone, whole),
+        tokenizer=tokenizer,
+        token_limit=limit,
+        device=device,
+        details=details | {"dtype": dtype_name(dtype), "token_limit": limit},
+        caller_owned=caller_owned,
+        fast_kernels=kernels.are_wanted() and not caller_owned,
+    )
+    check_and_prepare(model, head)
+    return model
+
+
+def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | None) -> Any:
+    network = pretrained.read_sentence_transformer(ref, dtype)
+    if random_seed is not None:
+        network[0].model = _with_random_weights(network[0].auto_model, random_seed)
+    network[0].register_forward_hook(_pool_in_float32)
+    for module in list(network)[1:]:
+        module.float()
+    network.tokenizer.padding_side = "right"
+    network.tokenizer.pad_token = network.tokenizer.pad_token or network.tokenizer.eos_token
+    return network
+
+
+def _pool_in_float32(module: Any, inputs: Any, features: dict[str, Any]) -> None:
+    if "token_embeddings" in features:
+        features["token_embeddings"] = features["token_embeddings"].float()
+
+
+def _with_random_weights(network: Any, seed: int) -> Any:
+    with seeded(seed):
+        fresh = type(network)._from_config(copy.deepcopy(network.config), dtype=network.dtype)
+    return fresh.eval().requires_grad_(False)

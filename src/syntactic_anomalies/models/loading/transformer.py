@@ -1,0 +1,147 @@
+"""A transformers model with its tokenizer, ready for inference. `loading.py` makes one."""
+
+import json
+import math
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from functools import cached_property
+from threading import Lock
+from typing import Any, Literal
+
+import torch
+
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.models.compute.devices import without_tf32
+from syntactic_anomalies.models.compute.modes import restoring_state
+
+Head = Literal["none", "causal_lm", "masked_lm", "seq2seq_lm", "classifier", "sentence_embedding"]
+Text = str | tuple[str, str]
+"""A sentence, or a premise and its hypothesis."""
+
+_TEXTS_PER_CALL = 10_000
+
+
+class NoHead(InputError):
+    """The model lacks the head that was asked for."""
+
+
+@dataclass(eq=False)
+class Transformer:
+    name: str
+    network: Any
+    """The PyTorch module, with the head that was asked for."""
+    backbone: Any
+    """The part of `network` that turns tokens into hidden states."""
+    config: Any
+    depth: int
+    """The number of blocks in `backbone`."""
+    tokenizer: Any
+    token_limit: int
+    device: torch.device
+    details: dict[str, Any]
+    """What a results folder records: revision, weights hash, dtype and token limit."""
+    caller_owned: bool = False
+    """The caller loaded the network, so it must be left exactly as it is."""
+    fast_kernels: bool = False
+    thread_safe: bool = False
+    """Whether several batches may run at once."""
+    _tokenizer_lock: Lock = field(default_factory=Lock, init=False)
+
+    @contextmanager
+    def inference(self) -> Iterator[None]:
+        """Run the network inside this."""
+        restoring = (
+            restoring_state(self.network, self.device) if self.caller_owned else nullcontext()
+        )
+        with restoring, torch.no_grad(), without_tf32(self.device):
+            if self.caller_owned:
+                self.network.eval()
+                # For mixed precision, accelerate wraps `forward`, which would round our numbers.
+                if plain := vars(self.network).get("_original_forward"):
+                    self.network.forward = plain
+            yield
+
+    @cached_property
+    def embedded_tokens(self) -> float:
+        """How many token ids have an embedding. A tokenizer may know more."""
+        try:
+            return self.backbone.get_input_embeddings().num_embeddings
+        except (AttributeError, NotImplementedError):
+            return math.inf
+
+    def fingerprint(self, *settings: object) -> str | None:
+        """A hash of all that decides the output. It leaves out the name, as folders change.
+
+        A caller's model has none, because hooks and patches change its output unseen.
+        """
+        if self.caller_owned:
+            return None
+        config = self.config.to_dict()
+        config.pop("_name_or_path", None)
+        settings = (*settings, self.token_limit, self.device.type)
+        if not self.fast_kernels:
+            settings += ("plain kernels",)
+        if adapter := self.details.get("adapter"):
+            settings += (adapter,)
+        parts = [self.details["sha256"], config, vocabulary_of(self.tokenizer), settings]
+        return digest(json.dumps(parts, sort_keys=True, default=str))
+
+    def tokenize(self, texts: Sequence[Text], **options: Any) -> Any:
+        columns = [texts] if isinstance(texts[0], str) else zip(*texts, strict=True)
+        with self._tokenizer_lock:  # A call keeps its options in the tokenizer.
+            return self.tokenizer(*map(list, columns), verbose=False, **options)
+
+    def inputs(self, batch: Sequence[Text], **options: Any) -> dict[str, torch.Tensor]:
+        """The network's inputs for texts of one length, cut to the token limit."""
+        encoded = self.tokenize(batch, truncation=True, max_length=self.token_limit, **options)
+        ids = self.token_tensor(encoded.pop("input_ids"))
+        others = {key: torch.tensor(rows, device=self.device) for key, rows in encoded.items()}
+        return {"input_ids": ids} | others
+
+    def token_tensor(self, rows: Sequence[Sequence[int]]) -> torch.Tensor:
+        """Checked here, since a GPU fails on such an id without saying why."""
+        if (highest := max(max(row, default=0) for row in rows)) >= self.embedded_tokens:
+            raise InputError(
+                f"The tokenizer of {self.name} gives {self.tokenizer.decode([highest])!r} the id "
+                f"{highest:,}, and the model has embeddings for only {self.embedded_tokens:,} "
+                "tokens. Use the tokenizer that it was trained with."
+            )
+        return torch.tensor(rows, device=self.device)
+
+    def token_counts(self, texts: Sequence[Text], **options: Any) -> list[int]:
+        starts = range(0, len(texts), _TEXTS_PER_CALL)
+        parts = (self.tokenize(texts[i : i + _TEXTS_PER_CALL], **options) for i in starts)
+        return [len(ids) for part in parts for ids in part["input_ids"]]
+
+    def lengths(self, sentences: Sequence[str], reserved: int = 0, **options: Any) -> list[int]:
+        """Token counts after cutting to the limit, less `reserved`. Warns if any is cut."""
+        counts, limit = self.token_counts(sentences, **options), self.token_limit - reserved
+        if 0 in counts:
+            empty = sentences[counts.index(0)]
+            raise InputError(f"{empty!r} has no tokens for {self.name} to encode.")
+        if cut := sum(count > limit for count in counts):
+            warnings.warn(
+                f"{cut:,} of {len(counts):,} sentences are longer than the {limit} tokens that "
+                f"{self.name} reads, and were cut to that.",
+                InputWarning,
+                stacklevel=2,
+            )
+        return [min(count, limit) for count in counts]
+
+
+def vocabulary_of(tokenizer: Any) -> Any:
+    """All that decides a tokenizer's output, in a form that JSON can hold."""
+    backend = getattr(tokenizer, "backend_tokenizer", None)
+    if backend:
+        # Calls leave their truncation and padding behind in the tokenizer's state.
+        return json.loads(backend.to_str()) | {"truncation": None, "padding": None}
+    if hasattr(tokenizer, "init_kwargs"):
+        return [type(tokenizer).__name__, tokenizer.get_vocab(), tokenizer.init_kwargs]
+    if hasattr(tokenizer, "to_str"):
+        return json.loads(tokenizer.to_str())
+    # sentence-transformers' own word tokenizers are plain lists and sets.
+    attributes = getattr(tokenizer, "__dict__", {}).items()
+    return {name: sorted(value) if isinstance(value, set) else value for name, value in attributes}

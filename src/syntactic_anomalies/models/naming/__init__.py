@@ -1,0 +1,1 @@
+"""Naming a model without loading it: its files, revision and checkpoints."""

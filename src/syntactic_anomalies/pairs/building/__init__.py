@@ -1,0 +1,1 @@
+"""`build` and `perturb`: from a corpus to pairs."""

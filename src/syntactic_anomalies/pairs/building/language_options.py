@@ -1,0 +1,125 @@
+"""The rules that `--language`, `--parser` and `--unimorph` choose, and whether a corpus fits."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from syntactic_anomalies.anomalies import ENGLISH, Grammar
+from syntactic_anomalies.anomalies.identification import foreign_language, language_name
+from syntactic_anomalies.anomalies.own_rules import resolve_anomalies
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
+from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
+from syntactic_anomalies.anomalies.ud.inflections import Paradigms, read_unimorph
+from syntactic_anomalies.anomalies.ud.languages import LANGUAGES, language_spec
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.pairs.building.outcomes import Rules
+from syntactic_anomalies.pairs.building.records import CorpusCounts
+
+
+def grammar_for(language: str | None) -> Grammar:
+    """As `build` takes it: "en" means the rules for Universal Dependencies."""
+    return ENGLISH if language is None else UDGrammar(language_spec(language))
+
+
+def raw_text_grammar(language: str | None) -> Grammar:
+    """For more text in a dataset's language. Only the English rules can parse English."""
+    grammar = grammar_for(language)
+    return ENGLISH if grammar.code == "en" else grammar
+
+
+def rules_for(
+    anomaly: Any,
+    language: str | None,
+    parser: str,
+    max_edits: int | None,
+    seed: int,
+    lower_case: bool,
+    check_parser: str | None,
+) -> Rules:
+    """Loads the parser, so that a fault shows before the long work."""
+    grammar = grammar_for(language)
+    chosen = resolve_anomalies(anomaly, grammar)
+    chosen = chosen or resolve_anomalies(grammar.default_anomalies, grammar)
+    # The default parser lacks the labels that --language needs, so there it stands for none.
+    named = None if language is not None and parser == DEFAULT_PARSER else parser
+    rules = Rules(chosen, named, max_edits, seed, lower_case, check_parser, grammar=grammar)
+    if named is not None:
+        grammar.load_parser(named)
+    return rules
+
+
+def paradigms_for(rules: Rules, unimorph: PathLike | None, encoding: str = "utf-8") -> Paradigms:
+    if unimorph is None:
+        return {}
+    if rules.grammar is ENGLISH or "agree_shift" not in rules.names:
+        raise InputError("--unimorph serves only agree_shift with --language. Leave it out.")
+    return read_unimorph(unimorph, encoding)
+
+
+def needs_parser(subject: str, grammar: Grammar, *, reads_trees: bool = True) -> str:
+    """What to say of raw text when there is no parser. `subject` ends in its verb."""
+    assert isinstance(grammar, UDGrammar)
+    start, pipeline = f"{subject} raw text, and --language needs trees.", grammar.language.pipeline
+    trees = "the text with Stanza or UDPipe, and give `build` their CoNLL-U file."
+    if grammar.code == "en":
+        return f"{start} Leave out --language, to use the English rules."
+    if not grammar.language.pipeline_has_ud_labels:
+        return f"{start} spaCy's {grammar.name} pipelines have other labels, so parse {trees}"
+    if not grammar.is_checked:
+        return f"{start} Name a spaCy pipeline with UD labels as --parser, or parse {trees}"
+    return (
+        f"{start} Run `syntactic-anomalies setup --parser {pipeline}`, and pass --parser "
+        f"{pipeline}." + f" Or parse {trees}" * reads_trees
+    )
+
+
+def language_notes(
+    rules: Rules, counts: CorpusCounts, paradigms: Paradigms, sample: Sequence[str]
+) -> list[str]:
+    """The warnings of a build with `--language`, once its corpus is surveyed."""
+    grammar, notes = rules.grammar, []
+    assert isinstance(grammar, UDGrammar)
+    if not grammar.is_checked:
+        notes.append(
+            f"The rules are unchecked for {grammar.name}, so read some pairs before you rely on "
+            f"them. They are checked for {', '.join(LANGUAGES)}."
+        )
+    if 2 * sum(text.endswith(" .") for text in sample) > len(sample):
+        notes.append(
+            "Most sentences have a space before their full stop, as tokenised text does. They were "
+            "kept so, though a model may find it odd."
+        )
+    if rules.parser and counts.trees >= counts.records:
+        notes.append("--parser was not used, as the corpus has its own trees.")
+    if paradigms and not grammar.inflections.has_table:
+        notes.append("--unimorph has none of the corpus's verbs. Is it in the same language?")
+    return notes
+
+
+SAMPLE_SIZE = 1000
+
+
+def check_corpus_language(
+    sample: Sequence[str], corpus: str, grammar: Grammar, *, can_choose: bool
+) -> None:
+    """A few foreign sentences pass any filter, and would be all that such a corpus gave."""
+    # An undeclared language may be one that the identifier takes for its neighbour.
+    if grammar.is_checked and (code := foreign_language(sample, grammar.code)):
+        option = "Leave out --language" if code == "en" else f"Pass --language {code}"
+        raise InputError(
+            f"{corpus} is mostly in {language_name(code)}, and the rules are for {grammar.name}. "
+            + f"{option}. " * can_choose
+            + f"If part of it is {grammar.name}, give that part alone."
+        )
+
+
+def lower_case_advice(sample: Sequence[str], lower_case: bool, grammar: Grammar) -> str:
+    """What to say if the lack of capitals costs a large part of the sentences, or nothing."""
+    usable = [text for text in sample if grammar.check_text(text, True) is None]
+    lost = sum(grammar.check_text(text, False) is not None for text in usable)
+    if lower_case or 4 * lost <= len(usable):
+        return ""
+    return (
+        f"About {lost / len(sample):.0%} of the text was skipped for want of a capital. If it is "
+        "lower-cased, pass --lower-case."
+    )

@@ -1,0 +1,60 @@
+"""`perturb`: the edits of a few sentences, with no dataset around them."""
+
+from collections.abc import Sequence
+
+from syntactic_anomalies.anomalies import Pair, Skip
+from syntactic_anomalies.anomalies.own_rules import AnomalySpec
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
+from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
+from syntactic_anomalies.core.arguments import as_sentences
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.corpus import normalize
+from syntactic_anomalies.corpus.table import Sentence
+from syntactic_anomalies.pairs.building.language_options import (
+    needs_parser,
+    paradigms_for,
+    rules_for,
+)
+from syntactic_anomalies.pairs.building.outcomes import Rules, check_parser_release, stream_outcomes
+from syntactic_anomalies.pairs.building.survey import survey
+
+
+def explain(
+    sentences: Sequence[Sentence], rules: Rules, unimorph: PathLike | None = None
+) -> list[dict[str, Pair | Skip]]:
+    """For each sentence and anomaly, the edit or why there is none."""
+    if rules.parser is None and any(isinstance(each, str) for each in sentences):
+        raise InputError(needs_parser("`perturb` takes", rules.grammar, reads_trees=False))
+    if rules.check_parser:
+        check_parser_release(rules.check_parser, rules.parser, rules.grammar)
+    texts = [normalize(each) if isinstance(each, str) else each for each in sentences]
+    paradigms = paradigms_for(rules, unimorph)
+    # The survey parses every sentence once more, and only agree_shift reads its word forms.
+    if isinstance(rules.grammar, UDGrammar) and "agree_shift" in rules.names:
+        survey(texts, rules, paradigms)
+    return [
+        dict.fromkeys(rules.names, outcome) if isinstance(outcome, Skip) else outcome.edits
+        for outcome in stream_outcomes(texts, rules)
+    ]
+
+
+def perturb(
+    sentences: Sequence[str],
+    anomaly: AnomalySpec,
+    *,
+    max_edits: int | None = None,
+    parser: str = DEFAULT_PARSER,
+    check_parser: str | None = None,
+    language: str | None = None,
+    unimorph: PathLike | None = None,
+    seed: int = 0,
+    lower_case: bool = False,
+) -> list[str | None]:
+    """Each sentence with the anomaly put into it, or None where the rules skip it.
+
+    With `language`, agree_shift knows only the forms in these sentences and in `unimorph`.
+    """
+    rules = rules_for([anomaly], language, parser, max_edits, seed, lower_case, check_parser)
+    edits = [found[rules.names[0]] for found in explain(as_sentences(sentences), rules, unimorph)]
+    return [edit.perturbed if isinstance(edit, Pair) else None for edit in edits]

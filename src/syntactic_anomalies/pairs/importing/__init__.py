@@ -1,0 +1,1 @@
+"""Pairs and labelled sentences from other people's tables."""

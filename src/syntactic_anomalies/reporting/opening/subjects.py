@@ -1,0 +1,141 @@
+"""What was tested: each task with a real pair, and each model with its layers."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from syntactic_anomalies.anomalies import ANOMALIES
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable, marked_pair
+from syntactic_anomalies.reporting.phrases import from_to, layer_listing
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.measurements import distinct
+from syntactic_anomalies.results.results import Results
+
+_BEST_LENGTH, _CANDIDATES = 45, 300
+
+
+def task_table(studies: Studies) -> ResultTable:
+    rows: list[list[Cell]] = [
+        [pairs.name, runs, _description(pairs, own.runs[0]), *_example(pairs)]
+        for pairs, own, runs in studies.tested_pairs
+    ]
+    header = ["task", "as in the run", "what is broken", "normal", "perturbed"]
+    return ResultTable("The anomalies, with the edit marked", header, rows).without_empty_columns()
+
+
+def _description(pairs: Pairs, run: Results) -> str | None:
+    datasets = [run.manifest["dataset"], *run.manifest.get("test_datasets", [])]
+    name = pairs.name.rpartition("/")[2]  # A test set may be called DATASET/CONFIG.
+    own = [about for about in datasets if pairs.name in about.get("tests", ())]
+    described = (about.get("descriptions", {}).get(name) for about in own or datasets)
+    if text := next(filter(None, described), None):
+        return str(text)
+    if pairs.name in ANOMALIES and not datasets[0].get("imported"):
+        return ANOMALIES[pairs.name].description
+    if not len(pairs.halves[0]):
+        return "Sentences that came labelled as normal or not. They are not in pairs."
+    return None
+
+
+def _example(pairs: Pairs) -> Sequence[Cell]:
+    found = (marked_pair(pairs, *rows) for rows in islice(pairs.row_pairs(), _CANDIDATES))
+    best = min(found, key=lambda halves: (awkwardness(halves[0]), halves[1].text), default=None)
+    return best or [None, None]
+
+
+def awkwardness(sentence: Marked) -> int:
+    """An example is taken in at a glance if it is a plain, short sentence with a short edit."""
+    signs = sum(not (each.isalpha() or each == " ") for each in sentence.text)
+    edited = sum(end - start for start, end in sentence.spans)
+    return abs(len(sentence.text) - _BEST_LENGTH) + edited + 10 * signs
+
+
+_BAG_OF_WORDS = (
+    "A baseline, “bag of words”: the mean of a sentence's word vectors. It cannot see word order."
+)
+_RECURRENT = {"infersent": "InferSent", "skipthoughts": "Skip-thoughts", "gensen": "GenSen"}
+_POOLINGS = {
+    "mean": "the mean of its tokens' vectors (mean pooling)",
+    "first": "its first token's vector (first pooling)",
+    "last": "its last token's vector (last pooling)",
+}
+_PROBES = {
+    "mlp": "small neural networks (mlp)",
+    "logreg": "logistic regressions (logreg)",
+}
+_TWO_WAY = (
+    "It is two-way: it tells only entailment from the rest, so its figures are not comparable "
+    "with a three-way model's."
+)
+
+
+def model_table(studies: Studies) -> ResultTable:
+    about: dict[str, list[str]] = defaultdict(list)
+    for model, sentence in _sentences(studies):
+        about[model] += [sentence] * (sentence not in about[model])
+    rows: list[list[Cell]] = [[model, " ".join(sentences)] for model, sentences in about.items()]
+    return ResultTable("The models", ["model", "what it is"], rows)
+
+
+def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
+    for series in studies.series:
+        steps = from_to(f"{series.steps[0]:,}", f"{series.steps[-1]:,}")
+        saved = f"{len(series.steps):,} checkpoint{'s' * (len(series.steps) > 1)}"
+        yield series.label, f"A model during its training: {saved}, at step {steps}."
+    for encoder in studies.main_encoders:
+        name = encoder.model
+        yield name, _kind(encoder)
+        yield name, f"Its probes are {_PROBES[encoder.run.manifest['settings']['probe']]}."
+        if encoder.view["layer"] is not None:
+            yield name, _layers(encoder)
+    for model in studies.language_models:
+        way = "each word from those before it" if model.about["method"] == "sum" else "masked words"
+        yield model.label, f"As a language model, it predicts {way}."
+    for run in studies.runs:
+        if surprisal := run.manifest.get("surprisal"):
+            yield surprisal["model"], "It measures how improbable each sentence is."
+        for name, _, source in (
+            e.partition("=") for e in run.manifest["settings"].get("external", [])
+        ):
+            yield name, f"Not a model: more sentences to train probes on, from {source}."
+    for label, is_two_way in studies.stress.two_way.items():
+        yield label, _TWO_WAY if is_two_way else "It answers with one of the three labels."
+
+
+def _kind(encoder: EncoderResults) -> str:
+    if encoder.is_bag_of_words:
+        return _BAG_OF_WORDS
+    if encoder.family in _RECURRENT:
+        return f"{_RECURRENT[encoder.family]}, a recurrent sentence encoder."
+    poolings = distinct(encoder.by_analysis["detection"], "pooling")
+    if pooled := [_POOLINGS[pooling] for pooling in poolings if pooling in _POOLINGS]:
+        return f"An encoder. A sentence's vector is {', or '.join(pooled)}."
+    return "An encoder that makes each sentence's vector in its own way."
+
+
+def _layers(encoder: EncoderResults) -> str:
+    asked, main = encoder.run.manifest["settings"]["layers"], encoder.view["layer"]
+    probed = layer_listing(distinct(encoder.by_analysis["detection"], "layer"))
+    if asked == "last":
+        return f"They read its last layer, {main}."
+    if asked != "all":
+        return f"They read {probed}, as the run asked."
+    best = encoder.run.manifest["encoders"][encoder.name]["best_view"]
+    text = f"They read {probed}. The whole study ran at layer {main}, because it is the last"
+    reason = "has the best validation accuracy over all the tasks"
+    if ties := _tied_layers(encoder, best["pooling"], best["layer"]):
+        reason += f", in a tie with {layer_listing(ties)}"
+    if best["layer"] == main:
+        return f"{text}. It also {reason}."
+    return f"{text}, and at layer {best['layer']}, because it {reason}."
+
+
+def _tied_layers(encoder: EncoderResults, pooling: str, best: int) -> list[int]:
+    totals: dict[int, float] = defaultdict(float)
+    for choice in layer_choices(encoder, pooling).values():
+        for layer, m in choice.validation.items():
+            totals[layer] += m["value"]
+    return tied_with(best, totals)
