@@ -25,7 +25,7 @@ from syntactic_anomalies.models.compute.devices import resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.likelihood.sentences import load_scorer, score_sentences
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.probes.logreg import INVERSE_PENALTIES, MAX_ITERATIONS
 
@@ -111,9 +111,8 @@ def differences(name, data, spec, device):
         return np.array([encoder.extract([sentence]) for sentence in sentences])
 
     def nats(where):
-        scorer = load_scorer(ref, "pll-word-l2r", where, "float32")
-        scores = score_sentences(scorer, sentences, ProcessGroup(where), cache=False)
-        return np.array([score.nats for score in scores])
+        with LoadedModel(ref, ProcessGroup(where), "float32", cache=False) as model:
+            return np.array([score.nats for score in model.scorer.score(sentences)])
 
     def flagged(where, kind, source):
         study = Study(data, ProcessGroup(where), dtype=resolve_dtype("auto", where))

@@ -10,7 +10,7 @@ import numpy as np
 from measuring import arguments, describe_machine, timed, timed_process
 
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.likelihood.sentences import load_scorer, score_sentences
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.pairs.layout import SAMPLE
 from syntactic_anomalies.pairs.loading import load_test_sets
@@ -51,11 +51,11 @@ def in_batches(score, sentences, size):
 
 def compare(name, method, sentences, sizes):
     processes = ProcessGroup.alone()
-    ours = load_scorer(ModelRef.of(name), method, processes.device, "float32")
     theirs = by_minicons(name, method, processes.device)
-    ours.extract(sentences[:1])
     theirs(sentences[:2])
-    seconds, scores = timed(score_sentences, ours, sentences, processes, cache=False)
+    with LoadedModel(ModelRef.of(name), processes, "float32", method=method, cache=False) as ours:
+        ours.scorer.score(["This sets the model up."])
+        seconds, scores = timed(ours.scorer.score, sentences)
     print(
         f"{name}, {method}, {len(sentences):,} sentences: {len(sentences) / seconds:.1f} a second"
     )

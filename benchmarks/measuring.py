@@ -87,9 +87,9 @@ def empty_cache(scratch):
 
 def study_data(folder):
     from syntactic_anomalies.pairs.loading import load_folder
-    from syntactic_anomalies.runs.data import choose_tasks
+    from syntactic_anomalies.runs.probing.data import choose_tasks
 
-    return choose_tasks(load_folder(folder), [], print)
+    return choose_tasks(load_folder(folder), [])
 
 
 def features_of(model, sources, **options):
@@ -105,15 +105,11 @@ def features_of(model, sources, **options):
 def layer_specs(name, data, device):
     """Encode the tasks into the cache, and give a spec of logistic regression for each layer."""
     from syntactic_anomalies.analyses.study import Study
-    from syntactic_anomalies.models.cache.outputs import open_outputs
     from syntactic_anomalies.models.compute.processes import ProcessGroup
-    from syntactic_anomalies.models.encoders.families import load_encoder
-    from syntactic_anomalies.models.encoders.protocol import EncoderOptions
+    from syntactic_anomalies.models.loaded import LoadedModel
     from syntactic_anomalies.models.naming.reference import ModelRef
-    from syntactic_anomalies.runs.encoder_study import _specs
+    from syntactic_anomalies.runs.probing.stages import _specs
 
-    study = Study(data, ProcessGroup(device), "logreg")
-    encoder = load_encoder(ModelRef.of(name), EncoderOptions(device, layers="all"))
-    with open_outputs(encoder, study.processes) as vectors:
-        vectors.ensure(sentence for task in data.tasks for sentence in task.sentences)
-        return _specs(study, vectors, encoder.outputs)
+    with LoadedModel(ModelRef.of(name), ProcessGroup(device), layers="all") as model:
+        model.vectors.ensure(sentence for task in data.tasks for sentence in task.sentences)
+        return _specs(Study(data, model.processes, "logreg", loaded=model), model.encoder.outputs)

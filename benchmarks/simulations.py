@@ -7,13 +7,7 @@ import numpy as np
 from huggingface_hub.utils import disable_progress_bars
 from scipy.special import expit
 
-from syntactic_anomalies.analyses import (
-    content_only,
-    detection,
-    joint_transfer,
-    permuted_labels,
-    transfer,
-)
+from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
@@ -23,7 +17,6 @@ from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key, matching, pick
-from syntactic_anomalies.results.results import Results
 
 WIDTH = 12
 SIZES = {"train": 100, "validation": 30, "test": 80}
@@ -73,7 +66,7 @@ def permuted_coverage(rng, runs):
     for seed in range(runs):
         study = Study(StudyData([task("task")]), ProcessGroup.alone(), "logreg")
         spec = encoder(rng, "sound", study.data.tasks, signal=3)
-        permuted_labels.run(study, [replace(spec, seed=seed)])
+        ANALYSES["permuted_labels"].run(study, [replace(spec, seed=seed)])
         covered.append(covers(pick(study.log.measurements(), metric="accuracy"), 0.5))
     return np.mean(covered)
 
@@ -87,11 +80,14 @@ def noise_findings(rng, runs):
         study = Study(data, ProcessGroup.alone(), "logreg")
         specs = [encoder(rng, name, data.tasks_and_content_only) for name in "ab"]
         for spec in specs:
-            for analysis in (detection, transfer, joint_transfer, content_only):
+            for analysis in map(
+                ANALYSES.get, ("detection", "transfer", "joint_transfer", "content_only")
+            ):
                 analysis.run(study, [spec])
         saved = matching(study.log.predictions(), analysis="detection")
         compare_encoders({name: matching(saved, encoder=name) for name in "ab"}, study.log)
-        (run,) = judged([Results({}, study.log.measurements())]).runs
+        claims = [claim for analysis in ANALYSES.values() for claim in analysis.claims]
+        (run,) = judged([study.log.results({"claims": claims, "majority_rates": {}})]).runs
         tested = [m for m in run.measurements if "verdict" in m]
         no_finding = not any(m["verdict"].sign for m in tested)
         quiet.append([no_finding, all(covers(m, m["verdict"].null) for m in tested)])

@@ -1,6 +1,7 @@
 """The whole default study beside a straightforward script, each as a new process."""
 
 import json
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -16,6 +17,7 @@ def main():
         command = [*CLI, "probe", "--encoder", options.model, "--data", options.data, "--out", out]
         seconds, memory, _ = timed_process(*command, SYNTACTIC_ANOMALIES_CACHE=cache)
         print(f"ours: {seconds:.0f} s, {memory:.1f} GB", flush=True)
+        shutil.rmtree(out)  # Or its results would be reused, and no probe be fitted.
         repeat, _, printed = timed_process(*command, SYNTACTIC_ANOMALIES_CACHE=cache)
         print(f"again: {repeat:.0f} s, encoded {'more' if 'Encoding' in printed else 'nothing'}")
         rows = list(map(json.loads, (out / "results.jsonl").read_text().splitlines()))

@@ -15,6 +15,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies.parser import load_parser
 from syntactic_anomalies.cli import main
 from syntactic_anomalies.core.paths import cache_folder
+from syntactic_anomalies.core.remarks import Remarks
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -113,7 +114,14 @@ def quick_collections():
 @pytest.fixture
 def no_report(monkeypatch):
     """Drawing the report takes most of a small run's time."""
-    monkeypatch.setattr("syntactic_anomalies.runs.output.write_report", lambda *_: None)
+    monkeypatch.setattr("syntactic_anomalies.runs.loop.write_report", lambda *_: None)
+
+
+@pytest.fixture
+def notes():
+    """The remarks that are made outside any run."""
+    with Remarks() as texts:
+        yield texts
 
 
 @pytest.fixture

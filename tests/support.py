@@ -27,6 +27,11 @@ def result_rows(folder, **fields):
     return [row for row in rows if all(row[name] == value for name, value in fields.items())]
 
 
+def contents(folder):
+    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in files}
+
+
 def manifest(folder, name="run.json"):
     return json.loads((Path(folder) / name).read_text())
 

@@ -7,7 +7,7 @@ import datasets
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, by_heart, manifest, result_rows, stored_rows
+from support import ROOT, by_heart, contents, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_folder
@@ -84,7 +84,9 @@ def test_a_stored_run_can_be_appended_to(name, tmp_path):
     sa.probe(encoder, data=STORED / "anomaly-dataset-1", out=out, append=True, **settings)
     assert all(row in result_rows(out) for row in result_rows(STORED / name))
     assert result_rows(out, analysis="comparison", encoder="bow", versus="length")
-    assert sa.score(out, ["It rain."]) == sa.score(STORED / name, ["It rain."])
+    # bow was measured again by today's code, and the stored run is kept aside as it was.
+    assert manifest(out)["outdated"] == []
+    assert contents(tmp_path / "results.replaced-1") == contents(STORED / name)
 
 
 @pytest.mark.parametrize("name", PROBE_RESULTS)

@@ -10,7 +10,7 @@ import pytest
         (["cli"], {"torch", "spacy", "numpy", "pyarrow"}),
         (["anomalies", "scoring.detection", "scoring.intervals"], {"torch", "spacy"}),
         (
-            ["models.encoders.transformer", "models.loading", "runs.probe"],
+            ["models.encoders.transformer", "models.loading", "runs.probing.trainer"],
             {"datasets", "evaluate", "spacy"},
         ),
         (["runs.report", "results.storage"], {"torch", "spacy"}),

@@ -5,29 +5,29 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies import stress as stress
 from syntactic_anomalies.core.lazy import lazy_names
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _MODULES = {
     "InputError": "core.errors",
-    "ProbeCallback": "runs.callback",
-    "ProbeTrainer": "runs.trainer",
+    "ProbeCallback": "runs.probing.callback",
+    "ProbeTrainer": "runs.probing.trainer",
     "Replace": "anomalies.sites",
     "Skip": "anomalies.sites",
     "Swap": "anomalies.sites",
     "build": "pairs.building.build",
     "cache": "models.cache.disk",
-    "encode": "models.encoders.encoding",
+    "encode": "models.sentences",
     "import_pairs": "pairs.importing.import_pairs",
     "load_results": "results.storage",
-    "locate": "runs.locate",
-    "log_probs": "models.likelihood.sentences",
+    "locate": "runs.applying.locate",
+    "log_probs": "models.sentences",
     "metric_path": "core.paths",
     "perturb": "pairs.building.perturbing",
     "prefer": "runs.prefer",
-    "probe": "runs.probe",
+    "probe": "runs.probing.trainer",
     "publish": "hub.publishing",
     "report": "runs.report",
-    "score": "runs.score",
+    "score": "runs.applying.score",
     "setup": "runs.resources",
 }
 __all__ = sorted([*_MODULES, "stress"])
@@ -40,20 +40,20 @@ if TYPE_CHECKING:
     from syntactic_anomalies.core.paths import metric_path as metric_path
     from syntactic_anomalies.hub.publishing import publish as publish
     from syntactic_anomalies.models.cache.disk import cache as cache
-    from syntactic_anomalies.models.encoders.encoding import encode as encode
-    from syntactic_anomalies.models.likelihood.sentences import log_probs as log_probs
+    from syntactic_anomalies.models.sentences import encode as encode
+    from syntactic_anomalies.models.sentences import log_probs as log_probs
     from syntactic_anomalies.pairs.building.build import build as build
     from syntactic_anomalies.pairs.building.perturbing import perturb as perturb
     from syntactic_anomalies.pairs.importing.import_pairs import import_pairs as import_pairs
     from syntactic_anomalies.results.storage import load_results as load_results
-    from syntactic_anomalies.runs.callback import ProbeCallback as ProbeCallback
-    from syntactic_anomalies.runs.locate import locate as locate
+    from syntactic_anomalies.runs.applying.locate import locate as locate
+    from syntactic_anomalies.runs.applying.score import score as score
     from syntactic_anomalies.runs.prefer import prefer as prefer
-    from syntactic_anomalies.runs.probe import probe as probe
+    from syntactic_anomalies.runs.probing.callback import ProbeCallback as ProbeCallback
+    from syntactic_anomalies.runs.probing.trainer import ProbeTrainer as ProbeTrainer
+    from syntactic_anomalies.runs.probing.trainer import probe as probe
     from syntactic_anomalies.runs.report import report as report
     from syntactic_anomalies.runs.resources import setup as setup
-    from syntactic_anomalies.runs.score import score as score
-    from syntactic_anomalies.runs.trainer import ProbeTrainer as ProbeTrainer
 
 
 __getattr__ = lazy_names(__name__, _MODULES)

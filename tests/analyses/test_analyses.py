@@ -6,24 +6,14 @@ import planted
 import pytest
 from planted import AXES, figure, spec, task, value
 
-from syntactic_anomalies.analyses import (
-    content_only,
-    description_length,
-    detection,
-    false_positives,
-    joint_transfer,
-    permuted_labels,
-    surface_baseline,
-    surprisal,
-    transfer,
-)
-from syntactic_anomalies.analyses.study import LanguageModel
+from syntactic_anomalies.analyses import surprisal
+from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.models.encoders.protocol import View
-from syntactic_anomalies.models.likelihood.sentences import SentenceScore
+from syntactic_anomalies.models.likelihood.scorer import TokenScores
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.measurements import matching
-from syntactic_anomalies.runs.encoder_study import best_view
+from syntactic_anomalies.runs.probing.stages import best_view
 
 MOD, VERB, SUB, AGREE = NAMES = ("mod_noun", "verb_ob", "subn_obn", "agree_shift")
 
@@ -31,29 +21,31 @@ MOD, VERB, SUB, AGREE = NAMES = ("mod_noun", "verb_ob", "subn_obn", "agree_shift
 @pytest.mark.parametrize("probe", ["logreg", "mlp"])
 def test_a_shared_direction_transfers_and_a_separate_one_does_not(probe):
     study = planted.study(task(MOD), task(VERB), task(SUB))
-    transfer.run(study, [spec({MOD: AXES[0], VERB: AXES[0], SUB: AXES[1]}, probe=probe)])
+    ANALYSES["transfer"].run(
+        study, [spec({MOD: AXES[0], VERB: AXES[0], SUB: AXES[1]}, probe=probe)]
+    )
     assert min(value(study, train=name, test=name) for name in (MOD, VERB, SUB)) > 0.95
     assert value(study, train=MOD, test=VERB) > 0.95
     assert value(study, train=MOD, test=SUB) == pytest.approx(0.5, abs=0.06)
 
 
-def test_detection_uses_all_the_data_and_transfer_equal_amounts():
+def test_detection_uses_all_the_data_and_transfer_equal_amounts(notes):
     study = planted.study(task(MOD, 150), task(VERB, 60), task(SUB, 90), task("coord_inv", 25))
-    for analysis in (detection, transfer, joint_transfer):
+    for analysis in map(ANALYSES.get, ("detection", "transfer", "joint_transfer")):
         analysis.run(study, [spec({})])
     sizes = {(f["analysis"], f["train"]): f["train_size"] for f in study.log.measurements()}
     assert (sizes["detection", MOD], sizes["detection", SUB]) == (300, 180)
     assert {sizes["transfer", name] for name in (MOD, VERB, SUB)} == {120}
     assert sizes["joint_transfer", f"{MOD}+{SUB}"] == 120
-    assert sizes["transfer", "coord_inv"] == 50 and "coord_inv has only 50" in study.log.notes[0]
+    assert sizes["transfer", "coord_inv"] == 50 and "coord_inv has only 50" in notes[0]
 
 
 def test_joint_transfer_is_compared_with_the_best_single_source():
     outside = [task(name, test=0) for name in "ab"]
     study = planted.study(*map(task, NAMES), external=outside, senteval=["a", "b"])
     specs = [spec({MOD: AXES[0], VERB: AXES[0], SUB: AXES[1], AGREE: AXES[2], "b": AXES[2]})]
-    transfer.run(study, specs)
-    joint_transfer.run(study, specs)
+    ANALYSES["transfer"].run(study, specs)
+    ANALYSES["joint_transfer"].run(study, specs)
     others = f"{VERB}+{SUB}+{AGREE}"
     change = figure(study, train=others, metric="accuracy_change")
     assert (change["test"], change["versus"]) == (MOD, VERB)
@@ -76,20 +68,20 @@ def test_the_best_layer_is_chosen_on_validation_not_test():
 
     study = planted.study(task(MOD))
     specs = [signal_in(("train", "test"), 1), signal_in(("train", "validation"), 2)]
-    detection.run(study, specs)
+    ANALYSES["detection"].run(study, specs)
     assert value(study, layer=1) > 0.95 > 0.6 > value(study, layer=2)
     assert best_view(study.detectors(specs)) == View(2, "mean")
 
 
 def test_content_words_are_compared_on_the_same_pairs():
     study = planted.study(task(MOD), content_only={MOD: task("mod_noun_content_only", 70, 60)})
-    content_only.run(study, [spec({MOD: AXES[0]})])
+    ANALYSES["content_only"].run(study, [spec({MOD: AXES[0]})])
     full = figure(study, train=MOD, subset="same_pairs")
     assert (full["train_size"], full["n"]) == (140, 120) and full["value"] > 0.95
     assert figure(study, metric="accuracy_change")["value"] == pytest.approx(-0.5, abs=0.1)
 
 
-def test_false_positives_by_tense_and_their_overlap():
+def test_false_positives_by_tense_and_their_overlap(notes):
     kinds = ["plain"] * 60 + ["one"] * 20 + ["two"] * 12 + ["three"] * 8
     sentences = [f"{kind} clean {number} 1" for number, kind in enumerate(kinds)]
     rows = Pairs.of("clean", sentences, [0] * 100, sentences)
@@ -97,7 +89,9 @@ def test_false_positives_by_tense_and_their_overlap():
     study = planted.study(task(MOD), task(VERB), task(SUB), clean=CleanSet(rows, rows, tenses))
     directions = {MOD: AXES[0], VERB: AXES[1], SUB: AXES[2], "one": AXES[0]}
     directions |= {"two": AXES[:2].sum(0), "three": AXES[:3].sum(0)}
-    false_positives.run(study, [spec({name: 3 * axis for name, axis in directions.items()})])
+    ANALYSES["false_positives"].run(
+        study, [spec({name: 3 * axis for name, axis in directions.items()})]
+    )
     rate = {"metric": "false_positive_rate"}
     assert [value(study, train=name, **rate) for name in (MOD, VERB, SUB)] == [0.4, 0.2, 0.08]
     assert [value(study, train=MOD, subset=f"tense={t}", **rate) for t in ("present", "past")] == [
@@ -106,9 +100,7 @@ def test_false_positives_by_tense_and_their_overlap():
     ]
     assert value(study, subset="flagged", metric="flagged_by_two_or_more") == 0.5
     assert value(study, subset="flagged", metric="flagged_by_all") == 0.2
-    assert (
-        figure(study, subset="tense=other", **rate) is None and "tense=other" in study.log.notes[0]
-    )
+    assert figure(study, subset="tense=other", **rate) is None and "tense=other" in notes[0]
 
 
 def test_a_content_word_probe_is_tried_on_both_forms_of_a_clean_sentence():
@@ -119,7 +111,9 @@ def test_a_content_word_probe_is_tried_on_both_forms_of_a_clean_sentence():
     content = "mod_noun_content_only"
     forms = CleanSet(clean(10), clean(40), np.array(["past"] * 100))
     study = planted.study(task(MOD), content_only={MOD: task(content)}, clean=forms)
-    false_positives.run(study, [spec(dict.fromkeys((MOD, content, "odd"), 3 * AXES[0]))])
+    ANALYSES["false_positives"].run(
+        study, [spec(dict.fromkeys((MOD, content, "odd"), 3 * AXES[0]))]
+    )
     rate = {"metric": "false_positive_rate"}
     assert value(study, train=content, **rate) == 0.4
     assert value(study, train=content, subset="whole_sentences", **rate) == 0.1
@@ -130,14 +124,18 @@ def test_a_content_word_probe_is_tried_on_both_forms_of_a_clean_sentence():
 @pytest.mark.parametrize("probe", ["logreg", "mlp"])
 def test_permuted_labels_give_chance(probe):
     study = planted.study(task(MOD, 200))
-    permuted_labels.run(study, [spec({MOD: AXES[0] / 2}, probe=probe, seed=s) for s in range(4)])
+    ANALYSES["permuted_labels"].run(
+        study, [spec({MOD: AXES[0] / 2}, probe=probe, seed=s) for s in range(4)]
+    )
     assert value(study, seed=None) == pytest.approx(0.5, abs=0.05)
 
 
 @pytest.mark.slow
 def test_the_permuted_labels_interval_covers_chance_in_sound_runs():
     study = planted.study(task(MOD, 40, 150))
-    permuted_labels.run(study, [spec({MOD: AXES[0] / 2}, seed=seed) for seed in range(20)])
+    ANALYSES["permuted_labels"].run(
+        study, [spec({MOD: AXES[0] / 2}, seed=seed) for seed in range(20)]
+    )
     found = [figure(study, seed=seed) for seed in range(20)]
     assert sum(m["ci_low"] <= 0.5 <= m["ci_high"] for m in found) >= 18
     # One permutation alone lands further from 50% than its test pairs explain.
@@ -150,7 +148,7 @@ def test_the_permuted_labels_interval_covers_chance_in_sound_runs():
 
 def test_description_length_ranks_strong_weak_and_no_signal():
     study = planted.study(task(MOD, 320), task(VERB, 320), task(SUB, 320))
-    description_length.run(study, [spec({MOD: AXES[0], VERB: AXES[0] / 5})])
+    ANALYSES["description_length"].run(study, [spec({MOD: AXES[0], VERB: AXES[0] / 5})])
     strong, weak, none = (value(study, test=n, metric="bits_per_label") for n in (MOD, VERB, SUB))
     assert 20 / 640 < strong < 0.1 and 0.5 < weak < 0.85
     assert none == pytest.approx(1, abs=0.03)
@@ -170,7 +168,7 @@ def test_the_surface_baseline_finds_a_position_cue_and_nothing_else():
         built(VERB, lambda a, b: f"The {a} the {b} sees."),
         built(SUB, lambda a, b: f"The {b} sees the {a}."),
     )
-    surface_baseline.run(study, [])
+    ANALYSES["surface_baseline"].run(study, [])
     assert (value(study, test=VERB), value(study, test=SUB)) == (1, 0.5)
 
 
@@ -182,9 +180,12 @@ def surprisal_of(rows):
 def with_language_model(study):
     def log_probs(sentences):
         bits, tokens = surprisal_of(SimpleNamespace(sentences=sentences)).T
-        return [SentenceScore(-b * np.log(2), n, []) for b, n in zip(bits, tokens, strict=True)]
+        return [
+            TokenScores(text, [(0, 1)] * int(n), np.full(int(n), -b * np.log(2) / n))
+            for text, b, n in zip(sentences, bits, tokens, strict=True)
+        ]
 
-    study.language_model = LanguageModel("lm", {}, log_probs)
+    study.loaded = SimpleNamespace(scorer=SimpleNamespace(name="lm", details={}, score=log_probs))
     study.prepared["surprisal"] = surprisal.prepare(study)
     return study
 
@@ -224,9 +225,11 @@ def test_no_analysis_depends_on_where_the_halves_of_a_pair_stand():
         content = {MOD: arrange(task("mod_noun_content_only", 70, 60))}
         study = with_language_model(planted.study(*tasks, content_only=content))
         specs = [spec({MOD: AXES[0] / 4, VERB: AXES[0] / 4, SUB: AXES[1]})]
-        for analysis in (transfer, joint_transfer, content_only, permuted_labels):
+        for analysis in map(
+            ANALYSES.get, ("transfer", "joint_transfer", "content_only", "permuted_labels")
+        ):
             analysis.run(study, specs)
-        description_length.run(study, specs)
+        ANALYSES["description_length"].run(study, specs)
         surprisal.run(study, specs)
         # `matched` draws single sentences by their position.
         return [m["value"] for m in study.log.measurements() if m["subset"] != "matched"]
@@ -237,7 +240,9 @@ def test_no_analysis_depends_on_where_the_halves_of_a_pair_stand():
 
 def test_the_transfer_rate_needs_a_target_that_its_own_probe_detects():
     study = planted.study(task(MOD), task(VERB), task(SUB))
-    transfer.run(study, [spec({MOD: AXES[0], VERB: AXES[0]}, seed=seed) for seed in (0, 1)])
+    ANALYSES["transfer"].run(
+        study, [spec({MOD: AXES[0], VERB: AXES[0]}, seed=seed) for seed in (0, 1)]
+    )
     rate = {"metric": "transfer_rate", "seed": None}
     assert value(study, train=MOD, test=VERB, **rate) == pytest.approx(1, abs=0.03)
     assert value(study, train=SUB, test=VERB, **rate) < 0.9
@@ -256,7 +261,9 @@ def test_the_paired_test_tells_a_better_encoder_from_an_equal_one():
 
     study = planted.study(task(MOD))
     strengths = {"strong": 1, "weak": 0.15, "same": 0.15}
-    detection.run(study, [encoder(n, k, seed) for n, k in strengths.items() for seed in (0, 1)])
+    ANALYSES["detection"].run(
+        study, [encoder(n, k, seed) for n, k in strengths.items() for seed in (0, 1)]
+    )
     predictions = study.log.predictions()
     compare_encoders({name: matching(predictions, encoder=name) for name in strengths}, study.log)
     better, equal = (

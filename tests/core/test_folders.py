@@ -1,4 +1,5 @@
 import errno
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -34,7 +35,29 @@ def test_our_folder_is_replaced_and_the_users_files_in_it_survive(tmp_path):
     write(out, "b")
     write(out, "c")
     assert names(out) == {"c", "notes.txt", "things.json"}
-    assert names(tmp_path) == {"out"}
+    assert names(tmp_path) == {"out", "out.replaced-1", "out.replaced-2"}
+
+
+def test_a_replaced_folder_is_kept_aside_unless_it_is_identical(tmp_path, capsys):
+    out = tmp_path / "my out"
+    for name in "aab":
+        write(out, name)
+    assert names(tmp_path) == {"my out", "my out.replaced-1"}
+    assert names(tmp_path / "my out.replaced-1") == {"a", "things.json"}
+    (message,) = capsys.readouterr().err.splitlines()
+    assert f"kept in {out}.replaced-1." in message
+    subprocess.run(message.split("`")[1], shell=True, check=True)
+    assert names(tmp_path) == {"my out"}
+
+
+def test_a_kill_before_the_earlier_folder_is_set_aside_loses_nothing(tmp_path):
+    write(tmp_path / ".out.old", "a")
+    write(tmp_path / "other", "b")
+    (tmp_path / "other").rename(tmp_path / "out")
+    write(tmp_path / "out", "b")
+    assert names(tmp_path) == {"out", "out.replaced-1"} and "a" in names(
+        tmp_path / "out.replaced-1"
+    )
 
 
 def test_an_edited_card_and_empty_folders_survive(tmp_path):

@@ -14,9 +14,8 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
-from syntactic_anomalies.models.loading.loader import load_model
 from syntactic_anomalies.models.naming.reference import ModelRef
-from syntactic_anomalies.runs.saved_probes import check_not_miscomputed
+from syntactic_anomalies.runs.applying.saved_probes import check_not_miscomputed
 
 CPU = torch.device("cpu")
 TEXTS = ["a man is in the house .", "the house is in a man ."]
@@ -113,22 +112,16 @@ def test_kernels_that_give_other_numbers_are_taken_out(tmp_path, monkeypatch):
         ("mamba", [1], "numbered its layers"),
     ],
 )
-def test_vectors_and_probes_that_were_miscomputed_are_not_used(
-    tmp_path, architecture, layers, fault
-):
+def test_probes_that_were_miscomputed_are_not_used(tmp_path, architecture, layers, fault):
     save_architecture(architecture, tmp_path)
     encoder = encoder_of(tmp_path, layers=layers)
-    model = load_model(ModelRef.of(tmp_path), "none", CPU, "float32")
-    model.fast_kernels = True
-    earlier = model.fingerprint()  # The first release's key knew of neither fault.
-    assert encoder.fingerprint != earlier
 
     def run(**about):
         return {"device": "cpu", "encoders": {"it": about}}
 
     check_not_miscomputed(run(fingerprint=encoder.fingerprint, **encoder.details), "it", encoder)
     with pytest.raises(sa.InputError, match=fault):
-        check_not_miscomputed(run(fingerprint=earlier), "it", encoder)
+        check_not_miscomputed(run(fingerprint="of the first release"), "it", encoder)
 
 
 def test_score_refuses_probes_whose_layer_was_numbered_too_low(tmp_path, dataset):

@@ -12,7 +12,8 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood import head
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
-from syntactic_anomalies.models.likelihood.sentences import load_scorer, score_sentences
+from syntactic_anomalies.models.loaded import LoadedModel
+from syntactic_anomalies.models.loading.loader import load_transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 CAUSAL = "AutoModelForCausalLM"
@@ -98,7 +99,10 @@ def test_many_sentences_of_any_length_keep_their_own_scores(gpt2):
 
 def work_done(folder, method, texts):
     """How many tokens the model reads, and how many of them reach its vocabulary projection."""
-    scorer = load_scorer(ModelRef.of(folder), method, torch.device("cpu"), "float32")
+    kind = "causal_lm" if method == "sum" else "masked_lm"
+    scorer = LogProbs(
+        load_transformer(ModelRef.of(folder), kind, torch.device("cpu"), "float32"), method
+    )
     scorer.extract(texts[:1])
     network, read, projected = scorer.model.network, [], []
     for module, sizes in (
@@ -164,9 +168,10 @@ def test_a_tokenizer_without_offsets_still_gives_words(tmp_path):
 
 
 def test_special_tokens_in_a_sentence_are_text(bert):
-    scorer = load_scorer(ModelRef.of(bert[0]), "pll", torch.device("cpu"), "float32")
-    (score,) = score_sentences(scorer, ["a <mask>"], ProcessGroup.alone())
-    assert score.tokens == len("a<mask>")
+    with LoadedModel(ModelRef.of(bert[0]), ProcessGroup.alone(), "float32") as model:
+        (score,) = model.scorer.score(["a <mask>"])
+    assert [score.text[start:end] for start, end in score.spans] == list("a<mask>")
+    assert len(score.log_probs) == len(score.spans)
 
 
 def test_cut_and_unknown_text_is_warned_of(bert):

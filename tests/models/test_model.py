@@ -13,7 +13,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
-from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.loading.loader import load_transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 CPU = torch.device("cpu")
@@ -21,7 +21,7 @@ TEXTS = SENTENCES[:12]
 
 
 def loaded(name, head="none"):
-    return load_model(ModelRef.of(name), head, CPU, "float32")
+    return load_transformer(ModelRef.of(name), head, CPU, "float32")
 
 
 def test_a_folder_needs_tokenizer_files_only_if_its_tokenizer_does(tmp_path):

@@ -14,7 +14,7 @@ from hub_stand_in import Repository
 from support import ROOT, SENTENCES, manifest, result_rows, save_tiny_model
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models.naming import checkpoints
+from syntactic_anomalies.models.naming import checkpoints, files
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 TEXTS = SENTENCES[:3]
@@ -257,14 +257,10 @@ def test_a_sweep_hashes_its_adapters_base_once(tmp_path, monkeypatch):
     adapted(tmp_path)
     for step in (1, 2):
         shutil.copytree(tmp_path / "adapter", tmp_path / f"run/checkpoint-{step}")
-    hashed, plain = [], checkpoints._folder_hash
-    monkeypatch.setattr(
-        checkpoints,
-        "_folder_hash",
-        lambda path, bases: hashed.append(path.name) or plain(path, bases),
-    )
-    found, bases = checkpoints.find_checkpoints(tmp_path / "run", print), {}
-    before = [each.fingerprint(bases) for each in found]
-    assert hashed == ["checkpoint-1", "base", "checkpoint-2"]
+    hashed, plain = [], files.file_digest
+    monkeypatch.setattr(files, "file_digest", lambda path: hashed.append(path) or plain(path))
+    found, hashes = checkpoints.find_checkpoints(tmp_path / "run"), files.FileHashes()
+    before = list(map(hashes.of, found))
+    assert hashed.count(tmp_path / "base/model.safetensors") == 1
     (tmp_path / "base/config.json").write_text((tmp_path / "base/config.json").read_text() + " ")
-    assert found[0].fingerprint({}) != before[0]
+    assert hashes.of(found[0]) != before[0]

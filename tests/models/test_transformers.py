@@ -11,8 +11,8 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef
-from syntactic_anomalies.runs.language_model import load_for_surprisal
 
 TEXTS = SENTENCES[:12]
 CPU = torch.device("cpu")
@@ -150,7 +150,9 @@ def test_random_weights_are_seeded_and_not_the_trained_ones(tiny_model):
 
 def test_the_log_probability_is_the_language_models_own_loss():
     name = "distilbert/distilgpt2"
-    ((nats, tokens, _),) = load_for_surprisal(name, ProcessGroup.alone()).score(TEXTS[:1])
+    with LoadedModel(ModelRef.of(name), ProcessGroup.alone(), "float32") as model:
+        (score,) = model.scorer.score(TEXTS[:1])
+    nats, tokens = score.nats, len(score.spans)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     ids = tokenizer(tokenizer.bos_token + TEXTS[0], return_tensors="pt").input_ids
     loss = transformers.AutoModelForCausalLM.from_pretrained(name)(ids, labels=ids).loss.item()
@@ -158,12 +160,12 @@ def test_the_log_probability_is_the_language_models_own_loss():
     assert nats == pytest.approx(-loss * tokens, rel=1e-4)
 
 
-def test_a_masked_model_is_refused_for_surprisal(tiny_model, tmp_path):
+def test_a_masked_model_is_refused_for_surprisal(tiny_model, tmp_path, dataset):
     shutil.copytree(tiny_model(), tmp_path / "masked")
     config = transformers.AutoConfig.from_pretrained(tiny_model(), initializer_range=0.2)
     transformers.AutoModelForMaskedLM.from_config(config).save_pretrained(tmp_path / "masked")
     with pytest.raises(sa.InputError, match="needs a causal language model"):
-        load_for_surprisal(tmp_path / "masked", ProcessGroup.alone())
+        sa.ProbeTrainer("bow", dataset, surprisal=tmp_path / "masked").train()
 
 
 def test_bad_options_are_named(tiny_model, tmp_path):

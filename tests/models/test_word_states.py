@@ -16,7 +16,7 @@ from syntactic_anomalies.models.encoders.word_states import (
     last_pieces,
     score_words,
 )
-from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.loading.loader import load_transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 SENTENCE = "“The naïve café doesn't (unbelievably) re-serve  eggs,” O’Hara said."
@@ -24,7 +24,7 @@ WORDS = ["The", "naïve", "café", "doesn't", "unbelievably", "re-serve", "eggs"
 
 
 def loaded(name):
-    return load_model(ModelRef.of(name), "none", torch.device("cpu"), "float32")
+    return load_transformer(ModelRef.of(name), "none", torch.device("cpu"), "float32")
 
 
 def test_a_word_is_whole_and_has_no_punctuation():
@@ -83,5 +83,5 @@ def test_a_word_whose_last_piece_is_cut_off_has_none(tmp_path, side, expected):
 def test_a_tokenizer_without_offsets_gives_the_same(tmp_path):
     network = save_architecture("bert", tmp_path, vocab_size=384)
     ref = ModelRef.of(network, transformers.ByT5Tokenizer())
-    model = load_model(ref, "none", torch.device("cpu"))
+    model = load_transformer(ref, "none", torch.device("cpu"))
     assert [found.tolist() for found in last_pieces(model, ["a café, ok", "?"])] == [[0, 6, 10], []]

@@ -10,8 +10,7 @@ from syntactic_anomalies import InputError
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.runs.data import add_clean, add_external
+from syntactic_anomalies.runs.probing.data import add_clean, add_external
 
 # Twice as many good as bad, to show the balancing.
 EXAMPLES = [
@@ -20,13 +19,13 @@ EXAMPLES = [
 
 
 def load(source, name="extra", task=None):
-    data, log = StudyData([task or planted.task("mod_noun", 500)]), ResultLog()
-    add_external(data, name, str(source), None, ReadOptions(), log.note)
+    data = StudyData([task or planted.task("mod_noun", 500)])
+    add_external(data, name, str(source), None, ReadOptions())
     for rows in (rows for found in data.external for rows in (found.train, found.validation)):
         assert rows.labels.mean() == 0.5
         assert rows.labels.tolist() == ["bad" in sentence for sentence in rows.sentences]
         assert set(rows.sentences) <= {sentence for sentence, _ in EXAMPLES}
-    return data, log
+    return data
 
 
 def write(path, lines):
@@ -47,7 +46,7 @@ def test_senteval_is_detokenised_and_keeps_its_partitions(tmp_path, mark):
         + sentence.replace("'t", " 't").replace(",", " ,").replace(".", " .")
         for n, (sentence, bad) in enumerate(EXAMPLES)
     ]
-    data, _ = load(write(tmp_path / "probing.txt", lines))
+    data = load(write(tmp_path / "probing.txt", lines))
     assert (len(data.external[0].train), len(data.external[0].validation)) == (200, 40)
     assert data.senteval == ["extra"]
 
@@ -58,7 +57,7 @@ def test_colas_folder_as_distributed(tmp_path):
         lines = lines if form == "raw" else [line.lower() for line in lines]
         write(tmp_path / form / "in_domain_train.tsv", lines[:450])
         write(tmp_path / form / "in_domain_dev.tsv", lines[450:])
-    data, _ = load(tmp_path)
+    data = load(tmp_path)
     assert (len(data.external[0].train), len(data.external[0].validation)) == (300, 100)
     assert data.senteval == []
 
@@ -78,7 +77,7 @@ def test_cola_from_the_hub_is_read_by_its_label_names(monkeypatch):
     monkeypatch.setattr(
         datasets, "load_dataset_builder", lambda *name: {("nyu-mll/glue", "cola"): builder}[name]
     )
-    assert len(load("nyu-mll/glue:cola")[0].external[0].train) == 200
+    assert len(load("nyu-mll/glue:cola").external[0].train) == 200
 
 
 @pytest.mark.parametrize(
@@ -93,11 +92,11 @@ def test_cola_from_the_hub_is_read_by_its_label_names(monkeypatch):
         ("CoLA", "label", "1", "0"),
     ],
 )
-def test_label_polarity_in_any_table(tmp_path, name, header, normal, perturbed):
-    data, log = load(table(tmp_path / "t.csv", header, normal, perturbed), name)
+def test_label_polarity_in_any_table(tmp_path, name, header, normal, perturbed, notes):
+    data = load(table(tmp_path / "t.csv", header, normal, perturbed), name)
     assert len(data.external[0].train) + len(data.external[0].validation) > 380
     guessed = header == "label" and normal[0].isdigit()
-    assert any("label 1 was read as" in note for note in log.notes) == guessed
+    assert any("label 1 was read as" in note for note in notes) == guessed
 
 
 @pytest.mark.parametrize(
@@ -113,7 +112,7 @@ def test_labels_that_could_be_misread_are_refused(tmp_path, header, normal, pert
         load(table(tmp_path / "t.csv", header, normal, perturbed))
 
 
-def test_test_sentences_are_kept_out_and_the_size_is_the_transfer_size(tmp_path):
+def test_test_sentences_are_kept_out_and_the_size_is_the_transfer_size(tmp_path, notes):
     small, held_out = planted.task("mod_noun", 40), SENTENCES[:60]
     task = Pairs.from_splits(
         "mod_noun", train=small.train, test=Pairs.of("", held_out, [0] * 60, held_out)
@@ -122,19 +121,19 @@ def test_test_sentences_are_kept_out_and_the_size_is_the_transfer_size(tmp_path)
     source = table(tmp_path / "t.csv", "perturbed", 0, 1)
     with source.open("a", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([text, 0] for text in copies)
-    data, log = load(source, task=task)
+    data = load(source, task=task)
     assert len(data.external[0].train) == 80
-    assert "left out 60" in log.notes[0]
+    assert "left out 60" in notes[0]
 
 
-def test_a_source_too_small_is_a_note_not_a_figure(tmp_path):
-    data, log = load(write(tmp_path / "t.txt", ["tr\tO\tIt is good .", "tr\tI\tIt bad is ."]))
-    assert data.external == [] and "Too little data for extra" in log.notes[0]
+def test_a_source_too_small_is_a_note_not_a_figure(tmp_path, notes):
+    data = load(write(tmp_path / "t.txt", ["tr\tO\tIt is good .", "tr\tI\tIt bad is ."]))
+    assert data.external == [] and "Too little data for extra" in notes[0]
 
 
 def test_the_real_cola(shared):
     data = StudyData([planted.task("mod_noun", 3000)])
-    add_external(data, "cola", str(shared / "data/cola"), None, ReadOptions(), print)
+    add_external(data, "cola", str(shared / "data/cola"), None, ReadOptions())
     lines = (shared / "data/cola/in_domain_train.tsv").read_text(encoding="utf-8").splitlines()
     starred = {line.split("\t")[3].strip() for line in lines if line.split("\t")[1] == "0"}
     train = data.external[0].train
@@ -150,7 +149,7 @@ def test_a_clean_corpus_leaves_out_what_probes_were_trained_on(tmp_path):
     source = write(
         tmp_path / "subj.txt", [*lines, "tr\tNN\tThe owl hunts .", "te\tNN\tNo verb here ."]
     )
-    add_clean(data, str(source), None, ReadOptions(), print)
+    add_clean(data, str(source), None, ReadOptions())
     clean = data.clean
     assert clean.sentences.sentences.tolist() == ["The river rose fast."]
     assert (clean.content_words.sentences.tolist(), clean.tenses.tolist()) == (
@@ -174,13 +173,13 @@ def test_a_clean_corpus_leaves_out_rows_labelled_as_broken(tmp_path, header, goo
 
 def test_cola_survives_a_spreadsheet(tmp_path):
     lines = [f"gj04\t{float(not bad)}\t{'*' * bad}\t{text}\t" for text, bad in EXAMPLES]
-    data, _ = load(write(tmp_path / "in_domain_train.tsv", lines))
+    data = load(write(tmp_path / "in_domain_train.tsv", lines))
     assert len(data.external[0].train) > 300
 
 
 def clean_sentences(source, column=None):
     data = StudyData([])
-    add_clean(data, str(source), column, ReadOptions(), print)
+    add_clean(data, str(source), column, ReadOptions())
     return data.clean.sentences.sentences.tolist()
 
 
@@ -211,7 +210,7 @@ def test_a_clean_corpus_is_cut_and_deduplicated_as_a_build_is(tmp_path):
         "the owl caught a mouse",
     ]
     data = StudyData([planted.task("mod_noun", 50)])
-    add_clean(data, str(write(tmp_path / "a.csv", rows)), "text", ReadOptions(), print)
+    add_clean(data, str(write(tmp_path / "a.csv", rows)), "text", ReadOptions())
     assert set(data.clean.sentences.sentences) == {
         "The river rose fast.",
         "The owl caught a mouse.",
@@ -221,13 +220,13 @@ def test_a_clean_corpus_is_cut_and_deduplicated_as_a_build_is(tmp_path):
 def test_french_keeps_the_space_before_its_question_marks(tmp_path):
     texts = [f"Nous aimons {name} ?" for name in ("Anna", "Clara", "Emma")]
     data = StudyData([planted.task("mod_noun", 500)], language="fr")
-    add_clean(data, str(write(tmp_path / "a.txt", texts)), None, ReadOptions(), print)
+    add_clean(data, str(write(tmp_path / "a.txt", texts)), None, ReadOptions())
     assert set() < set(data.clean.sentences.sentences) <= set(texts)
     rows = [f"Tu vois {n} chats ?,{n % 2}" for n in range(300)]
     source = write(tmp_path / "b.csv", ["sentence,perturbed", *rows])
-    add_external(data, "extra", str(source), None, ReadOptions(), print)
+    add_external(data, "extra", str(source), None, ReadOptions())
     assert {text[-2:] for text in data.external[0].sentences} == {" ?"}
     rows = [f"Do you see the {n} cats that are sleeping there ?,{n % 2}" for n in range(300)]
     write(source, ["sentence,perturbed", *rows])
-    add_external(data, "english", str(source), None, ReadOptions(), print)
+    add_external(data, "english", str(source), None, ReadOptions())
     assert {text[-2:] for text in data.external[1].sentences} == {"e?"}

@@ -11,7 +11,7 @@ from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.core.errors import InputWarning
 from syntactic_anomalies.core.options import ReadOptions
-from syntactic_anomalies.runs.data import add_clean
+from syntactic_anomalies.runs.probing.data import add_clean
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntactic_anomalies.core.errors.InputWarning")
 
@@ -33,7 +33,7 @@ def built(source, **options):
 
 def clean(source, **options):
     data = StudyData([])
-    add_clean(data, str(source), None, ReadOptions(**options), print)
+    add_clean(data, str(source), None, ReadOptions(**options))
     return set(data.clean.sentences.sentences)
 
 

@@ -22,15 +22,14 @@ def edited(pairs):
         ("The dog doesn't bark?", None, [], "leave out 2 of 2"),
     ],
 )
-def test_the_edited_words(bad, spans, expected, note):
-    notes = []
+def test_the_edited_words(bad, spans, expected, note, notes):
     pairs = Pairs.of("task", ["The dog doesn't bark.", bad], [0, 1], ["a", "a"], spans)
-    found = with_edit_spans(pairs, notes.append)
+    found = with_edit_spans(pairs)
     assert edited(found) == expected
     assert [note in text for text in notes] == [True] * bool(note)
 
 
-def test_built_pairs_keep_their_spans(dataset):
+def test_built_pairs_keep_their_spans(dataset, notes):
     for name in ("mod_noun", "verb_ob", "subn_obn", "agree_shift"):
         task = load_folder(dataset).configs[name]
-        assert with_edit_spans(task, pytest.fail).spans.tolist() == task.spans.tolist()
+        assert with_edit_spans(task).spans.tolist() == task.spans.tolist() and not notes

@@ -12,7 +12,7 @@ from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
-from syntactic_anomalies.cli.summary import show_results
+from syntactic_anomalies.cli.runs import show_results
 from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.plots import task_colours
 from syntactic_anomalies.reporting.probes import layers
@@ -85,7 +85,7 @@ def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
         "Among sentences that are equally improbable, it is no longer clearly detected by big "
         "(51.0%).",
     ]
-    show_results(run)
+    show_results(read_results(run), run)
     printed = capsys.readouterr().out
     assert all(f"Warning on c: {warning}" in printed for warning in warnings)
 
@@ -110,7 +110,7 @@ def test_only_a_hub_models_owner_is_dropped():
     models = {"lab/bert@v1": "a1", "w/o_tuning": "b2", "runs/large": None}
     manifest = {
         "encoders": {name: {"revision": revision} for name, revision in models.items()},
-        "resume": {"w/o_tuning": {"spec": "lab/gpt"}},
+        "resume": {name: {"spec": name} for name in models} | {"w/o_tuning": {"spec": "lab/gpt"}},
     }
     labels = [f"{name} (layer 3)" for name in models]
     assert list(map(shortener([Results(manifest)]), labels)) == ["bert@v1 (layer 3)", *labels[1:]]
@@ -212,7 +212,7 @@ def test_the_stress_page_explains_each_test_and_keeps_slices_apart(reported, tmp
     slices = reported(run, "error-rate-by-slice")
     assert slices and set(slices) <= {rule.label for rule in SLICES.values()}
     assert not {name.replace(" ", "_") for name in slices} & set(TESTS)
-    show_results(run)
+    show_results(read_results(run), run)
     assert capsys.readouterr().out.count("───\n") == 1
 
 
@@ -229,7 +229,7 @@ def test_the_note_on_too_few_rows_does_not_cover_the_published_figures(reported,
 
 
 def test_the_terminal_has_one_table_with_the_saved_figures(full_run, capsys):
-    show_results(full_run)
+    show_results(read_results(full_run), full_run)
     printed = capsys.readouterr().out
     assert printed.count("───\n") == 1 and "demo data" in printed
     for m in result_rows(

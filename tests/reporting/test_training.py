@@ -7,6 +7,7 @@ from syntactic_anomalies.reporting.training import all_series, training_sections
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.upgrading import upgraded
 
 
 def run_of(curves, layers=(2,)):
@@ -21,7 +22,8 @@ def run_of(curves, layers=(2,)):
                 key = Key(analysis="detection", pooling="mean", seed=0, **place)
                 interval = {"ci_low": value - 0.03, "ci_high": value + 0.03}
                 rows.append(asdict(key) | {"value": value, "n": 1000} | interval)
-    return judged([Results({"encoders": models, "notes": []}, rows)]).runs
+    manifest = upgraded({"package": "", "settings": {}, "encoders": models, "notes": []})
+    return judged([Results(manifest, rows)]).runs
 
 
 def test_a_task_stays_above_chance_only_after_its_last_lapse():

@@ -19,6 +19,7 @@ from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import CHANCE, Key, pick
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.samples import Null
+from syntactic_anomalies.results.upgrading import upgraded
 from syntactic_anomalies.scoring.intervals import approximate_p_value, holm, unpaired_p_value
 
 PAIRS = np.arange(80).repeat(2)
@@ -57,7 +58,9 @@ def run_of(answers):
         "dataset": {"fingerprint": ""},
         "encoders": {name: {"main_view": VIEW} for name in answers},
     }
-    return Results(manifest, log.measurements(), name="run")
+    return Results(
+        upgraded(manifest | {"package": "", "notes": []}), log.measurements(), name="run"
+    )
 
 
 def findings(run, monkeypatch):

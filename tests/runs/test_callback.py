@@ -124,3 +124,27 @@ def test_a_mistake_stops_the_start_but_never_the_training(dataset, tmp_path):
     with pytest.warns(UserWarning, match="no figures for step 4.*NaN"):
         diverging.train()
     assert diverging.state.global_step == 4
+
+
+def test_two_callbacks_never_share_a_key_for_different_figures(dataset, tmp_path):
+    def callbacks(**second):
+        options = {"data": dataset, "config": "verb_ob"}
+        return sa.ProbeCallback(layers=[1], **options), sa.ProbeCallback(**options, **second)
+
+    with pytest.raises(sa.InputError, match=r"both log eval_verb_ob_accuracy.*name="):
+        trainer_of(tmp_path, *callbacks()).train()
+    with pytest.raises(sa.InputError, match="both log"):
+        trainer_of(tmp_path, *callbacks()).evaluate()
+    figures = trainer_of(tmp_path, *callbacks(name="last")).evaluate()
+    alone = trainer_of(tmp_path, callbacks()[0]).evaluate()
+    assert figures["eval_verb_ob_accuracy"] == alone["eval_verb_ob_accuracy"]
+    assert figures["eval_last_verb_ob_preference"] == alone["eval_verb_ob_preference"]
+
+
+def test_early_stopping_sees_the_figures_though_it_is_listed_first(dataset, tmp_path):
+    stopping = transformers.EarlyStoppingCallback(1)
+    callback = sa.ProbeCallback(dataset, config="verb_ob", preference=False)
+    best = {"metric_for_best_model": "verb_ob_pair_accuracy", "load_best_model_at_end": True}
+    trainer = trainer_of(tmp_path, stopping, callback, learning_rate=0, max_steps=20, **best)
+    trainer.train()
+    assert trainer.state.global_step == 4

@@ -1,21 +1,26 @@
 """`--checkpoints`, on a Trainer's folder and on the revisions of a loopback Hub."""
 
 import json
+import os
 import shutil
 import weakref
+from itertools import count
+from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 import torch
 from architectures import save_language_model
 from hub_stand_in import Repository
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save_file
 from support import SENTENCES, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.loading import pretrained
 from syntactic_anomalies.models.naming import checkpoints
 from syntactic_anomalies.runs import output
+from syntactic_anomalies.runs.probing import stages
 
 READ = pretrained.read_pretrained
 QUICK = {"config": "verb_ob", "probe": "logreg"}
@@ -129,34 +134,122 @@ def test_a_checkpoint_that_is_deleted_during_the_sweep_is_passed_over(run, datas
         sa.score(out, ["It is."], layer=1)
 
 
-def test_a_new_training_run_in_the_same_folder_is_not_mixed_in_silently(run, dataset, no_report):
-    def prefer():
-        return sa.prefer(checkpoints="run", data=dataset, config="verb_ob", split="test")
+def sweep(dataset, out="preference_results", **options):
+    options = {"checkpoints": "run", "config": "verb_ob", "split": "test"} | options
+    return sa.prefer(data=dataset, out=out, **options)
 
-    before = result_rows(prefer(), step=1000, metric="auc")
-    for step in (50, 1000):
-        shutil.rmtree(run / f"checkpoint-{step}")
-    save_step(run / "checkpoint-1000", 1000, run=700)
-    out = prefer()
-    assert steps_of(out) == [200, 1000] and result_rows(out, step=1000, metric="auc") != before
-    notes = " ".join(manifest(out)["notes"])
-    assert "Left out the results of run/checkpoint-50" in notes
-    assert "run/checkpoint-200 logged other losses" in notes
+
+def save_branch(folder, step, after):
+    """Of a run that logged the first run's losses up to the step `after`."""
+    save_step(folder, step, run=700)
+    history = [{"step": n, "loss": 700 * (n > after) + 1 / n} for n in range(5, step + 1, 5)]
+    (folder / "trainer_state.json").write_text(json.dumps({"log_history": history}))
+
+
+@pytest.mark.parametrize("old_ones", ["deleted", "left there"])
+@pytest.mark.parametrize(
+    ("after", "new_steps", "expected"),
+    [(5, [50], [50]), (5, [30, 2000], [30, 2000]), (50, [120], [50, 120]), (50, [200], [50, 200])],
+)
+def test_an_abandoned_training_run_leaves_the_curve(
+    run, dataset, no_report, old_ones, after, new_steps, expected
+):
+    before = result_rows(sweep(dataset))
+    for step in (50, 200, 1000):
+        if old_ones == "deleted" and step > after:
+            shutil.rmtree(run / f"checkpoint-{step}")
+    for step in new_steps:
+        save_branch(run / f"checkpoint-{step}", step, after)
+    out = sweep(dataset)
+    assert steps_of(out) == expected and result_rows(out) == result_rows(sweep(dataset, "fresh"))
+    assert result_rows("preference_results.replaced-1") == before
+    assert "checkpoint-1000" in " ".join(manifest(out)["notes"])
+
+
+def test_two_training_runs_whose_dates_are_mixed_are_refused(run, dataset):
+    save_branch(run / "checkpoint-100", 100, after=5)
+    for state in run.glob("*/trainer_state.json"):
+        os.utime(state, (0, 0))
+    with pytest.raises(sa.InputError, match="several training runs"):
+        sweep(dataset)
+
+
+def test_deleted_checkpoints_stay_only_on_evidence_or_on_request(run, dataset, no_report):
+    for state in run.glob("*/trainer_state.json"):
+        state.unlink()
+    shutil.copytree(sweep(dataset), "appended")
+    shutil.rmtree(run / "checkpoint-50")
+    assert steps_of(sweep(dataset)) == [50, 200, 1000]  # A later one is as it was.
+    shutil.rmtree(run)
+    (save_step(run / "checkpoint-2000", 2000) / "trainer_state.json").unlink()
+    out = sweep(dataset)
+    assert steps_of(out) == [2000] and "With --append" in " ".join(manifest(out)["notes"])
+    assert steps_of("preference_results.replaced-1") == [50, 200, 1000]
+    assert steps_of(sweep(dataset, "appended", append=True)) == [50, 200, 1000, 2000]
+
+
+def test_a_trainer_that_saves_over_a_sweep_keeps_it_aside(run, dataset, no_report):
+    before = result_rows(out := sa.probe(checkpoints="run", data=dataset, **QUICK))
+    shutil.rmtree(run)
+    trainer = sa.ProbeTrainer("bow", dataset, **QUICK)
+    trainer.train()
+    trainer.save(out)
+    assert result_rows(f"{out}.replaced-1") == before
 
 
 def test_a_failed_sweep_goes_on_even_if_its_saves_were_spaced_out(
     run, dataset, loads, no_report, monkeypatch
 ):
-    monkeypatch.setattr(output.RunOutput, "_add_finished_if_due", lambda self: None)
-    weights = run / "checkpoint-1000/model.safetensors"
-    whole = weights.read_bytes()
-    weights.write_bytes(whole[:100])
-    with pytest.raises(sa.InputError, match=r"(?s)checkpoint-1000.*2 checkpoints of run are saved"):
+    monkeypatch.setattr(output, "_QUICK_SAVE_SECONDS", 0)
+    monkeypatch.setattr(output, "time", SimpleNamespace(monotonic=count(0, 100).__next__))
+    with monkeypatch.context() as patch, pytest.raises(sa.InputError) as failure:
+        patch.setattr(stages, "check_disk", Mock(side_effect=[None, None, sa.InputError("Full.")]))
         sa.probe(checkpoints="run", data=dataset, **QUICK)
-    weights.write_bytes(whole)
+    assert "2 checkpoints of run are saved" in str(failure.value)
+    del failure  # Its traceback holds the model.
     loads.clear()
     assert steps_of(sa.probe(checkpoints="run", data=dataset, **QUICK)) == [50, 200, 1000]
     assert loads == ["run/checkpoint-1000"]
+
+
+def spoil(folder, fault):
+    weights = load_file(path := folder / "model.safetensors")
+    if fault == "NaN":
+        weights["transformer.ln_f.bias"][0] = torch.nan
+    elif fault == "NaN in long sentences":
+        weights["transformer.wpe.weight"][30] = torch.nan
+    save_file(weights, path)
+    if fault == "cut short":
+        path.write_bytes(path.read_bytes()[:100])
+    elif fault == "no weights":
+        path.unlink()
+
+
+@pytest.mark.parametrize("fault", ["NaN", "NaN in long sentences", "cut short", "no weights"])
+def test_a_broken_checkpoint_is_a_gap_until_it_is_mended(run, dataset, no_report, fault):
+    spoil(run / "checkpoint-50", fault)
+    with pytest.warns(UserWarning, match="gap at run/checkpoint-50"):
+        out = sweep(dataset)
+    assert steps_of(out) == [200, 1000] and manifest(out)["gaps"]["run/checkpoint-50"]["step"] == 50
+    save_step(run / "checkpoint-50", 50)
+    assert steps_of(sweep(dataset)) == [50, 200, 1000] and manifest(out)["gaps"] == {}
+    assert not list(run.parent.glob("*.replaced-*"))
+    for step in (50, 200, 1000):
+        spoil(run / f"checkpoint-{step}", fault)
+    with pytest.raises(sa.InputError, match="None of the checkpoints could be measured"):
+        sweep(dataset)
+
+
+def test_a_revision_without_weights_is_a_gap_that_the_report_names(hub, run, dataset, empty_cache):
+    spoil(run / "checkpoint-200", "no weights")
+    branches = {f"step{n}": Repository.of(run / f"checkpoint-{n}") for n in (50, 200, 1000)}
+    hub.repositories["model", "lab/lm"] = Repository(branches=branches)
+    out = sa.probe(checkpoints="lab/lm@step*", data=dataset, preference=True, **QUICK)
+    assert steps_of(out) == [50, 1000] and not list(empty_cache.glob("vectors/*"))
+    assert "have a gap at step 200" in (out / "report.html").read_text(encoding="utf-8")
+    (table,) = out.glob("report_files/*-detection-accuracy-by-step*.csv")
+    curve = pd.read_csv(table)
+    assert list(curve.step) == [50, 200, 1000] and list(curve.verb_ob.isna()) == [0, 1, 0]
 
 
 def test_only_the_last_checkpoint_is_set_against_other_encoders(run, dataset, cli):

@@ -4,7 +4,7 @@ import datasets
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import by_heart, manifest, result_rows, stored_rows
+from support import by_heart, contents, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.analysis import Analysis, Need
@@ -34,16 +34,12 @@ def probe(dataset, tmp_path):
     return run
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def same_results(one, other):
     tables = [pq.read_table(folder / "predictions.parquet") for folder in (one, other)]
     probes = [[p.read_bytes() for p in sorted(f.glob("probes/*"))] for f in (one, other)]
     assert result_rows(one) == result_rows(other)
     assert tables[0].equals(tables[1]) and probes[0] == probes[1]
-    assert manifest(one) == manifest(other)
+    assert manifest(one) | {"checksum": ""} == manifest(other) | {"checksum": ""}
 
 
 def test_a_failure_keeps_both_runs_and_the_same_command_goes_on(
@@ -66,7 +62,8 @@ def test_a_failure_keeps_both_runs_and_the_same_command_goes_on(
     out = probe({"first": Counting(), "last": Counting(2)}, **options)
     printed = capsys.readouterr().err
     assert "detection with last" in printed and "detection with first" not in printed
-    assert f"Replaced the earlier run in {out} (bow)" in printed
+    assert f"Replacing the earlier run in {out} (bow)" in printed
+    assert f"kept in {out}.replaced-1" in printed and contents(f"{out}.replaced-1") == earlier
     assert not list(tmp_path.glob("*unfinished*"))
     same_results(out, probe({"first": Counting(), "last": Counting(2)}, "unbroken", **options))
 
@@ -91,6 +88,7 @@ def test_finished_work_is_neither_reused_after_a_change_nor_lost(
     assert f"detection with {name}" in capsys.readouterr().err
     if change == "encoder":
         assert not unfinished.exists()
+        assert result_rows(tmp_path / "results.replaced-1") == kept
     else:
         assert result_rows(unfinished, encoder="first") == kept
 

@@ -8,7 +8,7 @@ from treebanks import simple_clauses, write_treebank
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.core.options import ReadOptions
-from syntactic_anomalies.runs.user_text import read_sentences
+from syntactic_anomalies.runs.applying.user_text import read_sentences
 
 FRENCH = "fr_core_news_md"
 QUICK = {"probe": "logreg", "config": "verb_ob"}

@@ -264,7 +264,9 @@ def test_the_run_says_what_it_will_store(
     dataset, tiny_model, tmp_path, empty_cache, monkeypatch, no_report, cli
 ):
     asked = []
-    monkeypatch.setattr("syntactic_anomalies.runs.checks.check_disk", asked.append)
+    monkeypatch.setattr(
+        "syntactic_anomalies.runs.probing.stages.check_disk", lambda size, **_: asked.append(size)
+    )
     options = ["--data", dataset, "--config", "verb_ob", "--probe", "logreg", "--layers", "all"]
     options += ["--analysis", "localization", "--out", tmp_path / "out"]
     code, _, error = cli("probe", "--encoder", tiny_model(), *options)

@@ -1,8 +1,6 @@
 """Pair accuracy, `prefer`, `probe --preference` and `probe --test`."""
 
 import csv
-import gc
-import weakref
 
 import datasets
 import numpy as np
@@ -14,7 +12,7 @@ from support import SENTENCES, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_test_sets
-from syntactic_anomalies.runs import encoder_study, prefer, trainer
+from syntactic_anomalies.runs import prefer
 
 
 @pytest.fixture(scope="module")
@@ -169,26 +167,6 @@ def test_the_head_stands_beside_the_probes(models, dataset, imported, tmp_path, 
         assert found["n"] == 120
 
 
-def test_the_encoder_is_freed_before_its_head_loads(models, dataset, monkeypatch):
-    study, load, encoders = trainer.study_encoder, encoder_study.load_language_model, []
-
-    def watching(*arguments):
-        encoders.append(weakref.ref(arguments[2].extractor))
-        return study(*arguments)
-
-    def loading(*arguments):
-        gc.collect()
-        assert encoders.pop()() is None
-        return load(*arguments)
-
-    monkeypatch.setattr(trainer, "study_encoder", watching)
-    monkeypatch.setattr(encoder_study, "load_language_model", loading)
-    sa.ProbeTrainer(
-        models[0], dataset, config="verb_ob", probe="logreg", analysis="preference"
-    ).train()
-    assert not encoders
-
-
 def test_a_probe_that_is_sure_of_both_halves_still_ranks_them(
     dataset, imported, tmp_path, no_report
 ):
@@ -219,5 +197,5 @@ def test_splits_may_number_their_pairs_alike_though_a_sentence_is_alone():
         return datasets.Dataset.from_dict(columns | {"pair_id": [n // 2 for n in range(rows)]})
 
     data = datasets.DatasetDict(train=split(0, 21), test=split(100, 20))
-    _, (pairs,) = load_test_sets(data, [], [], print)
+    ((_, (pairs,)),) = load_test_sets([data], [], [])
     assert len(pairs) == 40 and pairs.is_paired

@@ -164,9 +164,8 @@ def test_a_run_reads_only_the_configs_that_it_uses(dataset, tmp_path):
     ],
 )
 def test_a_mendable_failure_is_one_message(dataset, tmp_path, cli, options, cause):
-    code, _, error = cli(
-        "probe", "--encoder", "bow", "--data", dataset, "--out", tmp_path, *options
-    )
+    data = [] if "--data" in options else ["--data", dataset]
+    code, _, error = cli("probe", "--encoder", "bow", *data, "--out", tmp_path, *options)
     assert code == 1 and cause in error and "Traceback" not in error
 
 

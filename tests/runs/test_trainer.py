@@ -16,7 +16,10 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.results.measurements import matching
 
 NAMES = ("mod_noun", "verb_ob")
-pytestmark = pytest.mark.filterwarnings("error::syntactic_anomalies.core.errors.InputWarning")
+# Whole, well-split data must draw none of the remarks that cast doubt on a figure.
+pytestmark = pytest.mark.filterwarnings(
+    "error:.*(also in a task|in another split|unbalanced|near-duplicate of|no other half)"
+)
 
 
 @pytest.fixture(scope="module")

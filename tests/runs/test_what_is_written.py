@@ -11,9 +11,9 @@ import pytest
 from support import ROOT
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.core.code import library_versions
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.exports import drawn
-from syntactic_anomalies.results.storage import _package_versions
 
 STORED = ROOT / "tests/formats"
 NAME = "red\x1b[31m\x07\x9b"
@@ -64,4 +64,4 @@ def test_the_recorded_version_is_that_of_the_copy_that_python_imports(tmp_path, 
     (tmp_path / "numpy-0.1.dist-info").mkdir()
     (tmp_path / "numpy-0.1.dist-info/METADATA").write_text("Name: numpy\nVersion: 0.1\n")
     monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path)])
-    assert _package_versions.__wrapped__()["numpy"] == np.__version__
+    assert library_versions.__wrapped__()["numpy"] == np.__version__

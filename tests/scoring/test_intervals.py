@@ -76,8 +76,8 @@ def test_a_p_value_can_be_smaller_than_sampling_shows():
     assert stats.binomtest(60, 65).pvalue < paired_p_value(differences, np.arange(65)) < 1e-9
 
 
-def test_too_little_data_is_said_in_words():
+def test_too_little_data_is_said_in_words(notes):
     log = ResultLog()
     log.add_mean(Key(analysis="detection", test="verb_ob"), [True] * 18, PAIRS[:18])
     assert log.measurements() == []
-    assert "Too little data for detection on verb_ob: 9" in log.notes[0]
+    assert "Too little data for detection on verb_ob: 9" in notes[0]

@@ -13,7 +13,7 @@ from support import manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.likelihood.answers import AnswerLogProbs
-from syntactic_anomalies.models.loading.loader import load_model
+from syntactic_anomalies.models.loading.loader import load_transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import LABELS
 from syntactic_anomalies.stress.evaluate.prompts import DEFAULT_PROMPT, answers_to
@@ -24,7 +24,7 @@ TEMPLATE = "<s>User: {{ messages[0].content }}</s>{{ 'Bot:' if add_generation_pr
 
 
 def scorer(folder, head="causal_lm", prompt=DEFAULT_PROMPT):
-    model = load_model(ModelRef.of(folder), head, torch.device("cpu"), "float32")
+    model = load_transformer(ModelRef.of(folder), head, torch.device("cpu"), "float32")
     return AnswerLogProbs(model, prompt, ANSWERS)
 
 
@@ -39,7 +39,7 @@ def save_causal(folder, template=None, limit=400):
 
 @pytest.fixture
 def run(stress_data, tmp_path, monkeypatch):
-    monkeypatch.setattr("syntactic_anomalies.runs.output.write_report", lambda *_: None)
+    monkeypatch.setattr("syntactic_anomalies.runs.loop.write_report", lambda *_: None)
     options = {"data": stress_data, "config": "original", "out": tmp_path / "results"}
     return lambda model, **more: sa.stress.run(model, **options | more)
 
@@ -112,18 +112,17 @@ def test_a_run_takes_a_prompt_and_answers_every_row(kind, run, tmp_path):
         run(tmp_path / kind, prompt=prompt)
 
 
-def test_answers_that_do_not_fit_the_prompt_are_noted_or_refused():
-    notes = []
-    assert list(answers_to("{premise} {hypothesis} A, B or C?", {}, notes.append)) == ANSWERS
+def test_answers_that_do_not_fit_the_prompt_are_noted_or_refused(notes):
+    assert list(answers_to("{premise} {hypothesis} A, B or C?", {})) == ANSWERS
     assert "does not offer yes, maybe, no" in notes[0]
-    answers_to("Yes or maybe? Say if you do not know.", {}, notes.append)
+    answers_to("Yes or maybe? Say if you do not know.", {})
     assert "does not offer no." in notes[1]
     for prompt, naming, cause in [
         ("True, false or neither? Yes, no or maybe?", {}, "names both"),
         (DEFAULT_PROMPT, {"yes": 0, "no": 2}, "each label an answer"),
     ]:
         with pytest.raises(sa.InputError, match=cause):
-            answers_to(prompt, naming, notes.append)
+            answers_to(prompt, naming)
 
 
 def test_free_text_is_a_label_or_is_counted_as_wrong(stress_data, tmp_path):

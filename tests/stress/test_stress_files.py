@@ -25,7 +25,7 @@ def write(path, rows):
 
 def pairs(path, **options):
     (table,) = read_tables(path, ReadOptions(**options))
-    rows, _ = read_rows(table, "test", Columns({}), {}, option="--labels", note=print)
+    rows, _ = read_rows(table, "test", Columns({}), {}, option="--labels")
     return [[row.premise, row.hypothesis, LABELS[row.label]] for row in rows.values()]
 
 

@@ -24,7 +24,7 @@ REORDERED = ["CONTRADICTION", "Entailment", "neutral"]
 @pytest.fixture
 def run(stress_data, tmp_path, monkeypatch):
     """Runs without drawing the report, which takes most of a small run's time."""
-    monkeypatch.setattr("syntactic_anomalies.runs.output.write_report", lambda *_: None)
+    monkeypatch.setattr("syntactic_anomalies.runs.loop.write_report", lambda *_: None)
 
     def run(model, **options):
         options = {"data": stress_data, "out": tmp_path / "results"} | options

@@ -1,1 +1,1 @@
-"""The analyses of `probe`. Each is one file, listed in `catalogue.py`."""
+"""The analyses of `probe`, which `catalogue.py` lists."""

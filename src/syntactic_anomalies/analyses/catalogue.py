@@ -1,27 +1,32 @@
 """The analyses on offer."""
 
-from importlib import import_module
-
+from syntactic_anomalies.analyses import (
+    controls,
+    detection,
+    false_positives,
+    localization,
+    preference,
+    surface_baseline,
+    surprisal,
+    transfer,
+)
 from syntactic_anomalies.analyses.analysis import Analysis
 
-# Each is a file of this package that declares ANALYSIS. They run in this order.
-_NAMES = (
-    "detection",
-    "transfer",
-    "joint_transfer",
-    "content_only",
-    "false_positives",
-    "test_set",
-    "language_transfer",
-    "localization",
-    "permuted_labels",
-    "description_length",
-    "surprisal",
-    "preference",
-    "random_weights",
-    "surface_baseline",
-    "comparison",
-)
+# Those of one stage run in this order.
 ANALYSES: dict[str, Analysis] = {
-    name: import_module(f"{__package__}.{name}").ANALYSIS for name in _NAMES
+    "detection": detection.DETECTION,
+    "transfer": transfer.TRANSFER,
+    "joint_transfer": transfer.JOINT_TRANSFER,
+    "content_only": detection.CONTENT_ONLY,
+    "false_positives": false_positives.ANALYSIS,
+    "test_set": transfer.TEST_SET,
+    "language_transfer": transfer.LANGUAGE_TRANSFER,
+    "localization": localization.ANALYSIS,
+    "permuted_labels": controls.PERMUTED_LABELS,
+    "description_length": controls.DESCRIPTION_LENGTH,
+    "surprisal": surprisal.ANALYSIS,
+    "preference": preference.ANALYSIS,
+    "random_weights": controls.RANDOM_WEIGHTS,
+    "surface_baseline": surface_baseline.ANALYSIS,
+    "comparison": detection.COMPARISON,
 }

@@ -1,10 +1,16 @@
-"""The pairs that the analyses of one run share."""
+"""The pairs that the analyses of one run share, and why a task may have too few."""
 
 from dataclasses import dataclass, field
+
+import numpy as np
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS
+
+MIN_TRAINING_ROWS = 40
+MIN_VALIDATION_ROWS = 10
 
 
 @dataclass
@@ -52,3 +58,33 @@ class StudyData:
     @property
     def transfer_size(self) -> int:
         return min(len(task.balanced.train) for task in self.core_tasks)
+
+
+def _rarer_label_count(pairs: Pairs) -> int:
+    return int(np.bincount(pairs.labels, minlength=2).min())
+
+
+def shortage_of(task: Pairs) -> str | None:
+    return test_shortage(task) or training_shortage(task)
+
+
+def test_shortage(task: Pairs) -> str | None:
+    test = task.test
+    count = min(len(set(test.groups[test.labels == label])) for label in (0, 1))
+    if count >= MIN_GROUPS:
+        return None
+    unit = "test pairs" if test.is_paired else "test sentences of the rarer label"
+    if (test.groups != test.ids).any():
+        unit += " once near-duplicates count as one"
+    return f"Too little data for {task.name}: {count} {unit}, and a figure needs {MIN_GROUPS}."
+
+
+def training_shortage(source: Pairs) -> str | None:
+    train, validation = (2 * _rarer_label_count(s) for s in (source.train, source.validation))
+    if train >= MIN_TRAINING_ROWS and validation >= MIN_VALIDATION_ROWS:
+        return None
+    balanced = "" if source.is_paired else " once balanced"
+    return (
+        f"Too little data for {source.name}: {train} training and {validation} validation "
+        f"rows{balanced}, and a probe needs {MIN_TRAINING_ROWS} and {MIN_VALIDATION_ROWS}."
+    )

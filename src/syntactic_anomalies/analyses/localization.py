@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.edited_class import flag_edited_class
-from syntactic_anomalies.analyses.study import PREDICTION_FIELDS, ProbeSpec, Study, saved_probe
+from syntactic_anomalies.analyses.study import PREDICTION_FIELDS, ProbeSpec, Study
 from syntactic_anomalies.analyses.word_probes import (
     WordProbe,
     fit_word_probes,
@@ -17,6 +17,7 @@ from syntactic_anomalies.analyses.word_probes import (
     word_layers,
     word_logits,
 )
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import Words
 from syntactic_anomalies.results.log import ResultLog
@@ -51,7 +52,7 @@ def prepare(study: Study) -> dict[str, Ratio]:
 
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
-    states, data, name = study.token_states, study.data, specs[0].encoder
+    states, data, name = study.model.token_states, study.data, specs[0].encoder
     assert states is not None
     wanted = {spec.layer for spec in specs}
     layers = word_layers(states, list(wanted))
@@ -72,8 +73,9 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         chosen[task.name] = max(wanted, key=lambda layer: (fmean(scores[layer]), layer))
         probes += own
     is_causal = states.is_causal()
-    study.details["encoders"][name][LOCALIZATION] = {"layers": chosen, "causal": is_causal}
-    study.word_probes += [saved_probe(p.key, p.probe, analysis=LOCALIZATION) for p in probes]
+    study.about[LOCALIZATION] = {"layers": chosen, "causal": is_causal}
+    for each in probes:
+        study.save(each.key, each.probe)
 
     best = {each.key for each in probes if each.key.layer == chosen[each.key.train]}
     tests: list[tuple[Pairs, str | None]] = [(task.test, task.name) for task in data.located_tasks]
@@ -81,7 +83,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     if data.clean:
         clean = data.clean.sentences  # It is named after its file, as a task may be.
         is_taken = any(pairs.name == clean.name for pairs in data.located)
-        tests.append((replace(clean, name="clean/" * is_taken + clean.name), None))
+        tests.append((replace(clean, name=f"clean/{clean.name}") if is_taken else clean, None))
     for pairs, own_task in tests:
         # Every layer is tested on its own task. Elsewhere, only the chosen one and layer 0 are.
         tested = [
@@ -91,7 +93,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         ]
         _test(study, tested, best, Words.of(pairs), own_task)
     if is_causal:
-        study.log.note(
+        remark(
             f"{name} is causal, so a word's vector cannot show what follows it. Its word probes "
             "are scored on the same words as any other's, which lowers their recall on moved "
             "words. The hit rate under or_next_word also counts the word after an edit."
@@ -106,7 +108,7 @@ def _test(
         zip((each.key for each in probes), word_logits(study, probes, words), strict=True)
     )
     if unread := np.isinf(logits[probes[0].key]).sum():
-        log.note(
+        remark(
             f"{probes[0].key.encoder} does not read {unread:,} of the {len(words.rows):,} words "
             f"of {test}, which lie past its token limit or have no token. None of them is flagged."
         )
@@ -170,7 +172,7 @@ def _add_ratio(log: ResultLog, key: Key, ratio: Ratio, words: Words) -> None:
         log.add_undefined(key)
     elif not has_enough_groups(words.pairs.groups):
         log.add_undefined(key)
-        log.note(f"Too little data for {key.metric} on {key.test}: it needs {MIN_GROUPS} pairs.")
+        remark(f"Too little data for {key.metric} on {key.test}: it needs {MIN_GROUPS} pairs.")
     else:
         replicates = ratio.interval_replicates(words.pairs.groups)
         log.add_statistic(key, ratio.value, replicates, n=len(words.pairs), bounds=RATE)

@@ -6,22 +6,26 @@ from dataclasses import replace
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
-from syntactic_anomalies.analyses.study import LanguageModel, ProbeSpec, Study
+from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.likelihood.scorer import Scorer
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import CHANCE, HEAD, Key
 from syntactic_anomalies.results.samples import RATE, Null
 from syntactic_anomalies.scoring.detection import auc, pair_outcomes
 from syntactic_anomalies.scoring.intervals import has_enough_groups
 from syntactic_anomalies.scoring.replicates import auc_replicates
 
+PREFERENCE_CLAIM = Claim(analysis="preference", metric="pair_accuracy", against="half")
+
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
-    model, data = study.language_model, study.data
-    assert model is not None
+    model, data = study.model.scorer, study.data
     tests = [*(task.test for task in data.tasks), *data.test_sets]
     by_head = record_preference(study.log, Key(analysis="preference"), model, tests)
-    study.details["encoders"][model.name]["preference"] = model.details
+    study.about["preference"] = model.details
     for fitted in study.detectors(specs):
         test = fitted.source.test
         head, groups = by_head[test.name], test.groups[test.halves[0]]
@@ -34,7 +38,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
 
 
 def record_preference(
-    log: ResultLog, key: Key, model: LanguageModel, tests: Sequence[Pairs]
+    log: ResultLog, key: Key, model: Scorer, tests: Sequence[Pairs]
 ) -> dict[str, np.ndarray]:
     """Record each sentence's scores, and each test's metrics. Returns the outcome of each pair."""
     # One call, so that the batches are full.
@@ -44,10 +48,11 @@ def record_preference(
         own = [next(scores) for _ in range(len(test))]
         nats = np.array([score.nats for score in own])
         place = replace(key, encoder=key.encoder or model.name, test=test.name)
+        words = [score.words for score in own]
         columns = test.columns() | {
             "log_prob": nats,
-            "words": [[word for word, _ in score.words] for score in own],
-            "word_log_probs": [[value for _, value in score.words] for score in own],
+            "words": [[word for word, _ in found] for found in words],
+            "word_log_probs": [[value for _, value in found] for found in words],
         }
         log.add_predictions(place, ("analysis", "encoder", "test"), columns)
         outcomes[test.name] = _measure(log, place, -nats, test)
@@ -67,11 +72,13 @@ def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> n
         log.add_without_interval(ranked, outcomes.mean(), n=len(outcomes), items="pairs")
         log.add_without_interval(unpaired, area, n=len(test), items="pairs")
     if ties := int((outcomes == 0.5).sum()):
-        log.note(
+        remark(
             f"{key.encoder} gives both halves the same score in {ties:,} of the "
             f"{len(outcomes):,} pairs of {test.name}. Each counts half."
         )
     return outcomes
 
 
-ANALYSIS = Analysis(run, needs=Need.OWN_HEAD | Need.BOTH_HALVES, group="preference")
+ANALYSIS = Analysis(
+    run, needs=Need.OWN_HEAD | Need.BOTH_HALVES, group="preference", claims=[PREFERENCE_CLAIM]
+)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,12 +12,12 @@ import torch
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.encoders.token_states import TokenStateReader
-from syntactic_anomalies.models.likelihood.sentences import SentenceScore
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.probes.fitting import fit_probes
 from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Scores, probe_bytes
 from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.manifest import Manifest
 from syntactic_anomalies.results.measurements import CHANCE, Key
 from syntactic_anomalies.results.results import SavedProbe
 from syntactic_anomalies.results.samples import RATE, Null
@@ -73,12 +73,6 @@ class FittedProbe:
         return correctness(self.probabilities(pairs) > 0.5, pairs.labels)
 
 
-class LanguageModel(NamedTuple):
-    name: str
-    details: dict[str, Any]
-    score: Callable[[Sequence[str]], list[SentenceScore]]
-
-
 @dataclass
 class Study:
     data: StudyData
@@ -86,10 +80,7 @@ class Study:
     probe: str = "mlp"
     seeds: Sequence[int] = (0,)
     dtype: torch.dtype = torch.float32
-    language_model: LanguageModel | None = None
-    token_states: TokenStateReader | None = None
-    keeps_vectors: bool = True
-    """Whether they stay in the cache. A checkpoint's do not."""
+    loaded: LoadedModel | None = None
     detections: Mapping[str, pa.Table] = field(default_factory=dict)
     """Each encoder's detection predictions at its deepest layer."""
     prepared: dict[str, Any] = field(default_factory=dict)
@@ -97,11 +88,26 @@ class Study:
 
     # `replace` starts these anew, so each encoder's study has its own.
     log: ResultLog = field(default_factory=ResultLog, init=False)
-    details: dict[str, Any] = field(default_factory=dict, init=False)
-    """Entries to add to run.json. What belongs to one encoder goes under `encoders`."""
-    word_probes: list[SavedProbe] = field(default_factory=list, init=False)
-    """To save beside the detection probes."""
+    details: Manifest = field(default_factory=Manifest, init=False)
+    """Entries to add to run.json."""
     _probes: dict[tuple[Any, ...], Probe] = field(default_factory=dict, init=False)
+
+    @property
+    def model(self) -> LoadedModel:
+        """The encoder that is being studied, or in `prepare` the model of `--surprisal`."""
+        assert self.loaded is not None, "this analysis needs no model, and so has none"
+        return self.loaded
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """The encoder's entry in run.json, to add to."""
+        return self.details.setdefault("encoders", {}).setdefault(self.model.name, {})
+
+    def save(self, key: Key, probe: Probe) -> None:
+        """Store a probe in the results folder. `key` says whose it is."""
+        about = {} if key.analysis == "detection" else {"analysis": key.analysis}
+        about |= {name: getattr(key, name) for name in _PROBE_FIELDS}
+        self.log.probes.append(SavedProbe(about | {"tuned": probe.tuned}, probe_bytes(probe)))
 
     def fit(
         self,
@@ -119,9 +125,9 @@ class Study:
         }
         if new:
             spec = named[0][1]
-            description = f"Probes for {purpose}" + (
-                f" with {spec.encoder}" if spec.encoder else ""
-            )
+            description = f"Probes for {purpose}"
+            if spec.encoder:
+                description += f" with {spec.encoder}"
             jobs = list(new.values())
             probes = fit_probes(jobs, spec.probe, self.processes, self.dtype, description)
             self._probes.update(zip(new, probes, strict=True))
@@ -176,14 +182,8 @@ class Study:
             self.test(fitted.key(analysis, fitted.source.name), fitted, tests[fitted.source.name])
 
 
-def saved_probe(key: Key, probe: Probe, **more: Any) -> SavedProbe:
-    """`more` goes into its entry in run.json, beside the fields of `key` that say whose it is."""
-    about = more | {name: getattr(key, name) for name in _PROBE_FIELDS}
-    return SavedProbe(about | {"tuned": probe.tuned}, probe_bytes(probe))
-
-
 def chance(pairs: Pairs) -> Null:
-    """Always giving the commoner label. No seed beats that unless the vectors hold a signal."""
+    """The majority-class baseline. No seed beats that unless the vectors hold a signal."""
     share = pairs.labels.mean() if len(pairs) else 0.5
     values = 0.5 if share == 0.5 else pairs.labels == (share > 0.5)
     return Null(CHANCE, values, over_repeats=False)

@@ -11,6 +11,7 @@ from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.anomalies.parser import load_pipeline
 from syntactic_anomalies.corpus.text import WORD
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.manifest import Claim
 
 _OPEN_CLASSES = ("ADJ", "ADV", "NOUN", "NUM", "PROPN", "VERB", "X")
 _CLASSES = (*_OPEN_CLASSES, "ADP", "AUX", "CCONJ", "DET", "PART", "PRON", "SCONJ")
@@ -52,4 +53,9 @@ def surface_features(sentence: str, lexicon: Mapping[str, str]) -> np.ndarray:
     return np.array(features, np.float32)
 
 
-ANALYSIS = Analysis(run, needs=Need.PARSER, group="controls")
+ANALYSIS = Analysis(
+    run,
+    needs=Need.PARSER,
+    group="controls",
+    claims=[Claim(analysis="surface_baseline", metric="accuracy", against="majority")],
+)

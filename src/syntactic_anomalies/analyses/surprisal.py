@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
-from syntactic_anomalies.analyses.preference import record_preference
+from syntactic_anomalies.analyses.preference import PREFERENCE_CLAIM, record_preference
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import MATCHED, SURPRISAL_PREFIX, Key
 
 GAP_BINS = ("lm_prefers_perturbed", "gap_q1", "gap_q2", "gap_q3", "gap_q4")
@@ -20,14 +21,14 @@ _STRATA = 10
 
 def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
     """Fit and test the surprisal classifier. Returns each task's subsets of its test rows."""
-    model = study.language_model
-    assert model is not None
+    model = study.model.scorer
     tasks = [task.sample_train(_TRAINING_ROWS, 0) for task in study.data.tasks]
     sentences = sorted({sentence for task in tasks for sentence in task.sentences})
     by_sentence = dict(zip(sentences, model.score(sentences), strict=True))
 
     def features(pairs: Pairs) -> np.ndarray:
-        nats, tokens = np.array([by_sentence[text][:2] for text in pairs.sentences], np.float32).T
+        scores = (by_sentence[text] for text in pairs.sentences)
+        nats, tokens = np.array([(each.nats, len(each.spans)) for each in scores], np.float32).T
         bits = -nats / math.log(2)
         return np.column_stack([bits, tokens, bits / tokens])
 
@@ -100,5 +101,14 @@ def matched_rows(seen_scores: np.ndarray, scores: np.ndarray, labels: np.ndarray
 
 
 ANALYSIS = Analysis(
-    run, needs=Need.VECTORS | Need.LOG_PROBS | Need.BOTH_HALVES, group="surprisal", prepare=prepare
+    run,
+    needs=Need.VECTORS | Need.LOG_PROBS | Need.BOTH_HALVES,
+    group="surprisal",
+    prepare=prepare,
+    claims=[
+        Claim(
+            analysis="surprisal", metric="accuracy", against="half", subset=MATCHED, only="encoders"
+        ),
+        PREFERENCE_CLAIM,
+    ],
 )

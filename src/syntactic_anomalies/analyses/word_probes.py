@@ -1,6 +1,5 @@
 """Training word probes on a few words of each sentence, and setting their thresholds."""
 
-import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,8 +9,9 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
-from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import seeded_rng
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 from syntactic_anomalies.models.encoders.word_states import (
@@ -89,7 +89,7 @@ def word_layers(states: TokenStateReader, wanted: Sequence[int | None]) -> list[
     try:
         _ = states.numbering
     except InputError as error:
-        warnings.warn(f"The word probes lack layer 0. {error}", InputWarning, stacklevel=2)
+        remark(f"The word probes lack layer 0. {error}")
         return sorted(layers)
     return sorted({0, *layers})
 
@@ -98,12 +98,12 @@ def fit_word_probes(
     study: Study, task: Pairs, specs: Sequence[ProbeSpec], layers: Sequence[int]
 ) -> list[WordProbe]:
     """One for each layer and seed. Their thresholds are not set yet."""
-    states = study.token_states
+    states = study.model.token_states
     assert states is not None
     train, validation = _samples(task, states.model)
     plans = [(layer, seed) for layer in layers for seed in study.seeds]
     extractor = TokenVectors(states, layers)
-    with open_outputs(extractor, study.processes, keep=study.keeps_vectors) as vectors:
+    with open_outputs(extractor, study.processes, keep=study.model.keeps_outputs) as vectors:
         vectors.ensure(train.tokens + validation.tokens)
         jobs = []
         for layer, seed in plans:
@@ -143,9 +143,10 @@ def with_thresholds(
 
 def word_logits(study: Study, probes: Sequence[WordProbe], words: Words) -> np.ndarray:
     """A row for each probe."""
-    assert study.token_states is not None
+    states = study.model.token_states
+    assert states is not None
     scorers = [(each.key.layer or 0, each.probe.logits) for each in probes]
-    return score_words(study.token_states, scorers, words.pairs.sentences.tolist(), study.processes)
+    return score_words(states, scorers, words.pairs.sentences.tolist(), study.processes)
 
 
 def word_probe_needs(

@@ -6,8 +6,9 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from syntactic_anomalies.cli import data, probes, saved_probes, stress
+from syntactic_anomalies.cli import data, runs, saved_probes
 from syntactic_anomalies.cli.console import explaining_failures
+from syntactic_anomalies.cli.options import Command
 
 app = typer.Typer(
     help="Find out what a language model notices about broken sentences.",
@@ -16,12 +17,27 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-_COMMANDS: list[Callable[..., None]] = [data.setup, data.perturb, data.build, data.import_pairs]
-_COMMANDS += [probes.prefer, probes.probe, saved_probes.score, saved_probes.locate, probes.report]
-_COMMANDS += [data.publish, data.cache]
+_COMMANDS: list[Callable[..., None]] = [
+    data.setup,
+    data.perturb,
+    data.build,
+    data.import_pairs,
+    runs.prefer,
+    runs.probe,
+    saved_probes.score,
+    saved_probes.locate,
+    runs.report,
+    data.publish,
+    data.cache,
+]
 for command in _COMMANDS:
-    app.command()(command)
-app.add_typer(stress.app, name="stress")
+    app.command(cls=Command)(command)
+
+stress = typer.Typer(help="Stress-test natural language inference models.", no_args_is_help=True)
+stress.command("build", cls=Command)(data.stress_build)
+stress.command("run", cls=Command)(runs.stress_run)
+stress.command("score", cls=Command)(runs.stress_score)
+app.add_typer(stress, name="stress")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

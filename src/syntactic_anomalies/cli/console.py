@@ -14,7 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.remarks import Remarks
 from syntactic_anomalies.core.safe_text import printable
 
 _LOG_SECONDS = 30
@@ -88,7 +89,8 @@ def explaining_failures() -> Iterator[None]:
     """Show progress and warnings, and turn what the user can mend into one message."""
     listener = _TerminalListener()
     try:
-        with progress.listening(listener), warnings.catch_warnings():
+        with progress.listening(listener), warnings.catch_warnings(), Remarks():
+            warnings.simplefilter("always", InputWarning)
             warnings.showwarning = lambda message, *_, **__: listener.tell(f"Warning: {message}")
             yield
     except InputError as error:

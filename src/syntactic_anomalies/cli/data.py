@@ -1,4 +1,4 @@
-"""The commands that make and keep data: setup, perturb, build, import-pairs, publish and cache."""
+"""The commands that make and keep data: setup, perturb, the builds, publish and cache."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,8 +9,9 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import say, show_table
+from syntactic_anomalies.cli.options import with_reading
 from syntactic_anomalies.core.errors import DEMO_NOTICE
-from syntactic_anomalies.core.options import with_reading
+from syntactic_anomalies.runs.options import LABEL_ORDER, STRESS_CONFIG
 
 Anomalies = Annotated[
     list[str] | None,
@@ -189,3 +190,65 @@ def cache(
         show_table("Deleted" if clear else "Cached vectors", ["encoder", "dtype", "MB"], rows)
     total = sum(entry["bytes"] for entry in entries) / 1e6
     say(f"{total:,.1f} MB {'deleted from' if clear else 'in'} {cache_folder('vectors')}")
+
+
+@options.reads_files(without=["lower_case"])
+def stress_build(
+    corpus: Annotated[
+        list[str] | None,
+        Argument(
+            metavar="NLI_CORPUS",
+            help="Files, folders or Hub datasets (OWNER/NAME[:CONFIG]). Default: demo data.",
+        ),
+    ] = None,
+    word_problems: Annotated[
+        list[str] | None,
+        Option(help="AQuA-RAT or other word problems, for the numerical test. Repeatable."),
+    ] = None,
+    config: Annotated[list[str] | None, Option(help=STRESS_CONFIG)] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=HEADER",
+            help="The column for premise, hypothesis, label, genre or problem. Repeatable.",
+        ),
+    ] = None,
+    labels: Annotated[
+        str | None, Option(help=f"What the corpus's labels mean, {LABEL_ORDER}")
+    ] = None,
+    split: options.Split = None,
+    tautology: Annotated[
+        list[str] | None,
+        Option(
+            metavar="[TEST=]TEXT",
+            help="Your own tautology. With no TEST, a negated one goes to negation, and any other "
+            "to word_overlap and length_mismatch. Repeatable.",
+        ),
+    ] = None,
+    max_rows: Annotated[
+        int | None, Option(help="Use the first this many labelled rows of each input.")
+    ] = None,
+    parser: options.Parser = DEFAULT_PARSER,
+    seed: options.Seed = 0,
+    out: options.Out = Path("nli_stress_tests"),
+    **reading: Any,
+) -> None:
+    """Turn an NLI corpus and word problems into the stress tests."""
+    folder = sa.stress.build(**with_reading(locals()))
+    from syntactic_anomalies.stress.layout import STRESS_DATASET
+
+    manifest = STRESS_DATASET.read_manifest(folder)
+    configs = manifest["configs"]
+    splits = list(dict.fromkeys(name for entries in configs.values() for name in entries))
+    rows = [
+        [test, *(f"{entries[name]['rows']:,}" if name in entries else "–" for name in splits)]
+        for test, entries in configs.items()
+    ]
+    show_table("Rows", ["config", *splits], rows)
+    say("")
+    for test, text in manifest["tautologies"].items():
+        if tautology and test in configs:
+            say(f"{test} adds “and {text}”.")
+    say(f"Wrote {folder}. Its README.md says why rows and sentences were skipped.")
+    if manifest["demo_data"]:
+        say(DEMO_NOTICE)

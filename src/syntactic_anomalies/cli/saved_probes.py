@@ -12,7 +12,7 @@ from typer import Argument, Option
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import writing_output
-from syntactic_anomalies.core.options import with_reading
+from syntactic_anomalies.cli.options import with_reading
 from syntactic_anomalies.core.safe_text import escape_formula, printable, write_csv
 
 Row = dict[str, Any]
@@ -88,7 +88,7 @@ def _by_sentence(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
 
 def _highlighted(words: Sequence[Row]) -> list[Text]:
     """The sentence, and under it a line for each anomaly that it may have."""
-    from syntactic_anomalies.runs.locate import WORD_FIELDS
+    from syntactic_anomalies.runs.applying.locate import WORD_FIELDS
 
     first = words[0]
     place = printable(":".join(str(first[name]) for name in ("file", "record") if name in first))

@@ -19,6 +19,11 @@ def as_list(values: Any) -> list[Any]:
     return [values] if single else list(values)
 
 
+def as_several(datasets: Any) -> list[Any]:
+    """A dataset in memory is iterable too, so only a list or a tuple holds several."""
+    return as_list(datasets) if isinstance(datasets, list | tuple | None) else [datasets]
+
+
 def is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 

@@ -2,11 +2,9 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import SupportsFloat
 
-Note = Callable[[str], None]
-"""Records a remark about the input, which is kept with the results."""
 DEMO_NOTICE = "This is demo data: a small model-written sample. Do not publish figures from it."
 
 
@@ -18,12 +16,16 @@ class ForeignFolder(InputError):
     """A path or Hub id is not the kind of folder that one of our commands writes."""
 
 
+class BrokenModel(InputError):
+    """The fault lies in this model's own files or weights, so other models may still run."""
+
+
 class BatchError(InputError):
     """An error that may go away once more rows of the source are read at a time."""
 
 
 class InputWarning(UserWarning):
-    """Something about the input that the results depend on."""
+    """The category of every remark."""
 
 
 def check_choice(kind: str, name: str, choices: Iterable[str]) -> None:

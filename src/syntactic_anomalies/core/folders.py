@@ -1,12 +1,15 @@
-"""Output folders: each has a versioned manifest, and appears whole or not at all."""
+"""Output folders. Each has a versioned manifest, appears whole, and destroys no earlier one."""
 
 import errno
+import glob
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +17,14 @@ from typing import Any
 from filelock import FileLock
 
 from syntactic_anomalies import __version__
+from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import ForeignFolder, InputError, first_line
 from syntactic_anomalies.core.hashing import file_digest
+from syntactic_anomalies.core.options import as_argument
 
 PathLike = str | os.PathLike[str]
+
+_LOCKED: ContextVar[tuple[Path, ...]] = ContextVar("locked", default=())
 
 
 @dataclass(frozen=True)
@@ -71,31 +78,50 @@ class FolderFormat:
             raise InputError(f"Cannot write in {parent}. Choose another --out.")
 
     @contextmanager
-    def writing(self, out: Path, manifest: dict[str, Any]) -> Iterator[Path]:
+    def writing(
+        self, out: Path, manifest: dict[str, Any], *, keep_earlier: bool = True
+    ) -> Iterator[Path]:
         """Yield an empty folder that takes the place of `out` once the block ends well.
 
         `manifest` is written last, so the block may add to it. Files that the user put into an
-        earlier folder of ours are carried over.
+        earlier folder of ours are carried over. That folder is kept aside unless it is identical.
+        Turn `keep_earlier` off only if the new folder is known to hold all that it held.
         """
         self.check_writable(out)
-        out = out.resolve()
+        shown, out = out, out.resolve()
         draft, previous = (out.with_name(f".{out.name}.{stage}") for stage in ("new", "old"))
         with locked(out):
-            if previous.exists() and not out.exists():
-                previous.rename(out)  # A run was killed between the two renames below.
-            for leftover in (draft, previous):
-                shutil.rmtree(leftover, ignore_errors=True)
+            self.recover(shown)
+            shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()
             try:
                 yield draft
                 self._write_manifest(draft, manifest)
+                keep_earlier = keep_earlier and self.holds(out) and not self._is_same(out, draft)
                 if out.exists():
                     self._carry_over(out, draft)
                     out.rename(previous)
                 draft.rename(out)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-            shutil.rmtree(previous, ignore_errors=True)
+                if previous.exists() and not out.exists():
+                    previous.rename(out)
+            if keep_earlier:
+                keep_aside(previous, shown)
+            elif previous.exists():
+                # Renamed first, so that a half-deleted folder is never taken for a whole one.
+                shutil.rmtree(previous.rename(draft), ignore_errors=True)
+
+    def recover(self, out: Path) -> None:
+        """Finish a swap of folders during which a process was killed."""
+        previous = out.resolve().with_name(f".{out.resolve().name}.old")
+        if not previous.exists():
+            return
+        with locked(out):
+            if previous.exists() and out.exists():
+                keep_aside(previous, out)
+            elif previous.exists():
+                previous.rename(out.resolve())
 
     def remove(self, folder: Path) -> None:
         """Delete a folder of ours, but not the files that the user put into it."""
@@ -107,12 +133,16 @@ class FolderFormat:
             with suppress(OSError):  # Only an empty folder can be removed.
                 path.rmdir()
 
+    def _is_same(self, old: Path, new: Path) -> bool:
+        paths = ((old / name, new / name) for name in _files_in(new))
+        return all(a.is_file() and file_digest(a) == file_digest(b) for a, b in paths)
+
     def _own_files(self, folder: Path) -> set[str]:
         listed = set((self._manifest_in(folder) or {}).get("files", []))
         return {n for n in _files_in(folder) if n in listed or re.fullmatch(self.derived, n)}
 
     def _manifest_in(self, folder: Path) -> dict[str, Any] | None:
-        manifest = _read_manifest(folder / self.manifest)
+        manifest = manifest_at(folder / self.manifest)
         return manifest if manifest.get("format") == self.name else None
 
     def _write_manifest(self, folder: Path, manifest: dict[str, Any]) -> None:
@@ -135,12 +165,27 @@ class FolderFormat:
                 shutil.copy2(old / name, new / name, follow_symlinks=False)
 
 
+def keep_aside(folder: Path, out: Path) -> None:
+    """Move `folder`, whose contents no longer belong in `out`, to `OUT.replaced-NUMBER`."""
+    out = out.resolve() if out.is_symlink() or out.name in ("", "..") else out
+    start = f"{out.name}.replaced-"
+    endings = (path.name.removeprefix(start) for path in out.parent.glob(f"{glob.escape(start)}*"))
+    number = 1 + max((int(ending) for ending in endings if ending.isdecimal()), default=0)
+    kept = folder.rename(out.with_name(f"{start}{number}"))
+    progress.tell(
+        f"What this replaces is kept in {kept}. To clear all such folders, run "
+        f"`rm -r {shlex.quote(as_argument(out.with_name(start)))}*`.",
+        always=True,
+    )
+
+
 def is_output_folder(folder: Path) -> bool:
     """Whether any of our commands wrote the folder."""
-    return any(_read_manifest(folder / name) for name in ("build.json", "run.json", "files.json"))
+    return any(manifest_at(folder / name) for name in ("build.json", "run.json", "files.json"))
 
 
-def _read_manifest(path: Path) -> dict[str, Any]:
+def manifest_at(path: Path) -> dict[str, Any]:
+    """Empty unless the file is a manifest of ours."""
     try:
         manifest = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -153,13 +198,18 @@ def _read_manifest(path: Path) -> dict[str, Any]:
 def locked(folder: Path, *, named: Path | None = None) -> Iterator[None]:
     """No other process writes `folder` while this block runs. Errors speak of it as `named`."""
     folder = folder.resolve()
+    if folder in _LOCKED.get():
+        yield
+        return
     with explaining_write_failures(named or folder):
         folder.parent.mkdir(parents=True, exist_ok=True)
         lock = folder.with_name(f".{folder.name}.lock")
         with FileLock(lock):
+            token = _LOCKED.set((*_LOCKED.get(), folder))
             try:
                 yield
             finally:
+                _LOCKED.reset(token)
                 # A process that waits on the deleted file notices, and locks a new one. Windows
                 # refuses to delete an open file, but there filelock does it on release.
                 with suppress(OSError):

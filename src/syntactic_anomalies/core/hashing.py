@@ -1,10 +1,9 @@
 """Hashes and random numbers that do not depend on row order, hash seed or process count."""
 
 import hashlib
+import json
 import random
 from pathlib import Path
-
-from syntactic_anomalies.core.paths import PACKAGE
 
 
 def digest(*parts: object) -> str:
@@ -13,14 +12,14 @@ def digest(*parts: object) -> str:
     return hashlib.blake2b(joined.encode("utf-8", "surrogatepass"), digest_size=16).hexdigest()
 
 
+def json_digest(*parts: object) -> str:
+    """A hash of nested lists and dicts, whatever the order of their keys."""
+    return digest(json.dumps(parts, sort_keys=True, default=str))
+
+
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def package_digest() -> str:
-    """Changes whenever our code or our samples do."""
-    return digest(*map(file_digest, sorted([*PACKAGE.rglob("*.py"), *PACKAGE.glob("samples/*")])))
 
 
 def seeded_rng(*parts: object) -> random.Random:

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.core.errors import ForeignFolder, InputError, first_line
+from syntactic_anomalies.core.errors import BrokenModel, ForeignFolder, InputError, first_line
 from syntactic_anomalies.core.folders import PathLike
 
 HUB_ID = r"\w[\w.-]*/\w[\w.-]*"
@@ -91,7 +91,19 @@ def explaining_hub_failures(kind: str, name: str) -> Iterator[None]:
         raise
     except Exception as error:
         cause = _cause(error, name)
-        raise InputError(f"Could not load the {kind} {name!r}: {cause}") from error
+        is_broken = kind == "model" and not _is_the_machines_fault(error)
+        fault = BrokenModel if is_broken else InputError
+        raise fault(f"Could not load the {kind} {name!r}: {cause}") from error
+
+
+def _is_the_machines_fault(error: Exception) -> bool:
+    """The network, access rights, a missing package, or a lack of memory or disk."""
+    return bool(
+        outage_of(error)
+        or status_of(error) in (401, 403)
+        or _has_cause(error, "ImportError", "ModuleNotFound", "MemoryError", "PermissionError")
+        or re.search("allocate memory|No space left|quota exceeded", str(error))
+    )
 
 
 @contextmanager

@@ -2,36 +2,83 @@
 
 import inspect
 import os
+import textwrap
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import Field, dataclass, field, fields
 from functools import wraps
 from typing import Any, TypeVar, cast
 
-from syntactic_anomalies.core.errors import InputError, Note, check_choice, option_name
+from syntactic_anomalies.core.errors import InputError, check_choice, option_name
+from syntactic_anomalies.core.remarks import remark
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 FORMATS = ("text", "csv", "tsv", "jsonl", "parquet", "conllu", "senteval", "cola", "glue")
 
 
-def _option(default: Any, help: str) -> Any:
-    return field(default=default, metadata={"help": help})
+@dataclass(frozen=True)
+class Declaration:
+    """All that the command line, a docstring and run.json need to know of an option."""
+
+    help: str
+    typed_as: Any
+    """Its type on the command line, where a list is repeatable. None if only Python has it."""
+    in_python: str = ""
+    """What a docstring adds to the help."""
+    metavar: str | None = None
+    has_negative: bool = False
+    """Whether a flag also has the form --no-NAME."""
+    is_path: bool = False
+    """Whether it names files, which each machine of a run may keep in another place."""
+    is_recorded: bool = True
+    """Whether it is among the settings in run.json."""
+
+
+def option(default: Any, typed_as: Any, help: str, **more: Any) -> Any:
+    """A dataclass field that is an option. The keywords are those of `Declaration`."""
+    return field(default=default, metadata={"declaration": Declaration(help, typed_as, **more)})
+
+
+def declarations(options: Any) -> list[tuple[Field, Declaration]]:
+    """Of a dataclass of options, in their order."""
+    return [(each, each.metadata["declaration"]) for each in fields(options) if each.metadata]
+
+
+def documenting(options: Any) -> Callable[[Function], Function]:
+    """Add the help of these options to the `Args:` that end a function's docstring."""
+
+    def decorate(function: Function) -> Function:
+        text = inspect.cleandoc(function.__doc__ or "")
+        lines = [text] if "\nArgs:\n" in text else [text, "", "Args:"]
+        taken = inspect.signature(function).parameters
+        for each, declared in declarations(options):
+            if each.name in taken and f"\n    {each.name}: " not in text:
+                entry = f"{each.name}: {declared.help} {declared.in_python}"
+                lines += textwrap.wrap(entry, 92, initial_indent=" " * 4, subsequent_indent=" " * 8)
+        function.__doc__ = "\n".join(lines)
+        return function
+
+    return decorate
 
 
 @dataclass(kw_only=True)
 class ReadOptions:
     """Each field is also a keyword, a command-line option and a loading-script option."""
 
-    paragraphs: bool | None = _option(
-        None, "Join the lines of a text file up to each blank one, or never."
+    paragraphs: bool | None = option(
+        None, bool | None, "Join the lines of a text file up to each blank one, or never."
     )
-    encoding: str = _option("utf-8", "The text encoding of the input files.")
-    skip_lines: int = _option(0, "Lines to pass over at the top of each file, as a title.")
-    format: str | None = _option(None, f"{', '.join(FORMATS)}. Default: by the file's ending.")
-    header_rows: int | None = _option(
-        None, "How many rows name a table's columns. With 0, they go by their numbers."
+    encoding: str = option("utf-8", str, "The text encoding of the input files.")
+    skip_lines: int = option(0, int, "Lines to pass over at the top of each file, as a title.")
+    format: str | None = option(
+        None, str | None, f"{', '.join(FORMATS)}. Default: by the file's ending."
     )
-    lower_case: bool = _option(False, "The text is lower-cased, so expect no capitals.")
+    header_rows: int | None = option(
+        None, int | None, "How many rows name a table's columns. With 0, they go by their numbers."
+    )
+    lower_case: bool = option(
+        False, bool, "The text is lower-cased, so expect no capitals.", has_negative=True
+    )
 
     def __post_init__(self) -> None:
         if self.format is not None:
@@ -61,25 +108,23 @@ class TreeReadOptions(ReadOptions):
     """For `--language`, which uses a CoNLL-U file's trees and not only its text."""
 
 
-def takes_read_options(
-    *, without: Collection[str] = (), annotate: Callable[[Field], Any] = lambda option: option.type
-) -> Callable[[Function], Function]:
+def takes_read_options(*, without: Collection[str] = ()) -> Callable[[Function], Function]:
     """Spell out a function's `**reading` as the fields of ReadOptions.
 
-    `help` and Typer then list them, and any other keyword is a TypeError.
+    `help` then lists them, and any other keyword is a TypeError.
     """
 
     def decorate(function: Function) -> Function:
         *own, _ = inspect.signature(function).parameters.values()
         added = [
             inspect.Parameter(
-                option.name,
+                each.name,
                 inspect.Parameter.KEYWORD_ONLY,
-                default=option.default,
-                annotation=annotate(option),
+                default=each.default,
+                annotation=each.type,
             )
-            for option in fields(ReadOptions)
-            if option.name not in without
+            for each in fields(ReadOptions)
+            if each.name not in without
         ]
         signature = inspect.signature(function).replace(parameters=[*own, *added])
 
@@ -89,28 +134,21 @@ def takes_read_options(
             return function(*arguments, **keywords)
 
         vars(checked)["__signature__"] = signature
-        checked.__annotations__ = function.__annotations__ | {p.name: p.annotation for p in added}
-        return cast(Function, checked)
+        return documenting(ReadOptions)(cast(Function, checked))
 
     return decorate
-
-
-def with_reading(arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """A function's `locals()` as keywords to pass on, with its `**reading` spelt out."""
-    own = {name: value for name, value in arguments.items() if name != "reading"}
-    return own | arguments["reading"]
 
 
 def command_words(start: Sequence[str], settings: Mapping[str, Any]) -> list[str]:
     """`settings` are named as the options are. Lists repeat an option, and True is a flag."""
     words = ["syntactic-anomalies", *start]
     for name, setting in settings.items():
-        option = option_name(name)
+        flag = option_name(name)
         for value in setting if isinstance(setting, list) else [setting]:
             if value is True:
-                words.append(option)
+                words.append(flag)
             elif value is not None and value is not False:
-                words += [option, str(value)]
+                words += [flag, str(value)]
     return words
 
 
@@ -120,8 +158,8 @@ def as_argument(source: str | os.PathLike[str]) -> str:
     return f"./{path}" if path.startswith("-") else path
 
 
-def note_unread(settings: Mapping[str, Any], files: str, note: Note) -> None:
-    """Note each of these reading options that is set, in a run without the `files` it is for."""
+def remark_unread(settings: Mapping[str, Any], files: str) -> None:
+    """Name each of these reading options that is set, in a run without the `files` it is for."""
     for name, setting in settings.items():
         if setting is not None:
-            note(f"{option_name(name)} does not apply, as there is no {files} to read.")
+            remark(f"{option_name(name)} does not apply, as there is no {files} to read.")

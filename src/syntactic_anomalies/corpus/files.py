@@ -1,6 +1,5 @@
 """Reading one file, and finding the option that helps when that fails."""
 
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -8,8 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import PairReadOptions, ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus.arrow_tables import read_parquet
 from syntactic_anomalies.corpus.delimited_table import has_delimiters, read_table
@@ -84,7 +84,7 @@ def read_file(
         advice = next((advice for advice, _ in others()), "")
         table.remark = advice and f"{origin} was read as plain text. {advice}"
     if table.remark:
-        warnings.warn(table.remark, InputWarning, stacklevel=2)
+        remark(table.remark)
     yield replace(table, other_readings=others)
     yield from tables
 

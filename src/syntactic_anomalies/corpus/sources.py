@@ -2,18 +2,18 @@
 
 import os
 import re
-import warnings
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike, is_output_folder
 from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import HUB_ID
 from syntactic_anomalies.core.options import ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import files
 from syntactic_anomalies.corpus.hub_datasets import (
@@ -182,9 +182,5 @@ def _data_files(folder: Path, wants_trees: bool) -> list[Path]:
             if only_trees
             else f"{len(others):,} of the files in {folder} have no known ending and were not read"
         )
-        warnings.warn(
-            f"{left_out}, such as {printable(others[0])}. To read one, name it.",
-            InputWarning,
-            stacklevel=2,
-        )
+        remark(f"{left_out}, such as {printable(others[0])}. To read one, name it.")
     return known or found

@@ -1,12 +1,11 @@
 """Putting near-duplicate pairs into groups, which intervals resample whole."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputWarning, Note
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
@@ -32,11 +31,11 @@ def grouped_tasks(tasks: Sequence[Pairs]) -> list[Pairs]:
     return [Pairs.from_splits(name, **own) for name, own in splits.items()]
 
 
-def grouped_test_sets(tests: Sequence[Pairs], note: Note) -> list[Pairs]:
+def grouped_test_sets(tests: Sequence[Pairs]) -> list[Pairs]:
     """Each by itself, so that its intervals do not depend on what else is tested."""
     found = [groups_and_templated(normal_halves(test).tolist()) for test in tests]
     if templated := [test.name for test, (_, mask) in zip(tests, found, strict=True) if any(mask)]:
-        note(
+        remark(
             f"The sentences of {', '.join(templated)} seem to be made from a template. Intervals "
             "count its pairs as independent, so they hold only for more of that template."
         )
@@ -75,10 +74,8 @@ def _with_groups(pairs: Pairs, numbers: np.ndarray) -> Pairs:
 
 def _warn_of_leak(test: Pairs, leaked: np.ndarray) -> None:
     if leaked.sum() > _TOLERATED_LEAK * len(test):
-        warnings.warn(
+        remark(
             f"{leaked.sum():,} of the {len(test):,} test sentences of {test.name} have a "
             "near-duplicate in a task's training or validation split, so its figures may be too "
-            "high. `build` keeps near-duplicates in one split, as does a Dataset without splits.",
-            InputWarning,
-            stacklevel=2,
+            "high. `build` keeps near-duplicates in one split, as does a Dataset without splits."
         )

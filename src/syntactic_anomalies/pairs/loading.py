@@ -1,18 +1,22 @@
 """From a dataset folder, or from what `load_dataset` returns, to `Pairs`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.core.arguments import is_path
-from syntactic_anomalies.core.errors import ForeignFolder, InputError, Note, check_choice
+from syntactic_anomalies.core.errors import ForeignFolder, InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.arrow_tables import from_arrow
+from syntactic_anomalies.corpus.sources import distinct_labels
 from syntactic_anomalies.pairs.grouping import grouped_test_sets
 from syntactic_anomalies.pairs.importing.label_columns import read_labels
 from syntactic_anomalies.pairs.importing.labelled_tables import split_named
@@ -51,14 +55,13 @@ def load_pairs(
     data: Any,
     wanted: Sequence[str],
     source: PathLike | None,
-    note: Note,
     *,
     for_training: bool = True,
 ) -> LoadedDataset:
     """From a folder, or from datasets in memory."""
     if is_path(data):
         return load_folder(data, wanted)
-    return load_datasets(data, source, note, for_training=for_training)
+    return load_datasets(data, source, for_training=for_training)
 
 
 def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
@@ -78,7 +81,7 @@ def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
 
 
 def load_datasets(
-    data: Any, source: PathLike | None, note: Note, *, for_training: bool = True
+    data: Any, source: PathLike | None, *, for_training: bool = True
 ) -> LoadedDataset:
     """`data` is a Dataset, a DatasetDict, or a mapping from task names to either.
 
@@ -90,9 +93,9 @@ def load_datasets(
     if stored and all(_same_rows(found, _stored_tables(stored, n)) for n, found in tables.items()):
         return _as_built(tables, stored, source if tables.keys() == stored.configs.keys() else None)
     if stored:
-        note(f"The datasets differ from what `build` wrote in {source}.")
+        remark(f"The datasets differ from what `build` wrote in {source}.")
     clean = tables.pop(CLEAN, None)
-    configs = {n: _users_pairs(n, splits, note, for_training) for n, splits in tables.items()}
+    configs = {n: _users_pairs(n, splits, for_training) for n, splits in tables.items()}
     about = dict.fromkeys(_BUILD_FIELDS) | {
         "fingerprint": digest(*((name, p.fingerprint) for name, p in configs.items())),
         "sources": stored.manifest["sources"] if stored else list(configs),
@@ -170,18 +173,16 @@ def _arrow_tables(name: str, dataset: Any) -> dict[str, pa.Table]:
     return tables
 
 
-def _users_pairs(
-    name: str, tables: Mapping[str, pa.Table], note: Note, for_training: bool
-) -> Pairs:
+def _users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -> Pairs:
     splits = {}
     for split, table in tables.items():
         place = f"{name} ({split})"
         _check_columns(place, table)
         with_labels = table.select(["label"]) if "label" in table.column_names else table
-        labels = read_labels(from_arrow(with_labels, split, place), name, note)
+        labels = read_labels(from_arrow(with_labels, split, place), name)
         known = [label for label in labels if label is not None]
         if 0 < len(known) < len(labels):
-            note(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
+            remark(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
         if known:
             splits[split] = Pairs.from_table(
                 name, table.filter([x is not None for x in labels]), known
@@ -198,12 +199,12 @@ def _users_pairs(
         pairs = with_inferred_ids(pairs)
         lone = int((np.bincount(pairs.pair_numbers) == 1).sum())
         if lone and for_training and len(splits) == 1:
-            note(
+            remark(
                 f"{name} has no pair_id, and no other half was found for {lone:,} of its "
                 f"{len(pairs):,} sentences. If they have one, add that column: a pair that lands "
                 "in two splits can pull accuracy far below chance."
             )
-    return with_all_splits(pairs, note) if for_training else pairs
+    return with_all_splits(pairs) if for_training else pairs
 
 
 def _check_columns(place: str, table: pa.Table) -> None:
@@ -230,10 +231,41 @@ def _is_from_sample(pairs: Pairs) -> bool:
 
 
 def load_test_sets(
-    data: Any, configs: Sequence[str], splits: Sequence[str], note: Note
-) -> tuple[LoadedDataset, list[Pairs]]:
-    """The complete pairs of each config, from `splits` or else from all."""
-    dataset = load_pairs(data, configs, None, note, for_training=False)
+    sources: Sequence[Any], configs: Sequence[str], splits: Sequence[str], taken: Iterable[str] = ()
+) -> list[tuple[LoadedDataset, list[Pairs]]]:
+    """Each dataset with the complete pairs of its configs, from `splits` or else from all.
+
+    If a config's name is `taken` or in two datasets, its dataset's are called DATASET/CONFIG. The
+    `about` of each dataset lists its `tests` by those names.
+    """
+    if not sources:
+        raise InputError("Name at least one --data.")
+    places = [Path(source).expanduser().resolve() for source in sources if is_path(source)]
+    if len(set(places)) < len(places):
+        raise InputError("A dataset is named twice, so its pairs would count twice. Name it once.")
+    # Of several datasets, each need have only some of the configs.
+    wanted = configs if len(sources) == 1 else []
+    datasets = [load_pairs(source, wanted, None, for_training=False) for source in sources]
+    for config in configs:
+        check_choice("config", config, dict.fromkeys(n for each in datasets for n in each.configs))
+    labels = distinct_labels([str(source) if is_path(source) else "test" for source in sources])
+    loaded = []
+    for label, dataset in zip(labels, datasets, strict=True):
+        own = [config for config in configs if config in dataset.configs]
+        if configs and not own:
+            raise InputError(f"{label} has no task that --config names. Name one, or leave it out.")
+        loaded.append(_complete_pairs(dataset, own, splits))
+    names = Counter([*taken, *(test.name for tests in loaded for test in tests)])
+    for label, dataset, tests in zip(labels, datasets, loaded, strict=True):
+        if any(names[test.name] > 1 for test in tests):
+            tests[:] = [replace(test, name=f"{label}/{test.name}") for test in tests]
+        dataset.about["tests"] = [test.name for test in tests]
+    return list(zip(datasets, loaded, strict=True))
+
+
+def _complete_pairs(
+    dataset: LoadedDataset, configs: Sequence[str], splits: Sequence[str]
+) -> list[Pairs]:
     tests: list[Pairs] = []
     empty: list[Pairs] = []
     for name in dataset.task_names(configs):
@@ -242,7 +274,7 @@ def load_test_sets(
         rows = rows[np.isin(np.asarray(config.splits), splits)] if splits else rows
         whole = rows[np.sort(np.concatenate(rows.halves))]
         if len(whole) < len(rows):
-            note(
+            remark(
                 f"{name}: left out {len(rows) - len(whole):,} of {len(rows):,} sentences, whose "
                 "pair_id is not that of one normal and one perturbed sentence."
             )
@@ -254,8 +286,8 @@ def load_test_sets(
             "pair_id."
         )
     if empty:
-        note(f"Left out for having no pairs{place}: {', '.join(pairs.name for pairs in empty)}.")
-    return dataset, grouped_test_sets(tests, note)
+        remark(f"Left out for having no pairs{place}: {', '.join(pairs.name for pairs in empty)}.")
+    return grouped_test_sets(tests)
 
 
 def _with_own_ids(pairs: Pairs) -> Pairs:

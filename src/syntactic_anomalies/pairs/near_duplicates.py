@@ -5,7 +5,6 @@ test items.
 """
 
 import re
-import warnings
 from array import array
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -17,7 +16,7 @@ from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
 
 SIMILARITY = 0.8
@@ -39,7 +38,7 @@ def near_duplicate_groups(sentences: Sequence[str]) -> np.ndarray:
     """
     groups, templated = groups_and_templated(sentences)
     if templated.any():
-        warnings.warn(template_warning(templated.sum()), InputWarning, stacklevel=2)
+        remark(template_warning(templated.sum()))
     return groups
 
 

@@ -11,8 +11,9 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.grouping import normal_halves
 from syntactic_anomalies.pairs.layout import SPLITS
@@ -81,7 +82,7 @@ def with_inferred_ids(pairs: Pairs) -> Pairs:
     return replace(pairs, ids=np.array(ids, str))
 
 
-def with_all_splits(pairs: Pairs, note: Note) -> Pairs:
+def with_all_splits(pairs: Pairs) -> Pairs:
     """Keep the splits that are given, and take what is missing from the training rows."""
     name, train = pairs.name, pairs.train
     validation, test = pairs.validation or None, pairs.test or None
@@ -89,12 +90,12 @@ def with_all_splits(pairs: Pairs, note: Note) -> Pairs:
         return Pairs.from_splits(name, train=train, validation=validation, test=test)
     tenths = _tenths(train)
     if test is None and validation is None:
-        note(f"{name} came without splits, and was split 80/10/10 by its sentences.")
+        remark(f"{name} came without splits, and was split 80/10/10 by its sentences.")
         test, kept = train[tenths == 9], tenths < 8
     else:
         if test is None:
-            note(f"{name} has no labelled test split, so its validation split was the test.")
-        note(f"{name}: a tenth of the training rows was set aside for validation.")
+            remark(f"{name} has no labelled test split, so its validation split was the test.")
+        remark(f"{name}: a tenth of the training rows was set aside for validation.")
         test, kept = pairs.validation if test is None else test, tenths != 8
     return Pairs.from_splits(name, train=train[kept], validation=train[tenths == 8], test=test)
 

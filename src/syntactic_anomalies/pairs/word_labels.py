@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import Note
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.words import Span, bare_word_spans, differing_spans
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -47,7 +47,7 @@ class Words:
         return np.bincount(self.rows[chosen], minlength=len(self.pairs))
 
 
-def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
+def with_edit_spans(pairs: Pairs) -> Pairs:
     """Each pair with the spans of its edits, less those in which no edited word is known."""
     parts, stale = {}, 0
     for name in SPLITS:
@@ -62,12 +62,12 @@ def with_edit_spans(pairs: Pairs, note: Note) -> Pairs:
         parts[name] = rows[~np.isin(rows.ids, rows.ids[unknown])]
     kept = Pairs.from_splits(pairs.name, **parts)
     if stale:
-        note(
+        remark(
             f"{pairs.name}: {stale:,} pairs differ outside their stored spans, so their edits were "
             "found by comparing the halves."
         )
     if len(kept) < len(pairs):
-        note(
+        remark(
             f"{pairs.name}: word probes leave out {len(pairs) - len(kept):,} of {len(pairs):,} "
             "sentences, whose edit holds no word, or which have neither spans nor another half."
         )

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputWarning
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import write_csv
 from syntactic_anomalies.reporting.elements import Cell, Number, Plot, ResultTable, cell_text
 from syntactic_anomalies.reporting.latex import to_latex
@@ -52,7 +52,7 @@ def drawn(plot: Plot, ending: str, colours: Mapping[str, str]) -> bytes:
             f"The PDF of “{plot.title}” shows boxes for characters that its font lacks. Convert "
             "its SVG file instead, which keeps them as text."
         )
-        warnings.warn(message, InputWarning, stacklevel=2)
+        remark(message)
     return buffer.getvalue()
 
 

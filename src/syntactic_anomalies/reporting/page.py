@@ -21,6 +21,7 @@ from syntactic_anomalies.reporting.elements import (
     Shaded,
     cell_text,
 )
+from syntactic_anomalies.results.manifest import outdated_notice
 from syntactic_anomalies.results.results import Results
 
 _MAX_ROWS_ON_PAGE = 3000
@@ -84,6 +85,7 @@ def render_page(
         text=cell_text,
         values=_values,
         shell=shlex.join,
+        outdated_notice=outdated_notice,
         pretty=lambda value: json.dumps(value, indent=1, ensure_ascii=False),
     )
     environment.globals["colours"] = colours

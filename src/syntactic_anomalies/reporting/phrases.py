@@ -60,7 +60,7 @@ def shortener(runs: Sequence[Results]) -> Callable[[str], str]:
     for run in runs:
         for name, about in run.manifest["encoders"].items():
             names |= {name, about.get("series", name)}
-            spec = run.manifest.get("resume", {}).get(name, {}).get("spec", name)
+            spec = run.manifest["resume"][name]["spec"]
             if about.get("revision") and _model_id(spec) == _model_id(name):
                 hub_ids.add(_model_id(name))
 

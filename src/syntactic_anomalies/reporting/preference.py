@@ -14,9 +14,9 @@ from syntactic_anomalies.reporting.elements import (
     number,
 )
 from syntactic_anomalies.reporting.phrases import listing, percent, shortener, value_range
+from syntactic_anomalies.results.manifest import final_models
 from syntactic_anomalies.results.measurements import Measurement, distinct, matching, pick, select
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _EXAMPLES_PER_TASK = 20

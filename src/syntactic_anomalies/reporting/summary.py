@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
 from syntactic_anomalies.reporting.opening.control_warnings import control_warnings
+from syntactic_anomalies.reporting.plain_tables import plain_tables
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
@@ -19,8 +20,10 @@ def summary_table(studies: Studies) -> ResultTable:
         title, found = "Accuracy (%), and its drop from the original rows", _stress(studies)
     elif studies.encoders:
         title, found = "Detection (%)", _detection(studies)
-    else:
+    elif studies.language_models:
         title, found = "Preference for the normal half (%)", _preference(studies)
+    else:
+        return plain_tables(studies.runs)[0]
     rows = [row | {"model": studies.short(str(row["model"]))} for row in found]
     header = list(rows[0])
     if len({row["model"] for row in rows}) == 1:

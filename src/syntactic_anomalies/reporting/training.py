@@ -8,6 +8,7 @@ from typing import Any
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import listing
+from syntactic_anomalies.results.manifest import series_of
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     Measurement,
@@ -17,7 +18,6 @@ from syntactic_anomalies.results.measurements import (
     select,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import series_of
 from syntactic_anomalies.results.verdicts import first_above, stays_above_from
 
 _Curves = dict[str, list[Measurement | None]]
@@ -40,6 +40,14 @@ class SeriesResults:
     view: dict[str, Any]
     word_layers: list[dict[str, int]]
     """For each step, the layer chosen for each task's word probe."""
+
+    @cached_property
+    def gaps(self) -> list[int]:
+        """The steps whose checkpoints could not be measured. They are not among `steps`."""
+        series = self.run.manifest["encoders"][self.last]["series"]
+        return sorted(
+            g["step"] for g in self.run.manifest["gaps"].values() if g["series"] == series
+        )
 
     def curves(self, analysis: str, metric: str, **fields: Any) -> _Curves:
         found = [
@@ -95,6 +103,7 @@ def _detection(every_series: Sequence[SeriesResults]) -> Section:
         if not curves:
             continue
         section.findings.append(_finding(f"In {series.label}, detection", series.steps, curves))
+        section.findings += _gaps(series)
         if series.steps[0] == 0 and 0 in map(first_above, curves.values()):
             section.findings.append(
                 f"What a probe finds at step 0 of {series.label} was not learned in this training. "
@@ -120,7 +129,7 @@ def _preference(every_series: Sequence[SeriesResults]) -> Section:
     for series in every_series:
         if curves := series.preference:
             subject = f"In {series.label}, the preference for the normal half"
-            section.findings.append(_finding(subject, series.steps, curves))
+            section.findings += [_finding(subject, series.steps, curves), *_gaps(series)]
             rows += _onsets(series, curves)
             part = section.part(series.label)
             for mean in series.curves("preference", "mean_pair_accuracy").values():
@@ -177,6 +186,15 @@ def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
     return " ".join(sentences)
 
 
+def _gaps(series: SeriesResults) -> Iterator[str]:
+    if series.gaps:
+        steps = listing(f"step {step:,}" for step in series.gaps)
+        yield (
+            f"The curves of {series.label} have a gap at {steps}, which could not be measured. "
+            "The notes say why."
+        )
+
+
 def _onsets(series: SeriesResults, curves: _Curves) -> Iterator[list[Cell]]:
     for task, curve in curves.items():
         first = first_above(curve)
@@ -202,13 +220,15 @@ def _by_step(
     title: str, series: SeriesResults, curves: _Curves, axis: str, chance: float | None = 0.5
 ) -> Iterator[Plot | ResultTable]:
     title, tasks = f"{title} by step: {series.label}", list(curves)
-    if tasks:
-        yield from plots.curves(
-            title, series.steps, curves, step_axis="step", axis=axis, chance=chance
-        )
-        columns = zip(series.steps, *curves.values(), strict=True)
-        rows = [[step, *map(number, measurements)] for step, *measurements in columns]
-        yield ResultTable(f"{title} (%)", ["step", *tasks], rows, folded=True)
+    if not tasks:
+        return
+    steps = sorted([*series.steps, *series.gaps])
+    by_step = {task: dict(zip(series.steps, curve, strict=True)) for task, curve in curves.items()}
+    drawn = {task: list(map(points.get, steps)) for task, points in by_step.items()}
+    yield from plots.curves(title, steps, drawn, step_axis="step", axis=axis, chance=chance)
+    columns = zip(steps, *drawn.values(), strict=True)
+    rows = [[step, *map(number, measurements)] for step, *measurements in columns]
+    yield ResultTable(f"{title} (%)", ["step", *tasks], rows, folded=True)
 
 
 def _layer_maps(series: SeriesResults, tasks: Sequence[str]) -> Iterator[Plot]:

@@ -11,6 +11,7 @@ from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.exports import exported
 from syntactic_anomalies.reporting.opening import opening_sections
 from syntactic_anomalies.reporting.page import Download, render_page
+from syntactic_anomalies.reporting.plain_tables import plain_sections
 from syntactic_anomalies.reporting.plots import task_colours
 from syntactic_anomalies.reporting.preference import preference_sections
 from syntactic_anomalies.reporting.probes import probe_sections
@@ -29,7 +30,7 @@ def write_report(judged: Judged, page: Path, formats: Collection[str] = ()) -> N
     """Write `NAME.html`, and its plots and tables into `NAME_files`."""
     if page.exists() and (page.is_dir() or _OUR_MARK not in page.read_bytes()[:500]):
         raise InputError(f"{page} exists and is not one of our reports. Choose another --out.")
-    with _REPORT_FILES.writing(files_folder(page), {}) as files:
+    with _REPORT_FILES.writing(files_folder(page), {}, keep_earlier=False) as files:
         studies = Studies.of(judged.runs)
         sections = [*opening_sections(studies), *detail_sections(studies, judged)]
         colours, downloads = task_colours(studies.tasks), {}
@@ -58,6 +59,7 @@ def detail_sections(studies: Studies, judged: Judged) -> list[Section]:
         *probe_sections(studies.encoders, judged.across_runs),
         *preference_sections(studies.language_models),
         *stress_sections(studies.stress),
+        *plain_sections(judged.runs),
         significance_section([*judged.runs, judged.across_runs]),
     ]
     return [s for s in map(_arranged, sections) if s.findings or s.elements or s.parts]

@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pyarrow as pa
 
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key, matching
 from syntactic_anomalies.scoring.detection import correctness
@@ -20,7 +21,7 @@ def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> Non
                 continue
             (rows, one), (other_rows, other) = _correct_by_seed(first), _correct_by_seed(second)
             if rows != other_rows:
-                log.note(f"{name} and {rival} were tested on different {task} sentences.")
+                remark(f"{name} and {rival} were tested on different {task} sentences.")
                 continue
             about = {field: ours[field][0].as_py() for field in ("layer", "pooling", "probe")}
             about |= {"encoder": name, "train": task, "test": task, "versus": rival}

@@ -7,24 +7,19 @@ its interval leaves out the null.
 from collections.abc import Iterator, Sequence
 from dataclasses import fields, replace
 from math import hypot
-from typing import Any
 
+from syntactic_anomalies.results.manifest import Claim, Manifest, final_models
 from syntactic_anomalies.results.measurements import (
     CHANCE,
-    MATCHED,
     SURPRISAL_PREFIX,
     Key,
     Measurement,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
 from syntactic_anomalies.scoring.intervals import Estimate, approximate_p_value, holm
 
 _KEY_FIELDS = [field.name for field in fields(Key)]
-_CHANGES = ("accuracy_change", "accuracy_drop", "pair_accuracy_change", "f1_change")
-_ON_OWN_TASK = ("detection", "random_weights", "surface_baseline")
-_ON_BALANCED_ROWS = ("permuted_labels", "test_set", "language_transfer")
 _ByKey = dict[Key, Measurement]
 
 
@@ -73,23 +68,30 @@ def _claimed(run: Results) -> Iterator[Measurement]:
             yield m
 
 
-def _null(key: Key, by_key: _ByKey, manifest: dict[str, Any]) -> tuple[str, float, float] | None:
+def _null(key: Key, by_key: _ByKey, manifest: Manifest) -> tuple[str, float, float] | None:
     """The name, value and standard error of what a measurement is tested against, if anything."""
-    if key.versus and key.metric in _CHANGES:
+    if key.versus and key.metric.endswith(("_change", "_drop")):
         return key.versus, 0.0, 0.0
-    if key.analysis == "preference":
-        return (CHANCE, 0.5, 0.0) if key.metric == "pair_accuracy" else None
-    if key.metric == "error_rate":
-        rest = by_key.get(replace(key, subset=f"not_{key.subset}"))
-        if rest is None or rest["ci_low"] is None:
-            return None
-        return rest["subset"], rest["value"], _standard_error(rest)
-    if key.metric != "accuracy":
-        return None
-    if key.analysis in _ON_OWN_TASK or (key.analysis == "transfer" and key.train != key.test):
-        return CHANCE, manifest.get("majority_rates", {}).get(key.test, 0.5), 0.0
-    matched = key.subset == MATCHED and not str(key.encoder).startswith(SURPRISAL_PREFIX)
-    return (CHANCE, 0.5, 0.0) if matched or key.analysis in _ON_BALANCED_ROWS else None
+    claims = (claim for claim in manifest["claims"] if _covers(claim, key))
+    match next((claim["against"] for claim in claims), None):
+        case "half":
+            return CHANCE, 0.5, 0.0
+        case "majority":
+            return CHANCE, manifest["majority_rates"].get(str(key.test), 0.5), 0.0
+        case "rest":
+            rest = by_key.get(replace(key, subset=f"not_{key.subset}"))
+            if rest and rest["ci_low"] is not None:
+                return rest["subset"], rest["value"], _standard_error(rest)
+    return None
+
+
+def _covers(claim: Claim, key: Key) -> bool:
+    claimed = claim["analysis"], claim["metric"], claim.get("subset", key.subset)
+    if claimed != (key.analysis, key.metric, key.subset):
+        return False
+    if claim.get("only") == "other_tasks":
+        return key.train != key.test
+    return claim.get("only") != "encoders" or not str(key.encoder).startswith(SURPRISAL_PREFIX)
 
 
 def _standard_error(m: Measurement) -> float:

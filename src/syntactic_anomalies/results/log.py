@@ -1,4 +1,4 @@
-"""Gathering measurements, predictions and notes while a run goes on."""
+"""Gathering measurements, predictions and probes while a run goes on."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,12 +10,15 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike
 
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.results.manifest import Manifest
 from syntactic_anomalies.results.measurements import (
     INTEGER_FIELDS,
     Key,
     Measurement,
     joined_predictions,
 )
+from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.results.samples import (
     CHANGE,
     RATE,
@@ -30,14 +33,10 @@ from syntactic_anomalies.scoring.intervals import MIN_GROUPS
 
 class ResultLog:
     def __init__(self) -> None:
-        self.notes: list[str] = []
+        self.probes: list[SavedProbe] = []
         self._measurements: dict[Key, Measurement] = {}
         self._by_seed: dict[Key, list[list[Any]]] = defaultdict(list)
         self._predictions: list[pa.Table] = []
-
-    def note(self, text: str) -> None:
-        if text not in self.notes:
-            self.notes.append(text)
 
     def add_mean(
         self,
@@ -51,7 +50,7 @@ class ResultLog:
         """Record the mean of per-row `values`, with an interval from resampling `groups`.
 
         Boolean values make a rate. Values of shape [repeats, rows] make a mean over repeats. With
-        `null`, a p-value is recorded too. With too few groups there is a note instead.
+        `null`, a p-value is recorded too. With too few groups there is a remark instead.
         """
         repeats, groups = np.atleast_2d(np.asarray(values)), np.asarray(groups)
         count = len(np.unique(groups))
@@ -62,7 +61,7 @@ class ResultLog:
         place = ", ".join(
             filter(None, [key.test, key.split, None if key.subset == "all" else key.subset])
         )
-        self.note(
+        remark(
             f"Too little data for {key.analysis} on {place}: {count} independent "
             f"{'item' if count == 1 else 'items'}, and a figure needs {MIN_GROUPS}."
         )
@@ -104,9 +103,9 @@ class ResultLog:
         return self._measurements[key]
 
     def add_without_interval(self, key: Key, value: float, *, n: int, items: str) -> None:
-        """For a value that is wanted even from too few groups, which the note calls `items`."""
+        """For a value that is wanted even from too few groups, which the remark calls `items`."""
         self.add_value(key, value, n=n)
-        self.note(
+        remark(
             f"A figure marked “too few” rests on fewer than {MIN_GROUPS} {items}, and has no "
             "interval. Draw no conclusion from it."
         )
@@ -119,6 +118,10 @@ class ResultLog:
             label = pa.repeat(pa.scalar(getattr(key, field), kind), table.num_rows)
             table = table.add_column(0, field, label)
         self._predictions.append(table)
+
+    def results(self, manifest: Manifest) -> Results:
+        """All that was added, with these entries for run.json."""
+        return Results(manifest, self.measurements(), self.predictions(), list(self.probes))
 
     def predictions(self) -> pa.Table:
         return joined_predictions(self._predictions)

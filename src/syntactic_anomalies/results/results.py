@@ -1,12 +1,13 @@
 """The results of a run, or of a part of one, in memory."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from syntactic_anomalies.results.manifest import Manifest, Models, Origin
 from syntactic_anomalies.results.measurements import (
     SURPRISAL_PREFIX,
     Measurement,
@@ -27,8 +28,7 @@ class SavedProbe(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    manifest: dict[str, Any]
-    """A whole run's has `command`, `settings`, `dataset`, `encoders`, `packages` and `notes`."""
+    manifest: Manifest
     measurements: list[Measurement] = field(default_factory=list)
     predictions: pa.Table = field(default_factory=lambda: pa.table({}))
     probes: list[SavedProbe] = field(default_factory=list)
@@ -47,7 +47,7 @@ class Results:
 
     @classmethod
     def joined(cls, parts: Sequence["Results"]) -> "Results":
-        manifest: dict[str, Any] = {}
+        manifest: Any = {}
         for part in parts:
             for key, value in part.manifest.items():
                 manifest[key] = manifest.get(key, {}) | value if key in _BY_MODEL else value
@@ -60,20 +60,36 @@ class Results:
         )
 
     def by_model(self, without: Collection[str] = ()) -> dict[str, "Results"]:
-        """Each model's results, less those of the analyses in `without`."""
+        """Each model's results as it gave them, less those of the analyses in `without`."""
         measurements = grouped(
             (m for m in self.measurements if m["analysis"] not in without), "encoder"
         )
-        predictions = self.predictions
+        predictions, whole, parts = self.predictions, cast(Any, self.manifest), {}
         for analysis in without:
             predictions = predictions.filter(pc.field("analysis") != analysis)
-        return {
-            name: Results(
-                {key: {name: self.manifest[key][name]} for key in _BY_MODEL if key in self.manifest}
-                | {"notes": self.manifest["resume"][name]["notes"]},
+        for name, origin in self.manifest["resume"].items():
+            manifest: Any = {key: {name: whole[key][name]} for key in _BY_MODEL if key in whole}
+            columns = origin.get("columns", predictions.column_names)
+            parts[name] = Results(
+                manifest | {"notes": origin["notes"]},
                 measurements.get(name, []),
-                matching(predictions, encoder=name),
+                matching(predictions, encoder=name).select(columns) if columns else pa.table({}),
                 [probe for probe in self.probes if probe.about["encoder"] == name],
             )
-            for name in self.manifest["encoders"]
-        }
+        return parts
+
+    @property
+    def origin(self) -> Origin:
+        """Of the one model that a part holds."""
+        (origin,) = self.manifest["resume"].values()
+        return origin
+
+    @property
+    def about(self) -> dict[str, Any]:
+        """What run.json says of the one model that a part holds."""
+        (about,) = self.manifest["encoders"].values()
+        return about
+
+
+def models_of(parts: Mapping[str, Results]) -> Models:
+    return {name: part.about for name, part in parts.items()}

@@ -2,20 +2,23 @@
 
 import json
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
-from importlib import metadata
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow.parquet as pq
 
+from syntactic_anomalies import __version__
+from syntactic_anomalies.core.code import library_versions
 from syntactic_anomalies.core.errors import InputError, first_line
-from syntactic_anomalies.core.folders import FolderFormat, PathLike
+from syntactic_anomalies.core.folders import FolderFormat, PathLike, manifest_at
+from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import local_file, local_folder
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.results.manifest import Manifest, outdated_notice
 from syntactic_anomalies.results.measurements import INTEGER_FIELDS, Measurement
 from syntactic_anomalies.results.results import Results, SavedProbe
+from syntactic_anomalies.results.upgrading import upgraded
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,25 +27,28 @@ _REPORT = (
     r"report\.html|\.report_files\.lock"
     r"|report_files/(files\.json|\d+-[a-z0-9-]*\.(svg|csv|pdf|tex))"
 )
-PROBE_RESULTS = FolderFormat("probe-results", 2, "run.json", "probe", derived=_REPORT)
-STRESS_RESULTS = FolderFormat("stress-results", 1, "run.json", "stress run", derived=_REPORT)
-PREFERENCE_RESULTS = FolderFormat("preference-results", 1, "run.json", "prefer", derived=_REPORT)
 
-_PACKAGES = ("torch", "transformers", "sentence-transformers", "scikit-learn", "spacy", "numpy")
+
+def results_format(name: str, version: int, command: str) -> FolderFormat:
+    """The format of one kind of run. Its `name` ends in "-results"."""
+    return FolderFormat(name, version, "run.json", command, derived=_REPORT)
+
+
+PROBE_RESULTS = results_format("probe-results", 2, "probe")
+STRESS_RESULTS = results_format("stress-results", 1, "stress run")
+PREFERENCE_RESULTS = results_format("preference-results", 1, "prefer")
+
 _INTEGERS = dict.fromkeys(INTEGER_FIELDS, "Int64")
 _FLOATS = dict.fromkeys(["value", "ci_low", "ci_high"], "float64")
 
 
 def write_results(
-    out: Path,
-    folder_format: FolderFormat,
-    results: Results,
-    check: Callable[[], None] = lambda: None,
+    out: Path, folder_format: FolderFormat, results: Results, *, keep_earlier: bool = True
 ) -> None:
-    """`check` is called once no other process can write `out`, and may refuse."""
-    manifest: dict[str, Any] = results.manifest | {"packages": _package_versions()}
-    with folder_format.writing(out, manifest) as folder:
-        check()
+    """`keep_earlier` is that of `FolderFormat.writing`."""
+    packages = {"syntactic-anomalies": __version__} | library_versions()
+    manifest: dict[str, Any] = {**results.manifest, "packages": packages, "probes": []}
+    with folder_format.writing(out, manifest, keep_earlier=keep_earlier) as folder:
         lines = [json.dumps(row, allow_nan=False) + "\n" for row in results.measurements]
         (folder / "results.jsonl").write_text("".join(lines), encoding="utf-8")
         with (folder / "predictions.parquet").open("wb") as file:
@@ -52,47 +58,63 @@ def write_results(
             path = f"probes/{number:04}-{task}.safetensors"
             (folder / path).parent.mkdir(exist_ok=True)
             (folder / path).write_bytes(content)
-            manifest.setdefault("probes", []).append({"path": path, **about})
+            manifest["probes"].append({"path": path, **about})
+        manifest["checksum"] = _checksum(folder, manifest["probes"])
 
 
 def read_results(source: PathLike, *, with_probes: bool = False) -> Results:
     folder = Path(source).expanduser()
-    manifest = _read_manifest(folder)
+    manifest = read_manifest(folder)
     measurements = _read_measurements(folder)
     try:
         predictions = pq.read_table(folder / "predictions.parquet")
-        probes = [_read_probe(folder, e) for e in manifest.get("probes", ()) if with_probes]
+        probes = [_read_probe(folder, entry) for entry in manifest["probes"] if with_probes]
     except (OSError, ValueError) as error:
         raise _damaged(folder, error) from error
+    if read_manifest(folder).get("checksum") != manifest.get("checksum"):
+        return read_results(folder, with_probes=with_probes)  # Another run took its place.
     return Results(manifest, measurements, predictions, probes, folder.resolve().name)
+
+
+def is_as_written(folder: Path, manifest: Manifest) -> bool:
+    """False if its figures have been edited. Earlier releases left no way to tell."""
+    checksum = manifest.get("checksum")
+    return checksum is None or checksum == _checksum(folder, manifest["probes"])
 
 
 def read_measurements(folder: Path) -> Results:
     """Without the predictions, which a published copy lacks."""
-    return Results(_read_manifest(folder), _read_measurements(folder))
+    return Results(read_manifest(folder), _read_measurements(folder))
 
 
 def load_results(results: PathLike) -> "DataFrame":
-    """The results.jsonl of a results folder, or of its published copy, as a DataFrame."""
+    """A run's results.jsonl as a DataFrame, with a row for each measurement.
+
+    Args:
+        results: A results folder, or the Hub id of its published copy.
+    """
     import pandas as pd
 
     folder = local_folder(results, "model", whole=False)
     local_file(results, "model", folder, "results.jsonl")
-    return pd.DataFrame(read_measurements(folder).measurements).astype(_INTEGERS | _FLOATS)
+    run = read_measurements(folder)
+    if run.manifest["outdated"]:
+        remark(outdated_notice(run.manifest))
+    return pd.DataFrame(run.measurements).astype(_INTEGERS | _FLOATS)
 
 
-def _read_manifest(folder: Path) -> dict[str, Any]:
-    others = (STRESS_RESULTS, PREFERENCE_RESULTS)
-    folder_format = next((other for other in others if other.holds(folder)), PROBE_RESULTS)
-    manifest = folder_format.read_manifest(folder)
-    if folder_format is PROBE_RESULTS and manifest["format_version"] == 1:
-        # Version 1 does not say which notes are whose, so each encoder keeps them all.
-        specs = zip(manifest["encoders"].items(), manifest["settings"]["encoder"], strict=True)
-        manifest["resume"] = {
-            name: {"spec": spec, "fingerprint": about["fingerprint"], "notes": manifest["notes"]}
-            for (name, about), spec in specs
-        }
-    return manifest
+def read_manifest(folder: Path) -> Manifest:
+    """Of any kind of run."""
+    kinds = {kind.name: kind for kind in (PROBE_RESULTS, STRESS_RESULTS, PREFERENCE_RESULTS)}
+    stored = manifest_at(folder / "run.json")
+    if (name := str(stored.get("format"))) not in kinds and name.endswith("-results"):
+        return upgraded(stored)  # Every kind has the same files, so its rows can be shown.
+    return upgraded(kinds.get(name, PROBE_RESULTS).read_manifest(folder))
+
+
+def _checksum(folder: Path, probes: Sequence[dict[str, Any]]) -> str:
+    names = ["results.jsonl", "predictions.parquet", *(entry["path"] for entry in probes)]
+    return digest(*(file_digest(folder / name) for name in names))
 
 
 def _read_measurements(folder: Path) -> list[Measurement]:
@@ -114,12 +136,3 @@ def _read_probe(folder: Path, entry: dict[str, Any]) -> SavedProbe:
 
 def _damaged(folder: Path, error: Exception) -> InputError:
     return InputError(f"The results in {folder} are damaged: {first_line(error)}")
-
-
-@cache
-def _package_versions() -> dict[str, str]:
-    versions = {}
-    for name in ("syntactic-anomalies", *_PACKAGES):
-        with suppress(metadata.PackageNotFoundError):
-            versions[name] = metadata.version(name)
-    return versions

@@ -1,273 +1,204 @@
-"""Saving a run: each model as it finishes, then the whole, and then the report.
+"""The folders of a run: what they hold from earlier runs, and saving to them.
 
 Finished models lie in a results folder beside `out`, so an earlier run in `out` stays whole.
 """
 
 import glob
 import json
-import shlex
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
-from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.reporting.writing import write_report
-from syntactic_anomalies.results.findings import judged
-from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import model_listing
-from syntactic_anomalies.results.storage import read_results, write_results
-from syntactic_anomalies.runs.conditions import check_same_conditions, conditions_of
-from syntactic_anomalies.runs.parts import assemble, in_order, models_of
+from syntactic_anomalies.core.folders import FolderFormat, keep_aside, locked
+from syntactic_anomalies.core.hashing import json_digest
+from syntactic_anomalies.results.manifest import Manifest, model_listing
+from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.results import Results, models_of
+from syntactic_anomalies.results.storage import (
+    is_as_written,
+    read_manifest,
+    read_results,
+    write_results,
+)
+from syntactic_anomalies.runs.identity import difference
+from syntactic_anomalies.runs.parts import assemble, in_order
+
+Parts = dict[str, Results]
+"""Each model's results, by its name."""
 
 _QUICK_SAVE_SECONDS = 2
 _UNFINISHED = "This is only the finished part of a run. Run its command again to complete it."
 
 
 class RunOutput:
-    """All processes make the same calls, and only the main one touches the disk.
+    """Only the main process uses it. Runs that go on at once take turns by the lock of `out`."""
 
-    Without `out`, finished models are kept in memory alone.
-    """
-
-    def __init__(
-        self,
-        out: PathLike | None,
-        folder_format: FolderFormat,
-        processes: ProcessGroup,
-        *,
-        append: bool = False,
-    ) -> None:
-        self.out = Path(out or "results").expanduser()
-        self._has_out = out is not None
-        self._format, self._processes, self._append = folder_format, processes, append
-        self._unfinished: Path | None = None
-        self.earlier_manifest: dict[str, Any] | None = None
-        """Of the run that `out` holds. Only the main process has it."""
-        self.earlier: dict[str, Results] = {}
-        """With `append`, the models that `out` already holds."""
-        self.earlier_dataset: dict[str, Any] | None = None
-        """With `append`, what `out` records of the data."""
-        self.finished: dict[str, Results] = {}
-        """The models in the unfinished folder."""
-        self._replaced: dict[str, Results] = {}
-        self._unsaved: dict[str, Results] = {}
+    def __init__(self, out: Path, folder_format: FolderFormat) -> None:
+        self.out, self._format = out, folder_format
+        self.earlier: Manifest | None = None
+        """Of the run that `out` held when it was read."""
+        self.unsaved: Parts = {}
         self._common = Results({})
         self._next_save = 0.0
-        self._saved: dict[str, Results] = {}
-        self._saved_manifest: dict[str, Any] | None = None
-        if self._has_out:
-            processes.on_main(lambda: folder_format.check_writable(self.out))
+        self._saved: tuple[Manifest | None, Parts] = None, {}
+        self._kept_aside: set[str] = set()
 
-    @property
-    def known(self) -> dict[str, Results]:
-        """Every model whose results can be used again."""
-        return self._replaced | self.finished | self.earlier
+    def read(
+        self, manifest: Manifest, compared: Collection[str], *, append: bool
+    ) -> dict[str, Parts]:
+        """The models of earlier runs with this run's options and data, by folder.
 
-    def is_at(self, out: PathLike | None) -> bool:
-        return out is None or Path(out).expanduser().resolve() == self.out.resolve()
-
-    def open(
-        self, manifest: dict[str, Any], redone: Collection[str] = (), reuse: bool = False
-    ) -> None:
-        """Read what earlier runs left. `manifest` has this run's settings and data.
-
-        `redone` names the analyses that run over all models, whose earlier rows are dropped. With
-        `reuse`, the models that finished in the run being replaced are not run again.
+        They lack the rows of the analyses in `compared`.
         """
-        if not self._has_out:
-            return
-        self._unfinished = self._unfinished_for(manifest)
-        if earlier := self._processes.on_main(lambda: self._read_earlier(manifest, reuse)):
-            if self._append:
-                self.earlier = earlier.by_model(redone)
-                self.earlier_dataset = earlier.manifest["dataset"]
-            else:
-                self._replaced = earlier.by_model(redone)
-        self.finished = self._processes.on_main(self._find_finished)
-
-    def has(self, name: str, fingerprint: str | None) -> bool:
-        """Whether this model's results are already there, and the model has not changed since."""
-        if name in self.earlier:
-            if _fingerprint_of(self.earlier[name], name) != fingerprint:
-                raise InputError(
-                    f"{self.out} already has results for {name}, and this one is not known to be "
-                    "the same model. Leave it out to keep those, or choose another --out."
-                )
-            return True
-        found = self.known.get(name)
-        return bool(found and fingerprint and _fingerprint_of(found, name) == fingerprint)
-
-    def take(self, name: str) -> Results:
-        is_in_out = name in self.earlier or name not in self.finished
-        place = self.out if is_in_out else self._unfinished or "this trainer"
-        progress.tell(
-            f"{name} is already finished in {place}, so those results are used.", always=True
-        )
-        return self.known[name]
-
-    def save_model(self, name: str, part: Results, common: Results) -> None:
-        """`common` holds the settings, and the results that belong to no model."""
-        self.finished[name] = part
-        if self._unfinished:
-            self._unsaved[name], self._common = part, common
-            self._processes.on_main(self._add_finished_if_due)
-
-    def save_unfinished(self, finished: Mapping[str, Results], common: Results) -> Path:
-        """Put the finished models of a failed run beside `out`, and return that folder."""
-        self._unfinished = self._unfinished_for(common.manifest)
-        for name, part in finished.items():
-            self.save_model(name, part, common)
-        self._processes.on_main(self._add_finished)
-        progress.tell(f"The run is not complete, so it is in {self._unfinished}.", always=True)
-        return self._unfinished
-
-    @contextmanager
-    def explaining_failure(self) -> Iterator[None]:
-        with _adding_to_errors(self._where_finished):
-            try:
-                yield
-            except BaseException:
-                if self._processes.is_main:
-                    with suppress(InputError):  # The first fault is the one to show.
-                        self._add_finished()
-                raise
-
-    def save(self, results: Results) -> Path:
-        self._processes.on_main(lambda: self._save(results))
-        self.finished, self._unsaved = {}, {}
-        return self.out
-
-    def _save(self, results: Results) -> None:
-        replaced = None if self._append else self._describe_earlier()
-        with self.explaining_failure():
-            write_results(self.out, self._format, results, self._check_not_changed)
-        self.earlier_manifest = self._manifest_of(self.out)
-        if replaced:
-            progress.tell(f"Replaced {replaced}.", always=True)
-        again = shlex.join(["syntactic-anomalies", "report", str(self.out), "--out", str(self.out)])
-        saved = f"The results are saved in {self.out}. Only the report is missing: run `{again}`."
-        with _adding_to_errors(lambda: saved):
-            write_report(judged([read_results(self.out)]), self.out / "report.html")
-        self._remove_finished(results.manifest)
-
-    def _unfinished_for(self, manifest: dict[str, Any]) -> Path:
-        # The hash keeps a run with other options from using or overwriting this one's work.
-        conditions = digest(json.dumps(conditions_of(manifest), sort_keys=True))
-        return self.out.with_name(f"{self.out.name}.unfinished-{conditions[:8]}")
-
-    def _read_earlier(self, manifest: dict[str, Any], reuse: bool) -> Results | None:
-        self.earlier_manifest = self._manifest_of(self.out)
-        if self.earlier_manifest is None:
-            if self._append:
-                progress.tell(f"{self.out} has no run to append to, so one is begun.", always=True)
-            return None
-        if not self._append:
-            progress.tell(f"Once it is complete, this run replaces {self._describe_earlier()}.")
-            if not (reuse and conditions_of(self.earlier_manifest) == conditions_of(manifest)):
-                return None
-        check_same_conditions(self.out, self.earlier_manifest, manifest)
-        return read_results(self.out, with_probes=True)
-
-    # Runs that go on at once may share the unfinished folder. They take turns by the lock of `out`.
-
-    def _find_finished(self) -> dict[str, Results]:
-        assert self._unfinished is not None
-        for other in self.out.parent.glob(f"{glob.escape(self.out.name)}.unfinished-*"):
-            if other != self._unfinished and self._format.holds(other):
-                progress.tell(f"{other} is from a run with other options or data, and is not used.")
-        if not self._format.holds(self._unfinished):
-            self._format.check_writable(self._unfinished)
+        self._format.recover(self.out)
+        if not (self._format.holds(self.out) or self._unfinished_folders()):
+            self.earlier = None
             return {}
+        found = {}
         with locked(self.out):
-            return self._read_finished()
+            for folder in self._unfinished_folders():
+                if difference(read_manifest(folder), manifest):
+                    progress.tell(f"{folder} has other options or data, and is not used.")
+                    continue
+                try:
+                    found[str(folder)] = _parts_in(folder)
+                except InputError as error:
+                    raise InputError(f"{error}\nDelete that folder to start anew.") from error
+            self.earlier = self._manifest_of(self.out)
+            cause = self.earlier and difference(self.earlier, manifest)
+            if cause and append:
+                raise InputError(
+                    f"Cannot append to {self.out}: {cause}, or choose another --out and `report` "
+                    "on both."
+                )
+            try:
+                if self.earlier and not cause:
+                    found[str(self.out)] = _parts_in(self.out, compared)
+            except InputError as error:
+                if append:  # Otherwise the damaged run is replaced, and kept aside as any other.
+                    raise InputError(f"{error} Run every model again, without --append.") from error
+        return found
 
-    def _read_finished(self) -> dict[str, Results]:
-        if not (self._unfinished and self._format.holds(self._unfinished)):
-            return {}
-        try:
-            return read_results(self._unfinished, with_probes=True).by_model()
-        except InputError as error:
-            raise InputError(f"{error}\nDelete that folder to start the run anew.") from error
+    def unfinished_folder(self, manifest: Manifest) -> Path:
+        # The hash keeps a run with other code, options or data from overwriting this one's work.
+        ending = json_digest(manifest["identity"] | {"device": None})[:8]
+        return self.out.with_name(f"{self.out.name}.unfinished-{ending}")
 
-    def _add_finished_if_due(self) -> None:
-        """Each save rewrites all finished models, so late in a long sweep saves are spaced out."""
+    def add_finished(self, parts: Mapping[str, Results], common: Results) -> None:
+        """`common` holds the settings, and the results that belong to no model.
+
+        Each save rewrites all finished models, so late in a long sweep saves are spaced out.
+        """
+        self.unsaved, self._common = self.unsaved | dict(parts), common
         if (start := time.monotonic()) >= self._next_save:
-            self._add_finished()
+            self.flush()
             taken = time.monotonic() - start
             self._next_save = start + 10 * taken if taken > _QUICK_SAVE_SECONDS else 0
 
-    def _add_finished(self) -> None:
-        if not (self._unfinished and self._unsaved):
+    def flush(self) -> None:
+        """Save the finished models that are still waiting."""
+        if not self.unsaved:
             return
-        folder, unsaved, common = self._unfinished, self._unsaved, self._common
+        folder = self.unfinished_folder(self._common.manifest)
         with locked(self.out):
-            if self._manifest_of(folder) != self._saved_manifest:  # Another run has added to it.
-                self._saved = self._read_finished()
-            finished = self.finished | self._saved | unsaved
-            whole = assemble([Results({"notes": [_UNFINISHED]}), common, *in_order(finished)])
-            write_results(folder, self._format, whole)
-            self._saved, self._saved_manifest = finished, self._manifest_of(folder)
-        self._unsaved = {}
-        progress.tell(f"Saved {model_listing(models_of(unsaved))} in {folder}.")
+            seen, saved = self._saved
+            if (manifest := self._manifest_of(folder)) != seen:  # Another run has written it.
+                saved = _parts_in(folder) if manifest else {}
+            overwritten = [
+                saved[name]
+                for name, part in self.unsaved.items()
+                if name in saved and not _includes(part.measurements, saved[name].measurements)
+            ]
+            if not self._kept_aside.issuperset(map(_signature, overwritten)):
+                keep_aside(folder, self.out)
+                self._kept_aside.update(map(_signature, saved.values()))
+            saved = saved | self.unsaved
+            whole = assemble([Results({"notes": [_UNFINISHED]}), self._common, *in_order(saved)])
+            write_results(folder, self._format, whole, keep_earlier=False)
+            self._saved = self._manifest_of(folder), saved
+        progress.tell(f"Saved {model_listing(models_of(self.unsaved))} in {folder}.")
+        self.unsaved = {}
 
-    def _remove_finished(self, saved: dict[str, Any]) -> None:
-        """`saved` is the manifest of the complete run."""
-        folder = self._unfinished_for(saved)
+    def save(self, results: Results, *, append: bool = False, may_grow: bool = False) -> Results:
+        """Put a complete run in `out`, and return it as it was stored.
+
+        With `may_grow`, an earlier run is not kept aside if this one only adds to it.
+        """
         with locked(self.out):
-            held = (self._manifest_of(folder) or {}).get("encoders", {})
-            if left := {name: held[name] for name in held if name not in saved["encoders"]}:
+            self._format.recover(self.out)
+            earlier = self._manifest_of(self.out)
+            if append and earlier != self.earlier:
+                raise InputError(f"Another run has written {self.out} since this one began.")
+            is_held = earlier is not None and _holds_all_of(results, self.out, may_grow)
+            if earlier and not (is_held or append):
+                listed = model_listing(earlier["encoders"])
+                progress.tell(f"Replacing the earlier run in {self.out} ({listed}).", always=True)
+            write_results(self.out, self._format, results, keep_earlier=not is_held)
+            stored = read_results(self.out)
+            self.earlier, self.unsaved = stored.manifest, {}
+            self._clear_unfinished(stored)
+        return stored
+
+    def _clear_unfinished(self, run: Results) -> None:
+        for folder in self._unfinished_folders():
+            manifest = read_manifest(folder)
+            if difference(manifest, run.manifest):
+                continue
+            models = manifest["encoders"].items()
+            if left := {n: about for n, about in models if n not in run.manifest["encoders"]}:
                 message = f"{folder} stays, as it has results for {model_listing(left)}."
                 progress.tell(message, always=True)
-            else:
+            elif _includes(run.measurements, read_results(folder).measurements):
                 self._format.remove(folder)
+            else:
+                keep_aside(folder, self.out)
 
-    def _manifest_of(self, folder: Path) -> dict[str, Any] | None:
-        return self._format.read_manifest(folder) if self._format.holds(folder) else None
+    def _unfinished_folders(self) -> list[Path]:
+        start = f"{glob.escape(self.out.name)}.unfinished-"
+        for killed in self.out.parent.glob(f".{start}*.old"):
+            self._format.recover(killed.with_name(killed.stem[1:]))
+        return sorted(filter(self._format.holds, self.out.parent.glob(f"{start}*")))
 
-    def _check_not_changed(self) -> None:
-        if self._append and self._manifest_of(self.out) != self.earlier_manifest:
-            raise InputError(f"Another run has written {self.out} since this one began.")
-
-    def _describe_earlier(self) -> str | None:
-        manifest = self._manifest_of(self.out)
-        if manifest is None:
-            return None
-        return f"the earlier run in {self.out} ({model_listing(manifest['encoders'])})"
-
-    def _where_finished(self) -> str | None:
-        finished = {name: part for name, part in self.finished.items() if name not in self._unsaved}
-        if not finished:
-            return None
-        results = f"The results for {model_listing(models_of(finished))}"
-        if not self._unfinished:
-            return f"{results} are kept in this trainer. train() goes on, and save() stores them."
-        sequel = "The same command goes on from there"
-        if again := [name for name, part in finished.items() if not _fingerprint_of(part, name)]:
-            sequel += f", but runs {', '.join(again)} again, as Python code may have changed"
-        return f"{results} are saved in {self._unfinished}. {sequel}."
+    def _manifest_of(self, folder: Path) -> Manifest | None:
+        return read_manifest(folder) if self._format.holds(folder) else None
 
 
-def _fingerprint_of(part: Results, name: str) -> str | None:
-    return part.manifest["resume"][name]["fingerprint"]
+def _parts_in(folder: Path, without: Collection[str] = ()) -> Parts:
+    run = read_results(folder, with_probes=True)
+    if not is_as_written(folder, run.manifest):
+        raise InputError(f"The results in {folder} have been edited since they were written.")
+    return run.by_model(without)
 
 
-@contextmanager
-def _adding_to_errors(remark: Callable[[], str | None]) -> Iterator[None]:
-    """An error keeps its type, so that callers can still catch their own."""
+def _holds_all_of(results: Results, folder: Path, may_grow: bool) -> bool:
+    """Whether each model and each figure of the run in `folder` is in `results` as it was."""
     try:
-        yield
-    except BaseException as error:
-        if text := remark():
-            if isinstance(error, InputError):
-                raise InputError(f"{error}\n{text}") from error
-            if isinstance(error, Exception):
-                error.add_note(text)
-            else:  # After Ctrl-C, the command line prints no traceback that could show a note.
-                progress.tell(text, always=True)
-        raise
+        earlier = read_results(folder)
+        is_whole = is_as_written(folder, earlier.manifest)
+    except (InputError, OSError):
+        return False
+    theirs, ours = earlier.manifest["resume"], results.manifest.get("resume", {})
+    if not (is_whole and theirs and (may_grow or theirs.keys() == ours.keys())):
+        return False
+    # Nothing shows that a model without a hash, such as a function, gave the same predictions.
+    return all(
+        origin == ours.get(name)
+        and (origin["identity"]["model"] or _has_predictions(results, earlier, name))
+        for name, origin in theirs.items()
+    ) and _includes(results.measurements, earlier.measurements)
+
+
+def _has_predictions(results: Results, earlier: Results, name: str) -> bool:
+    ours, theirs = (run.by_model()[name].predictions for run in (results, earlier))
+    return ours.to_pydict() == theirs.to_pydict()
+
+
+def _includes(rows: Iterable[Measurement], others: Iterable[Measurement]) -> bool:
+    texts = {json.dumps(row, sort_keys=True) for row in rows}
+    return all(json.dumps(row, sort_keys=True) in texts for row in others)
+
+
+def _signature(part: Results) -> str:
+    return json_digest(part.measurements)

@@ -2,31 +2,36 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
-from syntactic_anomalies.core.arguments import CALLABLE_PREFIX
+import pyarrow as pa
+
+from syntactic_anomalies import __version__
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import command_words
+from syntactic_anomalies.models.naming.checkpoints import Losses
 from syntactic_anomalies.models.naming.reference import ModelRef, split_spec
-from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.results import Results, SavedProbe
-from syntactic_anomalies.results.series import Models, series_of
+from syntactic_anomalies.results.manifest import Identity, Origin, series_of
+from syntactic_anomalies.results.results import Results, models_of
 
 
-def part_of(log: ResultLog, details: dict[str, Any], probes: Sequence[SavedProbe] = ()) -> Results:
-    """`details` go into run.json."""
-    manifest = details | {"notes": list(log.notes)}
-    return Results(manifest, log.measurements(), log.predictions(), list(probes))
-
-
-def resume_entry(ref: ModelRef, fingerprint: str | None, log: ResultLog) -> dict[str, Any]:
-    """What a later run needs to take over a model's part. It needs a fingerprint to do so."""
-    entry = {"spec": ref.text, "fingerprint": fingerprint, "notes": list(log.notes)}
-    return {"resume": {ref.name: entry}}
-
-
-def models_of(parts: Mapping[str, Results]) -> Models:
-    return {name: part.manifest["encoders"][name] for name, part in parts.items()}
+def labelled(
+    part: Results, ref: ModelRef, identity: Identity, notes: list[str], losses: Losses
+) -> Results:
+    """A model's results with their origin, and those of a checkpoint with its step."""
+    origin = Origin(
+        spec=ref.text,
+        is_object=callable(ref.source),
+        identity=identity,
+        package=__version__,
+        notes=notes,
+    )
+    if ref.series is not None:
+        logged = list(losses.items())
+        origin |= {"checkpoints": ref.listed_by, "losses": dict(logged[:1] + logged[-1:])}
+        part = _at_step(part, ref)
+    origin["columns"] = part.predictions.column_names
+    return replace(part, manifest=part.manifest | {"resume": {ref.name: origin}, "notes": notes})
 
 
 def in_order(parts: Mapping[str, Results]) -> list[Results]:
@@ -45,13 +50,14 @@ def assemble(parts: Sequence[Results]) -> Results:
     whole = Results.joined(parts)
     manifest = whole.manifest
     option = "encoder" if "encoder" in manifest["settings"] else "model"
-    entries = manifest["resume"]
-    specs = {name: entry["spec"] for name, entry in entries.items() if "checkpoints" not in entry}
-    settings = manifest["settings"] | {option: list(specs.values())}
-    if series := [entry["checkpoints"] for entry in entries.values() if "checkpoints" in entry]:
+    others = {name: own for name, own in manifest["resume"].items() if "checkpoints" not in own}
+    settings = manifest["settings"] | {option: [origin["spec"] for origin in others.values()]}
+    if series := [
+        own["checkpoints"] for own in manifest["resume"].values() if "checkpoints" in own
+    ]:
         settings["checkpoints"] = list(dict.fromkeys(series))
     manifest["settings"] = settings
-    typed = [_as_typed(name, manifest) for name in specs]
+    typed = [_as_typed(name, origin) for name, origin in others.items()]
     if manifest["command"] and all(typed):
         settings = settings | {option: typed}
         if any("fell_back_from" in about for about in manifest["encoders"].values()):
@@ -62,17 +68,24 @@ def assemble(parts: Sequence[Results]) -> Results:
     return whole
 
 
-def _as_typed(name: str, manifest: dict[str, Any]) -> str | None:
-    """The option that gives this model under this name. A Python object has none."""
-    entry = manifest["resume"][name]
-    spec = entry["spec"]
-    # Of the models that are named in text, only `python:` functions have no fingerprint.
-    fingerprint = manifest["encoders"][name].get("fingerprint", entry["fingerprint"])
-    if fingerprint is None and not spec.startswith(CALLABLE_PREFIX):
+def _at_step(part: Results, ref: ModelRef) -> Results:
+    about = part.about | {"series": ref.series, "step": ref.step}
+    predictions = part.predictions
+    if predictions.num_columns:
+        steps = pa.repeat(pa.scalar(ref.step, pa.int64()), predictions.num_rows)
+        predictions = predictions.append_column("step", steps)
+    measurements = [m | {"step": ref.step} for m in part.measurements]
+    manifest = part.manifest | {"encoders": {ref.name: about}}
+    return Results(manifest, measurements, predictions, part.probes)
+
+
+def _as_typed(name: str, origin: Origin) -> str | None:
+    """The option that gives this model under this name."""
+    if origin["is_object"]:
         return None
-    if name == spec:
-        return spec
+    if name == origin["spec"]:
+        return name
     with suppress(InputError):
-        if split_spec(typed := f"{name}={spec}")[0] == name:
+        if split_spec(typed := f"{name}={origin['spec']}")[0] == name:
             return typed
     return None

@@ -1,25 +1,27 @@
 """`prefer`: pairs and language models in, a results folder out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.analyses.preference import record_preference
-from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.analyses.preference import PREFERENCE_CLAIM, record_preference
+from syntactic_anomalies.core.arguments import as_list, as_several
+from syntactic_anomalies.core.errors import BrokenModel, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.compute.devices import DTYPES
-from syntactic_anomalies.models.compute.processes import (
-    ProcessGroup,
-    exiting_without_waiting_on_failure,
-)
-from syntactic_anomalies.models.likelihood.sentences import choose_methods, load_scorer
-from syntactic_anomalies.models.naming.checkpoints import Checkpoint, Checkpoints, find_checkpoints
-from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec, model_refs
+from syntactic_anomalies.core.options import documenting
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.likelihood.log_probs import METHODS
+from syntactic_anomalies.models.likelihood.scorer import check_method, method_for
+from syntactic_anomalies.models.loaded import LoadedModel
+from syntactic_anomalies.models.naming.checkpoints import Checkpoints
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpecs
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.loading import load_test_sets
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -28,23 +30,16 @@ from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.samples import RATE
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
-from syntactic_anomalies.runs.language_model import language_model_of
-from syntactic_anomalies.runs.notes import noting_warnings
-from syntactic_anomalies.runs.output import RunOutput
-from syntactic_anomalies.runs.parts import assemble, in_order, part_of, resume_entry
-from syntactic_anomalies.runs.same_across_processes import (
-    check_same,
-    check_same_names,
-    run_identity,
-)
-from syntactic_anomalies.runs.sweep import check_checkpoints, sweep
+from syntactic_anomalies.runs.loop import Run
+from syntactic_anomalies.runs.options import PreferOptions
+from syntactic_anomalies.runs.task import Task
 from syntactic_anomalies.scoring.intervals import has_enough_groups
 from syntactic_anomalies.scoring.replicates import macro_mean_replicates
 
 
-@exiting_without_waiting_on_failure()
+@documenting(PreferOptions)
 def prefer(
-    model: ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec] | None = None,
+    model: ModelSpecs | None = None,
     *,
     tokenizer: Any = None,
     checkpoints: Checkpoints | None = None,
@@ -54,75 +49,76 @@ def prefer(
     method: str | None = None,
     dtype: str = "float32",
     out: PathLike = "preference_results",
+    append: bool = False,
 ) -> Path:
-    """Ask language models which half of each pair is likelier, and return the results folder.
+    """Ask language models which half of each pair is likelier, and return the results folder."""
+    return Run(PreferenceTask, PreferOptions(**locals())).complete()
 
-    A model is a Hub id, a folder, or a loaded model with its `tokenizer`. `data` is a dataset
-    folder, or what `load_dataset` returns. By default all of its splits are used.
-    `checkpoints` is a Trainer's output folder, or NAME@PATTERN over a Hub model's revisions.
-    """
-    check_choice("dtype", dtype, DTYPES)
-    for name in as_list(split):
-        check_choice("split", name, [*SPLITS, "all"])
-    splits = [] if "all" in as_list(split) else [s for s in SPLITS if s in as_list(split)]
-    refs, log = model_refs(model, tokenizer), ResultLog()
-    steps = find_checkpoints(checkpoints, log.note)
-    if not (refs or steps):
-        raise InputError(
-            "Name at least one --model, such as openai-community/gpt2, or --checkpoints."
-        )
-    processes = ProcessGroup.launched()
-    output = RunOutput(out, PREFERENCE_RESULTS, processes)
-    dataset, tests = load_test_sets(data, as_list(config), splits, log.note)
-    series = {each.series: each.ref for each in reversed(steps)}
-    methods = choose_methods([*refs, *series.values()], method)
-    series_methods = dict(zip(series, methods[len(refs) :], strict=True))
 
-    settings = {
-        "model": [ref.text for ref in refs],
-        "data": dataset.folder,
-        "config": as_list(config),
-        "split": splits,
-        "method": method,
-        "dtype": dtype,
-        "out": str(output.out),
-    }
-    rows = digest(*((test.name, test.fingerprint, digest(*test.ids)) for test in tests))
-    manifest = {"command": ["prefer"] if dataset.folder else None, "settings": settings}
-    common = part_of(log, manifest | {"dataset": dataset.about, "inputs": rows})
-    check_same(processes, run_identity(settings, rows, len(refs)))
-    output.open(common.manifest, reuse=bool(steps))
-    check_same_names(processes, refs, output.known)
-    check_checkpoints(steps, refs, output, processes)
+class PreferenceTask(Task[PreferOptions]):
+    format = PREFERENCE_RESULTS
 
-    def score(ref: ModelRef, own_method: str, is_checkpoint: bool = False) -> Results:
-        log = ResultLog()
-        if method not in (None, own_method):
-            log.note(
-                f"--method {method} does not fit {ref.name}, which was scored by {own_method}."
-            )
-        key = Key(analysis="preference", encoder=ref.name, split="+".join(splits) or None)
-        with noting_warnings(log.note):
-            scorer = load_scorer(ref, own_method, processes.device, dtype)
-            scored = language_model_of(scorer, processes, keep=not is_checkpoint)
-            if not is_checkpoint and output.has(ref.name, scorer.fingerprint):
-                return output.take(ref.name)
-            outcomes = record_preference(log, key, scored, tests)
-        if len(tests) > 1:
-            record_mean(log, key, outcomes, tests)
-        details = {"encoders": {ref.name: scored.details}}
-        part = part_of(log, details | resume_entry(ref, scorer.fingerprint, log))
-        if not is_checkpoint:
-            output.save_model(ref.name, part, common)
-        return part
+    def __init__(
+        self, options: PreferOptions, models: list[ModelRef], processes: ProcessGroup
+    ) -> None:
+        super().__init__(options, models, processes)
+        dtype, named = resolve_dtype(options.dtype, processes.device), as_list(options.split)
+        for name in named:
+            check_choice("split", name, [*SPLITS, "all"])
+        if options.method is not None:
+            check_choice("method", options.method, METHODS)
+        self._splits = [] if "all" in named else [split for split in SPLITS if split in named]
+        loaded = load_test_sets(as_several(options.data), as_list(options.config), self._splits)
+        self._tests = [test for _, tests in loaded for test in tests]
+        folders = [dataset.folder for dataset, _ in loaded]
+        first, *others = (dataset.about for dataset, _ in loaded)
+        resolved = {
+            "data": folders if others else folders[0],
+            "split": self._splits,
+            "dtype": dtype_name(dtype),
+        }
+        self.manifest = {
+            "settings": replace(options, data=None).settings() | resolved,
+            "dataset": first | {"demo_data": any(each["demo_data"] for each in (first, *others))},
+            "test_datasets": others,
+            "inputs": digest(*((t.name, t.fingerprint, digest(*t.ids)) for t in self._tests)),
+            "claims": [PREFERENCE_CLAIM],
+        }
+        if not all(folders):
+            self.manifest["command"] = None
 
-    def score_checkpoint(checkpoint: Checkpoint) -> Results:
-        return score(checkpoint.ref, series_methods[checkpoint.series], is_checkpoint=True)
+    def open(self, ref: ModelRef) -> LoadedModel:
+        return LoadedModel(ref, self.processes, self.options.dtype, method=self.options.method)
 
-    with output.explaining_failure():
-        parts = list(map(score, refs, methods))
-        swept, remarks = sweep(steps, score_checkpoint, output, common, processes)
-    return output.save(assemble([common, *parts, *in_order(swept), remarks]))
+    def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
+        # Imported here because transformers takes seconds to load.
+        from syntactic_anomalies.models.loading.pretrained import check_readable
+
+        checked = {}
+        for ref in refs:
+            if ref.series not in checked:
+                # One checkpoint speaks for its series, and one that is broken is a gap.
+                with suppress(BrokenModel) if ref.series else nullcontext():
+                    method_for(ref)
+                    checked[ref.series or ref.name] = ref
+        for ref in (ref for ref in refs[1:] if not ref.series):
+            check_readable(ref)
+        if not joins_others:
+            check_method(list(checked.values()), self.options.method)
+
+    def further_inputs(self) -> Any:
+        """The predictions hold the spans of the edits."""
+        return [digest(*test.spans) for test in self._tests if test.spans is not None]
+
+    def measure(self, model: LoadedModel) -> Results:
+        scorer, wanted, log = model.scorer, self.options.method, ResultLog()
+        if wanted not in (None, own := scorer.details["method"]):
+            remark(f"--method {wanted} does not fit {model.name}, which was scored by {own}.")
+        key = Key(analysis="preference", encoder=model.name, split="+".join(self._splits) or None)
+        outcomes = record_preference(log, key, scorer, self._tests)
+        if len(self._tests) > 1:
+            record_mean(log, key, outcomes, self._tests)
+        return log.results({"encoders": {model.name: scorer.details}})
 
 
 def record_mean(

@@ -8,6 +8,7 @@ from pathlib import Path
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.remarks import Remarks
 from syntactic_anomalies.corpus import Sources
 from syntactic_anomalies.reporting.exports import FORMATS
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
@@ -24,8 +25,12 @@ def report(
 ) -> Path:
     """Write one report on one or more results folders, and return the page's path.
 
-    `out` is the page, or a folder to put `report.html` in. Its plots and tables are written beside
-    it as SVG and CSV. The `format` `pdf` adds the plots as PDF, and `tex` the tables as LaTeX.
+    Its plots and tables are written beside it, as SVG and CSV.
+
+    Args:
+        results: Folders that `probe`, `prefer` or `stress` wrote.
+        out: The page, or a folder to put `report.html` in.
+        format: `pdf` adds the plots as PDF, and `tex` the tables as LaTeX.
     """
     formats = as_list(format)
     for name in formats:
@@ -51,7 +56,8 @@ def _compare_across(runs: list[Results]) -> Results:
     """No folder stores how its encoders compare with those of another."""
     encoders = encoders_of([run for run in runs if run.manifest["format"] == PROBE_RESULTS.name])
     log = ResultLog()
-    for one, other in combinations([encoder for encoder in encoders if encoder.is_main], 2):
-        if one.run is not other.run:
-            compare_encoders({e.label: e.predictions("detection") for e in (one, other)}, log)
-    return Results({"notes": log.notes}, log.measurements())
+    with Remarks() as notes:
+        for one, other in combinations([encoder for encoder in encoders if encoder.is_main], 2):
+            if one.run is not other.run:
+                compare_encoders({e.label: e.predictions("detection") for e in (one, other)}, log)
+    return log.results({"notes": notes, "claims": []})

@@ -1,10 +1,9 @@
 """`setup`: fetching what pip cannot install."""
 
-import warnings
-
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, fetch_parser
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.stress.generate.wordnet import fetch_wordnet
 
 
@@ -21,5 +20,5 @@ def setup(
         try:
             locations["wordnet"] = fetch_wordnet()
         except InputError as error:
-            warnings.warn(f"{error} Only the antonym stress test needs it.", stacklevel=2)
+            remark(f"{error} Only the antonym stress test needs it.")
     return locations

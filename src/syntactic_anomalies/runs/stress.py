@@ -1,56 +1,51 @@
 """`stress run` and `stress score`: models or their predictions in, a results folder out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, Note, check_choice, check_positive
+from syntactic_anomalies.core.errors import InputError, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import (
     ReadOptions,
     as_argument,
     command_words,
-    note_unread,
+    documenting,
+    remark_unread,
     takes_read_options,
 )
+from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, read_tables
-from syntactic_anomalies.models.compute.devices import DTYPES
-from syntactic_anomalies.models.compute.processes import (
-    ProcessGroup,
-    exiting_without_waiting_on_failure,
-)
-from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec, model_refs
+from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.loaded import LoadedModel
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpecs
 from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import STRESS_RESULTS
-from syntactic_anomalies.runs.notes import noting_warnings
+from syntactic_anomalies.runs.loop import Run, save_run
+from syntactic_anomalies.runs.options import StressOptions, StressScoreOptions
 from syntactic_anomalies.runs.output import RunOutput
-from syntactic_anomalies.runs.parts import assemble, part_of, resume_entry
-from syntactic_anomalies.runs.same_across_processes import (
-    check_same,
-    check_same_names,
-    model_identity,
-    run_identity,
-)
+from syntactic_anomalies.runs.task import Task
 from syntactic_anomalies.stress.corpora import Columns
 from syntactic_anomalies.stress.evaluate import suites
 from syntactic_anomalies.stress.evaluate.classifiers import Classifier, FunctionClassifier
 from syntactic_anomalies.stress.evaluate.measuring import record_answers
 from syntactic_anomalies.stress.evaluate.predictions import ROLES, record_predictions
 from syntactic_anomalies.stress.evaluate.prompts import read_prompt
-from syntactic_anomalies.stress.labels import LabelNames, Naming, naming_text, parse_naming
-from syntactic_anomalies.stress.layout import Suite
+from syntactic_anomalies.stress.labels import LabelNames, naming_text, parse_naming
+
+_CLAIMS = [Claim(analysis="stress", metric="error_rate", against="rest")]
 
 
-@takes_read_options(without=["paragraphs", "lower_case"])
-@exiting_without_waiting_on_failure()
+@takes_read_options(without=StressOptions.unread)
+@documenting(StressOptions)
 def run(
-    model: ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec],
+    model: ModelSpecs,
     *,
     tokenizer: Any = None,
     data: Sources = "nli_stress_tests",
@@ -63,112 +58,92 @@ def run(
     column: str | Sequence[str] | None = None,
     gold_labels: LabelNames = None,
     out: PathLike = "stress_results",
+    append: bool = False,
     **reading: Any,
 ) -> Path:
-    """Run models on a stress dataset or on released test files, and return the results folder.
-
-    A model is a Hub id, a folder, a loaded model with its `tokenizer`, or a function from a list
-    of (premise, hypothesis) pairs to one label name each. Ids or rows of scores need `labels`.
-    `prompt` is a file with {premise} and {hypothesis}, for generative models.
-    """
-    check_positive(max_rows=max_rows)
-    check_choice("dtype", dtype, DTYPES)
-    refs, options = model_refs(model, tokenizer), ReadOptions(**reading)
-    if not refs:
-        raise InputError("Name at least one --model, such as cross-encoder/nli-MiniLM2-L6-H768.")
-    naming = parse_naming(labels, "--labels")
-    gold_naming = parse_naming(gold_labels, "--gold-labels")
-    prompt_text = None if prompt is None else read_prompt(prompt, options.encoding)
-    processes = ProcessGroup.launched()
-    output = RunOutput(out, STRESS_RESULTS, processes)
-
-    log = ResultLog()
-    sources = as_list(data) or ["nli_stress_tests"]
-    if suites.is_built(sources):
-        if column or gold_naming:
-            raise InputError("--column and --gold-labels are for test files, not a built dataset.")
-        suite, about = suites.open_built(sources[0])
-        unread = options.settings() | ({"encoding": None} if prompt else {})
-        note_unread(unread, "test file", log.note)
-    else:
-        columns = Columns.parse(as_list(column), ("premise", "hypothesis", "label"))
-        suite, about = suites.open_files(sources, options, columns, gold_naming, log.note)
-    suite = suites.narrow(suite, as_list(config), as_list(split), max_rows)
-    # All are checked now, so that a fault in the last does not wait for the first to finish.
-    waiting = [_classifier(ref, naming, prompt_text, dtype, processes, log.note) for ref in refs]
-
-    settings = {
-        "model": [ref.text for ref in refs],
-        "data": [os.fspath(source) for source in sources],
-        "config": as_list(config),
-        "split": as_list(split),
-        "labels": naming_text(naming),
-        "prompt": None if prompt is None else os.fspath(prompt),
-        "max_rows": max_rows,
-        "dtype": dtype,
-        "column": as_list(column),
-        "gold_labels": naming_text(gold_naming),
-        **options.settings(),
-        "out": str(output.out),
-    }
-    common = part_of(log, {"command": ["stress", "run"], "settings": settings, "dataset": about})
-    rows = digest(suite) if processes.size > 1 else ""
-    check_same(processes, run_identity(settings, rows, len(refs)))
-    output.open(common.manifest)
-    check_same_names(processes, refs, output.finished)
-    with output.explaining_failure():
-        # Each classifier leaves the list when its turn comes, so that its weights are freed.
-        parts = [_part(ref, waiting.pop(0), suite, output, common, processes) for ref in refs]
-    return output.save(assemble([common, *parts]))
+    """Run models on a stress dataset or on released test files, and return the results folder."""
+    return Run(StressTask, StressOptions(**locals())).complete()
 
 
-def _classifier(
-    ref: ModelRef,
-    naming: Naming,
-    prompt: str | None,
-    dtype: str,
-    processes: ProcessGroup,
-    note: Note,
-) -> Classifier:
-    if ref.is_function:
-        if dtype != "float32":
-            note(f"--dtype does not apply to {ref.name}, which sets its own precision.")
-        if prompt:
-            note(f"--prompt does not apply to {ref.name}, which is a function.")
-        return FunctionClassifier(ref, naming, processes)
-    # Imported here because transformers takes seconds to load.
-    from syntactic_anomalies.stress.evaluate.transformer import TransformerClassifier
+class StressTask(Task[StressOptions]):
+    format = STRESS_RESULTS
 
-    return TransformerClassifier(ref, naming, prompt, dtype, processes, note)
+    def __init__(
+        self, options: StressOptions, models: list[ModelRef], processes: ProcessGroup
+    ) -> None:
+        super().__init__(options, models, processes)
+        check_positive(max_rows=options.max_rows)
+        dtype = resolve_dtype(options.dtype, processes.device)
+        reading, prompt = ReadOptions(**options.reading), options.prompt
+        self._naming = parse_naming(options.labels, "--labels")
+        gold_naming = parse_naming(options.gold_labels, "--gold-labels")
+        self._prompt = None if prompt is None else read_prompt(prompt, reading.encoding)
+        self._checked: dict[str, tuple[Classifier, list[str]]] = {}
+
+        sources = as_list(options.data) or [StressOptions.data]
+        if suites.is_built(sources):
+            if options.column or gold_naming:
+                raise InputError(
+                    "--column and --gold-labels are for test files, not a built dataset."
+                )
+            suite, about = suites.open_built(sources[0])
+            remark_unread(reading.settings() | ({"encoding": None} if prompt else {}), "test file")
+        else:
+            columns = Columns.parse(as_list(options.column), ("premise", "hypothesis", "label"))
+            suite, about = suites.open_files(sources, reading, columns, gold_naming)
+        configs, splits = as_list(options.config), as_list(options.split)
+        self._suite = suites.narrow(suite, configs, splits, options.max_rows)
+        resolved = {
+            "data": [os.fspath(source) for source in sources],
+            "labels": naming_text(self._naming),
+            "dtype": dtype_name(dtype),
+            "gold_labels": naming_text(gold_naming),
+        }
+        self.manifest = {
+            "settings": options.settings() | resolved,
+            "dataset": about,
+            "inputs": digest(self._suite),
+            "claims": _CLAIMS,
+        }
+
+    def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
+        for ref in refs:
+            with Remarks() as notes:
+                self._checked[ref.name] = self._classifier(ref), notes
+
+    def further_inputs(self) -> Any:
+        """The settings have only the prompt's path."""
+        return self._prompt
+
+    def measure(self, model: LoadedModel) -> Results:
+        # A function leaves when its turn comes, so that the weights behind it are freed.
+        if model.name not in self._checked:
+            self.check([model.ref], joins_others=True)
+        classifier, notes = self._checked.pop(model.name)
+        for note in notes:  # They belong to this model's results, which a later run may take over.
+            remark(note)
+        inputs = list(dict.fromkeys(row[:2] for rows in self._suite.values() for row in rows))
+        answers, log = classifier.answer(model, inputs), ResultLog()
+        record_answers(log, model.name, self._suite, answers)
+        return log.results(
+            {"encoders": {model.name: answers.details | {"two_way": answers.two_way}}}
+        )
+
+    def _classifier(self, ref: ModelRef) -> Classifier:
+        if ref.is_function:
+            if self.options.dtype != "float32":
+                remark(f"--dtype does not apply to {ref.name}, which sets its own precision.")
+            if self._prompt:
+                remark(f"--prompt does not apply to {ref.name}, which is a function.")
+            return FunctionClassifier(ref, self._naming, self.processes)
+        # Imported here because transformers takes seconds to load.
+        from syntactic_anomalies.stress.evaluate.transformer import TransformerClassifier
+
+        return TransformerClassifier(ref, self._naming, self._prompt)
 
 
-def _part(
-    ref: ModelRef,
-    classifier: Classifier,
-    suite: Suite,
-    output: RunOutput,
-    common: Results,
-    processes: ProcessGroup,
-) -> Results:
-    log = ResultLog()
-    with noting_warnings(log.note):
-        fingerprint = classifier.fingerprint()
-    check_same(processes, model_identity(ref.name, classifier.details(), fingerprint))
-    if output.has(ref.name, fingerprint):
-        return output.take(ref.name)
-    inputs = list(dict.fromkeys(row[:2] for rows in suite.values() for row in rows))
-    if processes.size > 1 and isinstance(classifier, FunctionClassifier):
-        # Only its answers tell one function from another.
-        check_same(processes, {f"the answers of {ref.name}": classifier.sample_answers(inputs)})
-    answers = classifier.answer(inputs)
-    record_answers(log, ref.name, suite, answers)
-    details = {"encoders": {ref.name: answers.details | {"two_way": answers.two_way}}}
-    part = part_of(log, details | resume_entry(ref, fingerprint, log))
-    output.save_model(ref.name, part, common)
-    return part
-
-
-@takes_read_options(without=["paragraphs", "lower_case"])
+@takes_read_options(without=StressScoreOptions.unread)
+@documenting(StressScoreOptions)
 def score(
     predictions: Sources,
     *,
@@ -179,30 +154,37 @@ def score(
     out: PathLike = "stress_results",
     **reading: Any,
 ) -> Path:
-    """Score tables with a `gold_label` and a `prediction` a row, and return the results folder.
+    """Score predictions that were made elsewhere, and return the results folder.
 
-    A `source` column, or else the file's name, says which test a row belongs to.
+    Args:
+        predictions: Tables with a `gold_label` and a `prediction` in each row. A `source` column,
+            or else the file's name, says which test a row belongs to.
     """
-    naming = parse_naming(labels, "--labels")
-    gold_naming = parse_naming(gold_labels, "--gold-labels")
-    columns, options = Columns.parse(as_list(column), ROLES), ReadOptions(**reading)
-    output = RunOutput(out, STRESS_RESULTS, ProcessGroup(torch.device("cpu")))
-    paths = [os.fspath(path) for path in as_list(predictions)]
-    tables, log = read_tables(paths, options), ResultLog()
-    models, fingerprint = record_predictions(log, tables, name, columns, naming, gold_naming)
-    settings = {
-        "name": name,
-        "labels": naming_text(naming),
-        "gold_labels": naming_text(gold_naming),
-        "column": as_list(column),
-        **options.settings(),
-        "out": str(output.out),
-    }
-    origins = [table.origin for table in tables]
-    details = {
-        "command": command_words(["stress", "score", *map(as_argument, paths)], settings),
-        "settings": settings,
-        "dataset": {"fingerprint": fingerprint, "sources": origins, "demo_data": False},
-        "encoders": models,
-    }
-    return output.save(part_of(log, details))
+    given = dict(locals())
+    score_predictions(given.pop("predictions"), StressScoreOptions(**given))
+    return Path(out).expanduser()
+
+
+def score_predictions(predictions: Sources, options: StressScoreOptions) -> Results:
+    """Returns the run as it was saved."""
+    naming = parse_naming(options.labels, "--labels")
+    gold_naming = parse_naming(options.gold_labels, "--gold-labels")
+    columns, out = Columns.parse(as_list(options.column), ROLES), Path(options.out).expanduser()
+    STRESS_RESULTS.check_writable(out)
+    paths, log = [os.fspath(path) for path in as_list(predictions)], ResultLog()
+    with Remarks() as notes:
+        tables = read_tables(paths, ReadOptions(**options.reading))
+        models, rows = record_predictions(log, tables, options.name, columns, naming, gold_naming)
+    named = {"labels": naming_text(naming), "gold_labels": naming_text(gold_naming)}
+    settings, origins = options.settings() | named, [table.origin for table in tables]
+    results = log.results(
+        {
+            "command": command_words(["stress", "score", *map(as_argument, paths)], settings),
+            "settings": settings,
+            "dataset": {"fingerprint": rows, "sources": origins, "demo_data": False},
+            "claims": _CLAIMS,
+            "encoders": models,
+            "notes": notes,
+        }
+    )
+    return save_run(RunOutput(out, STRESS_RESULTS), results)

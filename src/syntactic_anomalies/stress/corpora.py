@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from syntactic_anomalies.core.errors import InputError, Note, check_choice, count_reasons
+from syntactic_anomalies.core.errors import InputError, check_choice, count_reasons
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.stress.labels import Naming, read_gold
@@ -84,13 +85,12 @@ def read_rows(
     naming: Naming,
     *,
     option: str,
-    note: Note,
 ) -> tuple[dict[int, NliRow], Counter[str]]:
     """The usable rows by their index in the table, and why the others were dropped."""
     premises = table.texts(columns.require(table, "premise"))
     hypotheses = table.texts(columns.require(table, "hypothesis"))
     header = columns.require(table, "label")
-    labels = read_gold(table, header, naming, option=option, note=note)
+    labels = read_gold(table, header, naming, option=option)
     rows, dropped = {}, Counter[str]()
     cells = zip(premises, hypotheses, labels, columns.texts(table, "genre"), strict=True)
     for index, (premise, hypothesis, label, genre) in enumerate(cells):
@@ -106,7 +106,7 @@ def read_rows(
                 premise, hypothesis, label, source_id, sentence_id(premise), genre or None
             )
     if dropped:
-        note(f"Dropped from {table.origin}: {count_reasons(dropped)}.")
+        remark(f"Dropped from {table.origin}: {count_reasons(dropped)}.")
     return rows, dropped
 
 

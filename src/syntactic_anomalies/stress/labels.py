@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.scoring.nli import (
     ALL_LABELS,
@@ -78,7 +79,6 @@ def read_labels(
     naming: Naming,
     *,
     option: str,
-    note: Note,
     are_answers: bool = False,
 ) -> list[int | None]:
     """Ids for one column of a file, with None where a cell has no label."""
@@ -94,7 +94,7 @@ def read_labels(
             known[text] = label
     if not naming and known.keys() == {"0", "1", "2"}:
         known = {text: int(text) for text in known}
-        note(
+        remark(
             f"{place} holds numbers, read as 0 entailment, 1 neutral and 2 contradiction. "
             f"If they mean something else, pass {option}."
         )
@@ -113,10 +113,8 @@ def read_labels(
     return [known.get(text) for text in spellings]
 
 
-def read_gold(
-    table: Table, header: str, naming: Naming, *, option: str, note: Note
-) -> list[int | None]:
-    labels = read_labels(table, header, naming, option=option, note=note)
+def read_gold(table: Table, header: str, naming: Naming, *, option: str) -> list[int | None]:
+    labels = read_labels(table, header, naming, option=option)
     if NOT_ENTAILMENT in labels:
         raise InputError(
             f"{table.origin}, column {header!r}, row {labels.index(NOT_ENTAILMENT) + 1}: "

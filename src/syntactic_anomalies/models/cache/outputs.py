@@ -15,8 +15,10 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.code import code_digest
+from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.core.folders import explaining_write_failures
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.paths import cache_folder
 from syntactic_anomalies.models.cache.disk import SCRATCH
 from syntactic_anomalies.models.cache.sharing import exchange, is_first_on_disk, shared_scratch
@@ -59,8 +61,8 @@ class Extractor(ABC, Generic[Input, Output]):
         """One [len(batch), width] array per output."""
 
 
-# Raise this when a change to our code changes any extractor's numbers.
-_CACHE_VERSION = 2
+# A cached number is reused only by the code that computed it: `models`, and all that it imports.
+_PACKAGES = ("models", "pairs", "anomalies", "corpus", "core")
 # The most work that a killed run loses, and the most vectors that wait in memory.
 _FLUSH_SECONDS = 20
 _FLUSH_BYTES = 128 * 2**20
@@ -100,6 +102,9 @@ class StoredOutputs(Generic[Input, Output]):
                 hasher.update(self.read(output, distinct[start : start + _ROWS_PER_READ]).tobytes())
         return hasher.hexdigest()
 
+    def lacks(self, texts: Iterable[Input]) -> bool:
+        return bool(self._missing(list(texts)))
+
     def bytes_needed(self, texts: Iterable[Input]) -> int:
         distinct = sorted(set(texts))
         missing = self._missing(distinct)
@@ -122,7 +127,7 @@ class StoredOutputs(Generic[Input, Output]):
         # what a slow one finds missing, and their shares would no longer cover it.
         lacking = self._processes.gather(self._missing(distinct))
         nowhere = sorted(set(lacking[0]).intersection(*lacking[1:]))
-        self._fill(self._processes.share(batches(nowhere)))
+        self._processes.together(lambda: self._fill(self._processes.share(batches(nowhere))))
         if self._processes.size > 1 and any(lacking):
             self._exchange(text_keys(distinct))
             # A network disk can be slow to show one machine's new files to another.
@@ -179,11 +184,10 @@ class StoredOutputs(Generic[Input, Output]):
                     "It must give one vector per sentence, always of the same width."
                 )
             if not (finite := np.isfinite(rows).all(axis=1)).all():
-                is_narrow = self.extractor.details.get("dtype") == "float16"
-                hint = " The usual cause is float16 overflow: try --dtype float32." * is_narrow
-                raise InputError(
-                    f"{name} gave NaN or infinity for {batch[int(finite.argmin())]!r:.80}.{hint}"
-                )
+                fault = f"{name} gave NaN or infinity for {batch[int(finite.argmin())]!r:.80}."
+                if self.extractor.details.get("dtype") == "float16":
+                    fault += " The usual cause is float16 overflow: try --dtype float32."
+                raise BrokenModel(fault)
         return text_keys(batch), outputs
 
     def _flush(self, extracted: list[Extracted]) -> None:
@@ -217,7 +221,7 @@ def open_outputs(
     held = [extractor]
     del extractor
     if cache and held[0].fingerprint:
-        own = root / f"v{_CACHE_VERSION}-{held[0].fingerprint}"
+        own = root / f"v3-{digest(code_digest(*_PACKAGES), held[0].fingerprint)}"
         with nullcontext(own) if keep else shared_scratch(processes) as folder:
             yield StoredOutputs(held.pop(), folder, processes)
         return

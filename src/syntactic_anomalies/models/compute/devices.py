@@ -21,6 +21,10 @@ def cpu_requested() -> bool:
     return os.environ.get("ACCELERATE_USE_CPU", "").lower() in ("1", "true", "yes")
 
 
+def fast_kernels_wanted() -> bool:
+    return os.environ.get("SYNTACTIC_ANOMALIES_FAST_KERNELS") != "0"
+
+
 def default_device() -> torch.device:
     """The device that accelerate gives a single process."""
     if not cpu_requested():

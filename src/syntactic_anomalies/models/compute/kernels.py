@@ -1,6 +1,5 @@
 """Faster linear layers for a frozen model on an x86 CPU. They patch the model in place."""
 
-import os
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -21,10 +20,6 @@ _FEED_FORWARD = {
     "GPT2MLP": ("c_fc", "act"),
 }
 _GELU_APPROXIMATIONS = {"GELUActivation": "none", "NewGELUActivation": "tanh"}
-
-
-def are_wanted() -> bool:
-    return os.environ.get("SYNTACTIC_ANOMALIES_FAST_KERNELS") != "0"
 
 
 def are_available(device: torch.device) -> bool:

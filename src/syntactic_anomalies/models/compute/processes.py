@@ -3,23 +3,27 @@
 import atexit
 import os
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, TypeVar
 
+import numpy as np
 import torch
 
 # transformers imports this too. Imported after the group is made, it would keep the group as a
 # default argument, and closing the group would not stop its threads.
 import torch.distributed.nn
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.models.compute.devices import cpu_requested, default_device
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# Two devices of one kind differ by no more than rounding.
+_TOLERANCE = 0.02
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,30 @@ class ProcessGroup:
             raise outcome
         return outcome
 
+    def together(self, work: Callable[[], Result]) -> Result:
+        """Each process does `work`. If one finds the model broken, all raise that error."""
+        try:
+            result = work()
+        except BrokenModel as error:
+            self.gather(str(error))
+            raise
+        if fault := next(filter(None, self.gather(None)), None):
+            raise BrokenModel(fault)
+        return result
+
+    def check_same(self, values: Mapping[str, Any]) -> None:
+        """`values` are by what to call them. All processes must call it, and all or none refuse."""
+        first, *others = self.gather(dict(values))
+        for rank, other in enumerate(others, start=1):
+            for (name, ours), theirs in zip(first.items(), other.values(), strict=False):
+                if not _is_same(ours, theirs):
+                    raise InputError(
+                        f"Processes 0 and {rank} differ in {name}, so their results cannot be "
+                        "joined. Give every machine the same command, the same copy of the data "
+                        "and of each model, and the same kind of device and versions of the "
+                        "libraries."
+                    )
+
     def map(
         self, work: Callable[[Sequence[Item]], Sequence[Result]], items: Sequence[Item]
     ) -> list[Result]:
@@ -88,6 +116,14 @@ class ProcessGroup:
         for rank, part in enumerate(self.gather(list(work(self.share(items))))):
             results[rank :: self.size] = part
         return results
+
+
+def _is_same(ours: Any, theirs: Any) -> bool:
+    if not isinstance(ours, np.ndarray):
+        return bool(ours == theirs)
+    if ours.shape != theirs.shape:
+        return False
+    return not np.linalg.norm(ours - theirs) > _TOLERANCE * np.linalg.norm(ours)
 
 
 @contextmanager

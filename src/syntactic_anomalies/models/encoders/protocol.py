@@ -41,6 +41,11 @@ class EncoderOptions:
         for pooling in self.poolings:
             check_choice("pooling", pooling, POOLINGS)
 
+    @property
+    def chooses_views(self) -> bool:
+        """If not, a model that has its own sentence embedding gives that."""
+        return self.layers != "last" or bool(self.poolings)
+
     def views(self, name: str, depth: int) -> list[View]:
         if self.layers == "all":
             layers = list(range(depth + 1))

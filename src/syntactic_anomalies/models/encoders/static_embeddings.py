@@ -1,13 +1,12 @@
 """A sentence-transformers model that does not start with a transformer, such as Model2Vec's."""
 
-import json
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import torch
 
-from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.hashing import digest, json_digest
 from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.compute.placement import place
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
@@ -18,7 +17,7 @@ from syntactic_anomalies.models.encoders.transformer import (
 )
 from syntactic_anomalies.models.loading.loader import weights_hash
 from syntactic_anomalies.models.loading.pretrained import read_sentence_transformer
-from syntactic_anomalies.models.loading.transformer import vocabulary_of
+from syntactic_anomalies.models.loading.transformer import tokenizer_rules
 from syntactic_anomalies.models.naming.files import revision_of
 from syntactic_anomalies.models.naming.reference import ModelRef
 
@@ -38,11 +37,11 @@ class StaticEmbeddings(Encoder):
             "dtype": "float32",
             "prompt": prompt,
         }
-        vocabulary = vocabulary_of(getattr(network[0], "tokenizer", None))
-        parts = [sha256, vocabulary, modules_of(network), prompt, network.truncate_dim]
-        self.fingerprint = digest(
-            json.dumps(parts, sort_keys=True, default=str), options.device.type
-        )
+        tokenizer = getattr(network[0], "tokenizer", None)
+        self.details["config"] = json_digest(modules_of(network), network.truncate_dim)
+        self.details["tokenizer"] = json_digest(tokenizer_rules(tokenizer))
+        parts = (self.details[name] for name in ("sha256", "config", "tokenizer", "prompt"))
+        self.fingerprint = digest(*parts, options.device.type)
         place(ref.name, network, options.device)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:

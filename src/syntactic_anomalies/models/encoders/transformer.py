@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from syntactic_anomalies.core.hashing import json_digest
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 from syntactic_anomalies.models.loading.transformer import Transformer
@@ -19,9 +20,7 @@ class TransformerEncoder(Encoder):
         self.fingerprint = model.fingerprint()
         reads_inner_layers = any(view.layer != model.depth for view in self.outputs)
         if reads_inner_layers and self.token_states.numbering.is_renumbered:
-            # Earlier releases stored other vectors under these layers' numbers.
             self.details = self.details | {"renumbered_layers": True}
-            self.fingerprint = model.fingerprint("renumbered layers")
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return self._model.lengths(texts)
@@ -43,6 +42,9 @@ class SentenceTransformerEncoder(Encoder):
         self.token_states = TokenStateReader(model)
         self._prompt = default_prompt(network)
         self.name, self.details = model.name, model.details | {"prompt": self._prompt}
+        self.details["config"] = json_digest(
+            self.details["config"], modules_of(network), network.truncate_dim
+        )
         self.outputs = [View(model.depth, OWN_POOLING)]
         self.fingerprint = model.fingerprint(
             modules_of(network), self._prompt, network.truncate_dim

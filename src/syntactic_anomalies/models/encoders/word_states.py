@@ -80,7 +80,7 @@ class TokenVectors(Extractor[tuple[str, str], int]):
         self._states, model = states, states.model
         self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
         self.outputs = list(layers)
-        self.fingerprint = model.fingerprint("token states", model.tokenizer.truncation_side)
+        self.fingerprint = model.fingerprint("token states")
 
     def lengths(self, texts: Sequence[tuple[str, str]]) -> list[int]:
         return _lengths(self._states.model, [sentence for sentence, _ in texts])

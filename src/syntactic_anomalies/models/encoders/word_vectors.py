@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
@@ -12,7 +11,8 @@ import numpy as np
 import regex
 
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_pipeline, parser_release
-from syntactic_anomalies.core.errors import InputError, InputWarning, first_line
+from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text import WORD
 from syntactic_anomalies.models.encoders.protocol import Encoder, EncoderOptions, View
 
@@ -29,11 +29,9 @@ class VectorFile:
         except OSError as error:
             raise InputError(f"Could not read word vectors: {first_line(error)}") from error
         if self.lookup("the") is None and self.lookup("a") is None and len(self._offsets) > 1000:
-            warnings.warn(
+            remark(
                 f"{path} has neither 'the' nor 'a', so it is of no use for English. Words are "
-                "looked up in lower case.",
-                InputWarning,
-                stacklevel=2,
+                "looked up in lower case."
             )
 
     def _index(self) -> None:

@@ -5,7 +5,6 @@ position, and attends only to its ancestors.
 """
 
 import inspect
-import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -14,7 +13,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
 from syntactic_anomalies.models.loading.transformer import NoHead, Transformer
@@ -169,10 +169,8 @@ def start_token(model: Transformer) -> int:
             "whose tokenizer has as its bos_token the token that began its training texts."
         )
     if start != named[0] or {model.tokenizer.bos_token_id, model.tokenizer.eos_token_id} == {None}:
-        warnings.warn(
+        remark(
             f"The tokenizer of {model.name} has no start token with an embedding, so sentences "
-            f"were scored after {model.tokenizer.decode([start])!r} (id {start:,}).",
-            InputWarning,
-            stacklevel=3,
+            f"were scored after {model.tokenizer.decode([start])!r} (id {start:,})."
         )
     return start

@@ -14,8 +14,6 @@ NliInput = tuple[str, str]
 class LabelLogits(Extractor[NliInput, str]):
     def __init__(self, model: Transformer) -> None:
         self._model = model
-        # Tautologies are added at the end, so an overlong input loses its beginning.
-        model.tokenizer.truncation_side = "left"
         self.name, self.details, self.outputs = model.name, model.details, ["label_logits"]
         self.fingerprint = model.fingerprint("pairs")
         self.thread_safe = model.thread_safe
@@ -34,6 +32,7 @@ class LabelLogits(Extractor[NliInput, str]):
             # A decoder refuses batches without a pad token, and a caller's config is not ours.
             return [np.concatenate([self.extract([text])[0] for text in batch])]
         # A literal "</s>" in the text is text, and would break BART's batches as a token.
-        inputs = model.inputs(batch, split_special_tokens=True)
+        # Tautologies are added at the end, so an overlong input loses its beginning.
+        inputs = model.inputs(batch, split_special_tokens=True, truncation_side="left")
         with model.inference():
             return [model.network(**inputs, return_dict=True).logits.float().cpu().numpy()]

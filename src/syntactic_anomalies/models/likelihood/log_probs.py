@@ -1,14 +1,14 @@
 """The log-probability of each token of a sentence, in nats, under a causal or a masked model."""
 
-import warnings
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.corpus.words import word_spans
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus.words import Span, word_spans
 from syntactic_anomalies.models.cache.outputs import Extractor
 from syntactic_anomalies.models.likelihood.causal import CausalScorer, start_token
 from syntactic_anomalies.models.likelihood.masked import MaskedScorer
@@ -31,8 +31,8 @@ class Tokens(NamedTuple):
     """All that the model reads, cut to its limit."""
     units: tuple[int | None, ...]
     """Tokens with one number are masked together. None marks a token that is not scored."""
-    starts: list[int]
-    """The character at which each scored token starts."""
+    spans: list[Span]
+    """The characters of each scored token, or of its word if the tokenizer gives no offsets."""
 
 
 class LogProbs(Extractor[str, str]):
@@ -44,13 +44,16 @@ class LogProbs(Extractor[str, str]):
         self.details = model.details | {"method": method, "convention": METHODS[method]}
         self.shares_prefixes = method == "sum"
         # A literal "</s>" or "[MASK]" in a sentence is text.
-        self._options = {"add_special_tokens": method != "sum", "split_special_tokens": True}
+        self._options: dict[str, Any] = {
+            "add_special_tokens": method != "sum",
+            "split_special_tokens": True,
+            "truncation_side": "right",
+        }
         self._scorer = CausalScorer(model) if method == "sum" else MaskedScorer(model)
         self._start = [start_token(model)] if method == "sum" else []
         if self._start:
             self.details["start_token"] = model.tokenizer.decode(self._start)
         self.fingerprint = model.fingerprint(method, self._start, model.tokenizer.mask_token_id)
-        model.tokenizer.truncation_side = "right"
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         counts = self.model.lengths(texts, len(self._start), **self._options)
@@ -87,29 +90,28 @@ class LogProbs(Extractor[str, str]):
                     raise InputError(f"{sentence!r:.80} has no tokens for {self.name} to score.")
                 if has_offsets:
                     offsets, word_ids = encoded["offset_mapping"][row], encoded.word_ids(row)
-                    starts, words = [offsets[n][0] for n in scored], [word_ids[n] for n in scored]
+                    spans, words = [offsets[n] for n in scored], [word_ids[n] for n in scored]
                 else:
-                    starts = words = self._word_starts(sentence, len(scored))
+                    spans = self._word_spans(sentence, len(scored))
+                    words = [start for start, _ in spans]
                 unit_of = dict(
                     zip(scored, words if self._method == "pll-word-l2r" else scored, strict=True)
                 )
                 ids = (*self._start, *encoded["input_ids"][row])
                 places = range(-len(self._start), len(ids) - len(self._start))
-                yield Tokens(ids, tuple(map(unit_of.get, places)), starts)
+                yield Tokens(ids, tuple(map(unit_of.get, places)), spans)
 
-    def warn_of_unknown(self, token_ids: Sequence[Sequence[int]]) -> None:
+    def remark_on_unknown(self, token_ids: Sequence[Sequence[int]]) -> None:
         unknown = self.model.tokenizer.unk_token_id
         if count := sum(unknown in ids[len(self._start) :] for ids in token_ids):
-            warnings.warn(
+            remark(
                 f"{count:,} of {len(token_ids):,} sentences hold text that the tokenizer of "
-                f"{self.name} does not know. That text was scored as its unknown token.",
-                InputWarning,
-                stacklevel=2,
+                f"{self.name} does not know. That text was scored as its unknown token."
             )
 
-    def _word_starts(self, sentence: str, count: int) -> list[int]:
+    def _word_spans(self, sentence: str, count: int) -> list[Span]:
         """A tokenizer without offsets shows each token's word by how many tokens precede it."""
         spans = word_spans(sentence)
         options = self._options | {"add_special_tokens": False}
         totals = self.model.token_counts([sentence[:end] for _, end in spans], **options)
-        return [spans[min(bisect_right(totals, n), len(spans) - 1)][0] for n in range(count)]
+        return [spans[min(bisect_right(totals, n), len(spans) - 1)] for n in range(count)]

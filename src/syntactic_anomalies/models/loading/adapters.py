@@ -8,14 +8,14 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import transformers
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.models.naming.files import explaining_load_failures, model_file
 from syntactic_anomalies.models.naming.reference import ModelRef, check_adapter
@@ -30,6 +30,11 @@ _AUTO_CLASSES = {
 }
 _PREFIX = "base_model.model."
 _COPY = re.compile(r"\.(modules_to_save|original_module)\.(weight|bias)$|\.trainable_tokens_delta$")
+# These say where an adapter is, how it was trained, or what the hash of its weights shows anyway.
+_NO_EFFECT = re.compile(
+    "base_model|revision|auto_mapping|version|task_type|inference_mode|dropout|init_|_config$"
+    "|modules|fan_in_fan_out"
+)
 _LABEL_WEIGHTS = ("classifier.weight", "score.weight", "out_proj.weight")
 
 
@@ -91,7 +96,7 @@ class Adapter:
         from peft.utils import load_peft_weights
 
         if not any(model_file(self.ref, f"adapter_model.{end}") for end in ("safetensors", "bin")):
-            raise InputError(f"{self.ref.name} has no adapter_model.safetensors.")
+            raise BrokenModel(f"{self.ref.name} has no adapter_model.safetensors.")
         with explaining_load_failures(self.ref):
             weights = load_peft_weights(str(self.folder), device="cpu")
         return {key.removeprefix(_PREFIX): tuple(weight.shape) for key, weight in weights.items()}
@@ -121,7 +126,19 @@ def adapter_details(network: Any) -> dict[str, Any]:
     if not configs:
         return {}
     settings = json.dumps([c.to_dict() for c in configs], sort_keys=True, default=_plain)
-    return {"adapter": {"base": configs[0].base_model_name_or_path, "settings": digest(settings)}}
+    about = {"base": configs[0].base_model_name_or_path, "settings": digest(settings)}
+    return {"adapter": about | {"options": list(map(_options_of, configs))}}
+
+
+def _options_of(config: Any) -> dict[str, Any]:
+    """Those that bear on the output and are not at their default, so that upgrades change none."""
+    given, defaults = config.to_dict(), {field.name: field.default for field in fields(config)}
+    options = {
+        name: value
+        for name, value in given.items()
+        if value not in (defaults.get(name), {}) and not _NO_EFFECT.search(name)
+    }
+    return json.loads(json.dumps(options, default=_plain))
 
 
 def _is_label_weight(key: str) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import BrokenModel, InputError, first_line
 from syntactic_anomalies.models.compute import kernels, placement
 from syntactic_anomalies.models.compute.devices import USE_THE_CPU, is_out_of_memory
 from syntactic_anomalies.models.compute.modes import held_tensors
@@ -16,7 +16,7 @@ TEST_SENTENCE = "A man is in the house."
 _TOLERANCES = {"float32": 1e-3, "float16": 2e-2, "bfloat16": 1e-1}
 
 
-class ForwardFailure(InputError):
+class ForwardFailure(BrokenModel):
     def __init__(self, message: str, cause: str) -> None:
         super().__init__(message)
         self.cause = cause

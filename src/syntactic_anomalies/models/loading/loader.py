@@ -2,26 +2,37 @@
 
 import copy
 import hashlib
-import warnings
+import re
 from dataclasses import replace
 from typing import Any
 
 import torch
 
-from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.models.compute import kernels
-from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
+from syntactic_anomalies.core.errors import BrokenModel, InputError
+from syntactic_anomalies.core.hashing import json_digest
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.compute.devices import (
+    dtype_name,
+    fast_kernels_wanted,
+    resolve_dtype,
+)
 from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.loading import pretrained
 from syntactic_anomalies.models.loading.adapters import adapter_details
 from syntactic_anomalies.models.loading.backbone import depth_of, text_backbone, token_limit
 from syntactic_anomalies.models.loading.forward_checks import ForwardFailure, check_and_prepare
-from syntactic_anomalies.models.loading.transformer import Head, Transformer
+from syntactic_anomalies.models.loading.transformer import Head, Transformer, tokenizer_rules
 from syntactic_anomalies.models.naming.files import revision_of
 from syntactic_anomalies.models.naming.reference import ModelRef
 
+# These entries of a config say how a model was saved, loaded or trained, and change no vector.
+_NO_EFFECT = re.compile(
+    "name_or_path|version|architectures|dtype|use_cache|^output_|return_dict|label|drop"
+    "|(bos|eos)_token_id"
+)
 
-def load_model(
+
+def load_transformer(
     ref: ModelRef,
     head: Head,
     device: torch.device,
@@ -45,8 +56,8 @@ def load_model(
     # Read again, because widening the rounded weights would not give the stored ones back.
     model = _read_model(ref, head, device, torch.float32, random_seed)
     if dtype != "auto":
-        raise InputError(f"{fault}. Use --dtype float32, in which it does.")
-    warnings.warn(f"{fault}, so it ran in float32.", InputWarning, stacklevel=2)
+        raise BrokenModel(f"{fault}. Use --dtype float32, in which it does.")
+    remark(f"{fault}, so it ran in float32.")
     model.details["fell_back_from"] = dtype_name(precision)
     return model
 
@@ -55,22 +66,26 @@ def without_head(model: Transformer) -> Transformer:
     """The same weights in memory, as if they had been loaded for their vectors alone."""
     details = dict(model.details)
     if "sha256" in details:
-        details["sha256"] = _backbone_hash(model.backbone)
+        details["sha256"] = backbone_hash(model.backbone)
     return replace(model, network=model.backbone, details=details)
 
 
-def weights_hash(network: torch.nn.Module, without: tuple[str, ...] = ()) -> str:
+def weights_hash(
+    network: torch.nn.Module, without: tuple[str, ...] = (), *, floats_only: bool = False
+) -> str:
     """Hashes values and not names, since libraries rename tensors between versions."""
     hasher = hashlib.sha256()
     for name, tensor in network.state_dict().items():
-        if tensor.is_floating_point() and not name.startswith(without):
+        if name.startswith(without) or not isinstance(tensor, torch.Tensor):
+            continue
+        if tensor.is_floating_point() or not floats_only:
             hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
     return hasher.hexdigest()
 
 
-def _backbone_hash(backbone: torch.nn.Module) -> str:
+def backbone_hash(backbone: torch.nn.Module, *, floats_only: bool = False) -> str:
     """Without the pooler, so that a caller's model hashes the same as one read from disk."""
-    return weights_hash(backbone, ("pooler.",))
+    return weights_hash(backbone, ("pooler.",), floats_only=floats_only)
 
 
 def _callers_model(
@@ -79,7 +94,7 @@ def _callers_model(
     network, own = ref.source, dtype_name(ref.source.dtype)
     if wanted not in (None, network.dtype):
         message = f"{ref.name} is a loaded model, so it ran in its own {own}."
-        warnings.warn(message, InputWarning, stacklevel=3)
+        remark(message)
     # Weights that `device_map` has offloaded are on no device. Its hooks move the inputs.
     devices = (weight.device for weight in network.parameters() if not weight.is_meta)
     device = next(devices, torch.device("cpu"))
@@ -105,9 +120,19 @@ def _read_model(
         network = _sentence_transformer(ref, dtype, random_seed)
         return _checked(ref, head, network, network.tokenizer, device, dtype)
     network, tokenizer = pretrained.read_pretrained(ref, head, dtype)
+    config, is_adapter = network.config, hasattr(network, "peft_config")
+    read_as = type(network) if head == "none" else None
+
+    def with_random_weights(seed: int) -> Transformer:
+        kind = read_as or pretrained.headless_class(ref, config, is_adapter)
+        return _checked(ref, "none", _drawn(kind, config, dtype, seed), tokenizer, device, dtype)
+
     if random_seed is not None:
-        network = _with_random_weights(network, random_seed)
-    return _checked(ref, head, network, tokenizer, device, dtype)
+        del network
+        return with_random_weights(random_seed)
+    model = _checked(ref, head, network, tokenizer, device, dtype)
+    model.with_random_weights = with_random_weights
+    return model
 
 
 def _checked(
@@ -136,7 +161,10 @@ def _checked(
     network = backbone if head == "none" else network
     details = {"revision": revision_of(ref)} | adapter_details(whole)
     if not any(weight.is_meta for weight in network.parameters()):
-        details["sha256"] = _backbone_hash(network) if head == "none" else weights_hash(network)
+        details["sha256"] = backbone_hash(network) if head == "none" else weights_hash(network)
+    details["config"] = json_digest(_effective_settings(whole.config.to_dict()))
+    details["tokenizer"] = json_digest(tokenizer_rules(tokenizer))
+    details["vocabulary"] = json_digest(getattr(tokenizer, "get_vocab", dict)())
     model = Transformer(
         name=ref.name,
         network=network,
@@ -148,7 +176,7 @@ def _checked(
         device=device,
         details=details | {"dtype": dtype_name(dtype), "token_limit": limit},
         caller_owned=caller_owned,
-        fast_kernels=kernels.are_wanted() and not caller_owned,
+        fast_kernels=fast_kernels_wanted() and not caller_owned,
     )
     check_and_prepare(model, head)
     return model
@@ -171,7 +199,21 @@ def _pool_in_float32(module: Any, inputs: Any, features: dict[str, Any]) -> None
         features["token_embeddings"] = features["token_embeddings"].float()
 
 
+def _effective_settings(config: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name: _effective_settings(value) if isinstance(value, dict) else value
+        for name, value in config.items()
+        if not _NO_EFFECT.search(str(name))
+    }
+
+
 def _with_random_weights(network: Any, seed: int) -> Any:
+    return _drawn(type(network), network.config, network.dtype, seed)
+
+
+def _drawn(kind: Any, config: Any, dtype: torch.dtype, seed: int) -> Any:
+    """`kind` is a model's class, or an Auto class."""
+    build = getattr(kind, "from_config", None) or kind._from_config
     with seeded(seed):
-        fresh = type(network)._from_config(copy.deepcopy(network.config), dtype=network.dtype)
+        fresh = build(copy.deepcopy(config), dtype=dtype)
     return fresh.eval().requires_grad_(False)

@@ -8,12 +8,13 @@ from typing import Any
 import torch
 import transformers
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.loading.adapters import Adapter
 from syntactic_anomalies.models.loading.backbone import text_backbone
 from syntactic_anomalies.models.loading.transformer import Head, NoHead
 from syntactic_anomalies.models.naming.files import (
+    WEIGHTS_FILE,
     explaining_load_failures,
     model_file,
     tokenizer_files,
@@ -98,12 +99,36 @@ def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any,
         if not fault:
             break
     else:
-        raise (InputError if head == "none" else NoHead)(f"{fault} Is it the right kind of model?")
+        raise (BrokenModel if head == "none" else NoHead)(f"{fault} Is it the right kind of model?")
     text_config = getattr(network.config, "text_config", None) or network.config
     network.config.use_cache = text_config.use_cache = False
     if head == "classifier" and getattr(text_config, "pad_token_id", None) is None:
         text_config.pad_token_id = -1  # Decoders refuse a batch without one, even unpadded.
     return network.eval().requires_grad_(False), tokenizer
+
+
+def check_readable(ref: ModelRef) -> None:
+    """Find what faults we can without reading any weights."""
+    if ref.tokenizer is not None or sentence_transformer_modules(ref):
+        return
+    adapter = Adapter.of(ref)
+    _read_tokenizer(ref, _stored_config(ref, adapter), adapter)
+    folder = Path(ref.source)
+    if folder.is_dir() and not any(WEIGHTS_FILE.fullmatch(path.name) for path in folder.iterdir()):
+        raise BrokenModel(f"{ref.text} has no file of weights, such as model.safetensors.")
+
+
+def layer_count(ref: ModelRef) -> int | None:
+    """From the config alone. None if only the loaded model can tell."""
+    config = read_config(ref)
+    if config.is_encoder_decoder or config.sub_configs:
+        return None
+    return getattr(config, "num_hidden_layers", None)
+
+
+def headless_class(ref: ModelRef, config: Any, is_adapter: bool) -> Any:
+    """The class that the model is read as when only its vectors are wanted."""
+    return _classes(ref.text, config, "none", is_adapter)[0]
 
 
 def read_sentence_transformer(ref: ModelRef, dtype: torch.dtype) -> Any:
@@ -136,7 +161,7 @@ def _from_pretrained(kind: Any, ref: ModelRef, **options: Any) -> Any:
 
 
 def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> Any:
-    lack = InputError(f"{ref.text} has no tokenizer files. Save the tokenizer beside the model.")
+    lack = BrokenModel(f"{ref.text} has no tokenizer files. Save the tokenizer beside the model.")
     is_folder = Path(ref.source).is_dir()
     if is_folder and (files := tokenizer_files(Path(ref.source))):
         ref = replace(ref, source=str(files[0].parent))

@@ -1,19 +1,20 @@
-"""A transformers model with its tokenizer, ready for inference. `loading.py` makes one."""
+"""A transformers model with its tokenizer, ready for inference. `loader.py` makes one."""
 
 import json
 import math
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from threading import Lock
 from typing import Any, Literal
 
 import torch
 
-from syntactic_anomalies.core.errors import InputError, InputWarning
-from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.errors import BrokenModel, InputError
+from syntactic_anomalies.core.hashing import file_digest, json_digest
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.devices import without_tf32
 from syntactic_anomalies.models.compute.modes import restoring_state
 
@@ -22,9 +23,10 @@ Text = str | tuple[str, str]
 """A sentence, or a premise and its hypothesis."""
 
 _TEXTS_PER_CALL = 10_000
+_TOKENIZER_SETTINGS = ("truncation_side", "model_input_names", "split_special_tokens")
 
 
-class NoHead(InputError):
+class NoHead(BrokenModel):
     """The model lacks the head that was asked for."""
 
 
@@ -42,13 +44,15 @@ class Transformer:
     token_limit: int
     device: torch.device
     details: dict[str, Any]
-    """What a results folder records: revision, weights hash, dtype and token limit."""
+    """What a results folder records: revision, dtype, token limit, and hashes of its parts."""
     caller_owned: bool = False
     """The caller loaded the network, so it must be left exactly as it is."""
     fast_kernels: bool = False
     thread_safe: bool = False
     """Whether several batches may run at once."""
-    _tokenizer_lock: Lock = field(default_factory=Lock, init=False)
+    with_random_weights: Callable[[int], "Transformer"] | None = None
+    """Makes the same architecture from a seed, with no head. It does not hold these weights."""
+    _tokenizer_lock: Lock = field(default_factory=Lock)
 
     @contextmanager
     def inference(self) -> Iterator[None]:
@@ -81,18 +85,22 @@ class Transformer:
             return None
         config = self.config.to_dict()
         config.pop("_name_or_path", None)
-        settings = (*settings, self.token_limit, self.device.type)
-        if not self.fast_kernels:
-            settings += ("plain kernels",)
-        if adapter := self.details.get("adapter"):
-            settings += (adapter,)
-        parts = [self.details["sha256"], config, vocabulary_of(self.tokenizer), settings]
-        return digest(json.dumps(parts, sort_keys=True, default=str))
+        parts = [self.details.get(name) for name in ("sha256", "tokenizer", "adapter")]
+        how_it_runs = self.token_limit, self.device.type, self.fast_kernels
+        return json_digest(parts, config, how_it_runs, settings)
 
-    def tokenize(self, texts: Sequence[Text], **options: Any) -> Any:
+    def tokenize(
+        self, texts: Sequence[Text], truncation_side: str | None = None, **options: Any
+    ) -> Any:
+        """`truncation_side` holds for this call alone, as the model may have other readers."""
         columns = [texts] if isinstance(texts[0], str) else zip(*texts, strict=True)
         with self._tokenizer_lock:  # A call keeps its options in the tokenizer.
-            return self.tokenizer(*map(list, columns), verbose=False, **options)
+            own_side = self.tokenizer.truncation_side
+            self.tokenizer.truncation_side = truncation_side or own_side
+            try:
+                return self.tokenizer(*map(list, columns), verbose=False, **options)
+            finally:
+                self.tokenizer.truncation_side = own_side
 
     def inputs(self, batch: Sequence[Text], **options: Any) -> dict[str, torch.Tensor]:
         """The network's inputs for texts of one length, cut to the token limit."""
@@ -123,23 +131,26 @@ class Transformer:
             empty = sentences[counts.index(0)]
             raise InputError(f"{empty!r} has no tokens for {self.name} to encode.")
         if cut := sum(count > limit for count in counts):
-            warnings.warn(
+            remark(
                 f"{cut:,} of {len(counts):,} sentences are longer than the {limit} tokens that "
-                f"{self.name} reads, and were cut to that.",
-                InputWarning,
-                stacklevel=2,
+                f"{self.name} reads, and were cut to that."
             )
         return [min(count, limit) for count in counts]
 
 
-def vocabulary_of(tokenizer: Any) -> Any:
+def tokenizer_rules(tokenizer: Any) -> Any:
     """All that decides a tokenizer's output, in a form that JSON can hold."""
-    backend = getattr(tokenizer, "backend_tokenizer", None)
-    if backend:
+    settings = [getattr(tokenizer, name, None) for name in _TOKENIZER_SETTINGS]
+    if backend := getattr(tokenizer, "backend_tokenizer", None):
         # Calls leave their truncation and padding behind in the tokenizer's state.
-        return json.loads(backend.to_str()) | {"truncation": None, "padding": None}
+        return [settings, json.loads(backend.to_str()) | {"truncation": None, "padding": None}]
     if hasattr(tokenizer, "init_kwargs"):
-        return [type(tokenizer).__name__, tokenizer.get_vocab(), tokenizer.init_kwargs]
+        # Its files count by their content, wherever they lie.
+        options = {n: value for n, value in tokenizer.init_kwargs.items() if n != "name_or_path"}
+        for name in [name for name in options if name.endswith("_file")]:
+            if (path := Path(options.pop(name) or "")).is_file():
+                options[name] = file_digest(path)
+        return [settings, type(tokenizer).__name__, tokenizer.get_vocab(), options]
     if hasattr(tokenizer, "to_str"):
         return json.loads(tokenizer.to_str())
     # sentence-transformers' own word tokenizers are plain lists and sets.

@@ -2,24 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import partial
 from itertools import repeat
 from os import fspath
 from pathlib import Path
-from typing import Any
 
 from syntactic_anomalies.core.arguments import as_list, is_path
-from syntactic_anomalies.core.errors import InputError, Note, first_line
+from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.hashing import digest, file_digest
-from syntactic_anomalies.core.hub_client import MODEL_CONFIGS, explaining_hub_failures
+from syntactic_anomalies.core.hub_client import explaining_hub_failures
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.naming.files import (
     CHECKPOINT_FOLDER,
-    model_file,
-    revision_of,
-    tokenizer_files,
+    holds_a_model,
 )
 from syntactic_anomalies.models.naming.reference import ModelRef, split_spec
 
@@ -28,44 +26,14 @@ Losses = dict[str, str]
 """The training loss at each logged step. Both are text, so that NaN equals itself."""
 
 _STATE = "trainer_state.json"
-_MODEL_FILE = re.compile(r".*\.safetensors|.*model.*\.bin|(.*config|.*index|modules)\.json")
 _STEP = re.compile(r"(?:step|checkpoint|ckpt)s?[-_]?(\d+)([km](?![a-z]))?", re.IGNORECASE)
 _SCALES = {"k": 1000, "m": 1000_000}
 
 
-@dataclass(frozen=True)
-class Checkpoint:
-    ref: ModelRef
-    series: str
-    """What results call the training run."""
-    step: int
-    option: str
-    """The value of `--checkpoints` that gave it."""
-
-    def fingerprint(self, bases: dict[Path, str]) -> str | None:
-        """Changes with the model, and needs no download or load. None if it has been deleted.
-
-        `bases` keeps the hashes of adapters' base models, which checkpoints share.
-        """
-        folder = Path(self.ref.source)
-        return self.ref.commit or (_folder_hash(folder, bases) if _holds_a_model(folder) else None)
-
-    def losses(self) -> Losses:
-        """They tell one training run from another."""
-        path = Path(self.ref.source, _STATE)
-        if self.ref.commit or not path.is_file():
-            return {}
-        try:
-            logged = json.loads(path.read_bytes()).get("log_history", [])
-        except (OSError, ValueError) as error:
-            raise InputError(f"{path} is damaged: {first_line(error)}. Delete it.") from error
-        return {str(entry["step"]): str(entry["loss"]) for entry in logged if "loss" in entry}
-
-
-def find_checkpoints(options: Checkpoints | None, note: Note) -> list[Checkpoint]:
+def find_checkpoints(options: Checkpoints | None) -> list[ModelRef]:
     """By series, and then by step."""
     named = options.items() if isinstance(options, Mapping) else zip(repeat(None), as_list(options))
-    found: dict[str, Checkpoint] = {}
+    found: dict[str, ModelRef] = {}
     for name, option in named:
         if not is_path(option):
             raise InputError("checkpoints= takes a Trainer's output folder, or NAME@PATTERN.")
@@ -73,12 +41,10 @@ def find_checkpoints(options: Checkpoints | None, note: Note) -> list[Checkpoint
         if name is not None:
             label, option = str(name), f"{name}={option}"
         series = label or str(Path(source))
-        refs = (
-            _on_hub(source, pattern, series, note) if pattern else _in_folder(source, series, note)
-        )
-        for step, ref in refs:
-            checkpoint = Checkpoint(ref, series, step, option)
-            if found.setdefault(ref.name, checkpoint).ref != ref:
+        refs = _on_hub(source, pattern, series) if pattern else _in_folder(source, series)
+        for ref in refs:
+            first = found.setdefault(ref.name, replace(ref, listed_by=option))
+            if first.source != ref.source:
                 raise InputError(
                     f"Two training runs are called {series!r}. Give each its own LABEL=."
                 )
@@ -86,7 +52,22 @@ def find_checkpoints(options: Checkpoints | None, note: Note) -> list[Checkpoint
     return sorted(found.values(), key=lambda each: (order.index(each.series), each.step))
 
 
-def _in_folder(source: str, series: str, note: Note) -> Iterator[tuple[int, ModelRef]]:
+def logged_losses(folder: Path) -> Losses:
+    """They tell one training run from another."""
+    if not (path := folder / _STATE).is_file():
+        return {}
+    try:
+        logged = json.loads(path.read_bytes()).get("log_history", [])
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {first_line(error)}. Delete it.") from error
+    return {str(entry["step"]): str(entry["loss"]) for entry in logged if "loss" in entry}
+
+
+def contradict(one: Losses, other: Losses) -> bool:
+    return any(other.get(step, loss) != loss for step, loss in one.items())
+
+
+def _in_folder(source: str, series: str) -> list[ModelRef]:
     folder = Path(source)
     if not folder.is_dir():
         raise InputError(
@@ -96,10 +77,12 @@ def _in_folder(source: str, series: str, note: Note) -> Iterator[tuple[int, Mode
     steps = {}
     for path in sorted(filter(Path.is_dir, folder.iterdir())):
         named = CHECKPOINT_FOLDER.fullmatch(path.name)
-        if named and _holds_a_model(path):
+        if named and holds_a_model(path):
             steps[path] = int(named[1])
-        elif named or _holds_a_model(path):
-            note(f"Left out {path}, which {'holds no model' if named else 'is named for no step'}.")
+        elif named or holds_a_model(path):
+            remark(
+                f"Left out {path}, which {'holds no model' if named else 'is named for no step'}."
+            )
     if not steps:
         remedy = "Name the Trainer's output_dir."
         if CHECKPOINT_FOLDER.fullmatch(folder.name):
@@ -108,12 +91,41 @@ def _in_folder(source: str, series: str, note: Note) -> Iterator[tuple[int, Mode
     newest = max(steps, key=steps.__getitem__)
     # A Trainer writes its state after the weights.
     if not (newest / _STATE).exists() and any((path / _STATE).exists() for path in steps):
-        note(f"Left out {newest}, which has no {_STATE} and so may be only partly written.")
+        remark(f"Left out {newest}, which has no {_STATE} and so may be only partly written.")
         del steps[newest]
-    return ((step, ModelRef(f"{series}/{path.name}", str(path))) for path, step in steps.items())
+    return [
+        ModelRef(f"{series}/{path.name}", str(path), series=series, step=steps[path])
+        for path in _of_the_latest_run(list(steps))
+    ]
 
 
-def _on_hub(repo_id: str, pattern: str, series: str, note: Note) -> Iterator[tuple[int, ModelRef]]:
+def _of_the_latest_run(folders: list[Path]) -> list[Path]:
+    """Training anew into a folder leaves the old checkpoints that it has not overwritten."""
+    losses = {folder: logged_losses(folder) for folder in folders}
+    written = {folder: (folder / _STATE).stat().st_mtime_ns for folder in folders if losses[folder]}
+    fullest = max(losses.values(), key=len)
+    if not any(contradict(own, fullest) for own in losses.values()):
+        return folders
+    latest = max(written, key=written.__getitem__)
+    others = [folder for folder in folders if contradict(losses[folder], losses[latest])]
+    kept = [folder for folder in folders if folder not in others]
+    # All that only the latest run can have written must be newer than all of the others.
+    own = [folder for folder in kept if any(contradict(losses[folder], losses[o]) for o in others)]
+    if not others or min(map(written.__getitem__, own)) <= max(map(written.__getitem__, others)):
+        odd = next(folder for folder in folders if contradict(losses[folder], fullest))
+        raise InputError(
+            f"{odd.parent} holds checkpoints of several training runs, as the losses in "
+            f"{odd.name} show, and their dates do not show which is the latest. Move all but "
+            "one run's checkpoints out of that folder."
+        )
+    remark(
+        f"Left out {_some([str(folder) for folder in others])}, from an earlier training run: "
+        f"{latest.name} was written later, and logged other losses."
+    )
+    return kept
+
+
+def _on_hub(repo_id: str, pattern: str, series: str) -> list[ModelRef]:
     from huggingface_hub import HfApi
 
     with explaining_hub_failures("revisions of", repo_id):
@@ -121,17 +133,18 @@ def _on_hub(repo_id: str, pattern: str, series: str, note: Note) -> Iterator[tup
     commits = {ref.name: ref.target_commit for ref in (*refs.tags, *refs.branches)}
     steps = {name: _step_in(name) for name in sorted(commits) if fnmatchcase(name, pattern)}
     if unnumbered := [name for name, step in steps.items() if step is None]:
-        note(f"Left out the revisions of {repo_id} that name no step: {_some(unnumbered)}.")
+        remark(f"Left out the revisions of {repo_id} that name no step: {_some(unnumbered)}.")
     if len(unnumbered) == len(steps):
         raise InputError(
             f"No revision of {repo_id} matches {pattern!r} and names a step. It has: "
             f"{_some(sorted(commits))}."
         )
-    return (
-        (step, ModelRef(f"{series}@{name}", repo_id, revision=name, commit=commits[name]))
+    checkpoint = partial(ModelRef, source=repo_id, series=series)
+    return [
+        checkpoint(f"{series}@{name}", revision=name, commit=commits[name], step=step)
         for name, step in steps.items()
         if step is not None
-    )
+    ]
 
 
 def _step_in(revision: str) -> int | None:
@@ -143,36 +156,5 @@ def _step_in(revision: str) -> int | None:
 
 
 def _some(names: list[str]) -> str:
-    return ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)
-
-
-def _holds_a_model(folder: Path) -> bool:
-    return any((folder / name).is_file() for name in MODEL_CONFIGS)
-
-
-def _folder_hash(folder: Path, bases: dict[Path, str]) -> str:
-    # Only a sentence-transformers model has parts in folders of its own.
-    paths = folder.rglob("*") if (folder / "modules.json").exists() else folder.glob("*")
-    parts: list[Any] = []
-    with explaining_hub_failures("model", str(folder)):
-        own = sorted(p for p in paths if p.is_file() and _MODEL_FILE.fullmatch(p.name))
-        for path in dict.fromkeys([*own, *tokenizer_files(folder)]):
-            parts += [path.name, file_digest(path)]
-    if (folder / "adapter_config.json").exists():
-        parts.append(_base_hash(folder, bases))
-    return digest(*parts)
-
-
-def _base_hash(folder: Path, bases: dict[Path, str]) -> str:
-    # Imported here because transformers takes seconds to load.
-    from syntactic_anomalies.models.loading.adapters import Adapter
-
-    adapter = Adapter.of(ModelRef(str(folder), str(folder)))
-    assert adapter is not None
-    with adapter.reading_base():
-        model_file(adapter.base, "config.json")  # Asks the Hub whether its branch has moved.
-    if revision := revision_of(adapter.base):
-        return revision
-    if (base := Path(adapter.base.source)) not in bases:
-        bases[base] = _folder_hash(base, bases)
-    return bases[base]
+    listed = ", ".join(names[:8])
+    return f"{listed} and {len(names) - 8} more" if len(names) > 8 else listed

@@ -1,10 +1,13 @@
-"""Finding a model's files, in a folder or on the Hub."""
+"""Finding a model's files, in a folder or on the Hub, and telling whether they have changed."""
 
+import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 from pathlib import Path
 
+from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import (
     MODEL_CONFIGS,
     explaining_hub_failures,
@@ -13,6 +16,15 @@ from syntactic_anomalies.core.hub_client import (
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|ckpt|step|global_step)[-_]?(\d+)")
+WEIGHTS_FILE = re.compile(r".*\.safetensors|.*model.*\.bin")
+_MODEL_FILE = re.compile(rf"{WEIGHTS_FILE.pattern}|(.*config|.*index|modules)\.json")
+# A Trainer's logs and optimiser lie beside these, and do not change the model.
+_OTHER_PARTS = re.compile(
+    r".*(vocab|merges|token|bpe|piece|template).*(?<!\.py)(?<!\.log)"
+    r"|(dict|emoji|normalizer|byte_maps|word_shape|word_pronunciation)\.(txt|json)"
+    r"|.*\.(spm|codes|jinja|gguf)"
+)
+_WRITTEN = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 _TOKENIZER_FILE = re.compile(r".*token.*\.json|vocab\..*|merges\.txt|.*\.model")
 
 
@@ -38,6 +50,89 @@ def tokenizer_files(folder: Path) -> list[Path]:
         places.append(folder.absolute().parent)
     found = (sorted(p for p in at.iterdir() if _TOKENIZER_FILE.fullmatch(p.name)) for at in places)
     return next(filter(None, found), [])
+
+
+def holds_a_model(folder: Path) -> bool:
+    return any((folder / name).is_file() for name in MODEL_CONFIGS)
+
+
+class FileHashes:
+    """Hashes all of a stored model without loading it: weights, head, adapter and tokenizer."""
+
+    def __init__(self) -> None:
+        self._folders: dict[Path, tuple[object, str]] = {}
+        self._bases: dict[str, ModelRef | None] = {}
+
+    def of(self, ref: ModelRef) -> str | None:
+        """None for what is no transformers model on disk or on the Hub."""
+        if callable(ref.source):
+            return None
+        if ref.commit:
+            parts = [ref.commit]
+        elif holds_a_model(folder := Path(ref.source)):
+            parts = [self._of_folder(folder)]
+        elif ref.series or ref.source == "bow" or ":" in ref.source or folder.exists():
+            return None
+        else:
+            # Asking for a file shows whether its branch has moved.
+            has_config = any(model_file(ref, name) for name in MODEL_CONFIGS)
+            if not (commit := has_config and revision_of(ref)):
+                return None
+            parts = [commit]
+        if base := self._base_of(ref):
+            if (base_hash := self.of(base)) is None:
+                return None
+            return digest(*parts, base_hash)
+        return parts[0]
+
+    def has_changed(self, ref: ModelRef, before: str) -> bool:
+        """Only a folder can, and one that was deleted has not."""
+        return not ref.commit and holds_a_model(Path(ref.source)) and self.of(ref) != before
+
+    def _of_folder(self, folder: Path) -> str:
+        """A folder is read again only if its files were written to."""
+        with explaining_hub_failures("model", str(folder)):
+            paths = _model_files(folder)
+            stamps = {path: _WRITTEN(path.stat()) for path in paths}
+            if self._folders.get(folder, (None,))[0] != stamps:
+                parts = (part for path in paths for part in (path.name, file_digest(path)))
+                self._folders[folder] = stamps, digest(*parts)
+        return self._folders[folder][1]
+
+    def _base_of(self, ref: ModelRef) -> ModelRef | None:
+        """That of an adapter. Of a series on the Hub, only the first revision is asked."""
+        if ref.series and ref.commit and ref.source in self._bases:
+            return self._bases[ref.source]
+        base = None
+        if found := model_file(ref, "adapter_config.json"):
+            with explaining_hub_failures("model", ref.text):
+                config = json.loads(found.read_bytes())
+            if (source := config.get("base_model_name_or_path")) not in (None, "", ref.source):
+                base = ModelRef(source, source, revision=config.get("revision"))
+        self._bases[ref.source] = base
+        return base
+
+
+def _model_files(folder: Path) -> list[Path]:
+    paths = list(folder.iterdir())
+    for parts in _folders_of_parts(folder):
+        paths += parts.rglob("*")
+    files = sorted(path for path in paths if path.is_file())
+    own = [path for path in files if _MODEL_FILE.fullmatch(path.name)]
+    tokenizer = tokenizer_files(folder)
+    if tokenizer and tokenizer[0].parent != folder:
+        files += sorted(path for path in tokenizer[0].parent.iterdir() if path.is_file())
+    others = [path for path in files if _OTHER_PARTS.fullmatch(path.name)]
+    return list(dict.fromkeys([*own, *tokenizer, *others]))
+
+
+def _folders_of_parts(folder: Path) -> list[Path]:
+    """Only a sentence-transformers model has parts in folders of their own."""
+    if not (listing := folder / "modules.json").is_file():
+        return []
+    return [
+        folder / module["path"] for module in json.loads(listing.read_bytes()) if module["path"]
+    ]
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 import inspect
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from os.path import lexists
 from pathlib import Path
@@ -24,6 +24,8 @@ ModelSpec = PathLike | Callable[..., Any]
 Text may start with `LABEL=`, and a Hub id may end in `@REVISION`.
 """
 
+ModelSpecs = ModelSpec | Sequence[ModelSpec] | Mapping[str, ModelSpec]
+
 _FAMILY = re.compile(r"[a-z-]{2,}:\S")
 
 
@@ -37,9 +39,14 @@ class ModelRef:
     """Set only for a transformers model that the caller has loaded."""
     revision: str | None = None
     commit: str | None = None
-    """What `revision` pointed to when a sweep listed it."""
+    """What `revision` pointed to when a sweep listed it, or when a run measured it."""
     downloads: Path | None = None
     """Where its files are fetched to, if they must not stay in the Hub's cache."""
+    series: str | None = None
+    """For a checkpoint, what results call its training run."""
+    step: int = 0
+    listed_by: str = ""
+    """For a checkpoint, the value of `--checkpoints` that gave it."""
 
     @classmethod
     def of(cls, spec: ModelSpec, tokenizer: Any = None, name: str | None = None) -> "ModelRef":

@@ -1,6 +1,5 @@
 """`build`: a corpus in, an anomaly dataset out."""
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
@@ -15,7 +14,7 @@ from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, parser_release
 from syntactic_anomalies.anomalies.ud.grammar import UDGrammar
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, InputWarning, check_positive, count_reasons
+from syntactic_anomalies.core.errors import InputError, check_positive, count_reasons
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.options import (
     ReadOptions,
@@ -24,6 +23,7 @@ from syntactic_anomalies.core.options import (
     command_words,
     takes_read_options,
 )
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import Sources
 from syntactic_anomalies.corpus.sources import can_be_read_again
@@ -156,7 +156,7 @@ def build(
             notes = [*text.counts.notes, *filter(None, remarks)]
             notes += [template_warning(candidates.templated)] if candidates.templated else []
             for note in notes:
-                warnings.warn(note, InputWarning, stacklevel=3)
+                remark(note)
             details |= _manifest_counts(text.counts, candidates, collector) | {"notes": notes}
             _write(out, collector, rules, details)
             return out

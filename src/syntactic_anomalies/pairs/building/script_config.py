@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import datasets
 
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.code import code_digest
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat
-from syntactic_anomalies.core.hashing import digest, package_digest
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.core.paths import cache_folder
 from syntactic_anomalies.corpus.sources import source_fingerprint
@@ -39,7 +40,7 @@ class BuildConfig(datasets.BuilderConfig, ReadOptions):
         """Covers the inputs' content and our code, which the cache of datasets would ignore."""
         options = self.options()
         sources = [source for name in self.SOURCE_FIELDS for source in as_list(options[name])]
-        return digest(options, *map(source_fingerprint, sources), package_digest())
+        return digest(options, *map(source_fingerprint, sources), code_digest())
 
     def create_config_id(self, config_kwargs: Any, custom_features: Any = None) -> str:
         return super().create_config_id({"build": self.build_id()}, custom_features)

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.code import code_digest
 from syntactic_anomalies.core.folders import locked
-from syntactic_anomalies.core.hashing import digest, package_digest
+from syntactic_anomalies.core.hashing import digest
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -54,7 +55,7 @@ def _identity(parser: "Language") -> str:
 
     files = sorted(path for path in Path(parser.path).rglob("*") if "__pycache__" not in path.parts)
     stamps = [(path, path.stat().st_mtime_ns) for path in files if path.is_file()]
-    return digest(spacy.about.__version__, package_digest(), *stamps)
+    return digest(spacy.about.__version__, code_digest(), *stamps)
 
 
 class WorkFolder(NamedTuple):

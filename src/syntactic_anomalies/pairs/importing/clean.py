@@ -9,9 +9,10 @@ import numpy as np
 
 from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import Table, identity
 from syntactic_anomalies.corpus.table import Sentence, text_of
@@ -42,7 +43,6 @@ def read_clean(
     grammar: Grammar,
     find_parser: Callable[[], str],
     trained_on: set[str],
-    note: Note,
 ) -> CleanSet:
     """Sentences that pass the filter for all tasks, and have no near-duplicate in `trained_on`.
 
@@ -53,7 +53,7 @@ def read_clean(
     tables = [table for table in tables if table.name == "test"] or tables
     lower_case = options.lower_case
     raw = [table for table in tables if table.trees is None]
-    texts = [text for table in raw for text in _normal_paragraphs(table, column, grammar, note)]
+    texts = [text for table in raw for text in _normal_paragraphs(table, column, grammar)]
     sentences: list[Sentence] = [
         *(sentence for text in texts for sentence in grammar.split_sentences(text, lower_case)),
         *(tree for table in tables for tree in table.trees or ()),
@@ -88,7 +88,7 @@ def read_clean(
     if not kept:
         advice = advice or f"It needs whole {grammar.name} sentences that the dataset lacks."
         raise InputError(f"{summary} {advice}")
-    note(f"{summary} {advice}".strip())
+    remark(f"{summary} {advice}".strip())
     return CleanSet.of(
         printable(Path(source).name).split(".")[0] or "corpus",
         list(kept),
@@ -98,10 +98,10 @@ def read_clean(
     )
 
 
-def _normal_paragraphs(table: Table, column: str | None, grammar: Grammar, note: Note) -> list[str]:
+def _normal_paragraphs(table: Table, column: str | None, grammar: Grammar) -> list[str]:
     """Of a SentEval file, only the test part, as in the paper."""
-    wanted = np.array(normal_rows(table, note), bool)
+    wanted = np.array(normal_rows(table), bool)
     if (header := table.find("partition")) and "te" in (parts := table.texts(header)):
         wanted &= np.array(parts) == "te"
-    cells = compress(table.paragraphs(sentence_column(table, column, note)), wanted)
+    cells = compress(table.paragraphs(sentence_column(table, column)), wanted)
     return detokenized([paragraph for cell in cells for paragraph in cell], grammar)

@@ -5,9 +5,9 @@ from itertools import compress
 from typing import NamedTuple
 
 from syntactic_anomalies.anomalies import Grammar
-from syntactic_anomalies.core.errors import Note
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.importing.label_columns import is_senteval
 from syntactic_anomalies.pairs.importing.labelled_tables import (
@@ -34,15 +34,14 @@ def read_external(
     grammar: Grammar,
     size: int,
     held_out: Collection[str],
-    note: Note,
 ) -> External:
     """At most `size` balanced training rows, none with a near-duplicate in `held_out`."""
     tables = read_labelled_tables(source, options)
-    examples = [e for table in tables for e in examples_of(table, name, column, grammar, note)]
+    examples = [e for table in tables for e in examples_of(table, name, column, grammar)]
     leaked = has_near_duplicate([example.sentence for example in examples], held_out)
     usable = list(compress(examples, ~leaked))
     if dropped := len(examples) - len(usable):
-        note(f"{name}: left out {dropped:,} sentences that are in the test data, or nearly so.")
+        remark(f"{name}: left out {dropped:,} sentences that are in the test data, or nearly so.")
     train, validation = _train_and_validation(usable)
     pairs = Pairs.from_splits(
         name,

@@ -2,7 +2,6 @@
 
 import os
 import re
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +11,7 @@ import pyarrow as pa
 
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, InputWarning, Note, count_reasons
+from syntactic_anomalies.core.errors import InputError, count_reasons
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import (
@@ -21,6 +20,7 @@ from syntactic_anomalies.core.options import (
     command_words,
     takes_read_options,
 )
+from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.corpus.sources import distinct_labels, with_every_config
 from syntactic_anomalies.corpus.words import differing_spans
@@ -67,23 +67,21 @@ def import_pairs(
     tables = read_tables(with_every_config(sources), options)
     dropped: Counter[str] = Counter()
     read = [read_pairs(table, given, dropped) for table in tables]
-    notes: list[str] = []
-    pairs = _named(tables, [own for own, _ in read], notes.append, shared_tasks=task is not None)
-    kept = [pair for pair in pairs if max(len(pair.good), len(pair.bad)) <= _LONGEST_HALF]
-    dropped[f"a half has over {_LONGEST_HALF:,} characters"] += len(pairs) - len(kept)
-    reasons = count_reasons(+dropped)
-    if not kept:
-        raise InputError(f"There is no pair to import. Rows left out: {reasons or 'none'}.")
-    if reasons:
-        notes.append(f"Left out {dropped.total():,} rows: {reasons}.")
-    counts = {
-        "pairs": len(kept),
-        "identical_halves": sum(pair.good == pair.bad for pair in kept),
-        "repeated": len(kept) - len(set(kept)),
-    }
-    notes += _notes_on(kept, counts, tables)
-    for note in notes:
-        warnings.warn(note, InputWarning, stacklevel=3)
+    with Remarks() as notes:
+        pairs = _named(tables, [own for own, _ in read], shared_tasks=task is not None)
+        kept = [pair for pair in pairs if max(len(pair.good), len(pair.bad)) <= _LONGEST_HALF]
+        dropped[f"a half has over {_LONGEST_HALF:,} characters"] += len(pairs) - len(kept)
+        reasons = count_reasons(+dropped)
+        if not kept:
+            raise InputError(f"There is no pair to import. Rows left out: {reasons or 'none'}.")
+        if reasons:
+            remark(f"Left out {dropped.total():,} rows: {reasons}.")
+        counts = {
+            "pairs": len(kept),
+            "identical_halves": sum(pair.good == pair.bad for pair in kept),
+            "repeated": len(kept) - len(set(kept)),
+        }
+        _remark_on(kept, counts, tables)
 
     configs = _configs(kept)
     settings = {"good": good, "bad": bad, "task": task, "language": language, **options.settings()}
@@ -112,7 +110,7 @@ def import_pairs(
 
 
 def _named(
-    tables: Sequence[Table], found: Sequence[list[TablePair]], note: Note, *, shared_tasks: bool
+    tables: Sequence[Table], found: Sequence[list[TablePair]], *, shared_tasks: bool
 ) -> list[TablePair]:
     """The pairs, each with the name of its config as its task.
 
@@ -132,7 +130,7 @@ def _named(
         if clash and not (shared_tasks and cell):
             is_named = not cell and labels[source].endswith(name)
             tasks[source, cell] = labels[source] if is_named else f"{labels[source]}_{name}"
-    names = _config_names(list(dict.fromkeys(tasks.values())), note)
+    names = _config_names(list(dict.fromkeys(tasks.values())))
     return [pair._replace(task=names[tasks[source, pair.task]]) for source, pair in own]
 
 
@@ -143,7 +141,7 @@ def _without_endings(source: str) -> str:
     )
 
 
-def _config_names(tasks: Sequence[str], note: Note) -> dict[str, str]:
+def _config_names(tasks: Sequence[str]) -> dict[str, str]:
     if len(tasks) > _MOST_TASKS:
         raise InputError(
             f"The pairs have {len(tasks):,} different tasks, and each becomes a config. Check that "
@@ -158,28 +156,24 @@ def _config_names(tasks: Sequence[str], note: Note) -> dict[str, str]:
             name += "_"
         names[task] = name
         if name != task:
-            note(f"The task {task!r:.80} cannot be a config's name, so it is called {name!r}.")
+            remark(f"The task {task!r:.80} cannot be a config's name, so it is called {name!r}.")
     return names
 
 
-def _notes_on(
-    pairs: Sequence[TablePair], counts: dict[str, int], tables: Sequence[Table]
-) -> list[str]:
-    notes = []
+def _remark_on(pairs: Sequence[TablePair], counts: dict[str, int], tables: Sequence[Table]) -> None:
     if counts["identical_halves"]:
-        notes.append(
+        remark(
             f"{counts['identical_halves']:,} pairs have the same text in both halves. They are "
             "kept, and count as ties."
         )
     if counts["repeated"]:
-        notes.append(f"{counts['repeated']:,} pairs repeat an earlier one. They are kept.")
+        remark(f"{counts['repeated']:,} pairs repeat an earlier one. They are kept.")
     if spaced := sum(half != half.strip() for pair in pairs for half in pair[:2]):
-        notes.append(
+        remark(
             f"{spaced:,} sentences start or end with a space. It is kept, and can change a score."
         )
     if len({table.source for table in tables}) < len(tables):
-        notes.append("The splits of the source were joined, and the pairs were split anew.")
-    return notes
+        remark("The splits of the source were joined, and the pairs were split anew.")
 
 
 def _configs(pairs: Sequence[TablePair]) -> Configs:

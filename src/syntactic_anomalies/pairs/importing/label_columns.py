@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from syntactic_anomalies.core.errors import BatchError, InputError, Note
+from syntactic_anomalies.core.errors import BatchError, InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.text import fold
 
@@ -47,9 +48,9 @@ class LabelFilter:
         self._header = header
         if header is None:
             return [True] * len(table)
-        labels = read_labels(table, table.origin, self._notes.setdefault, header)
+        labels = _read_labels(table, table.origin, self._notes.setdefault, header)
         # Names in one batch and numbers in another are refused too.
-        read_labels(self._summary, table.origin, self._notes.setdefault, header)
+        _read_labels(self._summary, table.origin, self._notes.setdefault, header)
         self.found_labels = self.found_labels or labels.count(None) < len(labels)
         self._left_out += len(labels) - labels.count(0)
         return [label == 0 for label in labels]
@@ -106,12 +107,12 @@ def _summary(earlier: Table | None, table: Table) -> Table:
     return replace(earlier, columns=columns)
 
 
-def normal_rows(table: Table, note: Note) -> list[bool]:
+def normal_rows(table: Table) -> list[bool]:
     """For a table that is read whole."""
     labels = LabelFilter()
     normal = labels.normal_rows(table)
-    for remark in labels.notes():
-        note(remark)
+    for note in labels.notes():
+        remark(note)
     return normal
 
 
@@ -180,9 +181,15 @@ def is_senteval(table: Table) -> bool:
     return set() < _label_values(table) <= {"o", "i", "c"}
 
 
-def read_labels(table: Table, name: str, note: Note, header: str | None = None) -> list[int | None]:
+def read_labels(table: Table, name: str) -> list[int | None]:
     """0 for normal, 1 for perturbed, and None for a row without a label."""
-    header = header or _label_column(table) or table.require("label")
+    return _read_labels(table, name, remark, _label_column(table) or table.require("label"))
+
+
+def _read_labels(
+    table: Table, name: str, assume: Callable[[str], None], header: str
+) -> list[int | None]:
+    """`assume` is told what was guessed. A corpus is read in batches, and says so at its end."""
     cells = [text.lower() for text in table.texts(header)]
     meaning: dict[str, int | None] = dict.fromkeys(_UNLABELLED)
     meaning |= dict.fromkeys(_NORMAL, 0) | dict.fromkeys(_PERTURBED, 1)
@@ -193,7 +200,7 @@ def read_labels(table: Table, name: str, note: Note, header: str | None = None) 
         if _one_means(table, header) is None:
             one_is_normal = name.lower() == "cola"
             reading = "normal, as in CoLA" if one_is_normal else "perturbed"
-            note(
+            assume(
                 f"{name}: label 1 was read as {reading}. If that is wrong, name the label column "
                 "`acceptable` or `perturbed`."
             )

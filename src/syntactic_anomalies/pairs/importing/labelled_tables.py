@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.anomalies.identification import foreign_language
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import ReadOptions
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table, read_tables
 from syntactic_anomalies.corpus.tokenized import detokenize, looks_tokenized
 from syntactic_anomalies.pairs.importing.label_columns import has_labels, read_labels
@@ -33,12 +34,12 @@ def read_labelled_tables(source: str, options: ReadOptions) -> list[Table]:
     return [t for t in tables if not labelled or has_labels(t) or split_named(t.name) != "test"]
 
 
-def sentence_column(table: Table, column: str | None, note: Note) -> str:
+def sentence_column(table: Table, column: str | None) -> str:
     header = table.find(column) if column else table.find("sentence")
     if header is None and column and table.find("sentence"):
         # --column serves every source of a run, so it is wrong only where there is a choice.
         header = table.require("sentence" if len(table.prose_columns()) <= 1 else column)
-        note(f"{table.origin} has no column {column!r}, so {header!r} was read.")
+        remark(f"{table.origin} has no column {column!r}, so {header!r} was read.")
     return header or table.text_columns([column] if column else [])[0]
 
 
@@ -54,11 +55,11 @@ def detokenized(texts: list[str], grammar: Grammar) -> list[str]:
 
 
 def examples_of(
-    table: Table, name: str, column: str | None, grammar: Grammar, note: Note
+    table: Table, name: str, column: str | None, grammar: Grammar
 ) -> Iterator[LabelledSentence]:
     if table.is_plain_text:
         raise InputError(f"{table.origin} is plain text, and --external needs labelled sentences.")
-    labels = read_labels(table, name, note)
+    labels = read_labels(table, name)
     splits = [split_named(table.name)] * len(table)
     if header := table.find("partition", "split"):
         cells = [text.lower() for text in table.texts(header)]
@@ -68,7 +69,7 @@ def examples_of(
                 "test, or rename the column."
             )
         splits = list(map(_SPLIT_WORDS.get, cells))
-    sentences = detokenized(table.texts(sentence_column(table, column, note)), grammar)
+    sentences = detokenized(table.texts(sentence_column(table, column)), grammar)
     unusable = 0
     for sentence, label, split in zip(sentences, labels, splits, strict=True):
         if sentence and label is not None:
@@ -76,7 +77,7 @@ def examples_of(
         else:
             unusable += split != "test" and (bool(sentence) or label is not None)
     if unusable:
-        note(f"{name}: left out {unusable:,} rows of {table.origin} with no label or text.")
+        remark(f"{name}: left out {unusable:,} rows of {table.origin} with no label or text.")
 
 
 def split_named(name: str) -> str | None:

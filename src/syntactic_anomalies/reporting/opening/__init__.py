@@ -1,11 +1,8 @@
 """The two sections that open a report, for a reader who has not seen the manual."""
 
-import re
-
 from syntactic_anomalies.reporting.elements import Section
 from syntactic_anomalies.reporting.opening import stress_tests, subjects, verdicts
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.results.results import Results
 
 _PAIRS = (
     "Do these models notice broken sentences? They were tested on pairs: a normal sentence, and a "
@@ -39,8 +36,6 @@ _CONTROLS = (
 _F1 = "F1 is for probes on single words: it is 100% if they flag the edited words and no others."
 _GUESSING = "On a stress test, guessing among the three labels gets a third of the rows right."
 _OTHER_DATA = "The stress runs were on different data, so compare their models with care."
-# Earlier releases stored this note, which was untrue of the published figures on the same page.
-_OLD_NOTE = re.compile(r"Any figure shown without an interval (rests on .*?)\.")
 
 
 def opening_sections(studies: Studies) -> list[Section]:
@@ -53,23 +48,25 @@ def opening_sections(studies: Studies) -> list[Section]:
     done = Section("What was done", "")
     found = Section("What was found", " ".join(text for text, is_used in terms.items() if is_used))
     if studies.tasks:
-        done.method = _PAIRS + _PROBES * bool(studies.encoders)
-        done.method += _PREFERENCE * bool(studies.language_models) + "\n"
+        done.method = _PAIRS
+        if studies.encoders:
+            done.method += _PROBES
+        if studies.language_models:
+            done.method += _PREFERENCE
+        done.method += "\n"
         done.elements.append(subjects.task_table(studies))
         found.elements.append(verdicts.table(studies))
     if studies.stress.tests:
-        has_genres = any(m["split"].endswith("matched") for m in studies.stress.measurements)
-        done.method += _STRESS + _MULTINLI * has_genres
+        done.method += _STRESS
+        if any(m["split"].endswith("matched") for m in studies.stress.measurements):
+            done.method += _MULTINLI
         done.elements.append(stress_tests.table(studies.stress))
         found.elements.append(stress_tests.verdict_table(studies.stress, studies.short))
         if len({run.manifest["dataset"]["fingerprint"] for run in studies.stress.runs}) > 1:
             found.notes.append(_OTHER_DATA)
-    done.elements.append(subjects.model_table(studies))
+    if (models := subjects.model_table(studies)).rows:
+        done.elements.append(models)
     for run in studies.runs:
-        found.notes += [f"{run.name}: " * (len(studies.runs) > 1) + note for note in notes_of(run)]
+        start = f"{run.name}: " if len(studies.runs) > 1 else ""
+        found.notes += [start + note for note in run.manifest["notes"]]
     return [done, found]
-
-
-def notes_of(run: Results) -> list[str]:
-    reworded = r"A figure marked “too few” \1, and has no interval."
-    return [_OLD_NOTE.sub(reworded, note) for note in run.manifest["notes"]]

@@ -27,7 +27,7 @@ def task_table(studies: Studies) -> ResultTable:
 
 
 def _description(pairs: Pairs, run: Results) -> str | None:
-    datasets = [run.manifest["dataset"], *run.manifest.get("test_datasets", [])]
+    datasets = [run.manifest["dataset"], *run.manifest["test_datasets"]]
     name = pairs.name.rpartition("/")[2]  # A test set may be called DATASET/CONFIG.
     own = [about for about in datasets if pairs.name in about.get("tests", ())]
     described = (about.get("descriptions", {}).get(name) for about in own or datasets)

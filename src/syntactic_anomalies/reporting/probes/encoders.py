@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from syntactic_anomalies.reporting.phrases import listing
 from syntactic_anomalies.results.localization import WordResults
+from syntactic_anomalies.results.manifest import final_models
 from syntactic_anomalies.results.measurements import (
     Key,
     Measurement,
@@ -25,7 +26,6 @@ from syntactic_anomalies.results.measurements import (
     studied_views,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import final_models
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 
@@ -90,8 +90,7 @@ class EncoderResults:
     @property
     def family(self) -> str:
         """What stands before a colon in `--encoder`, such as `bow` or `glove`."""
-        entry = self.run.manifest.get("resume", {}).get(self.name, {})
-        return str(entry.get("spec", self.name)).partition(":")[0]
+        return self.run.manifest["resume"][self.name]["spec"].partition(":")[0]
 
     @property
     def is_bag_of_words(self) -> bool:
@@ -116,7 +115,7 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
     names = [name for run in runs for name in final_models(run.manifest["encoders"])]
     encoders = []
     for run in runs:
-        chances = run.manifest.get("majority_rates", {})
+        chances = run.manifest["majority_rates"]
         final = final_models(run.manifest["encoders"])
         shown = (m for m in run.over_seeds if m["step"] is None or m["encoder"] in final)
         measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in shown]

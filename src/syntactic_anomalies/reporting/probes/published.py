@@ -37,7 +37,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         "Skip-thoughts and GenSen are recurrent encoders.",
     )
     main = [e for e in encoders if e.is_main and set(e.tasks) & set(PAPER_ANOMALIES)]
-    main = [e for e in main if e.run.manifest.get("language", "en") == "en"]
+    main = [e for e in main if e.run.manifest["language"] == "en"]
     header = ["encoder", "from", *PAPER_ANOMALIES]
     for probe, measurements in DETECTION.items():
         ours: list[list[Cell]] = [

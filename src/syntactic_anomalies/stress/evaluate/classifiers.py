@@ -13,6 +13,7 @@ from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.models.compute.modes import restoring_modes
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood.label_logits import NliInput
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import ENTAILMENT, NOT_ENTAILMENT
 from syntactic_anomalies.stress.labels import (
@@ -44,13 +45,7 @@ class Answers:
 class Classifier(Protocol):
     """Making one checks it, and loads no weights yet."""
 
-    def fingerprint(self) -> str | None:
-        """None if nothing shows when its answers have changed."""
-
-    def details(self) -> dict[str, Any]:
-        """What a results folder records of the model itself."""
-
-    def answer(self, inputs: Sequence[NliInput]) -> Answers: ...
+    def answer(self, model: LoadedModel, inputs: Sequence[NliInput]) -> Answers: ...
 
 
 class FunctionClassifier:
@@ -66,18 +61,15 @@ class FunctionClassifier:
         except ValueError:
             pass  # Compiled functions have no signature to check.
 
-    def fingerprint(self) -> None:
-        return None
-
-    def details(self) -> dict[str, Any]:
-        return {}
-
-    def sample_answers(self, inputs: Sequence[NliInput]) -> list[int] | None:
+    def _sample_answers(self, inputs: Sequence[NliInput]) -> list[int] | None:
         """This process's answers to a few of `inputs`. None on a fault, which `answer` names."""
         (labels,) = self._answer_share([inputs[:: math.ceil(len(inputs) / _CALL_SIZE)]])
         return None if isinstance(labels, InputError) else list(map(_label, labels))
 
-    def answer(self, inputs: Sequence[NliInput]) -> Answers:
+    def answer(self, model: LoadedModel, inputs: Sequence[NliInput]) -> Answers:
+        if self._processes.size > 1:  # Only its answers tell one function from another.
+            sample = self._sample_answers(inputs)
+            self._processes.check_same({f"the answers of {self._name}": sample})
         batches = [
             inputs[start : start + _CALL_SIZE] for start in range(0, len(inputs), _CALL_SIZE)
         ]

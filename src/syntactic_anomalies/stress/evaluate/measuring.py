@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.likelihood.label_logits import NliInput
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
@@ -39,7 +40,7 @@ def record(
     _note_invalid(log, model, answers, invalid or {})
     has_invalid = any(INVALID in own for own in answers.values())
     if two_way:
-        log.note(
+        remark(
             f"{model} is two-way, and is scored as entailment against the rest. Its figures are "
             "not comparable with a three-way model's."
         )
@@ -79,7 +80,7 @@ def record_answers(log: ResultLog, model: str, suite: Suite, answers: Answers) -
     if listed := [
         f"{count:,} in {test} ({split})" for (test, split), count in cuts.items() if count
     ]:
-        log.note(
+        remark(
             f"Rows longer than the {answers.details['token_limit']} tokens that {model} reads were "
             "truncated at the start of the longer sentence, which spares a tautology at its end: "
             f"{', '.join(listed)}."
@@ -92,7 +93,7 @@ def _note_invalid(
     given = [label for own in answers.values() for label in own]
     if count := given.count(INVALID):
         common = ", ".join(f"{text[:40]!r}" for text, _ in Counter(texts.values()).most_common(3))
-        log.note(
+        remark(
             f"{count:,} of the {len(given):,} answers of {model} name no label, and count as wrong."
             + f" The commonest: {common}. If one means a label, say so with --labels."
             * bool(common)
@@ -142,12 +143,12 @@ def _add_drop(
     paired, found = found >= 0, found[found >= 0]
     if not originals:
         name = ORIGINAL if key.split == "test" else f"{ORIGINAL}_{key.split}"
-        log.note(
+        remark(
             f"There are no drops on the split {key.split}, which has no original rows to compare "
             f"with. Add them under the name {name}."
         )
     elif not paired.all():
-        log.note(
+        remark(
             f"{(~paired).sum():,} of {len(rows):,} rows of {key.test} ({key.split}) match no "
             "single original by id, text and label. They count towards accuracy, but not the drop."
         )
@@ -163,13 +164,13 @@ def _add_slices(
     log: ResultLog, key: Key, rows: Sequence[NliRow], correct: np.ndarray, groups: np.ndarray
 ) -> None:
     if not all(row.premise and row.hypothesis for row in rows):
-        log.note("There are no error slices, which need the premise and hypothesis of each row.")
+        remark("There are no error slices, which need the premise and hypothesis of each row.")
         return
     for name, rule in SLICES.items():
         try:
             inside = np.array([rule.holds(row) for row in rows])
         except InputError as error:
-            log.note(f"The {name} slice is left out. {error}")
+            remark(f"The {name} slice is left out. {error}")
             continue
         for subset, chosen in ((name, inside), (f"not_{name}", ~inside)):
             rate = replace(key, subset=subset, metric="error_rate")
@@ -197,7 +198,7 @@ def _check_order(
             return
         swaps = [(old, new) for old, new in zip(answers, best, strict=True) if old != new]
         reading = ", ".join(f"{nli.ALL_LABELS[a]} as {nli.ALL_LABELS[b]}" for a, b in swaps)
-        log.note(
+        remark(
             f"The labels of {model} or of the data look mixed up: reading its {reading} would "
             f"raise accuracy from {accuracy(answers):.1%} to {accuracy(best):.1%}. Check --labels."
         )

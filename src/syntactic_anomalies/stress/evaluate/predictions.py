@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.results.log import ResultLog
@@ -112,14 +113,14 @@ def _read(
             test, NliRow(premise, hypotheses[index], gold, source_ids[index], group)
         )
         if not (premise or groups[index]):
-            log.note(
+            remark(
                 "Rows without a premise are resampled one by one. Rows that share a premise are "
                 "not independent, so these intervals may be too narrow."
             )
         row = row._replace(group=groups[index] or row.group)
         yield _Scored(models[index], (test, split), row, pair_ids[index], answer)
     if unlabelled := golds.count(None):
-        log.note(f"Dropped from {table.origin}: no label ({unlabelled:,}).")
+        remark(f"Dropped from {table.origin}: no label ({unlabelled:,}).")
 
 
 def _models(table: Table, columns: Columns) -> list[str]:
@@ -139,7 +140,7 @@ def _check_repeats(
         return
     fault = f"{repeats:,} of the {len(items):,} rows of {table.origin} repeat an earlier item"
     if repeats <= _MOST_REPEATS * len(items):
-        log.note(f"{fault}. Each was counted.")
+        remark(f"{fault}. Each was counted.")
         return
     advice = "Remove the repeats, or tell models apart in a `model` column."
     # Of the columns that part the repeats, a model's name has the fewest values.
@@ -164,8 +165,8 @@ def _labels(
             f"{table.origin}, column {gold!r} holds numbers, and --labels is about predictions "
             "only. Say what these mean too, as in --gold-labels entailment,neutral,contradiction."
         )
-    golds = read_gold(table, gold, gold_naming, option="--gold-labels", note=log.note)
-    answers = read_labels(table, answer, naming, option="--labels", note=log.note, are_answers=True)
+    golds = read_gold(table, gold, gold_naming, option="--gold-labels")
+    answers = read_labels(table, answer, naming, option="--labels", are_answers=True)
     return golds, answers
 
 

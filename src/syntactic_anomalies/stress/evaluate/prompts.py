@@ -3,8 +3,9 @@
 import re
 from pathlib import Path
 
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text_blocks import read_text
 from syntactic_anomalies.models.likelihood.answers import PLACEHOLDER
 from syntactic_anomalies.scoring.nli import LABELS, NOT_ENTAILMENT, possible_answers
@@ -31,7 +32,7 @@ def read_prompt(file: PathLike, encoding: str) -> str:
     return prompt
 
 
-def answers_to(prompt: str, naming: Naming, note: Note) -> dict[str, int]:
+def answers_to(prompt: str, naming: Naming) -> dict[str, int]:
     """The label of each answer: the words of --labels, or else those that the prompt offers."""
     words = set(re.findall(r"\w+", prompt.casefold()))
     # Numbers in --labels are a classifier's outputs, unless the prompt offers them.
@@ -53,10 +54,10 @@ def answers_to(prompt: str, naming: Naming, note: Note) -> dict[str, int]:
             )
         answers = {word: label for label, word in enumerate([*offered, *_USUAL_ANSWERS][0])}
         if naming:
-            note("The numbers in --labels do not apply to a generative model.")
+            remark("The numbers in --labels do not apply to a generative model.")
     text = prompt.casefold()
     if absent := [a for a in answers if not re.search(rf"(?<!\w){re.escape(a)}(?!\w)", text)]:
-        note(
+        remark(
             f"Generative models were scored on the answers {', '.join(answers)}, but the prompt "
             f"does not offer {', '.join(absent)}. Make --prompt and --labels agree."
         )

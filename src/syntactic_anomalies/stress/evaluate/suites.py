@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from syntactic_anomalies.core.errors import InputError, Note, check_choice
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions
@@ -53,7 +53,6 @@ def open_files(
     options: ReadOptions,
     columns: Columns,
     naming: Naming,
-    note: Note,
 ) -> tuple[Suite, dict[str, Any]]:
     suite: Suite = {}
     pair_ids: dict[tuple[str, str], list[str]] = {}
@@ -66,7 +65,7 @@ def open_files(
                 "Name the files one by one, each with its own --data."
             )
         origins[key] = table.origin
-        rows, _ = read_rows(table, key[1], columns, naming, option="--gold-labels", note=note)
+        rows, _ = read_rows(table, key[1], columns, naming, option="--gold-labels")
         if rows:
             suite[key] = [regrouped(key[0], row) for row in rows.values()]
             ids = pair_ids_of(table)

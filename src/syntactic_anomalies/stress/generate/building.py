@@ -18,6 +18,7 @@ from syntactic_anomalies.core.options import (
     takes_read_options,
 )
 from syntactic_anomalies.core.paths import PACKAGE
+from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.pairs.storage import write_dataset
 from syntactic_anomalies.scoring.nli import LABELS
@@ -67,42 +68,44 @@ def build(
     check_positive(max_rows=max_rows)
     sources, problem_sources = as_list(corpus), as_list(word_problems)
     demo_data = not sources and not problem_sources
-    notes: list[str] = []
-    tests = _choose_tests(
-        as_list(config), demo_data or bool(sources), demo_data or bool(problem_sources), notes
-    )
-    columns = Columns.parse(as_list(column), _ROLES)
-    naming = parse_naming(labels, "--labels")
-    generator = Generator(tests, choose_tautologies(as_list(tautology)), parser, seed)
-    STRESS_DATASET.check_writable(out)
-
-    options, splits = ReadOptions(**reading), as_list(split)
-    tables = read_tables(SAMPLE_PAIRS if demo_data else sources, options, splits if sources else ())
-    problems = _read_problems(
-        SAMPLE_PROBLEMS if demo_data else problem_sources, options, splits, bool(sources)
-    )
-    originals = _read_splits(tables, columns, naming, generator.skipped[ORIGINAL], notes)
-    if ANTONYM in tests:
-        load_wordnet()  # Its absence should show before the long work.
-
-    made: dict[str, dict[str, list[NliRow]]] = {test: {} for test in tests}
-    if NUMERICAL in tests:
-        triples = numerical_rows(
-            problems,
-            columns,
-            load_parser(parser, entities=True),
-            seed,
-            generator.skipped[NUMERICAL],
+    with Remarks() as notes:
+        tests = _choose_tests(
+            as_list(config), demo_data or bool(sources), demo_data or bool(problem_sources)
         )
-        limit = max_rows and max(1, max_rows // len(LABELS))
-        made[NUMERICAL]["test"] = list(chain.from_iterable(islice(triples, limit)))
-    for name, rows in originals.items():
-        for test, edited in generator.generate(name, rows[:max_rows]).items():
-            made.setdefault(test, {})[name] = edited
-    for test in tests:
-        if not any(made[test].values()):
-            reasons = count_reasons(generator.skipped[test]) or "the input holds no text"
-            notes.append(f"There is no {test} config, as nothing was fit for it: {reasons}.")
+        columns = Columns.parse(as_list(column), _ROLES)
+        naming = parse_naming(labels, "--labels")
+        generator = Generator(tests, choose_tautologies(as_list(tautology)), parser, seed)
+        STRESS_DATASET.check_writable(out)
+
+        options, splits = ReadOptions(**reading), as_list(split)
+        tables = read_tables(
+            SAMPLE_PAIRS if demo_data else sources, options, splits if sources else ()
+        )
+        problems = _read_problems(
+            SAMPLE_PROBLEMS if demo_data else problem_sources, options, splits, bool(sources)
+        )
+        originals = _read_splits(tables, columns, naming, generator.skipped[ORIGINAL])
+        if ANTONYM in tests:
+            load_wordnet()  # Its absence should show before the long work.
+
+        made: dict[str, dict[str, list[NliRow]]] = {test: {} for test in tests}
+        if NUMERICAL in tests:
+            triples = numerical_rows(
+                problems,
+                columns,
+                load_parser(parser, entities=True),
+                seed,
+                generator.skipped[NUMERICAL],
+            )
+            limit = max_rows and max(1, max_rows // len(LABELS))
+            made[NUMERICAL]["test"] = list(chain.from_iterable(islice(triples, limit)))
+        for name, rows in originals.items():
+            for test, edited in generator.generate(name, rows[:max_rows]).items():
+                made.setdefault(test, {})[name] = edited
+        for test in tests:
+            if not any(made[test].values()):
+                reasons = count_reasons(generator.skipped[test]) or "the input holds no text"
+                remark(f"There is no {test} config, as nothing was fit for it: {reasons}.")
     if not any(rows for splits in made.values() for rows in splits.values()):
         raise InputError(notes[-1])
 
@@ -142,9 +145,7 @@ def build(
     return out
 
 
-def _choose_tests(
-    wanted: list[str], has_corpus: bool, has_problems: bool, notes: list[str]
-) -> list[str]:
+def _choose_tests(wanted: list[str], has_corpus: bool, has_problems: bool) -> list[str]:
     possible = [test for test in TESTS if (has_problems if test == NUMERICAL else has_corpus)]
     for test in wanted:
         check_choice("config", test, TESTS)
@@ -154,9 +155,9 @@ def _choose_tests(
     if wanted:
         return [test for test in possible if test in (ORIGINAL, *wanted)]
     if not has_problems:
-        notes.append("There is no numerical config, because no --word-problems were given.")
+        remark("There is no numerical config, because no --word-problems were given.")
     if not has_corpus:
-        notes.append("There is only the numerical config, because no NLI corpus was given.")
+        remark("There is only the numerical config, because no NLI corpus was given.")
     return possible
 
 
@@ -179,7 +180,6 @@ def _read_splits(
     columns: Columns,
     naming: Naming,
     dropped: Counter[str],
-    notes: list[str],
 ) -> dict[str, list[NliRow]]:
     splits: dict[str, list[NliRow]] = {}
     for table in tables:
@@ -189,9 +189,7 @@ def _read_splits(
                 f"Two inputs would both become the split {name!r}, the second being "
                 f"{table.origin}. Name each file once, or rename one."
             )
-        rows, reasons = read_rows(
-            table, name, columns, naming, option="--labels", note=notes.append
-        )
+        rows, reasons = read_rows(table, name, columns, naming, option="--labels")
         splits[name] = list(rows.values())
         dropped.update(reasons)
     if tables and not any(splits.values()):

@@ -26,9 +26,8 @@ class RecurrentEncoder(Encoder):
         self.name = name
         self.outputs = [View(None, OWN_POOLING)]
         self.details = {"sha256": sha256, "dtype": "float32"}
-        # The cache may hold an earlier release's TF32 vectors under "cuda".
-        kind = "cuda without TF32" if options.device.type == "cuda" else options.device.type
-        self.fingerprint = digest(type(self).__name__, sha256, options.random_seed, kind)
+        parts = type(self).__name__, sha256, options.random_seed, options.device.type
+        self.fingerprint = digest(*parts)
         if options.random_seed is not None:
             with seeded(options.random_seed):
                 for network in networks:

@@ -1,16 +1,13 @@
 """`score`: saved probes applied to the user's own sentences."""
 
-import warnings
 from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.core.errors import InputWarning
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.options import ReadOptions, takes_read_options
-from syntactic_anomalies.models.cache.outputs import open_outputs
-from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.encoders.protocol import View
 from syntactic_anomalies.models.naming.reference import ModelSpec
 from syntactic_anomalies.probes.probe import load_probe
@@ -18,9 +15,8 @@ from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
-from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE
-from syntactic_anomalies.runs.saved_probes import SavedProbes
-from syntactic_anomalies.runs.user_text import read_sentences
+from syntactic_anomalies.runs.applying.saved_probes import SavedProbes
+from syntactic_anomalies.runs.applying.user_text import read_sentences
 
 
 @takes_read_options()
@@ -36,27 +32,34 @@ def score(
 ) -> list[dict[str, Any]]:
     """For each sentence, its probability of each anomaly, averaged over the run's seeds.
 
-    `file` is a corpus, whose cells are split into sentences, or a list of sentences. A
-    corpus's rows end with their `record`: the line of a text file, or the row of a table.
+    A corpus's rows end with their `record`: the line of a text file, or the row of a table.
+
+    Args:
+        results: A folder that `probe` wrote, or its Hub id.
+        file: A corpus, whose cells are split into sentences, or a list of sentences.
+        encoder: Whose probes to use, or where that model is now. Default: the last checkpoint, or
+            else the first encoder.
+        tokenizer: That of a loaded `encoder`.
+        layer: Default: the deepest that was probed.
+        column: A table's text column.
     """
     saved = SavedProbes.open(results, encoder, tokenizer, of_words=False)
     main = View(**saved.about["main_view"])
     view = main if layer is None else main._replace(layer=layer)
     saved.check_layer(view.layer, saved.entries)
-    language = saved.run.manifest.get("language")
+    language = saved.run.manifest["language"]
     sentences, places = read_sentences(file, column, ReadOptions(**reading), language)
 
-    with open_outputs(saved.load_encoder(layer), ProcessGroup.alone(), cache=False) as vectors:
-        vectors.ensure([*sentences, REFERENCE_SENTENCE])
-        saved.check_encoder(vectors)
-        features = vectors.read(view, sentences)
+    with saved.encoder(layer) as model:
+        model.vectors.ensure(sentences)
+        features = model.vectors.read(view, sentences)
 
     by_task: dict[str, list[np.ndarray]] = {}
     for entry in saved.entries:
         if (entry["layer"], entry["pooling"]) == view:
             probabilities = load_probe(saved.folder, entry).probabilities(features)
             by_task.setdefault(entry["train"], []).append(probabilities)
-    _warn_of_chance(saved.run, saved.name, view, by_task)
+    _remark_on_chance(saved.run, saved.name, view, by_task)
     means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
     return [
         {"sentence": sentence}
@@ -66,7 +69,7 @@ def score(
     ]
 
 
-def _warn_of_chance(run: Results, encoder: str, view: View, tasks: Collection[str]) -> None:
+def _remark_on_chance(run: Results, encoder: str, view: View, tasks: Collection[str]) -> None:
     """By the same rule as the run's report."""
     (run,) = judged([run]).runs
     own = {"analysis": "detection", "metric": "accuracy", "encoder": encoder, **view._asdict()}
@@ -76,9 +79,7 @@ def _warn_of_chance(run: Results, encoder: str, view: View, tasks: Collection[st
         if m["test"] in tasks and not is_above(m)
     ]
     if at_chance:
-        warnings.warn(
+        remark(
             f"The probes on {encoder} were not clearly above chance on {', '.join(at_chance)}, "
-            "so those scores may mean nothing.",
-            InputWarning,
-            stacklevel=4,
+            "so those scores may mean nothing."
         )

@@ -2,23 +2,20 @@
 
 import os
 import re
-import warnings
-from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.analyses.data import StudyData, shortage_of, training_shortage
 from syntactic_anomalies.anomalies.parser import parser_release
-from syntactic_anomalies.core.arguments import as_list, is_path
-from syntactic_anomalies.core.errors import InputError, InputWarning, Note
+from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.corpus.sources import distinct_labels
 from syntactic_anomalies.pairs.building.language_options import raw_text_grammar
 from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
 from syntactic_anomalies.pairs.importing.clean import read_clean
@@ -28,15 +25,14 @@ from syntactic_anomalies.pairs.loading import LoadedDataset, load_test_sets
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import with_edit_spans
-from syntactic_anomalies.runs.languages import parser_for_clean
-from syntactic_anomalies.runs.shortages import shortage_of, training_shortage
+from syntactic_anomalies.runs.probing.languages import parser_for_clean
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 
 # Nearer to a half than this, a test split is not worth a warning.
 _BALANCED = 0.52
 
 
-def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> StudyData:
+def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
     configs, names = dataset.configs, dataset.task_names(wanted)
     if names:
         configs = configs | {task.name: task for task in grouped_tasks([configs[n] for n in names])}
@@ -52,7 +48,9 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
     for task in tasks:
         form = configs.get(task.name + CONTENT_ONLY)
         if form is not None and dataset.is_as_built and not len(form):
-            note(f"{task.name} has no content-word form, as its halves differ in no content word.")
+            remark(
+                f"{task.name} has no content-word form, as its halves differ in no content word."
+            )
         elif form is not None:
             form = form if dataset.is_as_built else _with_full_sentence(form, task)
             form = with_groups_of(form, task)
@@ -60,24 +58,22 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str], note: Note) -> S
             if not shortages[form.name]:
                 data.content_only[task.name] = form
     for shortage in filter(None, shortages.values()):
-        note(shortage)
+        remark(shortage)
     if not dataset.is_as_built:
-        _drop_trained_on_from_clean(data, note)
+        _drop_trained_on_from_clean(data)
         _warn_of_leaks(data)
         _warn_of_imbalance(data)
     return data
 
 
-def add_clean(
-    data: StudyData, source: str, column: str | None, options: ReadOptions, note: Note
-) -> None:
+def add_clean(data: StudyData, source: str, column: str | None, options: ReadOptions) -> None:
     if data.language is None:
         raise InputError("--clean needs tasks in one language. Pick them with --config.")
 
     def find_parser() -> str:
         name = parser_for_clean(data)
         if data.built_with not in (None, parser_release(name)):
-            note(f"--clean was parsed with {name}, the dataset with {data.built_with}.")
+            remark(f"--clean was parsed with {name}, the dataset with {data.built_with}.")
         return name
 
     clean = read_clean(
@@ -87,13 +83,12 @@ def add_clean(
         grammar=raw_text_grammar(data.language),
         find_parser=find_parser,
         trained_on=_trained_on(data.tasks_and_content_only),
-        note=note,
     )
     data.clean = grouped_clean(clean)
 
 
 def add_external(
-    data: StudyData, name: str, source: str, column: str | None, options: ReadOptions, note: Note
+    data: StudyData, name: str, source: str, column: str | None, options: ReadOptions
 ) -> None:
     """Add a source to `data`: balanced, free of test sentences and cut to the transfer size."""
     taken = [*data.tasks_and_content_only, *data.external]
@@ -105,13 +100,13 @@ def add_external(
     held_out = {text for task in data.tasks for text in task.test.sentences}
     size, grammar = data.transfer_size, raw_text_grammar(data.language)
     pairs, is_senteval = read_external(
-        name, source, column, options, grammar=grammar, size=size, held_out=held_out, note=note
+        name, source, column, options, grammar=grammar, size=size, held_out=held_out
     )
     if shortage := training_shortage(pairs):
-        note(shortage)
+        remark(shortage)
         return
     if len(pairs.train) < size - size % 2:
-        note(
+        remark(
             f"{name} has only {len(pairs.train):,} training rows once balanced, where the "
             f"anomalies have {size:,} in transfer."
         )
@@ -120,25 +115,21 @@ def add_external(
         data.senteval.append(name)
 
 
-def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> list[LoadedDataset]:
+def add_test_sets(data: StudyData, sources: Sequence[Any]) -> list[LoadedDataset]:
     """Add every config of each dataset to `data`, less the pairs that a probe has seen.
 
-    Returns the datasets. The `about` of each lists its `tests`, by their names in the results.
+    Returns the datasets.
     """
-    datasets, loaded = zip(*(load_test_sets(s, [], [], note) for s in sources), strict=True)
-    names = Counter(pairs.name for pairs in chain(data.tasks_and_content_only, *loaded))
-    labels = distinct_labels([str(s) if is_path(s) else "test" for s in sources])
+    loaded = load_test_sets(sources, [], [], [pairs.name for pairs in data.tasks_and_content_only])
     trained_on = _trained_on(data.tasks)
-    for label, dataset, tests in zip(labels, datasets, loaded, strict=True):
+    for _, tests in loaded:
         # One search for the whole dataset, which may have dozens of configs.
         found = has_near_duplicate([text for t in tests for text in t.sentences], trained_on)
         ends = np.cumsum([len(test) for test in tests])
-        prefix = f"{label}/" if any(names[test.name] > 1 for test in tests) else ""
-        dataset.about["tests"] = [prefix + test.name for test in tests]
         for test, seen in zip(tests, np.split(found, ends[:-1]), strict=True):
-            unseen = replace(test[~np.isin(test.ids, test.ids[seen])], name=prefix + test.name)
+            unseen = test[~np.isin(test.ids, test.ids[seen])]
             if len(unseen) < len(test):
-                note(
+                remark(
                     f"{unseen.name}: left out {test.n_pairs - unseen.n_pairs:,} of "
                     f"{test.n_pairs:,} pairs, as probes were trained or tuned on them, or on a "
                     "near-duplicate."
@@ -146,18 +137,18 @@ def add_test_sets(data: StudyData, sources: Sequence[Any], note: Note) -> list[L
             if has_enough_groups(unseen.groups):
                 data.test_sets.append(unseen)
             else:
-                note(f"Left out {unseen.name}: a figure needs {MIN_GROUPS} independent pairs.")
+                remark(f"Left out {unseen.name}: a figure needs {MIN_GROUPS} independent pairs.")
     if not data.test_sets:
         raise InputError(
             f"No config of --test has {MIN_GROUPS} independent pairs that the probes are not "
             "trained or tuned on. Give it other or more pairs."
         )
-    return list(datasets)
+    return [dataset for dataset, _ in loaded]
 
 
-def add_edit_spans(data: StudyData, note: Note) -> None:
+def add_edit_spans(data: StudyData) -> None:
     """Add to `data` the rows that word probes can use."""
-    located = [with_edit_spans(task, note) for task in data.tasks]
+    located = [with_edit_spans(task) for task in data.tasks]
     shortages = [shortage_of(task) for task in located]
     if all(shortages):
         raise InputError(
@@ -166,10 +157,10 @@ def add_edit_spans(data: StudyData, note: Note) -> None:
         )
     for task, shortage in zip(located, shortages, strict=True):
         if shortage:
-            note(f"{task.name} has no word probes. {shortage}")
+            remark(f"{task.name} has no word probes. {shortage}")
         else:
             data.located_tasks.append(task)
-    for pairs in (with_edit_spans(test, note) for test in data.test_sets):
+    for pairs in (with_edit_spans(test) for test in data.test_sets):
         if has_enough_groups(pairs.groups):
             data.located_test_sets.append(pairs)
 
@@ -201,8 +192,16 @@ def data_fingerprint(data: StudyData) -> str:
     return digest(*((rows.name, rows.fingerprint, digest(*rows.ids)) for rows in splits), *edits)
 
 
+def further_inputs(data: StudyData) -> str:
+    """A hash of what else the figures depend on, or the predictions hold."""
+    pairs = [*data.tasks, *data.test_sets, *chain(*data.by_language)]
+    spans = (digest(*each.spans) for each in pairs if each.spans is not None)
+    tenses = data.clean.tenses.tolist() if data.clean else None
+    return digest(*spans, tenses, data.senteval, data.language)
+
+
 def majority_rates(data: StudyData) -> dict[str, float]:
-    """The accuracy of always giving the commoner label, for tasks where that is not a half."""
+    """The majority-class accuracy, for tasks where that is not a half."""
     shares = {task.name: float(task.test.labels.mean()) for task in data.tasks}
     return {name: max(share, 1 - share) for name, share in shares.items() if share != 0.5}
 
@@ -219,14 +218,14 @@ def _trained_on(sources: Sequence[Pairs]) -> set[str]:
     return {identity(text) for rows in splits for text in rows.sentences}
 
 
-def _drop_trained_on_from_clean(data: StudyData, note: Note) -> None:
+def _drop_trained_on_from_clean(data: StudyData) -> None:
     """The caller's splits may differ from those that the clean sentences were held out of."""
     if data.clean is None:
         return
     trained_on = _trained_on(data.tasks_and_content_only)
     seen = has_near_duplicate(data.clean.sentences.sentences.tolist(), trained_on)
     if seen.any():
-        note(
+        remark(
             f"Left out {seen.sum():,} clean sentences that probes were trained or tuned on, or "
             "on a near-duplicate."
         )
@@ -237,30 +236,24 @@ def _warn_of_leaks(data: StudyData) -> None:
     trained_on = _trained_on(data.tasks)
     for task in data.tasks:
         if seen := sum(identity(text) in trained_on for text in task.test.sentences):
-            warnings.warn(
+            remark(
                 f"{seen:,} of the {len(task.test):,} test sentences of {task.name} are also in a "
-                "task's training or validation split, so its figures may be too high.",
-                InputWarning,
-                stacklevel=2,
+                "task's training or validation split, so its figures may be too high."
             )
         others = np.concatenate([task.train.ids, task.validation.ids])
         lone = np.delete(task.test.ids, np.concatenate(task.test.halves))
         if parted := np.isin(lone, others).sum():
-            warnings.warn(
+            remark(
                 f"{parted:,} test sentences of {task.name} have the other half of their pair in "
-                "another split, which biases its figures. Split by pair, not by row.",
-                InputWarning,
-                stacklevel=2,
+                "another split, which biases its figures. Split by pair, not by row."
             )
 
 
 def _warn_of_imbalance(data: StudyData) -> None:
     for name, rate in majority_rates(data).items():
         if rate > _BALANCED:
-            warnings.warn(
+            remark(
                 f"The labels of {name} are unbalanced: always giving the commoner one scores "
                 f"{rate:.1%}, not 50%. Go by the auc rows of the saved results. Transfer trains "
-                "on a balanced sample, and transfer_rate counts from 50%.",
-                InputWarning,
-                stacklevel=2,
+                "on a balanced sample, and transfer_rate counts from 50%."
             )

@@ -4,17 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from syntactic_anomalies.analyses.data import StudyData
+from syntactic_anomalies.analyses.data import StudyData, test_shortage, training_shortage
 from syntactic_anomalies.anomalies.identification import foreign_language
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, PIPELINE_NAME, parser_location
 from syntactic_anomalies.anomalies.ud.languages import language_spec
-from syntactic_anomalies.core.errors import InputError, Note
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.pairs.grouping import grouped_tasks
 from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.runs.shortages import test_shortage, training_shortage
 
 _IDENTIFIED = 100
 
@@ -61,16 +61,18 @@ def with_bow_in_language(refs: Sequence[ModelRef], data: StudyData) -> list[Mode
 
 
 def set_monolingual(
-    data: StudyData, refs: Sequence[ModelRef], tests: Sequence[LoadedDataset], note: Note
+    data: StudyData, refs: Sequence[ModelRef], tests: Sequence[LoadedDataset]
 ) -> None:
     data.monolingual = [ref.name for ref in refs if ref.family in FAMILIES]
     for name in data.monolingual:
         codes = {language_of(test, test.task_names([])[:1]) for test in tests} - {data.language}
         if others := sorted(language_spec(code).name for code in codes if code):
-            note(
+            text = (
                 f"{name} has one language's vectors, so it says little about {', '.join(others)}."
-                + " It is left out of transfer between languages." * bool(data.by_language)
             )
+            if data.by_language:
+                text += " It is left out of transfer between languages."
+            remark(text)
 
 
 def parser_for_clean(data: StudyData) -> str:
@@ -94,7 +96,7 @@ def parser_for_clean(data: StudyData) -> str:
 
 
 def add_languages(
-    data: StudyData, datasets: Sequence[LoadedDataset], wanted: Sequence[str], note: Note
+    data: StudyData, datasets: Sequence[LoadedDataset], wanted: Sequence[str]
 ) -> None:
     """Add each anomaly that the datasets have in several languages. `wanted` is `--config`."""
     tasks = [dataset.task_names([]) for dataset in datasets]
@@ -105,21 +107,21 @@ def add_languages(
         by_language: dict[str | None, list[Pairs]] = {}
         for dataset in holders:
             by_language.setdefault(language_of(dataset, [name]), []).append(dataset.configs[name])
-        if len(by_language) > 1 and (found := _usable(name, by_language, note)):
+        if len(by_language) > 1 and (found := _usable(name, by_language)):
             data.by_language.append(found)
 
 
-def _usable(name: str, by_language: dict[str | None, list[Pairs]], note: Note) -> list[Pairs]:
+def _usable(name: str, by_language: dict[str | None, list[Pairs]]) -> list[Pairs]:
     """A language with too few pairs to train on is still tested in, if it has enough for that."""
     usable = []
     for code, (first, *others) in by_language.items():
         if any(other.fingerprint != first.fingerprint for other in others):
-            note(f"Transfer between languages uses only the first dataset with {code}/{name}.")
+            remark(f"Transfer between languages uses only the first dataset with {code}/{name}.")
         (pairs,) = grouped_tasks([replace(first, name=f"{code}/{name}")])
         if shortage := test_shortage(pairs):
-            note(f"{shortage} It is left out of transfer between languages.")
+            remark(f"{shortage} It is left out of transfer between languages.")
         elif shortage := training_shortage(pairs):
-            note(f"{shortage} In transfer between languages, it is only tested on.")
+            remark(f"{shortage} In transfer between languages, it is only tested on.")
             usable.append(Pairs.from_splits(pairs.name, test=pairs.test))
         else:
             usable.append(pairs)

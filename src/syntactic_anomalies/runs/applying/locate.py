@@ -1,6 +1,5 @@
 """`locate`: saved word probes applied to the user's own sentences."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -9,21 +8,19 @@ import numpy as np
 from scipy.special import expit
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.options import ReadOptions, takes_read_options
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.words import bare_word_spans
-from syntactic_anomalies.models.cache.outputs import open_outputs
-from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.encoders.protocol import token_states_of
 from syntactic_anomalies.models.encoders.word_states import score_words
 from syntactic_anomalies.models.naming.reference import ModelSpec
 from syntactic_anomalies.probes.probe import load_probe
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.measurements import LOCALIZATION, select
-from syntactic_anomalies.runs.saved_probes import SavedProbes
-from syntactic_anomalies.runs.user_text import read_sentences
+from syntactic_anomalies.runs.applying.saved_probes import SavedProbes
+from syntactic_anomalies.runs.applying.user_text import read_sentences
 
 WORD_FIELDS = ("record", "sentence", "word", "start", "end", "file")
 """The keys of a row that are not anomalies."""
@@ -42,9 +39,17 @@ def locate(
 ) -> list[dict[str, Any]]:
     """For each word, its probability of lying in each anomaly. Above 0.5, it is flagged.
 
-    `file` is a corpus, whose cells are split into sentences, or a list of sentences. A row has
-    the `record` (from 1), the `sentence`, the `word`, and its `start` and `end` in that sentence.
-    Each anomaly uses the layer that did best on validation, unless `layer` names one.
+    A row has the `record` (from 1), the `sentence`, the `word`, and its `start` and `end` in that
+    sentence.
+
+    Args:
+        results: A folder that `probe` wrote, or its Hub id.
+        file: A corpus, whose cells are split into sentences, or a list of sentences.
+        encoder: Whose probes to use, or where that model is now. Default: the last checkpoint, or
+            else the first encoder.
+        tokenizer: That of a loaded `encoder`.
+        layer: Default: for each anomaly, the one that did best on validation.
+        column: A table's text column.
     """
     saved = SavedProbes.open(results, encoder, tokenizer, of_words=True)
     layers = saved.about[LOCALIZATION]["layers"]
@@ -54,21 +59,19 @@ def locate(
         saved.check_layer(wanted, select(saved.entries, train=task))
     # Each seed has its own threshold, so a mean over seeds would be a probe that nobody tested.
     entries = [e for e in select(saved.entries, seed=0) if e["layer"] == layers[e["train"]]]
-    language = saved.run.manifest.get("language")
+    language = saved.run.manifest["language"]
     sentences, places = read_sentences(file, column, ReadOptions(**reading), language)
     rows = _word_rows(sentences, places)
 
     logits = _logits(saved, entries, sentences)
     if unread := int(np.isinf(logits[0]).sum()):
-        warnings.warn(
+        remark(
             f"{saved.name} does not read {unread:,} of the {len(rows):,} words, which lie past its "
-            "token limit or have no token. They have no probability.",
-            InputWarning,
-            stacklevel=3,
+            "token limit or have no token. They have no probability."
         )
     _tell_quality(saved, layers)
     for entry, own in zip(entries, logits, strict=True):
-        name = entry["train"] + "_probability" * (entry["train"] in WORD_FIELDS)
+        name = f"{entry['train']}_probability" if entry["train"] in WORD_FIELDS else entry["train"]
         values = expit(own.astype(np.float64)).tolist()  # In float32, high ones would tie at 1.
         for row, value, is_read in zip(rows, values, np.isfinite(own), strict=True):
             row[name] = value if is_read else None
@@ -92,15 +95,13 @@ def _word_rows(sentences: Sequence[str], places: Sequence[dict[str, Any]]) -> li
 
 def _logits(saved: SavedProbes, entries: Sequence[dict[str, Any]], texts: list[str]) -> np.ndarray:
     scorers = [(entry["layer"], load_probe(saved.folder, entry).logits) for entry in entries]
-    encoder, processes = saved.load_encoder(), ProcessGroup.alone()
-    if (states := token_states_of(encoder)) is None:
-        raise InputError(
-            f"{encoder.name} gives no vector for each word. Pass the transformer that these "
-            f"probes were trained on, {saved.name}."
-        )
-    with open_outputs(encoder, processes, cache=False) as vectors:
-        saved.check_encoder(vectors)
-    return score_words(states, scorers, texts, processes, cache=False)
+    with saved.encoder() as model:
+        if (states := model.token_states) is None:
+            raise InputError(
+                f"{model.name} gives no vector for each word. Pass the transformer that these "
+                f"probes were trained on, {saved.name}."
+            )
+        return score_words(states, scorers, texts, model.processes, cache=False)
 
 
 def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
@@ -115,11 +116,9 @@ def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
         progress.tell(f"At this layer, the word probes' F1 on their own test pairs is {shown}.")
         return
     if weak := [task for task in layers if not found.locates(task)]:
-        warnings.warn(
+        remark(
             f"The word probes on {saved.name} were not clearly better than their baselines on "
-            f"{', '.join(weak)}, so those probabilities may mean nothing.",
-            InputWarning,
-            stacklevel=4,
+            f"{', '.join(weak)}, so those probabilities may mean nothing."
         )
     if alarms := applied.false_alarms_together():
         progress.tell(

@@ -1,32 +1,39 @@
 """A results folder's probes, and the encoder that they were trained on, loaded and checked."""
 
 import re
-import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, InputWarning, check_choice
+from syntactic_anomalies.core.code import library_versions
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hub_client import local_folder
-from syntactic_anomalies.models.cache.outputs import StoredOutputs
-from syntactic_anomalies.models.compute.devices import default_device
-from syntactic_anomalies.models.encoders.families import load_encoder
-from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, EncoderOptions, View
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, View
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
+from syntactic_anomalies.results.manifest import Manifest, default_model
 from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, select
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.series import default_model
 from syntactic_anomalies.results.storage import PROBE_RESULTS, read_measurements
-from syntactic_anomalies.runs.encoder_study import REFERENCE_SENTENCE, REFERENCE_WIDTH
+from syntactic_anomalies.runs.probing.stages import REFERENCE_SENTENCE, REFERENCE_WIDTH
 
 # Large enough for another device or number format, and too small for other weights.
 _SAME_ENCODER_TOLERANCE = 0.1
+_PARTS = {
+    "sha256": "weights are not the ones",
+    "vocabulary": "tokenizer is not the one",
+    "token_limit": "token limit is not the one",
+    "adapter": "adapter's settings are not the ones",
+    "adapter's settings": "adapter's settings are not the ones",
+}
 
 
 @dataclass(frozen=True)
@@ -80,26 +87,56 @@ class SavedProbes:
             )
         check_choice("layer", str(layer), map(str, layers))
 
-    def load_encoder(self, layer: int | None = None) -> Encoder:
-        """It gives the run's main view, and `layer`. Pass it to `check_encoder` before use."""
-        encoder = _load(self.run.manifest, self.name, self._ref, layer)
-        check_not_miscomputed(self.run.manifest, self.name, encoder)
-        return encoder
+    @contextmanager
+    def encoder(self, layer: int | None = None) -> Iterator[LoadedModel]:
+        """It gives the run's main view, and `layer`. A model that has changed is refused."""
+        manifest = self.run.manifest
+        with _open(manifest, self.name, self._ref, layer) as model:
+            check_not_miscomputed(manifest, self.name, model.encoder)
+            model.vectors.ensure([REFERENCE_SENTENCE])
+            (reference,) = model.vectors.read(View(**self.about["main_view"]), [REFERENCE_SENTENCE])
+            _check_reference_vector(self.name, reference, manifest["reference_vectors"][self.name])
+            self._check_parts(model)
+            yield model
 
-    def check_encoder(self, vectors: StoredOutputs[str, View]) -> None:
-        """Refuse one that is not what the probes were trained on."""
-        vectors.ensure([REFERENCE_SENTENCE])
-        reference = vectors.read(View(**self.about["main_view"]), [REFERENCE_SENTENCE])[0]
-        _check_reference_vector(
-            self.name, reference, self.run.manifest["reference_vectors"][self.name]
-        )
-        trained_on = self.about.get("sha256")
-        if trained_on and vectors.extractor.details.get("sha256", trained_on) != trained_on:
-            _refuse_other_weights(self.name, insisted=self._is_named)
+    def _check_parts(self, model: LoadedModel) -> None:
+        """One sentence's vector shows only a large change."""
+        then, now = dict(self.about), dict(model.encoder.details)
+        for about in (then, now):
+            adapter = about.get("adapter", {})
+            about |= {
+                "adapter": adapter.get("options"),
+                "adapter's settings": adapter.get("settings"),
+            }
+        certain, doubtful = ["vocabulary", "token_limit", "prompt", "adapter"], ["sha256"]
+        libraries, stored = library_versions(), self.run.manifest["packages"]
+        # Other versions of these write the same tokenizer and config in other ways.
+        if all(stored.get(name) == libraries.get(name) for name in ("transformers", "tokenizers")):
+            certain, doubtful = [*certain, "tokenizer"], [*doubtful, "config"]
+        if "tokenizer" not in then:  # An earlier release hashed less.
+            doubtful.append("adapter's settings")
+            if "sha256" in now and now["sha256"] != then.get("sha256") and model.token_states:
+                from syntactic_anomalies.models.loading.loader import backbone_hash
+
+                now["sha256"] = backbone_hash(model.token_states.model.network, floats_only=True)
+        for part in (*certain, *doubtful):
+            if None in (then.get(part), now.get(part)) or then[part] == now[part]:
+                continue
+            fault = (
+                f"The {_PARTS.get(part, part + ' is not the one')} that these probes of "
+                f"{self.name} were trained with."
+            )
+            if part in certain:
+                raise InputError(f"{fault} Point --encoder at the original, or run `probe` again.")
+            if not self._is_named:
+                raise InputError(
+                    f"{fault} Run `probe` again, or name it with --encoder to go on anyway."
+                )
+            remark(fault)
 
 
 def _choose_encoder(
-    manifest: dict[str, Any], default: str, given: ModelSpec | None, tokenizer: Any
+    manifest: Manifest, default: str, given: ModelSpec | None, tokenizer: Any
 ) -> tuple[str, ModelSpec]:
     """The encoder's name in the run, and what to load for it."""
     about = manifest["encoders"]
@@ -139,9 +176,10 @@ def _at_its_commit(spec: str, about: dict[str, Any]) -> str:
     return f"{ref.source}@{commit[0]}" if commit else spec
 
 
-def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> str:
+def _nearest(manifest: Manifest, names: Sequence[str], ref: ModelRef) -> str:
     """Objects of one class, and lambdas, go by one name. Their vectors tell them apart."""
-    (vectors,) = _load(manifest, names[0], ref, None).extract([REFERENCE_SENTENCE])
+    with _open(manifest, names[0], ref, None) as model:
+        (vectors,) = model.encoder.extract([REFERENCE_SENTENCE])
     vector = vectors[0, :REFERENCE_WIDTH]
     saved = {name: manifest["reference_vectors"][name] for name in names}
     distances = {n: np.linalg.norm(vector - v) for n, v in saved.items() if len(v) == len(vector)}
@@ -154,16 +192,16 @@ def _nearest(manifest: dict[str, Any], names: Sequence[str], ref: ModelRef) -> s
     return (nearest or names)[0]
 
 
-def _load(manifest: dict[str, Any], name: str, ref: ModelRef, layer: int | None) -> Encoder:
+def _open(manifest: Manifest, name: str, ref: ModelRef, layer: int | None) -> LoadedModel:
     """The encoder as the run had it, giving its main view and `layer`."""
-    about, device = manifest["encoders"][name], default_device()
+    about, alone = manifest["encoders"][name], ProcessGroup.alone()
     main = View(**about["main_view"])
     # A model that the caller loaded ran in its own dtype, whatever the run's was.
-    options = EncoderOptions(device, about.get("dtype", manifest["settings"]["dtype"]))
-    if main.layer is not None and main.pooling in POOLINGS:
-        layers = [main.layer, main.layer if layer is None else layer]
-        options = EncoderOptions(device, options.dtype, layers, as_list(main.pooling))
-    return load_encoder(ref, options)
+    dtype = about.get("dtype", "auto")
+    if main.layer is None or main.pooling not in POOLINGS:
+        return LoadedModel(ref, alone, dtype, cache=False)
+    layers = [main.layer, main.layer if layer is None else layer]
+    return LoadedModel(ref, alone, dtype, layers=layers, poolings=[main.pooling], cache=False)
 
 
 def _check_reference_vector(name: str, vector: np.ndarray, saved: list[float]) -> None:
@@ -177,14 +215,7 @@ def _check_reference_vector(name: str, vector: np.ndarray, saved: list[float]) -
         )
 
 
-def _refuse_other_weights(name: str, *, insisted: bool) -> None:
-    fault = f"The weights of {name} are not the ones that these probes were trained on."
-    if not insisted:
-        raise InputError(f"{fault} Run `probe` again, or name it with --encoder to go on anyway.")
-    warnings.warn(fault, InputWarning, stacklevel=5)
-
-
-def check_not_miscomputed(manifest: dict[str, Any], name: str, encoder: Encoder) -> None:
+def check_not_miscomputed(manifest: Manifest, name: str, encoder: Encoder) -> None:
     """Refuse saved probes that an earlier release trained on wrong vectors of this encoder."""
     about, now = manifest["encoders"][name], encoder.details
     if now.get("renumbered_layers") and not about.get("renumbered_layers"):

@@ -6,10 +6,11 @@ from functools import reduce
 from itertools import chain
 from operator import or_
 
-from syntactic_anomalies.analyses.analysis import PER_ENCODER, Analysis, Need
+from syntactic_anomalies.analyses.analysis import Analysis, Need, Stage
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.analyses.data import StudyData
-from syntactic_anomalies.core.errors import InputError, Note, check_choice
+from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 
 _LACKS = {
@@ -28,7 +29,7 @@ class Plan:
     analyses: dict[str, Analysis]
 
     @classmethod
-    def of(cls, picked: Sequence[str], data: StudyData, *, note: Note, **options: bool) -> "Plan":
+    def of(cls, picked: Sequence[str], data: StudyData, **options: bool) -> "Plan":
         """`options` say which groups of analyses were asked for.
 
         Detection always runs: it chooses the best layer, and its probes are the ones saved.
@@ -60,7 +61,7 @@ class Plan:
             elif name in picked or analysis.group in ("surprisal", "preference"):
                 raise InputError(f"The analysis {name} needs {lacks[0]}.")
             else:
-                note(f"The analysis {name} was left out. It needs {lacks[0]}.")
+                remark(f"The analysis {name} was left out. It needs {lacks[0]}.")
         return cls(chosen)
 
     @property
@@ -70,8 +71,8 @@ class Plan:
     def needing(self, need: Need) -> list[Analysis]:
         return [analysis for analysis in self.analyses.values() if analysis.needs & need]
 
-    def once_per_run(self) -> dict[str, Analysis]:
-        return {name: each for name, each in self.analyses.items() if not each.needs & PER_ENCODER}
+    def at(self, stage: Stage) -> dict[str, Analysis]:
+        return {name: each for name, each in self.analyses.items() if each.stage is stage}
 
     def sentences(self, data: StudyData, vectors: Need) -> list[str]:
         """What to encode for the analyses that need these `vectors`."""

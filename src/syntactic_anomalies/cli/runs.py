@@ -1,0 +1,128 @@
+"""The commands that write a results folder, and what the terminal shows of it."""
+
+from collections.abc import Callable
+from dataclasses import fields
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import syntactic_anomalies as sa
+from syntactic_anomalies.cli.console import say, show_table
+from syntactic_anomalies.cli.options import takes
+from syntactic_anomalies.core.errors import DEMO_NOTICE
+from syntactic_anomalies.core.options import Function, ReadOptions
+from syntactic_anomalies.runs.options import (
+    Options,
+    PreferOptions,
+    ProbeOptions,
+    RunOptions,
+    StressOptions,
+    StressScoreOptions,
+)
+
+if TYPE_CHECKING:
+    from syntactic_anomalies.results.results import Results
+
+
+def run_command(options: type[RunOptions], task: str, help: str) -> Callable[..., None]:
+    """The command of a kind of run. `task` is MODULE:CLASS below `runs`, and is imported late."""
+
+    @_takes(options)
+    def command(**given: Any) -> None:
+        from syntactic_anomalies.runs.loop import Run
+
+        module, _, name = task.partition(":")
+        kind = getattr(import_module(f"syntactic_anomalies.runs.{module}"), name)
+        run = Run(kind, _gathered(options, given))
+        folder = run.complete()
+        if run.stored:
+            show_results(run.stored, folder)
+
+    command.__name__, command.__doc__ = options.command.split()[-1], help
+    return command
+
+
+def _takes(options: type[Options]) -> Callable[[Function], Function]:
+    if options.unread is None:
+        return takes(options)
+    return takes(options, ReadOptions, without=options.unread)
+
+
+def _gathered(options: Any, given: dict[str, Any]) -> Any:
+    reading = {
+        each.name: given.pop(each.name) for each in fields(ReadOptions) if each.name in given
+    }
+    return options(**given, reading=reading)
+
+
+probe = run_command(
+    ProbeOptions,
+    "probing.task:ProbeTask",
+    "Probe frozen encoders for each anomaly, and write results and a report.",
+)
+prefer = run_command(
+    PreferOptions,
+    "prefer:PreferenceTask",
+    "Ask language models which half of each pair is likelier, and write results and a report.",
+)
+stress_run = run_command(
+    StressOptions,
+    "stress:StressTask",
+    "Run models on the stress tests, and write results and a report.",
+)
+
+
+@_takes(StressScoreOptions)
+def stress_score(
+    predictions: Annotated[
+        list[str], Argument(help="Tables with source, gold_label and prediction columns.")
+    ],
+    **given: Any,
+) -> None:
+    """Score predictions made elsewhere, and write results and a report."""
+    from syntactic_anomalies.runs.stress import score_predictions
+
+    options = _gathered(StressScoreOptions, given)
+    show_results(score_predictions(predictions, options), options.out.expanduser())
+
+
+def report(
+    results: Annotated[
+        list[Path], Argument(help="Folders that `probe`, `prefer` or `stress` wrote.")
+    ],
+    out: Annotated[Path, Option(help="The page, or a folder to put it in.")] = Path("report.html"),
+    format: Annotated[
+        list[str] | None,
+        Option(help="pdf adds each plot at column width, and tex each table. Repeatable."),
+    ] = None,
+) -> None:
+    """Write one offline HTML report on one or more runs, with its plots and tables beside it."""
+    page = sa.report(results, out=out, format=format)
+    from syntactic_anomalies.reporting.writing import files_folder
+
+    say(f"Wrote {page}. Its plots and tables are in {files_folder(page)}.")
+
+
+def show_results(run: "Results", folder: Path) -> None:
+    """One table and the warnings. `folder` is not read, as another run may hold it by now."""
+    from syntactic_anomalies.reporting.elements import Cell, Number, cell_text
+    from syntactic_anomalies.reporting.studies import Studies
+    from syntactic_anomalies.reporting.summary import summary_table, summary_warnings
+    from syntactic_anomalies.results.findings import judged
+
+    def text(cell: Cell) -> str:
+        return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
+
+    studies = Studies.of(judged([run]).runs)
+    table = summary_table(studies)
+    show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
+    say("\nBrackets are 95% intervals. The report explains each figure, and has the rest.")
+    for warning in summary_warnings(studies):
+        say(f"Warning on {warning}")
+    for note in run.manifest["notes"]:
+        say(f"Note: {note}")
+    if run.manifest["dataset"]["demo_data"]:
+        say(DEMO_NOTICE)
+    say(f"Wrote {folder / 'results.jsonl'} and {folder / 'report.html'}.")

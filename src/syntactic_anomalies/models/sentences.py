@@ -1,0 +1,78 @@
+"""`encode` and `log_probs`: a model's numbers for a list of sentences, with no dataset."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from syntactic_anomalies.core.arguments import as_list, as_sentences
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.protocol import Layers
+from syntactic_anomalies.models.likelihood.scorer import check_method
+from syntactic_anomalies.models.loaded import LoadedModel
+from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
+
+
+def encode(
+    sentences: Sequence[str],
+    model: ModelSpec,
+    *,
+    tokenizer: Any = None,
+    layer: int | None = None,
+    pooling: str | None = None,
+    dtype: str = "auto",
+    cache: bool = True,
+) -> np.ndarray:
+    """One float32 vector per sentence: by default the last layer's mean over the tokens.
+
+    A sentence-transformers model gives its own embedding, unless `layer` or `pooling` is set.
+
+    Args:
+        sentences: The texts to encode.
+        model: A Hub id, a folder, `bow`, `FAMILY:PATH`, a function, or a loaded model.
+        tokenizer: That of a loaded transformers model.
+        layer: 0 is the embeddings, and n the output of the nth block.
+        pooling: mean, first or last.
+        dtype: auto (bfloat16 where the hardware has it), float32, bfloat16 or float16.
+        cache: Whether to read and fill the cache.
+    """
+    texts, ref = as_sentences(sentences), ModelRef.of(model, tokenizer)
+    layers: Layers = "last" if layer is None else [layer]
+    with LoadedModel(
+        ref, ProcessGroup.alone(), dtype, layers=layers, poolings=as_list(pooling), cache=cache
+    ) as loaded:
+        loaded.vectors.ensure(texts or ["This gives the width of an empty result."])
+        return loaded.vectors.read(loaded.encoder.outputs[0], texts)
+
+
+def log_probs(
+    sentences: Sequence[str],
+    model: ModelSpec,
+    *,
+    tokenizer: Any = None,
+    method: str | None = None,
+    per_word: bool = False,
+    dtype: str = "float32",
+    cache: bool = True,
+) -> Any:
+    """Each sentence's log-probability in nats, as an array.
+
+    Args:
+        sentences: The texts to score.
+        model: A causal or masked language model: a Hub id, a folder, or a loaded model.
+        tokenizer: That of a loaded model.
+        method: sum for a causal model. pll-word-l2r (the default) or pll for a masked one.
+        per_word: Give a list of (word, nats) for each sentence instead.
+        dtype: float32, bfloat16, float16, or auto for bfloat16 where the hardware has it.
+        cache: Whether to read and fill the cache.
+    """
+    texts = as_sentences(sentences)
+    if blank := [number for number, text in enumerate(texts, start=1) if not text.strip()]:
+        raise InputError(f"Sentence {blank[0]} is empty.")
+    ref = ModelRef.of(model, tokenizer)
+    if method is not None:
+        check_method([ref], method)
+    with LoadedModel(ref, ProcessGroup.alone(), dtype, method=method, cache=cache) as loaded:
+        scores = loaded.scorer.score(texts)
+    return [s.words for s in scores] if per_word else np.array([s.nats for s in scores], float)

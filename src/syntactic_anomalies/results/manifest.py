@@ -1,0 +1,140 @@
+"""What run.json holds, and which of a run's models are the checkpoints of one training run."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired, TypedDict
+
+Models = Mapping[str, Mapping[str, Any]]
+"""The `encoders` of run.json. A checkpoint's entry has a `series` and a `step`."""
+
+
+class Identity(TypedDict):
+    """All that a model's figures depend on. They are reused only under an equal one.
+
+    A part is None if it is not known, and such an identity equals no other.
+    """
+
+    code: str | None
+    model: str | None
+    data: str | None
+    options: str | None
+    device: str | None
+
+
+class Origin(TypedDict):
+    """Where one model's results came from. A later run needs this to take them over."""
+
+    spec: str
+    """What named the model, without its label."""
+    is_object: bool
+    """Whether it was an object in Python, which no text can name."""
+    identity: Identity
+    package: str
+    """The version that measured it."""
+    notes: list[str]
+    columns: NotRequired[list[str]]
+    """Those of predictions.parquet that are its own."""
+    checkpoints: NotRequired[str]
+    """The value of `--checkpoints` that gave it."""
+    losses: NotRequired[dict[str, str]]
+    """A checkpoint's first and last logged training loss, by step."""
+
+
+class Gap(TypedDict):
+    """A checkpoint that could not be measured."""
+
+    series: str
+    step: int
+    cause: str
+
+
+class Claim(TypedDict):
+    """Which figures a report tests, and against what. Changes are always tested against zero."""
+
+    analysis: str
+    metric: str
+    against: Literal["half", "majority", "rest"]
+    """50%, the majority-class rate of the task, or the subset that holds the other rows."""
+    subset: NotRequired[str]
+    only: NotRequired[Literal["other_tasks", "encoders"]]
+    """Only probes away from their own task, or only those on an encoder of the run."""
+
+
+class Manifest(TypedDict, total=False):
+    """A part of a run has only some of these. docs/formats.md describes them."""
+
+    format: str
+    format_version: int
+    package: str
+    packages: dict[str, str]
+    command: list[str] | None
+    settings: dict[str, Any]
+    dataset: dict[str, Any]
+    test_datasets: list[dict[str, Any]]
+    inputs: str | None
+    """A hash of the rows that the run read."""
+    identity: Identity
+    """What the run's models share. It has no `model`."""
+    processes: int
+    device: str
+    claims: list[Claim]
+    notes: list[str]
+    encoders: dict[str, dict[str, Any]]
+    resume: dict[str, Origin]
+    gaps: dict[str, Gap]
+    outdated: list[str]
+    """The models whose results are from other code, and could not be redone."""
+    checksum: str
+
+    # Only a probing run fills these.
+    language: str | None
+    majority_rates: dict[str, float]
+    reference_vectors: dict[str, list[float]]
+    edited_classes: dict[str, list[str] | None]
+    surprisal: dict[str, Any]
+    probes: list[dict[str, Any]]
+
+
+UNKNOWN = Identity(code=None, model=None, data=None, options=None, device=None)
+
+
+def is_same(stored: Identity, wanted: Identity) -> bool:
+    return stored == wanted and None not in wanted.values()
+
+
+def series_of(models: Models) -> dict[str, dict[int, str]]:
+    """For each series, the names of its checkpoints by step, in order."""
+    found: dict[str, dict[int, str]] = {}
+    for name, about in models.items():
+        if "series" in about:
+            found.setdefault(about["series"], {})[about["step"]] = name
+    return {series: dict(sorted(names.items())) for series, names in found.items()}
+
+
+def final_models(models: Models) -> list[str]:
+    """All but the checkpoints that have a later one. Only these are set against each other."""
+    last = {names[max(names)] for names in series_of(models).values()}
+    return [name for name, about in models.items() if name in last or "series" not in about]
+
+
+def default_model(models: Models) -> str:
+    """The last checkpoint of the first series, or else the first model."""
+    return min(final_models(models), key=lambda name: "series" not in models[name])
+
+
+def model_listing(models: Models) -> str:
+    """For messages, in which a series is one item."""
+    items = [name for name, about in models.items() if "series" not in about]
+    for series, names in series_of(models).items():
+        items += [f"{len(names)} checkpoints of {series}"] if len(names) > 1 else names.values()
+    return ", ".join(items)
+
+
+def outdated_notice(manifest: Manifest) -> str:
+    names = manifest["outdated"]
+    listed = model_listing({name: manifest["encoders"][name] for name in names})
+    versions = ", ".join(sorted({manifest["resume"][name]["package"] for name in names}))
+    return (
+        f"The results of {listed} come from other code than the rest of this run (a copy of "
+        f"syntactic-anomalies {versions}, or other versions of its libraries). They could not be "
+        "redone, as that model is gone or is Python code, so compare them with care."
+    )

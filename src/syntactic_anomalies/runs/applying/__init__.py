@@ -1,0 +1,1 @@
+"""`score` and `locate`: saved probes applied to the user's own text."""

@@ -1,0 +1,372 @@
+"""The run loop: for each model, reuse its stored results or measure it, and then save.
+
+No other code resumes, appends to, replaces or locks a results folder.
+"""
+
+import shlex
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.errors import BrokenModel, InputError, option_name
+from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
+from syntactic_anomalies.core.options import declarations
+from syntactic_anomalies.core.remarks import Remarks, remark
+from syntactic_anomalies.models.compute.devices import free_memory
+from syntactic_anomalies.models.compute.processes import (
+    ProcessGroup,
+    exiting_without_waiting_on_failure,
+)
+from syntactic_anomalies.models.naming.checkpoints import Losses, find_checkpoints, logged_losses
+from syntactic_anomalies.models.naming.files import FileHashes, holds_a_model
+from syntactic_anomalies.models.naming.reference import ModelRef, model_refs
+from syntactic_anomalies.reporting.writing import write_report
+from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.results.manifest import (
+    Gap,
+    Manifest,
+    model_listing,
+    outdated_notice,
+)
+from syntactic_anomalies.results.results import Results, models_of
+from syntactic_anomalies.runs.identity import run_identity, stored_ref
+from syntactic_anomalies.runs.options import RunOptions
+from syntactic_anomalies.runs.output import Parts, RunOutput
+from syntactic_anomalies.runs.parts import assemble, in_order, labelled
+from syntactic_anomalies.runs.stored import StoredRuns
+from syntactic_anomalies.runs.task import Task
+
+
+class Run:
+    """A task, its models and its results folder. All processes make the same calls.
+
+    Without `options.out`, finished models are kept in memory until `save` is given a folder.
+    """
+
+    @exiting_without_waiting_on_failure()
+    def __init__(self, kind: type[Task], options: RunOptions, accelerator: Any = None) -> None:
+        if options.append and options.out is None:
+            raise InputError("append=True needs out=, the results folder to add to.")
+        self.results: Results | None = None
+        self.finished: Parts = {}
+        """The models that have finished since the last save."""
+        self.stored: Results | None = None
+        """What `save` wrote. Only the main process has it."""
+        self._options, self._common, self._hashes = options, Results({}), FileHashes()
+        with Remarks() as self._first_notes:
+            refs = model_refs(getattr(options, options.model_option), options.tokenizer)
+            refs += find_checkpoints(options.checkpoints)
+            _check_named(refs, options)
+            self._processes = ProcessGroup.launched(accelerator)
+            self._output = (
+                None if options.out is None else self._output_at(options.out, kind.format)
+            )
+            self.task = kind(options, refs, self._processes)
+
+    def complete(self) -> Path:
+        """Measure and save, and return the results folder."""
+        self.measure()
+        return self.save()
+
+    @exiting_without_waiting_on_failure()
+    def measure(self) -> Results:
+        """One model is in memory at a time, and each is saved as it finishes."""
+        self.results, self._hashes, task = None, FileHashes(), self.task
+        with Remarks() as notes, self._explaining_failure():
+            manifest = self._manifest()
+            stored = self._read_stored(manifest)
+            carried = self._check(stored)
+            with Remarks() as own_notes:
+                prepared = task.prepare()
+            opening = Results(manifest), prepared, Results({"notes": own_notes})
+            self._common = Results.joined(opening)
+            parts, gaps = self._measure_all(stored, carried)
+            order = [*stored.appended_to, *(ref.name for ref in task.models), *parts]
+            ordered = in_order({name: parts[name] for name in order if name in parts})
+            results = assemble([self._common, *ordered])
+            results.manifest["gaps"] = stored.gaps(task.models) | gaps
+            _mark(results.manifest)
+            results = task.conclude(results)
+        self.results = Results.joined([results, Results({"notes": notes})])
+        return self.results
+
+    @exiting_without_waiting_on_failure()
+    def save(self, out: PathLike | None = None) -> Path:
+        """Write the results and their report. Of a failed run, write the finished models."""
+        output = self._output
+        if not output or (out and Path(out).expanduser().resolve() != output.out.resolve()):
+            output = self._output_at(out or "results", self.task.format)
+        if not (results := self.results):
+            return self._save_unfinished(output)
+        append = self._options.append and output is self._output
+        may_grow = append or any(ref.series for ref in self.task.models)
+
+        def save() -> None:
+            self.stored = save_run(output, results, append=append, may_grow=may_grow)
+
+        with self._explaining_failure():
+            self._processes.on_main(save)
+        self.finished = {}
+        return output.out
+
+    def _output_at(self, out: PathLike, folder_format: FolderFormat) -> RunOutput:
+        folder = Path(out).expanduser()
+        self._processes.on_main(lambda: folder_format.check_writable(folder))
+        return RunOutput(folder, folder_format)
+
+    def _manifest(self) -> Manifest:
+        """What all models of the run share. The processes must agree on it."""
+        task, processes = self.task, self._processes
+        start: Manifest = {"command": self._options.command.split(), "claims": []}
+        manifest = start | task.manifest | {"notes": self._first_notes}
+        further_inputs = processes.on_main(task.further_inputs)
+        manifest["identity"] = run_identity(manifest, further_inputs, processes.device.type)
+        # Each machine may keep its files in another place. What they hold is compared instead.
+        paths = {each.name for each, declared in declarations(self._options) if declared.is_path}
+        options = {
+            option_name(name): bool(value) if name in paths else value
+            for name, value in manifest["settings"].items()
+            if name != "data"
+        }
+        shared = {
+            "their models or checkpoints": [ref.step for ref in task.models],
+            "their data": manifest["inputs"],
+            "their code": manifest["identity"]["code"],
+        }
+        processes.check_same(options | shared)
+        self._identity = manifest["identity"] = processes.gather(manifest["identity"])[0]
+        return manifest
+
+    def _read_stored(self, manifest: Manifest) -> StoredRuns:
+        output, append = self._output, self._options.append
+
+        def read() -> StoredRuns:
+            if not output:
+                return StoredRuns({})
+            found = output.read(manifest, self.task.compares, append=append)
+            if append and not output.earlier:
+                progress.tell(
+                    f"{output.out} has no run to append to, so one is begun.", always=True
+                )
+            stored = StoredRuns(found, str(output.out), output.earlier, append)
+            stored.check_nothing_is_lost(self.task.models)
+            return stored
+
+        stored = self._processes.on_main(read)
+        stored.places["this trainer"] = dict(self.finished)
+        if append and stored.earlier:
+            manifest["dataset"] = stored.earlier["dataset"]  # It may know how the data was built.
+        known = [stored.has(ref.name) for ref in self.task.models]
+        self._processes.check_same({"the names of the models that are already finished": known})
+        return stored
+
+    def _check(self, stored: StoredRuns) -> dict[str, ModelRef | None]:
+        """Refuse what can be refused before the work.
+
+        Returns the models that the run is appended to and does not name. Each comes with its
+        reference if its results are from other code and it can be measured again.
+        """
+        refs, on_main = self.task.models, self._processes.on_main
+        stored.check_steps(refs)
+        carried = on_main(lambda: {n: stored_ref(n, p) for n, p in stored.carried(refs).items()})
+        self.task.check(refs, joins_others=bool(carried))
+        for ref in refs:
+            if ref.name in stored.appended_to:
+                stored.check_unchanged(ref.name, self._hash_of(ref))
+        code = self._identity["code"]
+        for name, earlier in carried.items():
+            now = None
+            with suppress(InputError):  # Its files are gone.
+                if earlier:
+                    now = self._hash_of(earlier) or self._fingerprint_of(earlier)
+            stored.check_unchanged(name, now)
+            if not now or stored.appended_to[name].origin["identity"]["code"] == code:
+                carried[name] = None
+        return carried
+
+    def _measure_all(
+        self, stored: StoredRuns, carried: dict[str, ModelRef | None]
+    ) -> tuple[Parts, dict[str, Gap]]:
+        task, gaps, hashes, faults = self.task, {}, {}, []
+        parts = {name: stored.appended_to[name] for name in carried}
+        for ref in sorted(task.models, key=lambda ref: ref.name not in task.loaded):
+            try:
+                hashes[ref.name] = self._hash_of(ref)
+                if hashes[ref.name] or not ref.series:
+                    parts[ref.name] = self._reuse_or_measure(ref, hashes[ref.name], stored)
+            except BrokenModel as error:
+                if not ref.series:
+                    raise
+                if ref.commit or self._processes.on_main(partial(holds_a_model, Path(ref.source))):
+                    gaps[ref.name] = Gap(series=ref.series, step=ref.step, cause=str(error))
+                    faults.append(str(error))
+                    progress.tell(f"{ref.name} is left as a gap. {error}")
+            if ref.name not in parts | gaps:
+                hashes.pop(ref.name, None)
+                remark(f"{ref.name} was deleted before its turn came.")
+        checkpoints = [ref for ref in task.models if ref.series]
+        if checkpoints and not any(ref.name in parts for ref in checkpoints):
+            cause = faults[0] if faults else "They were deleted before their turn came."
+            raise InputError(f"None of the checkpoints could be measured. {cause}")
+        for ref in filter(None, carried.values()):
+            with suppress(BrokenModel):  # Its earlier results then stay, and are marked.
+                parts[ref.name] = self._reuse_or_measure(ref, self._hash_of(ref), stored)
+        for series in dict.fromkeys(ref.series for ref in checkpoints if not ref.commit):
+            if there := [r for r in checkpoints if r.series == series and hashes.get(r.name)]:
+                parts |= self._deleted_checkpoints(there, hashes, stored)
+        return parts, gaps
+
+    def _reuse_or_measure(self, ref: ModelRef, files: str | None, stored: StoredRuns) -> Results:
+        """`files` is the hash of the model's files, if it has any."""
+        task, name = self.task, ref.name
+        model = task.loaded.pop(name, None) or task.open(ref)
+        with Remarks(partial(_about_the_series, ref)) as notes, model:
+            identity = self._identity | {"model": files or task.fingerprint(model)}
+            if place := stored.find(name, identity):
+                part = stored.places[place][name]
+                progress.tell(f"{name} is already finished in {place}.", always=not ref.series)
+                for note in part.origin["notes"]:
+                    remark(note)
+                if place != stored.out:
+                    self.finished[name] = part
+                return part
+            stored.check_unchanged(name, identity["model"])
+            losses: Losses = {}
+            if ref.series:
+                progress.tell(f"Checkpoint {ref.step:,} of {ref.series}")
+                free_memory()  # The model before may live on in reference cycles.
+                losses = self._losses_of(ref)
+            part = task.measure(model)
+        if files and self._processes.on_main(partial(self._hashes.has_changed, ref, files)):
+            raise BrokenModel(f"{name} was overwritten while it was measured. Run again.")
+        if ref not in task.models and not stored.is_of_the_same_model(name, part):
+            raise BrokenModel(f"{name} is another model now.")
+        self.finished[name] = part = labelled(part, ref, identity, notes, losses)
+        if output := self._output:
+            self._processes.on_main(lambda: output.add_finished({name: part}, self._common))
+        return part
+
+    def _deleted_checkpoints(
+        self, there: list[ModelRef], hashes: dict[str, str | None], stored: StoredRuns
+    ) -> Parts:
+        logs = [self._losses_of(ref) for ref in there]
+        return self._processes.on_main(
+            lambda: stored.deleted_checkpoints(there, hashes, max(logs, key=len))
+        )
+
+    def _hash_of(self, ref: ModelRef) -> str | None:
+        return self._processes.on_main(partial(self._hashes.of, ref))
+
+    def _fingerprint_of(self, ref: ModelRef) -> str | None:
+        with self.task.open(ref) as model:
+            return self.task.fingerprint(model)
+
+    def _losses_of(self, ref: ModelRef) -> Losses:
+        return (
+            {} if ref.commit else self._processes.on_main(lambda: logged_losses(Path(ref.source)))
+        )
+
+    def _save_unfinished(self, output: RunOutput) -> Path:
+        if not self.finished:
+            raise InputError("No model has finished yet. Call train() first.")
+
+        def save() -> None:
+            output.add_finished(self.finished, self._common)
+            output.flush()
+
+        self._processes.on_main(save)
+        folder = output.unfinished_folder(self._common.manifest)
+        progress.tell(f"The run is not complete, so it is in {folder}.", always=True)
+        return folder
+
+    @contextmanager
+    def _explaining_failure(self) -> Iterator[None]:
+        with _adding_to_errors(self._where_finished):
+            try:
+                yield
+            except BaseException:
+                if self._output and self._processes.is_main:
+                    with suppress(InputError):  # The first fault is the one to show.
+                        self._output.flush()
+                raise
+
+    def _where_finished(self) -> str | None:
+        unsaved = self._output.unsaved if self._output else {}
+        finished = {name: part for name, part in self.finished.items() if name not in unsaved}
+        if not finished:
+            return None
+        results = f"The results for {model_listing(models_of(finished))}"
+        if not self._output:
+            return f"{results} are kept in this trainer. train() goes on, and save() stores them."
+        if not (folder := self._output.unfinished_folder(self._common.manifest)).exists():
+            return None  # They are in `out` by now.
+        sequel = "The same command goes on from there"
+        if again := [n for n, part in finished.items() if not part.origin["identity"]["model"]]:
+            sequel += f", but runs {', '.join(again)} again, as Python code may have changed"
+        return f"{results} are saved in {folder}. {sequel}."
+
+
+def save_run(
+    output: RunOutput, results: Results, *, append: bool = False, may_grow: bool = False
+) -> Results:
+    """Save, and then draw the report from what was saved, which is returned.
+
+    One lock spans both, so that the results and the report in a folder are of one run.
+    """
+    out = output.out
+    again = shlex.join(["syntactic-anomalies", "report", str(out), "--out", str(out)])
+    saved = f"The results are saved in {out}. Only the report is missing: run `{again}`."
+    with locked(out):
+        stored = output.save(results, append=append, may_grow=may_grow)
+        with _adding_to_errors(lambda: saved):
+            write_report(judged([stored]), out / "report.html")
+    return stored
+
+
+def _check_named(refs: list[ModelRef], options: RunOptions) -> None:
+    if not refs:
+        wanted = option_name(options.model_option)
+        if any(each.name == "checkpoints" for each, _ in declarations(options)):
+            wanted += ", or --checkpoints"
+        raise InputError(f"Name at least one {wanted}.")
+    for name, count in Counter(ref.name for ref in refs).items():
+        if count > 1:
+            raise InputError(f"{name} is among the checkpoints already. Name it only once.")
+
+
+def _about_the_series(ref: ModelRef, text: str) -> str:
+    """What holds for every checkpoint is then said once."""
+    if not ref.series:
+        return text
+    article = "A" if text.startswith(ref.name) else "a"
+    return text.replace(ref.name, f"{article} checkpoint of {ref.series}")
+
+
+def _mark(manifest: Manifest) -> None:
+    """Say what a reader would otherwise take for a figure of this code, or for a whole curve."""
+    code, origins = manifest["identity"]["code"], manifest["resume"].items()
+    manifest["outdated"] = [name for name, own in origins if own["identity"]["code"] != code]
+    if manifest["outdated"]:
+        remark(outdated_notice(manifest))
+    for name, gap in manifest["gaps"].items():
+        remark(f"The curves have a gap at {name}, which could not be measured. {gap['cause']}")
+
+
+@contextmanager
+def _adding_to_errors(addition: Callable[[], str | None]) -> Iterator[None]:
+    """An error keeps its type, so that callers can still catch their own."""
+    try:
+        yield
+    except BaseException as error:
+        if text := addition():
+            if isinstance(error, InputError):
+                raise InputError(f"{error}\n{text}") from error
+            if isinstance(error, Exception):
+                error.add_note(text)
+            else:  # After Ctrl-C, the command line prints no traceback that could show a note.
+                progress.tell(text, always=True)
+        raise

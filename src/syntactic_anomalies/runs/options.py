@@ -1,0 +1,224 @@
+"""The options of each kind of run, declared once.
+
+The command line, the docstrings, the settings in run.json and the command that repeats a run all
+come from here. Nothing heavy is imported, so that `--help` is quick.
+"""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+
+from syntactic_anomalies.core.arguments import as_list, is_path
+from syntactic_anomalies.core.options import ReadOptions, declarations, option
+
+_NAMING = "A Hub id may end in @REVISION, and any model may start with LABEL=. Repeatable."
+_OBJECTS = "Also a loaded model, or a mapping that gives the models names."
+_DTYPE = "auto (bfloat16 where the hardware has it), float32, bfloat16 or float16."
+_DATASET = "A folder that `build` or `import-pairs` wrote, or its Hub id."
+_LOADED_DATASET = "Also what `load_dataset` returns, or a dict of such datasets by task."
+_OUT = "The results folder. An earlier run in it is kept aside."
+LABEL_ORDER = "in the order of their ids (contradiction,entailment,neutral) or as 1=entailment,..."
+STRESS_CONFIG = "A test to include beside original. Repeatable. Default: all."
+_GOLD_LABELS = f"What the files' gold labels mean, {LABEL_ORDER}"
+
+
+def _models(help: str, in_python: str = _OBJECTS) -> Any:
+    return option(None, list[str], f"{help} {_NAMING}", in_python=in_python, is_path=True)
+
+
+def _checkpoints() -> Any:
+    help = (
+        "Follow a model through training: a Trainer's output folder, or a pattern over a Hub "
+        "model's revisions, as in 'EleutherAI/pythia-70m@step*'. Repeatable."
+    )
+    return option(None, list[str], help, is_recorded=False)
+
+
+def _column(roles: str) -> Any:
+    return option(None, list[str], f"The column for {roles}. Repeatable.", metavar="ROLE=HEADER")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Those of any command that writes a results folder."""
+
+    command: ClassVar[str]
+    """The words that start the command."""
+    unread: ClassVar[tuple[str, ...] | None] = None
+    """The reading options that the command lacks. None if it reads no files."""
+
+    reading: dict[str, Any] = field(default_factory=dict)
+
+    def settings(self) -> dict[str, Any]:
+        """As run.json records them. A task then puts in what it has resolved."""
+        settings: dict[str, Any] = {}
+        for each, declared in declarations(self):
+            value = getattr(self, each.name)
+            if not (declared.typed_as and declared.is_recorded):
+                continue
+            if declared.typed_as == list[str]:
+                settings[each.name] = [os.fspath(v) for v in as_list(value) if is_path(v)]
+            elif declared.typed_as is bool:
+                settings[each.name] = bool(value)
+            else:
+                settings[each.name] = os.fspath(value) if is_path(value) else value
+        if self.unread is not None:
+            settings |= ReadOptions(**self.reading).settings()
+        return settings
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(Options):
+    """Those of any command that runs models. Each kind declares its own `model` and `out` too."""
+
+    model_option: ClassVar[str] = "model"
+    checkpoints: Any = field(default=None)
+    out: Any = field(default=None)
+
+    tokenizer: Any = option(None, None, "That of the models that you loaded yourself.")
+    append: bool = option(
+        False, bool, "Add these models to the run in --out, and keep its own.", is_recorded=False
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbeOptions(RunOptions):
+    command, model_option, unread = "probe", "encoder", ()
+
+    encoder: Any = _models(
+        "A Hub id, a model's or an adapter's folder, bow, glove:FILE, "
+        "infersent:CHECKPOINT,VECTORS, skipthoughts:FOLDER, gensen:PREFIX or "
+        "python:MODULE:FUNCTION.",
+        f"{_OBJECTS} A function takes a list of sentences, and returns their vectors.",
+    )
+    checkpoints: Any = _checkpoints()
+    data: Any = option(
+        "syntactic_anomalies", str, _DATASET, in_python=_LOADED_DATASET, is_path=True
+    )
+    data_source: Any = option(
+        None, None, "The folder or Hub id that the datasets were loaded from, for the record."
+    )
+    config: Any = option(None, list[str], "A task to probe. Repeatable. Default: every anomaly.")
+    probe: str = option("mlp", str, "mlp (the paper's) or logreg.")
+    layers: Any = option("last", str, "last, all, or a list like 3,6. 0: embeddings.")
+    pooling: Any = option(
+        None, list[str], "mean, first or last. Repeatable. Default: the model's own, or else mean."
+    )
+    dtype: str = option("auto", str, _DTYPE)
+    analysis: Any = option(
+        None,
+        list[str],
+        "Run this analysis beside detection, and not the default ones. Repeatable. An unknown "
+        "name lists them all.",
+    )
+    external: Any = option(
+        None,
+        list[str],
+        "Also train on SentEval, CoLA or any labelled table. Repeatable.",
+        in_python="A mapping from names to sources, or texts of the form NAME=SOURCE.",
+        metavar="NAME=SOURCE",
+        is_path=True,
+    )
+    clean: Any = option(
+        None, str, "A corpus to count false positives on. Default: the clean config.", is_path=True
+    )
+    column: str | None = option(
+        None, str, "The text column of --external and --clean tables with several."
+    )
+    controls: bool = option(
+        False,
+        bool,
+        "Add random weights, permuted labels, description length and a surface baseline.",
+    )
+    surprisal: Any = option(
+        None, str, "A causal language model to control for.", metavar="MODEL", is_path=True
+    )
+    preference: bool = option(
+        False, bool, "Set each encoder's language-model head beside its probes."
+    )
+    locate: bool = option(False, bool, "Also train probes that say which word is anomalous.")
+    test: Any = option(
+        None,
+        list[str],
+        "Also test on all pairs of this dataset. Repeatable.",
+        in_python=_LOADED_DATASET,
+        metavar="DATASET",
+        is_path=True,
+    )
+    seeds: int = option(1, int, "Train every probe this many times.")
+    out: Any = option("results", Path, _OUT, is_recorded=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreferOptions(RunOptions):
+    command = "prefer"
+
+    model: Any = _models("A causal or masked language model's Hub id or folder.")
+    checkpoints: Any = _checkpoints()
+    data: Any = option(
+        "syntactic_anomalies",
+        list[str],
+        f"{_DATASET} Repeatable.",
+        in_python=_LOADED_DATASET,
+        is_path=True,
+    )
+    config: Any = option(None, list[str], "A task to score. Repeatable. Default: every one.")
+    split: Any = option(None, list[str], "train, validation or test. Repeatable. Default: all.")
+    method: str | None = option(
+        None, str, "sum for a causal model. pll-word-l2r (the default) or pll for a masked one."
+    )
+    dtype: str = option("float32", str, _DTYPE)
+    out: Any = option("preference_results", Path, _OUT, is_path=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StressOptions(RunOptions):
+    command, unread = "stress run", ("paragraphs", "lower_case")
+
+    model: Any = _models(
+        "The Hub id or folder of a classifier or a generative model, or python:MODULE:FUNCTION.",
+        f"{_OBJECTS} A function takes a list of (premise, hypothesis) pairs, and returns a label "
+        "name for each. Ids or rows of scores need `labels`.",
+    )
+    data: Any = option(
+        "nli_stress_tests",
+        list[str],
+        "A built dataset's folder or Hub id, or test files as released (repeatable).",
+        is_path=True,
+    )
+    config: Any = option(None, list[str], STRESS_CONFIG)
+    split: Any = option(
+        None, list[str], "A split to run on, beside numerical. Repeatable. Default: all."
+    )
+    labels: Any = option(
+        None,
+        str,
+        f"The labels of a model that does not name them, {LABEL_ORDER} For a generative model, "
+        "its answers, as yes=entailment,...",
+    )
+    prompt: Any = option(
+        None,
+        Path,
+        "A file with a generative model's prompt, with {premise} and {hypothesis}.",
+        metavar="FILE",
+        is_path=True,
+    )
+    max_rows: int | None = option(
+        None, int, "The first this many source rows of each split, so that drops stay paired."
+    )
+    dtype: str = option("float32", str, _DTYPE)
+    column: Any = _column("a test file's premise, hypothesis or label")
+    gold_labels: Any = option(None, str, _GOLD_LABELS)
+    out: Any = option("stress_results", Path, _OUT, is_path=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class StressScoreOptions(Options):
+    command, unread = "stress score", ("paragraphs", "lower_case")
+
+    name: str = option("model", str, "What to call the model, if no column does.")
+    labels: Any = option(None, str, f"What the predictions mean, {LABEL_ORDER}")
+    gold_labels: Any = option(None, str, _GOLD_LABELS)
+    column: Any = _column("prediction, label, test, model, premise or hypothesis")
+    out: Any = option("stress_results", Path, _OUT, is_path=True)

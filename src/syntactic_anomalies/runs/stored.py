@@ -1,0 +1,180 @@
+"""What earlier runs left, and which of it belongs in this run's results."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.naming.checkpoints import Losses, contradict
+from syntactic_anomalies.models.naming.files import holds_a_model
+from syntactic_anomalies.models.naming.reference import ModelRef
+from syntactic_anomalies.results.manifest import Gap, Identity, Manifest, is_same, model_listing
+from syntactic_anomalies.results.results import Results, models_of
+from syntactic_anomalies.runs.output import Parts
+
+
+@dataclass
+class StoredRuns:
+    places: dict[str, Parts]
+    """The models of runs with this run's options and data, by where they lie."""
+    out: str = ""
+    earlier: Manifest | None = None
+    """Of the run in `out`, whatever its options."""
+    append: bool = False
+
+    @property
+    def appended_to(self) -> Parts:
+        return self.places.get(self.out, {}) if self.append else {}
+
+    def has(self, name: str) -> bool:
+        return any(name in parts for parts in self.places.values())
+
+    def find(self, name: str, identity: Identity) -> str | None:
+        """The place that holds this very model's results, by this very code."""
+        for place in sorted(self.places, key=lambda place: place != self.out):
+            part = self.places[place].get(name)
+            if part and is_same(part.origin["identity"], identity):
+                return place
+        return None
+
+    def is_of_the_same_model(self, name: str, redone: Results) -> bool:
+        """Earlier releases stored no hash of a model's files, and the first none of its weights."""
+        then, now = self.appended_to[name].about, redone.about
+        mark = next(
+            (mark for mark in ("sha256", "revision", "fingerprint") if then.get(mark)), None
+        )
+        return mark is not None and then[mark] == now.get(mark)
+
+    def carried(self, refs: Sequence[ModelRef]) -> Parts:
+        """The models that the run is appended to and does not name, in a series or otherwise."""
+        named = {ref.name for ref in refs}
+        return {
+            name: part
+            for name, part in self.appended_to.items()
+            if name not in named and not _was_listed_with(part, refs)
+        }
+
+    def gaps(self, refs: Sequence[ModelRef]) -> dict[str, Gap]:
+        """Those of the series that the run is appended to and does not name."""
+        gaps = self.earlier["gaps"] if self.append and self.earlier else {}
+        named = {ref.series for ref in refs}
+        return {name: gap for name, gap in gaps.items() if gap["series"] not in named}
+
+    def check_unchanged(self, name: str, model: str | None) -> None:
+        """Appending must not leave one name for two models. `model` is today's hash."""
+        if name not in self.appended_to:
+            return
+        stored = self.appended_to[name].origin["identity"]
+        if stored["code"] and model and stored["model"] not in (None, model):
+            raise InputError(
+                f"{self.out} already has results for {name}, and that model has changed since. "
+                "To replace them, name every model and leave out --append. To keep them, choose "
+                "another --out and `report` on both."
+            )
+
+    def check_steps(self, refs: Sequence[ModelRef]) -> None:
+        """Each checkpoint needs a step of its own in its series."""
+        earlier = models_of(self.appended_to).items()
+        names = {(about.get("series"), about.get("step")): name for name, about in earlier}
+        for ref in (ref for ref in refs if ref.series):
+            if (other := names.setdefault((ref.series, ref.step), ref.name)) != ref.name:
+                raise InputError(
+                    f"{other} and {ref.name} are both step {ref.step} of {ref.series}. Give each "
+                    "stage of training a --checkpoints of its own, as LABEL=NAME@PATTERN."
+                )
+
+    def check_nothing_is_lost(self, refs: Sequence[ModelRef]) -> None:
+        """The results of a deleted checkpoint cannot be made again."""
+        if not self.earlier or self.append:
+            return
+        series = {ref.series for ref in refs} if self.out in self.places else set()
+        lost = {
+            name: about
+            for name, about in self.earlier["encoders"].items()
+            if about.get("series", None) not in (None, *series)
+            and not (about.get("revision") or Path(self.earlier["resume"][name]["spec"]).exists())
+        }
+        if lost:
+            raise InputError(
+                f"{self.out} has the only results of {model_listing(lost)}, whose weights are "
+                "gone, and this run would replace them. To add to them, give the same "
+                "--checkpoints and options as then. Otherwise choose another --out."
+            )
+
+    def deleted_checkpoints(
+        self, there: Sequence[ModelRef], hashes: Mapping[str, str | None], losses: Losses
+    ) -> Parts:
+        """The stored results of a series' deleted checkpoints, if they are of its training run.
+
+        Args:
+            there: The checkpoints of the series that are still in their folder.
+            hashes: Their hashes, by name.
+            losses: Those that the newest of them has logged.
+        """
+        series, kept, doubts = there[0].series, dict[str, Results](), dict[str, bool | None]()
+        for place, parts in self.places.items():
+            own = {name: p for name, p in parts.items() if p.about.get("series") == series}
+            steps = {part.about["step"]: part.origin["identity"]["model"] for part in own.values()}
+            unchanged = {ref.step: steps.get(ref.step) == hashes[ref.name] for ref in there}
+            for name, part in own.items():
+                if name in hashes or not _was_listed_with(part, there):
+                    continue
+                # A complete run holds one training run. Work that was cut short may hold two.
+                is_ours = _is_of_this_run(part, steps, unchanged, losses, place == self.out)
+                if is_ours or (is_ours is None and self.append):
+                    kept.setdefault(name, part)
+                else:
+                    doubts[name] = is_ours
+        if kept:
+            remark(f"Some checkpoints of {series} are gone. Their earlier results are kept.")
+        for name in (name for name in doubts if name not in kept):
+            if doubts[name] is False:
+                remark(f"Left out the results of {name}, which was of another training run.")
+            else:
+                remark(
+                    f"Left out the results of {name}, which is gone. No logged loss shows it to be "
+                    "of this training run. With --append, such results stay."
+                )
+        return kept
+
+
+def _was_listed_with(part: Results, refs: Sequence[ModelRef]) -> bool:
+    """Whether it is of a local series among `refs`, and is gone or lies in the same folder."""
+    folder, series = Path(part.origin["spec"]), part.about.get("series")
+    parents = {
+        Path(r.source).parent for r in refs if series and r.series == series and not r.commit
+    }
+    if not parents or part.about.get("revision"):
+        return False
+    return folder.parent in parents or not holds_a_model(folder)
+
+
+def _is_of_this_run(
+    part: Results,
+    stored_steps: Mapping[int, object],
+    unchanged: Mapping[int, bool],
+    losses: Losses,
+    is_one_run: bool,
+) -> bool | None:
+    """None if nothing shows it either way.
+
+    `unchanged` says of each step that is there now whether it is the model stored beside `part`.
+    """
+    step, own = part.about["step"], part.origin["losses"]
+    if contradict(own, losses) or holds_a_model(Path(part.origin["spec"])):
+        return False
+    if step > (newest := max(unchanged)):
+        # A Trainer may keep only its best checkpoint. A new one behind this one began anew.
+        return (is_one_run or None) if unchanged[newest] else False
+    if is_one_run and any(is_kept for other, is_kept in unchanged.items() if other > step):
+        return True
+    # Two runs can share a first loss, and all losses up to a checkpoint that one went back to.
+    last = max(map(int, own), default=-1)
+    before = max((other for other in stored_steps if other < step), default=-1)
+    if str(last) in losses and (last == step or (last > before and len(own) > 1)):
+        return True
+    rewritten = (
+        other for other, is_kept in unchanged.items() if not is_kept and other in stored_steps
+    )
+    return False if min(rewritten, default=step) < step else None
