@@ -30,4 +30,4 @@ def escape_formula(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell
-    return "'" * cell.lstrip().startswith(_FORMULA_STARTS) + printable(cell)
+    return f"'{printable(cell)}" if cell.lstrip().startswith(_FORMULA_STARTS) else printable(cell)

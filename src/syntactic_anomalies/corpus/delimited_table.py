@@ -126,7 +126,7 @@ def _known_header(rows: list[Row], format: str, origin: str, of_pairs: bool) -> 
         if header := HEADERLESS[format].header(width):
             return header
         raise InputError(f"{origin} has {width} columns, so it is not a {format} file.")
-    formats = [*HEADERLESS.values(), *[CLAMS] * of_pairs]
+    formats = [*HEADERLESS.values(), CLAMS] if of_pairs else list(HEADERLESS.values())
     headers = (known.header(width) for known in formats if known.fits(cells))
     return next(filter(None, headers), None)
 

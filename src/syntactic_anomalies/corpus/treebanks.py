@@ -67,7 +67,7 @@ def _tree(rows: Sequence[Any], comment: str) -> Tree:
         lemma = "" if top["lemma"] == "_" else normalize(top["lemma"])
         features = _features(top, parts)
         tokens.append(TreeToken(form, space, lemma, top["upos"], features, head, top["deprel"]))
-    text = "".join(token.form + " " * token.has_space for token in tokens)
+    text = "".join(f"{token.form} " if token.has_space else token.form for token in tokens)
     return Tree(text, json.dumps(tokens, ensure_ascii=False, separators=(",", ":")))
 
 

@@ -30,7 +30,7 @@ def exported(
 ) -> dict[str, bytes]:
     """The content of each of its files, by ending."""
     if isinstance(element, Plot):
-        endings = ["svg", *["pdf"] * ("pdf" in formats)]
+        endings = ["svg", "pdf"] if "pdf" in formats else ["svg"]
         return {ending: drawn(element, ending, colours) for ending in endings}
     text = io.StringIO()
     write_csv(text, _csv_rows(element))

@@ -25,6 +25,11 @@ def value_range(measurements: Iterable[Measurement]) -> str:
     return from_to(percent(ordered[0]), percent(ordered[-1]))
 
 
+def counted(count: int, noun: str) -> str:
+    """`1 model` or `2 models`"""
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def listing(items: Iterable[str]) -> str:
     """`a, b and c`"""
     *rest, last = items
@@ -36,7 +41,7 @@ def layer_listing(layers: Iterable[int]) -> str:
     ordered = sorted(layers)
     if len(ordered) > 2 and ordered[-1] - ordered[0] == len(ordered) - 1:
         return f"layers {ordered[0]} to {ordered[-1]}"
-    return f"layer{'s' * (len(ordered) > 1)} {listing(map(str, ordered))}"
+    return f"layers {listing(map(str, ordered))}" if len(ordered) > 1 else f"layer {ordered[0]}"
 
 
 def with_figures(
@@ -50,8 +55,8 @@ def with_figures(
     if len(named) <= MOST_NAMED:
         return listing(named)
     count = len({_TAGS.sub("", name) for name in models})
-    settings = f" in {len(named)} settings" * (count < len(named))
-    return f"{count} model{'s' * (count > 1)}{settings}, from {named[0]} down to {named[-1]}"
+    settings = f" in {len(named)} settings" if count < len(named) else ""
+    return f"{counted(count, 'model')}{settings}, from {named[0]} down to {named[-1]}"
 
 
 def shortener(runs: Sequence[Results]) -> Callable[[str], str]:

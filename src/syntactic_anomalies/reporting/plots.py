@@ -192,7 +192,7 @@ def curves(
                 axes.axhline(100 * chance, **_CHANCE)
         _scale_steps(panels[0], steps, bool(is_log), most_ticks=8 // shape[1])
         panels[0].set_ylim(None, 100)
-        figure.supxlabel(step_axis + " (log scale)" * bool(is_log), fontsize="medium")
+        figure.supxlabel(f"{step_axis} (log scale)" if is_log else step_axis, fontsize="medium")
         figure.supylabel(axis, fontsize="medium")
         if legend:
             style_of_legend = {"loc": "outside upper center", "frameon": False}
@@ -219,7 +219,10 @@ def _split(title: str, items: Sequence[Any], most: int, draw: Callable[..., Any]
     count = -(-len(items) // most)
     ends = [len(items) * number // count for number in range(1, count + 1)]
     return [
-        Plot(title + f" ({number} of {count})" * (count > 1), partial(draw, items[start:end]))
+        Plot(
+            f"{title} ({number} of {count})" if count > 1 else title,
+            partial(draw, items[start:end]),
+        )
         for number, (start, end) in enumerate(zip([0, *ends], ends, strict=False), start=1)
     ]
 

@@ -242,7 +242,7 @@ def _layer_maps(series: SeriesResults, tasks: Sequence[str]) -> Iterator[Plot]:
         for task in tasks:
             yield plots.heat_map(
                 f"Accuracy by layer and step: {series.label}, {task}"
-                + f", {pooling} pooling" * (len(poolings) > 1),
+                + (f", {pooling} pooling" if len(poolings) > 1 else ""),
                 {layer: curves[task] for layer, curves in by_layer.items()},
                 [f"{step:,}" for step in series.steps],
                 axes_titles=("layer", "step"),

@@ -47,7 +47,8 @@ def _modifiers(grammar: UDGrammar, noun: Token, word: range) -> list[Token]:
     """Those after the last determiner, numeral or quantity word, which stay."""
     parts = noun.doc[word.start : word.stop]
     before = sorted((c for part in parts for c in part.lefts if c.i < word.start), reverse=True)
-    relations, found = ["amod", *["compound"] * grammar.language.stacks_nouns], []
+    relations = ["amod", "compound"] if grammar.language.stacks_nouns else ["amod"]
+    found = []
     for child in (child for child in before if child.pos_ != "PUNCT"):
         is_quantity = {plain(child), lemma(child)} & grammar.language.quantifiers
         if child.dep_ not in relations or child.pos_ in ("NUM", "DET") or is_quantity:

@@ -59,7 +59,9 @@ def spread(name: str, network: torch.nn.Module, device: torch.device) -> None:
     used = [gpu for gpu in gpus if gpu in device_map.values()]
     if not used:
         raise too_big(name, network)
-    places = [f"GPU {gpu}" for gpu in used] + ["main memory"] * ("cpu" in device_map.values())
+    places = [f"GPU {gpu}" for gpu in used]
+    if "cpu" in device_map.values():
+        places.append("main memory")
     progress.tell(f"{name} does not fit on one GPU, so it is spread over {', '.join(places)}.")
     dispatch_model(network, device_map, main_device=used[0])
 

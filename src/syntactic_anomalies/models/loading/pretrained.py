@@ -231,7 +231,7 @@ def _classes(source: str, config: Any, head: Head, is_adapter: bool) -> list[Any
         if not _can_have(config, head):
             raise NoHead(f"{source} is a {config.model_type} model, and no {wanted}.")
         return [getattr(transformers, name)]
-    auto = [transformers.AutoModel] * (type(config) in transformers.MODEL_MAPPING)
+    auto = [transformers.AutoModel] if type(config) in transformers.MODEL_MAPPING else []
     saved: list[Any] = [getattr(transformers, name, None) for name in config.architectures or ()]
     saved = [kind for kind in saved if getattr(kind, "config_class", None) is type(config)][:1]
     # AutoModel gives a saved T5EncoderModel a random decoder, and takes any DPR for one kind.

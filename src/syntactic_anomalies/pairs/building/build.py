@@ -271,7 +271,8 @@ def _why_nothing(collector: Collector, notes: Sequence[str], advice: str, gramma
     for name in collector.anomalies:
         reasons.update({f"{name}: {why}": n for why, n in collector.skipped[name].items()})
     needs = f"The rules need plain {grammar.name} sentences with their final punctuation."
-    needs += " Their trees need lemmas and features." * (grammar is not ENGLISH)
+    if grammar is not ENGLISH:
+        needs += " Their trees need lemmas and features."
     return (
         f"None of the corpus's {collector.examined:,} sentences gave a pair. Main reasons: "
         f"{count_reasons(reasons, 4)}. {advice or needs}"

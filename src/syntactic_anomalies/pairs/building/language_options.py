@@ -69,7 +69,7 @@ def needs_parser(subject: str, grammar: Grammar, *, reads_trees: bool = True) ->
         return f"{start} Name a spaCy pipeline with UD labels as --parser, or parse {trees}"
     return (
         f"{start} Run `syntactic-anomalies setup --parser {pipeline}`, and pass --parser "
-        f"{pipeline}." + f" Or parse {trees}" * reads_trees
+        f"{pipeline}." + (f" Or parse {trees}" if reads_trees else "")
     )
 
 
@@ -108,7 +108,7 @@ def check_corpus_language(
         option = "Leave out --language" if code == "en" else f"Pass --language {code}"
         raise InputError(
             f"{corpus} is mostly in {language_name(code)}, and the rules are for {grammar.name}. "
-            + f"{option}. " * can_choose
+            + (f"{option}. " if can_choose else "")
             + f"If part of it is {grammar.name}, give that part alone."
         )
 

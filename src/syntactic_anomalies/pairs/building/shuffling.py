@@ -11,7 +11,7 @@ from xxhash import xxh3_64_intdigest
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.hashing import digest
 
-# A record's key is a seeded hash. SQLite's whole numbers end here.
+# A record's key is a seeded hash. Keys must fit a signed 64-bit integer.
 _END = 2**63
 _GROWTH = 4
 

@@ -26,7 +26,7 @@ def missing_controls(studies: Studies, task: str) -> Iterator[str]:
         if missing := [name for name, found in controls.items() if not found]:
             lacking[listing(missing)].append(label)
     for names, labels in lacking.items():
-        whose = f" for {listing(labels)}" * (len(labels) < len(encoders))
+        whose = f" for {listing(labels)}" if len(labels) < len(encoders) else ""
         yield f"Controls not run{whose}: {names}."
 
 

@@ -78,11 +78,12 @@ def verdict_table(results: StressResults, short: Callable[[str], str]) -> Result
         )
         splits = grouped(accuracy, "split")
         lines = [
-            f"{split}: " * (len(splits) > 1) + " ".join(_verdict(own, select(drops, split=split)))
+            (f"{split}: " if len(splits) > 1 else "")
+            + " ".join(_verdict(own, select(drops, split=split)))
             for split, own in splits.items()
         ]
         ends = (f"{end(m['n'] for m in accuracy):,}" for end in (min, max))
-        sample = f"{from_to(*ends)} rows" + " in a split" * (len(splits) > 1)
+        sample = f"{from_to(*ends)} rows" + (" in a split" if len(splits) > 1 else "")
         warnings = "\n".join(_warnings(accuracy, invalid))
         rows.append([test, "\n".join(lines), sample, warnings or None])
     header = ["test", "verdict", "sample", "warnings"]
@@ -93,7 +94,7 @@ def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> I
     right = {m["encoder"]: m for m in accuracy}
 
     def score(m: Measurement) -> str:
-        return percent(m) + f" of {m['n']:,} rows" * (len(distinct(accuracy, "n")) > 1)
+        return percent(m) + (f" of {m['n']:,} rows" if len(distinct(accuracy, "n")) > 1 else "")
 
     def change(drop: Measurement) -> str:
         own, way = right[drop["encoder"]], "down" if drop["value"] >= 0 else "up"
@@ -113,7 +114,7 @@ def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> I
 
 def _warnings(accuracy: Sequence[Measurement], invalid: Sequence[Measurement]) -> Iterator[str]:
     for split, own in grouped((m for m in accuracy if m["ci_low"] is None), "split").items():
-        place = f" of {split}" * (len(distinct(accuracy, "split")) > 1)
+        place = f" of {split}" if len(distinct(accuracy, "split")) > 1 else ""
         yield f"Too few rows{place} for any conclusion on {listing(distinct(own, 'encoder'))}."
     for model, own in grouped((m for m in invalid if m["value"]), "encoder").items():
         yield f"{value_range(own)} of the answers of {model} name no label, and count as wrong."

@@ -7,7 +7,7 @@ from itertools import islice
 from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable, marked_pair
-from syntactic_anomalies.reporting.phrases import from_to, layer_listing
+from syntactic_anomalies.reporting.phrases import counted, from_to, layer_listing
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
 from syntactic_anomalies.reporting.studies import Studies
@@ -75,7 +75,8 @@ _TWO_WAY = (
 def model_table(studies: Studies) -> ResultTable:
     about: dict[str, list[str]] = defaultdict(list)
     for model, sentence in _sentences(studies):
-        about[model] += [sentence] * (sentence not in about[model])
+        if sentence not in about[model]:
+            about[model].append(sentence)
     rows: list[list[Cell]] = [[model, " ".join(sentences)] for model, sentences in about.items()]
     return ResultTable("The models", ["model", "what it is"], rows)
 
@@ -83,7 +84,7 @@ def model_table(studies: Studies) -> ResultTable:
 def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
     for series in studies.series:
         steps = from_to(f"{series.steps[0]:,}", f"{series.steps[-1]:,}")
-        saved = f"{len(series.steps):,} checkpoint{'s' * (len(series.steps) > 1)}"
+        saved = counted(len(series.steps), "checkpoint")
         yield series.label, f"A model during its training: {saved}, at step {steps}."
     for encoder in studies.main_encoders:
         name = encoder.model

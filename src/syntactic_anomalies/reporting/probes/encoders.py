@@ -52,7 +52,7 @@ class EncoderResults:
 
     def label_at(self, layer: int) -> str:
         """For a figure from any of its layers."""
-        run = f"{self.run.name}, " * (self.run.name in self.tags)
+        run = f"{self.run.name}, " if self.run.name in self.tags else ""
         return f"{self.name} ({run}layer {layer})"
 
     @cached_property
@@ -124,9 +124,11 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
             main_view = run.manifest["encoders"][name]["main_view"]
             views = studied_views(select(measurements, encoder=name), main_view)
             for view in views:
-                tags = [run.name] * (names.count(name) > 1)
-                tags += [f"layer {view['layer']}"] * (len(distinct(views, "layer")) > 1)
-                tags += [view["pooling"]] * (len(distinct(views, "pooling")) > 1)
+                tags = [run.name] if names.count(name) > 1 else []
+                if len(distinct(views, "layer")) > 1:
+                    tags.append(f"layer {view['layer']}")
+                if len(distinct(views, "pooling")) > 1:
+                    tags.append(view["pooling"])
                 encoders.append(
                     EncoderResults(run, name, view, view is views[0], tags, measurements)
                 )

@@ -104,12 +104,13 @@ def test_set_section(encoders: Sequence[EncoderResults]) -> Section:
                 test,
                 select(measurements, test=test)[0]["n"] // 2,
                 *(number(pick(measurements, train=source, test=test)) for source in sources),
-                *[number(head)] * any(heads),
+                *([number(head)] if any(heads) else []),
             ]
             for test, head in zip(tests, heads, strict=True)
         ]
         header = ["tested on", "pairs", *(f"{source} probe" for source in sources)]
-        header += ["the model's own preference"] * any(heads)
+        if any(heads):
+            header.append("the model's own preference")
         title = f"Accuracy on other test sets: {encoder.label} (%)"
         part = section.part(encoder.model)
         part.elements.append(ResultTable(title, header, rows))

@@ -47,7 +47,8 @@ def section(results: StressResults) -> Section:
 def _confusion(results: StressResults, model: str) -> ResultTable:
     answers = [ALL_LABELS[answer] for answer in possible_answers(results.two_way[model])]
     measurements = select(results.measurements, encoder=model)
-    answers += ["invalid"] * bool(select(measurements, metric="invalid_rate"))
+    if select(measurements, metric="invalid_rate"):
+        answers.append("invalid")
     rows: list[list[Cell]] = []
     for test, split in places(measurements):
         for gold in LABELS:

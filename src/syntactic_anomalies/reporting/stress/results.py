@@ -43,7 +43,9 @@ class StressResults:
 
 def _label(run: Results, model: str, runs: Sequence[Results]) -> str:
     shared = sum(model in other.manifest["encoders"] for other in runs) > 1
-    marks = [run.name] * shared + ["two-way"] * run.manifest["encoders"][model]["two_way"]
+    marks = [run.name] if shared else []
+    if run.manifest["encoders"][model]["two_way"]:
+        marks.append("two-way")
     return f"{model} ({', '.join(marks)})" if marks else model
 
 

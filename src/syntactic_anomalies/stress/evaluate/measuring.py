@@ -93,11 +93,12 @@ def _note_invalid(
     given = [label for own in answers.values() for label in own]
     if count := given.count(INVALID):
         common = ", ".join(f"{text[:40]!r}" for text, _ in Counter(texts.values()).most_common(3))
-        remark(
+        text = (
             f"{count:,} of the {len(given):,} answers of {model} name no label, and count as wrong."
-            + f" The commonest: {common}. If one means a label, say so with --labels."
-            * bool(common)
         )
+        if common:
+            text += f" The commonest: {common}. If one means a label, say so with --labels."
+        remark(text)
 
 
 def _add(log: ResultLog, key: Key, values: np.ndarray, groups: np.ndarray) -> None:
@@ -124,8 +125,11 @@ def _add_errors(
     for label in (nli.ENTAILMENT,) if two_way else (nli.NEUTRAL, nli.ENTAILMENT):
         share = replace(key, metric=f"false_{nli.LABELS[label]}_share")
         _add(log, share, nli.false_labels(predicted, gold, label), groups[wrong])
+    answers = list(nli.possible_answers(two_way))
+    if has_invalid:
+        answers.append(INVALID)
     for label, name in enumerate(nli.LABELS):
-        for answer in (*nli.possible_answers(two_way), *[INVALID] * has_invalid):
+        for answer in answers:
             cell = replace(key, subset=f"gold_{name}", metric=f"{ANSWER_NAMES[answer]}_rate")
             _add(log, cell, predicted[gold == label] == answer, groups[gold == label])
 
