@@ -63,7 +63,7 @@ bench: $(INSTALLED) $(MINICONS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/word_memory.py --corpus $(CORPUS)
-	$(BIN)/python benchmarks/simulations.py
+	$(BIN)/python studies/simulations.py
 
 # Downloads nothing, and needs a CUDA GPU.
 bench-gpu: $(INSTALLED)
@@ -73,7 +73,7 @@ bench-gpu: $(INSTALLED)
 results: $(INSTALLED)
 	$(CLI) setup
 	rm -rf build/papers/data
-	$(BIN)/python benchmarks/papers.py $(RUNS) --corpus $(CORPUS) --cola $(COLA) \
+	$(BIN)/python studies/papers.py $(RUNS) --corpus $(CORPUS) --cola $(COLA) \
 		--word-problems $(WORD_PROBLEMS) $(if $(GLOVE),--glove $(GLOVE)) \
 		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL)) \
 		$(if $(BREAKING_NLI),--breaking-nli $(BREAKING_NLI)) \
@@ -86,7 +86,7 @@ picture: $(INSTALLED)
 	$(CLI) build --max-pairs 800 --out build/picture/data
 	$(CLI) probe --data build/picture/data --encoder distilbert/distilbert-base-uncased \
 		--encoder bow --probe logreg --controls --out build/picture/results
-	$(BIN)/python benchmarks/picture.py build/picture/results/report.html docs/report.png
+	$(BIN)/python studies/picture.py build/picture/results/report.html docs/report.png
 
 $(INSTALLED): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed. Name one: make PYTHON=python3.12")'

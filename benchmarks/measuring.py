@@ -1,12 +1,14 @@
 """What the benchmarks share. Run them one at a time on an idle machine."""
 
-import argparse
 import os
 import platform
 import subprocess
 import sys
 import time
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).parents[1] / "studies"))
+from inputs import arguments, corpus_column, features_of, study_data  # noqa: F401
 
 CLI = [sys.executable, "-m", "syntactic_anomalies"]
 
@@ -18,16 +20,6 @@ subprocess.run(sys.argv[1:], stderr=subprocess.STDOUT, check=True)
 peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
 print(time.perf_counter() - start, peak, file=sys.stderr)
 """
-
-
-def arguments(description, **options):
-    """`options` are given by their defaults. One without a default is required."""
-    parser = argparse.ArgumentParser(description=description)
-    for name, default in options.items():
-        required = default is None
-        kind = str if required else type(default)
-        parser.add_argument(f"--{name}", default=default, type=kind, required=required)
-    return parser.parse_args()
 
 
 def describe_machine():
@@ -66,15 +58,6 @@ def timed_process(*command, **environment):
     return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e9, process.stdout
 
 
-def corpus_column(corpus, split, column):
-    """Of a JSON Lines file, or of this split of a Hub dataset."""
-    import datasets
-
-    if Path(corpus).is_file():
-        return list(datasets.load_dataset("json", data_files=str(corpus), split="train")[column])
-    return list(datasets.load_dataset(corpus, split=split)[column])
-
-
 def empty_cache(scratch):
     """A cache folder with the parser and no vectors."""
     from syntactic_anomalies.core.paths import cache_folder
@@ -83,23 +66,6 @@ def empty_cache(scratch):
     cache.mkdir()
     (cache / "parsers").symlink_to(cache_folder("parsers"))
     return cache
-
-
-def study_data(folder):
-    from syntactic_anomalies.pairs.loading import load_folder
-    from syntactic_anomalies.runs.probing.data import choose_tasks
-
-    return choose_tasks(load_folder(folder), [])
-
-
-def features_of(model, sources, **options):
-    """Encode these sets of pairs, and give the function that a probe reads their vectors with."""
-    import syntactic_anomalies as sa
-
-    sentences = sorted({text for pairs in sources for text in pairs.sentences})
-    vectors = sa.encode(sentences, model, **options)
-    rows = {text: row for row, text in enumerate(sentences)}
-    return lambda pairs: vectors[[rows[text] for text in pairs.sentences]]
 
 
 def layer_specs(name, data, device):

@@ -1,4 +1,4 @@
-"""The benchmarks use private modules, so a change to the package can break them."""
+"""The benchmarks and studies use private modules, so a change to the package can break them."""
 
 import os
 import re
@@ -18,14 +18,26 @@ from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.pairs.building.outcomes import Rules
 
-BENCHMARKS = ROOT / "benchmarks"
-SCRIPTS = sorted(path.name for path in BENCHMARKS.glob("*.py") if "__main__" in path.read_text())
+FILES = {
+    path.name: path for name in ("benchmarks", "studies") for path in (ROOT / name).glob("*.py")
+}
+SCRIPTS = sorted(name for name, path in FILES.items() if "__main__" in path.read_text())
 
 
-@pytest.mark.parametrize("script", SCRIPTS)
-def test_a_benchmarks_imports_resolve(script, monkeypatch):
-    monkeypatch.syspath_prepend(BENCHMARKS)
-    assert callable(runpy.run_path(str(BENCHMARKS / script))["main"])
+@pytest.fixture
+def load(monkeypatch):
+    """Gives the names of a script, which imports from its own folder as when Python runs it."""
+
+    def names(file):
+        monkeypatch.syspath_prepend(FILES[file].parent)
+        return runpy.run_path(str(FILES[file]))
+
+    return names
+
+
+@pytest.mark.parametrize("file", SCRIPTS)
+def test_a_scripts_imports_resolve(file, load):
+    assert callable(load(file)["main"])
 
 
 @pytest.mark.slow
@@ -40,8 +52,9 @@ def test_a_benchmarks_imports_resolve(script, monkeypatch):
         ("simulations.py --runs 10", "Noise, 52 tests"),
     ],
 )
-def test_a_benchmark_runs_to_its_end(command, last_line, dataset, tiny_model, monkeypatch, capsys):
-    monkeypatch.syspath_prepend(BENCHMARKS)
+def test_a_benchmark_runs_to_its_end(
+    command, last_line, dataset, tiny_model, monkeypatch, capsys, load
+):
     places = {"DATA": str(dataset), "MODEL": tiny_model()}
     monkeypatch.setattr(sys, "argv", [places.get(word, word) for word in command.split()])
     monkeypatch.setattr("syntactic_anomalies.probes.mlp.MAX_EPOCHS", 2)
@@ -49,19 +62,19 @@ def test_a_benchmark_runs_to_its_end(command, last_line, dataset, tiny_model, mo
     monkeypatch.setenv("SYNTACTIC_ANOMALIES_CACHE", os.environ["SYNTACTIC_ANOMALIES_CACHE"])
     monkeypatch.setitem(FAMILIES, "stand-in", None)
     monkeypatch.setattr("huggingface_hub.utils.disable_progress_bars", lambda: None)
-    runpy.run_path(str(BENCHMARKS / sys.argv[0]))["main"]()
+    load(sys.argv[0])["main"]()
     assert capsys.readouterr().out.splitlines()[-1].startswith(last_line)
 
 
-def test_each_simulated_task_has_a_probe_of_its_own():
-    script = runpy.run_path(str(BENCHMARKS / "simulations.py"))
+def test_each_simulated_task_has_a_probe_of_its_own(load):
+    script = load("simulations.py")
     tasks = [script["task"](name) for name in "ab"]
     spec = script["encoder"](np.random.default_rng(0), "noise", tasks)
     one, other = Study(StudyData(tasks), ProcessGroup.alone(), "logreg").detectors([spec])
     assert one.probe is not other.probe
 
 
-def test_labelled_tokens_are_scored_as_words(tmp_path, monkeypatch):
+def test_labelled_tokens_are_scored_as_words(tmp_path, monkeypatch, load):
     lines = [
         "Ann C",
         "&apos;s C",
@@ -75,7 +88,7 @@ def test_labelled_tokens_are_scored_as_words(tmp_path, monkeypatch):
         "is C",
     ]
     (tmp_path / "test.conll").write_text("\n".join(lines).replace(" ", "\t"))
-    script = runpy.run_path(str(BENCHMARKS / "agreement_errors.py"))
+    script = load("agreement_errors.py")
     assert next(script["read"](tmp_path / "test.conll")) == (
         "Ann's dogs doesn't bark.",
         [(11, 15), (23, 24)],
@@ -87,8 +100,8 @@ def test_labelled_tokens_are_scored_as_words(tmp_path, monkeypatch):
     assert [ratio.value for ratio in metrics.values()] == [0.5, 0.5, 0.5] and hits == [1]
 
 
-def test_a_commands_peak_memory_leaves_out_its_callers():
-    timed_process = runpy.run_path(str(BENCHMARKS / "measuring.py"))["timed_process"]
+def test_a_commands_peak_memory_leaves_out_its_callers(load):
+    timed_process = load("measuring.py")["timed_process"]
     held = b"x" * 300_000_000
     _, peak, printed = timed_process(sys.executable, "-c", "print(len(b'x' * 100_000_000))")
     assert printed == "100000000\n"
@@ -96,8 +109,7 @@ def test_a_commands_peak_memory_leaves_out_its_callers():
 
 
 @pytest.mark.slow
-def test_the_gpu_benchmark_runs_and_notices_a_wrong_result(monkeypatch, capsys):
-    monkeypatch.syspath_prepend(BENCHMARKS)
+def test_the_gpu_benchmark_runs_and_notices_a_wrong_result(monkeypatch, capsys, load):
     sizes = "--pairs 150 --layers 1 --width 16 --vocabulary 200 --sample 20"
     monkeypatch.setattr(sys, "argv", ["gpu.py", *sizes.split()])
     monkeypatch.setattr("torch.cuda.get_device_name", lambda: "Pretend")
@@ -105,7 +117,7 @@ def test_the_gpu_benchmark_runs_and_notices_a_wrong_result(monkeypatch, capsys):
     monkeypatch.setattr("syntactic_anomalies.probes.logreg_stack._GRADIENT_TOLERANCE", 1e9)
     monkeypatch.setenv("SYNTACTIC_ANOMALIES_CACHE", "The benchmark sets its own.")
     monkeypatch.setattr("plain_mlp.fit", lambda *_: None)  # A pretend GPU has no autograd.
-    main = runpy.run_path(str(BENCHMARKS / "gpu.py"))["main"]
+    main = load("gpu.py")["main"]
     with pretend_gpus(), pytest.raises(SystemExit, match=r"^1 of the results"):
         main()
     printed = capsys.readouterr().out
@@ -141,8 +153,8 @@ TREE = """# text = My old dog saw a man with a hat.
 """
 
 
-def test_an_edit_is_sound_only_where_the_tree_has_its_sites(tmp_path):
-    script = runpy.run_path(str(BENCHMARKS / "edit_quality.py"))
+def test_an_edit_is_sound_only_where_the_tree_has_its_sites(tmp_path, load):
+    script = load("edit_quality.py")
 
     def verdicts(**gold):
         comment, _, words = TREE.format(**gold).partition("\n")

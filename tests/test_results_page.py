@@ -14,7 +14,7 @@ from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 
 @pytest.fixture
 def results_page(monkeypatch):
-    monkeypatch.syspath_prepend(ROOT / "benchmarks")
+    monkeypatch.syspath_prepend(ROOT / "studies")
     return importlib.import_module("results_page")
 
 

@@ -143,7 +143,7 @@ def test_max_edits_draws_by_seed_among_certain_sites(parser):
 
 
 def test_reference_cases(parser, shared):
-    judge = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/rule_quality.py"))["judge"]
+    judge = runpy.run_path(str(Path(__file__).parents[2] / "studies/rule_quality.py"))["judge"]
     lines = (shared / "cases/perturbations.jsonl").read_text(encoding="utf-8").splitlines()
     count = Counter(verdict for _, verdict, _ in judge(list(map(json.loads, lines)), parser))
     edits = count["exact"] + count["wrong"] + count["skipped"]

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-from measuring import features_of, study_data
+from inputs import features_of, study_data
 
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.corpus import identity

@@ -1,6 +1,6 @@
 """Saved word probes on the agreement errors of Davis et al. 2022, through `sa.locate`.
 
-    python benchmarks/agreement_errors.py RESULTS FOLDER
+    python studies/agreement_errors.py RESULTS FOLDER
 
 FOLDER holds marvin_linzen/*.conll and wiked_train.conll.gz: a token and its label a line.
 """

@@ -15,7 +15,7 @@ import datasets
 import pandas as pd
 import results_page
 import training_sizes
-from measuring import corpus_column
+from inputs import corpus_column
 from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
 

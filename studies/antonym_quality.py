@@ -8,7 +8,7 @@ and from the rows of a built `antonym` test.
 import re
 from collections import Counter, defaultdict
 
-from measuring import arguments
+from inputs import arguments
 
 from syntactic_anomalies.anomalies import Skip, parse
 from syntactic_anomalies.anomalies.parser import load_parser
