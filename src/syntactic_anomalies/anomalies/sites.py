@@ -14,7 +14,11 @@ PAPER_ANOMALIES: tuple[str, ...] = ("mod_noun", "verb_ob", "subn_obn", "agree_sh
 
 @dataclass(frozen=True)
 class Skip:
-    """Why a sentence yields no pair. Reasons are counted, so they never quote the sentence."""
+    """A sentence yields no pair.
+
+    Args:
+        reason: Why. Reasons are counted, so they never quote the sentence.
+    """
 
     reason: str
 
@@ -34,7 +38,13 @@ class Pair:
 
 @dataclass(frozen=True)
 class Swap:
-    """Two runs of tokens change places. `certain`: this alone makes the sentence anomalous."""
+    """Two runs of tokens change places.
+
+    Args:
+        left: The indices of the earlier run.
+        right: Those of the later one.
+        certain: Whether this edit alone makes the sentence anomalous.
+    """
 
     left: range
     right: range
@@ -43,9 +53,12 @@ class Swap:
 
 @dataclass(frozen=True)
 class Replace:
-    """One token gets a new spelling, or with "" is deleted.
+    """One token gets a new spelling.
 
-    `certain`: this alone makes the sentence anomalous.
+    Args:
+        index: The token's place in the Doc.
+        text: The new spelling. With "", the token is deleted.
+        certain: Whether this edit alone makes the sentence anomalous.
     """
 
     index: int

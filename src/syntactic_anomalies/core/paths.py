@@ -22,7 +22,11 @@ def shipped_folder(name: str) -> Path:
 
 
 def metric_path(name: str) -> str:
-    """The path to give `evaluate.load` for one of this package's metrics."""
+    """The path to give `evaluate.load` for one of this package's metrics.
+
+    Args:
+        name: anomaly_detection or nli_stress.
+    """
     metrics = shipped_folder("metrics")
     check_choice("metric", name, sorted(card.parent.name for card in metrics.glob("*/README.md")))
     return str(metrics / name)

@@ -19,10 +19,15 @@ _IN_A_NEW_REPOSITORY = {".gitattributes", "README.md"}
 def publish(
     folder: PathLike, repo_id: str, *, private: bool = False, dry_run: bool = False
 ) -> dict[str, Any]:
-    """Upload a dataset folder, a results folder's probes, or a metric (by folder or name).
+    """Upload a dataset, a run's probes or a metric to the Hub.
 
     Returns the `repo_type`, the `url`, the `files` uploaded and the stale ones `removed`.
-    `dry_run` lists the files without touching the Hub.
+
+    Args:
+        folder: A dataset or results folder, or a metric's folder or name.
+        repo_id: OWNER/NAME on the Hub.
+        private: Upload only to a private repository.
+        dry_run: List the files, and do not touch the Hub.
     """
     if not re.fullmatch(HUB_ID, repo_id):
         raise InputError(f"A Hub id is OWNER/NAME, not {repo_id!r}.")

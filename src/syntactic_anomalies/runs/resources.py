@@ -12,7 +12,10 @@ def setup(
 ) -> dict[str, str]:
     """Download whatever is missing, and return where each resource is.
 
-    Only the stress tests use WordNet, so a failure to get it is a warning.
+    Args:
+        parser: The spaCy pipeline to get.
+        check_parser: A second one, such as en_core_web_trf.
+        wordnet: Also get WordNet. Only the stress tests use it, so a failure is a warning.
     """
     locations = {name: fetch_parser(name) for name in (parser, check_parser) if name}
     if wordnet:

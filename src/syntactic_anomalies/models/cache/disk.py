@@ -14,7 +14,11 @@ SCRATCH = "syntactic-anomalies-scratch-"
 
 
 def cache(*, clear: bool = False) -> list[dict[str, Any]]:
-    """List each cached encoder's `encoder`, `dtype` and `bytes`. `clear` also deletes them."""
+    """List each cached model's `encoder`, `dtype` and `bytes`.
+
+    Args:
+        clear: Also delete them.
+    """
     # Only folders named as we name them, in case the cache was pointed at a shared place.
     patterns = ("v[0-9]*-" + "[0-9a-f]" * 32, f"{SCRATCH}*")
     folders = sorted(path for ours in patterns for path in cache_folder("vectors").glob(ours))

@@ -75,14 +75,28 @@ def build(
     out: PathLike = "syntactic_anomalies",
     **reading: Any,
 ) -> Path:
-    """Build a dataset folder from files, folders or Hub datasets, and return its path.
+    """Build a dataset folder from a corpus, and return its path.
 
-    With no corpus it uses the bundled, model-written demo sample. An anomaly of your own is a
-    function from a spaCy Doc to `Swap` and `Replace` sites, or to a `Skip`. With `check_parser`,
-    an edit is kept only if that parser gives it too.
-
-    `language` picks the rules for Universal Dependencies. They use a CoNLL-U file's own trees, and
-    need a `parser` for raw text. `unimorph` is a table with more verb forms than the corpus has.
+    Args:
+        corpus: Files, folders or Hub datasets (OWNER/NAME[:CONFIG]). Default: the bundled,
+            model-written demo sample.
+        column: A table's text column, or several. The first decides a record's split.
+        split: The splits to read of a Hub dataset. Default: all.
+        anomaly: Names, such as mod_noun, or your own functions from a spaCy Doc to `Swap` and
+            `Replace` sites or a `Skip`. A mapping names them. Default: the paper's four, or those
+            that `language` offers.
+        max_pairs: A seeded sample of this many pairs per anomaly, over all splits.
+        max_records: Stop reading the corpus after this many records.
+        split_sizes: The percentages of the records in train, validation and test.
+        max_edits: Edit at most this many sites of a sentence. Default: all.
+        parser: A spaCy pipeline's name or folder.
+        check_parser: Keep an edit only if this parser gives it too, such as en_core_web_trf.
+        language: Use the rules for Universal Dependencies: de, nl, fr, es, it, pt, ru or en. They
+            read a CoNLL-U file's trees, and need a `parser` for raw text.
+        unimorph: A UniMorph table, for verb forms that the text lacks.
+        seed: Decides every random choice.
+        num_proc: How many processes parse. The rows are the same.
+        out: The folder to write. An earlier dataset in it is kept aside.
     """
     out = Path(out).expanduser()
     check_positive(max_pairs=max_pairs, max_records=max_records, num_proc=num_proc)

@@ -54,6 +54,18 @@ def perturb(
     """Each sentence with the anomaly put into it, or None where the rules skip it.
 
     With `language`, agree_shift knows only the forms in these sentences and in `unimorph`.
+
+    Args:
+        sentences: The normal sentences.
+        anomaly: A name, such as mod_noun, or your own function, as for `build`.
+        max_edits: Edit at most this many sites of a sentence. Default: all.
+        parser: A spaCy pipeline's name or folder.
+        check_parser: Keep an edit only if this parser gives it too, such as en_core_web_trf.
+        language: Use the rules for Universal Dependencies: de, nl, fr, es, it, pt, ru or en. They
+            read a CoNLL-U file's trees, and need a `parser` for raw text.
+        unimorph: A UniMorph table, for verb forms that the text lacks.
+        seed: Decides every random choice.
+        lower_case: The text is lower-cased, so expect no capitals.
     """
     rules = rules_for([anomaly], language, parser, max_edits, seed, lower_case, check_parser)
     edits = [found[rules.names[0]] for found in explain(as_sentences(sentences), rules, unimorph)]

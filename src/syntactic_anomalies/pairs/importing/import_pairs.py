@@ -51,8 +51,16 @@ def import_pairs(
 ) -> Path:
     """Make a dataset folder from tables of minimal pairs, and return its path.
 
-    `file` is files, folders or Hub datasets. `good`, `bad` and `task` name columns, and each task
-    becomes a config. BLiMP, MultiBLiMP, RuBLiMP and CLAMS are recognised without them.
+    BLiMP, MultiBLiMP, RuBLiMP and CLAMS are recognised without naming their columns.
+
+    Args:
+        file: Files, folders or Hub datasets (OWNER/NAME[:CONFIG]).
+        good: The column of the normal sentences.
+        bad: The column of the perturbed sentences.
+        task: The column that names each pair's task, which becomes a config. Default: each file
+            is a task.
+        language: The text's language code, for the card.
+        out: The folder to write. An earlier dataset in it is kept aside.
     """
     out, sources = Path(out).expanduser(), [os.fspath(source) for source in as_list(file)]
     if not sources:

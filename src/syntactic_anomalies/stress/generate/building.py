@@ -60,9 +60,23 @@ def build(
     out: PathLike = "nli_stress_tests",
     **reading: Any,
 ) -> Path:
-    """Build the stress tests from files, folders or Hub datasets, and return the folder's path.
+    """Build the stress tests, and return the folder's path.
 
     With neither a corpus nor word problems it uses the bundled, model-written demo sample.
+
+    Args:
+        corpus: An NLI corpus: files, folders or Hub datasets (OWNER/NAME[:CONFIG]).
+        word_problems: AQuA-RAT or other word problems, for the numerical test.
+        config: The tests to include beside original. Default: all.
+        column: ROLE=HEADER, for the roles premise, hypothesis, label, genre and problem.
+        labels: What the corpus's labels mean: names in the order of their ids, or a mapping.
+        split: The splits to read of a Hub dataset. Default: all.
+        tautology: Your own, as TEST=TEXT. With no TEST, a negated one goes to negation, and any
+            other to word_overlap and length_mismatch.
+        max_rows: Use the first this many labelled rows of each input.
+        parser: A spaCy pipeline's name or folder.
+        seed: Decides every random choice.
+        out: The folder to write. An earlier dataset in it is kept aside.
     """
     out = Path(out).expanduser()
     check_positive(max_rows=max_rows)
