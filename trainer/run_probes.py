@@ -9,9 +9,10 @@ Copy this script and change it. It uses only the public interface, and takes the
 
 import json
 import sys
+from collections import Counter
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, get_type_hints
 
 import datasets
 import pandas as pd
@@ -134,10 +135,20 @@ def main(
     accelerator.end_training()
 
 
+def refuse_dropped_options(words: list[str]) -> None:
+    """Of an option that takes one value and is given twice, Typer would keep only the last."""
+    given = Counter(word.partition("=")[0] for word in words)
+    for name, kind in get_type_hints(main).items():
+        flag = "--" + name.replace("_", "-")
+        if given[flag] > 1 and kind not in (Repeated, bool):
+            raise sa.InputError(f"{flag} is given {given[flag]} times, and takes one value.")
+
+
 if __name__ == "__main__":
     app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
     app.command(help=__doc__.splitlines()[0])(main)
     try:
+        refuse_dropped_options(sys.argv[1:])
         app()
     except sa.InputError as error:
         sys.exit(f"Error: {error}")

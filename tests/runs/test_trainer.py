@@ -264,6 +264,12 @@ def test_the_script_has_every_option_of_the_command(monkeypatch, capsys, cli):
     assert script == command and {"--skip-lines", "--no-paragraphs"} < script
 
 
+def test_the_script_drops_no_option(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["run_probes.py", "--data", "a", "--data=b"])
+    with pytest.raises(SystemExit, match="--data is given 2 times"):
+        runpy.run_path(str(ROOT / "trainer/run_probes.py"), run_name="__main__")
+
+
 def test_the_script_explains_a_mendable_failure(monkeypatch, dataset, tmp_path):
     options = ["--encoder", "bow", "--out", tmp_path / "out", "--data"]
     assert "Unknown probe" in run_script(monkeypatch, *options, dataset, "--probe", "svm")
