@@ -7,8 +7,11 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import ModuleType
 
+import numpy as np
 import pytest
+import typer
 from stress_support import GOLD, save_classifier, write_jsonl
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 from treebanks import simple_clauses, write_treebank
@@ -17,10 +20,15 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.anomalies.ud import languages
+from syntactic_anomalies.cli.runs import run_command
 from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.stress.generate import catalogue
 
-PAGES = ["README.md", *(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md"))]
+PAGES = [
+    "README.md",
+    "CHANGELOG.md",
+    *(str(page.relative_to(ROOT)) for page in ROOT.glob("docs/**/*.md")),
+]
 
 
 def blocks(page, stand_ins=()):
@@ -148,6 +156,29 @@ def test_the_new_analysis(dataset, tmp_path, monkeypatch, cli):
     (whole,) = result_rows(tmp_path / "out", analysis="detection", metric="accuracy")
     assert code == 0 and short["n"] + long["n"] == whole["n"]
     assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+
+def test_the_new_kind_of_run(dataset, tiny_model, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    file = ModuleType("syntactic_anomalies.runs.perplexity")
+    monkeypatch.setitem(sys.modules, file.__name__, file)
+    exec(example("class PerplexityTask"), vars(file))
+    model = tiny_model("gpt2")
+    (row,) = result_rows(out := file.perplexity(model, data=dataset), test="verb_ob")
+    normal = [r["sentence"] for r in stored_rows(dataset)["verb_ob", "test"] if not r["label"]]
+    tokens = [len(re.findall(r"\w+|[^\w\s]+", text)) for text in normal]
+    assert row["value"] == pytest.approx(np.mean(-sa.log_probs(normal, model) / tokens) / np.log(2))
+
+    shutil.copytree(model, "run/checkpoint-3")
+    app = typer.Typer()
+    app.command()(run_command(file.PerplexityOptions, "perplexity:PerplexityTask", "Its help."))
+    app(["--checkpoints", "run", "--data", str(dataset), "--append"], standalone_mode=False)
+    assert "bits" in capsys.readouterr().out
+    table = sa.load_results(out).query("test == 'verb_ob'")
+    assert list(table.value) == [row["value"]] * 2 and list(table.step.dropna()) == [3]
+    assert "<h2>perplexity</h2>" in (out / "report.html").read_text(encoding="utf-8")
+    file.perplexity(model, checkpoints="run", data=dataset)
+    assert capsys.readouterr().err.count("already finished") == 2
 
 
 def test_the_new_stress_test(tmp_path, monkeypatch, no_report):
