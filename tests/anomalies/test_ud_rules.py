@@ -6,7 +6,7 @@ from treebanks import conllu
 from syntactic_anomalies import InputError
 from syntactic_anomalies.anomalies import Skip
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER
-from syntactic_anomalies.anomalies.ud.euphony import still_fits
+from syntactic_anomalies.anomalies.ud.declaration import still_fits
 from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
 from syntactic_anomalies.corpus.text_blocks import Block
 from syntactic_anomalies.corpus.treebanks import read_trees

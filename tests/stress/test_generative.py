@@ -12,7 +12,7 @@ from stress_support import GOLD
 from support import manifest, result_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models.likelihood.answers import AnswerLogProbs
+from syntactic_anomalies.models.likelihood.labels import AnswerLogProbs
 from syntactic_anomalies.models.loading.loader import load_transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import LABELS

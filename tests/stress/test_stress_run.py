@@ -11,7 +11,7 @@ from stress_support import GOLD, PAIRS, fooled_by_negation, save_classifier, wri
 from support import ROOT, manifest, result_rows
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.models.likelihood.label_logits import LabelLogits
+from syntactic_anomalies.models.likelihood.labels import LabelLogits
 from syntactic_anomalies.models.loading.transformer import Transformer
 from syntactic_anomalies.reporting.stress import stress_sections
 from syntactic_anomalies.reporting.stress.results import StressResults

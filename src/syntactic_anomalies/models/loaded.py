@@ -64,7 +64,6 @@ class LoadedModel:
     ) -> None:
         self.ref, self.name, self.processes = ref, ref.name, processes
         self.options = EncoderOptions(processes.device, dtype, layers, poolings)
-        self.has_loaded = False
         self._scorer_dtype, self._method, self._cache = scorer_dtype, method, cache
         self._no_head: str | None = None
         self._with_random_weights: Any = None
@@ -146,7 +145,6 @@ class LoadedModel:
     @cached_property
     def _source(self) -> ModelRef:
         """What to read. A checkpoint from the Hub is fetched to a folder that is then deleted."""
-        self.has_loaded = True
         if not (self.ref.series and self.ref.commit):
             return self.ref
         downloads = self._folders.enter_context(shared_scratch(self.processes))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.sites import Replace, Skip
-from syntactic_anomalies.anomalies.ud.euphony import still_fits
+from syntactic_anomalies.anomalies.ud.declaration import still_fits
 from syntactic_anomalies.anomalies.ud.inflections import OTHER_NUMBER
 from syntactic_anomalies.anomalies.ud.trees import (
     NOUNS,

@@ -1,8 +1,13 @@
-"""What a language declares for the rules."""
+"""What a language declares for the rules, with its elision and euphony: l'homme, el agua."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
+
+from syntactic_anomalies.anomalies.words import straighten
 
 WordSet = frozenset[str]
 """In lower case, with straight apostrophes."""
@@ -103,3 +108,22 @@ class LanguageSpec:
     def pipeline(self) -> str:
         """spaCy's, for word vectors and word classes."""
         return f"{self.code}_core_{'web' if self.code in ('en', 'zh') else 'news'}_md"
+
+
+def still_fits(language: LanguageSpec, word: str, old_next: str, new_next: str) -> bool:
+    """Whether a word that stood before one word may stand before another, spelt as it is."""
+    word, old_next, new_next = (straighten(text).lower() for text in (word, old_next, new_next))
+    if old_next == new_next:
+        return True
+    rules = [rule for rule in language.euphony if re.fullmatch(rule.words, word)]
+    if word.endswith("'") and not rules:
+        return old_next[:1] == new_next[:1]
+    return not any(
+        re.match(rule.unsure, old_next)
+        or re.match(rule.unsure, new_next)
+        or any(
+            bool(re.match(sound, old_next)) != bool(re.match(sound, new_next))
+            for sound in rule.sounds
+        )
+        for rule in rules
+    )

@@ -17,7 +17,7 @@ from syntactic_anomalies.anomalies.ud import (
     sentence_filter,
     verb_ob,
 )
-from syntactic_anomalies.anomalies.ud.euphony import still_fits
+from syntactic_anomalies.anomalies.ud.declaration import still_fits
 from syntactic_anomalies.anomalies.ud.inflections import Inflections
 from syntactic_anomalies.anomalies.ud.languages import ONLY_ENGLISH
 from syntactic_anomalies.anomalies.ud.trees import feature, finite_verbs, is_finite, relation

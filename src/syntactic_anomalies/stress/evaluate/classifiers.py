@@ -12,7 +12,7 @@ from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.models.compute.modes import restoring_modes
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.likelihood.label_logits import NliInput
+from syntactic_anomalies.models.likelihood.labels import NliInput
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.scoring.nli import ENTAILMENT, NOT_ENTAILMENT

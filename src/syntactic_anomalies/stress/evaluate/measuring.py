@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.models.likelihood.label_logits import NliInput
+from syntactic_anomalies.models.likelihood.labels import NliInput
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.scoring import nli

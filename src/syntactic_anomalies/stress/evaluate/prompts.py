@@ -7,7 +7,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text_blocks import read_text
-from syntactic_anomalies.models.likelihood.answers import PLACEHOLDER
+from syntactic_anomalies.models.likelihood.labels import PLACEHOLDER
 from syntactic_anomalies.scoring.nli import LABELS, NOT_ENTAILMENT, possible_answers
 from syntactic_anomalies.stress.labels import Naming
 

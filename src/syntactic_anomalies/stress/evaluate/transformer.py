@@ -5,8 +5,7 @@ from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.models.likelihood.answers import AnswerLogProbs
-from syntactic_anomalies.models.likelihood.label_logits import LabelLogits, NliInput
+from syntactic_anomalies.models.likelihood.labels import AnswerLogProbs, LabelLogits, NliInput
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.loading.pretrained import is_generative, read_config
 from syntactic_anomalies.models.loading.transformer import Head
