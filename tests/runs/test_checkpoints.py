@@ -240,6 +240,14 @@ def test_a_broken_checkpoint_is_a_gap_until_it_is_mended(run, dataset, no_report
         sweep(dataset)
 
 
+def test_a_run_that_diverged_keeps_the_curve_of_its_deleted_checkpoints(run, dataset, no_report):
+    sweep(dataset)
+    shutil.rmtree(run)
+    spoil(save_step(run / "checkpoint-2000", 2000), "NaN")
+    assert steps_of(out := sweep(dataset)) == [50, 200, 1000]
+    assert list(manifest(out)["gaps"]) == ["run/checkpoint-2000"]
+
+
 def test_a_revision_without_weights_is_a_gap_that_the_report_names(hub, run, dataset, empty_cache):
     spoil(run / "checkpoint-200", "no weights")
     branches = {f"step{n}": Repository.of(run / f"checkpoint-{n}") for n in (50, 200, 1000)}

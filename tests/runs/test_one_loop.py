@@ -9,6 +9,7 @@ import sys
 import threading
 import weakref
 from pathlib import Path
+from unittest.mock import Mock
 
 import peft
 import pytest
@@ -30,8 +31,9 @@ from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.storage import read_results
-from syntactic_anomalies.runs import loop
+from syntactic_anomalies.runs import loop, stress
 from syntactic_anomalies.runs.prefer import PreferenceTask
+from syntactic_anomalies.stress.evaluate import slices
 
 STORED = ROOT / "tests/formats"
 QUICK = {"config": "verb_ob", "probe": "logreg"}
@@ -163,6 +165,17 @@ def test_a_changed_prompt_is_not_answered_from_stored_results(no_report, tmp_pat
     assert manifest(run("Think."))["encoders"]["causal"]["prompt"].startswith("Think.")
 
 
+def test_a_slice_that_lacked_wordnet_is_measured_once_that_is_there(no_report, monkeypatch):
+    options = {"data": STORED / "stress-dataset-1", "config": "negation"}
+    with monkeypatch.context() as patch:
+        patch.setattr(stress, "has_wordnet", lambda: False)
+        patch.setattr(slices, "direct_antonyms", Mock(side_effect=sa.InputError("No WordNet.")))
+        assert not result_rows(
+            sa.stress.run(save_classifier("nli"), **options), subset="not_antonymy"
+        )
+    assert result_rows(sa.stress.run("nli", **options), subset="not_antonymy")
+
+
 def test_results_of_other_code_are_redone_or_else_marked(prefer, monkeypatch, reads, tmp_path):
     shutil.copytree("causal", "gone")
     before = contents(prefer(["gone", "masked"]))
@@ -260,11 +273,11 @@ def test_a_model_that_is_overwritten_while_it_runs_is_not_stored(prefer, monkeyp
 
 
 def test_a_loaded_models_head_is_asked_again(dataset, no_report):
-    model = transformers.AutoModelForMaskedLM.from_pretrained("masked")
-    options = {"tokenizer": transformers.AutoTokenizer.from_pretrained("masked"), "data": dataset}
+    model = transformers.AutoModelForCausalLM.from_pretrained("causal")
+    options = {"tokenizer": transformers.AutoTokenizer.from_pretrained("causal"), "data": dataset}
     options |= QUICK | {"analysis": "preference"}
     before = result_rows(sa.probe(model, **options), metric="auc", analysis="preference")
-    model.cls.register_forward_hook(lambda module, inputs, logits: -logits)
+    model.lm_head.register_forward_hook(lambda module, inputs, logits: -logits)
     assert result_rows(sa.probe(model, **options), metric="auc", analysis="preference") != before
 
 

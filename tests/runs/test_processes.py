@@ -9,7 +9,9 @@ import sys
 
 import pyarrow as pa
 import pytest
-from support import ROOT, manifest, result_rows, save_tiny_model
+import transformers
+from safetensors.torch import load_file, save_file
+from support import ROOT, manifest, result_rows, save_tiny_model, stored_rows
 
 import syntactic_anomalies as sa
 
@@ -62,6 +64,23 @@ def test_two_processes_share_a_sweep(dataset, tmp_path, empty_cache, no_report):
     assert not list(empty_cache.glob("vectors/*"))
     one = sa.probe(preference=True, locate=True, out=tmp_path / "one", **options)
     assert result_rows(tmp_path / "two") == result_rows(one)
+
+
+def test_two_processes_agree_on_a_gap_that_only_one_finds(dataset, tmp_path, empty_cache):
+    for step in (5, 10):
+        save_tiny_model("gpt2", tmp_path / f"run/checkpoint-{step}", seed=step)
+    # Only the batch with the longest sentence reaches this position.
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder := tmp_path / "run/checkpoint-5")
+    rows = stored_rows(dataset)["verb_ob", "train"]
+    last = max(len(tokenizer(row["sentence"]).input_ids) for row in rows) - 1
+    weights = load_file(folder / "model.safetensors")
+    weights["transformer.wpe.weight"][last] = float("nan")
+    save_file(weights, folder / "model.safetensors")
+    options = ["--checkpoints", tmp_path / "run", "--data", dataset, "--config", "verb_ob"]
+    done = launch("-m", "syntactic_anomalies", "probe", *options, "--out", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    assert [gap["step"] for gap in manifest(tmp_path / "out")["gaps"].values()] == [5]
+    assert {row["step"] for row in result_rows(tmp_path / "out")} == {10}
 
 
 def test_two_processes_prefer_as_one_does(dataset, tiny_model, tmp_path, empty_cache, no_report):

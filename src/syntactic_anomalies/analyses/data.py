@@ -28,8 +28,6 @@ class StudyData:
     """Complete pairs from other datasets, which nothing is trained on."""
     by_language: list[list[Pairs]] = field(default_factory=list)
     """For each anomaly that comes in several languages, its pairs in each, named as "de/NAME"."""
-    monolingual: list[str] = field(default_factory=list)
-    """The encoders that know one language, which a map of several leaves out."""
     language: str | None = "en"
     """That of the tasks, or None if they differ."""
     built_with: str | None = None

@@ -10,6 +10,7 @@ import numpy as np
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
 from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.scoring.detection import transfer_rate
@@ -138,7 +139,8 @@ TEST_SET = Analysis(
 
 def _language_transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
     """Does a probe trained in one language fire in another? Each language in turn, on all."""
-    specs = [spec for spec in specs if spec.encoder not in study.data.monolingual]
+    if study.model.ref.family in FAMILIES:
+        return  # These know one language.
     for versions in study.data.by_language:
         sources = [pairs.balanced for pairs in versions if len(pairs.train)]
         plans = [(spec, source) for spec in specs for source in sources]

@@ -13,19 +13,21 @@ from syntactic_anomalies.models.naming.files import holds_a_model
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.results.manifest import Identity, Manifest
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.runs.task import Task
 
 # Settings that may differ between the models of one run. The data is compared by its content.
 _FREE_SETTINGS = ("encoder", "model", "checkpoints", "data", "out")
 
 
-def run_identity(manifest: Manifest, further_inputs: Any, device: str) -> Identity:
+def run_identity(task: Task) -> Identity:
     """All but the model."""
+    manifest = task.manifest
     return Identity(
-        code=digest(code_digest(), fast_kernels_wanted()),
+        code=digest(code_digest(), fast_kernels_wanted(), task.resources()),
         model=None,
-        data=json_digest(manifest["inputs"], further_inputs),
+        data=json_digest(manifest["inputs"], task.further_inputs()),
         options=json_digest(_options_of(manifest)),
-        device=device,
+        device=task.processes.device.type,
     )
 
 

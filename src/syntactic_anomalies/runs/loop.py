@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.code import code_digest
 from syntactic_anomalies.core.errors import BrokenModel, InputError, option_name
 from syntactic_anomalies.core.folders import FolderFormat, PathLike, locked
 from syntactic_anomalies.core.options import declarations
@@ -123,8 +124,7 @@ class Run:
         task, processes = self.task, self._processes
         start: Manifest = {"command": self._options.command.split(), "claims": []}
         manifest = start | task.manifest | {"notes": self._first_notes}
-        further_inputs = processes.on_main(task.further_inputs)
-        manifest["identity"] = run_identity(manifest, further_inputs, processes.device.type)
+        manifest["identity"] = self._identity = processes.on_main(partial(run_identity, task))
         # Each machine may keep its files in another place. What they hold is compared instead.
         paths = {each.name for each, declared in declarations(self._options) if declared.is_path}
         options = {
@@ -135,10 +135,9 @@ class Run:
         shared = {
             "their models or checkpoints": [ref.step for ref in task.models],
             "their data": manifest["inputs"],
-            "their code": manifest["identity"]["code"],
+            "their code": code_digest(),
         }
         processes.check_same(options | shared)
-        self._identity = manifest["identity"] = processes.gather(manifest["identity"])[0]
         return manifest
 
     def _read_stored(self, manifest: Manifest) -> StoredRuns:
@@ -209,15 +208,16 @@ class Run:
                 hashes.pop(ref.name, None)
                 remark(f"{ref.name} was deleted before its turn came.")
         checkpoints = [ref for ref in task.models if ref.series]
-        if checkpoints and not any(ref.name in parts for ref in checkpoints):
-            cause = faults[0] if faults else "They were deleted before their turn came."
-            raise InputError(f"None of the checkpoints could be measured. {cause}")
         for ref in filter(None, carried.values()):
             with suppress(BrokenModel):  # Its earlier results then stay, and are marked.
                 parts[ref.name] = self._reuse_or_measure(ref, self._hash_of(ref), stored)
-        for series in dict.fromkeys(ref.series for ref in checkpoints if not ref.commit):
-            if there := [r for r in checkpoints if r.series == series and hashes.get(r.name)]:
+        for name in dict.fromkeys(ref.series for ref in checkpoints if not ref.commit):
+            if there := [r for r in checkpoints if r.series == name and hashes.get(r.name)]:
                 parts |= self._deleted_checkpoints(there, hashes, stored)
+        series = {ref.series for ref in checkpoints}
+        if series and not any(part.about.get("series") in series for part in parts.values()):
+            cause = faults[0] if faults else "They were deleted before their turn came."
+            raise InputError(f"None of the checkpoints could be measured. {cause}")
         return parts, gaps
 
     def _reuse_or_measure(self, ref: ModelRef, files: str | None, stored: StoredRuns) -> Results:

@@ -37,6 +37,7 @@ from syntactic_anomalies.stress.evaluate.classifiers import Classifier, Function
 from syntactic_anomalies.stress.evaluate.measuring import record_answers
 from syntactic_anomalies.stress.evaluate.predictions import ROLES, record_predictions
 from syntactic_anomalies.stress.evaluate.prompts import read_prompt
+from syntactic_anomalies.stress.generate.wordnet import has_wordnet
 from syntactic_anomalies.stress.labels import LabelNames, naming_text, parse_naming
 
 _CLAIMS = [Claim(analysis="stress", metric="error_rate", against="rest")]
@@ -114,6 +115,10 @@ class StressTask(Task[StressOptions]):
     def further_inputs(self) -> Any:
         """The settings have only the prompt's path."""
         return self._prompt
+
+    def resources(self) -> Any:
+        """Without WordNet, one slice of the errors is left out."""
+        return has_wordnet()
 
     def measure(self, model: LoadedModel) -> Results:
         # A function leaves when its turn comes, so that the weights behind it are freed.

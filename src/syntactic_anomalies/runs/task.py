@@ -53,6 +53,9 @@ class Task(ABC, Generic[Options]):
     def further_inputs(self) -> Any:
         """Whatever the figures depend on beside the code, the model, `inputs` and the settings."""
 
+    def resources(self) -> Any:
+        """The downloads that it computes with, such as a parser. They count as code."""
+
     def fingerprint(self, model: LoadedModel) -> str | None:
         """Identifies a model that has no files to hash. With None, it is measured every time."""
         return None

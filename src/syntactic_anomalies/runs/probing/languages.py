@@ -60,11 +60,10 @@ def with_bow_in_language(refs: Sequence[ModelRef], data: StudyData) -> list[Mode
     return [replace(r, source=own) if bow else r for r, bow in zip(refs, is_bow, strict=True)]
 
 
-def set_monolingual(
+def remark_on_monolingual(
     data: StudyData, refs: Sequence[ModelRef], tests: Sequence[LoadedDataset]
 ) -> None:
-    data.monolingual = [ref.name for ref in refs if ref.family in FAMILIES]
-    for name in data.monolingual:
+    for name in (ref.name for ref in refs if ref.family in FAMILIES):
         codes = {language_of(test, test.task_names([])[:1]) for test in tests} - {data.language}
         if others := sorted(language_spec(code).name for code in codes if code):
             text = (

@@ -12,7 +12,7 @@ import torch
 from syntactic_anomalies.analyses.analysis import Need, Stage
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.analyses.study import Study
-from syntactic_anomalies.anomalies.parser import load_pipeline
+from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_pipeline, parser_release
 from syntactic_anomalies.core.arguments import as_list, as_several, is_path
 from syntactic_anomalies.core.errors import InputError, check_choice, check_positive
 from syntactic_anomalies.core.hashing import digest, json_digest
@@ -127,6 +127,11 @@ class ProbeTask(Task[ProbeOptions]):
             )
         return study_data.further_inputs(self.study.data), model and FileHashes().of(model)
 
+    def resources(self) -> Any:
+        """The word probes are tested against a baseline that uses the English tagger."""
+        is_tagged = Need.TOKEN_STATES in self.plan.uses and self.study.data.language == "en"
+        return parser_release(DEFAULT_PARSER) if is_tagged else None
+
     def prepare(self) -> Results:
         study, ref = replace(self.study), self._language_model
         with ExitStack() as closing:
@@ -209,7 +214,7 @@ class ProbeTask(Task[ProbeOptions]):
         tests = as_several(options.test)
         test_datasets = study_data.add_test_sets(data, tests) if tests else []
         languages.add_languages(data, [dataset, *test_datasets], configs)
-        languages.set_monolingual(data, self.models, test_datasets)
+        languages.remark_on_monolingual(data, self.models, test_datasets)
         return data, test_datasets
 
     def _plan(self, data: StudyData, sources: dict[str, str]) -> Plan:

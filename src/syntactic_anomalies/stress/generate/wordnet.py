@@ -33,6 +33,10 @@ def _locate() -> Any:
     return None
 
 
+def has_wordnet() -> bool:
+    return _locate() is not None
+
+
 def fetch_wordnet() -> str:
     """Download WordNet unless it is at hand, and say where it is."""
     if _locate() is None:
