@@ -118,9 +118,9 @@ def test_a_mistake_stops_the_start_but_never_the_training(dataset, tmp_path):
     with pytest.raises(sa.InputError, match="needs the tokenizer"):
         trainer.train()
 
-    diverging = trainer_of(
-        tmp_path, sa.ProbeCallback(dataset, config="verb_ob"), learning_rate=1e30
-    )
+    callback = sa.ProbeCallback(dataset, config="verb_ob")
+    best = {"metric_for_best_model": "verb_ob_accuracy"}
+    diverging = trainer_of(tmp_path, callback, learning_rate=1e30, **best)
     with pytest.warns(UserWarning, match="no figures for step 4.*NaN"):
         diverging.train()
     assert diverging.state.global_step == 4

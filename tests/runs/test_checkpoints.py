@@ -120,6 +120,16 @@ def test_a_rerun_adds_new_steps_and_keeps_deleted_ones(run, dataset, loads, no_r
             sa.prefer(data=dataset, config="verb_ob", **other)
 
 
+def test_a_checkpoint_that_is_deleted_after_its_turn_stays(run, dataset, no_report, monkeypatch):
+    def deleting(size, **_):
+        if list(run.parent.glob("*.unfinished-*")):
+            shutil.rmtree(run / "checkpoint-50", ignore_errors=True)
+
+    monkeypatch.setattr(stages, "check_disk", deleting)
+    assert steps_of(sa.probe(checkpoints="run", data=dataset, **QUICK)) == [50, 200, 1000]
+    assert not (run / "checkpoint-50").exists()
+
+
 def test_a_checkpoint_that_is_deleted_during_the_sweep_is_passed_over(run, dataset, no_report):
     trainer = sa.ProbeTrainer("bow", dataset, checkpoints={"seed:1": run}, **QUICK)
     shutil.rmtree(run / "checkpoint-200")
@@ -164,6 +174,60 @@ def test_an_abandoned_training_run_leaves_the_curve(
     assert steps_of(out) == expected and result_rows(out) == result_rows(sweep(dataset, "fresh"))
     assert result_rows("preference_results.replaced-1") == before
     assert "checkpoint-1000" in " ".join(manifest(out)["notes"])
+
+
+def test_a_new_run_that_logs_at_other_steps_is_told_from_the_old(run, dataset, no_report):
+    sweep(dataset)
+    for steps in ([17], [17, 34], [17, 34, 51]):
+        history = [{"step": step, "loss": 1 / step} for step in steps]
+        folder = save_step(run / f"checkpoint-{steps[-1]}", steps[-1], run=700)
+        (folder / "trainer_state.json").write_text(json.dumps({"log_history": history}))
+    assert steps_of(sweep(dataset)) == [17, 34, 51]
+
+
+@pytest.mark.parametrize("change", ["shared tokenizer", "every config"])
+def test_deleted_checkpoints_leave_when_the_model_around_them_changes(
+    run, dataset, no_report, change
+):
+    def edit(path, **changes):
+        path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+    for path in [*run.glob("checkpoint-*/tokenizer*")]:
+        path.replace(run / path.name)
+    sweep(dataset)
+    shutil.rmtree(run / "checkpoint-50")
+    if change == "shared tokenizer":
+        edit(run / "tokenizer.json", normalizer={"type": "Lowercase"})
+        for step in (200, 1000):  # No checkpoint is left that shows the change by its own hash.
+            shutil.rmtree(run / f"checkpoint-{step}")
+        for path in [*save_step(run / "checkpoint-2000", 2000).glob("tokenizer*")]:
+            path.unlink()
+    else:
+        for path in run.glob("*/config.json"):
+            edit(path, layer_norm_epsilon=0.1)
+    out = sweep(dataset)
+    assert result_rows(out) == result_rows(sweep(dataset, "fresh"))
+    assert "base model of the others has changed" in " ".join(manifest(out)["notes"])
+
+
+def test_deleting_only_the_weights_or_damaging_the_state_loses_no_point(run, dataset, no_report):
+    before = result_rows(sweep(dataset))
+    spoil(run / "checkpoint-50", "no weights")
+    (run / "checkpoint-200/trainer_state.json").write_text("")
+    for append in (False, True):
+        out = sweep(dataset, append=append)
+        assert result_rows(out) == before and not manifest(out)["gaps"]
+    with pytest.raises(sa.InputError, match="the only results of run/checkpoint-50"):
+        sweep(dataset, split="validation")
+
+
+def test_score_finds_a_checkpoint_that_has_moved(run, dataset, no_report):
+    out = sa.probe(checkpoints="run", data=dataset, **QUICK)
+    expected = sa.score(out, SENTENCES[:1], encoder="run/checkpoint-200")
+    run.rename("moved")
+    assert sa.score(out, SENTENCES[:1], encoder="moved/checkpoint-200") == expected
+    with pytest.raises(sa.InputError, match="folder run/checkpoint-1000, which is not there"):
+        sa.score(out, SENTENCES[:1])
 
 
 def test_two_training_runs_whose_dates_are_mixed_are_refused(run, dataset):

@@ -200,3 +200,15 @@ def test_a_trainer_without_a_folder_keeps_finished_encoders_in_memory(dataset, t
     assert trainer.evaluate("a") == trainer.evaluate("b") == early
     trainer.save(tmp_path / "out")
     assert not list(tmp_path.glob("*.unfinished-*"))
+
+
+def test_a_trainer_offers_no_figure_that_its_latest_training_has_not_confirmed(dataset):
+    encoders = {"a": Counting(), "b": Counting()}
+    trainer = sa.ProbeTrainer(encoders, dataset, config="verb_ob", probe="logreg")
+    trainer.train()
+    encoders["b"].scale, encoders["b"].limit = 2, 1
+    with pytest.raises(RuntimeError):
+        trainer.train()
+    assert trainer.evaluate("a")
+    with pytest.raises(sa.InputError, match="Unknown encoder"):
+        trainer.evaluate("b")

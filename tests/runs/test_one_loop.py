@@ -296,7 +296,9 @@ def test_every_file_that_a_tokenizer_may_read_counts(tmp_path):
         name for found in tables for table in found for name in re.findall(r': "(.*?)"', table)
     }
     hashes = {FileHashes().of(ModelRef.of("masked"))}
-    for name in sorted(names | {"chat_template.jinja"}):
+    for name in sorted(
+        names | {"chat_template.jinja", "config_sentence_transformers.json", "new.json"}
+    ):
         with (tmp_path / "masked" / name).open("a") as file:
             file.write(" ")
         now = FileHashes().of(ModelRef.of("masked"))
@@ -309,6 +311,17 @@ def test_every_file_that_a_tokenizer_may_read_counts(tmp_path):
 
 def edit(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def test_a_sentence_transformers_new_prompt_is_measured(dataset, tmp_path, no_report):
+    from sentence_transformers import SentenceTransformer
+
+    SentenceTransformer("masked").save("embedder")
+    sa.probe("embedder", data=dataset, analysis="detection", **QUICK)
+    settings = tmp_path / "embedder/config_sentence_transformers.json"
+    edit(settings, prompts={"query": "Find: "}, default_prompt_name="query")
+    out = sa.probe("embedder", data=dataset, analysis="detection", **QUICK)
+    assert manifest(out)["encoders"]["embedder"]["prompt"] == "Find: "
 
 
 def test_the_cache_follows_the_side_that_is_cut(tmp_path):

@@ -37,6 +37,8 @@ class Origin(TypedDict):
     """The value of `--checkpoints` that gave it."""
     losses: NotRequired[dict[str, str]]
     """A checkpoint's first and last logged training loss, by step."""
+    shared: NotRequired[str]
+    """A hash of the tokenizer or base model that a checkpoint read from outside its folder."""
 
 
 class Gap(TypedDict):
@@ -136,5 +138,5 @@ def outdated_notice(manifest: Manifest) -> str:
     return (
         f"The results of {listed} come from other code than the rest of this run (a copy of "
         f"syntactic-anomalies {versions}, or other versions of its libraries). They could not be "
-        "redone, as that model is gone or is Python code, so compare them with care."
+        "redone, as that model is gone, has changed or is Python code, so compare them with care."
     )

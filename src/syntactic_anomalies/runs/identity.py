@@ -9,7 +9,7 @@ from syntactic_anomalies.core.hashing import digest, json_digest
 from syntactic_anomalies.core.options import command_words
 from syntactic_anomalies.models.compute.devices import fast_kernels_wanted
 from syntactic_anomalies.models.encoders.families import FAMILIES
-from syntactic_anomalies.models.naming.files import holds_a_model
+from syntactic_anomalies.models.naming.files import holds_weights
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.results.manifest import Identity, Manifest
 from syntactic_anomalies.results.results import Results
@@ -69,7 +69,7 @@ def stored_ref(name: str, part: Results) -> ModelRef | None:
         source, _, revision = spec.partition("@")
         return ModelRef(name, source, revision=revision or None, commit=commit, **checkpoint)
     ref = ModelRef(name, spec, **checkpoint)
-    return ref if ref.family in FAMILIES or holds_a_model(Path(spec)) else None
+    return ref if ref.family in FAMILIES or holds_weights(Path(spec)) else None
 
 
 def _options_of(manifest: Manifest) -> dict[str, Any]:

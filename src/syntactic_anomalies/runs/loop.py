@@ -22,7 +22,7 @@ from syntactic_anomalies.models.compute.processes import (
     ProcessGroup,
     exiting_without_waiting_on_failure,
 )
-from syntactic_anomalies.models.naming.checkpoints import Losses, find_checkpoints, logged_losses
+from syntactic_anomalies.models.naming.checkpoints import TrainingLog, find_checkpoints
 from syntactic_anomalies.models.naming.files import FileHashes, holds_a_model
 from syntactic_anomalies.models.naming.reference import ModelRef, model_refs
 from syntactic_anomalies.reporting.writing import write_report
@@ -37,7 +37,7 @@ from syntactic_anomalies.results.results import Results, models_of
 from syntactic_anomalies.runs.identity import run_identity, stored_ref
 from syntactic_anomalies.runs.options import RunOptions
 from syntactic_anomalies.runs.output import Parts, RunOutput
-from syntactic_anomalies.runs.parts import assemble, in_order, labelled
+from syntactic_anomalies.runs.parts import Lineage, assemble, in_order, labelled
 from syntactic_anomalies.runs.stored import StoredRuns
 from syntactic_anomalies.runs.task import Task
 
@@ -54,7 +54,9 @@ class Run:
             raise InputError("append=True needs out=, the results folder to add to.")
         self.results: Results | None = None
         self.finished: Parts = {}
-        """The models that have finished since the last save."""
+        """The models that the latest `measure` has finished, until they are saved in a run."""
+        self._remembered: Parts = {}
+        """Those of the calls before it. They may be of models that have changed since."""
         self.stored: Results | None = None
         """What `save` wrote. Only the main process has it."""
         self._options, self._common, self._hashes = options, Results({}), FileHashes()
@@ -77,6 +79,7 @@ class Run:
     def measure(self) -> Results:
         """One model is in memory at a time, and each is saved as it finishes."""
         self.results, self._hashes, task = None, FileHashes(), self.task
+        self._remembered, self.finished = self._remembered | self.finished, {}
         with Remarks() as notes, self._explaining_failure():
             manifest = self._manifest()
             stored = self._read_stored(manifest)
@@ -111,7 +114,7 @@ class Run:
 
         with self._explaining_failure():
             self._processes.on_main(save)
-        self.finished = {}
+        self._remembered, self.finished = {}, {}
         return output.out
 
     def _output_at(self, out: PathLike, folder_format: FolderFormat) -> RunOutput:
@@ -156,7 +159,7 @@ class Run:
             return stored
 
         stored = self._processes.on_main(read)
-        stored.places["this trainer"] = dict(self.finished)
+        stored.places["this trainer"] = self._remembered
         if append and stored.earlier:
             manifest["dataset"] = stored.earlier["dataset"]  # It may know how the data was built.
         known = [stored.has(ref.name) for ref in self.task.models]
@@ -190,37 +193,46 @@ class Run:
     def _measure_all(
         self, stored: StoredRuns, carried: dict[str, ModelRef | None]
     ) -> tuple[Parts, dict[str, Gap]]:
-        task, gaps, hashes, faults = self.task, {}, {}, []
+        task, on_main = self.task, self._processes.on_main
         parts = {name: stored.appended_to[name] for name in carried}
+        hashes, gaps = dict[str, str | None](), dict[str, Gap]()
+        lineages: dict[str, Lineage] = {}
         for ref in sorted(task.models, key=lambda ref: ref.name not in task.loaded):
             try:
                 hashes[ref.name] = self._hash_of(ref)
-                if hashes[ref.name] or not ref.series:
-                    parts[ref.name] = self._reuse_or_measure(ref, hashes[ref.name], stored)
+                if ref.series and not hashes[ref.name]:
+                    raise BrokenModel(f"{ref.text} has no file of weights.")
+                lineages[ref.name] = self._lineage_of(ref)  # It may be deleted at any time.
+                parts[ref.name] = self._reuse_or_measure(
+                    ref, hashes[ref.name], lineages[ref.name], stored
+                )
             except BrokenModel as error:
                 if not ref.series:
                     raise
-                if ref.commit or self._processes.on_main(partial(holds_a_model, Path(ref.source))):
+                if ref.commit or on_main(partial(holds_a_model, Path(ref.source))):
                     gaps[ref.name] = Gap(series=ref.series, step=ref.step, cause=str(error))
-                    faults.append(str(error))
-                    progress.tell(f"{ref.name} is left as a gap. {error}")
-            if ref.name not in parts | gaps:
-                hashes.pop(ref.name, None)
-                remark(f"{ref.name} was deleted before its turn came.")
-        checkpoints = [ref for ref in task.models if ref.series]
+                else:
+                    hashes[ref.name] = None
+                    lineages.pop(ref.name, None)
+                    remark(f"{ref.name} was deleted before its turn came.")
         for ref in filter(None, carried.values()):
             with suppress(BrokenModel):  # Its earlier results then stay, and are marked.
-                parts[ref.name] = self._reuse_or_measure(ref, self._hash_of(ref), stored)
-        for name in dict.fromkeys(ref.series for ref in checkpoints if not ref.commit):
-            if there := [r for r in checkpoints if r.series == name and hashes.get(r.name)]:
-                parts |= self._deleted_checkpoints(there, hashes, stored)
-        series = {ref.series for ref in checkpoints}
-        if series and not any(part.about.get("series") in series for part in parts.values()):
-            cause = faults[0] if faults else "They were deleted before their turn came."
+                files, lineage = self._hash_of(ref), self._lineage_of(ref)
+                parts[ref.name] = self._reuse_or_measure(ref, files, lineage, stored)
+        local = [r for r in task.models if r.name in lineages and r.series and not r.commit]
+        for series in dict.fromkeys(ref.series for ref in local):
+            there = [ref for ref in local if ref.series == series]
+            newest = max((lineages[ref.name] for ref in there), key=lambda each: each.log.step)
+            parts |= on_main(partial(stored.deleted_checkpoints, there, hashes, newest))
+        named = {ref.series for ref in task.models if ref.series}
+        if named and not any(part.about.get("series") in named for part in parts.values()):
+            cause = next((gap["cause"] for gap in gaps.values()), "They have been deleted.")
             raise InputError(f"None of the checkpoints could be measured. {cause}")
-        return parts, gaps
+        return parts, {name: gap for name, gap in gaps.items() if name not in parts}
 
-    def _reuse_or_measure(self, ref: ModelRef, files: str | None, stored: StoredRuns) -> Results:
+    def _reuse_or_measure(
+        self, ref: ModelRef, files: str | None, lineage: Lineage, stored: StoredRuns
+    ) -> Results:
         """`files` is the hash of the model's files, if it has any."""
         task, name = self.task, ref.name
         model = task.loaded.pop(name, None) or task.open(ref)
@@ -235,28 +247,18 @@ class Run:
                     self.finished[name] = part
                 return part
             stored.check_unchanged(name, identity["model"])
-            losses: Losses = {}
             if ref.series:
                 progress.tell(f"Checkpoint {ref.step:,} of {ref.series}")
                 free_memory()  # The model before may live on in reference cycles.
-                losses = self._losses_of(ref)
             part = task.measure(model)
         if files and self._processes.on_main(partial(self._hashes.has_changed, ref, files)):
             raise BrokenModel(f"{name} was overwritten while it was measured. Run again.")
         if ref not in task.models and not stored.is_of_the_same_model(name, part):
             raise BrokenModel(f"{name} is another model now.")
-        self.finished[name] = part = labelled(part, ref, identity, notes, losses)
+        self.finished[name] = part = labelled(part, ref, identity, notes, lineage)
         if output := self._output:
             self._processes.on_main(lambda: output.add_finished({name: part}, self._common))
         return part
-
-    def _deleted_checkpoints(
-        self, there: list[ModelRef], hashes: dict[str, str | None], stored: StoredRuns
-    ) -> Parts:
-        logs = [self._losses_of(ref) for ref in there]
-        return self._processes.on_main(
-            lambda: stored.deleted_checkpoints(there, hashes, max(logs, key=len))
-        )
 
     def _hash_of(self, ref: ModelRef) -> str | None:
         return self._processes.on_main(partial(self._hashes.of, ref))
@@ -265,10 +267,11 @@ class Run:
         with self.task.open(ref) as model:
             return self.task.fingerprint(model)
 
-    def _losses_of(self, ref: ModelRef) -> Losses:
-        return (
-            {} if ref.commit else self._processes.on_main(lambda: logged_losses(Path(ref.source)))
-        )
+    def _lineage_of(self, ref: ModelRef) -> Lineage:
+        if ref.commit or not ref.series:
+            return Lineage()
+        log = partial(TrainingLog.of, Path(ref.source), ref.step)
+        return self._processes.on_main(lambda: Lineage(log(), self._hashes.of_shared_parts(ref)))
 
     def _save_unfinished(self, output: RunOutput) -> Path:
         if not self.finished:

@@ -3,20 +3,29 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import pyarrow as pa
 
 from syntactic_anomalies import __version__
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import command_words
-from syntactic_anomalies.models.naming.checkpoints import Losses
+from syntactic_anomalies.models.naming.checkpoints import TrainingLog
 from syntactic_anomalies.models.naming.reference import ModelRef, split_spec
 from syntactic_anomalies.results.manifest import Identity, Origin, series_of
 from syntactic_anomalies.results.results import Results, models_of
 
 
+class Lineage(NamedTuple):
+    """What ties a local checkpoint to the others of its training run."""
+
+    log: TrainingLog = TrainingLog(-1, {})
+    shared: str = ""
+    """A hash of the tokenizer or base model that it reads from outside its folder."""
+
+
 def labelled(
-    part: Results, ref: ModelRef, identity: Identity, notes: list[str], losses: Losses
+    part: Results, ref: ModelRef, identity: Identity, notes: list[str], lineage: Lineage
 ) -> Results:
     """A model's results with their origin, and those of a checkpoint with its step."""
     origin = Origin(
@@ -27,8 +36,9 @@ def labelled(
         notes=notes,
     )
     if ref.series is not None:
-        logged = list(losses.items())
+        logged = list(lineage.log.losses.items())
         origin |= {"checkpoints": ref.listed_by, "losses": dict(logged[:1] + logged[-1:])}
+        origin["shared"] = lineage.shared
         part = _at_step(part, ref)
     origin["columns"] = part.predictions.column_names
     return replace(part, manifest=part.manifest | {"resume": {ref.name: origin}, "notes": notes})

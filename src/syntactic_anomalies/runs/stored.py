@@ -6,12 +6,13 @@ from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.models.naming.checkpoints import Losses, contradict
-from syntactic_anomalies.models.naming.files import holds_a_model
+from syntactic_anomalies.models.naming.checkpoints import TrainingLog
+from syntactic_anomalies.models.naming.files import holds_weights
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.results.manifest import Gap, Identity, Manifest, is_same, model_listing
 from syntactic_anomalies.results.results import Results, models_of
 from syntactic_anomalies.runs.output import Parts
+from syntactic_anomalies.runs.parts import Lineage
 
 
 @dataclass
@@ -93,7 +94,9 @@ class StoredRuns:
             name: about
             for name, about in self.earlier["encoders"].items()
             if about.get("series", None) not in (None, *series)
-            and not (about.get("revision") or Path(self.earlier["resume"][name]["spec"]).exists())
+            and not (
+                about.get("revision") or holds_weights(Path(self.earlier["resume"][name]["spec"]))
+            )
         }
         if lost:
             raise InputError(
@@ -103,40 +106,58 @@ class StoredRuns:
             )
 
     def deleted_checkpoints(
-        self, there: Sequence[ModelRef], hashes: Mapping[str, str | None], losses: Losses
+        self, there: Sequence[ModelRef], hashes: Mapping[str, str | None], newest: Lineage
     ) -> Parts:
         """The stored results of a series' deleted checkpoints, if they are of its training run.
 
         Args:
             there: The checkpoints of the series that are still in their folder.
             hashes: Their hashes, by name.
-            losses: Those that the newest of them has logged.
+            newest: That of the one whose log reaches furthest.
         """
-        series, kept, doubts = there[0].series, dict[str, Results](), dict[str, bool | None]()
+        series, kept, left_out = there[0].series, dict[str, Results](), dict[str, str]()
         for place, parts in self.places.items():
             own = {name: p for name, p in parts.items() if p.about.get("series") == series}
             steps = {part.about["step"]: part.origin["identity"]["model"] for part in own.values()}
             unchanged = {ref.step: steps.get(ref.step) == hashes[ref.name] for ref in there}
+            survivors = [own[ref.name] for ref in there if ref.name in own]
+            were_edited = bool(survivors) and all(
+                not unchanged[part.about["step"]] and _was_edited(part, newest.log)
+                for part in survivors
+            )
             for name, part in own.items():
-                if name in hashes or not _was_listed_with(part, there):
+                if hashes.get(name) or not _was_listed_with(part, there):
                     continue
                 # A complete run holds one training run. Work that was cut short may hold two.
-                is_ours = _is_of_this_run(part, steps, unchanged, losses, place == self.out)
-                if is_ours or (is_ours is None and self.append):
+                is_ours = _is_of_this_run(part, steps, unchanged, newest.log, place == self.out)
+                if is_ours is False:
+                    left_out[name] = "It was of another training run."
+                elif were_edited or part.origin.get("shared", newest.shared) != newest.shared:
+                    left_out[name] = (
+                        "The tokenizer, config or base model of the others has changed since."
+                    )
+                elif is_ours or self.append:
                     kept.setdefault(name, part)
                 else:
-                    doubts[name] = is_ours
+                    left_out[name] = (
+                        "It is gone, and no logged loss shows it to be of this training run. With "
+                        "--append, such results stay."
+                    )
         if kept:
             remark(f"Some checkpoints of {series} are gone. Their earlier results are kept.")
-        for name in (name for name in doubts if name not in kept):
-            if doubts[name] is False:
-                remark(f"Left out the results of {name}, which was of another training run.")
-            else:
-                remark(
-                    f"Left out the results of {name}, which is gone. No logged loss shows it to be "
-                    "of this training run. With --append, such results stay."
-                )
+        for name in (name for name in left_out if name not in kept):
+            remark(f"Left out the results of {name}. {left_out[name]}")
         return kept
+
+
+def _was_edited(part: Results, log: TrainingLog) -> bool:
+    """Of a checkpoint whose files have changed: whether it is still of the same training run.
+
+    Earlier releases hashed other files, so a change in their hash shows nothing.
+    """
+    own = part.origin["losses"]
+    is_same_run = len(own) > 1 and own.items() <= log.losses.items()
+    return is_same_run and part.origin["identity"]["code"] is not None
 
 
 def _was_listed_with(part: Results, refs: Sequence[ModelRef]) -> bool:
@@ -147,14 +168,14 @@ def _was_listed_with(part: Results, refs: Sequence[ModelRef]) -> bool:
     }
     if not parents or part.about.get("revision"):
         return False
-    return folder.parent in parents or not holds_a_model(folder)
+    return folder.parent in parents or not holds_weights(folder)
 
 
 def _is_of_this_run(
     part: Results,
     stored_steps: Mapping[int, object],
     unchanged: Mapping[int, bool],
-    losses: Losses,
+    log: TrainingLog,
     is_one_run: bool,
 ) -> bool | None:
     """None if nothing shows it either way.
@@ -162,7 +183,7 @@ def _is_of_this_run(
     `unchanged` says of each step that is there now whether it is the model stored beside `part`.
     """
     step, own = part.about["step"], part.origin["losses"]
-    if contradict(own, losses) or holds_a_model(Path(part.origin["spec"])):
+    if log.denies(own) or holds_weights(Path(part.origin["spec"])):
         return False
     if step > (newest := max(unchanged)):
         # A Trainer may keep only its best checkpoint. A new one behind this one began anew.
@@ -172,7 +193,7 @@ def _is_of_this_run(
     # Two runs can share a first loss, and all losses up to a checkpoint that one went back to.
     last = max(map(int, own), default=-1)
     before = max((other for other in stored_steps if other < step), default=-1)
-    if str(last) in losses and (last == step or (last > before and len(own) > 1)):
+    if str(last) in log.losses and (last == step or (last > before and len(own) > 1)):
         return True
     rewritten = (
         other for other, is_kept in unchanged.items() if not is_kept and other in stored_steps

@@ -14,8 +14,8 @@ from syntactic_anomalies.models.loading.adapters import Adapter
 from syntactic_anomalies.models.loading.backbone import text_backbone
 from syntactic_anomalies.models.loading.transformer import Head, NoHead
 from syntactic_anomalies.models.naming.files import (
-    WEIGHTS_FILE,
     explaining_load_failures,
+    holds_weights,
     model_file,
     tokenizer_files,
 )
@@ -114,7 +114,7 @@ def check_readable(ref: ModelRef) -> None:
     adapter = Adapter.of(ref)
     _read_tokenizer(ref, _stored_config(ref, adapter), adapter)
     folder = Path(ref.source)
-    if folder.is_dir() and not any(WEIGHTS_FILE.fullmatch(path.name) for path in folder.iterdir()):
+    if folder.is_dir() and not holds_weights(folder):
         raise BrokenModel(f"{ref.text} has no file of weights, such as model.safetensors.")
 
 

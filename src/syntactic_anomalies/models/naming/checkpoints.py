@@ -9,9 +9,10 @@ from functools import partial
 from itertools import repeat
 from os import fspath
 from pathlib import Path
+from typing import NamedTuple
 
 from syntactic_anomalies.core.arguments import as_list, is_path
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hub_client import explaining_hub_failures
 from syntactic_anomalies.core.remarks import remark
@@ -52,19 +53,28 @@ def find_checkpoints(options: Checkpoints | None) -> list[ModelRef]:
     return sorted(found.values(), key=lambda each: (order.index(each.series), each.step))
 
 
-def logged_losses(folder: Path) -> Losses:
-    """They tell one training run from another."""
-    if not (path := folder / _STATE).is_file():
-        return {}
-    try:
-        logged = json.loads(path.read_bytes()).get("log_history", [])
-    except (OSError, ValueError) as error:
-        raise InputError(f"{path} is damaged: {first_line(error)}. Delete it.") from error
-    return {str(entry["step"]): str(entry["loss"]) for entry in logged if "loss" in entry}
+class TrainingLog(NamedTuple):
+    """What a checkpoint's trainer_state.json has logged. It tells one training run from another."""
 
+    step: int
+    losses: Losses
 
-def contradict(one: Losses, other: Losses) -> bool:
-    return any(other.get(step, loss) != loss for step, loss in one.items())
+    @classmethod
+    def of(cls, folder: Path, step: int) -> "TrainingLog":
+        """Without a state that can be read, it reaches no step, and so denies nothing."""
+        try:
+            logged = json.loads((folder / _STATE).read_bytes())["log_history"]
+        except (OSError, ValueError, KeyError):
+            return cls(-1, {})
+        return cls(step, {str(e["step"]): str(e["loss"]) for e in logged if "loss" in e})
+
+    def denies(self, losses: Losses) -> bool:
+        """Whether its run logged another loss at one of these steps, or passed it without any."""
+        known = (step for step in losses if step in self.losses or int(step) < self.step)
+        return any(self.losses.get(step) != losses[step] for step in known)
+
+    def contradicts(self, other: "TrainingLog") -> bool:
+        return self.denies(other.losses) or other.denies(self.losses)
 
 
 def _in_folder(source: str, series: str) -> list[ModelRef]:
@@ -95,24 +105,24 @@ def _in_folder(source: str, series: str) -> list[ModelRef]:
         del steps[newest]
     return [
         ModelRef(f"{series}/{path.name}", str(path), series=series, step=steps[path])
-        for path in _of_the_latest_run(list(steps))
+        for path in _of_the_latest_run(steps)
     ]
 
 
-def _of_the_latest_run(folders: list[Path]) -> list[Path]:
+def _of_the_latest_run(steps: dict[Path, int]) -> list[Path]:
     """Training anew into a folder leaves the old checkpoints that it has not overwritten."""
-    losses = {folder: logged_losses(folder) for folder in folders}
-    written = {folder: (folder / _STATE).stat().st_mtime_ns for folder in folders if losses[folder]}
-    fullest = max(losses.values(), key=len)
-    if not any(contradict(own, fullest) for own in losses.values()):
-        return folders
+    logs = {folder: TrainingLog.of(folder, step) for folder, step in steps.items()}
+    furthest = max(logs.values(), key=lambda log: log.step)
+    odd = next((folder for folder, log in logs.items() if log.contradicts(furthest)), None)
+    if odd is None:
+        return list(steps)
+    written = {f: (f / _STATE).stat().st_mtime_ns for f, log in logs.items() if log.step >= 0}
     latest = max(written, key=written.__getitem__)
-    others = [folder for folder in folders if contradict(losses[folder], losses[latest])]
-    kept = [folder for folder in folders if folder not in others]
+    others = [folder for folder in steps if logs[folder].contradicts(logs[latest])]
+    kept = [folder for folder in steps if folder not in others]
     # All that only the latest run can have written must be newer than all of the others.
-    own = [folder for folder in kept if any(contradict(losses[folder], losses[o]) for o in others)]
+    own = [folder for folder in kept if any(logs[folder].contradicts(logs[o]) for o in others)]
     if not others or min(map(written.__getitem__, own)) <= max(map(written.__getitem__, others)):
-        odd = next(folder for folder in folders if contradict(losses[folder], fullest))
         raise InputError(
             f"{odd.parent} holds checkpoints of several training runs, as the losses in "
             f"{odd.name} show, and their dates do not show which is the latest. Move all but "

@@ -16,14 +16,15 @@ from syntactic_anomalies.core.hub_client import (
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|ckpt|step|global_step)[-_]?(\d+)")
-WEIGHTS_FILE = re.compile(r".*\.safetensors|.*model.*\.bin")
-_MODEL_FILE = re.compile(rf"{WEIGHTS_FILE.pattern}|(.*config|.*index|modules)\.json")
-# A Trainer's logs and optimiser lie beside these, and do not change the model.
-_OTHER_PARTS = re.compile(
+_WEIGHTS_FILE = re.compile(r".*\.safetensors|.*model.*\.bin")
+_MODEL_FILE = re.compile(rf"{_WEIGHTS_FILE.pattern}|(.*config|.*index|modules)\.json")
+_TOKENIZER_PART = re.compile(
     r".*(vocab|merges|token|bpe|piece|template).*(?<!\.py)(?<!\.log)"
     r"|(dict|emoji|normalizer|byte_maps|word_shape|word_pronunciation)\.(txt|json)"
-    r"|.*\.(spm|codes|jinja|gguf)"
+    r"|.*\.(spm|codes|jinja)"
 )
+# Any JSON file may be read with a model, but for the records of its training and evaluation.
+_SETTINGS_FILE = re.compile(r"(?!.*(state|result|metric|eval|log|score|^run\.)).*\.json|.*\.gguf")
 _WRITTEN = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 _TOKENIZER_FILE = re.compile(r".*token.*\.json|vocab\..*|merges\.txt|.*\.model")
 
@@ -56,27 +57,40 @@ def holds_a_model(folder: Path) -> bool:
     return any((folder / name).is_file() for name in MODEL_CONFIGS)
 
 
+def holds_weights(folder: Path) -> bool:
+    """People free disk by deleting a checkpoint's weights, and leave its folder."""
+    if not holds_a_model(folder):
+        return False
+    has_parts = (folder / "modules.json").is_file()
+    paths = folder.rglob("*") if has_parts else folder.iterdir()
+    return any(_WEIGHTS_FILE.fullmatch(path.name) for path in paths)
+
+
 class FileHashes:
     """Hashes all of a stored model without loading it: weights, head, adapter and tokenizer."""
 
     def __init__(self) -> None:
         self._folders: dict[Path, tuple[object, str]] = {}
+        self._commits: dict[str, str | None] = {}
         self._bases: dict[str, ModelRef | None] = {}
 
     def of(self, ref: ModelRef) -> str | None:
         """None for what is no transformers model on disk or on the Hub."""
         if callable(ref.source):
             return None
+        folder = Path(ref.source)
         if ref.commit:
             parts = [ref.commit]
-        elif holds_a_model(folder := Path(ref.source)):
+        elif holds_weights(folder):
             parts = [self._of_folder(folder)]
         elif ref.series or ref.source == "bow" or ":" in ref.source or folder.exists():
             return None
         else:
-            # Asking for a file shows whether its branch has moved.
-            has_config = any(model_file(ref, name) for name in MODEL_CONFIGS)
-            if not (commit := has_config and revision_of(ref)):
+            if ref.text not in self._commits:
+                # Asking for a file shows whether its branch has moved.
+                has_config = any(model_file(ref, name) for name in MODEL_CONFIGS)
+                self._commits[ref.text] = revision_of(ref) if has_config else None
+            if not (commit := self._commits[ref.text]):
                 return None
             parts = [commit]
         if base := self._base_of(ref):
@@ -87,7 +101,14 @@ class FileHashes:
 
     def has_changed(self, ref: ModelRef, before: str) -> bool:
         """Only a folder can, and one that was deleted has not."""
-        return not ref.commit and holds_a_model(Path(ref.source)) and self.of(ref) != before
+        return not ref.commit and holds_weights(Path(ref.source)) and self.of(ref) != before
+
+    def of_shared_parts(self, ref: ModelRef) -> str:
+        """Of what a checkpoint reads from outside its folder: a tokenizer, or a base model."""
+        with explaining_hub_failures("model", ref.text):
+            outside = list(map(file_digest, _tokenizer_outside(Path(ref.source))))
+        base = self._base_of(ref)
+        return digest(*outside, base and self.of(base))
 
     def _of_folder(self, folder: Path) -> str:
         """A folder is read again only if its files were written to."""
@@ -101,15 +122,16 @@ class FileHashes:
 
     def _base_of(self, ref: ModelRef) -> ModelRef | None:
         """That of an adapter. Of a series on the Hub, only the first revision is asked."""
-        if ref.series and ref.commit and ref.source in self._bases:
-            return self._bases[ref.source]
+        key = ref.source if ref.series else ref.text
+        if key in self._bases and not Path(ref.source).exists():
+            return self._bases[key]
         base = None
         if found := model_file(ref, "adapter_config.json"):
             with explaining_hub_failures("model", ref.text):
                 config = json.loads(found.read_bytes())
             if (source := config.get("base_model_name_or_path")) not in (None, "", ref.source):
                 base = ModelRef(source, source, revision=config.get("revision"))
-        self._bases[ref.source] = base
+        self._bases[key] = base
         return base
 
 
@@ -119,11 +141,22 @@ def _model_files(folder: Path) -> list[Path]:
         paths += parts.rglob("*")
     files = sorted(path for path in paths if path.is_file())
     own = [path for path in files if _MODEL_FILE.fullmatch(path.name)]
-    tokenizer = tokenizer_files(folder)
-    if tokenizer and tokenizer[0].parent != folder:
-        files += sorted(path for path in tokenizer[0].parent.iterdir() if path.is_file())
-    others = [path for path in files if _OTHER_PARTS.fullmatch(path.name)]
-    return list(dict.fromkeys([*own, *tokenizer, *others]))
+    others = [
+        path
+        for path in files
+        if _TOKENIZER_PART.fullmatch(path.name) or _SETTINGS_FILE.fullmatch(path.name)
+    ]
+    return list(
+        dict.fromkeys([*own, *tokenizer_files(folder), *others, *_tokenizer_outside(folder)])
+    )
+
+
+def _tokenizer_outside(folder: Path) -> list[Path]:
+    files = tokenizer_files(folder)
+    if not files or files[0].parent == folder:
+        return []
+    beside = sorted(path for path in files[0].parent.iterdir() if path.is_file())
+    return [path for path in beside if path in files or _TOKENIZER_PART.fullmatch(path.name)]
 
 
 def _folders_of_parts(folder: Path) -> list[Path]:

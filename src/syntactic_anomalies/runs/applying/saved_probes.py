@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from syntactic_anomalies.core.arguments import is_path
 from syntactic_anomalies.core.code import library_versions
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
@@ -17,6 +18,7 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import POOLINGS, Encoder, View
 from syntactic_anomalies.models.loaded import LoadedModel
+from syntactic_anomalies.models.naming.files import FileHashes
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY
 from syntactic_anomalies.results.manifest import Manifest, default_model
@@ -148,6 +150,12 @@ def _choose_encoder(
                 f"These probes read the Python function or object {spec!r}, and a results folder "
                 "is not trusted to run code. If you trust it, pass it yourself with --encoder."
             )
+        is_local = "revision" in about[name] and about[name]["revision"] is None
+        if is_local and not Path(spec).exists():
+            raise InputError(
+                f"These probes read the model in the folder {spec}, which is not there. Say where "
+                "it is now, with --encoder."
+            )
         return name, _at_its_commit(spec, about[name])
     ref = ModelRef.of(given, tokenizer)
     wanted = ref.text
@@ -164,6 +172,11 @@ def _choose_encoder(
             if about[name]["fingerprint"] is None:
                 raise InputError(f"{name} was a Python object. Pass that object as encoder=.")
             return name, _at_its_commit(spec, about[name])
+    if len(specs) > 1 and is_path(given) and Path(wanted).is_dir():
+        files = FileHashes().of(ref)
+        for name, origin in manifest["resume"].items():
+            if files and origin["identity"]["model"] == files:
+                return name, given
     if len(specs) > 1:
         check_choice("encoder", wanted, specs.values())
     return next(iter(specs)), given  # The same model in another place, which is checked later.

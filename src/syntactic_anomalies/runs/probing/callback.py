@@ -1,6 +1,7 @@
 """`ProbeCallback`: probing a model while `transformers.Trainer` trains it."""
 
 import inspect
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -101,7 +102,8 @@ class ProbeCallback(TrainerCallback):
             if self._figures:
                 _trainer().log(dict(self._figures))
         self._evaluated |= names
-        metrics.update(self._figures)
+        # The Trainer stops if `metric_for_best_model` is missing. NaN is never the best.
+        metrics.update(dict.fromkeys(self._meanings, math.nan) | self._figures)
 
     def _open(self, args: Any, context: dict[str, Any]) -> LoadedModel:
         trainer, model = _trainer(), unwrapped(context["model"])

@@ -146,6 +146,8 @@ class ProbeTask(Task[ProbeOptions]):
 
     def fingerprint(self, model: LoadedModel) -> str | None:
         """Only its vectors show whether a function, or a model that may have hooks, has changed."""
+        if Need.OWN_HEAD in self.plan.uses and model.token_states:
+            return None  # Neither its vectors nor their fingerprint show a change in its head.
         if fingerprint := model.encoder.fingerprint:
             return fingerprint
         sentences = stages.sentences_to_encode(self.study, self.plan)
@@ -153,8 +155,6 @@ class ProbeTask(Task[ProbeOptions]):
             sample = sentences[:: max(1, len(sentences) // 8)]
             found = [model.encoder.extract([sentence])[-1].ravel() for sentence in sample]
             self.processes.check_same({f"the vectors of {model.name}": np.concatenate(found)})
-        if Need.OWN_HEAD in self.plan.uses and model.ref.tokenizer is not None:
-            return None  # No vector shows a change in its head.
         stages.encode(self.study, self.plan, model)
         parts = model.encoder.details, model.vectors.content_hash(sentences)
         return self.processes.gather(json_digest(*parts))[0]
