@@ -25,7 +25,7 @@ sa.log_probs([" ".join(words)], sys.argv[1], cache=False)
 
 def sample(folder, pairs):
     """Whole pairs, as many from each task."""
-    _, tests = load_test_sets(folder, [], [], lambda note: None)
+    ((_, tests),) = load_test_sets([folder], [], [])
     size = 2 * max(1, pairs // len(tests))
     return [sentence for test in tests for sentence in test.sample(size, 0).sentences]
 

@@ -19,6 +19,7 @@ RESULTS = [
     *PROBE_RESULTS,
     "stress-results-1",
     "preference-results-1",
+    "preference-results-1-gaps",
     "probe-results-2-checkpoints",
     "probe-results-2-words",
     "probe-results-2-spans",
@@ -136,6 +137,11 @@ def test_stored_results_are_reported(tmp_path):
     for name in RESULTS:
         first = result_rows(STORED / name, metric="auc" if "preference" in name else "accuracy")[0]
         assert f"{100 * first['value']:.1f} <small>" in page.read_text(encoding="utf-8")
+
+
+def test_a_stored_sweep_keeps_its_gap_and_its_mark(tmp_path):
+    page = sa.report(STORED / "preference-results-1-gaps", out=tmp_path).read_text(encoding="utf-8")
+    assert "have a gap at step 10" in page and "Results of other code" in page
 
 
 def test_a_later_version_is_refused(tmp_path):
