@@ -294,8 +294,8 @@ def test_scoring_refuses_what_it_could_misread(tmp_path):
 TWO_RUNS = """
 import sys, syntactic_anomalies as sa
 from stress_support import fooled_by_negation
-from syntactic_anomalies.runs import output
-output.write_report = lambda *_: print("WRITER")
+from syntactic_anomalies.runs import loop
+loop.write_report = lambda *_: print("WRITER")
 model, data, out = sys.argv[1:]
 for name, config, rows in (("few", "original", 1), ("odd", "negation", 71)):
     sa.stress.run([model, fooled_by_negation], data=data, config=config, max_rows=rows,

@@ -249,6 +249,8 @@ def stress_build(
     for test, text in manifest["tautologies"].items():
         if tautology and test in configs:
             say(f"{test} adds “and {text}”.")
+    for note in manifest["notes"]:
+        say(f"Note: {note}")
     say(f"Wrote {folder}. Its README.md says why rows and sentences were skipped.")
     if manifest["demo_data"]:
         say(DEMO_NOTICE)

@@ -72,7 +72,7 @@ def _parameter(name: str, default: Any, declared: Declaration) -> inspect.Parame
     if kind == list[str] and default is not None:
         default = [default]
     flags = [option_name(name)] if kind is bool and not declared.has_negative else []
-    shown = default not in (None, False)
+    shown = default is not None and default is not False
     option = Option(*flags, help=declared.help, metavar=declared.metavar, show_default=shown)
     annotation: Any = Annotated[kind | None if default is None else kind, option]
     return inspect.Parameter(

@@ -40,8 +40,10 @@ def option(default: Any, typed_as: Any, help: str, **more: Any) -> Any:
 
 
 def declarations(options: Any) -> list[tuple[Field, Declaration]]:
-    """Of a dataclass of options, in their order."""
-    return [(each, each.metadata["declaration"]) for each in fields(options) if each.metadata]
+    """Of a dataclass of options: its own in their order, and then those that it inherits."""
+    own = list(inspect.get_annotations(options if isinstance(options, type) else type(options)))
+    ordered = sorted(fields(options), key=lambda each: [*own, each.name].index(each.name))
+    return [(each, each.metadata["declaration"]) for each in ordered if each.metadata]
 
 
 def documenting(options: Any) -> Callable[[Function], Function]:
