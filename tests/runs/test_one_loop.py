@@ -214,6 +214,22 @@ def test_a_released_sweep_whose_checkpoints_are_gone_is_kept_and_marked(no_repor
     assert manifest(out)["resume"]["run/checkpoint-5"]["package"] == "0.1.0"
 
 
+def test_a_released_run_with_dtype_auto_can_be_added_to(tmp_path, monkeypatch, no_report):
+    monkeypatch.setattr("syntactic_anomalies.models.compute.devices.has_bfloat16", lambda _: False)
+    out = shutil.copytree(STORED / "preference-results-1", tmp_path / "out")
+    stored = manifest(out)
+    (about,) = stored["encoders"].values()
+    about["revision"] = None  # Its model then counts as gone, and nothing is downloaded.
+    edit(
+        out / "run.json",
+        settings=stored["settings"] | {"dtype": "auto"},
+        encoders=stored["encoders"],
+    )
+    data = STORED / "anomaly-dataset-1-imported"
+    sa.prefer("causal", data=data, dtype="auto", out=out, append=True)
+    assert list(manifest(out)["encoders"]) == [*stored["encoders"], "causal"]
+
+
 def test_appending_never_runs_a_function_that_a_folder_names(
     dataset, tmp_path, monkeypatch, no_report
 ):

@@ -42,9 +42,19 @@ def upgraded(stored: dict[str, Any]) -> Manifest:
     if "identity" not in stored:
         manifest["notes"] = [_OLD_NOTE.sub(_NEW_NOTE, note) for note in stored["notes"]]
         manifest["resume"] = _origins(manifest)
+        manifest["settings"] = _with_resolved_dtype(stored)
         if "surprisal" in stored:
             manifest["inputs"] = None  # That hash took in the language model's weights too.
     return cast(Manifest, manifest)
+
+
+def _with_resolved_dtype(manifest: dict[str, Any]) -> dict[str, Any]:
+    """`prefer` and `stress run` recorded "auto" itself, which no later run's dtype would equal."""
+    settings = manifest["settings"]
+    used = (own.get("fell_back_from", own.get("dtype")) for own in manifest["encoders"].values())
+    if settings.get("dtype") == "auto" and (dtype := next(filter(None, used), None)):
+        return settings | {"dtype": dtype}
+    return settings
 
 
 def _origins(manifest: dict[str, Any]) -> dict[str, Any]:
