@@ -221,6 +221,16 @@ def test_deleting_only_the_weights_or_damaging_the_state_loses_no_point(run, dat
         sweep(dataset, split="validation")
 
 
+def test_a_series_that_has_lost_all_its_weights_is_not_replaced_by_gaps(run, dataset, no_report):
+    save_step(run.with_name("other") / "checkpoint-5", 5)
+    before = result_rows(out := sweep(dataset, checkpoints=["run", "other"]))
+    for step in (50, 200, 1000):
+        spoil(run / f"checkpoint-{step}", "no weights")
+    with pytest.raises(sa.InputError, match="the only results of 3 checkpoints of run"):
+        sweep(dataset, checkpoints=["run", "other"])
+    assert result_rows(out) == before
+
+
 def test_score_finds_a_checkpoint_that_has_moved(run, dataset, no_report):
     out = sa.probe(checkpoints="run", data=dataset, **QUICK)
     expected = sa.score(out, SENTENCES[:1], encoder="run/checkpoint-200")
@@ -301,7 +311,7 @@ def test_a_broken_checkpoint_is_a_gap_until_it_is_mended(run, dataset, no_report
     for step in (50, 200, 1000):
         spoil(run / f"checkpoint-{step}", fault)
     with pytest.raises(sa.InputError, match="None of the checkpoints could be measured"):
-        sweep(dataset)
+        sweep(dataset, "fresh" if fault == "no weights" else out)
 
 
 def test_a_run_that_diverged_keeps_the_curve_of_its_deleted_checkpoints(run, dataset, no_report):

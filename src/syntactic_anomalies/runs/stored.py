@@ -89,7 +89,9 @@ class StoredRuns:
         """The results of a deleted checkpoint cannot be made again."""
         if not self.earlier or self.append:
             return
-        series = {ref.series for ref in refs} if self.out in self.places else set()
+        # Their results are taken over only beside a checkpoint that can still be read.
+        readable = (ref for ref in refs if ref.series and holds_weights(Path(ref.source)))
+        series = {ref.series for ref in readable} if self.out in self.places else set()
         lost = {
             name: about
             for name, about in self.earlier["encoders"].items()
