@@ -55,7 +55,7 @@ def test_a_gradio_space_stays_one_and_its_page_computes(hub, tmp_path, monkeypat
     import gradio_client
 
     hub.repositories["space", "lab/renamed"] = Repository(sdk="gradio")
-    sa.publish(name, "lab/renamed")
+    sa.publish(name, "lab/renamed", public=True)
     for path, content in hub.repositories["space", "lab/renamed"].files.items():
         (tmp_path / path).write_bytes(content)
     assert huggingface_hub.SpaceCard.load(tmp_path / "README.md").data.sdk == "gradio"
@@ -130,7 +130,7 @@ def test_a_repository_that_is_not_ours_or_not_private_is_left_alone(hub, dataset
     with pytest.raises(sa.InputError, match="holds something else"):
         sa.publish(full_run, "lab/bert")
     with pytest.raises(sa.InputError, match="is public"):
-        sa.publish(dataset, "lab/open", private=True)
+        sa.publish(dataset, "lab/open")
     assert [len(repository.files) for repository in hub.repositories.values()] == [1, 0]
     sa.publish(ROOT / "tests/formats/stress-dataset-1", "lab/stress")
     with pytest.raises(sa.InputError, match="holds something else"):
@@ -164,10 +164,51 @@ def test_what_cannot_be_published_is_refused(dataset, tmp_path):
             sa.publish(folder, repo_id, dry_run=True)
 
 
-def test_an_organisations_default_of_private_holds(hub, dataset):
-    hub.default_visibility = "private"
-    sa.publish(dataset, "lab/pairs")
-    assert hub.repositories["dataset", "lab/pairs"].private
+@pytest.mark.parametrize("flags", [[], ["--private"], ["--public"]])
+def test_a_repository_is_private_unless_public_is_asked_for(hub, dataset, cli, flags):
+    assert cli("publish", dataset, "lab/pairs", *flags)[0] == 0
+    assert hub.repositories["dataset", "lab/pairs"].private == (flags != ["--public"])
+
+
+def test_no_local_path_is_uploaded(hub, dataset, tiny_model, tmp_path, monkeypatch, no_report):
+    monkeypatch.chdir(tmp_path)
+    home = tmp_path / "hush_home of Ann"
+    folders = [home / "a" / "model", Path("hush_project/model"), home / "run/checkpoint-5"]
+    for folder in folders:
+        shutil.copytree(tiny_model("gpt2"), folder)
+    (home / "run/checkpoint-9").mkdir()
+    (home / "clean.txt").write_text("\n".join(SENTENCES[-60:]))
+    (home / "encoders.py").write_text("def size(texts): return [[len(t), 1] for t in texts]")
+    out = sa.probe(
+        [*folders[:2], f"python:{home}/encoders.py:size"],
+        checkpoints=home / "run",
+        data=shutil.copytree(dataset, home / "data"),
+        config="verb_ob",
+        probe="logreg",
+        surprisal=folders[0],
+        analysis=["surprisal", "comparison"],
+        clean=home / "clean.txt",
+        out=home / "results",
+    )
+    sa.publish(out, "lab/probes")
+    sa.publish(sa.build(home / "clean.txt", out=home / "built"), "lab/pairs")
+    for repository in hub.repositories.values():
+        assert not [name for name, content in repository.files.items() if b"hush_" in content]
+    local, published = (sa.load_results(source) for source in (out, "lab/probes"))
+    assert published.value.equals(local.value)
+    assert published.encoder.nunique() == local.encoder.nunique()
+    assert sa.score("lab/probes", SENTENCES[:2], encoder=folders[0]) == sa.score(
+        out, SENTENCES[:2], encoder=folders[0]
+    )
+
+
+def test_a_card_names_a_language_without_its_region(hub, tmp_path):
+    (tmp_path / "pairs.csv").write_text("good,bad\nOs gatos dormem.,Os gatos dorme.\n")
+    sa.publish(
+        sa.import_pairs(tmp_path / "pairs.csv", language="pt-BR", out=tmp_path / "a"), "lab/a"
+    )
+    card = hub.repositories["dataset", "lab/a"].files["README.md"].decode()
+    assert huggingface_hub.DatasetCard(card).data.language == ["pt"]
 
 
 def test_a_metric_is_published_again_but_not_over_someones_page(hub):

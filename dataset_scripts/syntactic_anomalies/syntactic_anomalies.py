@@ -28,6 +28,7 @@ class AnomalyConfig(script_config.BuildConfig):
     SOURCE_FIELDS = ("corpus", "unimorph")
 
     column: str | list[str] | None = None
+    normal: str | None = None
     max_pairs: int | None = None
     max_edits: int | None = None
     split_sizes: str | list[float] = DEFAULT_SIZES

@@ -185,7 +185,9 @@ def with_language_model(study):
             for text, b, n in zip(sentences, bits, tokens, strict=True)
         ]
 
-    study.loaded = SimpleNamespace(scorer=SimpleNamespace(name="lm", details={}, score=log_probs))
+    study.loaded = SimpleNamespace(
+        scorer=SimpleNamespace(name="lm", details={}, score=log_probs, too_long=lambda _: set())
+    )
     study.prepared["surprisal"] = surprisal.prepare(study)
     return study
 

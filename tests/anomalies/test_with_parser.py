@@ -10,7 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import check_invariants
 
-from syntactic_anomalies.anomalies import ANOMALIES, Pair, apply, check_sentence, parse
+import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies import (
+    ANOMALIES,
+    PAPER_ANOMALIES,
+    Pair,
+    apply,
+    check_sentence,
+    parse,
+)
 
 PHRASES = st.sampled_from(
     ["the old dog", "Ann’s tall well-known aunt", "a (very) big owl", "we", "two red boxes"]
@@ -158,3 +166,17 @@ def test_importing_the_rules_is_light():
         "sys.exit(bool({'torch', 'spacy', 'lemminflect'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("sentence", "name"),
+    [
+        ("The culture of L. casei needs fresh milk.", "L. casei"),
+        ("The deadly V. cholerae infects poor villages.", "V. cholerae"),
+        ("The young biologist breeds D. melanogaster.", "D. melanogaster"),
+        ("The culture of Bacillus cereus needs fresh milk.", "Bacillus cereus"),
+    ],
+)
+def test_the_name_of_a_species_stays_whole(sentence, name):
+    made = [text for each in PAPER_ANOMALIES for text in sa.perturb([sentence], each) if text]
+    assert made and all(name in text for text in made)

@@ -1,11 +1,11 @@
-"""A file that could be misread is refused or warned of, and the option that is named mends it."""
+"""A file that could be misread is refused, and the option that is named mends it."""
 
 import json
 import re
 
 import pytest
 
-from syntactic_anomalies.core.errors import InputError, InputWarning
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import read_tables
 
@@ -39,6 +39,8 @@ def first_remedy(message):
         ("a.csv", "{text}", "Frogs croak."),
         ("a.csv", "{text}", "Yes."),
         ("a.csv", "{text}", "Is it?"),
+        ("a.csv", "{text}", "Good morning"),
+        ("a.csv", "a-{n},{text}", "Hi"),
         ("a.csv", "{text}", "Well, frogs croak."),
         ("a.csv", '"{text}"', "Well, frogs croak."),
         ("a.txt", "{n}\t{text}", "Can the frog jump?"),
@@ -55,19 +57,12 @@ def test_a_first_sentence_is_not_lost_as_a_header(tmp_path, name, form, first):
     assert read(path, **first_remedy(refusal.value)) == [first, *REST]
 
 
-@pytest.mark.parametrize(("form", "first"), [("{text}", "Good morning"), ("a-{n},{text}", "Hi")])
-def test_a_first_row_that_may_be_either_is_warned_of(tmp_path, form, first):
-    path = write(tmp_path, "a.csv", lines(form, [first, *REST]))
-    with pytest.warns(InputWarning, match="read as column names") as caught:
-        assert read(path) == REST
-    assert read(path, **first_remedy(caught[0].message)) == [first, *REST]
-
-
 @pytest.mark.parametrize(
     "content",
     [
         "Age,What did you see?\n" + lines("{n},{text}"),
         "No.,Remark\n" + lines("{n},{text}"),
+        "Student answer\n" + lines("{text}"),
         ",0\n" + lines("{n},{text}"),
         "id\tflag\tcode\tfree remark\n" + lines("{n}\t1\tab\t{text}"),
         "id,text\n" + lines("{n},{text}", REST[:1]) + "id,text\n" + lines("{n},{text}", REST[1:]),
@@ -87,9 +82,10 @@ def test_an_unusual_header_is_still_a_header(tmp_path, content):
 )
 def test_a_second_header_row_is_no_sentence(tmp_path, top):
     path = write(tmp_path, "a.csv", top + lines("{n},{text}"))
-    with pytest.warns(InputWarning, match="second header row") as caught:
-        assert read(path) == REST
-    assert read(path, **first_remedy(caught[0].message))[1:] == REST
+    with pytest.raises(InputError, match="second row of column names") as refusal:
+        read(path)
+    assert read(path, **first_remedy(refusal.value)) == REST
+    assert read(path, header_rows=1)[1:] == REST
 
 
 @pytest.mark.parametrize(
@@ -110,11 +106,11 @@ def test_what_stands_above_the_rows_is_passed_over_as_advised(tmp_path, name, co
 
 
 @pytest.mark.parametrize("top", ["id,text\n", ""])
-def test_a_table_without_its_ending_is_warned_of(tmp_path, top):
+def test_a_table_without_its_ending_needs_its_format(tmp_path, top):
     path = write(tmp_path, "a.dat", top + lines("{n},{text}" if top else '{{"text": "{text}"}}'))
-    with pytest.warns(InputWarning, match="read as plain text") as caught:
+    with pytest.raises(InputError, match="looks like a table") as refusal:
         read(path)
-    assert read(path, **first_remedy(caught[0].message)) == REST
+    assert read(path, **first_remedy(refusal.value)) == REST
 
 
 @pytest.mark.parametrize(
@@ -161,3 +157,13 @@ def test_our_own_folders_are_no_part_of_a_corpus(tmp_path):
     assert read(tmp_path) == REST
     with pytest.raises(InputError, match="that syntactic-anomalies wrote"):
         read(tmp_path / "data")
+
+
+@pytest.mark.parametrize("form", ["{n}, {text}", '{n},"{text}\nIt goes on."'])
+def test_a_header_shows_a_table_whose_rows_do_not(tmp_path, form):
+    path = write(tmp_path, "a.dat", "id,text\n" + lines(form))
+    with pytest.raises(InputError, match="pass --format csv"):
+        read(path)
+    path = write(tmp_path, "a.dat", "n,said\n" + lines(form))
+    with pytest.raises(InputError, match="pass --format csv"):
+        read_tables(path)[0].text_columns(["said"])

@@ -41,7 +41,9 @@ def encoder_of(folder, dtype="float32", layers="last"):
 @torch.no_grad()
 def plain_means(part, folder, lacks_embeddings=False):
     """[layer, sentence, width], a sentence at a time."""
-    tokenizer, rows = transformers.AutoTokenizer.from_pretrained(folder), []
+    has_file = (folder / "tokenizer.json").exists()  # AutoTokenizer may put other rules in.
+    kind = transformers.PreTrainedTokenizerFast if has_file else transformers.AutoTokenizer
+    tokenizer, rows = kind.from_pretrained(folder), []
     part.config.use_cache = False
     for text in TEXTS:
         inputs = tokenizer(text, return_tensors="pt")
@@ -213,16 +215,11 @@ def test_a_start_token_without_an_embedding_is_not_used(tmp_path):
         tokenizer.save_pretrained(tmp_path)
         return sa.log_probs(TEXTS[:1], tmp_path)
 
-    with pytest.warns(UserWarning, match="scored after '</s>'"):
-        (nats,) = score(bos_token="<new>")
+    (nats,) = score(bos_token="<new>")
     ids = torch.tensor([[2, *tokenizer(TEXTS[0], add_special_tokens=False).input_ids]])
     assert nats == pytest.approx(-model(ids, labels=ids).loss.item() * (ids.shape[1] - 1), rel=1e-4)
     with pytest.raises(sa.InputError, match="gives '<new>' the id"):
         sa.encode(["a <new> man"], tmp_path)
-    model.config.bos_token_id = model.config.eos_token_id = None
-    model.save_pretrained(tmp_path)
-    with pytest.raises(sa.InputError, match="has the start token id"):
-        score(eos_token="<newer>")
 
 
 @pytest.mark.parametrize(

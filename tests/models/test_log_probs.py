@@ -174,8 +174,8 @@ def test_special_tokens_in_a_sentence_are_text(bert):
     assert len(score.log_probs) == len(score.spans)
 
 
-def test_cut_and_unknown_text_is_warned_of(bert):
-    with pytest.warns(UserWarning, match="1 of 2 sentences are longer than the 64 tokens"):
+def test_cut_text_is_refused_and_unknown_text_is_warned_of(bert):
+    with pytest.raises(sa.InputError, match="1 of 2 sentences are longer than the 64 tokens"):
         sa.log_probs(["a " * 70, "a"], bert[0])
     with pytest.warns(UserWarning, match="2 of 2 sentences hold text that the tokenizer"):
         one, other = sa.log_probs(["a кот", "a коты"], bert[0])

@@ -71,3 +71,8 @@ def test_word_vectors_of_a_script_with_vowel_signs(tmp_path):
     with pytest.warns(InputWarning, match="no use for English"):
         found = sa.encode(["वह जाता।", "वह जाती।"], f"glove:{tmp_path}/v.txt")
     assert found.tolist() == [[1, 0], [0, 1]]
+
+
+def test_sentences_without_a_known_word_are_counted():
+    with pytest.warns(UserWarning, match="knows no word of 1 of 2 sentences"):
+        assert not sa.encode(["zqxjkv vkjxqz", "A dog."], "bow")[0].any()

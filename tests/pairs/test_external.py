@@ -6,9 +6,11 @@ import planted
 import pytest
 from support import SENTENCES
 
+import syntactic_anomalies as sa
 from syntactic_anomalies import InputError
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.core.options import ReadOptions
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.runs.probing.data import add_clean, add_external
 
@@ -18,9 +20,9 @@ EXAMPLES = [
 ]
 
 
-def load(source, name="extra", task=None):
+def load(source, name="extra", task=None, normal=None):
     data = StudyData([task or planted.task("mod_noun", 500)])
-    add_external(data, name, str(source), None, ReadOptions())
+    add_external(data, name, str(source), None, ReadOptions(), normal)
     for rows in (rows for found in data.external for rows in (found.train, found.validation)):
         assert rows.labels.mean() == 0.5
         assert rows.labels.tolist() == ["bad" in sentence for sentence in rows.sentences]
@@ -85,31 +87,36 @@ def test_cola_from_the_hub_is_read_by_its_label_names(monkeypatch):
     [
         ("extra", "label", "Normal", "PERTURBED"),
         ("extra", " Label ", "acceptable", "unacceptable"),
-        ("extra", "label", "0", "1"),
-        ("extra", "label", "0.0", "1.0"),
+        ("extra", "perturbed", "0.0", "1.0"),
         ("extra", "acceptable", "TRUE", "FALSE"),
         ("extra", "perturbed", "no", "yes"),
         ("CoLA", "label", "1", "0"),
     ],
 )
-def test_label_polarity_in_any_table(tmp_path, name, header, normal, perturbed, notes):
+def test_label_polarity_in_any_table(tmp_path, name, header, normal, perturbed):
     data = load(table(tmp_path / "t.csv", header, normal, perturbed), name)
     assert len(data.external[0].train) + len(data.external[0].validation) > 380
-    guessed = header == "label" and normal[0].isdigit()
-    assert any("label 1 was read as" in note for note in notes) == guessed
 
 
 @pytest.mark.parametrize(
-    ("header", "normal", "perturbed", "cause"),
+    ("header", "normal", "perturbed"),
     [
-        ("label", "1", "2", "unknown label '2'"),
-        ("label", "normal", "1", "mixes"),
-        ("y", "0", "1", "'label'"),
+        ("label", "1", "0"),
+        ("label", "0", "1"),
+        ("label", "1", "2"),
+        ("label", "1", "-1"),
+        ("y", "a", "b"),
     ],
 )
-def test_labels_that_could_be_misread_are_refused(tmp_path, header, normal, perturbed, cause):
-    with pytest.raises(InputError, match=cause):
-        load(table(tmp_path / "t.csv", header, normal, perturbed))
+def test_labels_of_unclear_meaning_are_refused_until_it_is_said(
+    tmp_path, header, normal, perturbed
+):
+    source = table(tmp_path / "t.csv", header, normal, perturbed)
+    with pytest.raises(InputError, match="--normal"):
+        load(source)
+    said = load(source, normal=NormalLabel.parse(f"{header}={normal}")).external[0]
+    named = load(table(source, "label", "normal", "perturbed")).external[0]
+    assert said.fingerprint == named.fingerprint
 
 
 def test_test_sentences_are_kept_out_and_the_size_is_the_transfer_size(tmp_path, notes):
@@ -198,7 +205,7 @@ def test_what_could_be_misread_as_clean_or_as_training_data_is_refused(tmp_path)
         load(write(tmp_path / "a.csv", lines))
     with pytest.raises(InputError, match="no column 'corected'"):
         clean_sentences(tmp_path / "a.csv", "corected")
-    with pytest.raises(InputError, match="unknown label 'unsure'"):
+    with pytest.raises(InputError, match="its text may hold errors"):
         clean_sentences(write(tmp_path / "a.csv", [*lines, "It is so.,It is so.,unsure,train"]))
 
 
@@ -230,3 +237,18 @@ def test_french_keeps_the_space_before_its_question_marks(tmp_path):
     write(source, ["sentence,perturbed", *rows])
     add_external(data, "english", str(source), None, ReadOptions())
     assert {text[-2:] for text in data.external[1].sentences} == {"e?"}
+
+
+def test_stars_on_the_broken_sentences_are_refused(tmp_path):
+    lines = ["text,acceptable", *(f"It is {n}.,1\n*It are {n}.,0" for n in range(9))]
+    with pytest.raises(InputError, match="have a judgment mark"):
+        load(write(tmp_path / "a.csv", lines))
+
+
+def test_normal_may_be_for_an_external_source_and_not_for_the_clean_one(dataset, tmp_path):
+    clean = write(tmp_path / "clean.csv", ["text", "The old train went well."])
+    sources = {"external": {"mine": table(tmp_path / "t.csv", "label", "1", "0")}, "clean": clean}
+    data = sa.ProbeTrainer("bow", dataset, normal="label=1", **sources)._run.task.study.data
+    assert len(data.external) == len(data.clean.sentences) == 1
+    with pytest.raises(InputError, match="no column 'label'"):
+        sa.ProbeTrainer("bow", dataset, normal="label=1", clean=clean)

@@ -56,7 +56,7 @@ def test_labels_and_overlong_texts_are_heeded_in_a_stream(hub, tmp_path):
     with pytest.warns(UserWarning, match="Left out"):
         out = sa.build("lab/cola", out=tmp_path / "out")
     assert manifest(out, "build.json")["notes"] == [
-        "Left out 20 rows of lab/cola (train) that are not labelled normal.",
+        "Left out 20 rows of lab/cola (train) that are not labelled normal in 'label'.",
         "Left out 1 texts of lab/cola (train) that are longer than 1,000,000 characters.",
         "Left out lab/cola (test), which lacks the labels that the other splits have.",
     ]

@@ -19,7 +19,6 @@ UNTIDY = [
     (" Der  Hund bellt ", "Der\u00a0Hund bel\u00adlen"),
     ("l' e\u0301le\u0300ve ne vient pas .", "l' e\u0301le\u0300ve ne viennent pas ."),
     ('"Go," she said. He went.', '=She "go",\nsaid.'),
-    ("NA", "null"),
 ]
 
 
@@ -61,9 +60,9 @@ def test_a_benchmark_needs_no_options(header, imported, tmp_path):
 
 
 def test_clams_pairs_each_false_line_with_the_true_one_above(imported, tmp_path):
-    lines = ["False\tit stray", "True\tdogs bark", "False\tdogs barks", "False\tdogs barking"]
-    (tmp_path / "agrmt.txt").write_text("\n".join([*lines, "True\tcats purr"]))
-    with pytest.warns(UserWarning, match="Left out 2 rows: a False sentence has no True"):
+    lines = ["True\tcats purr", "True\tdogs bark", "False\tdogs barks", "False\tdogs barking"]
+    (tmp_path / "agrmt.txt").write_text("\n".join(lines))
+    with pytest.warns(UserWarning, match="Left out 1 rows: a True sentence has no False"):
         out = imported(tmp_path / "agrmt.txt")
     assert pairs_in(out) == {"agrmt": [("dogs bark", "dogs barking"), ("dogs bark", "dogs barks")]}
 
@@ -88,12 +87,16 @@ def test_two_languages_never_share_a_config(imported, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["a.csv", "a.tsv", "a.jsonl"])
-def test_the_text_is_kept_exactly(name, imported, tmp_path):
+def test_the_text_is_kept_exactly_if_that_is_asked(name, imported, tmp_path):
     path = write(tmp_path / name, ("x", "y"), UNTIDY, "\t" if name == "a.tsv" else ",")
     if name == "a.jsonl":
         path.write_text("\n".join(json.dumps({"x": x, "y": y}) for x, y in UNTIDY))
-    with pytest.warns(UserWarning, match="1 sentences start or end with a space"):
-        assert pairs_in(imported(path, good="x", bad="y")) == {"a": sorted(UNTIDY)}
+    assert pairs_in(imported(path, good="x", bad="y", verbatim=True)) == {"a": sorted(UNTIDY)}
+    assert pairs_in(imported(path, good="x", bad="y"))["a"] == [
+        UNTIDY[2],
+        ("Der  Hund bellt", "Der Hund bellen"),
+        ("l' élève ne vient pas .", "l' élève ne viennent pas ."),
+    ]
 
 
 def test_every_row_is_kept_or_counted(cli, tmp_path):

@@ -28,6 +28,7 @@ from syntactic_anomalies.corpus import text_blocks
 from syntactic_anomalies.pairs.building.candidates import Candidates
 from syntactic_anomalies.pairs.building.records import Corpus
 from syntactic_anomalies.pairs.building.shuffling import shuffled
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.splitting import split_of
 
 
@@ -156,9 +157,9 @@ def test_max_records_ends_an_endless_corpus(small_sizes, tmp_path, cli):
     assert "Only the first" not in (whole / "README.md").read_text()
 
 
-def read(*paths, columns=()):
+def read(*paths, columns=(), normal=None):
     """The records in the corpus's own order, with the notes."""
-    source = Corpus(paths, columns, [], ReadOptions())
+    source = Corpus(paths, columns, [], ReadOptions(), normal=NormalLabel.parse(normal))
     stored = dict(shuffled(source.read, sqlite3.connect(":memory:"), 0, None))
     records = [record for batch in source.read() for record in batch]
     assert stored == Counter(records)
@@ -174,45 +175,31 @@ def read_labelled(tmp_path, header, labels):
 def test_a_table_that_is_sorted_by_label_is_judged_as_a_whole(small_sizes, tmp_path):
     assert read_labelled(tmp_path, "verdict", ["grammatical"] * 60 + ["ungrammatical"] * 60) == (
         SENTENCES[:60],
-        ["Left out 60 rows of a.csv that are not labelled normal."],
+        ["Left out 60 rows of a.csv that are not labelled normal in 'verdict'."],
     )
-    # Alone, the last rows would pass for SentEval's, and the first for a yes or no.
-    for labels in (["a"] * 60 + ["c"] * 60, ["c"] * 60 + ["a"] * 60, [0] * 60 + [2] * 60):
+    # Alone, the last rows would pass for SentEval's.
+    for labels in (["a"] * 60 + ["c"] * 60, ["c"] * 60 + ["a"] * 60):
         assert read_labelled(tmp_path, "label", labels) == (SENTENCES[:120], [])
-    late = [""] * 60 + ["grammatical", "ungrammatical"] * 30
-    assert read_labelled(tmp_path, "verdict", late)[0] == SENTENCES[60:120:2]
+    assert read_labelled(tmp_path, "mark", [""] * 100 + ["*"] * 20)[0] == SENTENCES[:100]
 
 
-def test_labels_past_the_largest_batch_are_refused_with_a_remedy(small_sizes, tmp_path):
+def test_labels_that_show_late_are_refused_with_a_remedy(small_sizes, tmp_path):
     late = [""] * 1200 + ["grammatical", "ungrammatical"] * 30
-    with pytest.raises(sa.InputError, match=r"only row 1,202 shows that 'verdict' .* Move that"):
+    with pytest.raises(sa.InputError, match=r"from row 1,194 on .* --normal verdict=grammatical,"):
         read_labelled(tmp_path, "verdict", late)
-    moved = [late[1201], *late[1:1201], "", *late[1202:]]
-    assert read_labelled(tmp_path, "verdict", moved)[0] == SENTENCES[1200:1260:2]
-    with pytest.raises(sa.InputError, match="only row 1,201 shows that 'label' marks no broken"):
-        read_labelled(tmp_path, "label", ["c"] * 1200 + ["a"] * 60)
+    assert read(tmp_path / "a.csv", normal="verdict=grammatical")[0] == SENTENCES[1200:1260:2]
 
 
-def test_a_key_may_first_appear_late(small_sizes, tmp_path):
+def test_a_key_that_first_appears_late_is_refused_with_a_remedy(small_sizes, tmp_path):
     path, rows = tmp_path / "a.jsonl", [{"body": text} for text in SENTENCES[:20]]
-    write_jsonl(path, [{"id": 1}] * 500 + rows)
-    assert read(path, columns=["body"])[0] == SENTENCES[:20]
-    with pytest.raises(sa.InputError, match=r"no column 'bodi'\. Its columns: 'id', 'body'"):
-        read(path, columns=["bodi"])
-    write_jsonl(path, [{"id": 1}] * 6000 + rows)
-    with pytest.raises(sa.InputError, match=r"no column 'body' in its first 2,500 rows.* move"):
+    write_jsonl(path, [{"id": 1}] * 600 + rows)
+    with pytest.raises(sa.InputError, match=r"no column 'body' in its first 100 rows.* move"):
         read(path, columns=["body"])
-    write_jsonl(path, rows[:1] + [{"id": 1}] * 6000 + rows[1:])
+    write_jsonl(path, rows[:1] + [{"id": 1}] * 600 + rows[1:])
     assert read(path, columns=["body"])[0] == SENTENCES[:20]
 
 
-def test_a_late_stray_quote_makes_every_quote_text(small_sizes, tmp_path):
-    texts = ['"It rains all day."'] * 200 + ['"Go," she said.']
-    (tmp_path / "a.tsv").write_text("id\ttext\n" + "".join(f"1\t{text}\n" for text in texts))
-    assert read(tmp_path / "a.tsv")[0] == texts
-
-
-def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch):
+def test_batches_give_what_the_whole_table_gives_or_a_refusal(tmp_path, monkeypatch):
     def outcome(path, block_characters):
         monkeypatch.setattr(text_blocks, "BLOCK_CHARACTERS", block_characters)
         with suppress(sa.InputError):
@@ -236,10 +223,10 @@ def test_batches_give_what_the_whole_table_gives(tmp_path, monkeypatch):
             write_jsonl(path, [{key: cell for key, cell in row.items() if cell} for row in rows])
         else:
             pq.write_table(pa.Table.from_pylist(rows), path)
-        whole = outcome(path, 10**6)
-        compared += whole is not None
-        assert outcome(path, 3000) == whole, (path.name, header, runs)
-    assert compared > 150
+        if (batched := outcome(path, 3000)) and (whole := outcome(path, 10**6)):
+            compared += 1
+            assert whole == batched, (path.name, header, runs)
+    assert compared > 60
 
 
 def test_labels_that_show_late_never_let_broken_sentences_pass(small_sizes, tmp_path):
@@ -248,17 +235,23 @@ def test_labels_that_show_late_never_let_broken_sentences_pass(small_sizes, tmp_
         {"text": t, "label": "O", "verdict": v} for t, v in zip(SENTENCES, verdicts, strict=False)
     ]
     write_jsonl(tmp_path / "two.jsonl", rows)
-    assert read(tmp_path / "two.jsonl")[0] == SENTENCES[:60]
+    with pytest.raises(sa.InputError, match="'verdict'"):
+        read(tmp_path / "two.jsonl")
+    assert read(tmp_path / "two.jsonl", normal="verdict=normal")[0] == SENTENCES[:60]
     rows = [{"text": t, "label": "OI"[n % 2]} for n, t in enumerate(SENTENCES[:20])]
     write_jsonl(tmp_path / "late.jsonl", [{"text": t} for t in SENTENCES[20:80]] + rows)
-    assert read(tmp_path / "late.jsonl")[0] == SENTENCES[:20:2]
+    with pytest.raises(sa.InputError, match="--normal label=VALUE"):
+        read(tmp_path / "late.jsonl")
+    assert read(tmp_path / "late.jsonl", normal="label=o")[0] == SENTENCES[:20:2]
     write_jsonl(tmp_path / "test_a.jsonl", [{"text": SENTENCES[0], "acceptable": 1}])
     write_jsonl(tmp_path / "test_b.jsonl", [{"text": SENTENCES[1]}])
-    for paths in itertools.permutations(tmp_path.glob("test_?.jsonl")):
-        assert read(*paths) == (
-            SENTENCES[:1],
-            ["Left out test_b.jsonl, which lacks the labels that the other splits have."],
-        )
+    first, second = sorted(tmp_path.glob("test_?.jsonl"))
+    assert read(first, second) == (
+        SENTENCES[:1],
+        ["Left out test_b.jsonl, which lacks the labels that the other splits have."],
+    )
+    with pytest.raises(sa.InputError, match="Name the files without it"):
+        read(second, first)
 
 
 @pytest.mark.parametrize(("limit", "is_cut"), [(40, True), (60, False)])

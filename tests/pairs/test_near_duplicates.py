@@ -9,8 +9,10 @@ import pytest
 from support import SENTENCES, result_rows, stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.pairs.loading import load_datasets
 from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
 from syntactic_anomalies.pairs.splitting import split_of
+from syntactic_anomalies.runs.probing.data import choose_tasks
 
 OPTIONS = {"probe": "logreg", "analysis": "detection"}
 
@@ -33,7 +35,7 @@ def hashed_bigrams(sentences):
 
 def pairs_dataset(sentences, perturb=reversed_words):
     rows = [
-        {"sentence": text, "label": label, "pair_id": sentence}
+        {"sentence": text, "perturbed": label, "pair_id": sentence}
         for sentence in sentences
         for label, text in enumerate((sentence, perturb(sentence)))
     ]
@@ -115,11 +117,15 @@ def test_copies_cannot_be_learned_by_heart_and_do_not_narrow_the_interval(tmp_pa
     assert copied["ci_high"] - copied["ci_low"] > 0.6 * (once["ci_high"] - once["ci_low"]) > 0.05
 
 
-def test_near_duplicates_across_given_splits_are_warned_of():
-    years = {"train": 1990, "validation": 1991, "test": 1992}
-    data = {s: pairs_dataset([dated(t, year) for t in SENTENCES[:40]]) for s, year in years.items()}
-    with pytest.warns(UserWarning, match="80 of the 80 test sentences of task have a near-dup"):
-        sa.ProbeTrainer("bow", data, **OPTIONS)
+def test_near_duplicates_across_given_splits_are_left_out(notes):
+    texts = {"train": SENTENCES[:40], "validation": SENTENCES[40:60], "test": SENTENCES[30:40]}
+    texts["test"] = [*texts["test"], *SENTENCES[60:80]]
+    data = {
+        split: pairs_dataset([dated(text, year) for text in own])
+        for year, (split, own) in enumerate(texts.items(), 1990)
+    }
+    (task,) = choose_tasks(load_datasets(data, None), []).tasks
+    assert len(task.test) == 40 and "left out 20 of 60 test sentences" in notes[0]
 
 
 def test_too_few_groups_is_the_cause_named():

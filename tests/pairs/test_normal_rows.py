@@ -11,6 +11,8 @@ from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.core.errors import InputWarning
 from syntactic_anomalies.core.options import ReadOptions
+from syntactic_anomalies.corpus import read_tables
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, read_labels
 from syntactic_anomalies.runs.probing.data import add_clean
 
 pytestmark = pytest.mark.filterwarnings("ignore::syntactic_anomalies.core.errors.InputWarning")
@@ -31,9 +33,9 @@ def built(source, **options):
     return {row["sentence"] for rows in parts for row in rows if row["label"] == 0}
 
 
-def clean(source, **options):
+def clean(source, normal=None, **options):
     data = StudyData([])
-    add_clean(data, str(source), None, ReadOptions(**options))
+    add_clean(data, str(source), None, ReadOptions(**options), NormalLabel.parse(normal))
     return set(data.clean.sentences.sentences)
 
 
@@ -117,8 +119,10 @@ def test_the_option_is_named_when_it_would_help_and_only_then(tmp_path):
         ("verdict\ttext", "Grammatical\t{}", "Ungrammatical\t{}"),
         ("is_grammatical\ttext", "True\t{}", "False\t{}"),
         ("ungrammatical\ttext", "0\t{}", "1\t{}"),
-        ("Values\tDetails\nacceptable\tsentence", "1\t{}", "0\t{}"),
-        ("acceptable\tsentence\nValues\tDetails", "1\t{}", "0\t{}"),
+        ("acceptable\ttext", "1e+00\t{}", "0.00\t{}"),
+        ("judgment\ttext", "\t{}", "*\t{}"),
+        ("mark\ttext", "ok\t{}", "?*\t{}"),
+        ("condition\ttext", "gram\t{}", "ungram\t{}"),
     ],
 )
 def test_rows_labelled_as_broken_are_left_out(tmp_path, normal, header, good, broken):
@@ -142,13 +146,96 @@ def test_class_names_in_parquet_mark_broken_rows(tmp_path):
     assert built(tmp_path / "a.parquet") == set(GOOD)
 
 
-def test_labels_that_may_be_about_something_else_are_warned_of(tmp_path):
-    source = write(tmp_path / "a.csv", ["text,label", f"{GOOD[0]},1", f"{GOOD[1]},0"])
-    with pytest.warns(InputWarning, match="taken as normal, whatever its 'label'"):
-        assert built(source) == set(GOOD)
+@BOTH_WAYS
+@pytest.mark.parametrize(
+    ("header", "good", "broken"),
+    [
+        ("label", "1", "0"),
+        ("is_correct", "1.0", "0.0"),
+        ("has_error", "False", "True"),
+        ("well-formed", "yes", "no"),
+        ("richtig", "1", "0"),
+        ("quality", "good", "bad"),
+        ("acceptability", "7", "2"),
+        ("target", "1", "-1"),
+        ("label", "original", "corrupted"),
+        ("label", "+", "-"),
+        ("condition", "+gram", "-gram"),
+        ("mark", "ok", "??"),
+        ("grammatisch", "ja", "nein"),
+    ],
+)
+def test_labels_of_unclear_meaning_are_refused_until_it_is_said(
+    tmp_path, normal, header, good, broken
+):
+    lines = [f"text,{header}", *(f"{text},{good}" for text in GOOD), f"{BROKEN},{broken}"]
+    source = write(tmp_path / "a.csv", lines)
+    with pytest.raises(sa.InputError, match=f"pass --normal '?{header}=.* pass --normal all"):
+        normal(source)
+    assert normal(source, normal=f"{header}={good}") == set(GOOD)
+    with pytest.raises(sa.InputError, match="no column 'lable'"):
+        normal(source, normal="lable=1")
 
 
-@pytest.mark.parametrize("other", ["label\n{},2\n{},0", "normal\n{},It is so.\n{},It is not so."])
+@pytest.mark.parametrize(
+    ("header", "values"),
+    [
+        ("stars", ["*", ""]),
+        ("influencer_score", [0.3, 0.9]),
+        ("instagram", [0, 1]),
+        ("referred", ["yes", "no"]),
+        ("judgment_date", ["2020-01-02", "2021-03-04"]),
+        ("edits", [3, 14]),
+        ("label", ["positive", "negative"]),
+    ],
+)
+def test_an_ordinary_column_needs_no_option(tmp_path, header, values):
+    rows = [
+        f"{n},x,{text},{value}" for n, (text, value) in enumerate(zip(GOOD, values, strict=True))
+    ]
+    assert built(write(tmp_path / "a.csv", [f"id,user,text,{header}", *rows])) == set(GOOD)
+
+
+def test_the_option_settles_a_column_and_keeps_a_label_in_force(tmp_path):
+    rows = ["text,ecg", f"{GOOD[0]},normal", f"{GOOD[1]},anomalous"]
+    assert built(write(tmp_path / "a.csv", rows), normal="all") == set(GOOD)
+    rows = ["text,source,acceptable", f"{GOOD[0]},wiki,1", f"{GOOD[1]},web,1", f"{BROKEN},wiki,0"]
+    assert built(write(tmp_path / "a.csv", rows), normal="source=wiki") == {GOOD[0]}
+
+
+def test_an_unrelated_label_needs_one_option_which_spares_no_broken_sentence(tmp_path):
+    (corpus := tmp_path / "corpus").mkdir()
+    write(corpus / "a.csv", ["text,label", f"{GOOD[0]},1", f"{GOOD[1]},0"])
+    write(corpus / "b.csv", ["text,acceptable", f"{GOOD[0]},1", f"{BROKEN},0"])
+    assert built(corpus, normal="all") == set(GOOD)
+    write(corpus / "b.csv", ["text,acceptable", f"{GOOD[0]},1", f"{BROKEN},0", f"{GOOD[1]},#REF!"])
+    with pytest.raises(sa.InputError, match="--normal acceptable=VALUE"):
+        built(corpus, normal="all")
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "kind"),
+    [
+        ("a.m2", [f"S {BROKEN}", "A 3 4|||R:VERB:SVA|||locks|||REQUIRED|||-NONE-|||0"], "M2"),
+        ("a.txt", [f"S {BROKEN}", "A -1 -1|||noop|||-NONE-|||REQUIRED|||-NONE-|||0"], "M2"),
+        ("a.tsv", ["Guards\tc", "locks\ti", "gates\tc", ".\tc", ""] * 2, "CoNLL"),
+        ("a.txt", ["1 Guards NNS O", "2 locks VBZ ERR", "3 . . O", ""] * 2, "CoNLL"),
+        ("a.csv", ["word,label", "Guards,c", "locks,i", ".,c"], "CoNLL"),
+    ],
+)
+def test_a_corpus_of_errors_is_refused_by_its_format(tmp_path, name, lines, kind):
+    with pytest.raises(sa.InputError, match=kind):
+        built(write(tmp_path / name, lines))
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "label\n{},2\n{},0",
+        "normal\n{},It is so.\n{},It is not so.",
+        "year,genre,verified\n{},1990,a,1\n{},1991,b,0",
+    ],
+)
 def test_other_columns_are_no_labels_of_acceptability(tmp_path, other):
     source = write(tmp_path / "a.csv", ["text," + other.format(*GOOD)])
     assert built(source, column="text") == set(GOOD)
@@ -165,3 +252,30 @@ def test_a_second_build_does_not_read_the_first(tmp_path):
     first = stored_rows(sa.build(tmp_path, out=tmp_path / "out"))
     assert stored_rows(sa.build(tmp_path, out=tmp_path / "out")) == first
     assert manifest(tmp_path / "out", "build.json")["sources"] == ["caf\ufffd.txt"]
+
+
+@pytest.mark.parametrize("other", [("flag", "*", "", ""), ("kind", *["grammatical"] * 3)])
+def test_a_column_that_only_looks_like_a_label_does_not_hide_the_label(tmp_path, other):
+    rows = zip(["text", *GOOD, BROKEN], ["label", "1", "1", "0"], other, strict=True)
+    source = write(tmp_path / "a.csv", list(map(",".join, rows)))
+    with pytest.raises(sa.InputError, match="--normal label=1"):
+        built(source)
+    assert built(source, normal="label=1") == set(GOOD)
+    with pytest.raises(sa.InputError, match="--normal label=1"):
+        read_labels(read_tables(source)[0], "mine")
+
+
+@pytest.mark.parametrize(
+    ("cells", "normal", "labels"),
+    [
+        (["1", "0", "unsure"], "1", [0, 1, None]),
+        (["1", "NA", "1"], "1", [0, None, 0]),
+        (["1", "0", "-1"], "1", [0, 1, None]),
+        (["+", "-", ""], "+", [0, 1, None]),
+        (["7", "2", "4"], "6,7", [0, 1, 1]),
+    ],
+)
+def test_a_missing_label_is_not_taken_for_perturbed(tmp_path, cells, normal, labels):
+    source = write(tmp_path / "a.csv", ["text,label", *(f"{BROKEN},{cell}" for cell in cells)])
+    (table,) = read_tables(source, ReadOptions(header_rows=1))
+    assert read_labels(table, "mine", NormalLabel.parse(f"label={normal}")) == labels

@@ -46,7 +46,7 @@ def test_each_anomaly_is_explained_with_a_pair_from_its_test_split(full_run, dat
         assert (row["normal"], row["perturbed"]) in zip(test[::2], test[1::2], strict=True)
         assert row["what is broken"] == ANOMALIES[row["task"]].description
     page = (full_run / "report.html").read_text(encoding="utf-8")
-    assert "bag of words" in re.search(r">[^<]*\bbow\b.*", page)[0]
+    assert "bag of words" in re.search(r">[^<]*\bbow\b.*", page.partition("<section")[2])[0]
 
 
 def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):

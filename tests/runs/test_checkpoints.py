@@ -2,9 +2,11 @@
 
 import json
 import os
+import shlex
 import shutil
 import weakref
 from itertools import count
+from pathlib import PureWindowsPath
 from types import SimpleNamespace
 from unittest.mock import Mock
 
@@ -19,6 +21,9 @@ from support import SENTENCES, manifest, result_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.loading import pretrained
 from syntactic_anomalies.models.naming import checkpoints
+from syntactic_anomalies.models.naming.checkpoints import find_checkpoints
+from syntactic_anomalies.reporting.training import all_series
+from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.runs import output
 from syntactic_anomalies.runs.probing import stages
 
@@ -377,7 +382,7 @@ def test_revisions_are_swept_in_order_and_leave_no_weights(
     assert hub.downloads.count("model.safetensors") == 2
 
     repository.branches["stage2-step50"] = repository
-    with pytest.raises(sa.InputError, match="both step 50"):
+    with pytest.raises(sa.InputError, match="do not count the same steps"):
         sa.prefer(checkpoints="lab/lm@*step*", **options)
     with pytest.raises(sa.InputError, match=r"No revision .* It has: main, other1"):
         sa.prefer(checkpoints="lab/lm@ckpt*", **options)
@@ -425,3 +430,52 @@ def test_a_revisions_step(revision, step):
 def test_checkpoints_that_cannot_be_meant_are_refused(run, dataset, options, fault):
     with pytest.raises(sa.InputError, match=fault):
         sa.probe(data=dataset, **options, **QUICK)
+
+
+def steps_on_hub(hub, names):
+    hub.repositories["model", "lab/lm"] = Repository(branches={n: Repository() for n in names})
+    return [ref.step for ref in find_checkpoints("lab/lm@*[0-9]*")]
+
+
+@pytest.mark.parametrize(
+    ("names", "steps"),
+    [
+        (["step1.5k", "step_10_000", "step900", "step-2,000"], [900, 1500, 2000, 10_000]),
+        (["chck_1M", "chck_2.5M", "chck_100M", "chck_1B"], [10**6, 2_500_000, 10**8, 10**9]),
+        (["stage1-step10-tokens1B", "stage2-step20-tokens2B"], [10, 20]),
+        (["step-50K-105b", "step-240k-503b"], [50_000, 240_000]),
+    ],
+)
+def test_steps_are_read_as_people_write_them(hub, names, steps):
+    assert steps_on_hub(hub, names) == steps
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["stage1-step1000", "stage2-step300"],
+        ["stage1-step100", "stage2-ingredient1-step300"],
+        ["step100", "tokens5B"],
+    ],
+)
+def test_revisions_that_count_different_steps_are_refused_with_a_remedy(hub, names):
+    with pytest.raises(sa.InputError, match="order is not known") as refusal:
+        steps_on_hub(hub, names)
+    advised = shlex.split(str(refusal.value).partition("as in ")[2].removesuffix("."))[1::2]
+    assert sorted(ref.revision for ref in find_checkpoints(advised)) == names
+
+
+def test_a_series_has_the_same_name_on_windows(hub, monkeypatch):
+    steps_on_hub(hub, ["step1"])
+    monkeypatch.setattr("syntactic_anomalies.models.naming.checkpoints.Path", PureWindowsPath)
+    assert [ref.name for ref in find_checkpoints("lab/lm@step*")] == ["lab/lm@step1"]
+
+
+def test_checkpoints_with_equal_weights_are_named_and_set_no_onset(run, dataset):
+    shutil.copy(run / "checkpoint-1000/model.safetensors", run / "checkpoint-50")
+    out = sa.prefer(checkpoints="run", data=dataset, config="verb_ob", split="test")
+    top = (out / "report.html").read_text(encoding="utf-8").partition("<section")[0]
+    assert "at the steps 50; 1,000 have the very same weights" in top
+    (series,) = all_series([read_results(out)])
+    above = {"verdict": SimpleNamespace(sign=1)}
+    assert series.onset([above] * 3) == series.first_above([above] * 3) == 200

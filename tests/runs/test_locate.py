@@ -55,7 +55,7 @@ def marked(marker, texts=SENTENCES[:200], before=""):
         halves = (text, " ".join([first, marker, *rest]))
         if marker not in text.lower():
             rows += [
-                {"sentence": before + half, "label": label, "pair_id": str(number)}
+                {"sentence": before + half, "perturbed": label, "pair_id": str(number)}
                 for label, half in enumerate(halves)
             ]
     return datasets.Dataset.from_list(rows)
@@ -192,10 +192,10 @@ def test_the_lenient_hit_rate_counts_the_word_after_an_edit(located):
 def test_what_cannot_be_located_is_refused(located, dataset, tiny_model, tmp_path):
     with pytest.raises(sa.InputError, match="bow gives one for the whole sentence"):
         sa.probe("bow", data=dataset, config="verb_ob", out=tmp_path / "out", **QUICK)
-    lone = datasets.Dataset.from_dict({"sentence": SENTENCES[:400], "label": [0, 1] * 200})
+    lone = datasets.Dataset.from_dict({"sentence": SENTENCES[:400], "perturbed": [0, 1] * 200})
     with pytest.raises(sa.InputError, match="which words were edited"):
         sa.ProbeTrainer(tiny_model(), lone, locate=True)
-    with pytest.raises(sa.InputError, match=r"reads no edited word .* past its 64 tokens"):
+    with pytest.raises(sa.InputError, match="Too many sentences reach past the token limit"):
         sa.ProbeTrainer(tiny_model(), marked("because", before=". " * 70), **QUICK).train()
     for options, message in [
         ({"encoder": "bow"}, "bow has no word probes"),
@@ -251,9 +251,11 @@ def test_the_report_shades_hits_and_misses(located):
     assert alarms and all("word flagged" in row and "edited" not in row for row in alarms)
 
 
-def test_published_word_probes_load_by_id(located, hub):
+def test_published_word_probes_load_by_id(located, hub, tiny_model):
     sa.publish(located, "lab/words")
-    assert sa.locate("lab/words", SENTENCES[:2]) == sa.locate(located, SENTENCES[:2])
+    assert sa.locate("lab/words", SENTENCES[:2], encoder=tiny_model()) == sa.locate(
+        located, SENTENCES[:2]
+    )
     card = huggingface_hub.ModelCard(
         hub.repositories["model", "lab/words"].files["README.md"].decode()
     )
@@ -303,7 +305,7 @@ def test_checkpoints_keep_their_best_word_probes(dataset, tmp_path, empty_cache)
 def test_other_spans_and_other_weights_are_refused(tiny_model, tmp_path, no_report):
     pairs = marked("because")
     first = pairs.map(
-        lambda row: {"span_starts": [0] * row["label"], "span_ends": [1] * row["label"]}
+        lambda row: {"span_starts": [0] * row["perturbed"], "span_ends": [1] * row["perturbed"]}
     )
     sa.probe(tiny_model(), data=pairs, out=tmp_path / "out", **QUICK)
     with pytest.raises(sa.InputError, match="other sentences or spans"):

@@ -31,7 +31,7 @@ def imported(tmp_path_factory):
     rows += [(f"It {word}", "It <i>", "few") for word in ("is", "was", "has", "<i>")]
     path = tmp_path_factory.mktemp("imported") / "pairs.csv"
     pd.DataFrame(rows, columns=["good", "bad", "task"]).to_csv(path, index=False)
-    return sa.import_pairs(path, out=path.with_name("mine"))
+    return sa.import_pairs(path, out=path.with_name("mine"), verbatim=True)
 
 
 def one(folder, **fields):
@@ -193,7 +193,7 @@ def test_imported_pairs_train_probes_and_are_not_tested_again(imported, tmp_path
 
 def test_splits_may_number_their_pairs_alike_though_a_sentence_is_alone():
     def split(start, rows):
-        columns = {"sentence": SENTENCES[start:][:rows], "label": ([0, 1] * rows)[:rows]}
+        columns = {"sentence": SENTENCES[start:][:rows], "perturbed": ([0, 1] * rows)[:rows]}
         return datasets.Dataset.from_dict(columns | {"pair_id": [n // 2 for n in range(rows)]})
 
     data = datasets.DatasetDict(train=split(0, 21), test=split(100, 20))

@@ -13,7 +13,9 @@ from accelerate import Accelerator
 from support import ROOT, SENTENCES, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.pairs.loading import load_datasets
 from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.runs.probing.data import choose_tasks
 
 NAMES = ("mod_noun", "verb_ob")
 # Whole, well-split data must draw none of the remarks that cast doubt on a figure.
@@ -99,10 +101,11 @@ def test_halves_that_differ_in_a_word_stay_together_without_ids(dataset, tmp_pat
             outs.append(trained(data, "bow", analysis="detection").save(tmp_path / str(name)))
     with_ids, without = (result_rows(out, metric="accuracy")[0] for out in outs)
     assert (without["value"], without["n"]) == (with_ids["value"], with_ids["n"])
-    with pytest.warns(UserWarning) as caught:
-        sa.ProbeTrainer("bow", rows.select_columns(["sentence", "label"]))
-    lone = len(rows) - len(single_edits)
-    assert any(f"no other half was found for {lone} " in str(w.message) for w in caught)
+    assert len(single_edits) < len(rows)
+    pairs = load_datasets(rows.select_columns(["sentence", "label"]), None).configs["agree_shift"]
+    split_of = dict(zip(pairs.sentences, pairs.splits, strict=True))
+    places = {(row["pair_id"], split_of[row["sentence"]]) for row in rows}
+    assert len(places) == len(rows) // 2
 
 
 def test_clean_sentences_that_were_trained_on_are_left_out(dataset, tasks, tmp_path, no_report):
@@ -196,14 +199,15 @@ def test_natural_mistakes_are_explained(tasks, tiny_model, tmp_path, no_report):
             call()
 
 
-def test_leaks_between_splits_are_not_silent(tasks):
+def test_leaks_between_splits_are_left_out(tasks, notes):
     rows = tasks["verb_ob"]
-    with pytest.warns(UserWarning) as caught:
-        sa.ProbeTrainer("bow", datasets.DatasetDict(rows | {"test": rows["validation"]}))
-    assert any("sentences of verb_ob are also in" in str(warning.message) for warning in caught)
-    with pytest.warns(UserWarning) as caught:
-        sa.ProbeTrainer("bow", rows["train"].train_test_split(0.2, seed=0))
-    assert any("Split by pair" in str(warning.message) for warning in caught)
+    test = datasets.concatenate_datasets([rows["test"], rows["validation"]])
+    (task,) = choose_tasks(load_datasets({**rows, "test": test}, None), []).tasks
+    assert task.test.sentences.tolist() == rows["test"][:]["sentence"]
+    assert f"left out {len(rows['validation'])} of {len(test)} test sentences" in notes[0]
+    by_row = rows["train"].train_test_split(0.5, seed=0)
+    (task,) = choose_tasks(load_datasets(by_row, None), []).tasks
+    assert task.test.is_paired and not set(task.test.ids) & set(task.train.ids)
 
 
 def test_a_filtered_task_keeps_its_content_words_aligned(dataset, tasks, tmp_path, no_report):
@@ -226,7 +230,7 @@ def test_what_is_not_labelled_sentences_is_refused_with_its_cause(tasks):
         (rows.rename_column("sentence", "text"), "rename_column"),
         (rows["train"].to_iterable_dataset(), "without streaming"),
         (rows["train"].to_pandas(), "from_pandas"),
-        (other_names, "unknown label 'neg'"),
+        (other_names, "has the labels neg, pos"),
         (rows.map(lambda row: {"sentence": ""}), "at index 0"),
         (datasets.DatasetDict(test=rows["test"]), "no labelled train split"),
         (datasets.DatasetDict(a=rows["test"]), "plain dict"),

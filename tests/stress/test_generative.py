@@ -58,6 +58,50 @@ def test_a_causal_models_answers_have_a_plain_loops_likelihoods(template, tmp_pa
     np.testing.assert_allclose(scorer(tmp_path).extract([PAIR])[0][0], expected, atol=2e-3)
 
 
+def template_with(reply, opening, top=""):
+    """`reply` stands before a finished reply, and `opening` where one is to be generated."""
+    turns = "{{ 'User: ' if m.role == 'user' else " + repr(reply) + " }}{{ m.content }}</s>"
+    end = "{{ " + repr(opening) + " if add_generation_prompt }}"
+    return "<s>" + top + "{% for m in messages %}" + turns + "{% endfor %}" + end
+
+
+@pytest.mark.parametrize(
+    ("template", "top", "reply"),
+    [
+        (template_with("[Bot]", "[Bot][think]\n"), "", "[Bot]"),
+        (template_with("[Bot][channel]final[text]", "[Bot]"), "", "[Bot][channel]final[text]"),
+        (template_with("[Bot]\n", "[Bot]"), "", "[Bot]\n"),
+        (template_with("[/INST] ", "[/INST]"), "", "[/INST] "),
+        (template_with(":", ":", "{{ strftime_now('%d %b %Y') }}"), "26 Jul 2024", ":"),
+    ],
+)
+def test_an_answer_is_read_where_a_reply_stands(template, top, reply, tmp_path):
+    model, tokenizer = save_causal(tmp_path, template)
+    context = f"<s>{top}User: {ASKED}</s>{reply}"
+    given = len(tokenizer(context.rstrip(" "), add_special_tokens=False).input_ids)
+
+    def nats(answer):
+        ids = tokenizer(context + answer, add_special_tokens=False).input_ids
+        return sum(plain_scores.causal(model, ids)[given - 1 :])
+
+    expected = [logsumexp([nats(answer), nats(answer.title())]) for answer in ANSWERS]
+    np.testing.assert_allclose(scorer(tmp_path).extract([PAIR])[0][0], expected, atol=2e-3)
+
+
+def test_a_template_can_be_turned_off_and_the_answers_probability_is_told(run, tmp_path):
+    save_causal(tmp_path / "chat", TEMPLATE)
+    save_causal(tmp_path / "plain")
+    runs = [
+        manifest(run({"m": tmp_path / name}, max_rows=3, chat_template=is_on))
+        for name, is_on in (("chat", True), ("chat", False), ("plain", True))
+    ]
+    chat, off, plain = (each["encoders"]["m"]["answer_probability"] for each in runs)
+    assert 0 < off == plain != chat and "--no-chat-template" in runs[1]["command"]
+    assert any(
+        f"The answers hold {chat:.1%}" in n and "--no-chat-template" in n for n in runs[0]["notes"]
+    )
+
+
 def test_an_encoder_decoders_answers_have_the_likelihoods_of_its_own_loss():
     name = "google-t5/t5-small"
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(name)
@@ -113,11 +157,10 @@ def test_a_run_takes_a_prompt_and_answers_every_row(kind, run, tmp_path):
 
 
 def test_answers_that_do_not_fit_the_prompt_are_noted_or_refused(notes):
-    assert list(answers_to("{premise} {hypothesis} A, B or C?", {})) == ANSWERS
-    assert "does not offer yes, maybe, no" in notes[0]
-    answers_to("Yes or maybe? Say if you do not know.", {})
-    assert "does not offer no." in notes[1]
+    answers_to("Yes or maybe? Say if you do not know.", {"yes": 0, "maybe": 1, "no": 2})
+    assert "does not offer no." in notes[0]
     for prompt, naming, cause in [
+        ("{premise} {hypothesis} A, B or C?", {}, "Name them, as in --labels"),
         ("True, false or neither? Yes, no or maybe?", {}, "names both"),
         (DEFAULT_PROMPT, {"yes": 0, "no": 2}, "each label an answer"),
     ]:

@@ -3,6 +3,7 @@ import gzip
 import os
 import subprocess
 import sys
+from contextlib import nullcontext
 from importlib import util
 
 import datasets
@@ -95,8 +96,8 @@ def test_raw_multinli_drops_and_counts_unlabelled_rows(tmp_path):
 @pytest.mark.parametrize(
     ("labels", "option"),
     [
-        ((0, 1, 2), None),
-        (("0.0", " 1", "2"), None),
+        ((0, 1, 2), "entailment,neutral,contradiction"),
+        (("0.0", " 1", "2"), LABELS),
         (("Entailment", "NEUTRAL ", "contradiction"), None),
         ((1, 2, 0), "contradiction,entailment,neutral"),
         ((1, 2, 3), "1=entailment,2=neutral,3=contradiction"),
@@ -173,3 +174,27 @@ def test_setup_warns_and_succeeds_without_wordnet(empty_cache, tmp_path, monkeyp
         assert list(sa.setup()) == ["en_core_web_md"]
     with pytest.raises(sa.InputError, match="Run `syntactic-anomalies setup`"):
         wordnet.load_wordnet.__wrapped__()
+
+
+@pytest.mark.parametrize("numbers", [(0, 1, 2), (1, 2, 0)])
+def test_bare_numbers_need_their_meaning_unless_multinlis_ids_show_it(numbers, tmp_path):
+    rows = records(numbers)
+    with pytest.raises(sa.InputError, match="--labels 0=entailment"):
+        original(write_jsonl(tmp_path / "a.jsonl", rows), tmp_path)
+    rows = [row | {"pairID": f"7{own[2][0]}"} for row, own in zip(rows, FEW, strict=True)]
+    with nullcontext() if numbers[0] == 0 else pytest.raises(sa.InputError, match="--labels"):
+        assert original(write_jsonl(tmp_path / "a.jsonl", rows), tmp_path) == FEW
+
+
+def test_rows_in_another_language_get_no_english_tautology(tmp_path):
+    french = ["Une vieille dame promène son chien.", "La dame est dehors avec lui.", "entailment"]
+    row = dict(zip(("premise", "hypothesis", "label"), french, strict=True))
+    with pytest.raises(sa.InputError, match="mostly in French"):
+        original(write_jsonl(tmp_path / "a.jsonl", [row]), tmp_path)
+    assert original(write_jsonl(tmp_path / "a.jsonl", [row, *records(LABELS)]), tmp_path) == FEW
+    run = sa.stress.run(
+        lambda pairs: ["neutral"] * len(pairs), data=tmp_path / "out", out=tmp_path / "run"
+    )
+    assert (
+        "Of the data from a.jsonl: Dropped from a.jsonl: not English (1)." in manifest(run)["notes"]
+    )

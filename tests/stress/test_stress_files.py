@@ -133,3 +133,7 @@ def test_an_id_with_a_colon_does_not_pool_two_splits(tests, prefixes, splits, tm
     source = write(tmp_path / "a.tsv", [[*NAMES, "prediction", "test", "source_id"], *rows])
     found = result_rows(sa.stress.score(source, out=tmp_path / "out"), metric="accuracy")
     assert [(row["split"], row["n"]) for row in found] == [(split, 4) for split in splits]
+
+
+def test_a_tests_name_may_be_typed_in_full_width():
+    assert name_test("\uff4e\uff45gation_matched") == ("negation", "matched")

@@ -285,10 +285,17 @@ def test_scoring_refuses_what_it_could_misread(tmp_path):
     numbered = [{"source": "negation", "label": n, "prediction": n} for n in range(3)]
     with pytest.raises(sa.InputError, match="--gold-labels"):
         score("a", numbered, labels=REORDERED)
+    with pytest.raises(sa.InputError, match="--labels 0=entailment"):
+        score("a", numbered, gold_labels=REORDERED)
     with pytest.raises(sa.InputError, match="both hold negation"):
-        score("a b", numbered)
+        score("a b", numbered, labels=REORDERED, gold_labels=REORDERED)
     with pytest.raises(sa.InputError, match="3 predictions for dev:1"):
-        score("a", [row | {"source_id": "dev:1"} for row in numbered])
+        score(
+            "a",
+            [row | {"source_id": "dev:1"} for row in numbered],
+            labels=REORDERED,
+            gold_labels=REORDERED,
+        )
 
 
 TWO_RUNS = """

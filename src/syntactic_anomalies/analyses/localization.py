@@ -34,15 +34,15 @@ from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 from syntactic_anomalies.scoring.localization import Ratio, top_word_hit, word_metrics
 
 
-def prepare(study: Study) -> dict[str, Ratio]:
-    """Measure the baselines, which need no encoder. Returns the edited class's F1 by task."""
+def prepare(study: Study) -> dict[str, tuple[Pairs, Ratio]]:
+    """Measure the baselines. Returns each task's test rows, and the edited class's F1 on them."""
     found, study.details["edited_classes"] = {}, {}
     for task in study.data.located_tasks:
         words = Words.of(task.test)
         flagged, classes = flag_edited_class(task.train, words, study.data.language)
         study.details["edited_classes"][task.name] = classes
         key = Key(analysis=LOCALIZATION, probe=EDITED_CLASS, train=task.name, test=task.name)
-        found[task.name] = _measure(study.log, key, flagged - 0.5, words)
+        found[task.name] = task.test, _measure(study.log, key, flagged - 0.5, words)
     for pairs in study.data.located:
         words = Words.of(pairs.test[pairs.test.labels == 1])
         shares = [labels.mean() for labels in words.by_sentence(words.labels)]
@@ -110,13 +110,15 @@ def _test(
     if unread := np.isinf(logits[probes[0].key]).sum():
         remark(
             f"{probes[0].key.encoder} does not read {unread:,} of the {len(words.rows):,} words "
-            f"of {test}, which lie past its token limit or have no token. None of them is flagged."
+            f"of {test}, which have no token, or lie past its token limit. None of them is flagged."
         )
     f1 = {key: _measure(log, replace(key, test=test), row, words) for key, row in logits.items()}
     for key in filter(best.__contains__, logits):
         _add_predictions(log, replace(key, test=test), logits[key], words)
         if key.train == own_task:
-            rivals = {EDITED_CLASS: study.prepared[LOCALIZATION][own_task]}
+            every_row, baseline = study.prepared[LOCALIZATION][own_task]
+            rows = every_row.rows_with_texts_of(words.pairs)  # Less any that are too long.
+            rivals = {EDITED_CLASS: Ratio(baseline.numerator[rows], baseline.denominator[rows])}
             if key.layer and (embeddings := replace(key, layer=0)) in f1:
                 rivals[LAYER_0] = f1[embeddings]
             for versus, rival in rivals.items():

@@ -6,8 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.data import shortage_of
 from syntactic_anomalies.analyses.preference import PREFERENCE_CLAIM, record_preference
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
+from syntactic_anomalies.analyses.token_limit import remark_on_left_out, without_sentences
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import MATCHED, SURPRISAL_PREFIX, Key
@@ -19,10 +22,16 @@ _TRAINING_ROWS = 1000
 _STRATA = 10
 
 
-def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
-    """Fit and test the surprisal classifier. Returns each task's subsets of its test rows."""
+def prepare(study: Study) -> dict[str, tuple[Pairs, dict[str, np.ndarray]]]:
+    """Fit and test the surprisal classifier. Returns each task's test rows, and their subsets."""
     model = study.model.scorer
     tasks = [task.sample_train(_TRAINING_ROWS, 0) for task in study.data.tasks]
+    too_long = model.too_long([sentence for task in tasks for sentence in task.sentences])
+    for number, task in enumerate(tasks if too_long else ()):
+        tasks[number] = without_sentences(task, too_long)
+        remark_on_left_out(model.name, task, tasks[number])
+        if shortage := shortage_of(tasks[number]):
+            raise InputError(f"--surprisal needs a model that reads longer sentences. {shortage}")
     sentences = sorted({sentence for task in tasks for sentence in task.sentences})
     by_sentence = dict(zip(sentences, model.score(sentences), strict=True))
 
@@ -44,7 +53,8 @@ def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
         seen = [task.train, task.validation]
         edges[task.name] = gap_edges(np.concatenate([gaps(pairs) for pairs in seen])).tolist()
         bins = np.searchsorted(edges[task.name], gaps(test))[test.pair_numbers]
-        subsets[task.name] = masks = {name: bins == index for index, name in enumerate(GAP_BINS)}
+        masks = {name: bins == index for index, name in enumerate(GAP_BINS)}
+        subsets[task.name] = test, masks
         seen_scores = np.concatenate([fitted.probabilities(pairs) for pairs in seen])
         masks[MATCHED] = matched_rows(seen_scores, fitted.probabilities(test), test.labels)
         key = fitted.key("surprisal", task.name)
@@ -59,8 +69,10 @@ def prepare(study: Study) -> dict[str, dict[str, np.ndarray]]:
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     for fitted in study.detectors(specs):
-        task = fitted.source
-        masks = {"all": np.ones(len(task.test), bool), **study.prepared["surprisal"][task.name]}
+        scored, subsets = study.prepared["surprisal"][fitted.source.name]
+        # The encoder and the language model may each have left out sentences that are too long.
+        rows = scored.rows_with_texts_of(fitted.source.test)
+        masks = {"all": rows >= 0} | {n: mask[rows] & (rows >= 0) for n, mask in subsets.items()}
         _measure_subsets(study, fitted, masks, tested=True)
 
 

@@ -68,8 +68,8 @@ class WordSample:
             labels.append([*(label * in_edit[chosen]), *[-1] * lacking])
         if not any(1 in row for row in labels):
             raise InputError(
-                f"{model.name} reads no edited word in a split of {pairs.name}, as they lie past "
-                f"its {model.token_limit} tokens. Use shorter sentences."
+                f"{model.name} reads no edited word in a split of {pairs.name}, as its tokenizer "
+                "drops them. Use a model for that script."
             )
         return cls(tokens, np.array(labels))
 

@@ -106,6 +106,7 @@ def ends_in(token: Token, pattern: str) -> bool:
 
 
 _ABBREVIATION = re.compile(r"[^\W\d]\.(?:\d|$)")
+_INITIAL = re.compile(r"[A-Z]\.")
 
 
 def abbreviated_units(doc: Doc) -> list[range]:
@@ -116,12 +117,20 @@ def abbreviated_units(doc: Doc) -> list[range]:
         # The tokenizer cuts the stop off an abbreviation that it does not know.
         if token.text == "." and not token.nbor(-1).whitespace_:
             marked |= {token.i - 1, token.i, token.i + 1}
+    marked |= {token.i for token in doc[1:] if _follows_initial(token)}
     if not marked:
         return []
     first = first_word(doc)
     runs = groupby(doc, key=lambda token: token.i in marked or _extends_unit(token, first))
     units = ([token.i for token in run] for is_unit, run in runs if is_unit)
     return [range(unit[0], unit[-1] + 1) for unit in units if marked.intersection(unit)]
+
+
+def _follows_initial(token: Token) -> bool:
+    """Whether this is the rest of a name such as "B. subtilis", which the tagger seldom knows."""
+    is_content = token.pos_ in ("NOUN", "PROPN", "ADJ", "VERB", "X")
+    is_content = is_content and (token.pos_, token.dep_) != ("VERB", "ROOT")
+    return is_content and token.is_lower and bool(_INITIAL.fullmatch(token.nbor(-1).text))
 
 
 def _extends_unit(token: Token, first: int) -> bool:

@@ -11,7 +11,7 @@ from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import say, show_table
 from syntactic_anomalies.cli.options import with_reading
 from syntactic_anomalies.core.errors import DEMO_NOTICE
-from syntactic_anomalies.runs.options import LABEL_ORDER, STRESS_CONFIG
+from syntactic_anomalies.runs.options import LABEL_ORDER, NORMAL_LABEL, STRESS_CONFIG
 
 Anomalies = Annotated[
     list[str] | None,
@@ -86,6 +86,9 @@ def build(
         list[str] | None,
         Option(help="A table's text column. Repeatable; the first decides a record's split."),
     ] = None,
+    normal: Annotated[
+        str | None, Option(metavar="COLUMN=VALUE", help=f"In a table with labels, {NORMAL_LABEL}")
+    ] = None,
     split: options.Split = None,
     anomaly: Anomalies = None,
     max_pairs: Annotated[
@@ -141,6 +144,14 @@ def import_pairs(
         str | None, Option(help="The column that names each pair's task. Default: a task a file.")
     ] = None,
     language: Annotated[str | None, Option(help="The text's language code, for the card.")] = None,
+    strip_marks: Annotated[
+        bool,
+        Option("--strip-marks", help="Remove a start or ending that only one half has, such as *."),
+    ] = False,
+    verbatim: Annotated[
+        bool,
+        Option("--verbatim", help="Keep such marks, and spaces and accents as they are typed."),
+    ] = False,
     out: options.Out = Path("imported_pairs"),
     **reading: Any,
 ) -> None:
@@ -163,7 +174,8 @@ def publish(
         str, Argument(help="A dataset or results folder, or a metric's folder or name.")
     ],
     repo_id: Annotated[str, Argument(help="OWNER/NAME on the Hub.")],
-    private: Annotated[bool, Option("--private", help="Only for a private repository.")] = False,
+    public: Annotated[bool, Option("--public", help="Let everyone see the repository.")] = False,
+    private: Annotated[bool, Option("--private", help="Only you see it. The default.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List the files, and upload none.")] = False,
 ) -> None:
     """Upload a dataset, a run's probes or a metric to the Hub."""
@@ -172,10 +184,11 @@ def publish(
         say(f"  {path}")
     for path in done["removed"]:
         say(f"  {path} (stale, removed)")
+    kind = f"{'private' if done['private'] else 'public'} {done['repo_type']}"
     if dry_run:
-        say(f"These would go to the {done['repo_type']} {repo_id}. Nothing was uploaded.")
+        say(f"These would go to the {kind} {repo_id}. Nothing was uploaded.")
     else:
-        say(f"Published {done['url']}")
+        say(f"Published {done['url']}, a {kind}.")
 
 
 def cache(

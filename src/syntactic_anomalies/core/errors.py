@@ -20,10 +20,6 @@ class BrokenModel(InputError):
     """The fault lies in this model's own files or weights, so other models may still run."""
 
 
-class BatchError(InputError):
-    """An error that may go away once more rows of the source are read at a time."""
-
-
 class InputWarning(UserWarning):
     """The category of every remark."""
 

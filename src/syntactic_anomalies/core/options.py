@@ -102,8 +102,12 @@ class ReadOptions:
         }
 
 
+@dataclass(kw_only=True)
 class PairReadOptions(ReadOptions):
-    """For minimal pairs, whose cells keep their leading spaces, and which may be CLAMS's."""
+    """For minimal pairs, which may be CLAMS's."""
+
+    verbatim: bool = False
+    """Whether cells keep their leading spaces."""
 
 
 class TreeReadOptions(ReadOptions):

@@ -1,6 +1,7 @@
 """Where the cache and the files that ship with the package are."""
 
 import os
+import re
 from pathlib import Path
 
 import platformdirs
@@ -30,3 +31,8 @@ def metric_path(name: str) -> str:
     metrics = shipped_folder("metrics")
     check_choice("metric", name, sorted(card.parent.name for card in metrics.glob("*/README.md")))
     return str(metrics / name)
+
+
+def is_reserved_name(name: str) -> bool:
+    """Whether Windows keeps this name for a device, so that no file or folder can have it."""
+    return bool(re.fullmatch(r"(?:con|prn|aux|nul|(?:com|lpt)[\d¹²³]) *(?:\..*)?", name, re.I))

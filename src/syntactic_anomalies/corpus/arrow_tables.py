@@ -16,13 +16,13 @@ ARROW_ROWS = 256
 """Few enough to fit in memory even if each holds a book."""
 
 
-def read_parquet(path: Path, name: str, origin: str, batch_blocks: int | None) -> Iterator[Table]:
+def read_parquet(path: Path, name: str, origin: str, in_batches: bool) -> Iterator[Table]:
     try:
         with path.open("rb") as file:
-            if batch_blocks is None:
+            if not in_batches:
                 yield from_arrow(pq.read_table(file), name, origin)
                 return
-            for table in gathered(parquet_parts(file), batch_blocks):
+            for table in gathered(parquet_parts(file)):
                 yield from_arrow(table, name, origin)
     except (OSError, pa.ArrowException) as error:
         raise InputError(f"{origin} is not valid Parquet: {first_line(error)}") from error
@@ -34,10 +34,10 @@ def parquet_parts(file: BinaryIO) -> Iterator[pa.Table]:
         yield pa.Table.from_batches([batch])
 
 
-def gathered(tables: Iterable[pa.Table], blocks: int) -> Iterator[pa.Table]:
-    """Small tables joined into ones as large as that many blocks of a text file."""
+def gathered(tables: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """Small tables joined into ones as large as a block of a text file."""
     held: list[pa.Table] = []
-    size, full = 0, blocks * text_blocks.BLOCK_CHARACTERS
+    size, full = 0, text_blocks.BLOCK_CHARACTERS
     for table in tables:
         if held and (size >= full or table.schema != held[0].schema):
             yield pa.concat_tables(held)

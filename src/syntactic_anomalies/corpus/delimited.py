@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from syntactic_anomalies.core.errors import BatchError, InputError
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.known_formats import is_glue
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
@@ -44,13 +44,6 @@ class Dialect(NamedTuple):
     skips_spaces: bool
     """Whether a cell loses its leading spaces."""
 
-    @classmethod
-    def of(cls, text: str, *, only_tabs: bool, keep_spaces: bool) -> "Dialect":
-        """`keep_spaces` holds unless the first row has a space after a delimiter."""
-        delimiter = "\t" if only_tabs else find_delimiter(text)
-        is_spaced = f"{delimiter} " in text.lstrip().partition("\n")[0]
-        return cls(delimiter, is_spaced or not keep_spaces)
-
     def reader(self, text: str, *, strict: bool) -> Any:
         csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_RECORD_CHARACTERS))
         return csv.reader(
@@ -71,7 +64,7 @@ def read_rows(blocks: Iterable[Block], dialect: Dialect, origin: str) -> Iterato
             if may_quote and '"' in block.text:
                 quoted = _quoted_tab_rows(block, dialect, origin, rows, first)
                 if quoted is None and was_quoted:
-                    raise BatchError(_late_stray_quote(rows, origin))
+                    raise InputError(_late_stray_quote(rows, origin))
                 was_quoted = was_quoted or quoted not in (None, rows)
                 rows, may_quote = quoted or rows, quoted is not None
         else:

@@ -1,20 +1,18 @@
 """From the rows of a CSV or TSV file to named columns."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus.delimited import Dialect, Row, read_rows
-from syntactic_anomalies.corpus.headers import has_second_header, header_doubts, may_be_text
+from syntactic_anomalies.corpus.delimited import Dialect, Row, find_delimiter, read_rows
+from syntactic_anomalies.corpus.headers import header_doubts, may_be_second_header
 from syntactic_anomalies.corpus.known_formats import CLAMS, HEADERLESS, Cells, glue_row, is_glue
+from syntactic_anomalies.corpus.layout_advice import has_delimiters
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block
 
-# Sentences put a space after their commas, and delimiters do not.
-_DELIMITED = re.compile(r"""\t|[,;|](?![\s"']|\d{3})|[,;|]"\w""")
 # Rows may be so long that a block holds too few of them to tell the header from.
 _ROWS_FOR_HEADER = 10
 
@@ -27,13 +25,14 @@ def read_table(
     header_rows: int | None,
     *,
     of_pairs: bool = False,
+    keep_spaces: bool = False,
 ) -> Iterator[Table]:
     """A table for each block. The first block settles the columns.
 
     `format` is csv, tsv, glue or a headerless one. With csv, the known ones are recognised.
     """
     head = next(blocks)
-    dialect = Dialect.of(head.text, only_tabs=format == "tsv", keep_spaces=of_pairs)
+    dialect = Dialect("\t" if format == "tsv" else find_delimiter(head.text), not keep_spaces)
     batches = read_rows(chain([head], blocks), dialect, origin)
     every_row: list[Row] = []
     while len(every_row) < _ROWS_FOR_HEADER and (batch := next(batches, None)) is not None:
@@ -69,15 +68,13 @@ def read_table(
     if top and header_rows is None:
         below = [row.cells for row in body]
         doubts = header_doubts(top[0], below)[:width]
-        if not any(doubts) and _has_second_header(top[0], body, origin):
-            table.remark = f"Line {body[0].line} of {origin} was read as a second header row. "
-            table.remark += "If it is data, pass --header-rows 1."
-            top.append(_stripped(body.pop(0)))
-        elif may_be_text(top[0], below):
-            table.remark = f"Line {rows[0].line} of {origin} was read as column names. "
-            table.remark += "If it is data, pass --header-rows 0."
+        if not any(doubts):
+            _check_second_row(top[0], body, origin)
     if any(doubts) and (not body or _repeated(top[0])):
-        raise InputError(f"{origin} starts with data, not with column names.")
+        raise InputError(
+            f"{origin} starts with data, not with column names. If it has no header, pass "
+            "--header-rows 0."
+        )
     if top:
         _check_header(top, body, origin)
     header = [given or f"column {n}" for n, given in enumerate(known or _header(top, width), 1)]
@@ -86,7 +83,6 @@ def read_table(
         table.other_names |= {other: column for other in others if other and other != column}
         if doubts[index]:
             table.doubtful.add(column)
-    table.header_rows = len(top)
     header_end = rows[len(top) - 1].line if top else 0
     numbers = {
         row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)
@@ -94,17 +90,11 @@ def read_table(
     yield replace(table, columns=_columns(header, body), records=[numbers[r.line] for r in body])
     for batch in batches:
         body = data_rows([row for row in batch if not row.is_empty])
-        yield replace(table, columns=_columns(header, body), header_rows=0)
+        yield replace(table, columns=_columns(header, body))
 
 
 def _columns(header: Cells, body: list[Row]) -> dict[str, Cells]:
     return {column: [row.cells[index] for row in body] for index, column in enumerate(header)}
-
-
-def has_delimiters(lines: list[str]) -> bool:
-    """Whether the last lines look like rows of cells, not like sentences."""
-    last = [line for line in lines if line.strip()][-50:]
-    return sum(bool(_DELIMITED.search(line.strip())) for line in last) > 0.6 * len(last)
 
 
 def _stripped(row: Row) -> Cells:
@@ -131,19 +121,15 @@ def _known_header(rows: list[Row], format: str, origin: str, of_pairs: bool) -> 
     return next(filter(None, headers), None)
 
 
-def _has_second_header(first: Cells, body: list[Row], origin: str) -> bool:
+def _check_second_row(first: Cells, body: list[Row], origin: str) -> None:
     is_title = len(first) > 1 and not any(first[1:])
     if len(body) < 2 or is_title:
-        return False
-    verdict = has_second_header(
-        first, _stripped(body[0])[: len(first)], [row.cells for row in body[1:]]
-    )
-    if verdict is None:
+        return
+    if may_be_second_header(first, _stripped(body[0])[: len(first)], [r.cells for r in body[1:]]):
         raise InputError(
             f"{origin}, line {body[0].line}: this may be a second row of column names. If it is, "
             "pass --header-rows 2, and if it is data, --header-rows 1."
         )
-    return verdict
 
 
 def _repeated(names: Cells) -> list[str]:

@@ -16,6 +16,10 @@ _USUAL_NAME = re.compile(
     r"name|speaker|author|participant|respondent|timestamp|date|source|type)(?: ?\d)?",
     re.I,
 )
+_NAMING_WORD = re.compile(
+    r"\b(?:text|sentence|answer|response|example|item|stimul|comment|review|essay|remark|version)",
+    re.I,
+)
 _UNIT = re.compile(r"\(.*\)|\[.*\]|<.*>")
 _QUESTION = re.compile(r"""\?["'”’)\]]*$""")
 _ROWS_SAMPLED = 500
@@ -27,29 +31,27 @@ def header_doubts(first: Cells, below: Sequence[Cells]) -> list[bool]:
     """For each column, whether its first cell looks like data, so that a row would be lost."""
     columns = list(zip(first, _columns(below, len(first)), strict=True))
     if _holds_names(columns):
-        return [False] * len(first)
-    if len(first) == 1:
-        cell, column = columns[0]
-        has_title = any(map(_USUAL_NAME.fullmatch, column[1:LONGEST_TITLE]))
-        return [has_title or bool(_QUESTION.search(cell)) or _is_like_below(cell, column)]
-    is_data = any(_repeats_below(cell, column) for cell, column in columns)
+        return [is_statement(cell) and is_prose(column) for cell, column in columns]
+    if len(first) == 1 and (_QUESTION.search(first[0]) or name_below_title(columns[0][1])):
+        return [True]
+    is_data = len(first) > 1 and any(_repeats_below(cell, column) for cell, column in columns)
     return [
-        _is_like_below(cell, column) or (is_data and (" " in cell or not is_prose(column)))
+        is_data or _is_like_below(cell, column) or _is_short_text(cell, column)
         for cell, column in columns
     ]
 
 
-def may_be_text(first: Cells, below: Sequence[Cells]) -> bool:
-    """Whether a first row that passes for names could also be a short text, or a question."""
-    columns = list(zip(first, _columns(below, len(first)), strict=True))
-    texts = [cell for cell, column in columns if is_prose(column)]
-    doubts = zip(first, header_doubts(first, below), strict=True)
-    if any(doubt and cell in texts for cell, doubt in doubts):
-        return False
-    if _holds_names(columns):
-        return any(map(is_statement, texts))
-    is_data = any(_repeats_below(cell, column) for cell, column in columns)
-    return any(" " in cell or is_data for cell in texts)
+def is_usual_header(line: str) -> bool:
+    """Whether a line is a row of several names, such as "id,text"."""
+    cells = [cell.strip(' "') for cell in re.split("[,;|]", line)]
+    are_names = len(cells) > 1 and all(re.fullmatch(r"[\w-]*", cell) for cell in cells)
+    return are_names and any(map(_USUAL_NAME.fullmatch, cells))
+
+
+def name_below_title(lines: Cells) -> int:
+    """How many lines stand above a later one that is a column's usual name. 0 if none is."""
+    places = (n for n, line in enumerate(lines[:LONGEST_TITLE]) if _USUAL_NAME.fullmatch(line))
+    return next(places, -1) + 1
 
 
 def _holds_names(columns: Sequence[tuple[str, Cells]]) -> bool:
@@ -71,22 +73,28 @@ def _is_like_below(cell: str, column: Cells) -> bool:
     return _is_sentence(cell) and 2 * sum(alike) >= len(column)
 
 
-def has_second_header(first: Cells, second: Cells, below: Sequence[Cells]) -> bool | None:
-    """Whether the row under the names holds units, types or more names. None: it may."""
+def _is_short_text(cell: str, column: Cells) -> bool:
+    """Such as "Good morning", which starts as the texts under it do and is not worded as a name."""
+    is_worded = " " in cell and not (cell.istitle() or cell.isupper() or _NAMING_WORD.search(cell))
+    alike = sum(other[:1].isupper() == cell[:1].isupper() for other in column)
+    return is_worded and is_prose(column) and 2 * alike > len(column)
+
+
+def may_be_second_header(first: Cells, second: Cells, below: Sequence[Cells]) -> bool:
+    """Whether the row under the names could hold units, types, questions or more names."""
     columns = list(zip(second, _columns(below, len(second)), strict=True))
-    texts = {cell: column for cell, column in columns if is_prose(column)}
+    texts = [cell for cell, column in columns if is_prose(column)]
     if not texts or any(_repeats_below(cell, column) for cell, column in columns):
         return False
     above_numbers = [cell for cell, column in columns if _names_numbers(cell, column)]
     names = [(fold(name), fold(cell)) for name, cell in zip(first, second, strict=False) if name]
-    if any(_QUESTION.search(cell) or _is_like_below(cell, texts[cell]) for cell in texts):
+    if any(cell in texts and _is_like_below(cell, column) for cell, column in columns):
         # Survey exports put each question under its short name.
-        is_survey = any(" " in cell for cell in above_numbers) or any(a == b for a, b in names)
-        return None if is_survey else False
-    return bool(above_numbers) or (
-        any(_USUAL_NAME.fullmatch(cell.strip("()[]<>")) for cell in texts)
+        return any(" " in cell for cell in above_numbers) or any(a == b for a, b in names)
+    return (
+        bool(above_numbers)
+        or any(_USUAL_NAME.fullmatch(cell) or _UNIT.fullmatch(cell) for cell in texts)
         or (len(names) > 1 and all(len(name) > 2 and name in cell for name, cell in names))
-        or (len(second) > 1 and all(_UNIT.fullmatch(cell) for cell in second if cell))
     )
 
 

@@ -25,7 +25,7 @@ def read_hub_dataset(repo_id: str, config: str | None, splits: Sequence[str]) ->
 
 
 def stream_hub_dataset(
-    repo_id: str, config: str | None, splits: Sequence[str], batch_blocks: int
+    repo_id: str, config: str | None, splits: Sequence[str]
 ) -> dict[str, Iterator[Table]]:
     """The batches of each split. Only what is read of them is downloaded, and none is stored."""
     with explaining_hub_failures("dataset", repo_id):
@@ -33,7 +33,7 @@ def stream_hub_dataset(
 
     def batches(split: str) -> Iterator[Table]:
         with explaining_hub_failures("dataset", repo_id):
-            for table in gathered(_parts(builder, split), batch_blocks):
+            for table in gathered(_parts(builder, split)):
                 yield _table(table, repo_id, config, split)
 
     return {split: batches(split) for split in splits or _splits_of(builder)}

@@ -1,6 +1,7 @@
 """The corpora whose layout we know, and which a plain table reader would get wrong."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
 Cells = list[str]
 
 _CONLLU_TEXT = re.compile(r"^# ?text ?= ?(.*)$", re.M)
+_M2_EDIT = re.compile(r"^A -?\d+ -?\d+\|\|\|", re.M)
+_CELL_BREAK = re.compile(r"[\s,;]+")
+_STOP_ROW = re.compile(r"""(?:\d+[\s,;]+)*"?[.?!。।؟]"?[\s,;]+\S""")
 _LABEL_CELL = re.compile(r"[\w-]*")
 
 
@@ -64,6 +68,24 @@ def glue_row(cells: Cells, header: Cells) -> Cells:
         return cells
     *annotators, gold = labels
     return [*[*cells[:first], *annotators, *[""] * width][: width - 1], gold]
+
+
+def refuse_annotated_text(text: str, origin: str) -> None:
+    """Corpora of errors mark them outside the sentence, which would then pass for a normal one."""
+    lines = [line.strip() for line in text.split("\n", 500)[:500]]
+    lines = [line for line in lines if line and not line.startswith("#")]
+    widths = Counter(len(_CELL_BREAK.split(line)) for line in lines)
+    is_regular = 5 * max(widths.values(), default=0) >= 4 * len(lines)
+    if _M2_EDIT.search("\n".join(lines)):
+        kind = "in the M2 format, whose sentences hold the errors that its A lines correct"
+    elif is_regular and sum(bool(_STOP_ROW.match(line)) for line in lines) > len(lines) / 100:
+        kind = "in a CoNLL-style format, with one word and its labels on each line"
+    else:
+        return
+    raise InputError(
+        f"{origin} is {kind}. That format is not read. Write its sentences to a table, one a row, "
+        "with a column `acceptable` that is 0 for those with an error and 1 for the others."
+    )
 
 
 def is_conllu(text: str) -> bool:

@@ -49,7 +49,7 @@ def read_tables(
     for name, found in located:
         if isinstance(found, Path):
             try:
-                (table,) = files.read_file(found, options, caveat, batch_blocks=None)
+                (table,) = files.read_file(found, options, caveat, in_batches=False)
             except MemoryError:
                 raise InputError(
                     f"{printable(found.name)} does not fit in memory, and only `build` can read a "
@@ -70,17 +70,17 @@ class TableStream(NamedTuple):
 
 
 def stream_tables(
-    sources: Sources, options: ReadOptions, splits: Sequence[str] = (), batch_blocks: int = 1
+    sources: Sources, options: ReadOptions, splits: Sequence[str] = ()
 ) -> list[TableStream]:
     """Like `read_tables`, in bounded memory."""
     located, caveat = _locate_all(sources, options, splits, "")
     streams = []
     for _, found in located:
         if isinstance(found, Path):
-            batches = files.read_file(found, options, caveat, batch_blocks=batch_blocks)
+            batches = files.read_file(found, options, caveat, in_batches=True)
             named = {files.table_name(found): batches}
         else:
-            named = stream_hub_dataset(*found, splits, batch_blocks)
+            named = stream_hub_dataset(*found, splits)
         is_on_hub = not isinstance(found, Path)
         streams += [TableStream(name, _numbered(each), is_on_hub) for name, each in named.items()]
     return streams
@@ -132,13 +132,18 @@ def source_fingerprint(source: PathLike) -> str:
 
 
 def distinct_labels(sources: Sequence[str]) -> list[str]:
-    """Short names for paths or Hub ids, from the parts in which they differ."""
+    """Short names for paths or Hub ids, from the last parts in which they differ.
+
+    They may be published, so they hold no more of a path than tells them apart.
+    """
     parts = [re.split(r"[/\\:]", source.rstrip("/")) for source in sources]
-    shared = set(parts[0]).intersection(*parts[1:])
-    labels = ["_".join(part for part in own if part not in shared) or own[-1] for own in parts]
-    return (
-        labels if len(set(labels)) == len(labels) else [f"{a}_{n}" for n, a in enumerate(labels, 1)]
-    )
+    shared = {"", ".", "..", *set(parts[0]).intersection(*parts[1:])}
+    differing = [[part for part in own if part not in shared] or own[-1:] for own in parts]
+    for count in range(1, max(map(len, differing)) + 1):
+        labels = ["_".join(own[-count:]) for own in differing]
+        if len(set(labels)) == len(labels):
+            return labels
+    return [f"{own[-1]}_{number}" for number, own in enumerate(differing, 1)]
 
 
 def _locate(source: str, *, wants_trees: bool = False) -> list[Path] | tuple[str, str | None]:
@@ -177,10 +182,11 @@ def _data_files(folder: Path, wants_trees: bool) -> list[Path]:
     is_read = files.is_treebank if only_trees else files.is_data_file
     known = list(filter(is_read, found))
     if known and (others := [path.name for path in found if not is_read(path)]):
+        name = printable(folder.resolve().name)
         left_out = (
-            f"Only the CoNLL-U files in {folder} were read, and not {len(others):,} others"
+            f"Only the CoNLL-U files in {name} were read, and not {len(others):,} others"
             if only_trees
-            else f"{len(others):,} of the files in {folder} have no known ending and were not read"
+            else f"{len(others):,} of the files in {name} have no known ending and were not read"
         )
         remark(f"{left_out}, such as {printable(others[0])}. To read one, name it.")
     return known or found

@@ -1,11 +1,12 @@
 """One file or Hub split, or a batch of its rows, and finding the columns that matter in it."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from syntactic_anomalies.core.errors import BatchError, InputError
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize, paragraphs
 
 RELATIONS = frozenset(
@@ -66,18 +67,14 @@ class Table:
     """Above 1 in a batch that is not the first of its source."""
     may_gain_columns: bool = False
     """In a batch of JSON records, since later ones may have more keys."""
-    header_rows: int = 0
-    """How many rows of a CSV or TSV file were read as names."""
     other_names: dict[str, str] = field(default_factory=dict)
     """More names for the headers: from a second header row, or a column's number."""
     doubtful: set[str] = field(default_factory=set)
     """The headers that look like data."""
-    remark: str = ""
-    """What the user should know about how the file was read."""
     source: str = ""
     """The file's path, or the Hub id and config."""
-    other_readings: Callable[[], Iterable[tuple[str, "Table"]]] = tuple
-    """The file under other options, each with the advice that leads to it."""
+    advice: str = ""
+    """The option to name in an error, if the file seems to have a title or another format."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -102,24 +99,20 @@ class Table:
         return [header, *(name for name, named in self.other_names.items() if named == header)]
 
     def require(self, *names: str, otherwise: str = "") -> str:
-        """Like `find`. `otherwise` is the advice to give if no reading of the file has a match."""
+        """Like `find`. `otherwise` is the advice to give if the file's layout is not the cause."""
         if header := self.find(*names):
             return header
-        advice = self.remedy(lambda other: other.find(*names) is not None)
+        advice = self.advice
         if not advice and self.doubtful:
             advice = "Its first row looks like data. Add a row of column names above it."
         columns = "It is plain text." if self.is_plain_text else f"Its columns: {self.listing()}."
         lacks = f"{self.origin} has no column {' or '.join(map(repr, names))}"
         if self.may_gain_columns:
-            raise BatchError(
+            raise InputError(
                 f"{lacks} in its first {len(self):,} rows. {columns} If a later row has it, move "
                 "that row up to be the first."
             )
         raise InputError(f"{lacks}. {columns} {advice or otherwise}".strip())
-
-    def remedy(self, works: Callable[["Table"], bool]) -> str:
-        """The advice for the first other reading of the file that `works`, or nothing."""
-        return next((advice for advice, other in self.other_readings() if works(other)), "")
 
     def values(self, header: str) -> list[Any]:
         """A column's cells. Class ids come as their names, and as None where negative."""
@@ -167,18 +160,20 @@ class Table:
         """The headers named by `wanted`, or else that of the only column of running text."""
         if self.is_plain_text:
             # --column serves every source, so plain text ignores it unless it is really a table.
-            if wanted and (advice := self.remedy(lambda other: all(map(other.find, wanted)))):
-                raise InputError(f"{self.origin} was read as plain text, without columns. {advice}")
+            first = re.split("[,;|]", "".join(self.first_cells("text")[:1]))
+            if len(first) > 1 and {fold(c.strip('"')) for c in first} & set(map(fold, wanted)):
+                raise InputError(
+                    f"{self.origin} was read as plain text, and its first line has the name that "
+                    "--column gives. To read it as a table, pass --format csv."
+                )
             return list(self.columns)
         if wanted:
             return [self.require(name) for name in wanted]
         prose = list(self.columns) if len(self.columns) == 1 else self.prose_columns()
         if doubted := [header for header in prose if header in self.doubtful]:
             start = "a sentence" if doubted[0].endswith("?") or is_statement(doubted[0]) else "text"
-            advice = self.remedy(Table.has_sentences) or "Add a row of column names above it."
-            # A survey may have a question or a prompt for a name, but no number.
-            if not (is_statement(doubted[0]) or any(map(str.isdigit, self.columns))):
-                advice += " If that line does name the columns, pass --header-rows 1."
+            advice = self.advice or "If it has no header, pass --header-rows 0."
+            advice += " If that line does name the columns, pass --header-rows 1."
             raise InputError(f"{self.origin} starts with {start}, not with column names. {advice}")
         if len(prose) == 1:
             return prose
@@ -195,16 +190,6 @@ class Table:
     def first_cells(self, header: str) -> list[Any]:
         """Enough of a column to tell what it holds."""
         return replace(self, columns={header: self.columns[header][:500]}).values(header)
-
-    def second_header_advice(self, cells: Sequence[object]) -> str:
-        """What to say of a column whose first cell makes no sense, if it is the only such one."""
-        is_odd = self.header_rows and cells.count(cells[0]) == 1 < len(cells)
-        if is_odd and not any(is_statement(self.columns[h][0]) for h in self.prose_columns()):
-            return f"If that row names the columns too, pass --header-rows {self.header_rows + 1}."
-        return ""
-
-    def has_sentences(self) -> bool:
-        return len(self.columns) == 1 or bool(self.prose_columns())
 
     def listing(self, headers: Sequence[str] = ()) -> str:
         return ", ".join(repr(header[:40]) for header in list(headers or self.columns)[:20])

@@ -63,8 +63,8 @@ def sentence_id(text: str) -> str:
 
 
 def fold(name: str) -> str:
-    """What the spellings of one name share: no case, spaces, hyphens or underscores."""
-    return re.sub(r"[\s_-]", "", normalize(name)).casefold()
+    """What the spellings of one name share: no case, width, spaces, hyphens or underscores."""
+    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", normalize(name))).casefold()
 
 
 def is_prose(cells: Iterable[object]) -> bool:

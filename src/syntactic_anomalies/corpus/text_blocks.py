@@ -4,7 +4,7 @@ import gzip
 import io
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from itertools import dropwhile, islice
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,10 +75,8 @@ def _check_expansion(characters: int, packed: int, origin: str) -> None:
         )
 
 
-def joined(blocks: Iterator[Block], count: int | None) -> Iterator[Block]:
-    """Each `count` blocks as one. None joins them all."""
-    while group := list(islice(blocks, count)):
-        yield Block("".join(block.text for block in group), group[0].line, group[-1].is_last)
+def joined(blocks: Iterable[Block]) -> Block:
+    return Block("".join(block.text for block in blocks))
 
 
 def below(blocks: Iterable[Block], skipped_lines: int) -> Iterator[Block]:

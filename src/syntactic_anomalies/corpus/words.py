@@ -17,6 +17,8 @@ _SPACED_WORD = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|[^\s{_UNSPACED}]+")
 _WORD_OR_MARK = regex.compile(
     rf"[{_UNSPACED}]\p{{M}}*|(?:(?![{_UNSPACED}])\w|(?<=\w)['’-](?=\w))+|\S"
 )
+# With repeated words, the time of a diff grows with the cube of the length.
+_LONGEST_EXACT_DIFF, _LONGEST_DIFF = 100, 1000
 
 
 def word_spans(text: str) -> list[Span]:
@@ -50,8 +52,23 @@ def _regions(ones: _Words, others: _Words) -> list[_Region]:
     if sorted(map(str.casefold, first)) == sorted(map(str.casefold, second)):
         # A diff would mark only one of two words that changed places.
         return [(n, n + 1, n, n + 1) for n in range(len(first)) if first[n] != second[n]]
-    opcodes = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
-    return [opcode[1:] for opcode in opcodes if opcode[0] != "equal"]
+    start = end = 0
+    if max(len(first), len(second)) > _LONGEST_EXACT_DIFF:
+        start = _shared_length(first, second)
+        end = _shared_length(first[start:][::-1], second[start:][::-1])
+    one, other = (words[start : len(words) - end] for words in (first, second))
+    if max(len(one), len(other)) > _LONGEST_DIFF:
+        return [(start, start + len(one), start, start + len(other))]
+    # From 200 words on, autojunk passes over frequent words, which keeps the time in bounds.
+    opcodes = SequenceMatcher(None, one, other, autojunk=True).get_opcodes()
+    changes = (places for kind, *places in opcodes if kind != "equal")
+    return [(a + start, b + start, c + start, d + start) for a, b, c, d in changes]
+
+
+def _shared_length(first: list[str], second: list[str]) -> int:
+    """How many words both start with."""
+    differing = (n for n, pair in enumerate(zip(first, second, strict=False)) if len(set(pair)) > 1)
+    return next(differing, min(len(first), len(second)))
 
 
 def _spans(words: _Words, ranges: list[tuple[int, int]]) -> list[Span]:

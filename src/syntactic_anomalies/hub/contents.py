@@ -3,15 +3,17 @@
 import html
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from huggingface_hub import SpaceCard
 
-from syntactic_anomalies.core.cards import render_card
+from syntactic_anomalies.core.cards import hub_code, render_card
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.paths import PACKAGE, shipped_folder
+from syntactic_anomalies.hub.local_paths import LocalPaths
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.storage import files_of, open_dataset
 from syntactic_anomalies.probes.probe import load_probe
@@ -26,6 +28,8 @@ from syntactic_anomalies.results.storage import (
     read_results,
 )
 from syntactic_anomalies.stress.layout import STRESS_DATASET
+
+_LANGUAGE_CODE = re.compile(r"(?<=\nlanguage:\n- )\w+[-_][\w-]+")
 
 
 @dataclass(frozen=True)
@@ -78,16 +82,25 @@ def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
             names += [file["path"] for file, _ in shards]
     parquet = r"[^/]+/[^/]+-[0-9a-f]{12}\.parquet"
     files = files_named(folder, names)
-    if dataset.manifest.get("command"):  # It shows the user's paths.
-        public = json.dumps(dataset.manifest | {"command": None}, indent=1) + "\n"
-        files[folder_format.manifest] = public.encode()
+    paths = LocalPaths(dataset.manifest)
+    files[folder_format.manifest] = _as_json(paths.removed_from(dataset.manifest))
+    card = paths.removed_from((folder / "README.md").read_text(encoding="utf-8"))
+    # The card of an earlier release may have a code that the Hub refuses.
+    card = _LANGUAGE_CODE.sub(lambda found: hub_code(found[0]), card, count=1)
+    files["README.md"] = card.encode()
     return Upload("dataset", files, folder_format.manifest, parquet, folder_format)
 
 
 def _probes(folder: Path, repo_id: str) -> Upload:
     """Without the predictions and the report, which quote the corpus."""
     run = read_results(folder)
-    names = ["results.jsonl", PROBE_RESULTS.manifest]
+    paths = LocalPaths(run.manifest)
+    run = replace(
+        run,
+        manifest=paths.removed_from(run.manifest),
+        measurements=paths.removed_from(run.measurements),
+    )
+    names = []
     for entry in run.manifest["probes"]:
         load_probe(folder, entry)  # Refuses a damaged one.
         names.append(entry["path"])
@@ -102,9 +115,15 @@ def _probes(folder: Path, repo_id: str) -> Upload:
     ]
     tables = {"tasks": tasks, "accuracies": accuracies, "words": words}
     card = render_card("probes.md", repo_id=repo_id, run=run.manifest, **tables)
-    files = files_named(folder, names) | {"README.md": card.encode()}
+    rows = "".join(json.dumps(row) + "\n" for row in run.measurements).encode()
+    files: dict[str, Path | bytes] = {"results.jsonl": rows, "run.json": _as_json(run.manifest)}
+    files |= files_named(folder, names) | {"README.md": card.encode()}
     probes = r"probes/\d+-[^/]+\.safetensors"
     return Upload("model", files, PROBE_RESULTS.manifest, probes, PROBE_RESULTS)
+
+
+def _as_json(manifest: Any) -> bytes:
+    return (json.dumps(manifest, indent=1) + "\n").encode()
 
 
 def _word_figures(found: WordResults, task: str) -> list[Measurement | None]:

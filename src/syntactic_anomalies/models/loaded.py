@@ -47,6 +47,7 @@ class LoadedModel:
         scorer_dtype: Give it if the scorer will be used. If it agrees with `dtype`, the first
             load then takes the head along.
         method: The scorer's, if it fits the model.
+        start_token: The scorer's, if the model is causal.
         cache: Whether the cache may be used at all.
     """
 
@@ -60,11 +61,13 @@ class LoadedModel:
         poolings: Sequence[str] = (),
         scorer_dtype: str | None = None,
         method: str | None = None,
+        start_token: str = "auto",
         cache: bool = True,
     ) -> None:
         self.ref, self.name, self.processes = ref, ref.name, processes
         self.options = EncoderOptions(processes.device, dtype, layers, poolings)
         self._scorer_dtype, self._method, self._cache = scorer_dtype, method, cache
+        self._start_token = start_token
         self._no_head: str | None = None
         self._with_random_weights: Any = None
         self._folders = ExitStack()
@@ -158,7 +161,7 @@ class LoadedModel:
             method = method_for(self._source, self._method)
             head: Head = "causal_lm" if method == "sum" else "masked_lm"
             dtype = self._scorer_dtype or self.options.dtype
-            return LogProbs(self._read(self._source, head, dtype), method)
+            return LogProbs(self._read(self._source, head, dtype), method, self._start_token)
         except NoHead as error:
             self._no_head = str(error)
             raise

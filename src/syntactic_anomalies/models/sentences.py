@@ -8,7 +8,6 @@ import numpy as np
 from syntactic_anomalies.core.arguments import as_list, as_sentences
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.encoders.protocol import Layers
 from syntactic_anomalies.models.likelihood.scorer import check_method
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec
@@ -19,7 +18,7 @@ def encode(
     model: ModelSpec,
     *,
     tokenizer: Any = None,
-    layer: int | None = None,
+    layer: int | Sequence[int] | str | None = None,
     pooling: str | None = None,
     dtype: str = "auto",
     cache: bool = True,
@@ -32,18 +31,28 @@ def encode(
         sentences: The texts to encode.
         model: A Hub id, a folder, `bow`, `FAMILY:PATH`, a function, or a loaded model.
         tokenizer: That of a loaded transformers model.
-        layer: 0 is the embeddings, and n the output of the nth block.
+        layer: 0 is the embeddings, and n the output of the nth block. With a list of layers, or
+            "all", the result has the shape [layers, sentences, width].
         pooling: mean, first or last.
         dtype: auto (bfloat16 where the hardware has it), float32, bfloat16 or float16.
         cache: Whether to read and fill the cache.
     """
     texts, ref = as_sentences(sentences), ModelRef.of(model, tokenizer)
-    layers: Layers = "last" if layer is None else [layer]
+    layers: Any = "last" if layer is None else np.asarray(layer).tolist()
+    if len(as_list(pooling)) > 1:
+        raise InputError("`encode` takes one pooling. Call it once for each.")
     with LoadedModel(
         ref, ProcessGroup.alone(), dtype, layers=layers, poolings=as_list(pooling), cache=cache
     ) as loaded:
         loaded.vectors.ensure(texts or ["This gives the width of an empty result."])
-        return loaded.vectors.read(loaded.encoder.outputs[0], texts)
+        views, states = loaded.encoder.outputs, loaded.token_states
+        if isinstance(layers, int) or layers == "last":
+            return loaded.vectors.read(views[0], texts)
+        if states is None:
+            raise InputError(f"{ref.name} has no layers to choose from. Leave out layer=.")
+        if isinstance(layers, list):  # In the order that was asked for.
+            views = [views[0]._replace(layer=int(n) % (states.depth + 1)) for n in layers]
+        return np.stack([loaded.vectors.read(view, texts) for view in views])
 
 
 def log_probs(
@@ -52,6 +61,7 @@ def log_probs(
     *,
     tokenizer: Any = None,
     method: str | None = None,
+    start_token: str = "auto",
     per_word: bool = False,
     dtype: str = "float32",
     cache: bool = True,
@@ -63,6 +73,8 @@ def log_probs(
         model: A causal or masked language model: a Hub id, a folder, or a loaded model.
         tokenizer: That of a loaded model.
         method: sum for a causal model. pll-word-l2r (the default) or pll for a masked one.
+        start_token: What a causal model reads first: auto, a token, or none, with which the
+            first token scores 0.
         per_word: Give a list of (word, nats) for each sentence instead.
         dtype: float32, bfloat16, float16, or auto for bfloat16 where the hardware has it.
         cache: Whether to read and fill the cache.
@@ -73,6 +85,8 @@ def log_probs(
     ref = ModelRef.of(model, tokenizer)
     if method is not None:
         check_method([ref], method)
-    with LoadedModel(ref, ProcessGroup.alone(), dtype, method=method, cache=cache) as loaded:
+    with LoadedModel(
+        ref, ProcessGroup.alone(), dtype, method=method, start_token=start_token, cache=cache
+    ) as loaded:
         scores = loaded.scorer.score(texts)
     return [s.words for s in scores] if per_word else np.array([s.nats for s in scores], float)

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
@@ -14,8 +15,8 @@ from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 _TOLERATED_LEAK = 0.01
 
 
-def grouped_tasks(tasks: Sequence[Pairs]) -> list[Pairs]:
-    """Warns of test pairs that have a near-duplicate in any task's training data."""
+def grouped_tasks(tasks: Sequence[Pairs], *, is_as_built: bool = False) -> list[Pairs]:
+    """Less the test pairs that a probe would have seen, in any task's training data."""
     parts = [task.split(name) for task in tasks for name in SPLITS]
     found = near_duplicate_groups([text for part in parts for text in normal_halves(part)])
     numbers = np.split(found, np.cumsum([len(part) for part in parts])[:-1])
@@ -23,11 +24,19 @@ def grouped_tasks(tasks: Sequence[Pairs]) -> list[Pairs]:
     trained_on = np.concatenate(
         [n for n, (_, s) in zip(numbers, places, strict=True) if s != "test"]
     )
+    seen = {
+        identity(text)
+        for part, (_, split) in zip(parts, places, strict=True)
+        for text in (() if split == "test" or is_as_built else part.sentences)
+    }
     splits: dict[str, dict[str, Pairs]] = {task.name: {} for task in tasks}
     for (name, split), part, own in zip(places, parts, numbers, strict=True):
-        splits[name][split] = _with_groups(part, own)
+        splits[name][split] = rows = _with_groups(part, own)
         if split == "test":
-            _warn_of_leak(part, np.isin(own, trained_on))
+            leaked = np.isin(own, trained_on) | _is_parted(part, splits[name])
+            leaked |= np.array([identity(text) in seen for text in part.sentences], bool)
+            if leaked.sum() > (_TOLERATED_LEAK * len(part) if is_as_built else 0):
+                splits[name][split] = _without_leak(rows, leaked)
     return [Pairs.from_splits(name, **own) for name, own in splits.items()]
 
 
@@ -72,10 +81,26 @@ def _with_groups(pairs: Pairs, numbers: np.ndarray) -> Pairs:
     return replace(pairs, group_ids=np.array([least[number] for number in numbers.tolist()], str))
 
 
-def _warn_of_leak(test: Pairs, leaked: np.ndarray) -> None:
-    if leaked.sum() > _TOLERATED_LEAK * len(test):
-        remark(
-            f"{leaked.sum():,} of the {len(test):,} test sentences of {test.name} have a "
-            "near-duplicate in a task's training or validation split, so its figures may be too "
-            "high. `build` keeps near-duplicates in one split, as does a Dataset without splits."
-        )
+def _is_parted(test: Pairs, splits: dict[str, Pairs]) -> np.ndarray:
+    """For each test row, whether the other half of its pair is trained or tuned on.
+
+    A caller's splits may each number their pairs from the start, so only lone halves count.
+    """
+    others = (splits[name] for name in SPLITS[:2])
+    lone = {
+        (rows.ids[row], rows.labels[row])
+        for rows in others
+        for row in np.delete(np.arange(len(rows)), np.concatenate(rows.halves))
+    }
+    has_half = [(own, 1 - label) in lone for own, label in zip(test.ids, test.labels, strict=True)]
+    return (np.bincount(test.pair_numbers)[test.pair_numbers] == 1) & np.array(has_half, bool)
+
+
+def _without_leak(test: Pairs, leaked: np.ndarray) -> Pairs:
+    kept = test[~np.isin(test.ids, test.ids[leaked])]
+    remark(
+        f"{test.name}: left out {len(test) - len(kept):,} of {len(test):,} test sentences, as "
+        "probes are trained or tuned on them, on a near-duplicate or on the other half of their "
+        "pair. `build` keeps those in one split, as does a Dataset without splits."
+    )
+    return kept

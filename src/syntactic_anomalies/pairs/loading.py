@@ -15,15 +15,13 @@ from syntactic_anomalies.core.errors import ForeignFolder, InputError, check_cho
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.corpus.arrow_tables import from_arrow
 from syntactic_anomalies.corpus.sources import distinct_labels
 from syntactic_anomalies.pairs.grouping import grouped_test_sets
-from syntactic_anomalies.pairs.importing.label_columns import read_labels
-from syntactic_anomalies.pairs.importing.labelled_tables import split_named
+from syntactic_anomalies.pairs.in_memory import arrow_tables, by_task, note_on_edges, users_pairs
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SAMPLE, SPLITS
+from syntactic_anomalies.pairs.matching import with_own_ids
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
-from syntactic_anomalies.pairs.splitting import with_all_splits, with_inferred_ids
-from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset
+from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset, remark_on_dataset
 
 _BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
 _OPTIONAL_FIELDS = ("imported", "language", "trees", "descriptions", "check_parser", "max_records")
@@ -56,12 +54,12 @@ def load_pairs(
     wanted: Sequence[str],
     source: PathLike | None,
     *,
-    for_training: bool = True,
+    test_split: str | None = None,
 ) -> LoadedDataset:
     """From a folder, or from datasets in memory."""
     if is_path(data):
         return load_folder(data, wanted)
-    return load_datasets(data, source, for_training=for_training)
+    return load_datasets(data, source, test_split=test_split)
 
 
 def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
@@ -81,24 +79,26 @@ def load_folder(source: PathLike, wanted: Sequence[str] = ()) -> LoadedDataset:
 
 
 def load_datasets(
-    data: Any, source: PathLike | None, *, for_training: bool = True
+    data: Any, source: PathLike | None, *, test_split: str | None = None
 ) -> LoadedDataset:
     """`data` is a Dataset, a DatasetDict, or a mapping from task names to either.
 
     `source` is the dataset folder that they were loaded from, if the caller knows it.
-    `for_training` gives each task all three splits.
+    For training, each task gets all three splits. Data that is only tested on has a `test_split`,
+    which a Dataset counts as if it was never split.
     """
-    tables = {name: _arrow_tables(name, dataset) for name, dataset in _by_task(data).items()}
+    tables = {n: arrow_tables(n, each, test_split) for n, each in by_task(data).items()}
     stored = None if source is None else open_dataset(source, ANOMALY_DATASET)
     if stored and all(_same_rows(found, _stored_tables(stored, n)) for n, found in tables.items()):
         return _as_built(tables, stored, source if tables.keys() == stored.configs.keys() else None)
     if stored:
         remark(f"The datasets differ from what `build` wrote in {source}.")
     clean = tables.pop(CLEAN, None)
-    configs = {n: _users_pairs(n, splits, for_training) for n, splits in tables.items()}
+    configs = {n: users_pairs(n, splits, test_split is None) for n, splits in tables.items()}
     about = dict.fromkeys(_BUILD_FIELDS) | {
         "fingerprint": digest(*((name, p.fingerprint) for name, p in configs.items())),
         "sources": stored.manifest["sources"] if stored else list(configs),
+        "notes": stored.notes if stored else [],
         "demo_data": any(map(_is_from_sample, configs.values())),
     }
     return LoadedDataset(configs, _clean_set(clean), about, is_as_built=False)
@@ -123,7 +123,9 @@ def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) ->
     }
     about = {field: stored.manifest[field] for field in _BUILD_FIELDS}
     about |= {name: stored.manifest[name] for name in _OPTIONAL_FIELDS if name in stored.manifest}
-    about |= stored.origin
+    about |= {"notes": stored.notes} | stored.origin
+    if "imported" in about and "verbatim" not in stored.manifest:
+        about["notes"] = [*filter(None, map(note_on_edges, configs.values())), *stored.notes]
     clean = _clean_set(tables.get(CLEAN))
     return LoadedDataset(configs, clean, about, True, None if folder is None else os.fspath(folder))
 
@@ -141,88 +143,6 @@ def _clean_set(splits: Mapping[str, pa.Table] | None) -> CleanSet | None:
             f"column {missing[0]!r}. Give a task another name, or pass a corpus file as clean=."
         )
     return CleanSet.of(CLEAN, *(table[column].to_pylist() for column in columns))
-
-
-def _by_task(data: Any) -> Mapping[str, Any]:
-    is_mapping = isinstance(data, Mapping)
-    if is_mapping and not data:
-        raise InputError("There is no dataset to train on: the mapping is empty.")
-    # A DatasetDict has `column_names`, and a plain dict of splits is taken as one too.
-    if is_mapping and not hasattr(data, "column_names") and "train" not in data:
-        return data
-    info = getattr(next(iter(data.values())) if is_mapping else data, "info", None)
-    name = getattr(info, "config_name", None)
-    return {name if name and name != "default" else "task": data}
-
-
-def _arrow_tables(name: str, dataset: Any) -> dict[str, pa.Table]:
-    tables: dict[str, pa.Table] = {}
-    for key, rows in dataset.items() if isinstance(dataset, Mapping) else [("train", dataset)]:
-        if not (hasattr(rows, "with_format") and hasattr(rows, "num_rows")):
-            raise InputError(
-                f"{name} holds a {type(rows).__name__}. Pass what `load_dataset` returns without "
-                "streaming, or make a dataset with `Dataset.from_dict` or `Dataset.from_pandas`."
-            )
-        split = split_named(str(key))
-        if split is None or split in tables:
-            raise InputError(
-                f"{name} has the splits {', '.join(map(str, dataset))}. Keep at most one each of "
-                "train, validation and test. For several tasks, pass a plain dict of datasets."
-            )
-        tables[split] = rows.with_format("arrow")[:]
-    return tables
-
-
-def _users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -> Pairs:
-    splits = {}
-    for split, table in tables.items():
-        place = f"{name} ({split})"
-        _check_columns(place, table)
-        with_labels = table.select(["label"]) if "label" in table.column_names else table
-        labels = read_labels(from_arrow(with_labels, split, place), name)
-        known = [label for label in labels if label is not None]
-        if 0 < len(known) < len(labels):
-            remark(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
-        if known:
-            splits[split] = Pairs.from_table(
-                name, table.filter([x is not None for x in labels]), known
-            )
-    if not (splits or for_training):
-        raise InputError(f"{name} has no labelled sentences.")
-    if for_training and "train" not in splits:
-        raise InputError(
-            f"{name} has no labelled train split. Pass a dataset that has one, or a single "
-            "Dataset, which is then split 80/10/10."
-        )
-    pairs = Pairs.from_splits(name, **splits)
-    if any("pair_id" not in tables[split].column_names for split in splits):
-        pairs = with_inferred_ids(pairs)
-        lone = int((np.bincount(pairs.pair_numbers) == 1).sum())
-        if lone and for_training and len(splits) == 1:
-            remark(
-                f"{name} has no pair_id, and no other half was found for {lone:,} of its "
-                f"{len(pairs):,} sentences. If they have one, add that column: a pair that lands "
-                "in two splits can pull accuracy far below chance."
-            )
-    return with_all_splits(pairs) if for_training else pairs
-
-
-def _check_columns(place: str, table: pa.Table) -> None:
-    # A column named `acceptable` or `perturbed` may replace `label`. Its name says what 1 means.
-    for column, *other_names in (["sentence"], ["label", "acceptable", "perturbed"]):
-        if {column, *other_names}.isdisjoint(table.column_names):
-            raise InputError(
-                f"{place} has no column {column!r}. Its columns: {', '.join(table.column_names)}. "
-                f"Rename one with `dataset.rename_column(NAME, {column!r})`."
-            )
-    for row, sentence in enumerate(table["sentence"].to_pylist()):
-        if not (isinstance(sentence, str) and sentence.strip()):
-            raise InputError(
-                f"{place} has the sentence {sentence!r:.40} at index {row}. Each must be some "
-                "text. Drop such rows with `dataset.filter`."
-            )
-    if "pair_id" in table.column_names and table["pair_id"].null_count:
-        raise InputError(f"{place} has rows with no pair_id. Give each one, or drop the column.")
 
 
 def _is_from_sample(pairs: Pairs) -> bool:
@@ -245,12 +165,14 @@ def load_test_sets(
         raise InputError("A dataset is named twice, so its pairs would count twice. Name it once.")
     # Of several datasets, each need have only some of the configs.
     wanted = configs if len(sources) == 1 else []
-    datasets = [load_pairs(source, wanted, None, for_training=False) for source in sources]
+    split = splits[0] if splits else "test"
+    datasets = [load_pairs(source, wanted, None, test_split=split) for source in sources]
     for config in configs:
         check_choice("config", config, dict.fromkeys(n for each in datasets for n in each.configs))
     labels = distinct_labels([str(source) if is_path(source) else "test" for source in sources])
     loaded = []
     for label, dataset in zip(labels, datasets, strict=True):
+        remark_on_dataset(dataset.about)
         own = [config for config in configs if config in dataset.configs]
         if configs and not own:
             raise InputError(f"{label} has no task that --config names. Name one, or leave it out.")
@@ -270,7 +192,7 @@ def _complete_pairs(
     empty: list[Pairs] = []
     for name in dataset.task_names(configs):
         config = dataset.configs[name]
-        rows = _with_own_ids(config)
+        rows = with_own_ids(config)
         rows = rows[np.isin(np.asarray(config.splits), splits)] if splits else rows
         whole = rows[np.sort(np.concatenate(rows.halves))]
         if len(whole) < len(rows):
@@ -288,11 +210,3 @@ def _complete_pairs(
     if empty:
         remark(f"Left out for having no pairs{place}: {', '.join(pairs.name for pairs in empty)}.")
     return grouped_test_sets(tests)
-
-
-def _with_own_ids(pairs: Pairs) -> Pairs:
-    """Without splits. A caller's splits may each number their pairs from the start."""
-    ids = pairs.ids
-    if pairs.splits is not None and np.bincount(pairs.pair_numbers).max(initial=0) > 2:
-        ids = np.char.add(np.char.add(pairs.splits, ":"), ids)
-    return replace(pairs, ids=ids, splits=None)

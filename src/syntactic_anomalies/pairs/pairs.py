@@ -155,6 +155,12 @@ class Pairs:
         halves = zip(other.ids, other.labels, strict=True)
         return np.array([rows.get(half, -1) for half in halves], np.int64)
 
+    def rows_with_texts_of(self, other: "Pairs") -> np.ndarray:
+        """For each row of `other`, the row here with the same id, label and text, or -1."""
+        own, keys = (zip(p.ids, p.labels, p.sentences, strict=True) for p in (self, other))
+        rows = {key: row for row, key in enumerate(own)}
+        return np.array([rows.get(key, -1) for key in keys], np.int64)
+
     def shuffled(self, *seed: object) -> "Pairs":
         """The pairs in a random order, each with its rows together."""
         order = np.random.default_rng(int(digest(*seed), 16)).permutation(self.n_pairs)

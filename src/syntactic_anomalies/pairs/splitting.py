@@ -1,8 +1,7 @@
-"""Which split a record goes to, and ids and splits for pairs that came without them."""
+"""Which split a record goes to, and splits for pairs that came without them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal, InvalidOperation
 from itertools import accumulate
 
@@ -17,6 +16,7 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.grouping import normal_halves
 from syntactic_anomalies.pairs.layout import SPLITS
+from syntactic_anomalies.pairs.matching import with_likely_halves, words_hash
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import Pairs
 
@@ -47,39 +47,6 @@ def split_of(record: str, seed: int, sizes: Sequence[float] = (80, 10, 10)) -> s
 
 
 _SHARES = np.array(read_split_sizes(DEFAULT_SIZES)) / 100
-
-
-def words_hash(sentence: str) -> str:
-    """The same for a sentence and for any reordering of its words."""
-    return digest(*sorted(identity(sentence).split()))
-
-
-def with_inferred_ids(pairs: Pairs) -> Pairs:
-    """Sentences with the same words share an id.
-
-    Any other sentence is paired with the nearest earlier one of the other label that has the same
-    words but for one.
-    """
-    ids = [words_hash(sentence)[:16] for sentence in pairs.sentences]
-    counts = Counter(ids)
-    paired: set[int] = set()
-    unpaired: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for row, (sentence, label) in enumerate(
-        zip(pairs.sentences, pairs.labels.tolist(), strict=True)
-    ):
-        if counts[ids[row]] > 1:
-            continue
-        words = tuple(sorted(identity(sentence).split()))
-        # Two sentences share a key if one word was replaced, added or removed.
-        keys = {hash(words[:i] + words[i + 1 :]) for i in range(len(words) + 1)}
-        found = {other for key in keys for other in unpaired.get((1 - label, key), ())} - paired
-        if found:
-            paired.add(other := max(found))
-            ids[row] = ids[other] = ids[other if label else row]
-        else:
-            for key in keys:
-                unpaired[label, key].append(row)
-    return replace(pairs, ids=np.array(ids, str))
 
 
 def with_all_splits(pairs: Pairs) -> Pairs:
@@ -131,7 +98,7 @@ def _tenths(pairs: Pairs) -> np.ndarray:
 
     Near-duplicates all take the tenth of one of them.
     """
-    normal = normal_halves(pairs).tolist()
+    normal = normal_halves(with_likely_halves(pairs)).tolist()
     groups = near_duplicate_groups(normal).tolist()
     least = dict(sorted(zip(groups, map(words_hash, normal), strict=True), reverse=True))
     return np.array([int(least[group], 16) % 10 for group in groups], np.int64)

@@ -18,6 +18,8 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.hub_client import local_file, local_folder
+from syntactic_anomalies.core.paths import is_reserved_name
+from syntactic_anomalies.core.remarks import remark
 
 _UNSAFE_IN_A_PATH = re.compile(r"[^\w-]", re.ASCII)
 
@@ -49,6 +51,11 @@ class StoredDataset:
     @property
     def fingerprint(self) -> str:
         return self.manifest["fingerprint"]
+
+    @property
+    def notes(self) -> list[str]:
+        """The remarks of the command that wrote it."""
+        return self.manifest.get("notes", [])
 
     @property
     def origin(self) -> dict[str, Any]:
@@ -124,7 +131,8 @@ def _write_split(
     tables = filter(len, [rows] if isinstance(rows, pa.Table) else rows)
     first = list(islice(tables, 2))
     # datasets reads a path as a pattern or an address, where a sign such as # or [ has a meaning.
-    stem = f"{_UNSAFE_IN_A_PATH.sub('_', config)}/{split}"
+    name = _UNSAFE_IN_A_PATH.sub("_", config)
+    stem = f"{name}_/{split}" if is_reserved_name(name) else f"{name}/{split}"
     if len(first) == 1:
         return _write_file(folder, stem, first[0])
     numbered = enumerate(chain(first, tables))
@@ -148,3 +156,11 @@ def open_dataset(source: PathLike, folder_format: FolderFormat) -> StoredDataset
     """Open a dataset folder, or a published one by its Hub id."""
     folder = local_folder(source, "dataset", whole=False)
     return StoredDataset(folder, folder_format.read_manifest(folder), source)
+
+
+def remark_on_dataset(about: Mapping[str, Any]) -> None:
+    """Repeat what was said when the data was made, for whoever reads only a run's report."""
+    first, *others = about["sources"] or ["the corpus"]
+    name = f"{first} and {len(others):,} more" if others else first
+    for note in about.get("notes", ()):
+        remark(f"Of the data from {name}: {note}")

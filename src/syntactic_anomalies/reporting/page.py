@@ -21,7 +21,7 @@ from syntactic_anomalies.reporting.elements import (
     Shaded,
     cell_text,
 )
-from syntactic_anomalies.results.manifest import outdated_notice
+from syntactic_anomalies.results.manifest import Manifest, outdated_notice, repeated_weights_notices
 from syntactic_anomalies.results.results import Results
 
 _MAX_ROWS_ON_PAGE = 3000
@@ -86,12 +86,19 @@ def render_page(
         values=_values,
         shell=shlex.join,
         outdated_notice=outdated_notice,
+        notes=_notes,
         pretty=lambda value: json.dumps(value, indent=1, ensure_ascii=False),
     )
     environment.globals["colours"] = colours
     widths = sorted({layout.width for layout in layouts.values()})
     page = environment.get_template("report.html")
     return printable(page.render(runs=runs, sections=sections, widths=widths))
+
+
+def _notes(manifest: Manifest) -> list[str]:
+    """Without the one on outdated results, which has a notice of its own."""
+    notes = dict.fromkeys([*repeated_weights_notices(manifest["encoders"]), *manifest["notes"]])
+    return [n for n in notes if not manifest["outdated"] or n != outdated_notice(manifest)]
 
 
 def _layout(table: ResultTable) -> _Layout:

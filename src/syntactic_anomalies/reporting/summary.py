@@ -8,6 +8,7 @@ from syntactic_anomalies.reporting.plain_tables import plain_tables
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import Measurement, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
@@ -49,6 +50,7 @@ def _detection(studies: Studies) -> Iterator[_Row]:
                     "task": task,
                     "model": encoder.label,
                     "sentences": m["n"],
+                    "left\nout": left_out(encoder.run.manifest, encoder.name, task) or None,
                     "accuracy": number(m | {"pair_accuracy": None}),
                     "detected": _outcome(m),
                     "from\nstep": series.onset(series.detection[task]) if series else None,
@@ -69,6 +71,7 @@ def _preference(studies: Studies) -> Iterator[_Row]:
                     "task": task or "mean of the tasks",
                     "model": model.label,
                     "pairs": m["n"],
+                    "left out": left_out(model.run.manifest, model.name, task or "") // 2 or None,
                     "pair accuracy": number(m),
                     "preferred": _outcome(m),
                     "from step": onset,

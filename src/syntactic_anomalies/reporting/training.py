@@ -1,6 +1,6 @@
 """Checkpoints: curves over the steps of training, and the step from which each beats chance."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import listing
-from syntactic_anomalies.results.manifest import series_of
+from syntactic_anomalies.results.manifest import repeated_weights, series_of
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     Measurement,
@@ -20,6 +20,7 @@ from syntactic_anomalies.results.measurements import (
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import first_above, stays_above_from
 
+_Curve = Sequence[Measurement | None]
 _Curves = dict[str, list[Measurement | None]]
 _RULE = (
     "A task stays above chance from a step if it is clearly above chance there and at every later "
@@ -64,10 +65,27 @@ class SeriesResults:
     def preference(self) -> _Curves:
         return self.curves("preference", "pair_accuracy")
 
-    def onset(self, curve: Sequence[Measurement | None]) -> int | None:
+    @cached_property
+    def doubtful_steps(self) -> set[int]:
+        """Those whose checkpoint has the weights of another, and so may be of another step."""
+        models = self.run.manifest["encoders"]
+        series = models[self.last]["series"]
+        repeated = (models[name] for names in repeated_weights(models) for name in names)
+        return {about["step"] for about in repeated if about["series"] == series} - {self.steps[-1]}
+
+    def onset(self, curve: _Curve) -> int | None:
         """The step from which it stays above chance."""
-        place = stays_above_from(curve)
-        return None if place is None else self.steps[place]
+        return self._step_of(stays_above_from, curve)
+
+    def first_above(self, curve: _Curve) -> int | None:
+        """The first step at which it is above chance."""
+        return self._step_of(first_above, curve)
+
+    def _step_of(self, find: Callable[[_Curve], int | None], curve: _Curve) -> int | None:
+        points = zip(self.steps, curve, strict=False)
+        trusted = {step: m for step, m in points if step not in self.doubtful_steps}
+        place = find(list(trusted.values()))
+        return None if place is None else list(trusted)[place]
 
 
 def training_sections(series: Sequence[SeriesResults]) -> list[Section]:
@@ -102,9 +120,9 @@ def _detection(every_series: Sequence[SeriesResults]) -> Section:
         curves = series.detection
         if not curves:
             continue
-        section.findings.append(_finding(f"In {series.label}, detection", series.steps, curves))
+        section.findings.append(_finding(f"In {series.label}, detection", series, curves))
         section.findings += _gaps(series)
-        if series.steps[0] == 0 and 0 in map(first_above, curves.values()):
+        if 0 in map(series.first_above, curves.values()):
             section.findings.append(
                 f"What a probe finds at step 0 of {series.label} was not learned in this training. "
                 "It comes from the words and their positions, or from earlier training."
@@ -129,7 +147,7 @@ def _preference(every_series: Sequence[SeriesResults]) -> Section:
     for series in every_series:
         if curves := series.preference:
             subject = f"In {series.label}, the preference for the normal half"
-            section.findings += [_finding(subject, series.steps, curves), *_gaps(series)]
+            section.findings += [_finding(subject, series, curves), *_gaps(series)]
             rows += _onsets(series, curves)
             part = section.part(series.label)
             for mean in series.curves("preference", "mean_pair_accuracy").values():
@@ -160,21 +178,21 @@ def _localization(every_series: Sequence[SeriesResults]) -> Section:
     return section
 
 
-def _finding(subject: str, steps: list[int], curves: _Curves) -> str:
-    places = {task: stays_above_from(curve) for task, curve in curves.items()}
-    never, sentences = [task for task, place in places.items() if place is None], []
-    ends = {len(steps) - 1: " (the last checkpoint)", 0: " (the first checkpoint)"}
+def _finding(subject: str, series: SeriesResults, curves: _Curves) -> str:
+    onsets = {task: series.onset(curve) for task, curve in curves.items()}
+    never, sentences = [task for task, step in onsets.items() if step is None], []
+    ends = {series.steps[-1]: " (the last checkpoint)", series.steps[0]: " (the first checkpoint)"}
     clauses = [
-        f"from step {step:,}{ends.get(place, '')} for {listing(tasks)}"
-        for place, step in enumerate(steps)
-        if (tasks := [task for task in places if places[task] == place])
+        f"from step {step:,}{ends.get(step, '')} for {listing(tasks)}"
+        for step in series.steps
+        if (tasks := [task for task in onsets if onsets[task] == step])
     ]
     if clauses:
         sentences.append(f"{subject} stays above chance {'; '.join(clauses)}.")
     earlier = [
-        f"{task} (first at step {steps[first]:,})"
+        f"{task} (first at step {first:,})"
         for task, curve in curves.items()
-        if (first := first_above(curve)) is not None and first != places[task]
+        if (first := series.first_above(curve)) is not None and first != onsets[task]
     ]
     if never:
         sentences.append(
@@ -197,8 +215,7 @@ def _gaps(series: SeriesResults) -> Iterator[str]:
 
 def _onsets(series: SeriesResults, curves: _Curves) -> Iterator[list[Cell]]:
     for task, curve in curves.items():
-        first = first_above(curve)
-        steps = series.onset(curve), None if first is None else series.steps[first]
+        steps = series.onset(curve), series.first_above(curve)
         yield [series.label, task, *steps, number(curve[0]), number(curve[-1])]
 
 

@@ -112,10 +112,35 @@ def series_of(models: Models) -> dict[str, dict[int, str]]:
     return {series: dict(sorted(names.items())) for series, names in found.items()}
 
 
+def repeated_weights(models: Models) -> list[list[str]]:
+    """The sets of checkpoints of one series that have the very same weights, each by step."""
+    found: dict[tuple[Any, ...], list[str]] = {}
+    for series, names in series_of(models).items():
+        for name in (name for name in names.values() if models[name].get("sha256")):
+            head = models[name].get("preference", {}).get("sha256")
+            found.setdefault((series, models[name]["sha256"], head), []).append(name)
+    return [names for names in found.values() if len(names) > 1]
+
+
+def repeated_weights_notices(models: Models) -> list[str]:
+    return [
+        f"The checkpoints of {models[names[0]]['series']} at the steps "
+        f"{'; '.join(format(models[name]['step'], ',') for name in names)} have the very same "
+        "weights, so some may be misnamed. Unless it is the last checkpoint, none of them counts "
+        "towards the step from which a task is above chance."
+        for names in repeated_weights(models)
+    ]
+
+
 def final_models(models: Models) -> list[str]:
     """All but the checkpoints that have a later one. Only these are set against each other."""
     last = {names[max(names)] for names in series_of(models).values()}
     return [name for name, about in models.items() if name in last or "series" not in about]
+
+
+def left_out(manifest: Manifest, name: str, task: str) -> int:
+    """How many test sentences of a task lay past this model's token limit."""
+    return manifest["encoders"].get(name, {}).get("left_out", {}).get(task, 0)
 
 
 def default_model(models: Models) -> str:

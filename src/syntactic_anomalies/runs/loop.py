@@ -32,6 +32,7 @@ from syntactic_anomalies.results.manifest import (
     Manifest,
     model_listing,
     outdated_notice,
+    repeated_weights_notices,
 )
 from syntactic_anomalies.results.results import Results, models_of
 from syntactic_anomalies.runs.identity import run_identity, stored_ref
@@ -355,6 +356,8 @@ def _mark(manifest: Manifest) -> None:
     manifest["outdated"] = [name for name, own in origins if own["identity"]["code"] != code]
     if manifest["outdated"]:
         remark(outdated_notice(manifest))
+    for notice in repeated_weights_notices(manifest["encoders"]):
+        remark(notice)
     for name, gap in manifest["gaps"].items():
         remark(f"The curves have a gap at {name}, which could not be measured. {gap['cause']}")
 

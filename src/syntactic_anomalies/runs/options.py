@@ -20,6 +20,10 @@ _LOADED_DATASET = "Also what `load_dataset` returns, or a dict of such datasets 
 _OUT = "The results folder. An earlier run in it is kept aside."
 LABEL_ORDER = "in the order of their ids (contradiction,entailment,neutral) or as 1=entailment,..."
 STRESS_CONFIG = "A test to include beside original. Repeatable. Default: all."
+NORMAL_LABEL = (
+    "the label of a normal sentence, as in label=1 or rating=6,7. `all` says that an unclear "
+    "label is about something else."
+)
 _GOLD_LABELS = f"What the files' gold labels mean, {LABEL_ORDER}"
 
 
@@ -33,6 +37,14 @@ def _checkpoints() -> Any:
         "model's revisions, as in 'EleutherAI/pythia-70m@step*'. Repeatable."
     )
     return option(None, list[str], help, is_recorded=False)
+
+
+def _start_token(scored: str) -> Any:
+    help = (
+        f"What a causal model reads before {scored}: auto (what its tokenizer puts there, or else "
+        "the token that began its training texts), none, or a token."
+    )
+    return option("auto", str, help, metavar="auto|none|TOKEN")
 
 
 def _column(roles: str) -> Any:
@@ -59,6 +71,8 @@ class Options:
                 continue
             if declared.typed_as == list[str]:
                 settings[each.name] = [os.fspath(v) for v in as_list(value) if is_path(v)]
+            elif declared.typed_as is bool and each.default:
+                settings[f"no_{each.name}"] = not value
             elif declared.typed_as is bool:
                 settings[each.name] = bool(value)
             else:
@@ -126,6 +140,9 @@ class ProbeOptions(RunOptions):
     column: str | None = option(
         None, str, "The text column of --external and --clean tables with several."
     )
+    normal: str | None = option(
+        None, str, f"For --external and --clean tables: {NORMAL_LABEL}", metavar="COLUMN=VALUE"
+    )
     controls: bool = option(
         False,
         bool,
@@ -137,6 +154,7 @@ class ProbeOptions(RunOptions):
     preference: bool = option(
         False, bool, "Set each encoder's language-model head beside its probes."
     )
+    start_token: str = _start_token("a sentence of --preference or --surprisal")
     locate: bool = option(False, bool, "Also train probes that say which word is anomalous.")
     test: Any = option(
         None,
@@ -168,6 +186,7 @@ class PreferOptions(RunOptions):
     method: str | None = option(
         None, str, "sum for a causal model. pll-word-l2r (the default) or pll for a masked one."
     )
+    start_token: str = _start_token("a sentence")
     dtype: str = option("float32", str, _DTYPE)
     out: Any = option("preference_results", Path, _OUT, is_path=True)
 
@@ -203,6 +222,16 @@ class StressOptions(RunOptions):
         "A file with a generative model's prompt, with {premise} and {hypothesis}.",
         metavar="FILE",
         is_path=True,
+    )
+    chat_template: bool = option(
+        True, bool, "Put the prompt in the model's chat template, if it has one.", has_negative=True
+    )
+    start_token: str = option(
+        "auto",
+        str,
+        "What a causal model reads before a prompt without a chat template: auto (what its "
+        "tokenizer puts there), none, or a token.",
+        metavar="auto|none|TOKEN",
     )
     max_rows: int | None = option(
         None, int, "The first this many source rows of each split, so that drops stay paired."

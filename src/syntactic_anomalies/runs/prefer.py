@@ -9,8 +9,13 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.analyses.preference import PREFERENCE_CLAIM, record_preference
+from syntactic_anomalies.analyses.token_limit import (
+    left_out_of_tests,
+    remark_on_left_out,
+    without_sentences,
+)
 from syntactic_anomalies.core.arguments import as_list, as_several
-from syntactic_anomalies.core.errors import BrokenModel, check_choice
+from syntactic_anomalies.core.errors import BrokenModel, InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import documenting
@@ -47,6 +52,7 @@ def prefer(
     config: str | Sequence[str] | None = None,
     split: str | Sequence[str] | None = None,
     method: str | None = None,
+    start_token: str = "auto",
     dtype: str = "float32",
     out: PathLike = "preference_results",
     append: bool = False,
@@ -88,7 +94,10 @@ class PreferenceTask(Task[PreferOptions]):
             self.manifest["command"] = None
 
     def open(self, ref: ModelRef) -> LoadedModel:
-        return LoadedModel(ref, self.processes, self.options.dtype, method=self.options.method)
+        method, start = self.options.method, self.options.start_token
+        return LoadedModel(
+            ref, self.processes, self.options.dtype, method=method, start_token=start
+        )
 
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
         # Imported here because transformers takes seconds to load.
@@ -115,10 +124,20 @@ class PreferenceTask(Task[PreferOptions]):
         if wanted not in (None, own := scorer.details["method"]):
             remark(f"--method {wanted} does not fit {model.name}, which was scored by {own}.")
         key = Key(analysis="preference", encoder=model.name, split="+".join(self._splits) or None)
-        outcomes = record_preference(log, key, scorer, self._tests)
-        if len(self._tests) > 1:
-            record_mean(log, key, outcomes, self._tests)
-        return log.results({"encoders": {model.name: scorer.details}})
+        too_long = scorer.too_long([text for test in self._tests for text in test.sentences])
+        tests = [without_sentences(test, too_long) for test in self._tests]
+        for before, after in zip(self._tests, tests, strict=True):
+            remark_on_left_out(model.name, before, after)
+        if not (tests := list(filter(len, tests))):
+            raise InputError(
+                f"Every pair reaches past the {scorer.details['token_limit']} tokens that "
+                f"{model.name} reads. Use shorter sentences, or a model that reads more."
+            )
+        outcomes = record_preference(log, key, scorer, tests)
+        if len(tests) > 1:
+            record_mean(log, key, outcomes, tests)
+        about = scorer.details | left_out_of_tests(self._tests, tests)
+        return log.results({"encoders": {model.name: about}})
 
 
 def record_mean(

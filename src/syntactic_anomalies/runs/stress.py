@@ -23,6 +23,7 @@ from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpecs
+from syntactic_anomalies.pairs.storage import remark_on_dataset
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.results import Results
@@ -54,6 +55,8 @@ def run(
     split: str | Sequence[str] | None = None,
     labels: LabelNames = None,
     prompt: PathLike | None = None,
+    chat_template: bool = True,
+    start_token: str = "auto",
     max_rows: int | None = None,
     dtype: str = "float32",
     column: str | Sequence[str] | None = None,
@@ -88,6 +91,7 @@ class StressTask(Task[StressOptions]):
                     "--column and --gold-labels are for test files, not a built dataset."
                 )
             suite, about = suites.open_built(sources[0])
+            remark_on_dataset(about)
             remark_unread(reading.settings() | ({"encoding": None} if prompt else {}), "test file")
         else:
             columns = Columns.parse(as_list(options.column), ("premise", "hypothesis", "label"))
@@ -144,7 +148,13 @@ class StressTask(Task[StressOptions]):
         # Imported here because transformers takes seconds to load.
         from syntactic_anomalies.stress.evaluate.transformer import TransformerClassifier
 
-        return TransformerClassifier(ref, self._naming, self._prompt)
+        return TransformerClassifier(
+            ref,
+            self._naming,
+            self._prompt,
+            chat_template=self.options.chat_template,
+            start_token=self.options.start_token,
+        )
 
 
 @takes_read_options(without=StressScoreOptions.unread)

@@ -61,10 +61,9 @@ class Columns:
 
     def require(self, table: Table, role: str) -> str:
         if table.is_plain_text:
-            advice = table.remedy(lambda other: not other.is_plain_text)
             raise InputError(
-                f"{table.origin} is plain text, and has no {role} column. "
-                f"{advice or 'Expected CSV, TSV, JSON Lines or Parquet.'}"
+                f"{table.origin} is plain text, and has no {role} column. Expected CSV, TSV, JSON "
+                "Lines or Parquet. If it is one of those, name it with --format."
             )
         if header := self.find(table, role):
             return header

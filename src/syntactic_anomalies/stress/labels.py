@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.scoring.nli import (
     ALL_LABELS,
@@ -92,25 +91,34 @@ def read_labels(
     for text in known if are_answers else ():
         if (label := answer_label(text, naming)) != INVALID or text == ANSWER_NAMES[INVALID]:
             known[text] = label
-    if not naming and known.keys() == {"0", "1", "2"}:
-        known = {text: int(text) for text in known}
-        remark(
-            f"{place} holds numbers, read as 0 entailment, 1 neutral and 2 contradiction. "
-            f"If they mean something else, pass {option}."
-        )
+    if not (naming or are_answers) and _is_numbered_as_multinli(table, spellings):
+        known |= {str(label): label for label in range(len(LABELS))}
     if unknown := [text for text, label in known.items() if label is None]:
-        rest = set(spellings[1:]) - set(_NO_LABEL)
-        # Without the first row, the column would be read.
-        if (unknown == spellings[:1] or rest == {"0", "1", "2"}) and (
-            advice := table.second_header_advice(spellings)
-        ):
-            raise InputError(f"{place}, row 1: {unknown[0][:40]!r} is not a label. {advice}")
+        is_alone = unknown == spellings[:1] and spellings.count(unknown[0]) == 1 < len(spellings)
+        advice = "If that row names the columns too, pass --header-rows 2. " if is_alone else ""
+        first = 0 if "0" in known else 1
+        example = ",".join(f"{number}={name}" for number, name in enumerate(LABELS, first))
         raise InputError(
             f"{place}, row {spellings.index(unknown[0]) + 1}: cannot tell which label "
-            f"{unknown[0][:40]!r} is. The column holds {', '.join(sorted(known)[:8])[:200]}. Say "
-            f"what each value means, as in {option} 1=entailment,2=neutral,3=contradiction."
+            f"{unknown[0][:40]!r} is. The column holds {', '.join(sorted(known)[:8])[:200]}. "
+            f"{advice}Say what each value means, as in {option} {example}."
         )
     return [known.get(text) for text in spellings]
+
+
+def _is_numbered_as_multinli(table: Table, spellings: Sequence[str]) -> bool:
+    """Its copy on the Hub numbers the labels in our order, and is known by its `pairID`.
+
+    That ends in the initial of the label that the writer was asked for, which is the gold one in
+    nine rows of ten. So the ids also show if a copy was numbered anew.
+    """
+    header = table.find("pairID")
+    if header is None:
+        return False
+    numbers = {name[0]: str(number) for number, name in enumerate(LABELS)}
+    rows = zip((numbers.get(text[-1:]) for text in table.texts(header)), spellings, strict=True)
+    agree = [asked == gold for asked, gold in rows if asked and gold.isdigit()]
+    return sum(agree) > 0.7 * len(agree) if agree else table.find("promptID") is not None
 
 
 def read_gold(table: Table, header: str, naming: Naming, *, option: str) -> list[int | None]:

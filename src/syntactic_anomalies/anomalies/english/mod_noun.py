@@ -9,6 +9,7 @@ from syntactic_anomalies.anomalies.english.clauses import children
 from syntactic_anomalies.anomalies.english.lexicon import lemmas
 from syntactic_anomalies.anomalies.sites import Anomaly, Skip, Swap
 from syntactic_anomalies.anomalies.words import (
+    ends_in,
     first_word,
     is_word,
     plain,
@@ -198,7 +199,7 @@ def _check_site(doc: Doc, block: range, head: range) -> Skip | None:
         return Skip("the start of the modifiers is unclear")
     if plain(doc[head.start]) in _TITLE_ENDINGS and doc[block[-1]].pos_ in ("NOUN", "PROPN"):
         return Skip("a supposed noun is an adjective after its noun")
-    if _continues_name(doc, block.start):
+    if _continues_name(doc, block.start) or _ends_species_name(doc[head.start]):
         return Skip("a move would take a name apart")
     return None
 
@@ -235,6 +236,12 @@ def _continues_name(doc: Doc, start: int) -> bool:
         return False
     before = start - 2 if plain(doc[start - 1]) in ("of", "&") else start - 1
     return before >= 0 and doc[before].pos_ == "PROPN"
+
+
+def _ends_species_name(noun: Token) -> bool:
+    """As in "Bacillus subtilis"."""
+    is_latin = ends_in(noun, "us|is|i|ae?|um|[ae]ns") and not lemmas(noun.lower_)
+    return is_latin and noun.is_lower and noun.nbor(-1).is_title and noun.nbor(-1).pos_ == "PROPN"
 
 
 def _is_certain(noun: Token, block: range, head: range) -> bool:

@@ -56,6 +56,10 @@ class Extractor(ABC, Generic[Input, Output]):
     def lengths(self, texts: Sequence[Input]) -> list[int]:
         """Each text's cost in tokens. As a rule, only texts of one length share a batch."""
 
+    def cut_inputs(self, texts: Sequence[Input], reserved: int = 0) -> dict[Input, tuple[int, ...]]:
+        """The texts that do not fit beside `reserved` more tokens, with the ids that are read."""
+        return {}
+
     @abstractmethod
     def extract(self, batch: Sequence[Input]) -> list[np.ndarray]:
         """One [len(batch), width] array per output."""

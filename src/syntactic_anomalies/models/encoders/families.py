@@ -16,6 +16,7 @@ from syntactic_anomalies.models.encoders.recurrent.gensen import GenSen
 from syntactic_anomalies.models.encoders.recurrent.infersent import InferSent
 from syntactic_anomalies.models.encoders.recurrent.skipthoughts import SkipThoughts
 from syntactic_anomalies.models.encoders.word_vectors import load_parser_vectors, load_text_vectors
+from syntactic_anomalies.models.loading.tokenizer_checks import check_unchangeable
 from syntactic_anomalies.models.loading.transformer import Head, Transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 
@@ -101,7 +102,10 @@ def load_encoder(ref: ModelRef, options: EncoderOptions, load: Loader | None = N
     """`load` gives the transformer, for a caller who may have it in memory already."""
     ref = _as_read(ref, options)
     if ref.is_function:
-        return FunctionEncoder(ref.name, ref.function("encode"))
+        function = ref.function("encode")
+        if isinstance(owner := getattr(function, "__self__", None), torch.nn.Sequential):
+            check_unchangeable(getattr(owner[0], "tokenizer", None), ref.name)
+        return FunctionEncoder(ref.name, function)
     if isinstance(ref.source, str) and ref.family in FAMILIES:
         encoder = FAMILIES[ref.family](ref.source.partition(":")[2], options)
         encoder.name = ref.name

@@ -23,11 +23,24 @@ class TransformerEncoder(Encoder):
             self.details = self.details | {"renumbered_layers": True}
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
+        self._model.remark_on_dropped(texts)
         return self._model.lengths(texts)
+
+    def cut_inputs(self, texts: Sequence[str], reserved: int = 0) -> dict[str, tuple[int, ...]]:
+        return _cut_inputs(self._model, texts, reserved)
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         states = self.token_states.read(batch, [view.layer or 0 for view in self.outputs])
         return [_pool(states[layer or 0], pooling).cpu().numpy() for layer, pooling in self.outputs]
+
+
+def _cut_inputs(
+    model: Transformer, texts: Sequence[str], reserved: int, prompt: str = ""
+) -> dict[str, tuple[int, ...]]:
+    if not (cut := sorted(model.too_long([prompt + text for text in texts], reserved))):
+        return {}
+    rows = model.tokenize(cut, truncation=True, max_length=model.token_limit)["input_ids"]
+    return {text.removeprefix(prompt): tuple(ids) for text, ids in zip(cut, rows, strict=True)}
 
 
 def _pool(states: torch.Tensor, pooling: str | None) -> torch.Tensor:
@@ -51,7 +64,11 @@ class SentenceTransformerEncoder(Encoder):
         )
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
+        self._model.remark_on_dropped(texts)
         return self._model.lengths([self._prompt + sentence for sentence in texts])
+
+    def cut_inputs(self, texts: Sequence[str], reserved: int = 0) -> dict[str, tuple[int, ...]]:
+        return _cut_inputs(self._model, texts, reserved, self._prompt)
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         with self._model.inference():

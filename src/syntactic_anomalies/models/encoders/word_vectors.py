@@ -103,16 +103,24 @@ class BagOfWords(Encoder):
         self._width = width
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
+        if unknown := sum(not self._vectors_of(text) for text in texts):
+            remark(
+                f"{self.name} knows no word of {unknown:,} of {len(texts):,} sentences, and gives "
+                "them zeros."
+            )
         return [1] * len(texts)
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         means = np.zeros((len(batch), self._width), np.float32)
         for row, sentence in enumerate(batch):
-            # Sorted, so that reordered words give the same sum to the last bit.
-            words = sorted(_TOKEN.findall(sentence.lower().replace("’", "'")))
-            if vectors := [found for word in words if (found := self._lookup(word)) is not None]:
+            if vectors := self._vectors_of(sentence):
                 means[row] = np.mean(vectors, axis=0)
         return [means]
+
+    def _vectors_of(self, sentence: str) -> list[np.ndarray]:
+        # Sorted, so that reordered words give the same sum to the last bit.
+        words = sorted(_TOKEN.findall(sentence.lower().replace("’", "'")))
+        return [found for word in words if (found := self._lookup(word)) is not None]
 
 
 def load_parser_vectors(parser: str, options: EncoderOptions) -> BagOfWords:

@@ -13,8 +13,6 @@ from typing import Any
 import numpy as np
 import torch
 
-from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
 from syntactic_anomalies.models.loading.transformer import NoHead, Transformer
@@ -149,28 +147,3 @@ class CausalScorer:
                 for ids in ([5, 6, 7], [5, 6, 8])
             )
         return torch.allclose(first, second, rtol=1e-4, atol=1e-4)
-
-
-def start_token(model: Transformer) -> int:
-    """A tokenizer adds its special tokens to a vocabulary that lacks them, past the embeddings."""
-    owners = (model.tokenizer, model.config.get_text_config(decoder=True))
-    ids = (getattr(owner, f"{kind}_token_id", None) for owner in owners for kind in ("bos", "eos"))
-    named = [token for token in ids if isinstance(token, int)]
-    start = next((token for token in named if 0 <= token < model.embedded_tokens), None)
-    if start is None:
-        fault = "names no start or end token"
-        if named:
-            fault = (
-                f"has the start token id {named[0]:,}, but embeddings for only "
-                f"{model.embedded_tokens:,} tokens"
-            )
-        raise InputError(
-            f"{model.name} {fault}, so a sentence's first token cannot be scored. Save a copy "
-            "whose tokenizer has as its bos_token the token that began its training texts."
-        )
-    if start != named[0] or {model.tokenizer.bos_token_id, model.tokenizer.eos_token_id} == {None}:
-        remark(
-            f"The tokenizer of {model.name} has no start token with an embedding, so sentences "
-            f"were scored after {model.tokenizer.decode([start])!r} (id {start:,})."
-        )
-    return start

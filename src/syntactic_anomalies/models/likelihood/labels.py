@@ -2,15 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
+from jinja2 import TemplateError
 from scipy.special import logsumexp
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.cache.outputs import Extractor
 from syntactic_anomalies.models.likelihood.causal import CausalScorer
+from syntactic_anomalies.models.likelihood.start_tokens import start_tokens
 from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.loading.transformer import Transformer
 
@@ -48,15 +54,33 @@ class LabelLogits(Extractor[NliInput, str]):
 PLACEHOLDER = re.compile(r"\{(premise|hypothesis)\}")
 
 _Ids = tuple[int, ...]
+# Some templates tell the model today's date, which would change its answers daily.
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
+_DATE = date(2024, 7, 26)
+_REPLY = "Replyplaceholder"
 
 
 class AnswerLogProbs(Extractor[NliInput, str]):
     """An answer's probability is that of its spelling in lower case, plus that with a capital."""
 
-    def __init__(self, model: Transformer, prompt: str, answers: Sequence[str]) -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        prompt: str,
+        answers: Sequence[str],
+        *,
+        chat_template: bool = True,
+        start_token: str = "auto",
+    ) -> None:
         self._model, self._prompt, tokenizer = model, prompt, model.tokenizer
         self._causal = None if model.config.is_encoder_decoder else CausalScorer(model)
-        self._chats = bool(self._causal and tokenizer.chat_template)
+        self._chats = bool(chat_template and self._causal and tokenizer.chat_template)
+        self._start: list[int] | None = None
+        """None leaves it to the tokenizer or the template."""
+        if start_token != "auto" and self._causal and not self._chats:
+            self._start = start_tokens(model, start_token)
+        elif start_token != "auto":
+            remark(f"--start-token does not apply to {model.name}, whose prompt has its own start.")
         self._special = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
         self._spellings = [self._spellings_of(answer) for answer in answers]
         self._distinct = [ids for own in self._spellings for ids in own]
@@ -71,8 +95,10 @@ class AnswerLogProbs(Extractor[NliInput, str]):
         self._room = model.token_limit - (max(map(len, self._distinct)) if self._causal else 0)
         self.name, self.outputs, self.thread_safe = model.name, ["answers"], model.thread_safe
         asked = {"prompt": prompt, "answers": list(answers), "chat_template": self._chats}
-        self.details = model.details | asked
-        self.fingerprint = model.fingerprint(self._in_template(prompt), self._spellings)
+        self.details = model.details | asked | {"context": self._in_template(prompt)}
+        if self._start is not None:
+            self.details["start_token"] = start_token
+        self.fingerprint = model.fingerprint(self.details["context"], self._spellings, self._start)
         self.truncated: set[NliInput] = set()
 
     def lengths(self, texts: Sequence[NliInput]) -> list[int]:
@@ -121,7 +147,8 @@ class AnswerLogProbs(Extractor[NliInput, str]):
             return ids[:-1] if ids[-1] == self._model.tokenizer.eos_token_id else ids
         # After other text, since a word's tokens can differ at the start of a text.
         before = self._in_template(TEST_SENTENCE)
-        answer = answer if self._chats and before[-1:] in ("\n", " ", ">", "]") else f" {answer}"
+        space = self._before_reply(TEST_SENTENCE)[len(before) :] if self._chats else " "
+        answer = space + answer
         start, whole = self._ids(before), self._ids(before + answer)
         return whole[len(start) :] if whole[: len(start)] == start else self._ids(answer)
 
@@ -142,6 +169,8 @@ class AnswerLogProbs(Extractor[NliInput, str]):
             self.truncated.add(pair)
 
     def _prompt_ids(self, text: str) -> _Ids:
+        if self._start is not None:
+            return (*self._start, *self._ids(text, split_special_tokens=True))
         if not self._chats:
             ids = self._ids(text, add_special_tokens=True, split_special_tokens=True)
             is_ended = self._causal and ids[-1] == self._model.tokenizer.eos_token_id
@@ -153,14 +182,32 @@ class AnswerLogProbs(Extractor[NliInput, str]):
         return (*self._ids(before), *self._ids(text, split_special_tokens=True), *self._ids(after))
 
     def _in_template(self, text: str) -> str:
-        if not self._chats:
-            return text
-        return self._model.tokenizer.apply_chat_template(
-            [{"role": "user", "content": text}],
-            add_generation_prompt=True,
-            tokenize=False,
-            enable_thinking=False,  # The answer must come first.
+        """A space before the reply is left to the answer, whose first token holds it."""
+        return self._before_reply(text).rstrip(" ") if self._chats else text
+
+    def _before_reply(self, text: str) -> str:
+        """All that stands before a finished reply.
+
+        A template's prompt for generation may open a block of thought instead, or stop short of
+        the channel, line break or space that comes before the answer.
+        """
+        tokenizer = self._model.tokenizer
+        dated = _TODAY.sub(
+            lambda call: repr(_DATE.strftime(call[2])), tokenizer.get_chat_template()
         )
+        render = partial(
+            tokenizer.apply_chat_template,
+            chat_template=dated,
+            tokenize=False,
+            enable_thinking=False,
+        )
+        question = {"role": "user", "content": text}
+        with suppress(TemplateError):
+            whole = render([question, {"role": "assistant", "content": _REPLY}])
+            if whole.count(_REPLY) > text.count(_REPLY):
+                return whole.rpartition(_REPLY)[0]
+        opening = render([question], add_generation_prompt=True)
+        return opening if opening[-1:] in ("\n", " ", ">", "]") else f"{opening} "
 
     def _ids(self, text: str, **options: Any) -> _Ids:
         options = {"add_special_tokens": False} | options

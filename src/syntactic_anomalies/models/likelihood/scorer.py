@@ -1,6 +1,5 @@
 """The scorer: texts in, the log-probability and the place of each token out."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -9,7 +8,7 @@ import numpy as np
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.corpus.words import Span, word_spans
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
-from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs
+from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs, owning_words
 from syntactic_anomalies.models.loading.transformer import NoHead
 from syntactic_anomalies.models.naming.reference import ModelRef
 
@@ -27,17 +26,13 @@ class TokenScores(NamedTuple):
 
     @property
     def words(self) -> list[tuple[str, float]]:
-        """A token counts for the word in which it starts, or the next if it starts with a space.
-
-        A word in which no token starts is joined to the one before, so the scores keep their sum.
-        """
+        """A word in which no token starts is joined to the one before, so the sum is kept."""
         words = word_spans(self.text)
-        ends = [end for _, end in words]
-        owners = [min(bisect_right(ends, start), len(words) - 1) for start, _ in self.spans]
+        owners = owning_words(words, self.spans)
         totals, kept = np.bincount(owners, self.log_probs), sorted(set(owners))
         firsts, lasts = [0, *kept[1:]], [*(word - 1 for word in kept[1:]), len(words) - 1]
         return [
-            (self.text[words[first][0] : ends[last]], float(totals[word]))
+            (self.text[words[first][0] : words[last][1]], float(totals[word]))
             for word, first, last in zip(kept, firsts, lasts, strict=True)
         ]
 
@@ -50,11 +45,23 @@ class Scorer:
         self.name = log_probs.name
         self.details = log_probs.details | {"fingerprint": log_probs.fingerprint}
 
+    def too_long(self, texts: Sequence[str]) -> set[str]:
+        """Those that lie past the model's token limit, and so have no score."""
+        return self._log_probs.too_long(texts)
+
     def score(self, texts: Sequence[str]) -> list[TokenScores]:
         """All processes call it with the same texts."""
+        if cut := self.too_long(texts):
+            numbers = [number for number, text in enumerate(texts, start=1) if text in cut]
+            raise InputError(
+                f"{len(numbers):,} of {len(texts):,} sentences are longer than the "
+                f"{self.details['token_limit']} tokens that {self.name} reads, the first being "
+                f"sentence {numbers[0]:,}. A part of one has another probability, so split them "
+                "or leave them out."
+            )
         distinct = sorted(set(texts))
         tokens = list(self._log_probs.tokens(distinct))
-        self._log_probs.remark_on_unknown([found.ids for found in tokens])
+        self._log_probs.remark_on_unread(distinct, [found.ids for found in tokens])
         # Texts that the model reads alike must tie, and rounding differs between batches.
         first: dict[Any, str] = {}
         scored = [

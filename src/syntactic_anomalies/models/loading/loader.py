@@ -21,8 +21,13 @@ from syntactic_anomalies.models.loading import pretrained
 from syntactic_anomalies.models.loading.adapters import adapter_details
 from syntactic_anomalies.models.loading.backbone import depth_of, text_backbone, token_limit
 from syntactic_anomalies.models.loading.forward_checks import ForwardFailure, check_and_prepare
+from syntactic_anomalies.models.loading.tokenizer_checks import (
+    file_beside,
+    follow_own_file,
+    follows_own_file,
+)
 from syntactic_anomalies.models.loading.transformer import Head, Transformer, tokenizer_rules
-from syntactic_anomalies.models.naming.files import revision_of
+from syntactic_anomalies.models.naming.files import model_file, revision_of
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 # These entries of a config say how a model was saved, loaded or trained, and change no vector.
@@ -102,6 +107,7 @@ def _callers_model(
         network = _with_random_weights(network, random_seed)
     try:
         tokenizer = copy.deepcopy(ref.tokenizer)
+        follow_own_file(tokenizer, file_beside(tokenizer), ref.name, is_callers=True)
         is_own = random_seed is None
         return _checked(ref, head, network, tokenizer, device, network.dtype, caller_owned=is_own)
     except ForwardFailure as failure:
@@ -165,6 +171,8 @@ def _checked(
     details["config"] = json_digest(_effective_settings(whole.config.to_dict()))
     details["tokenizer"] = json_digest(tokenizer_rules(tokenizer))
     details["vocabulary"] = json_digest(getattr(tokenizer, "get_vocab", dict)())
+    if follows_own_file(tokenizer):
+        details["tokenizer_from_file"] = True
     model = Transformer(
         name=ref.name,
         network=network,
@@ -189,6 +197,10 @@ def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | 
     network[0].register_forward_hook(_pool_in_float32)
     for module in list(network)[1:]:
         module.float()
+    file = model_file(ref, "tokenizer.json") or file_beside(network.tokenizer)
+    # With do_lower_case, sentence-transformers changes the rules on purpose.
+    is_changed = bool(getattr(network[0], "do_lower_case", False))
+    follow_own_file(network.tokenizer, file, ref.name, is_callers=is_changed)
     network.tokenizer.padding_side = "right"
     network.tokenizer.pad_token = network.tokenizer.pad_token or network.tokenizer.eos_token
     return network

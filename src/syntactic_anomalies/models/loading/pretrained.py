@@ -12,6 +12,10 @@ from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.models.compute.modes import seeded
 from syntactic_anomalies.models.loading.adapters import Adapter
 from syntactic_anomalies.models.loading.backbone import text_backbone
+from syntactic_anomalies.models.loading.tokenizer_checks import (
+    follow_own_file,
+    name_own_special_tokens,
+)
 from syntactic_anomalies.models.loading.transformer import Head, NoHead
 from syntactic_anomalies.models.naming.files import (
     explaining_load_failures,
@@ -93,7 +97,12 @@ def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any,
     config = _stored_config(ref, adapter)
     # The weights come last, since they can take gigabytes to fetch.
     kinds = _classes(ref.text, config, head, is_adapter=adapter is not None)
-    tokenizer = _read_tokenizer(ref, config, adapter)
+    tokenizer, place = _read_tokenizer(ref, config, adapter)
+    with explaining_load_failures(ref):
+        file = model_file(place, "tokenizer.json")
+        follow_own_file(tokenizer, file, ref.name, is_callers=False)
+        if file and not model_file(place, "tokenizer_config.json"):
+            name_own_special_tokens(tokenizer, file)
     for kind in kinds:
         network, fault = _read_weights(ref, kind, config, head, dtype, adapter)
         if not fault:
@@ -160,7 +169,8 @@ def _from_pretrained(kind: Any, ref: ModelRef, **options: Any) -> Any:
         )
 
 
-def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> Any:
+def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> tuple[Any, ModelRef]:
+    """The tokenizer as transformers builds it, and where its files are."""
     lack = BrokenModel(f"{ref.text} has no tokenizer files. Save the tokenizer beside the model.")
     is_folder = Path(ref.source).is_dir()
     if is_folder and (files := tokenizer_files(Path(ref.source))):
@@ -170,10 +180,10 @@ def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> Any:
     elif is_folder:
         # A tokenizer of characters or bytes needs no files.
         try:
-            return _checked_tokenizer(ref, config, lack)
+            return _checked_tokenizer(ref, config, lack), ref
         except InputError as error:
             raise lack from error.__cause__
-    return _checked_tokenizer(ref, config, lack)
+    return _checked_tokenizer(ref, config, lack), ref
 
 
 def _checked_tokenizer(ref: ModelRef, config: Any, lack: InputError) -> Any:

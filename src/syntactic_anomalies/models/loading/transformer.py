@@ -17,6 +17,7 @@ from syntactic_anomalies.core.hashing import file_digest, json_digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.devices import without_tf32
 from syntactic_anomalies.models.compute.modes import restoring_state
+from syntactic_anomalies.models.loading.tokenizer_checks import dropped_characters
 
 Head = Literal["none", "causal_lm", "masked_lm", "seq2seq_lm", "classifier", "sentence_embedding"]
 Text = str | tuple[str, str]
@@ -136,6 +137,25 @@ class Transformer:
                 f"{self.name} reads, and were cut to that."
             )
         return [min(count, limit) for count in counts]
+
+    def too_long(self, sentences: Sequence[str], reserved: int = 0, **options: Any) -> set[str]:
+        """Those that would be cut."""
+        limit = self.token_limit - reserved
+        # A token holds at least a byte, and a few are added, so most need not be tokenised.
+        long = [text for text in dict.fromkeys(sentences) if 2 * len(text.encode()) + 8 > limit]
+        counts = zip(long, self.token_counts(long, **options), strict=True)
+        return {text for text, count in counts if count > limit}
+
+    def remark_on_dropped(self, sentences: Sequence[str]) -> None:
+        with self._tokenizer_lock:
+            dropped = dropped_characters(self.tokenizer, set().union(*sentences))
+        if dropped:
+            count = sum(not dropped.isdisjoint(text) for text in sentences)
+            remark(
+                f"The tokenizer of {self.name} drops characters such as "
+                f"{''.join(sorted(dropped)[:10])!r}, so the model reads only a part of {count:,} "
+                f"of {len(sentences):,} sentences."
+            )
 
 
 def tokenizer_rules(tokenizer: Any) -> Any:

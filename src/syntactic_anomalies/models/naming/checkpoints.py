@@ -2,11 +2,13 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import repeat
+from itertools import pairwise, repeat
 from os import fspath
 from pathlib import Path
 from typing import NamedTuple
@@ -18,6 +20,7 @@ from syntactic_anomalies.core.hub_client import explaining_hub_failures
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.naming.files import (
     CHECKPOINT_FOLDER,
+    STEP_NUMBER,
     holds_a_model,
 )
 from syntactic_anomalies.models.naming.reference import ModelRef, split_spec
@@ -27,8 +30,9 @@ Losses = dict[str, str]
 """The training loss at each logged step. Both are text, so that NaN equals itself."""
 
 _STATE = "trainer_state.json"
-_STEP = re.compile(r"(?:step|checkpoint|ckpt)s?[-_]?(\d+)([km](?![a-z]))?", re.IGNORECASE)
-_SCALES = {"k": 1000, "m": 1000_000}
+_STEP = re.compile(rf"(.*?)(?:step|checkpoint|ckpt|chck)s?[-_=]?{STEP_NUMBER}(?!\.?\d).*", re.I)
+_ONLY_NUMBER = re.compile(rf"(\D*){STEP_NUMBER}", re.I)
+_SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 
 
 def find_checkpoints(options: Checkpoints | None) -> list[ModelRef]:
@@ -41,7 +45,7 @@ def find_checkpoints(options: Checkpoints | None) -> list[ModelRef]:
         label, source, pattern = split_spec(option := fspath(option))
         if name is not None:
             label, option = str(name), f"{name}={option}"
-        series = label or str(Path(source))
+        series = label or (source if pattern else Path(source).as_posix())
         refs = _on_hub(source, pattern, series) if pattern else _in_folder(source, series)
         for ref in refs:
             first = found.setdefault(ref.name, replace(ref, listed_by=option))
@@ -88,7 +92,7 @@ def _in_folder(source: str, series: str) -> list[ModelRef]:
     for path in sorted(filter(Path.is_dir, folder.iterdir())):
         named = CHECKPOINT_FOLDER.fullmatch(path.name)
         if named and holds_a_model(path):
-            steps[path] = int(named[1])
+            steps[path] = _number(*named.groups())
         elif named or holds_a_model(path):
             remark(
                 f"Left out {path}, which {'holds no model' if named else 'is named for no step'}."
@@ -149,6 +153,7 @@ def _on_hub(repo_id: str, pattern: str, series: str) -> list[ModelRef]:
             f"No revision of {repo_id} matches {pattern!r} and names a step. It has: "
             f"{_some(sorted(commits))}."
         )
+    _check_one_count(repo_id, {name: step for name, step in steps.items() if step is not None})
     checkpoint = partial(ModelRef, source=repo_id, series=series)
     return [
         checkpoint(f"{series}@{name}", revision=name, commit=commits[name], step=step)
@@ -159,10 +164,42 @@ def _on_hub(repo_id: str, pattern: str, series: str) -> list[ModelRef]:
 
 def _step_in(revision: str) -> int | None:
     """The number after "step", as in stage1-step2000-tokens9B, or else the only number."""
-    if named := _STEP.search(revision):
-        return int(named[1]) * _SCALES.get((named[2] or "").lower(), 1)
-    only = re.fullmatch(r"\D*(\d+)([km]?)", revision.lower())
-    return int(only[1]) * _SCALES.get(only[2], 1) if only else None
+    named = _parts_of(revision)
+    return _number(named[2], named[3]) if named else None
+
+
+def _parts_of(revision: str) -> re.Match[str] | None:
+    """Its groups are what stands before the step, the number, and the number's scale."""
+    return _STEP.fullmatch(revision) or _ONLY_NUMBER.fullmatch(revision)
+
+
+def _number(digits: str, scale: str | None) -> int:
+    return int(Decimal(re.sub("[_,]", "", digits)) * _SCALES[(scale or "").lower()])
+
+
+def _check_one_count(repo_id: str, steps: dict[str, int]) -> None:
+    """A later stage of training may count its steps from 0 again, and so be drawn first."""
+    starts = {
+        name: named[1]
+        for name in sorted(steps, key=steps.__getitem__)
+        if (named := _parts_of(name))
+    }
+    for (name, start), (later, following) in pairwise(starts.items()):
+        words, numbers = zip(*map(_words_and_numbers, (start, following)), strict=True)
+        if words[0] != words[1] or numbers[0] > numbers[1]:
+            stems = sorted([start or name[:4], following or later[:4]])
+            options = " ".join(
+                "--checkpoints " + shlex.quote(f"{stem.strip('-_')}={repo_id}@{stem}*")
+                for stem in stems
+            )
+            raise InputError(
+                f"The revisions {name} and {later} of {repo_id} do not count the same steps, so "
+                f"their order is not known. Give each stage a curve of its own, as in {options}."
+            )
+
+
+def _words_and_numbers(text: str) -> tuple[list[str], list[int]]:
+    return re.findall(r"[a-z]+", text.lower()), list(map(int, re.findall(r"\d+", text)))
 
 
 def _some(names: list[str]) -> str:

@@ -15,7 +15,12 @@ from syntactic_anomalies.core.hub_client import (
 )
 from syntactic_anomalies.models.naming.reference import ModelRef
 
-CHECKPOINT_FOLDER = re.compile(r"(?:checkpoint|ckpt|step|global_step)[-_]?(\d+)")
+_SCALE = r"[kmbt](?![a-z])"
+STEP_NUMBER = rf"(\d+\.\d+(?={_SCALE})|\d{{1,3}}(?:[_,]\d{{3}})+(?![\d.]|{_SCALE})|\d+)({_SCALE})?"
+"""As in 500, 10_000, 1.5k or 1M. The groups are the number and its scale."""
+CHECKPOINT_FOLDER = re.compile(
+    rf"(?:checkpoint|ckpt|chck|step|global_step)[-_]?{STEP_NUMBER}", re.IGNORECASE
+)
 _WEIGHTS_FILE = re.compile(r".*\.safetensors|.*model.*\.bin")
 _MODEL_FILE = re.compile(rf"{_WEIGHTS_FILE.pattern}|(.*config|.*index|modules)\.json")
 _TOKENIZER_PART = re.compile(

@@ -23,7 +23,7 @@ from syntactic_anomalies.core.options import (
     command_words,
     takes_read_options,
 )
-from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import Sources
 from syntactic_anomalies.corpus.sources import can_be_read_again
@@ -49,6 +49,7 @@ from syntactic_anomalies.pairs.building.records import Corpus, CorpusCounts
 from syntactic_anomalies.pairs.building.shuffling import shuffled
 from syntactic_anomalies.pairs.building.survey import survey
 from syntactic_anomalies.pairs.building.work_folder import work_folder
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, SAMPLE, SHARD_ROWS, SPLITS
 from syntactic_anomalies.pairs.near_duplicates import template_warning
 from syntactic_anomalies.pairs.splitting import DEFAULT_SIZES, read_split_sizes
@@ -60,6 +61,7 @@ def build(
     corpus: Sources = None,
     *,
     column: str | Sequence[str] | None = None,
+    normal: str | None = None,
     split: str | Sequence[str] | None = None,
     anomaly: AnomalySpec | Sequence[AnomalySpec] | Mapping[str, AnomalySpec] | None = None,
     max_pairs: int | None = None,
@@ -81,6 +83,8 @@ def build(
         corpus: Files, folders or Hub datasets (OWNER/NAME[:CONFIG]). Default: the bundled,
             model-written demo sample.
         column: A table's text column, or several. The first decides a record's split.
+        normal: In a table with labels, that of a normal sentence, as in label=1 or rating=6,7.
+            `all` says that an unclear label is about something else.
         split: The splits to read of a Hub dataset. Default: all.
         anomaly: Names, such as mod_noun, or your own functions from a spaCy Doc to `Swap` and
             `Replace` sites or a `Skip`. A mapping names them. Default: the paper's four, or those
@@ -110,9 +114,13 @@ def build(
     if language is not None and not sources:
         raise InputError("--language needs a corpus, as the demo data has no trees. Name one.")
     refusal = None if rules.parser else lambda origin: needs_parser(f"{origin} is", grammar)
-    text = Corpus(sources or [SAMPLE], columns, as_list(split), options, max_records, refusal)
+    label = NormalLabel.parse(normal)
+    text = Corpus(
+        sources or [SAMPLE], columns, as_list(split), options, max_records, refusal, label
+    )
     settings = {
         "column": columns,
+        "normal": normal,
         "split": as_list(split),
         "anomaly": as_list(anomaly),
         "max_pairs": max_pairs,
@@ -148,7 +156,7 @@ def build(
         "split_sizes": sizes,
         "lower_case": options.lower_case,
     }
-    with work_folder(out) as (database, parses):
+    with Remarks() as notes, work_folder(out) as (database, parses):
         candidates = Candidates(database, seed, options.lower_case, sizes, grammar)
         collector = Collector(database, names, max_pairs, has_test_split=sizes[-1] > 0)
         budget = storage_budget(max_pairs) if can_be_read_again(sources) else None
@@ -167,9 +175,8 @@ def build(
             remarks += language_notes(rules, text.counts, paradigms, sample)
         _collect(collector, chain([first], pools), rules, num_proc)
         if any(collector.kept[name] for name in names):
-            notes = [*text.counts.notes, *filter(None, remarks)]
-            notes += [template_warning(candidates.templated)] if candidates.templated else []
-            for note in notes:
+            remarks += [template_warning(candidates.templated)] if candidates.templated else []
+            for note in filter(None, [*text.counts.notes, *remarks]):
                 remark(note)
             details |= _manifest_counts(text.counts, candidates, collector) | {"notes": notes}
             _write(out, collector, rules, details)

@@ -6,20 +6,18 @@ from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import BatchError, InputError
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.corpus.sources import TableStream, can_be_read_again, stream_tables
+from syntactic_anomalies.corpus.sources import TableStream, stream_tables
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
-from syntactic_anomalies.pairs.building.shuffling import ReadAgain
-from syntactic_anomalies.pairs.importing.label_columns import LabelFilter, has_labels
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, has_labels
 from syntactic_anomalies.pairs.importing.labelled_tables import split_named
+from syntactic_anomalies.pairs.importing.normal_rows import LabelFilter
 
 CELL_BREAK, PARAGRAPH_BREAK, BEFORE_TREE = "\n", "\t", "\x1f"
 """A record is one string, whose parts are joined by these. Normalised text holds none of them."""
-# Batches this large take over half a gigabyte, so only a corpus that needs them gets them.
-_LARGE_BATCH_BLOCKS = 25
 
 
 @dataclass
@@ -47,33 +45,18 @@ class Corpus:
     max_records: int | None = None
     refuse_raw_text: Callable[[str], str] | None = None
     """Words the error for a source without trees, if nothing can parse it."""
+    normal: NormalLabel | None = None
     counts: CorpusCounts = field(default_factory=CorpusCounts)
-    _batch_blocks: int = 1
-    _labelled_late: str = ""
-    """A source whose labels showed only after a test split without any was read."""
 
     def read(self) -> Iterator[list[str]]:
-        """Batches of records. Each call starts again from the top, with new `counts`.
-
-        It raises `ReadAgain` if later rows put earlier ones in doubt, at most twice in all.
-        """
+        """Batches of records. Each call starts again from the top, with new `counts`."""
         self.counts = CorpusCounts()
-        try:
-            yield from self._read_sources()
-        except BatchError as error:
-            if self._batch_blocks > 1 or not can_be_read_again(self.sources):
-                raise
-            progress.tell("The corpus is read again, to judge its layout by more of its rows.")
-            self._batch_blocks = _LARGE_BATCH_BLOCKS
-            raise ReadAgain from error
-
-    def _read_sources(self) -> Iterator[list[str]]:
-        streams = stream_tables(self.sources, self.options, self.splits, self._batch_blocks)
-        labelled, unlabelled_test = self._labelled_late, ""
+        streams = stream_tables(self.sources, self.options, self.splits)
+        labelled = unlabelled_test = ""
         with progress.step("Reading", self.max_records) as advance:
             # Whether a test split holds back its labels shows only beside the other splits.
             for place, stream in sorted(enumerate(streams), key=lambda each: _is_test(each[1])):
-                labels, before = LabelFilter(), self.counts.records
+                labels, before = LabelFilter(self.normal), self.counts.records
                 needs_labels = bool(labelled) and _is_test(stream)
                 for records in self._records(place, stream, labels, needs_labels):
                     advance(len(records))
@@ -83,9 +66,6 @@ class Corpus:
                 elif _is_test(stream) and not needs_labels and self.counts.records > before:
                     unlabelled_test = self.counts.origins[place]
                 if labelled and unlabelled_test:
-                    if can_be_read_again(self.sources):
-                        self._labelled_late = labelled
-                        raise ReadAgain
                     raise InputError(
                         f"{labelled} marks broken sentences and {unlabelled_test} does not, so "
                         "that one may hold some unmarked. Name the files without it."
@@ -114,12 +94,12 @@ class Corpus:
                     break
                 counts.origins[place] = table.origin
                 counts.columns |= dict.fromkeys(headers)
-                if needs_labels and not has_labels(table):
+                if needs_labels and not has_labels(table, self.normal):
                     lacking = "which lacks the labels that the other splits have"
                     notes[f"Left out {table.origin}, {lacking}."] = None
                     normal = [False] * len(records)
                 else:
-                    normal = labels.normal_rows(table.head(len(records)))
+                    normal = labels.normal_rows(table.head(len(records)), headers)
                 records = list(filter(str.strip, compress(records, normal)))
                 counts.not_normal += normal.count(False)
                 counts.records += len(records)

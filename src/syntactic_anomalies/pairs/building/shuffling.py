@@ -16,10 +16,6 @@ _END = 2**63
 _GROWTH = 4
 
 
-class ReadAgain(Exception):
-    """The records so far were misread, and the next reading will do better."""
-
-
 def shuffled(
     read: Callable[[], Iterable[list[str]]], database: Connection, seed: int, budget: int | None
 ) -> Iterator[tuple[str, int]]:
@@ -32,11 +28,8 @@ def shuffled(
     start = 0
     while True:
         database.execute("DELETE FROM records")
-        try:
-            with _collecting_by_hand():
-                end = _store(read(), database, seed, start, budget)
-        except ReadAgain:
-            continue
+        with _collecting_by_hand():
+            end = _store(read(), database, seed, start, budget)
         stored = database.execute("SELECT text, copies FROM records ORDER BY key")
         # Yielding from the cursor itself would close it, which fails once the database is closed.
         yield from iter(stored.fetchone, None)

@@ -25,12 +25,13 @@ from syntactic_anomalies.pairs.building.language_options import (
     lower_case_advice,
 )
 from syntactic_anomalies.pairs.building.outcomes import Rules, Usable, stream_outcomes
-from syntactic_anomalies.pairs.importing.label_columns import normal_rows
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.importing.labelled_tables import (
     detokenized,
     read_labelled_tables,
     sentence_column,
 )
+from syntactic_anomalies.pairs.importing.normal_rows import normal_rows
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import CleanSet
 
@@ -40,6 +41,7 @@ def read_clean(
     column: str | None,
     options: ReadOptions,
     *,
+    normal: NormalLabel | None,
     grammar: Grammar,
     find_parser: Callable[[], str],
     trained_on: set[str],
@@ -49,11 +51,11 @@ def read_clean(
     `find_parser` is called only if some of them have no tree.
     """
     options = options if grammar is ENGLISH else TreeReadOptions(**asdict(options))
-    tables = read_labelled_tables(source, options)
+    tables = read_labelled_tables(source, options, normal)
     tables = [table for table in tables if table.name == "test"] or tables
     lower_case = options.lower_case
     raw = [table for table in tables if table.trees is None]
-    texts = [text for table in raw for text in _normal_paragraphs(table, column, grammar)]
+    texts = [text for table in raw for text in _normal_paragraphs(table, column, grammar, normal)]
     sentences: list[Sentence] = [
         *(sentence for text in texts for sentence in grammar.split_sentences(text, lower_case)),
         *(tree for table in tables for tree in table.trees or ()),
@@ -98,10 +100,13 @@ def read_clean(
     )
 
 
-def _normal_paragraphs(table: Table, column: str | None, grammar: Grammar) -> list[str]:
+def _normal_paragraphs(
+    table: Table, column: str | None, grammar: Grammar, normal: NormalLabel | None
+) -> list[str]:
     """Of a SentEval file, only the test part, as in the paper."""
-    wanted = np.array(normal_rows(table), bool)
+    text = sentence_column(table, column)
+    wanted = np.array(normal_rows(table, text, normal), bool)
     if (header := table.find("partition")) and "te" in (parts := table.texts(header)):
         wanted &= np.array(parts) == "te"
-    cells = compress(table.paragraphs(sentence_column(table, column)), wanted)
+    cells = compress(table.paragraphs(text), wanted)
     return detokenized([paragraph for cell in cells for paragraph in cell], grammar)

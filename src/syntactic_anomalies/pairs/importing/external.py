@@ -5,19 +5,21 @@ from itertools import compress
 from typing import NamedTuple
 
 from syntactic_anomalies.anomalies import Grammar
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.pairs.importing.label_columns import is_senteval
+from syntactic_anomalies.pairs.edges import one_sided_mark
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, is_senteval
 from syntactic_anomalies.pairs.importing.labelled_tables import (
     LabelledSentence,
     examples_of,
     read_labelled_tables,
 )
+from syntactic_anomalies.pairs.matching import words_hash
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.pairs.splitting import words_hash
 
 
 class External(NamedTuple):
@@ -31,13 +33,19 @@ def read_external(
     column: str | None,
     options: ReadOptions,
     *,
+    normal: NormalLabel | None,
     grammar: Grammar,
     size: int,
     held_out: Collection[str],
 ) -> External:
     """At most `size` balanced training rows, none with a near-duplicate in `held_out`."""
-    tables = read_labelled_tables(source, options)
-    examples = [e for table in tables for e in examples_of(table, name, column, grammar)]
+    tables = read_labelled_tables(source, options, normal)
+    examples = [e for table in tables for e in examples_of(table, name, column, grammar, normal)]
+    if fault := one_sided_mark(*([e.sentence for e in examples if e.label == n] for n in (0, 1))):
+        raise InputError(
+            f"--external {name}: {fault}. A probe would go by that, and not by the grammar. Remove "
+            "the marks from the text."
+        )
     leaked = has_near_duplicate([example.sentence for example in examples], held_out)
     usable = list(compress(examples, ~leaked))
     if dropped := len(examples) - len(usable):

@@ -20,11 +20,16 @@ from syntactic_anomalies.core.options import (
     command_words,
     takes_read_options,
 )
+from syntactic_anomalies.core.paths import is_reserved_name
 from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.corpus.sources import distinct_labels, with_every_config
 from syntactic_anomalies.corpus.words import differing_spans
+from syntactic_anomalies.pairs.edges import (
+    uneven_edges,
+)
 from syntactic_anomalies.pairs.importing.pair_tables import PairColumns, TablePair, read_pairs
+from syntactic_anomalies.pairs.importing.pair_text import normalized, rows_by_task, without_marks
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SPLITS, schema
 from syntactic_anomalies.pairs.splitting import proportional_splits
 from syntactic_anomalies.pairs.storage import Configs, write_dataset
@@ -46,6 +51,8 @@ def import_pairs(
     bad: str | None = None,
     task: str | None = None,
     language: str | None = None,
+    strip_marks: bool = False,
+    verbatim: bool = False,
     out: PathLike = "imported_pairs",
     **reading: Any,
 ) -> Path:
@@ -60,6 +67,9 @@ def import_pairs(
         task: The column that names each pair's task, which becomes a config. Default: each file
             is a task.
         language: The text's language code, for the card.
+        strip_marks: Remove a start or an ending that only one half has, such as a star.
+        verbatim: Keep the text exactly as it is in the file: such marks, spaces at its ends,
+            no-break spaces and decomposed accents.
         out: The folder to write. An earlier dataset in it is kept aside.
     """
     out, sources = Path(out).expanduser(), [os.fspath(source) for source in as_list(file)]
@@ -67,16 +77,19 @@ def import_pairs(
         raise InputError("Name at least one file, folder or Hub dataset of pairs.")
     if (good is None) != (bad is None):
         raise InputError("Name both columns, with --good and --bad.")
+    if strip_marks and verbatim:
+        raise InputError("--strip-marks changes the text, and --verbatim keeps it. Pass only one.")
     if language is not None:
         language_spec(language)  # Refuses what is no code.
     given = PairColumns(*(name if name is None else str(name) for name in (good, bad, task)))
     ANOMALY_DATASET.check_writable(out)
-    options = PairReadOptions(**reading)
-    tables = read_tables(with_every_config(sources), options)
+    options = PairReadOptions(**reading, verbatim=verbatim)
     dropped: Counter[str] = Counter()
-    read = [read_pairs(table, given, dropped) for table in tables]
     with Remarks() as notes:
+        tables = read_tables(with_every_config(sources), options)
+        read = [read_pairs(table, given, dropped) for table in tables]
         pairs = _named(tables, [own for own, _ in read], shared_tasks=task is not None)
+        pairs = pairs if verbatim else without_marks(normalized(pairs), strip_marks)
         kept = [pair for pair in pairs if max(len(pair.good), len(pair.bad)) <= _LONGEST_HALF]
         dropped[f"a half has over {_LONGEST_HALF:,} characters"] += len(pairs) - len(kept)
         reasons = count_reasons(+dropped)
@@ -92,7 +105,8 @@ def import_pairs(
         _remark_on(kept, counts, tables)
 
     configs = _configs(kept)
-    settings = {"good": good, "bad": bad, "task": task, "language": language, **options.settings()}
+    settings: dict[str, Any] = {"good": good, "bad": bad, "task": task, "language": language}
+    settings |= {"strip_marks": strip_marks, "verbatim": verbatim, **options.settings()}
     details: dict[str, Any] = {
         "command": command_words(["import-pairs", *map(as_argument, sources)], settings),
         "demo_data": False,
@@ -101,6 +115,7 @@ def import_pairs(
         **dict.fromkeys(("parser", "seed", "max_pairs", "max_edits")),
         "language": language,
         "imported": counts,
+        "verbatim": verbatim,
         "filtered": dict(+dropped),
         "skipped": {config: {} for config in configs},
         "notes": notes,
@@ -158,6 +173,7 @@ def _config_names(tasks: Sequence[str]) -> dict[str, str]:
     names: dict[str, str] = {}
     for task in tasks:
         name = _NOT_IN_A_CONFIG.sub("_", task)[:_LONGEST_NAME].strip(". ") or "pairs"
+        name = re.sub(r"^[^.]*", r"\g<0>_", name) if is_reserved_name(name) else name
         # Some file systems ignore case, and datasets keeps a folder for each config.
         taken = {*_RESERVED, *map(str.casefold, names.values())}
         while name.casefold() in taken or name.endswith(CONTENT_ONLY):
@@ -176,10 +192,9 @@ def _remark_on(pairs: Sequence[TablePair], counts: dict[str, int], tables: Seque
         )
     if counts["repeated"]:
         remark(f"{counts['repeated']:,} pairs repeat an earlier one. They are kept.")
-    if spaced := sum(half != half.strip() for pair in pairs for half in pair[:2]):
-        remark(
-            f"{spaced:,} sentences start or end with a space. It is kept, and can change a score."
-        )
+    for task, rows in rows_by_task(pairs).items():
+        if uneven := uneven_edges([pairs[row][:2] for row in rows]):
+            remark(f"{task}: {uneven}")
     if len({table.source for table in tables}) < len(tables):
         remark("The splits of the source were joined, and the pairs were split anew.")
 

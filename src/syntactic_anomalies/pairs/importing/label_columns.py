@@ -1,217 +1,222 @@
-"""Finding the column that marks sentences as normal or perturbed, and what its values mean."""
+"""Finding the column that marks sentences as normal or perturbed, and what its values mean.
+
+A meaning comes from the column's name, from its words or from the user. It is never assumed.
+"""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import shlex
+import unicodedata
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from syntactic_anomalies.core.errors import BatchError, InputError
-from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.text import fold
 
-_NORMAL = ("normal", "original", "acceptable", "grammatical", "o")
-_PERTURBED = ("perturbed", "anomalous", "inverted", "unacceptable", "ungrammatical", "i", "c")
-_YES_OR_NO = {"1": 1, "1.0": 1, "true": 1, "yes": 1, "0": 0, "0.0": 0, "false": 0, "no": 0}
-_UNLABELLED = ("", "-", "-1", "-1.0")
+Meaning = dict[str, int | None]
+"""For each value of a column: 0 for normal, 1 for perturbed, or None for no label."""
+
+YES_OR_NO = {"1": 1, "true": 1, "yes": 1, "y": 1, "0": 0, "false": 0, "no": 0, "n": 0}
+GOOD_OR_BAD = dict.fromkeys(["good", "correct", "right", "ok", "fine"], 1)
+GOOD_OR_BAD |= dict.fromkeys(["bad", "incorrect", "wrong", "error", "broken"], 0)
+LABEL_NAMES = ("label", "labels", "class")
+_OF_LABELS = (*LABEL_NAMES, "verdict", "judgment", "judgement", "condition")
+
+_NORMAL = ("normal", "original", "acceptable", "grammatical", "gram", "wellformed")
+_PERTURBED: tuple[str, ...] = (
+    "perturbed",
+    "anomalous",
+    "inverted",
+    "unacceptable",
+    "ungrammatical",
+)
+_PERTURBED += ("ungram", "illformed")
+_WORDS: Meaning = {word: int(word in _PERTURBED) for word in (*_NORMAL, *_PERTURBED)}
+_SENTEVAL: Meaning = {"o": 0, "i": 1, "c": 1}
 _ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "grammaticality", "normal")
 _ONE_IS_PERTURBED = ("perturbed", "anomalous", "unacceptable", "ungrammatical")
-_GOOD_OR_BAD = {"good": 1, "correct": 1, "bad": 0, "incorrect": 0, "wrong": 0}
-_KNOWN = {"", *_NORMAL, *_PERTURBED, *_YES_OR_NO, *_GOOD_OR_BAD}
-_LABEL_NAMES = ("label", "labels", "class")
-_LABEL_ADVICE = (
-    "Use normal and perturbed, acceptable and unacceptable, SentEval's O, I and C, or 0 and 1. "
-    "If the column is about something else, rename or remove it."
-)
+# A linguist's marks. A sentence that is only doubtful is neither normal nor perturbed.
+_STARRED, _DOUBTFUL = re.compile(r"[?#%(]*[*✗✘]{1,2}[?#%)]*"), re.compile(r"[?#%]+")
+LIKING = re.compile(r"stars?\b|rating|fav|review", re.I)
+"""The name of a column in which a star is praise."""
+_UNMARKED = ("", "ok", "✓", "✔")
+_UNLABELLED = ("", "-", "-1", "na", "n/a", "nan")
+_NUMBER = re.compile(r"[-+]?\d+(?:\.\d*)?(?:e[-+]?\d+)?")
+MOST_LABELS = 12
 
 
-class LabelFilter:
-    """Tells the normal rows of one source, batch by batch.
+class NormalLabel(NamedTuple):
+    """What `--normal` says: the column, and its values that mean normal."""
 
-    A label column may be about something else, such as sentiment. Then every row is normal.
-    """
+    column: str | None
+    """None for `all`, which says that an unclear column is about something else."""
+    values: frozenset[str] = frozenset()
+    may_be_absent: bool = False
+    """Whether the option may be meant for another source."""
 
-    def __init__(self) -> None:
-        self.found_labels = False
-        """Whether some row so far was labelled normal or perturbed."""
-        self._header: str | None = None
-        self._left_out = 0
-        self._notes: dict[str, None] = {}
-        self._summary: Table | None = None
-
-    def normal_rows(self, table: Table) -> list[bool]:
-        earlier = self._summary
-        self._summary = _summary(earlier, table)
-        header = _marking_column(self._summary)
-        if earlier is not None and header != self._header:
-            self._check_earlier_rows(earlier, table, header)
-        self._header = header
-        if header is None:
-            return [True] * len(table)
-        labels = _read_labels(table, table.origin, self._notes.setdefault, header)
-        # Names in one batch and numbers in another are refused too.
-        _read_labels(self._summary, table.origin, self._notes.setdefault, header)
-        self.found_labels = self.found_labels or labels.count(None) < len(labels)
-        self._left_out += len(labels) - labels.count(0)
-        return [label == 0 for label in labels]
-
-    def notes(self) -> list[str]:
-        if (summary := self._summary) is None:
-            return []
-        if self._left_out:
-            rows = f"{self._left_out:,} rows of {summary.origin}"
-            return [*self._notes, f"Left out {rows} that are not labelled normal."]
-        if self._header:
-            return list(self._notes)
-        return [
-            f"Every row of {summary.origin} was taken as normal, whatever its {header!r}. If "
-            "that column marks broken sentences, name it `acceptable` or `perturbed`."
-            for header in filter(_may_be_label, summary.columns)
-            if set() < _words(summary.values(header)) <= {*_YES_OR_NO, *_GOOD_OR_BAD}
-        ]
-
-    def _check_earlier_rows(self, earlier: Table, table: Table, header: str | None) -> None:
-        """A table that is sorted by label may show late that it has any."""
-        is_first_found = self._header is None and header in earlier.columns
-        if header and is_first_found and set(map(_word, earlier.values(header))) <= set(_NORMAL):
-            return
-
-        def shows_it(count: int) -> bool:
-            return _marking_column(_summary(earlier, table.head(count + 1))) == header
-
-        row = table.first_row + bisect_left(range(len(table)), True, key=shows_it)
-        raise BatchError(
-            f"{table.origin}: only row {row:,} shows that {header or self._header!r} marks "
-            f"{'' if header else 'no '}broken sentences, and earlier rows were read without "
-            "knowing it. Move that row up to be the first."
-        )
+    @classmethod
+    def parse(cls, text: str | None) -> "NormalLabel | None":
+        if text is None or text == "all":
+            return None if text is None else cls(None)
+        column, _, values = str(text).rpartition("=")
+        if not column:
+            raise InputError(f"--normal takes COLUMN=VALUE, as in label=1, or all, not {text!r}.")
+        return cls(column, frozenset(map(word_of, values.split(","))))
 
 
-def _summary(earlier: Table | None, table: Table) -> Table:
-    """A small table with the same label column as all the rows so far.
+class LabelColumn(NamedTuple):
+    header: str
+    meaning: Meaning
 
-    Each column keeps its first cells, one example of each known label seen since, and at most one
-    unknown value.
-    """
-    stored = replace(table, class_names={})
-    if earlier is None:
-        earlier = replace(table, columns={h: stored.first_cells(h) for h in table.columns})
-    columns = dict(earlier.columns)
-    for header in table.columns:
-        words = set(map(_word, earlier.values(header))) if header in columns else {""}
-        if words <= _KNOWN or any(fold(name) in _LABEL_NAMES for name in table.names_of(header)):
-            found = dict(zip(map(_word, table.values(header)), stored.values(header), strict=True))
-            unknown = sorted(found.keys() - _KNOWN)[:1] if words <= _KNOWN else []
-            if new := [*sorted((found.keys() & _KNOWN) - words), *unknown]:
-                columns[header] = [*columns.get(header, [None]), *map(found.get, new)]
-    return replace(earlier, columns=columns)
+    def labels(self, table: Table) -> list[int | None]:
+        cells = table.values(self.header) if self.header in table.columns else [None] * len(table)
+        words = list(map(word_of, cells))
+        for row, word in enumerate(words, table.first_row):
+            if word not in self.meaning:
+                raise InputError(
+                    f"{table.origin}, row {row}: unknown label {word[:40]!r} in {self.header!r}. "
+                    f"{say_which_are_normal(self.header)}"
+                )
+        return [self.meaning[word] for word in words]
 
 
-def normal_rows(table: Table) -> list[bool]:
-    """For a table that is read whole."""
-    labels = LabelFilter()
-    normal = labels.normal_rows(table)
-    for note in labels.notes():
-        remark(note)
-    return normal
+def word_of(cell: object) -> str:
+    """One spelling for 1, 1.0 and "1", and for a name in any case. NaN differs from itself."""
+    text = "" if cell is None or cell != cell else str(cell).strip().lower()
+    text = unicodedata.normalize("NFKC", text)
+    return f"{float(text):.15g}" if _NUMBER.fullmatch(text) else text[:1] + fold(text[1:])
 
 
-def has_labels(table: Table) -> bool:
-    return bool(_label_values(table))
+def labels_among(cells: Sequence[object]) -> set[str]:
+    """The distinct values that stand for a label."""
+    spellings = {str(cell) for cell in cells if cell is not None}
+    return set(map(word_of, spellings)) - set(_UNLABELLED)
 
 
-def _may_be_label(header: str) -> bool:
-    """A table without a header has only numbers for names."""
-    return fold(header) in _LABEL_NAMES or bool(re.fullmatch(r"column \d+", header))
+def say_which_are_normal(header: str, values: Collection[str] = ()) -> str:
+    """Each of two values is offered, so that the advice is no guess either."""
+    ordered = sorted(
+        values, key=lambda w: (not (YES_OR_NO | GOOD_OR_BAD).get(w), w not in _NORMAL, w)
+    )
+    if len(ordered) != 2 or max(map(len, ordered)) > 20:
+        option = shlex.quote(f"{header}=VALUE")
+        return f"Name the values that mark a normal sentence: pass --normal {option}."
+    first, second = (shlex.quote(f"{header}={word}") for word in ordered)
+    return (
+        f"If {ordered[0]} marks the normal sentences, pass --normal {first}, and if {ordered[1]} "
+        f"does, --normal {second}."
+    )
 
 
-def _marking_column(table: Table) -> str | None:
-    """The label column, if it marks anomalies."""
-    header = _label_column(table)
-    if header is None:
-        return None
-    names = _words([*table.values(header), *table.class_names.get(header, ())])
-    marks = _names_perturbed(names) or is_senteval(table) or _one_means(table, header) is not None
-    return header if marks else None
-
-
-def _label_column(table: Table) -> str | None:
-    """One whose name or values speak of acceptability, or else one with a label's usual name."""
+def label_column(table: Table, normal: NormalLabel | None = None) -> LabelColumn | None:
+    """The column whose meaning is certain, if there is one."""
     prose = table.prose_columns()
     headers = [header for header in table.columns if header not in prose]
-    if named := [header for header in headers if _one_means(table, header) is not None]:
-        return min(named, key=lambda header: _one_means(table, header) or 0)
-    known = {*_NORMAL, *_PERTURBED}
-    for header in (header for header in headers if _words(table.first_cells(header)) <= known):
-        words = _words(table.values(header))
-        if words <= known and _names_perturbed(words):
-            return header
-    return table.find(*_LABEL_NAMES)
+    if normal and not normal.column:  # Then only a name can show a column to be a label.
+        headers = [header for header in headers if is_named_as_label(table, header)]
+    found = (_self_evident(table, header) for header in headers)
+    # CoLA has both a column of acceptability and the author's marks, which can differ from it.
+    own = min(
+        filter(None, found),
+        key=lambda each: (each.meaning.get("") == 0, 1 not in each.labels(table)),
+        default=None,
+    )
+    header = table.find(normal.column) if normal and normal.column else None
+    if normal and normal.column and not (header or own) and table.may_gain_columns:
+        return LabelColumn(normal.column, {"": None})  # Later records may have that key.
+    if not (normal and header):
+        return own
+    if own and own.header == header and not normal.values <= own.meaning.keys():
+        return own  # The option is for another source, whose labels are bare numbers.
+    words = set(map(word_of, table.values(header)))
+    missing = _missing_among(words)
+    meaning: Meaning = {word: None if word in missing else 1 for word in words}
+    answers = {YES_OR_NO[value] for value in normal.values & YES_OR_NO.keys()}
+    meaning |= {word: 0 for word, answer in YES_OR_NO.items() if answer in answers}
+    return LabelColumn(header, meaning | dict.fromkeys(normal.values, 0))
 
 
-def _one_means(table: Table, header: str) -> int | None:
+def _self_evident(table: Table, header: str) -> LabelColumn | None:
+    if len(labels_among(table.first_cells(header))) > MOST_LABELS:
+        return None
+    cells = table.values(header)
+    words = labels_among([*cells, *table.class_names.get(header, ())])
+    meaning: Meaning = dict.fromkeys(_UNLABELLED) | _WORDS
+    if (one := one_means(table, header)) is not None:
+        answers = YES_OR_NO | (GOOD_OR_BAD if one == 0 else {})
+        meaning |= {word: value ^ one ^ 1 for word, value in answers.items()}
+    elif any(fold(name) in LABEL_NAMES for name in table.names_of(header)):
+        meaning |= (
+            _SENTEVAL
+            if words <= _SENTEVAL.keys() and ("o" in words or table.find("partition"))
+            else {}
+        )
+    elif words <= {"normal", "original"}:
+        return None  # Other columns have these words too.
+    if words and words <= meaning.keys():
+        return LabelColumn(header, meaning)
+    marks: Meaning = {word: 1 for word in words if _STARRED.fullmatch(word)}
+    if marks and not LIKING.search(header):
+        marks |= {word: None for word in words if _DOUBTFUL.fullmatch(word)}
+        marks = dict.fromkeys(_UNLABELLED) | marks | dict.fromkeys(_UNMARKED, 0)
+        return LabelColumn(header, marks) if words <= marks.keys() else None
+    return None
+
+
+def is_named_as_label(table: Table, header: str) -> bool:
+    return one_means(table, header) is not None or fold(header) in _OF_LABELS
+
+
+def _missing_among(words: set[str]) -> set[str]:
+    """The values that stand for no label, in a column whose normal values the user has named."""
+    labels = words - set(_UNLABELLED)
+    if len(answers := labels & YES_OR_NO.keys()) > 1:  # Beside 0 and 1, "unsure" is neither.
+        return {word for word in words - answers if word in _UNLABELLED or not word.isdigit()}
+    # Beside only 1 or +, these are the other label.
+    return set(_UNLABELLED) - ({"-1", "-"} if labels in ({"1"}, {"+"}) else set())
+
+
+def one_means(table: Table, header: str) -> int | None:
     """The label that a 1 or a yes stands for in this column, if one of its names says so."""
     meaning = dict.fromkeys(_ONE_IS_NORMAL, 0) | dict.fromkeys(_ONE_IS_PERTURBED, 1)
     names = (re.sub(r"^is|label$", "", fold(name)) for name in table.names_of(header))
     return next((meaning[name] for name in names if name in meaning), None)
 
 
-def _names_perturbed(words: set[str]) -> bool:
-    # Single letters count as SentEval's labels only if the column holds nothing else.
-    return any(len(word) > 1 for word in words.intersection(_PERTURBED))
-
-
-def _words(cells: Sequence[object]) -> set[str]:
-    """The distinct labels in lower case."""
-    return set(map(_word, cells)) - {""}
-
-
-def _word(cell: object) -> str:
-    """A label in lower case, or "" for none. NaN differs from itself."""
-    word = "" if cell is None or cell != cell else str(cell).strip().lower()
-    return "" if word in _UNLABELLED else word
-
-
-def _label_values(table: Table) -> set[str]:
-    header = _label_column(table)
-    return set() if header is None else _words(table.values(header))
+def has_labels(table: Table, normal: NormalLabel | None = None) -> bool:
+    """Whether some row has a label, whatever it means."""
+    column = label_column(table, normal)
+    header = column.header if column else table.find(*LABEL_NAMES)
+    return bool(header and labels_among(table.values(header)))
 
 
 def is_senteval(table: Table) -> bool:
-    return set() < _label_values(table) <= {"o", "i", "c"}
+    column = label_column(table)
+    return column is not None and "o" in column.meaning
 
 
-def read_labels(table: Table, name: str) -> list[int | None]:
-    """0 for normal, 1 for perturbed, and None for a row without a label."""
-    return _read_labels(table, name, remark, _label_column(table) or table.require("label"))
-
-
-def _read_labels(
-    table: Table, name: str, assume: Callable[[str], None], header: str
+def read_labels(
+    table: Table, name: str, normal: NormalLabel | None = None, *, remedy: str = ""
 ) -> list[int | None]:
-    """`assume` is told what was guessed. A corpus is read in batches, and says so at its end."""
-    cells = [text.lower() for text in table.texts(header)]
-    meaning: dict[str, int | None] = dict.fromkeys(_UNLABELLED)
-    meaning |= dict.fromkeys(_NORMAL, 0) | dict.fromkeys(_PERTURBED, 1)
-    if _one_means(table, header) == 0:
-        meaning |= {word: 1 - value for word, value in _GOOD_OR_BAD.items()}
-    if set(cells) & _YES_OR_NO.keys() and set(cells) <= {*_YES_OR_NO, *_UNLABELLED}:
-        one_is_normal = _one_means(table, header) == 0
-        if _one_means(table, header) is None:
-            one_is_normal = name.lower() == "cola"
-            reading = "normal, as in CoLA" if one_is_normal else "perturbed"
-            assume(
-                f"{name}: label 1 was read as {reading}. If that is wrong, name the label column "
-                "`acceptable` or `perturbed`."
-            )
-        meaning |= {word: value ^ one_is_normal for word, value in _YES_OR_NO.items()}
-    for row, cell in enumerate(cells, table.first_row):
-        if cell not in meaning and cell not in _YES_OR_NO:
-            advice = table.second_header_advice(cells) if row == 1 else ""
-            raise InputError(
-                f"{table.origin}, row {row}: unknown label {cell[:40]!r} in {header!r}. "
-                f"{advice or _LABEL_ADVICE}"
-            )
-    if set(cells) - meaning.keys():
-        raise InputError(f"{table.origin} mixes names and numbers in {header!r}. Use one kind.")
-    return [meaning[cell] for cell in cells]
+    """0 for normal, 1 for perturbed, and None for a row without a label.
+
+    `remedy` replaces the advice to pass --normal, for data that no option reaches.
+    """
+    column = label_column(table, normal)
+    # A column that only its values show to be a label does not stand in for the one called so.
+    if column and (
+        normal or is_named_as_label(table, column.header) or not table.find(*LABEL_NAMES)
+    ):
+        return column.labels(table)
+    if normal and normal.column:
+        table.require(normal.column)
+    named = next((h for h in table.columns if one_means(table, h) is not None), None)
+    header = named or table.require(*LABEL_NAMES, otherwise=say_which_are_normal("COLUMN"))
+    words = labels_among(table.values(header))
+    if not words or (name.lower() == "cola" and words <= {"0", "1"}):
+        return LabelColumn(header, dict.fromkeys(_UNLABELLED) | {"1": 0, "0": 1}).labels(table)
+    raise InputError(
+        f"{table.origin} has the labels {', '.join(sorted(words)[:6])[:200]} in {header!r}, and "
+        "corpora differ in which of them marks the broken sentences. "
+        + (remedy or say_which_are_normal(header, words))
+    )

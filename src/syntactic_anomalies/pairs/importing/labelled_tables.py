@@ -12,7 +12,7 @@ from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table, read_tables
 from syntactic_anomalies.corpus.tokenized import detokenize, looks_tokenized
-from syntactic_anomalies.pairs.importing.label_columns import has_labels, read_labels
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, has_labels, read_labels
 
 _SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
 _SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
@@ -24,14 +24,20 @@ class LabelledSentence(NamedTuple):
     split: str | None
 
 
-def read_labelled_tables(source: str, options: ReadOptions) -> list[Table]:
+def read_labelled_tables(
+    source: str, options: ReadOptions, normal: NormalLabel | None
+) -> list[Table]:
     folder = Path(source).expanduser()
     # CoLA comes with the same files under raw/ and tokenized/.
     raw = sorted(folder.glob("**/raw/in_domain_train.tsv")) if folder.is_dir() else []
     tables = read_tables(raw[0].parent if raw else source, options)
     # GLUE keeps its test labels back.
-    labelled = any(map(has_labels, tables))
-    return [t for t in tables if not labelled or has_labels(t) or split_named(t.name) != "test"]
+    labelled = [has_labels(table, normal) for table in tables]
+    return [
+        table
+        for table, has_own in zip(tables, labelled, strict=True)
+        if has_own or not any(labelled) or split_named(table.name) != "test"
+    ]
 
 
 def sentence_column(table: Table, column: str | None) -> str:
@@ -55,11 +61,11 @@ def detokenized(texts: list[str], grammar: Grammar) -> list[str]:
 
 
 def examples_of(
-    table: Table, name: str, column: str | None, grammar: Grammar
+    table: Table, name: str, column: str | None, grammar: Grammar, normal: NormalLabel | None
 ) -> Iterator[LabelledSentence]:
     if table.is_plain_text:
         raise InputError(f"{table.origin} is plain text, and --external needs labelled sentences.")
-    labels = read_labels(table, name)
+    labels = read_labels(table, name, normal)
     splits = [split_named(table.name)] * len(table)
     if header := table.find("partition", "split"):
         cells = [text.lower() for text in table.texts(header)]

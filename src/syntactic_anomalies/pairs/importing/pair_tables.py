@@ -3,12 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.corpus.text import SURROGATE
+from syntactic_anomalies.corpus.text import SURROGATE, is_statement
+from syntactic_anomalies.pairs.importing.pair_checks import (
+    check_columns,
+    check_order,
+    is_placeholder,
+)
 
 
 class PairColumns(NamedTuple):
@@ -35,6 +39,7 @@ _KNOWN = (
     PairColumns("good_sentence", "bad_sentence", "task"),
     PairColumns("grammatical", "ungrammatical", "task"),
 )
+_DITTO = re.compile(r"""[\s"'“”„″〃]*""")
 _CLAMS_LINE = re.compile(r" *(true|false) *\t(.*)", re.I | re.S)
 
 
@@ -45,22 +50,22 @@ def read_pairs(
     if not given.good and (marked := _clams_rows(table)):
         if given.task:
             raise InputError(f"{table.origin} is in CLAMS's format, which has no --task column.")
-        if sum(one and other for (one, _), (other, _) in pairwise(marked)) > 1 + len(marked) / 10:
-            raise InputError(
-                f"{table.origin} has True and False sentences that do not come in pairs. Put each "
-                "False one below its True one, or the two in columns for --good and --bad."
-            )
+        check_order(marked, table.origin)
         pairs, columns = list(_clams_pairs(marked, dropped)), PairColumns()
     else:
         columns = _headers(table, given)
         pairs = list(map(TablePair, *(_cells(table, header) for header in columns)))
+        _check_tasks(pairs, table, columns.task)
         if not given.task and columns.bad == _MULTIBLIMP.bad and (header := table.find("lang")):
             pairs = _by_language(pairs, table.texts(header))
     whole = [pair for pair in pairs if pair.good.strip() and pair.bad.strip()]
     dropped["a half is empty"] += len(pairs) - len(whole)
+    check_columns([pair[:2] for pair in whole], table.origin, columns[:2])
+    filled = [p for p in whole if not (is_placeholder(*p[:2]) or is_placeholder(p.bad, p.good))]
+    dropped["a half is a placeholder, such as NA"] += len(whole) - len(filled)
     # JSON can spell half of a surrogate pair, which no file of ours can hold.
-    storable = [pair for pair in whole if not SURROGATE.search("".join(pair))]
-    dropped["the text is not valid Unicode"] += len(whole) - len(storable)
+    storable = [pair for pair in filled if not SURROGATE.search("".join(pair))]
+    dropped["the text is not valid Unicode"] += len(filled) - len(storable)
     return storable, columns
 
 
@@ -75,12 +80,33 @@ def _headers(table: Table, given: PairColumns) -> PairColumns:
     else:
         raise InputError(f"{table.origin} has no pairs that can be recognised. {_advice(table)}")
     for header in (good, bad):
-        if header in table.doubtful:
+        if header in table.doubtful and is_statement(header):
             raise InputError(
                 f"{table.origin} starts with a sentence, not with column names. Pass "
                 "--header-rows 0 and the columns' numbers, or --header-rows 1 if those are names."
             )
-    return PairColumns(good, bad, table.require(given.task) if given.task else known.task)
+    return PairColumns(
+        good, bad, table.require(given.task) if given.task else _task_column(table, known)
+    )
+
+
+def _task_column(table: Table, known: PairColumns) -> str | None:
+    """Outside its own benchmark, a name such as UID counts only if it parts the rows into tasks."""
+    if header := known.task or table.find("task"):
+        return header
+    found = filter(None, (table.find(str(each.task)) for each in _KNOWN))
+    return next((h for h in found if 1 < len(set(table.texts(h))) <= len(table) / 2), None)
+
+
+def _check_tasks(pairs: list[TablePair], table: Table, header: str | None) -> None:
+    blank = [n for n, pair in enumerate(pairs) if pair.good.strip() and _DITTO.fullmatch(pair.task)]
+    if blank and any(pair.task.strip() for pair in pairs):
+        row = table.records[blank[0]] if table.records else blank[0] + 1
+        raise InputError(
+            f"{table.origin}, row {row}: {header!r} names no task here and in "
+            f"{len(blank) - 1:,} more rows, as below a spreadsheet's merged cells. Write each "
+            "pair's task in its own row."
+        )
 
 
 def _known_columns(table: Table) -> PairColumns:
@@ -93,11 +119,10 @@ def _known_columns(table: Table) -> PairColumns:
 
 
 def _advice(table: Table) -> str:
-    if remedy := table.remedy(lambda other: bool(_known_columns(other).good or _clams_rows(other))):
-        return remedy
     if table.is_plain_text:
-        remedy = table.remedy(lambda other: len(other.columns) > 1)
-        return f"It is plain text, and each half of a pair needs a column. {remedy}".strip()
+        return "It is plain text, and each half of a pair needs a column."
+    if table.advice and len(table.columns) > 1:
+        return table.advice
     if table.doubtful:
         return (
             "Its first row looks like data. Pass --header-rows 0, and the numbers of the two "
@@ -132,12 +157,10 @@ def _clams_rows(table: Table) -> list[tuple[bool, str]]:
 
 def _clams_pairs(rows: list[tuple[bool, str]], dropped: Counter[str]) -> Iterator[TablePair]:
     """Each ungrammatical sentence goes with the last grammatical one above it."""
-    good = None
+    good = ""
     for (is_good, sentence), (next_is_good, _) in zip(rows, [*rows[1:], (True, "")], strict=True):
         if is_good:
             good = sentence
             dropped["a True sentence has no False one after it"] += next_is_good
-        elif good is None:
-            dropped["a False sentence has no True one before it"] += 1
         else:
             yield TablePair(good, sentence, "")

@@ -66,7 +66,4 @@ def opening_sections(studies: Studies) -> list[Section]:
             found.notes.append(_OTHER_DATA)
     if (models := subjects.model_table(studies)).rows:
         done.elements.append(models)
-    for run in studies.runs:
-        start = f"{run.name}: " if len(studies.runs) > 1 else ""
-        found.notes += [start + note for note in run.manifest["notes"]]
     return [done, found]

@@ -11,6 +11,7 @@ from syntactic_anomalies.reporting.phrases import percent, value_range, with_fig
 from syntactic_anomalies.reporting.probes.encoders import by_model
 from syntactic_anomalies.reporting.probes.layers import layer_choices
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, Measurement
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
@@ -25,8 +26,17 @@ def table(studies: Studies) -> ResultTable:
         questions = _detection, _chosen_layers, _other_probes, _preference, _localization, _training
         verdict = "\n".join(line for question in questions for line in question(own, task))
         sample = f"{count // 2:,} test pairs" if pairs.is_paired else f"{count:,} test sentences"
+        sample = "\n".join([sample, *_left_out(own, task)])
         rows.append([task, runs, verdict, sample, _warnings(own, task)])
     return ResultTable("A verdict for each anomaly", header, rows).without_empty_columns()
+
+
+def _left_out(studies: Studies, task: str) -> Iterator[str]:
+    runs = {encoder.name: encoder.run for encoder in studies.encoders}
+    runs |= {model.name: model.run for model in studies.language_models}
+    for name, run in runs.items():
+        if count := left_out(run.manifest, name, task):
+            yield f"{count:,} sentences are too long for {studies.short(name)}, and left out."
 
 
 def sorted_by_verdict(models: _Models) -> tuple[_Models, _Models, _Models]:

@@ -24,6 +24,8 @@ from syntactic_anomalies.runs.applying.user_text import read_sentences
 
 WORD_FIELDS = ("record", "sentence", "word", "start", "end", "file")
 """The keys of a row that are not anomalies."""
+# Each word's row repeats its sentence, so the output grows with the square of the length.
+_LONGEST_SENTENCE = 10_000
 
 
 @takes_read_options()
@@ -82,6 +84,13 @@ def locate(
 
 
 def _word_rows(sentences: Sequence[str], places: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
+    for number, (text, place) in enumerate(zip(sentences, places, strict=True), start=1):
+        if len(text) > _LONGEST_SENTENCE:
+            raise InputError(
+                f"{place.get('file', 'The text')}, record {place.get('record', number):,}: a "
+                f"sentence of {len(text):,} characters is past the limit of {_LONGEST_SENTENCE:,}. "
+                "Put each sentence on its own line, or pass --lower-case if it has no capitals."
+            )
     rows = [
         {"record": number, "sentence": text, "word": text[start:end], "start": start, "end": end}
         | place

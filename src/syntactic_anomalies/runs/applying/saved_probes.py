@@ -177,6 +177,10 @@ def _choose_encoder(
         for name, origin in manifest["resume"].items():
             if files and origin["identity"]["model"] == files:
                 return name, given
+    # A published run knows a file by its name alone. The encoder is checked later.
+    published = re.sub(r"[^:,]*[/\\]", "", wanted)
+    if names := [name for name, spec in specs.items() if spec == published]:
+        return names[0], given
     if len(specs) > 1:
         check_choice("encoder", wanted, specs.values())
     return next(iter(specs)), given  # The same model in another place, which is checked later.
@@ -233,6 +237,8 @@ def check_not_miscomputed(manifest: Manifest, name: str, encoder: Encoder) -> No
     about, now = manifest["encoders"][name], encoder.details
     if now.get("renumbered_layers") and not about.get("renumbered_layers"):
         fault = "numbered its layers before the last one too low"
+    elif now.get("tokenizer_from_file") and not about.get("tokenizer_from_file"):
+        fault = "misread its tokenizer, and so gave it other tokens than its tokenizer.json does"
     elif (
         now.get("fast_kernels") is False
         and manifest["device"] == "cpu"

@@ -32,7 +32,8 @@ def score(
 ) -> list[dict[str, Any]]:
     """For each sentence, its probability of each anomaly, averaged over the run's seeds.
 
-    A corpus's rows end with their `record`: the line of a text file, or the row of a table.
+    A corpus's rows end with their `record`: the line of a text file, or the row of a table. A
+    sentence that reaches past the encoder's token limit has None for its probabilities.
 
     Args:
         results: A folder that `probe` wrote, or its Hub id.
@@ -53,6 +54,10 @@ def score(
     with saved.encoder(layer) as model:
         model.vectors.ensure(sentences)
         features = model.vectors.read(view, sentences)
+        if cut := model.encoder.cut_inputs(sentences):
+            remark(
+                f"{len(cut):,} sentences have no probability, as {saved.name} reads only a part."
+            )
 
     by_task: dict[str, list[np.ndarray]] = {}
     for entry in saved.entries:
@@ -63,7 +68,7 @@ def score(
     means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
     return [
         {"sentence": sentence}
-        | {task: values[row] for task, values in means.items()}
+        | {task: None if sentence in cut else values[row] for task, values in means.items()}
         | {key: value for key, value in places[row].items() if key not in means}
         for row, sentence in enumerate(sentences)
     ]

@@ -41,6 +41,7 @@ class ProbeCallback(TrainerCallback):
         layers: Layers = "last",
         pooling: str | Sequence[str] | None = None,
         preference: bool = True,
+        start_token: str = "auto",
         name: str | None = None,
     ) -> None:
         """Read and check the data.
@@ -58,6 +59,7 @@ class ProbeCallback(TrainerCallback):
             pooling=pooling,
             analysis="detection",
             dtype="float32",
+            start_token=start_token,
         )
         self._remarks = Remarks()  # Each is then made once, and not at every evaluation.
         with self._remarks:
@@ -128,6 +130,7 @@ class ProbeCallback(TrainerCallback):
             layers=options.layers,
             poolings=list(dict.fromkeys(as_list(options.pooling))),
             scorer_dtype="auto" if self._preference else None,
+            start_token=options.start_token,
         )
 
     def _measure(self, args: Any, context: dict[str, Any]) -> dict[str, float]:

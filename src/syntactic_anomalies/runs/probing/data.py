@@ -20,6 +20,7 @@ from syntactic_anomalies.pairs.building.language_options import raw_text_grammar
 from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
 from syntactic_anomalies.pairs.importing.clean import read_clean
 from syntactic_anomalies.pairs.importing.external import read_external
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset, load_test_sets
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
@@ -35,7 +36,8 @@ _BALANCED = 0.52
 def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
     configs, names = dataset.configs, dataset.task_names(wanted)
     if names:
-        configs = configs | {task.name: task for task in grouped_tasks([configs[n] for n in names])}
+        grouped = grouped_tasks([configs[name] for name in names], is_as_built=dataset.is_as_built)
+        configs = configs | {task.name: task for task in grouped}
     shortages = {name: shortage_of(configs[name]) for name in names}
     tasks = [configs[name] for name in names if not shortages[name]]
     if not tasks:
@@ -43,6 +45,8 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
         remedy = "Build from more text, or raise --max-pairs." if dataset.is_as_built else ""
         if dataset.about.get("imported"):
             remedy = "`prefer` and `probe --test` need no training pairs."
+        if any(len(configs[name]) < len(dataset.configs[name]) for name in names):
+            causes += " Test sentences that are also in the training data were left out."
         raise InputError(f"{causes} {remedy}".strip())
     data = StudyData(tasks, clean=dataset.clean and grouped_clean(dataset.clean))
     for task in tasks:
@@ -52,7 +56,8 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
                 f"{task.name} has no content-word form, as its halves differ in no content word."
             )
         elif form is not None:
-            form = form if dataset.is_as_built else _with_full_sentence(form, task)
+            is_whole = dataset.is_as_built and len(task) == len(dataset.configs[task.name])
+            form = form if is_whole else _with_full_sentence(form, task)
             form = with_groups_of(form, task)
             shortages[form.name] = shortage_of(form)
             if not shortages[form.name]:
@@ -61,12 +66,17 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
         remark(shortage)
     if not dataset.is_as_built:
         _drop_trained_on_from_clean(data)
-        _warn_of_leaks(data)
         _warn_of_imbalance(data)
     return data
 
 
-def add_clean(data: StudyData, source: str, column: str | None, options: ReadOptions) -> None:
+def add_clean(
+    data: StudyData,
+    source: str,
+    column: str | None,
+    options: ReadOptions,
+    normal: NormalLabel | None = None,
+) -> None:
     if data.language is None:
         raise InputError("--clean needs tasks in one language. Pick them with --config.")
 
@@ -80,6 +90,7 @@ def add_clean(data: StudyData, source: str, column: str | None, options: ReadOpt
         source,
         column,
         options,
+        normal=normal,
         grammar=raw_text_grammar(data.language),
         find_parser=find_parser,
         trained_on=_trained_on(data.tasks_and_content_only),
@@ -88,7 +99,12 @@ def add_clean(data: StudyData, source: str, column: str | None, options: ReadOpt
 
 
 def add_external(
-    data: StudyData, name: str, source: str, column: str | None, options: ReadOptions
+    data: StudyData,
+    name: str,
+    source: str,
+    column: str | None,
+    options: ReadOptions,
+    normal: NormalLabel | None = None,
 ) -> None:
     """Add a source to `data`: balanced, free of test sentences and cut to the transfer size."""
     taken = [*data.tasks_and_content_only, *data.external]
@@ -100,7 +116,7 @@ def add_external(
     held_out = {text for task in data.tasks for text in task.test.sentences}
     size, grammar = data.transfer_size, raw_text_grammar(data.language)
     pairs, is_senteval = read_external(
-        name, source, column, options, grammar=grammar, size=size, held_out=held_out
+        name, source, column, options, normal=normal, grammar=grammar, size=size, held_out=held_out
     )
     if shortage := training_shortage(pairs):
         remark(shortage)
@@ -230,23 +246,6 @@ def _drop_trained_on_from_clean(data: StudyData) -> None:
             "on a near-duplicate."
         )
         data.clean = None if seen.all() else data.clean[~seen]
-
-
-def _warn_of_leaks(data: StudyData) -> None:
-    trained_on = _trained_on(data.tasks)
-    for task in data.tasks:
-        if seen := sum(identity(text) in trained_on for text in task.test.sentences):
-            remark(
-                f"{seen:,} of the {len(task.test):,} test sentences of {task.name} are also in a "
-                "task's training or validation split, so its figures may be too high."
-            )
-        others = np.concatenate([task.train.ids, task.validation.ids])
-        lone = np.delete(task.test.ids, np.concatenate(task.test.halves))
-        if parted := np.isin(lone, others).sum():
-            remark(
-                f"{parted:,} test sentences of {task.name} have the other half of their pair in "
-                "another split, which biases its figures. Split by pair, not by row."
-            )
 
 
 def _warn_of_imbalance(data: StudyData) -> None:

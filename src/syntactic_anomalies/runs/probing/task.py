@@ -12,6 +12,7 @@ import torch
 from syntactic_anomalies.analyses.analysis import Need, Stage
 from syntactic_anomalies.analyses.data import StudyData
 from syntactic_anomalies.analyses.study import Study
+from syntactic_anomalies.analyses.token_limit import left_out_of_tests, within_limit
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_pipeline, parser_release
 from syntactic_anomalies.core.arguments import as_list, as_several, is_path
 from syntactic_anomalies.core.errors import InputError, check_choice, check_positive
@@ -26,7 +27,9 @@ from syntactic_anomalies.models.likelihood.scorer import method_for
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.files import FileHashes
 from syntactic_anomalies.models.naming.reference import ModelRef
+from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.loading import LoadedDataset, load_pairs
+from syntactic_anomalies.pairs.storage import remark_on_dataset
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.manifest import final_models
 from syntactic_anomalies.results.measurements import matching, select
@@ -101,6 +104,7 @@ class ProbeTask(Task[ProbeOptions]):
             layers=encoding.layers,
             poolings=encoding.poolings,
             scorer_dtype=scorer_dtype,
+            start_token=self.options.start_token,
         )
 
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
@@ -160,7 +164,12 @@ class ProbeTask(Task[ProbeOptions]):
         return self.processes.gather(json_digest(*parts))[0]
 
     def measure(self, model: LoadedModel) -> Results:
-        study = replace(self.study, loaded=model, processes=model.processes)
+        whole, is_scored = self.study.data, Need.OWN_HEAD in self.plan.uses
+        data = within_limit(whole, model, is_scored=is_scored)
+        study = replace(self.study, data=data, loaded=model, processes=model.processes)
+        study.about.update(
+            left_out_of_tests(whole.tasks + whole.test_sets, data.tasks + data.test_sets)
+        )
         stages.run_stages(study, self.plan)
         results = study.log.results(study.details)
         return stages.at_main_view(results) if model.ref.series else results
@@ -195,7 +204,8 @@ class ProbeTask(Task[ProbeOptions]):
     ) -> tuple[StudyData, list[LoadedDataset]]:
         """Returns the datasets of `--test` too. The data decides which bag of words is run."""
         options, configs = self.options, as_list(self.options.config)
-        reading = ReadOptions(**options.reading)
+        reading, normal = ReadOptions(**options.reading), NormalLabel.parse(options.normal)
+        remark_on_dataset(dataset.about)
         data = study_data.choose_tasks(dataset, configs)
         languages.set_language(data, dataset)
         if options.surprisal and all(ref.name != "bow" for ref in self.models):
@@ -206,11 +216,13 @@ class ProbeTask(Task[ProbeOptions]):
                 self.models = [*self.models, ModelRef.of("bow")]
         self.models = languages.with_bow_in_language(self.models, data)
         if options.clean:
-            study_data.add_clean(data, os.fspath(options.clean), options.column, reading)
+            own = normal and normal._replace(may_be_absent=bool(sources))
+            study_data.add_clean(data, os.fspath(options.clean), options.column, reading, own)
         for name, source in sources.items():
-            study_data.add_external(data, name, source, options.column, reading)
+            study_data.add_external(data, name, source, options.column, reading, normal)
         if not (options.clean or sources):
-            remark_unread({"column": options.column} | reading.settings(), "--clean or --external")
+            unread = {"column": options.column, "normal": options.normal} | reading.settings()
+            remark_unread(unread, "--clean or --external")
         tests = as_several(options.test)
         test_datasets = study_data.add_test_sets(data, tests) if tests else []
         languages.add_languages(data, [dataset, *test_datasets], configs)
@@ -230,8 +242,9 @@ class ProbeTask(Task[ProbeOptions]):
         if Need.TOKEN_STATES in plan.uses:
             study_data.add_edit_spans(data)
         given = {"--clean": (options.clean, Need.CLEAN), "--external": (sources, Need.EXTERNAL)}
+        given["--start-token"] = (options.start_token != "auto", Need.OWN_HEAD | Need.LOG_PROBS)
         for option, (value, need) in given.items():
-            if value and need not in plan.uses:
+            if value and not need & plan.uses:
                 remark(f"None of the chosen analyses uses {option}.")
         return plan
 

@@ -52,7 +52,12 @@ def answers_to(prompt: str, naming: Naming) -> dict[str, int]:
                 "which are its answers, as in "
                 "--labels yes=entailment,maybe=neutral,no=contradiction."
             )
-        answers = {word: label for label, word in enumerate([*offered, *_USUAL_ANSWERS][0])}
+        if not offered:
+            raise InputError(
+                "The prompt does not offer yes, maybe and no, so it is not known which answers to "
+                "score. Name them, as in --labels true=entailment,false=not_entailment."
+            )
+        answers = {word: label for label, word in enumerate(offered[0])}
         if naming:
             remark("The numbers in --labels do not apply to a generative model.")
     text = prompt.casefold()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from syntactic_anomalies.corpus import Table, identity
-from syntactic_anomalies.corpus.text import sentence_id
+from syntactic_anomalies.corpus.text import fold, sentence_id
 from syntactic_anomalies.stress.generate.catalogue import TESTS, is_paired
 from syntactic_anomalies.stress.layout import (
     NUMERICAL,
@@ -53,7 +53,7 @@ def split_spelling(name: str) -> str:
 
 
 def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold()
+    return re.sub(r"[\W_]", "", fold(name))
 
 
 def pair_ids_of(table: Table) -> list[str]:

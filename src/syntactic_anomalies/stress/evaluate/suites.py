@@ -45,7 +45,8 @@ def open_built(source: PathLike) -> tuple[Suite, dict[str, Any]]:
         for split in splits
     }
     kept = ("fingerprint", "sources", "demo_data", "seed", "tautologies")
-    return suite, {name: dataset.manifest[name] for name in kept} | dataset.origin
+    about = {name: dataset.manifest[name] for name in kept} | {"notes": dataset.notes}
+    return suite, about | dataset.origin
 
 
 def open_files(

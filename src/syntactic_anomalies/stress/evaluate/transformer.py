@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
@@ -17,7 +20,15 @@ from syntactic_anomalies.stress.labels import Naming, output_labels, spelling
 
 
 class TransformerClassifier:
-    def __init__(self, ref: ModelRef, naming: Naming, prompt: str | None) -> None:
+    def __init__(
+        self,
+        ref: ModelRef,
+        naming: Naming,
+        prompt: str | None,
+        *,
+        chat_template: bool = True,
+        start_token: str = "auto",
+    ) -> None:
         if isinstance(ref.source, str) and Path(ref.source).is_file():
             raise InputError(
                 f"{ref.source} is a file. Name a model's folder, or python:FILE.py:FUNCTION."
@@ -25,23 +36,44 @@ class TransformerClassifier:
         self._prompt = prompt or DEFAULT_PROMPT
         self._answers = answers_to(self._prompt, naming) if is_generative(ref) else {}
         self._labels = list(self._answers.values()) or _model_labels(ref, naming)
-        if prompt and not self._answers:
-            remark(f"--prompt does not apply to {ref.name}, which is a classifier.")
+        self._chat_template, self._start_token = chat_template, start_token
+        for option, is_given in (("--prompt", prompt), ("--start-token", start_token != "auto")):
+            if is_given and not self._answers:
+                remark(f"{option} does not apply to {ref.name}, which is a classifier.")
 
     def answer(self, model: LoadedModel, inputs: Sequence[NliInput]) -> Answers:
         logits, labels = model.checked(self._logits(model)), self._labels
         stored = model.stored(logits)
         stored.ensure(inputs)
-        best = stored.read(logits.outputs[0], inputs).argmax(axis=1)
-        answers = {text: labels[index] for text, index in zip(inputs, best, strict=True)}
+        scores = stored.read(logits.outputs[0], inputs)
+        answers = dict(zip(inputs, (labels[best] for best in scores.argmax(axis=1)), strict=True))
         details = logits.details | {"labels": [ALL_LABELS[label] for label in labels]}
+        if self._answers:
+            details["answer_probability"] = float(np.exp(scores).sum(axis=1).mean())
+            _remark_on_answers(model.name, details)
         return Answers(answers, NOT_ENTAILMENT in labels, details, logits.truncated)
 
     def _logits(self, model: LoadedModel) -> LabelLogits | AnswerLogProbs:
         if not self._answers:
             return LabelLogits(model.transformer("classifier"))
         head: Head = "seq2seq_lm" if read_config(model.ref).is_encoder_decoder else "causal_lm"
-        return AnswerLogProbs(model.transformer(head), self._prompt, list(self._answers))
+        return AnswerLogProbs(
+            model.transformer(head),
+            self._prompt,
+            list(self._answers),
+            chat_template=self._chat_template,
+            start_token=self._start_token,
+        )
+
+
+def _remark_on_answers(name: str, details: dict[str, Any]) -> None:
+    share = details["answer_probability"]
+    text = f"The answers hold {share:.1%} of the probability of {name}, on average."
+    if share < 0.5:
+        text += " It would mostly say something else, so its figures only rank the answers."
+        if details["chat_template"]:
+            text += " If it is a base model, pass --no-chat-template."
+    remark(text)
 
 
 def _model_labels(ref: ModelRef, naming: Naming) -> list[int]:

@@ -7,6 +7,11 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from syntactic_anomalies.anomalies.identification import (
+    check_language,
+    foreign_language,
+    language_name,
+)
 from syntactic_anomalies.anomalies.parser import DEFAULT_PARSER, load_parser, parser_release
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice, check_positive, count_reasons
@@ -42,6 +47,7 @@ SAMPLE_PAIRS = PACKAGE / "samples" / "nli_sample.tsv"
 SAMPLE_PROBLEMS = PACKAGE / "samples" / "word_problems.txt"
 
 _ROLES = ("premise", "hypothesis", "label", "genre", "problem")
+_MOST_FOREIGN = 0.02
 
 
 @takes_read_options(without=["lower_case"])
@@ -99,6 +105,9 @@ def build(
             SAMPLE_PROBLEMS if demo_data else problem_sources, options, splits, bool(sources)
         )
         originals = _read_splits(tables, columns, naming, generator.skipped[ORIGINAL])
+        for table in problems:
+            header = columns.find(table, "problem") or table.text_columns()[0]
+            _check_english(_sample(table.texts(header)), table.origin)
         if ANTONYM in tests:
             load_wordnet()  # Its absence should show before the long work.
 
@@ -204,10 +213,36 @@ def _read_splits(
                 f"{table.origin}. Name each file once, or rename one."
             )
         rows, reasons = read_rows(table, name, columns, naming, option="--labels")
-        splits[name] = list(rows.values())
+        splits[name] = _in_english(list(rows.values()), table.origin, reasons)
         dropped.update(reasons)
     if tables and not any(splits.values()):
         raise InputError(
             f"The corpus has no usable row: {count_reasons(dropped) or 'it is empty'}."
         )
     return splits
+
+
+def _in_english(rows: list[NliRow], origin: str, dropped: Counter[str]) -> list[NliRow]:
+    """The tests add English words. English corpora are kept whole, with their few quotations."""
+    texts = [f"{row.premise} {row.hypothesis}" for row in rows]
+    sample = _sample(texts)
+    _check_english(sample, origin)
+    if sum(map(bool, map(check_language, sample))) <= _MOST_FOREIGN * len(sample):
+        return rows
+    kept = [row for row, text in zip(rows, texts, strict=True) if not check_language(text)]
+    dropped["not English"] += len(rows) - len(kept)
+    remark(f"Dropped from {origin}: not English ({len(rows) - len(kept):,}).")
+    return kept
+
+
+def _sample(texts: list[str]) -> list[str]:
+    """Evenly spaced, since a corpus in several languages is often sorted by them."""
+    return texts[:: 1 + len(texts) // 500]
+
+
+def _check_english(sample: Sequence[str], origin: str) -> None:
+    if code := foreign_language(sample):
+        raise InputError(
+            f"{origin} is mostly in {language_name(code)}, and the stress tests add English words "
+            "and use English word lists. Give an English corpus, or its English part alone."
+        )

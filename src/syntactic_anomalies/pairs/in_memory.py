@@ -1,0 +1,150 @@
+"""From a caller's own datasets to `Pairs`, with the checks that `build` has made of ours."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus.arrow_tables import from_arrow
+from syntactic_anomalies.pairs.edges import one_sided_edge, one_sided_mark, uneven_edges
+from syntactic_anomalies.pairs.importing.label_columns import YES_OR_NO, labels_among, read_labels
+from syntactic_anomalies.pairs.importing.labelled_tables import split_named
+from syntactic_anomalies.pairs.matching import with_inferred_ids, with_one_pair_an_id, with_own_ids
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.splitting import with_all_splits
+
+# A column named `acceptable` or `perturbed` may replace `label`. Its name says what 1 means.
+_LABEL_COLUMNS = ["label", "acceptable", "perturbed"]
+
+
+def by_task(data: Any) -> Mapping[str, Any]:
+    is_mapping = isinstance(data, Mapping)
+    if is_mapping and not data:
+        raise InputError("There is no dataset to train on: the mapping is empty.")
+    # A DatasetDict has `column_names`, and a plain dict of splits is taken as one too.
+    if is_mapping and not hasattr(data, "column_names") and "train" not in data:
+        return data
+    info = getattr(next(iter(data.values())) if is_mapping else data, "info", None)
+    name = getattr(info, "config_name", None)
+    return {name if name and name != "default" else "task": data}
+
+
+def arrow_tables(name: str, dataset: Any, unsplit: str | None) -> dict[str, pa.Table]:
+    """A single Dataset is the split that it was, or else `unsplit`. None means train."""
+    tables: dict[str, pa.Table] = {}
+    own = (split_named(str(getattr(dataset, "split", ""))) or unsplit) if unsplit else "train"
+    for key, rows in dataset.items() if isinstance(dataset, Mapping) else [(own, dataset)]:
+        if not (hasattr(rows, "with_format") and hasattr(rows, "num_rows")):
+            raise InputError(
+                f"{name} holds a {type(rows).__name__}. Pass what `load_dataset` returns without "
+                "streaming, or make a dataset with `Dataset.from_dict` or `Dataset.from_pandas`."
+            )
+        split = split_named(str(key))
+        if split is None or split in tables:
+            raise InputError(
+                f"{name} has the splits {', '.join(map(str, dataset))}. Keep at most one each of "
+                "train, validation and test. For several tasks, pass a plain dict of datasets."
+            )
+        tables[split] = rows.with_format("arrow")[:]
+    return tables
+
+
+def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -> Pairs:
+    splits = {}
+    for split, table in tables.items():
+        place = f"{name} ({split})"
+        _check_columns(place, table)
+        labels = _labels_of(table, name, place)
+        known = [label for label in labels if label is not None]
+        if 0 < len(known) < len(labels):
+            remark(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
+        if known:
+            splits[split] = Pairs.from_table(
+                name, table.filter([x is not None for x in labels]), known
+            )
+    if not (splits or for_training):
+        raise InputError(f"{name} has no labelled sentences.")
+    if for_training and "train" not in splits:
+        raise InputError(
+            f"{name} has no labelled train split. Pass a dataset that has one, or a single "
+            "Dataset, which is then split 80/10/10."
+        )
+    pairs = Pairs.from_splits(name, **splits)
+    if any("pair_id" not in tables[split].column_names for split in splits):
+        pairs = with_inferred_ids(pairs, must_be_sure=not for_training)
+    else:
+        pairs = with_one_pair_an_id(pairs, must_be_sure=not for_training)
+    note = note_on_edges(pairs)
+    is_ours = all(map(_is_ours, tables.values()))
+    if fault := not is_ours and (
+        (note and one_sided_edge(_halves_of(pairs))) or one_sided_mark(*_lone_sentences(pairs))
+    ):
+        raise InputError(
+            f"{name}: {fault}. A model would go by that, and not by the grammar. Remove it with "
+            "`dataset.map`. If it is what the pairs test, make a dataset of them with "
+            "`import-pairs --verbatim`."
+        )
+    if note:
+        remark(note)
+    return with_all_splits(pairs) if for_training else pairs
+
+
+def _is_ours(table: pa.Table) -> bool:
+    """Our rows lose the names of their labels on the way through pandas, and keep these columns."""
+    return {"pair_id", "n_edits"} <= set(table.column_names)
+
+
+def _labels_of(table: pa.Table, name: str, place: str) -> list[int | None]:
+    columns = [each for each in _LABEL_COLUMNS if each in table.column_names]
+    labelled = from_arrow(table.select(columns), name, place)
+    if _is_ours(table) and columns == ["label"] and not labelled.class_names:
+        labelled.other_names["perturbed"] = "label"
+    remedy = (
+        'Say what 1 means, with `dataset.rename_column("label", "acceptable")` if it marks the '
+        'normal sentences, or `dataset.rename_column("label", "perturbed")` if the broken ones.'
+    )
+    if not labels_among(labelled.values(columns[0])) <= YES_OR_NO.keys():
+        remedy = (
+            "Call them normal and perturbed, with `dataset.map`, or for a ClassLabel with "
+            "`dataset.cast_column`."
+        )
+    return read_labels(labelled, name, remedy=remedy)
+
+
+def _check_columns(place: str, table: pa.Table) -> None:
+    for column, *other_names in (["sentence"], _LABEL_COLUMNS):
+        if {column, *other_names}.isdisjoint(table.column_names):
+            raise InputError(
+                f"{place} has no column {column!r}. Its columns: {', '.join(table.column_names)}. "
+                f"Rename one with `dataset.rename_column(NAME, {column!r})`."
+            )
+    for row, sentence in enumerate(table["sentence"].to_pylist()):
+        if not (isinstance(sentence, str) and sentence.strip()):
+            raise InputError(
+                f"{place} has the sentence {sentence!r:.40} at index {row}. Each must be some "
+                "text. Drop such rows with `dataset.filter`."
+            )
+    if "pair_id" in table.column_names and table["pair_id"].null_count:
+        raise InputError(f"{place} has rows with no pair_id. Give each one, or drop the column.")
+
+
+def note_on_edges(pairs: Pairs) -> str | None:
+    """What `import-pairs` would say of these pairs' starts and endings."""
+    uneven = uneven_edges(_halves_of(pairs))
+    return uneven and f"{pairs.name}: {uneven}"
+
+
+def _halves_of(pairs: Pairs) -> list[tuple[str, str]]:
+    rows = with_own_ids(pairs)
+    return [(rows.sentences[good], rows.sentences[bad]) for good, bad in rows.row_pairs()]
+
+
+def _lone_sentences(pairs: Pairs) -> list[list[str]]:
+    """The normal ones and the perturbed ones, if they are most of the rows."""
+    rows = with_own_ids(pairs)
+    lone = rows[np.delete(np.arange(len(rows)), np.concatenate(rows.halves))]
+    lone = lone if 2 * len(lone) > len(rows) else lone[:0]
+    return [lone.sentences[lone.labels == label].tolist() for label in (0, 1)]

@@ -1,0 +1,124 @@
+"""Which rows are the halves of one pair, where ids are missing, or shared by more than two."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.pairs.pairs import Pairs
+
+_MOST_CANDIDATES = 200
+
+
+def words_hash(sentence: str) -> str:
+    """The same for a sentence and for any reordering of its words."""
+    return digest(*sorted(identity(sentence).split()))
+
+
+def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
+    """Sentences with the same words share an id.
+
+    Any other sentence is paired with the nearest earlier one of the other label that has the same
+    words but for one. If the pairs `must_be_sure`, a choice between such sentences is refused.
+    """
+    ids = [words_hash(sentence)[:16] for sentence in pairs.sentences]
+    counts = Counter(ids)
+    paired: set[int] = set()
+    unpaired: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for row, (sentence, label) in enumerate(
+        zip(pairs.sentences, pairs.labels.tolist(), strict=True)
+    ):
+        if counts[ids[row]] > 1:
+            continue
+        words = tuple(sorted(identity(sentence).split()))
+        # Two sentences share a key if one word was replaced, added or removed.
+        keys = {hash(words[:i] + words[i + 1 :]) for i in range(len(words) + 1)}
+        found = {other for key in keys for other in unpaired.get((1 - label, key), ())} - paired
+        if must_be_sure and len(found) > 1 and max(found) != row - 1:
+            raise InputError(
+                f"{pairs.name} has no pair_id, and {sentence!r:.60} could be the other half of "
+                f"{len(found)} sentences. Add that column, with one id for the halves of each pair."
+            )
+        if found:
+            paired.add(other := max(found))
+            ids[row] = ids[other] = ids[other if label else row]
+        else:
+            for key in keys:
+                unpaired[label, key].append(row)
+    inferred = replace(pairs, ids=np.array(ids, str))
+    return with_one_pair_an_id(inferred, must_be_sure=True) if must_be_sure else inferred
+
+
+def with_own_ids(pairs: Pairs) -> Pairs:
+    """Without splits. A caller's splits may each number their pairs from the start."""
+    ids = pairs.ids
+    if pairs.splits is not None and np.bincount(pairs.pair_numbers).max(initial=0) > 2:
+        ids = np.char.add(np.char.add(pairs.splits, ":"), ids)
+    return replace(pairs, ids=ids, splits=None)
+
+
+def with_one_pair_an_id(pairs: Pairs, *, must_be_sure: bool) -> Pairs:
+    """A sentence with several other halves makes a pair with each.
+
+    An id with several sentences of each label is refused if the pairs `must_be_sure`.
+    """
+    numbers = with_own_ids(pairs).pair_numbers
+    members = defaultdict(list)
+    for row in np.flatnonzero(np.bincount(numbers)[numbers] > 2).tolist():
+        members[numbers[row]].append(row)
+    replaced: list[int] = []
+    added: list[int] = []
+    ids: list[str] = []
+    repeats = 0
+    for rows in members.values():
+        own = pairs.ids[rows[0]]
+        sides = [{pairs.sentences[r]: r for r in rows if pairs.labels[r] == n} for n in (0, 1)]
+        if min(map(len, sides)) > 1 and must_be_sure:
+            raise InputError(
+                f"{pairs.name}: the pair_id {str(own)!r} has {len(sides[0])} normal and "
+                f"{len(sides[1])} perturbed sentences, so it is not known which belong together. "
+                "Give each pair an id of its own."
+            )
+        if min(map(len, sides)) == 1:
+            replaced += rows
+            repeats += len(rows) - sum(map(len, sides))
+            for number, halves in enumerate(product(*(side.values() for side in sides)), start=1):
+                added += halves
+                ids += [f"{own}#{number}"] * 2
+    if repeats:
+        remark(f"{pairs.name}: {repeats:,} rows repeat another of their pair_id, and count once.")
+    if not added:
+        return pairs
+    kept = pairs[np.delete(np.arange(len(pairs)), replaced)]
+    return Pairs.joined(pairs.name, [kept, replace(pairs[np.array(added)], ids=np.array(ids, str))])
+
+
+def with_likely_halves(pairs: Pairs) -> Pairs:
+    """For splitting: a lone sentence joins that of the other label with most of its words.
+
+    Halves in two splits would teach a probe the wrong label for a test sentence's words.
+    """
+    lone = np.flatnonzero(np.bincount(pairs.pair_numbers)[pairs.pair_numbers] == 1).tolist()
+    words = {row: set(identity(pairs.sentences[row]).split()) for row in lone}
+    holders = defaultdict(list)
+    for row in (row for row in lone if pairs.labels[row] == 0):
+        for word in words[row]:
+            holders[word].append(row)
+    ids = pairs.ids.copy()
+    for row in (row for row in lone if pairs.labels[row] == 1):
+        rarest = sorted((holders[word] for word in sorted(words[row]) if holders[word]), key=len)[
+            :3
+        ]
+        overlaps = {
+            other: len(words[row] & words[other]) / len(words[row] | words[other])
+            for rows in rarest
+            for other in rows[:_MOST_CANDIDATES]
+        }
+        if overlaps and max(overlaps.values()) >= 1 / 3:
+            ids[row] = ids[max(overlaps, key=lambda n: (overlaps[n], pairs.sentences[n]))]
+    return replace(pairs, ids=ids)
