@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -206,7 +207,10 @@ def test_a_function_may_give_ids_or_scores_once_they_are_named(run):
         with pytest.raises(sa.InputError, match="--labels"):
             run(function, config="original")
         assert value(run(function, config="original", labels=REORDERED), "original") == 1
-    assert "look mixed up" in notes(run(ids, config="original", labels=LABELS))
+    with pytest.raises(sa.InputError, match="look mixed up"):
+        run(ids, config="original", labels=LABELS)
+    kept = run(ids, config="original", labels=LABELS, check_labels=False)
+    assert value(kept, "original") == 0 and "look mixed up" in notes(kept)
 
 
 @pytest.mark.parametrize(
@@ -268,13 +272,29 @@ def test_the_authors_prediction_format(cli, tmp_path):
     assert code == 1 and "row 2 has no prediction" in err
 
 
-def test_mixed_up_labels_are_noticed_without_an_original(tmp_path):
+def test_mixed_up_labels_are_refused_without_an_original_and_each_remedy_works(cli, tmp_path):
     rows = [
         {"premise": str(n), "gold_label": LABELS[n % 3], "prediction": LABELS[(n + 1) % 3]}
         for n in range(60)
     ]
+    out = tmp_path / "out"
+    command = ["stress", "score", write_jsonl(tmp_path / "mine.jsonl", rows), "--out", out]
+    code, _, err = cli(*command)
+    assert code == 1 and "from 0.0% to 100.0%" in " ".join(err.split()) and not out.exists()
+    (renaming,) = re.findall(r"pass\s+--labels\s+(\S+)\.", err)
+    assert cli(*command, "--labels", renaming)[0] == 0 and value(out, "mine") == 1
+    assert cli(*command, "--no-check-labels")[0] == 0 and value(out, "mine") == 0
+
+
+@pytest.mark.parametrize("others", [0, 5])
+def test_a_model_that_mostly_gives_one_wrong_answer_is_not_called_mixed_up(tmp_path, others):
+    golds = ["contradiction"] * 90 + ["entailment", "neutral"] * 5
+    answers = ["entailment"] * others + ["neutral"] * (100 - others)
+    rows = [
+        {"premise": str(n), "gold_label": golds[n], "prediction": answers[n]} for n in range(100)
+    ]
     out = sa.stress.score(write_jsonl(tmp_path / "mine.jsonl", rows), out=tmp_path / "out")
-    assert "look mixed up" in (out / "run.json").read_text()
+    assert value(out, "mine") == 0.05 and "mixed up" not in notes(out)
 
 
 def test_scoring_refuses_what_it_could_misread(tmp_path):

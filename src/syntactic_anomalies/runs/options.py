@@ -47,6 +47,11 @@ def _start_token(scored: str) -> Any:
     return option("auto", str, help, metavar="auto|none|TOKEN")
 
 
+def _check_labels() -> Any:
+    help = "Refuse answers that would score far higher if the labels were in another order."
+    return option(True, bool, help, has_negative=True)
+
+
 def _column(roles: str) -> Any:
     return option(None, list[str], f"The column for {roles}. Repeatable.", metavar="ROLE=HEADER")
 
@@ -216,6 +221,7 @@ class StressOptions(RunOptions):
         f"The labels of a model that does not name them, {LABEL_ORDER} For a generative model, "
         "its answers, as yes=entailment,...",
     )
+    check_labels: bool = _check_labels()
     prompt: Any = option(
         None,
         Path,
@@ -249,5 +255,6 @@ class StressScoreOptions(Options):
     name: str = option("model", str, "What to call the model, if no column does.")
     labels: Any = option(None, str, f"What the predictions mean, {LABEL_ORDER}")
     gold_labels: Any = option(None, str, _GOLD_LABELS)
+    check_labels: bool = _check_labels()
     column: Any = _column("prediction, label, test, model, premise or hypothesis")
     out: Any = option("stress_results", Path, _OUT, is_path=True)

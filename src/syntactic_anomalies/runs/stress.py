@@ -54,6 +54,7 @@ def run(
     config: str | Sequence[str] | None = None,
     split: str | Sequence[str] | None = None,
     labels: LabelNames = None,
+    check_labels: bool = True,
     prompt: PathLike | None = None,
     chat_template: bool = True,
     start_token: str = "auto",
@@ -133,7 +134,9 @@ class StressTask(Task[StressOptions]):
             remark(note)
         inputs = list(dict.fromkeys(row[:2] for rows in self._suite.values() for row in rows))
         answers, log = classifier.answer(model, inputs), ResultLog()
-        record_answers(log, model.name, self._suite, answers)
+        record_answers(
+            log, model.name, self._suite, answers, check_labels=self.options.check_labels
+        )
         return log.results(
             {"encoders": {model.name: answers.details | {"two_way": answers.two_way}}}
         )
@@ -165,6 +168,7 @@ def score(
     name: str = "model",
     labels: LabelNames = None,
     gold_labels: LabelNames = None,
+    check_labels: bool = True,
     column: str | Sequence[str] | None = None,
     out: PathLike = "stress_results",
     **reading: Any,
@@ -189,7 +193,15 @@ def score_predictions(predictions: Sources, options: StressScoreOptions) -> Resu
     paths, log = [os.fspath(path) for path in as_list(predictions)], ResultLog()
     with Remarks() as notes:
         tables = read_tables(paths, ReadOptions(**options.reading))
-        models, rows = record_predictions(log, tables, options.name, columns, naming, gold_naming)
+        models, rows = record_predictions(
+            log,
+            tables,
+            options.name,
+            columns,
+            naming,
+            gold_naming,
+            check_labels=options.check_labels,
+        )
     named = {"labels": naming_text(naming), "gold_labels": naming_text(gold_naming)}
     settings, origins = options.settings() | named, [table.origin for table in tables]
     results = log.results(

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.scoring import nli
 from syntactic_anomalies.scoring.intervals import has_enough_groups, unpaired_p_value
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
+from syntactic_anomalies.stress.evaluate.label_order import check_label_order
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 from syntactic_anomalies.stress.generate.catalogue import is_paired
 from syntactic_anomalies.stress.labels import ANSWER_NAMES, INVALID, is_two_way
@@ -24,8 +24,6 @@ from syntactic_anomalies.stress.layout import ORIGINAL, NliRow, Suite
 
 Predictions = Mapping[tuple[str, str], Sequence[int]]
 """Label ids by test and split, in the order of the suite's rows."""
-
-_SUSPICIOUS_GAIN = 0.25
 
 
 def record(
@@ -35,6 +33,8 @@ def record(
     answers: Predictions,
     two_way: bool,
     invalid: Mapping[NliInput, str] | None = None,
+    *,
+    check_labels: bool,
 ) -> None:
     """`invalid` has the text of the answers that name no label."""
     _note_invalid(log, model, answers, invalid or {})
@@ -59,7 +59,7 @@ def record(
         if test == ORIGINAL:
             _add_slices(log, key, rows, correct, groups)
         if test == ORIGINAL or ((ORIGINAL, split) not in suite and len(set(gold)) == 3):
-            _check_order(log, model, predicted[valid], gold[valid], two_way)
+            check_label_order(model, predicted[valid], gold[valid], two_way, refuses=check_labels)
         columns: dict[str, Any] = {
             name: [getattr(row, name) for row in rows]
             for name in ("source_id", "group", "premise", "hypothesis")
@@ -71,11 +71,13 @@ def record(
         log.add_predictions(key, ("encoder", "test", "split"), columns | {"correct": correct})
 
 
-def record_answers(log: ResultLog, model: str, suite: Suite, answers: Answers) -> None:
+def record_answers(
+    log: ResultLog, model: str, suite: Suite, answers: Answers, *, check_labels: bool
+) -> None:
     by_input = answers.labels
     predictions = {key: [by_input[row[:2]] for row in rows] for key, rows in suite.items()}
     two_way = is_two_way(by_input.values(), model) or answers.two_way
-    record(log, model, suite, predictions, two_way, answers.invalid)
+    record(log, model, suite, predictions, two_way, answers.invalid, check_labels=check_labels)
     cuts = {key: sum(row[:2] in answers.truncated for row in rows) for key, rows in suite.items()}
     if listed := [
         f"{count:,} in {test} ({split})" for (test, split), count in cuts.items() if count
@@ -182,27 +184,3 @@ def _add_slices(
         if has_enough_groups(groups[inside]) and has_enough_groups(groups[~inside]):
             test = replace(key, subset=name, versus=f"not_{name}", metric="p_value")
             log.add_value(test, unpaired_p_value(~correct, inside, groups), n=int(inside.sum()))
-
-
-def _check_order(
-    log: ResultLog, model: str, predicted: np.ndarray, gold: np.ndarray, two_way: bool
-) -> None:
-    """Mixed-up labels give plausible, low figures, so say when another order fits far better."""
-    answers = nli.possible_answers(two_way)
-
-    def accuracy(order: Sequence[int]) -> float:
-        renamed = np.asarray(order)[np.searchsorted(answers, predicted)]
-        return float(nli.correctness(renamed, gold).mean())
-
-    if len(gold) < 30:
-        return
-    best = max(permutations(answers), key=accuracy)
-    if accuracy(best) > max(0.7, accuracy(answers) + _SUSPICIOUS_GAIN):
-        if len(set(predicted.tolist())) == 1:
-            return
-        swaps = [(old, new) for old, new in zip(answers, best, strict=True) if old != new]
-        reading = ", ".join(f"{nli.ALL_LABELS[a]} as {nli.ALL_LABELS[b]}" for a, b in swaps)
-        remark(
-            f"The labels of {model} or of the data look mixed up: reading its {reading} would "
-            f"raise accuracy from {accuracy(answers):.1%} to {accuracy(best):.1%}. Check --labels."
-        )

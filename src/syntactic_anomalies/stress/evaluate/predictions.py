@@ -46,6 +46,8 @@ def record_predictions(
     columns: Columns,
     naming: Naming,
     gold_naming: Naming,
+    *,
+    check_labels: bool,
 ) -> tuple[dict[str, dict[str, bool]], str]:
     """Returns what run.json says of each model, and a fingerprint of the predictions."""
     by_model: dict[str, list[_Scored]] = defaultdict(list)
@@ -66,7 +68,7 @@ def record_predictions(
     for model, rows in by_model.items():
         suite, answers = _arrange(model, rows)
         two_way = is_two_way([scored.prediction for scored in rows], model)
-        record(log, model, suite, answers, two_way)
+        record(log, model, suite, answers, two_way, check_labels=check_labels)
         details[model] = {"two_way": two_way}
     return details, digest(dict(by_model))
 
