@@ -1,5 +1,4 @@
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -123,6 +122,12 @@ def test_unnamed_labels_need_the_option(run, tmp_path):
     rows = predictions(run([named, unnamed], labels=REORDERED, config="original"))
     answers = [[r["prediction"] for r in rows if r["encoder"] == m] for m in (named, unnamed)]
     assert answers[0] == answers[1]
+
+
+def test_overruling_a_models_own_names_is_noted(run, tmp_path):
+    model = save_classifier(tmp_path / "model", LABELS)
+    folder = run(model, config="original", labels="entailment=neutral,neutral=entailment")
+    assert "They were read as neutral, entailment, contradiction." in notes(folder)
 
 
 def test_a_two_way_model_is_scored_as_entailment_against_the_rest(run, tmp_path):
@@ -272,18 +277,19 @@ def test_the_authors_prediction_format(cli, tmp_path):
     assert code == 1 and "row 2 has no prediction" in err
 
 
-def test_mixed_up_labels_are_refused_without_an_original_and_each_remedy_works(cli, tmp_path):
+@pytest.mark.parametrize("golds", [[0, 1, 2] * 4, [2] * 52 + [0] * 8])
+def test_mixed_up_labels_are_refused_until_their_order_is_settled(cli, tmp_path, golds):
     rows = [
-        {"premise": str(n), "gold_label": LABELS[n % 3], "prediction": LABELS[(n + 1) % 3]}
-        for n in range(60)
+        {"premise": str(n), "gold_label": LABELS[gold], "prediction": (gold + 1) % 3}
+        for n, gold in enumerate(golds)
     ]
     out = tmp_path / "out"
     command = ["stress", "score", write_jsonl(tmp_path / "mine.jsonl", rows), "--out", out]
-    code, _, err = cli(*command)
+    wrong, right = (["--labels", ",".join(order)] for order in (LABELS, REORDERED))
+    code, _, err = cli(*command, *wrong)
     assert code == 1 and "from 0.0% to 100.0%" in " ".join(err.split()) and not out.exists()
-    (renaming,) = re.findall(r"pass\s+--labels\s+(\S+)\.", err)
-    assert cli(*command, "--labels", renaming)[0] == 0 and value(out, "mine") == 1
-    assert cli(*command, "--no-check-labels")[0] == 0 and value(out, "mine") == 0
+    assert cli(*command, *right)[0] == 0 and value(out, "mine") == 1
+    assert cli(*command, *wrong, "--no-check-labels")[0] == 0 and value(out, "mine") == 0
 
 
 @pytest.mark.parametrize("others", [0, 5])

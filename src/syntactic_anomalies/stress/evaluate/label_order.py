@@ -9,18 +9,17 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.scoring import nli
 
-_FEWEST_ROWS = 30
 _SUSPICIOUS_GAIN = 0.25
 # On unbalanced data, a model that nearly always gives one answer also gains from another order.
-# Cohen's kappa is near 0 for it.
-_SUSPICIOUS_KAPPA = 0.4
+# Cohen's kappa is near 0 for it, with a standard error of at most 1 / sqrt(rows).
+_SUSPICIOUS_KAPPA, _STANDARD_ERRORS = 0.4, 3
 
 
 def check_label_order(
     model: str, predicted: np.ndarray, gold: np.ndarray, two_way: bool, *, refuses: bool
 ) -> None:
     """Refuse answers that fit far better in another order. Unless it `refuses`, only say so."""
-    if len(gold) < _FEWEST_ROWS:
+    if not len(gold):
         return
     answers = nli.possible_answers(two_way)
 
@@ -33,7 +32,8 @@ def check_label_order(
     order = max(permutations(answers), key=lambda each: accuracy(renamed(each)))
     now, best = accuracy(predicted), accuracy(renamed(order))
     chance = sum((renamed(order) == a).mean() * accuracy(np.full(len(gold), a)) for a in answers)
-    if best - now <= _SUSPICIOUS_GAIN or best - chance <= _SUSPICIOUS_KAPPA * (1 - chance) + 1e-9:
+    kappa = max(_SUSPICIOUS_KAPPA, _STANDARD_ERRORS / len(gold) ** 0.5)
+    if best - now <= _SUSPICIOUS_GAIN or best - chance <= kappa * (1 - chance) + 1e-9:
         return
     names = nli.ALL_LABELS
     swaps = [(names[a], names[b]) for a, b in zip(answers, order, strict=True) if a != b]
@@ -42,9 +42,11 @@ def check_label_order(
         f"{', '.join(map(' as '.join, swaps))} would raise accuracy from {now:.1%} to {best:.1%}."
     )
     if refuses:
+        # No order is offered: bending a model to wrong data would spoil the tests that we label.
         raise InputError(
-            f"{fault} If you gave the order in --labels or --gold-labels, correct it. If the "
-            f"model's own names are wrong, pass --labels {','.join(map('='.join, swaps))}. If it "
-            "does that badly, as on data that was made to fool it, pass --no-check-labels."
+            f"{fault} Look up the order of each, and correct the one that is wrong. The model's "
+            "is --labels, or id2label in its config.json. The data's is --gold-labels, or --labels "
+            "of `stress build`, which must then run again. If the model does that badly, as on "
+            "data that was made to fool it, pass --no-check-labels."
         )
     remark(fault)

@@ -58,7 +58,7 @@ def record(
             _add_drop(log, key, rows, correct, originals, answers.get((ORIGINAL, split), []))
         if test == ORIGINAL:
             _add_slices(log, key, rows, correct, groups)
-        if test == ORIGINAL or ((ORIGINAL, split) not in suite and len(set(gold)) == 3):
+        if test == ORIGINAL or (ORIGINAL, split) not in suite:
             check_label_order(model, predicted[valid], gold[valid], two_way, refuses=check_labels)
         columns: dict[str, Any] = {
             name: [getattr(row, name) for row in rows]

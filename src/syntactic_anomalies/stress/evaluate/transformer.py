@@ -92,7 +92,10 @@ def _model_labels(ref: ModelRef, naming: Naming) -> list[int]:
             "--labels contradiction,entailment,neutral."
         )
     labels = output_labels(own if len(own) == len(names) else naming, len(names), name)
-    if any(naming.get(index, label) != label for index, label in own.items()):
+    is_renamed = any(
+        label_id(n) not in (None, label) for n, label in zip(names, labels, strict=True)
+    )
+    if is_renamed or any(naming.get(index, label) != label for index, label in own.items()):
         used = ", ".join(ALL_LABELS[label] for label in labels)
         remark(
             f"{name} names its own labels, which differ from --labels. They were read as {used}."
