@@ -94,7 +94,7 @@ def test_the_text_is_kept_exactly_if_that_is_asked(name, imported, tmp_path):
     assert pairs_in(imported(path, good="x", bad="y", verbatim=True)) == {"a": sorted(UNTIDY)}
     assert pairs_in(imported(path, good="x", bad="y"))["a"] == [
         UNTIDY[2],
-        ("Der  Hund bellt", "Der Hund bellen"),
+        ("Der Hund bellt", "Der Hund bellen"),
         ("l' élève ne vient pas .", "l' élève ne viennent pas ."),
     ]
 

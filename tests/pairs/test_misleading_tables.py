@@ -50,6 +50,10 @@ def table(pairs, header="good,bad"):
         lambda good, bad: (good, f"{bad} (wrong)"),
         lambda good, bad: (good, f"'{bad}'"),
         lambda good, bad: (good, bad.lower()),
+        lambda good, bad: (good, bad.replace(" ", " ?", 1)),
+        lambda good, bad: (good, "{} [{}] {}".format(*bad.split())),
+        lambda good, bad: ("{} _{}_ {}".format(*good.split()), bad),
+        lambda good, bad: (good, "{} <b>{}</b> {}".format(*bad.split())),
     ],
 )
 def test_a_mark_on_one_side_is_refused_and_can_be_stripped_or_kept(imported, change):
@@ -121,6 +125,61 @@ def test_a_column_that_has_slipped_by_a_row_is_refused(imported):
     goods, bads = zip(*PAIRS, strict=True)
     with pytest.raises(sa.InputError, match="slipped by a row"):
         imported(table([*PAIRS * 100, *zip(goods, bads[1:], strict=False)]))
+
+
+@pytest.mark.parametrize("step", [2, 3])
+def test_halves_from_other_rows_are_refused_in_a_table_and_in_memory(imported, step):
+    goods, bads = zip(*PAIRS, strict=True)
+    mixed = list(zip(goods, bads[step:] + bads[:step], strict=True))
+    rows = [*((*pair, "whole") for pair in PAIRS * 9), *((*pair, "mixed") for pair in mixed)]
+    with pytest.raises(sa.InputError, match=r"slipped by a row|mixed: many halves"):
+        imported(table(rows, "good,bad,task"))
+    with pytest.raises(sa.InputError, match="in the wrong row"):
+        pairs_of(rows_of(mixed))
+
+
+@pytest.mark.parametrize("step", [1, -1, 2])
+def test_a_slip_among_the_rows_of_a_template_is_refused(imported, step):
+    places = ["hill", "lake", "road", "barn", "gate", "pond", "mill"]
+    starts = [f"By the old {place} one {each}" for each in ANIMALS for place in places]
+    pairs = [(f"{start}s all day long.", f"{start} all day long.") for start in starts]
+    assert imported(table(pairs)) == {"mine": set(pairs)}
+    goods, bads = zip(*pairs, strict=True)
+    with pytest.raises(sa.InputError, match="slipped by a row"):
+        imported(table(zip(goods, bads[step:] + bads[:step], strict=True)))
+
+
+def test_a_doubled_space_on_one_side_is_no_part_of_a_pair(imported):
+    assert imported(table((g, b.replace(" ", "  ", 1)) for g, b in PAIRS)) == {"mine": set(PAIRS)}
+
+
+def test_a_column_that_was_sorted_alone_is_refused_unless_it_is_meant(imported):
+    goods = [f"{text} {text[::-1]}" for text in SENTENCES[:12]]
+    bads = sorted((good.replace(" ", "s ", 1) for good in goods), key=lambda text: text[::-1])
+    mixed = list(zip(goods, bads, strict=True))
+    lines = ["good\tbad", *map("\t".join, mixed)]
+    with pytest.raises(sa.InputError, match=r"in the wrong row.*--verbatim"):
+        imported(lines, "mine.tsv")
+    assert imported(lines, "mine.tsv", verbatim=True) == {"mine": set(mixed)}
+
+
+def test_unlike_halves_and_sentences_in_both_roles_need_no_option(imported):
+    goods = [good for good, _ in PAIRS]
+    crossed = list(zip(goods, goods[3:] + goods[:3], strict=True))
+    assert imported(table(crossed)) == {"mine": set(crossed)}
+
+
+def test_a_total_and_a_repeated_header_are_no_pairs(imported):
+    lines = table([*PAIRS[:3], ("Good", "Bad"), *PAIRS[3:], ("Total", "6")])
+    assert imported(lines) == {"mine": set(PAIRS)}
+
+
+def test_a_curly_apostrophe_on_one_side_is_refused_and_can_be_made_plain(imported):
+    plain = [(f"It's {good}", f"It's {bad}") for good, bad in PAIRS]
+    marked = [(good, bad.replace("'", "’")) for good, bad in plain]
+    with pytest.raises(sa.InputError, match="only one half"):
+        imported(table(marked))
+    assert imported(table(marked), strip_marks=True) == {"mine": set(plain)}
 
 
 def test_merged_cells_make_no_task_of_their_own(imported):
@@ -222,6 +281,17 @@ def test_halves_without_ids_are_not_matched_by_a_guess():
 def test_a_star_in_a_dataset_is_refused():
     with pytest.raises(sa.InputError, match=r"judgment mark.*dataset\.map"):
         pairs_of(rows_of([(good, f"*{bad}") for good, bad in PAIRS]))
+
+
+@pytest.mark.parametrize("typed", ["\u00a0", "  ", " e\u0301 "])
+def test_odd_typing_on_one_side_of_a_dataset_is_refused(typed):
+    with pytest.raises(sa.InputError, match="way of typing that only one half has"):
+        pairs_of(rows_of([(good, bad.replace(" ", typed, 1)) for good, bad in PAIRS]))
+
+
+def test_a_placeholder_in_a_dataset_is_left_out_and_counted(notes):
+    assert pairs_of(rows_of([("It is.", "NA"), *PAIRS, ("-", "It are.")])) == sorted(PAIRS)
+    assert "left out 2 of 8 pairs" in notes[0]
 
 
 def test_a_star_on_sentences_without_pairs_is_refused():

@@ -1,5 +1,6 @@
 """Only plain English sentences that nobody marked as broken are labelled normal."""
 
+import json
 import os
 
 import datasets
@@ -163,6 +164,9 @@ def test_class_names_in_parquet_mark_broken_rows(tmp_path):
         ("condition", "+gram", "-gram"),
         ("mark", "ok", "??"),
         ("grammatisch", "ja", "nein"),
+        ("judged", "✓", "x"),
+        ("error", "", "x"),
+        ("Mistake", "", "word order"),
     ],
 )
 def test_labels_of_unclear_meaning_are_refused_until_it_is_said(
@@ -194,6 +198,13 @@ def test_an_ordinary_column_needs_no_option(tmp_path, header, values):
         f"{n},x,{text},{value}" for n, (text, value) in enumerate(zip(GOOD, values, strict=True))
     ]
     assert built(write(tmp_path / "a.csv", [f"id,user,text,{header}", *rows])) == set(GOOD)
+
+
+def test_a_judgment_inside_an_object_is_refused(tmp_path):
+    rows = [json.dumps({"text": text, "meta": {"is_acceptable": 1}}) for text in GOOD]
+    with pytest.raises(sa.InputError, match="under 'is_acceptable' in 'meta'"):
+        built(write(tmp_path / "a.jsonl", rows))
+    assert built(tmp_path / "a.jsonl", normal="all") == set(GOOD)
 
 
 def test_the_option_settles_a_column_and_keeps_a_label_in_force(tmp_path):

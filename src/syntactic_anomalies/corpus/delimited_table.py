@@ -102,9 +102,10 @@ def _stripped(row: Row) -> Cells:
 
 
 def _repeats_header(row: Row, top: list[Cells]) -> bool:
-    if not top or top[0][0] not in row.cells[0]:
+    if not top or top[0][0].lower() not in row.cells[0].lower():
         return False
-    return [row.cells[0].removeprefix("\ufeff").strip(), *_stripped(row)[1:]] == top[0]
+    cells = [row.cells[0].removeprefix("\ufeff").strip(), *_stripped(row)[1:]]
+    return list(map(str.lower, cells)) == list(map(str.lower, top[0]))
 
 
 def _known_header(rows: list[Row], format: str, origin: str, of_pairs: bool) -> Cells | None:

@@ -1,9 +1,10 @@
-"""A start or an ending that one half of the pairs has and the other lacks.
+"""A start, an ending or markup that one half of the pairs has and the other lacks.
 
 A linguist's star, a missing full stop or an example's number would decide a model's preference,
 whatever the grammar.
 """
 
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
@@ -21,6 +22,9 @@ _STARS, _DOUBTS = "*∗＊✓✔✗✘", "?#%？＃％"
 _STAR = regex.compile(f"[{_STARS}]")
 _JUDGMENT = regex.compile(rf"^({_LABEL}\s*)(?:[{_STARS}{_DOUBTS}]+|\([{_STARS}{_DOUBTS}]+\))\s*")
 _INNER_STAR = regex.compile(rf"(?<=\s)[{_STARS}](?=\w)|\s*[{_STARS}]+$")
+# What points at a word, and spacing that no clean text has.
+_MARKUP = regex.compile(rf"</?\w+>|[()\[\]{{}}_]|(?<=\s)[{_DOUBTS}]+(?=\w)|\s\s+|[^\S ]")
+_TYPING = "markup, spacing or a way of typing"
 
 
 def one_sided_edge(pairs: Sequence[Halves], *, quotes: bool = True) -> str | None:
@@ -43,7 +47,7 @@ def uneven_edges(pairs: Sequence[Halves]) -> str | None:
         return f"{fault}. A model may go by that, and not by the grammar."
     return (
         f"{count:,} of its {len(pairs):,} pairs have halves that start or end with different "
-        "marks, spaces or case."
+        f"marks, spaces or case, or differ in {_TYPING}."
     )
 
 
@@ -106,6 +110,8 @@ def _without(pair: Halves, edges: Sequence[str]) -> Halves:
         good, bad = good.removesuffix(endings[0]) + shared, bad.removesuffix(endings[1]) + shared
     if "a capital" in edges and _differ_in_capital((good, bad)):
         good, bad = map(_with_capital, (good, bad))
+    if _TYPING in edges and _differ_in_typing((good, bad)):
+        good, bad = _typed_alike((good, bad))
     # Where the mark is all that differs, it is what the pair tests.
     return (good, bad) if good and bad and good != bad else pair
 
@@ -127,7 +133,29 @@ def _edges_of(pair: Halves) -> list[str]:
         good, bad = map(edge, pair)
         if good != bad and not _has_moved(pair, {good.strip(), bad.strip()}):
             found.append(name)
-    return found
+    return [*found, _TYPING] if _differ_in_typing(pair) else found
+
+
+def _differ_in_typing(pair: Halves) -> bool:
+    is_composed = {unicodedata.is_normalized("NFC", half) for half in pair}
+    return bool(_uneven_markup(pair)) or _differ_in_apostrophe(pair) or len(is_composed) > 1
+
+
+def _uneven_markup(pair: Halves) -> set[str]:
+    good, bad = map(_MARKUP.findall, pair)
+    return {mark for mark in {*good, *bad} if good.count(mark) != bad.count(mark)}
+
+
+def _differ_in_apostrophe(pair: Halves) -> bool:
+    return {("'" in half, "’" in half) for half in pair} == {(True, False), (False, True)}
+
+
+def _typed_alike(pair: Halves) -> Halves:
+    uneven, apostrophe = _uneven_markup(pair), "'" if _differ_in_apostrophe(pair) else "’"
+    plain = {mark: " " if mark.isspace() else "" for mark in uneven}
+    halves = (_MARKUP.sub(lambda found: plain.get(found[0], found[0]), half) for half in pair)
+    good, bad = (unicodedata.normalize("NFC", half).replace("’", apostrophe) for half in halves)
+    return good, bad
 
 
 def _has_moved(pair: Halves, edges: set[str]) -> bool:

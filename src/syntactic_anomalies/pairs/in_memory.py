@@ -12,6 +12,10 @@ from syntactic_anomalies.corpus.arrow_tables import from_arrow
 from syntactic_anomalies.pairs.edges import one_sided_edge, one_sided_mark, uneven_edges
 from syntactic_anomalies.pairs.importing.label_columns import YES_OR_NO, labels_among, read_labels
 from syntactic_anomalies.pairs.importing.labelled_tables import split_named
+from syntactic_anomalies.pairs.importing.pair_checks import (
+    check_halves_belong_together,
+    has_placeholder,
+)
 from syntactic_anomalies.pairs.matching import with_inferred_ids, with_one_pair_an_id, with_own_ids
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.splitting import with_all_splits
@@ -77,8 +81,11 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
         pairs = with_inferred_ids(pairs, must_be_sure=not for_training)
     else:
         pairs = with_one_pair_an_id(pairs, must_be_sure=not for_training)
-    note = note_on_edges(pairs)
     is_ours = all(map(_is_ours, tables.values()))
+    if not is_ours:
+        pairs = _without_placeholders(pairs)
+        check_halves_belong_together(_halves_of(pairs), name)
+    note = note_on_edges(pairs)
     if fault := not is_ours and (
         (note and one_sided_edge(_halves_of(pairs))) or one_sided_mark(*_lone_sentences(pairs))
     ):
@@ -90,6 +97,18 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
     if note:
         remark(note)
     return with_all_splits(pairs) if for_training else pairs
+
+
+def _without_placeholders(pairs: Pairs) -> Pairs:
+    rows = list(with_own_ids(pairs).row_pairs())
+    gaps = [(a, b) for a, b in rows if has_placeholder((pairs.sentences[a], pairs.sentences[b]))]
+    if not gaps:
+        return pairs
+    fault = f"{len(gaps):,} of {len(rows):,} pairs, in which a half is a placeholder such as NA"
+    if len(gaps) == len(rows):
+        raise InputError(f"{pairs.name} has no pair of sentences: it has {fault}.")
+    remark(f"{pairs.name}: left out {fault}.")
+    return pairs[np.delete(np.arange(len(pairs)), np.ravel(gaps))]
 
 
 def _is_ours(table: pa.Table) -> bool:

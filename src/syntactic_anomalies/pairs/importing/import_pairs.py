@@ -28,6 +28,7 @@ from syntactic_anomalies.corpus.words import differing_spans
 from syntactic_anomalies.pairs.edges import (
     uneven_edges,
 )
+from syntactic_anomalies.pairs.importing.pair_checks import check_halves_belong_together
 from syntactic_anomalies.pairs.importing.pair_tables import PairColumns, TablePair, read_pairs
 from syntactic_anomalies.pairs.importing.pair_text import normalized, rows_by_task, without_marks
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SPLITS, schema
@@ -89,7 +90,10 @@ def import_pairs(
         tables = read_tables(with_every_config(sources), options)
         read = [read_pairs(table, given, dropped) for table in tables]
         pairs = _named(tables, [own for own, _ in read], shared_tasks=task is not None)
-        pairs = pairs if verbatim else without_marks(normalized(pairs), strip_marks)
+        if not verbatim:
+            for name, rows in rows_by_task(pairs).items():
+                check_halves_belong_together([pairs[row][:2] for row in rows], name)
+            pairs = without_marks(normalized(pairs), strip_marks)
         kept = [pair for pair in pairs if max(len(pair.good), len(pair.bad)) <= _LONGEST_HALF]
         dropped[f"a half has over {_LONGEST_HALF:,} characters"] += len(pairs) - len(kept)
         reasons = count_reasons(+dropped)

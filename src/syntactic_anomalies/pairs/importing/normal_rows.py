@@ -1,6 +1,7 @@
 """Which rows of a corpus count as normal text, given that a column may mark broken sentences."""
 
 import re
+import shlex
 from collections.abc import Collection
 
 from syntactic_anomalies.core.errors import InputError
@@ -19,11 +20,12 @@ from syntactic_anomalies.pairs.importing.label_columns import (
     labels_among,
     one_means,
     say_which_are_normal,
+    word_of,
 )
 
 # These match a word of a column's name. Whatever such a column holds, it judges the sentence.
 _JUDGING = re.compile(
-    r"(un|non)?(accepta|gramm?ati)\w*|judge?ments?|natural(ness)?|fluen(t|cy)|(well|ill)?formed\w*"
+    r"(un|non)?(accepta|gramm?ati)\w*|judge?(d|ments?)|natural(ness)?|fluen(t|cy)|(well|ill)?formed\w*"
 )
 _NOT_JUDGING = re.compile(r"date|time|year|id|url|gender|person|number|case")
 # Such a column may judge it, if it has just two values.
@@ -32,6 +34,8 @@ _LABELLING = re.compile(
     r"|good|bad|(in)?valid|anomal\w+|broken|violat\w+|verdict|cond(ition)?|status|mark|(is)?ok|y|\d+"
 )
 _CORRECTING = re.compile(r"edits|correct(ed|ions?)(text|sentence)?|errortypes?")
+# Such a column is blank beside a normal sentence.
+_MARKING = re.compile(r"(has)?(err(ors?)?|mistakes?)|wrong|incorrect")
 _TWO_VALUES = "1 2,c i,i,g u,a u,b g,f t,+,ja nein,ja nee,non oui,no si,no sí,não sim,да нет"
 # A value that says this of its row.
 _VERDICT = re.compile(
@@ -99,6 +103,17 @@ class LabelFilter:
         prose = table.prose_columns()
         others = [header for header in others if header not in prose]
         for header in others:
+            if key := _judging_key(table, header):
+                raise InputError(
+                    f"{table.origin} may mark broken sentences under {key!r} in {header!r}. Make "
+                    "that a column of its own. If it is about something else, pass --normal all."
+                )
+            if _marks_errors(table, header):
+                raise InputError(
+                    f"{table.origin} may mark broken sentences in the column {header!r}. To keep "
+                    f"the rows where it is blank, pass --normal {shlex.quote(f'{header}=')}. If it "
+                    "is about something else, pass --normal all."
+                )
             if _may_judge(table, header, is_alone=len(others) <= 2):
                 advice = " If it is about something else, such as sentiment, pass --normal all."
                 raise self._in_doubt(table, header, advice)
@@ -144,6 +159,19 @@ def _may_judge(table: Table, header: str, *, is_alone: bool) -> bool:
     has_verdicts = any(GOOD_OR_BAD.get(word) == 0 or _VERDICT.search(word) for word in words)
     has_verdicts = has_verdicts and not LIKING.search(header)
     return is_judging or has_verdicts or (is_alone and is_binary and len(words) == 2)
+
+
+def _marks_errors(table: Table, header: str) -> bool:
+    if not _MARKING.fullmatch(fold(header)):
+        return False
+    words = set(map(word_of, table.values(header)))
+    return "" in words and len(words) > 1 and not words & {"0", "false", "no"}
+
+
+def _judging_key(table: Table, header: str) -> str | None:
+    """In a column of JSON objects."""
+    keys = {key: 1 for cell in table.first_cells(header) if isinstance(cell, dict) for key in cell}
+    return next((key for key in keys if _JUDGING.fullmatch(fold(key).removeprefix("is"))), None)
 
 
 def _corrects(table: Table, header: str) -> bool:

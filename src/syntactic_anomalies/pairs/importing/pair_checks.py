@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from statistics import median
 
 from syntactic_anomalies.core.errors import InputError
@@ -14,14 +14,21 @@ _PLACEHOLDER = re.compile(
     re.I,
 )
 _LABEL = re.compile(r"\s*(?:[-+]?[\d.,]+|true|false|yes|no)\s*", re.I)
-_ROWS_SAMPLED = 500
+_ROWS_SAMPLED, _ROWS_LOOKED_UP = 500, 40
+# By how much the similarity of another row's half must exceed that of a row's own.
+_FAR_CLOSER = 0.3
 
 
-def is_placeholder(half: str, other: str) -> bool:
+def _is_placeholder(half: str, other: str) -> bool:
     """What a program or a person writes for a missing sentence. "none" may be half a word pair."""
     if len(half) > 20 or not _PLACEHOLDER.fullmatch(half):
         return False
-    return len(word_spans(other)) > 1 or bool(_PLACEHOLDER.fullmatch(other)) or half.isupper()
+    is_no_word = half.isupper() or half.strip().isdigit()
+    return is_no_word or len(word_spans(other)) > 1 or bool(_PLACEHOLDER.fullmatch(other))
+
+
+def has_placeholder(pair: Halves) -> bool:
+    return _is_placeholder(*pair) or _is_placeholder(*pair[::-1])
 
 
 def check_columns(pairs: Sequence[Halves], origin: str, headers: Sequence[str | None]) -> None:
@@ -39,20 +46,58 @@ def check_columns(pairs: Sequence[Halves], origin: str, headers: Sequence[str | 
                 "no sentences. --good and --bad name the two sentences of a pair, so if each row "
                 "has one sentence and its label, put the halves side by side."
             )
+    if slip := _slip(pairs):
+        row, step = slip
+        raise InputError(
+            f"{origin}: from {pairs[row][0]!r:.60} on, a sentence in {headers[0]!r} is closer to "
+            f"that of {headers[1]!r} {'below' if step > 0 else 'above'} it. One column seems to "
+            "have slipped by a row or two. Put the halves of each pair side by side."
+        )
+
+
+def _slip(pairs: Sequence[Halves]) -> tuple[int, int] | None:
+    """A row from which on the true other halves are some rows away, and by how many."""
+
+    def is_closer(row: int, step: int, margin: float) -> bool:
+        if min(row, row + step) < 0 or max(row, row + step) >= len(pairs):
+            return False
+        # Among unrelated sentences, a neighbour is a little closer half of the time.
+        needed = max(_similarity(*pairs[row]) + margin, 0 if margin else 0.5)
+        return _similarity(pairs[row][0], pairs[row + step][1]) > needed
+
     # Halves that start or end alike pass for a pair, which is quick to see.
     unlike = [n for n, (a, b) in enumerate(pairs) if a[:12] != b[:12] and a[-12:] != b[-12:]]
-    for step, place in ((1, "below"), (-1, "above")):
-        closer = [
-            n
-            for n in unlike
-            if 0 <= n + step < len(pairs)
-            and _similarity(pairs[n][0], pairs[n + step][1]) > _similarity(*pairs[n]) + 0.3
-        ]
-        if runs := [n for n, later in zip(closer, closer[2:], strict=False) if later == n + 2]:
+    # The rows of a template are all alike, so there it takes a long run to show a slip.
+    for starts, length, margin in ((unlike, 3, _FAR_CLOSER), (range(0, len(pairs), 20), 12, 0)):
+        for start, step in product(starts, (1, -1, 2, -2)):
+            if all(is_closer(row, step, margin) for row in range(start, start + length)):
+                return start, step
+    return None
+
+
+def check_halves_belong_together(pairs: Sequence[Halves], name: str) -> None:
+    """Refuse pairs whose true halves are in other rows, as after sorting one column alone."""
+    sample = range(0, len(pairs), 1 + len(pairs) // (_ROWS_LOOKED_UP + 1))
+    own = {n: s for n in sample if (s := _similarity(*pairs[n])) < 1 - _FAR_CLOSER}
+    most = max(3, len(sample) / 4)
+    if len(own) <= most:
+        return
+    goods = {n: _trigrams(pairs[n][0]) for n in own}
+    closer: dict[int, str] = {}
+    for good, bad in pairs:
+        trigrams = _trigrams(bad)
+        # A half that fits its own row as well is one of several, and a design may reuse a sentence.
+        fit = max(_dice(_trigrams(good), trigrams), _FAR_CLOSER)
+        for n in goods.keys() - closer.keys():
+            if _dice(goods[n], trigrams) > max(own[n], fit) + _FAR_CLOSER and bad != pairs[n][0]:
+                closer[n] = bad
+        if len(closer) > most:
+            good, bad = pairs[first := min(closer)]
             raise InputError(
-                f"{origin}: from {pairs[runs[0]][0]!r:.60} on, a sentence in {headers[0]!r} is far "
-                f"closer to that of {headers[1]!r} in the row {place}. One column seems to have "
-                "slipped by a row. Put the halves of each pair side by side."
+                f"{name}: many halves seem to be in the wrong row, as when one column is sorted or "
+                f"shifted alone. {good!r:.80} is paired with {bad!r:.80}, and not with "
+                f"{closer[first]!r:.80}. Put the halves of each pair together. If these are the "
+                "pairs that you mean, use `import-pairs --verbatim`."
             )
 
 
@@ -72,6 +117,13 @@ def check_order(rows: Sequence[tuple[bool, str]], origin: str) -> None:
 
 def _similarity(one: str, other: str) -> float:
     """The Dice coefficient of their character trigrams, which needs no spaces between words."""
-    padded = (f" {text[:200]} " for text in (one, other))
-    first, second = ({text[n : n + 3] for n in range(len(text) - 2)} for text in padded)
+    return _dice(_trigrams(one), _trigrams(other))
+
+
+def _trigrams(text: str) -> set[str]:
+    padded = f" {text[:200]} "
+    return {padded[n : n + 3] for n in range(len(padded) - 2)}
+
+
+def _dice(first: set[str], second: set[str]) -> float:
     return 2 * len(first & second) / (len(first) + len(second))

@@ -11,7 +11,7 @@ from syntactic_anomalies.corpus.text import SURROGATE, is_statement
 from syntactic_anomalies.pairs.importing.pair_checks import (
     check_columns,
     check_order,
-    is_placeholder,
+    has_placeholder,
 )
 
 
@@ -61,7 +61,7 @@ def read_pairs(
     whole = [pair for pair in pairs if pair.good.strip() and pair.bad.strip()]
     dropped["a half is empty"] += len(pairs) - len(whole)
     check_columns([pair[:2] for pair in whole], table.origin, columns[:2])
-    filled = [p for p in whole if not (is_placeholder(*p[:2]) or is_placeholder(p.bad, p.good))]
+    filled = [pair for pair in whole if not has_placeholder(pair[:2])]
     dropped["a half is a placeholder, such as NA"] += len(whole) - len(filled)
     # JSON can spell half of a surrogate pair, which no file of ours can hold.
     storable = [pair for pair in filled if not SURROGATE.search("".join(pair))]

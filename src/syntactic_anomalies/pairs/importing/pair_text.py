@@ -1,5 +1,6 @@
 """Undoing what typing and saving did to the text of imported pairs."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -19,6 +20,8 @@ def normalized(pairs: Sequence[TablePair]) -> list[TablePair]:
 
     def cleaned(pair: TablePair) -> TablePair:
         good, bad = ("\n".join(map(normalize, half.split("\n"))).strip() for half in pair[:2])
+        if good.count("  ") != bad.count("  "):
+            good, bad = (re.sub(" +", " ", half) for half in (good, bad))
         is_lost = not (good and bad) or (good == bad and pair.good.strip() != pair.bad.strip())
         return pair if is_lost else TablePair(good, bad, pair.task)
 
@@ -50,7 +53,9 @@ def without_marks(pairs: Sequence[TablePair], strip: bool) -> list[TablePair]:
                 )
             kept[row] = TablePair(*stripped, kept[row].task)
     if changed := sum(old != new for old, new in zip(pairs, kept, strict=True)):
-        remark(f"Removed a start or an ending that only one half had, in {changed:,} pairs.")
+        remark(
+            f"Removed a start, an ending or markup that only one half had, in {changed:,} pairs."
+        )
     return kept
 
 
