@@ -13,6 +13,17 @@ from syntactic_anomalies.pairs.loading import load_datasets, load_test_sets
 
 ANIMALS = ["owl hoot", "horse gallop", "kitten purr", "beaver swim", "parrot talk", "spider spin"]
 PAIRS = [(f"One {each}s.", f"One {each}.") for each in ANIMALS]
+ITEMS = [
+    ("Snow lay on every", "roof", "Bakers knead their", "dough"),
+    ("My aunt sings in a", "choir", "Pilots must land this", "plane"),
+    ("We lit another", "candle", "Some dentist pulled her", "tooth"),
+    ("Ships drop that heavy", "anchor", "Children fly one red", "kite"),
+]
+CROSSED = [
+    (f"{context} {target}.", f"{other} {target}.")
+    for a, x, b, y in ITEMS
+    for context, target, other in ((a, x, b), (b, y, a))
+]
 
 
 @pytest.fixture
@@ -169,6 +180,34 @@ def test_unlike_halves_and_sentences_in_both_roles_need_no_option(imported):
     assert imported(table(crossed)) == {"mine": set(crossed)}
 
 
+def test_a_crossed_design_needs_no_option(imported):
+    assert imported(table(CROSSED)) == {"mine": set(CROSSED)}
+    assert pairs_of(rows_of(CROSSED)) == sorted(CROSSED)
+
+
+def test_a_design_that_looks_slipped_is_kept_if_it_is_meant(imported):
+    contexts, targets = zip(*(good.rsplit(" ", 1) for good, _ in CROSSED), strict=True)
+    rotated = [
+        (f"{contexts[n - 1]} {targets[n - 1]}", f"{contexts[n]} {targets[n - 1]}") for n in range(8)
+    ]
+    with pytest.raises(sa.InputError, match=r"slipped.*--verbatim"):
+        imported(table(rotated))
+    assert imported(table(rotated), verbatim=True) == {"mine": set(rotated)}
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [(f"{n}.1.2021", f"1.{n}.2021") for n in range(13, 20)],
+        [(f"{'( ' * n}[ ]{' )' * n}", f"{'( ' * n}[ ) ]{' )' * (n - 1)}") for n in range(1, 6)],
+        [(f"It rose by {n}%.", f"It rose by %{n}.") for n in range(6)],
+        [(good, bad) for good in ("went", "was", "ate") for bad in ("goed", "beed", "eated")],
+    ],
+)
+def test_pairs_of_numbers_brackets_and_words_are_kept(imported, pairs):
+    assert imported(table(pairs), header_rows=1) == {"mine": set(pairs)}
+
+
 def test_a_total_and_a_repeated_header_are_no_pairs(imported):
     lines = table([*PAIRS[:3], ("Good", "Bad"), *PAIRS[3:], ("Total", "6")])
     assert imported(lines) == {"mine": set(PAIRS)}
@@ -276,6 +315,21 @@ def test_halves_without_ids_are_not_matched_by_a_guess():
     with pytest.raises(sa.InputError, match="has no pair_id"):
         pairs_of(data)
     assert pairs_of(data.select([0, 3, 1, 4, 2, 5])) == sorted(zip(texts, texts[3:], strict=False))
+
+
+@pytest.mark.parametrize("order", [range(16), [*range(0, 16, 2), *range(1, 16, 2)]])
+def test_words_do_not_pair_sentences_against_the_order_of_the_rows(order, notes):
+    data = rows_of(CROSSED).remove_columns("pair_id").select(order)
+    with pytest.raises(sa.InputError, match="has no pair_id, and the words of 16 sentences"):
+        pairs_of(data)
+    (trained_on,) = load_datasets(data, None).configs.values()
+    assert len(trained_on) == 16 and not list(trained_on.row_pairs())
+    assert "count as unpaired" in notes[0]
+
+
+def test_shuffled_halves_without_ids_are_paired_by_their_words():
+    data = rows_of(PAIRS).remove_columns("pair_id")
+    assert all(pairs_of(data.shuffle(seed)) == sorted(PAIRS) for seed in range(10))
 
 
 def test_a_star_in_a_dataset_is_refused():

@@ -190,6 +190,9 @@ def test_labels_of_unclear_meaning_are_refused_until_it_is_said(
         ("referred", ["yes", "no"]),
         ("judgment_date", ["2020-01-02", "2021-03-04"]),
         ("edits", [3, 14]),
+        ("acceptance", ["oral", "poster"]),
+        ("topic", ["sport", "anomaly detection"]),
+        ("status", ["normalized", "not normalized"]),
         ("label", ["positive", "negative"]),
     ],
 )
@@ -198,6 +201,13 @@ def test_an_ordinary_column_needs_no_option(tmp_path, header, values):
         f"{n},x,{text},{value}" for n, (text, value) in enumerate(zip(GOOD, values, strict=True))
     ]
     assert built(write(tmp_path / "a.csv", [f"id,user,text,{header}", *rows])) == set(GOOD)
+
+
+def test_stars_that_judge_nothing_have_a_remedy(tmp_path):
+    source = write(tmp_path / "a.csv", ["text,hotel", f"{GOOD[0]},*", f"{GOOD[1]},**"])
+    with pytest.raises(sa.InputError, match=r"in 'hotel'.*pass --normal all"):
+        built(source)
+    assert built(source, normal="all") == set(GOOD)
 
 
 def test_a_judgment_inside_an_object_is_refused(tmp_path):

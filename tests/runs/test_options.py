@@ -85,7 +85,8 @@ def test_the_reports_command_repeats_a_stress_run(stress_data, tmp_path, monkeyp
     out = sa.stress.run("python:nli.py:f", data=stress_data, labels=labels, max_rows=40)
     check_repeats(out, cli)
     Path("-negation.csv").write_text("gold_label,prediction\n" + "neutral,0\nentailment,2\n" * 30)
-    check_repeats(sa.stress.score("-negation.csv", labels=labels, name="my model"), cli)
+    out = sa.stress.score("-negation.csv", labels=labels, name="my model", check_labels=False)
+    check_repeats(out, cli)
 
 
 def test_a_name_given_in_python_is_repeated_as_a_label(dataset, tmp_path, cli, monkeypatch):

@@ -150,7 +150,7 @@ def import_pairs(
     ] = False,
     verbatim: Annotated[
         bool,
-        Option("--verbatim", help="Keep such marks, and spaces and accents as they are typed."),
+        Option("--verbatim", help="Keep such marks, spaces, accents and unlike halves as typed."),
     ] = False,
     out: options.Out = Path("imported_pairs"),
     **reading: Any,

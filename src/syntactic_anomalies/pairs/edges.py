@@ -143,7 +143,9 @@ def _differ_in_typing(pair: Halves) -> bool:
 
 def _uneven_markup(pair: Halves) -> set[str]:
     good, bad = map(_MARKUP.findall, pair)
-    return {mark for mark in {*good, *bad} if good.count(mark) != bad.count(mark)}
+    uneven = (mark for mark in {*good, *bad} if good.count(mark) != bad.count(mark))
+    # "5%" and "%5" have the same marks.
+    return {mark for mark in uneven if pair[0].count(mark) != pair[1].count(mark)}
 
 
 def _differ_in_apostrophe(pair: Halves) -> bool:

@@ -10,6 +10,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.words import word_spans
 from syntactic_anomalies.pairs.pairs import Pairs
 
 _MOST_CANDIDATES = 200
@@ -24,7 +25,8 @@ def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
     """Sentences with the same words share an id.
 
     Any other sentence is paired with the nearest earlier one of the other label that has the same
-    words but for one. If the pairs `must_be_sure`, a choice between such sentences is refused.
+    words but for one. If the pairs `must_be_sure`, a choice between such sentences is refused, as
+    is a pair that the order of the rows contradicts.
     """
     ids = [words_hash(sentence)[:16] for sentence in pairs.sentences]
     counts = Counter(ids)
@@ -51,7 +53,47 @@ def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
             for key in keys:
                 unpaired[label, key].append(row)
     inferred = replace(pairs, ids=np.array(ids, str))
-    return with_one_pair_an_id(inferred, must_be_sure=True) if must_be_sure else inferred
+    inferred = with_one_pair_an_id(inferred, must_be_sure=True) if must_be_sure else inferred
+    return _without_doubtful_pairs(inferred, _paired_by_order(pairs), must_be_sure)
+
+
+def _paired_by_order(pairs: Pairs) -> set[tuple[str, str]]:
+    """The nth normal sentence with the nth perturbed one, if their words show this to be meant."""
+    goods, bads = (pairs.sentences[pairs.labels == label].tolist() for label in (0, 1))
+    if len(goods) != len(bads):
+        return set()
+
+    def shared(*texts: str) -> int:
+        first, second = ({text[a:b] for a, b in word_spans(text)} for text in texts)
+        return len(first & second)
+
+    # A sign test of each partner against a sentence from afar.
+    strangers = bads[len(bads) // 2 :] + bads[: len(bads) // 2]
+    leads = np.subtract(list(map(shared, goods, bads)), list(map(shared, goods, strangers)))
+    wins, losses = (leads > 0).sum(), (leads < 0).sum()
+    is_meant = wins > 2 * losses and wins - losses > 2 * (wins + losses) ** 0.5
+    return set(zip(goods, bads, strict=True)) if is_meant else set()
+
+
+def _without_doubtful_pairs(
+    pairs: Pairs, in_order: set[tuple[str, str]], must_be_sure: bool
+) -> Pairs:
+    """In a crossed design, a sentence is closer to another item's half than to its own."""
+    texts, rows = pairs.sentences, with_own_ids(pairs).row_pairs() if in_order else ()
+    if not (doubtful := [(a, b) for a, b in rows if (texts[a], texts[b]) not in in_order]):
+        return pairs
+    fault = (
+        f"{pairs.name} has no pair_id, and the words of {2 * len(doubtful):,} sentences pair them "
+        "otherwise than the order of the rows does."
+    )
+    remedy = "Add that column, with one id for the halves of each pair."
+    if must_be_sure:
+        raise InputError(f"{fault} One is {texts[doubtful[0][0]]!r:.60}. {remedy}")
+    remark(f"{fault} They count as unpaired. {remedy}")
+    ids = pairs.ids.tolist()
+    for row in np.ravel(doubtful).tolist():
+        ids[row] = digest(ids[row], texts[row])[:16]
+    return replace(pairs, ids=np.array(ids, str))
 
 
 def with_own_ids(pairs: Pairs) -> Pairs:

@@ -70,7 +70,7 @@ def import_pairs(
         language: The text's language code, for the card.
         strip_marks: Remove a start or an ending that only one half has, such as a star.
         verbatim: Keep the text exactly as it is in the file: such marks, spaces at its ends,
-            no-break spaces and decomposed accents.
+            no-break spaces and decomposed accents. The halves are taken as they are paired.
         out: The folder to write. An earlier dataset in it is kept aside.
     """
     out, sources = Path(out).expanduser(), [os.fspath(source) for source in as_list(file)]
@@ -88,7 +88,7 @@ def import_pairs(
     dropped: Counter[str] = Counter()
     with Remarks() as notes:
         tables = read_tables(with_every_config(sources), options)
-        read = [read_pairs(table, given, dropped) for table in tables]
+        read = [read_pairs(table, given, dropped, verbatim=verbatim) for table in tables]
         pairs = _named(tables, [own for own, _ in read], shared_tasks=task is not None)
         if not verbatim:
             for name, rows in rows_by_task(pairs).items():

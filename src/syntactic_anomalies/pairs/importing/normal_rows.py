@@ -25,7 +25,7 @@ from syntactic_anomalies.pairs.importing.label_columns import (
 
 # These match a word of a column's name. Whatever such a column holds, it judges the sentence.
 _JUDGING = re.compile(
-    r"(un|non)?(accepta|gramm?ati)\w*|judge?(d|ments?)|natural(ness)?|fluen(t|cy)|(well|ill)?formed\w*"
+    r"(un|non)?(acceptab|gramm?ati)\w*|judge?(d|ments?)|natural(ness)?|fluen(t|cy)|(well|ill)?formed\w*"
 )
 _NOT_JUDGING = re.compile(r"date|time|year|id|url|gender|person|number|case")
 # Such a column may judge it, if it has just two values.
@@ -39,8 +39,8 @@ _MARKING = re.compile(r"(has)?(err(ors?)?|mistakes?)|wrong|incorrect")
 _TWO_VALUES = "1 2,c i,i,g u,a u,b g,f t,+,ja nein,ja nee,non oui,no si,no sí,não sim,да нет"
 # A value that says this of its row.
 _VERDICT = re.compile(
-    r"^[*✗✘]{1,2}[?#%]*$|(un|non|not|-)(gram|accept|normal)|illformed|perturbed|^anomal|^violat"
-    r"|erroneous|corrupted"
+    r"^[*✗✘]{1,2}[?#%]*$|(un|non|not|-)(gram|accept|normal(?!i))|illformed|perturbed|^violat"
+    r"|^anomal(?!y.)|erroneous|corrupted"
 )
 _VERDICT_IF_LABEL = re.compile(r"abnormal|mismatch|[?#%]+|odd|noisy")
 
@@ -53,7 +53,7 @@ class LabelFilter:
         """Whether some row so far was labelled normal or perturbed."""
         self._normal = normal
         self._column: LabelColumn | None = None
-        self._origin, self._left_out = "", 0
+        self._origin, self._left_out, self._is_known_by_values = "", 0, False
 
     def normal_rows(self, table: Table, read: Collection[str]) -> list[bool]:
         """`read` are the headers of the text columns."""
@@ -63,6 +63,7 @@ class LabelFilter:
             self._check_has_no_labels(table, read)
             return [True] * len(table)
         if not (self._normal or is_named_as_label(table, column.header)):
+            self._is_known_by_values = True
             self._check_has_no_labels(table, [*read, column.header])
         is_late = table.first_row > 1 and column.header != (earlier and earlier.header)
         # Until the first star, a column of marks is blank, and those rows are normal.
@@ -83,7 +84,9 @@ class LabelFilter:
         if not (self._left_out and self._column):
             return []
         rows = f"{self._left_out:,} rows of {self._origin}"
-        return [f"Left out {rows} that are not labelled normal in {self._column.header!r}."]
+        note = f"Left out {rows} that are not labelled normal in {self._column.header!r}."
+        advice = " If that column is about something else, pass --normal all."
+        return [note + advice * self._is_known_by_values]
 
     def _check_has_no_labels(self, table: Table, read: Collection[str]) -> None:
         # No option makes such a column unrelated, though a stray value may hide its meaning.

@@ -1,12 +1,13 @@
 """Refusing a table whose rows or columns do not make the pairs that they seem to."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise, product
 from statistics import median
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus.words import word_spans
+from syntactic_anomalies.corpus.words import bare_word_spans, word_spans
 from syntactic_anomalies.pairs.edges import Halves
 
 _PLACEHOLDER = re.compile(
@@ -17,6 +18,7 @@ _LABEL = re.compile(r"\s*(?:[-+]?[\d.,]+|true|false|yes|no)\s*", re.I)
 _ROWS_SAMPLED, _ROWS_LOOKED_UP = 500, 40
 # By how much the similarity of another row's half must exceed that of a row's own.
 _FAR_CLOSER = 0.3
+_IF_MEANT = "If these are the pairs that you mean, use `import-pairs --verbatim`."
 
 
 def _is_placeholder(half: str, other: str) -> bool:
@@ -28,6 +30,9 @@ def _is_placeholder(half: str, other: str) -> bool:
 
 
 def has_placeholder(pair: Halves) -> bool:
+    """Two numbers or strings of brackets, such as 5,000 and 50,00, are a pair."""
+    if pair[0] != pair[1] and min(map(len, pair)) > 2 and not any(map(str.isalpha, "".join(pair))):
+        return False
     return _is_placeholder(*pair) or _is_placeholder(*pair[::-1])
 
 
@@ -36,22 +41,25 @@ def check_columns(pairs: Sequence[Halves], origin: str, headers: Sequence[str | 
     sample = pairs[:_ROWS_SAMPLED]
     if not (sample and all(headers)):
         return
-    own = [_similarity(*pair) for pair in sample]
+    likeness = median(_similarity(*pair) for pair in sample)
+    has_sentences = any(len(word_spans(half)) > 1 for pair in sample for half in pair)
     for header, cells in zip(headers, zip(*sample, strict=True), strict=True):
-        are_names = len(set(cells)) <= len(cells) / 2 and median(own) < 0.1
-        are_names = are_names and all(len(word_spans(cell)) == 1 for cell in cells)
-        if are_names or 2 * sum(bool(_LABEL.fullmatch(cell)) for cell in cells) > len(cells):
+        # In pairs of words or numbers, one good half may have several bad ones.
+        repeats = len(set(cells)) <= min(len(cells) / 2, len(cells) if has_sentences else 2)
+        are_names = repeats and likeness < 0.1 and all(len(word_spans(c)) == 1 for c in cells)
+        are_values = 2 * sum(bool(_LABEL.fullmatch(cell)) for cell in cells) > len(cells)
+        if are_names or (are_values and (has_sentences or repeats or likeness < 0.1)):
             raise InputError(
                 f"{origin}: the column {header!r} holds {cells[0]!r:.40} and the like, which are "
                 "no sentences. --good and --bad name the two sentences of a pair, so if each row "
-                "has one sentence and its label, put the halves side by side."
+                f"has one sentence and its label, put the halves side by side. {_IF_MEANT}"
             )
     if slip := _slip(pairs):
         row, step = slip
         raise InputError(
             f"{origin}: from {pairs[row][0]!r:.60} on, a sentence in {headers[0]!r} is closer to "
             f"that of {headers[1]!r} {'below' if step > 0 else 'above'} it. One column seems to "
-            "have slipped by a row or two. Put the halves of each pair side by side."
+            f"have slipped by a row or two. Put the halves of each pair side by side. {_IF_MEANT}"
         )
 
 
@@ -89,16 +97,24 @@ def check_halves_belong_together(pairs: Sequence[Halves], name: str) -> None:
         # A half that fits its own row as well is one of several, and a design may reuse a sentence.
         fit = max(_dice(_trigrams(good), trigrams), _FAR_CLOSER)
         for n in goods.keys() - closer.keys():
-            if _dice(goods[n], trigrams) > max(own[n], fit) + _FAR_CLOSER and bad != pairs[n][0]:
+            is_closer = _dice(goods[n], trigrams) > max(own[n], fit) + _FAR_CLOSER
+            if is_closer and bad != pairs[n][0] and not _are_crossed(pairs[n], (good, bad)):
                 closer[n] = bad
         if len(closer) > most:
             good, bad = pairs[first := min(closer)]
             raise InputError(
                 f"{name}: many halves seem to be in the wrong row, as when one column is sorted or "
                 f"shifted alone. {good!r:.80} is paired with {bad!r:.80}, and not with "
-                f"{closer[first]!r:.80}. Put the halves of each pair together. If these are the "
-                "pairs that you mean, use `import-pairs --verbatim`."
+                f"{closer[first]!r:.80}. Put the halves of each pair together. {_IF_MEANT}"
             )
+
+
+def _are_crossed(one: Halves, other: Halves) -> bool:
+    """Whether two pairs are an item of a 2x2 design, whose good and bad halves share all words."""
+    good, bad, other_good, other_bad = (
+        Counter(half[a:b] for a, b in bare_word_spans(half)) for half in (*one, *other)
+    )
+    return good + other_good == bad + other_bad and good != other_bad
 
 
 def check_order(rows: Sequence[tuple[bool, str]], origin: str) -> None:

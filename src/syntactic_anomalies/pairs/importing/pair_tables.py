@@ -44,7 +44,7 @@ _CLAMS_LINE = re.compile(r" *(true|false) *\t(.*)", re.I | re.S)
 
 
 def read_pairs(
-    table: Table, given: PairColumns, dropped: Counter[str]
+    table: Table, given: PairColumns, dropped: Counter[str], *, verbatim: bool
 ) -> tuple[list[TablePair], PairColumns]:
     """The pairs, and the headers that they came from. `dropped` counts the other rows by reason."""
     if not given.good and (marked := _clams_rows(table)):
@@ -60,7 +60,8 @@ def read_pairs(
             pairs = _by_language(pairs, table.texts(header))
     whole = [pair for pair in pairs if pair.good.strip() and pair.bad.strip()]
     dropped["a half is empty"] += len(pairs) - len(whole)
-    check_columns([pair[:2] for pair in whole], table.origin, columns[:2])
+    if not verbatim:
+        check_columns([pair[:2] for pair in whole], table.origin, columns[:2])
     filled = [pair for pair in whole if not has_placeholder(pair[:2])]
     dropped["a half is a placeholder, such as NA"] += len(whole) - len(filled)
     # JSON can spell half of a surrogate pair, which no file of ours can hold.

@@ -49,7 +49,8 @@ def without_marks(pairs: Sequence[TablePair], strip: bool) -> list[TablePair]:
             if has_judgment(stripped):
                 raise InputError(
                     f"{name}: the marks in {stripped[0]!r:.80} and {stripped[1]!r:.80} cannot "
-                    "simply be removed. Write each half out as the sentence that it stands for."
+                    "simply be removed. Write each half out as the sentence that it stands for. "
+                    "If the marks belong to the text, pass --verbatim instead."
                 )
             kept[row] = TablePair(*stripped, kept[row].task)
     if changed := sum(old != new for old, new in zip(pairs, kept, strict=True)):
