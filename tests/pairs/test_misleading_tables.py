@@ -327,6 +327,18 @@ def test_words_do_not_pair_sentences_against_the_order_of_the_rows(order, notes)
     assert "count as unpaired" in notes[0]
 
 
+def test_alternating_labels_are_an_order_even_if_the_contexts_repeat():
+    contexts = ["Snow lay on every roof.", "We lit another candle."]
+    pairs = [
+        (f"{contexts[n % 2]} {good}", f"{contexts[1 - n % 2]} {good}")
+        for n, good in enumerate(
+            f"{each.split()[0]} {verb}" for each in ANIMALS[:3] for verb in "ab"
+        )
+    ]
+    with pytest.raises(sa.InputError, match="the order of the rows"):
+        pairs_of(rows_of(pairs).remove_columns("pair_id"))
+
+
 def test_shuffled_halves_without_ids_are_paired_by_their_words():
     data = rows_of(PAIRS).remove_columns("pair_id")
     assert all(pairs_of(data.shuffle(seed)) == sorted(PAIRS) for seed in range(10))

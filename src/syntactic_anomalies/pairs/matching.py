@@ -53,12 +53,13 @@ def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
             for key in keys:
                 unpaired[label, key].append(row)
     inferred = replace(pairs, ids=np.array(ids, str))
+    in_order = _paired_by_order(inferred)
     inferred = with_one_pair_an_id(inferred, must_be_sure=True) if must_be_sure else inferred
-    return _without_doubtful_pairs(inferred, _paired_by_order(pairs), must_be_sure)
+    return _without_doubtful_pairs(inferred, in_order, must_be_sure)
 
 
 def _paired_by_order(pairs: Pairs) -> set[tuple[str, str]]:
-    """The nth normal sentence with the nth perturbed one, if their words show this to be meant."""
+    """The nth normal sentence with the nth perturbed one, if that seems to be meant."""
     goods, bads = (pairs.sentences[pairs.labels == label].tolist() for label in (0, 1))
     if len(goods) != len(bads):
         return set()
@@ -72,7 +73,8 @@ def _paired_by_order(pairs: Pairs) -> set[tuple[str, str]]:
     leads = np.subtract(list(map(shared, goods, bads)), list(map(shared, goods, strangers)))
     wins, losses = (leads > 0).sum(), (leads < 0).sum()
     is_meant = wins > 2 * losses and wins - losses > 2 * (wins + losses) ** 0.5
-    return set(zip(goods, bads, strict=True)) if is_meant else set()
+    alternate = np.diff(pairs.labels).all() and 2 * len(pairs.halves[0]) > len(goods) > 3
+    return set(zip(goods, bads, strict=True)) if is_meant or alternate else set()
 
 
 def _without_doubtful_pairs(
