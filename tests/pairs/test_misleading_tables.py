@@ -208,6 +208,12 @@ def test_pairs_of_numbers_brackets_and_words_are_kept(imported, pairs):
     assert imported(table(pairs), header_rows=1) == {"mine": set(pairs)}
 
 
+@pytest.mark.parametrize("row", [("-----", "---"), ("120", "118"), ("0.93", "0.12")])
+def test_a_ruler_or_a_row_of_totals_among_sentences_is_no_pair(imported, row):
+    assert imported(table([*PAIRS, row])) == {"mine": set(PAIRS)}
+    assert pairs_of(rows_of([*PAIRS, row])) == sorted(PAIRS)
+
+
 def test_a_total_and_a_repeated_header_are_no_pairs(imported):
     lines = table([*PAIRS[:3], ("Good", "Bad"), *PAIRS[3:], ("Total", "6")])
     assert imported(lines) == {"mine": set(PAIRS)}

@@ -1,6 +1,7 @@
 """From a caller's own datasets to `Pairs`, with the checks that `build` has made of ours."""
 
 from collections.abc import Mapping
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from syntactic_anomalies.pairs.importing.label_columns import YES_OR_NO, labels_
 from syntactic_anomalies.pairs.importing.labelled_tables import split_named
 from syntactic_anomalies.pairs.importing.pair_checks import (
     check_halves_belong_together,
-    has_placeholder,
+    have_placeholders,
 )
 from syntactic_anomalies.pairs.matching import with_inferred_ids, with_one_pair_an_id, with_own_ids
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -101,7 +102,7 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
 
 def _without_placeholders(pairs: Pairs) -> Pairs:
     rows = list(with_own_ids(pairs).row_pairs())
-    gaps = [(a, b) for a, b in rows if has_placeholder((pairs.sentences[a], pairs.sentences[b]))]
+    gaps = list(compress(rows, have_placeholders(_halves_of(pairs))))
     if not gaps:
         return pairs
     fault = f"{len(gaps):,} of {len(rows):,} pairs, in which a half is a placeholder such as NA"

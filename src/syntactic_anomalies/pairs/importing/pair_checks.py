@@ -29,11 +29,14 @@ def _is_placeholder(half: str, other: str) -> bool:
     return is_no_word or len(word_spans(other)) > 1 or bool(_PLACEHOLDER.fullmatch(other))
 
 
-def has_placeholder(pair: Halves) -> bool:
-    """Two numbers or strings of brackets, such as 5,000 and 50,00, are a pair."""
-    if pair[0] != pair[1] and min(map(len, pair)) > 2 and not any(map(str.isalpha, "".join(pair))):
-        return False
-    return _is_placeholder(*pair) or _is_placeholder(*pair[::-1])
+def have_placeholders(pairs: Sequence[Halves]) -> list[bool]:
+    """Halves such as 5,000 and 50,00 are a pair among their like, and else a row of totals."""
+    lack_letters = [good != bad and not any(map(str.isalpha, good + bad)) for good, bad in pairs]
+    are_meant = sum(lack_letters) > max(2, len(pairs) / 10)
+    return [
+        not (are_meant and lacks) and (_is_placeholder(*pair) or _is_placeholder(*pair[::-1]))
+        for pair, lacks in zip(pairs, lack_letters, strict=True)
+    ]
 
 
 def check_columns(pairs: Sequence[Halves], origin: str, headers: Sequence[str | None]) -> None:

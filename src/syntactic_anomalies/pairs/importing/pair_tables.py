@@ -11,7 +11,7 @@ from syntactic_anomalies.corpus.text import SURROGATE, is_statement
 from syntactic_anomalies.pairs.importing.pair_checks import (
     check_columns,
     check_order,
-    has_placeholder,
+    have_placeholders,
 )
 
 
@@ -60,9 +60,10 @@ def read_pairs(
             pairs = _by_language(pairs, table.texts(header))
     whole = [pair for pair in pairs if pair.good.strip() and pair.bad.strip()]
     dropped["a half is empty"] += len(pairs) - len(whole)
+    halves = [pair[:2] for pair in whole]
     if not verbatim:
-        check_columns([pair[:2] for pair in whole], table.origin, columns[:2])
-    filled = [pair for pair in whole if not has_placeholder(pair[:2])]
+        check_columns(halves, table.origin, columns[:2])
+    filled = [pair for pair, gap in zip(whole, have_placeholders(halves), strict=True) if not gap]
     dropped["a half is a placeholder, such as NA"] += len(whole) - len(filled)
     # JSON can spell half of a surrogate pair, which no file of ours can hold.
     storable = [pair for pair in filled if not SURROGATE.search("".join(pair))]
