@@ -132,9 +132,12 @@ def test_vectors_that_are_not_finite_are_refused_and_not_cached(tiny_model, tmp_
 
 
 @pytest.mark.parametrize(("architecture", "limit"), [("bert", 64), ("roberta", 62)])
-def test_cutting_a_long_sentence_is_not_silent(tiny_model, architecture, limit):
+def test_a_long_sentence_is_cut_only_if_that_is_asked(tiny_model, architecture, limit):
+    texts, model = ["the " * 99, "the " * limit], tiny_model(architecture)
+    with pytest.raises(sa.InputError, match=r"1 of 2 sentences reach past.*truncate=True"):
+        sa.encode(texts, model, **EXACT)
     with pytest.warns(UserWarning, match=f"1 of 2 sentences are longer than the {limit} tokens"):
-        found = sa.encode(["the " * 99, "the " * limit], tiny_model(architecture), **EXACT)
+        found = sa.encode(texts, model, truncate=True, **EXACT)
     np.testing.assert_allclose(found[0], found[1], atol=1e-6)
 
 

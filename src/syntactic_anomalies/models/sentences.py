@@ -20,6 +20,7 @@ def encode(
     tokenizer: Any = None,
     layer: int | Sequence[int] | str | None = None,
     pooling: str | None = None,
+    truncate: bool = False,
     dtype: str = "auto",
     cache: bool = True,
 ) -> np.ndarray:
@@ -34,6 +35,7 @@ def encode(
         layer: 0 is the embeddings, and n the output of the nth block. With a list of layers, or
             "all", the result has the shape [layers, sentences, width].
         pooling: mean, first or last.
+        truncate: Encode the part that fits of a sentence past the token limit, and do not refuse.
         dtype: auto (bfloat16 where the hardware has it), float32, bfloat16 or float16.
         cache: Whether to read and fill the cache.
     """
@@ -44,6 +46,12 @@ def encode(
     with LoadedModel(
         ref, ProcessGroup.alone(), dtype, layers=layers, poolings=as_list(pooling), cache=cache
     ) as loaded:
+        if not truncate and (cut := loaded.encoder.cut_inputs(texts)):
+            raise InputError(
+                f"{sum(text in cut for text in texts):,} of {len(texts):,} sentences reach past "
+                f"the token limit of {ref.name}, so two that differ only there would get the same "
+                "vector. Split them, or pass truncate=True."
+            )
         loaded.vectors.ensure(texts or ["This gives the width of an empty result."])
         views, states = loaded.encoder.outputs, loaded.token_states
         if isinstance(layers, int) or layers == "last":
