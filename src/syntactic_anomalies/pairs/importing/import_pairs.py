@@ -25,9 +25,7 @@ from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.corpus.sources import distinct_labels, with_every_config
 from syntactic_anomalies.corpus.words import differing_spans
-from syntactic_anomalies.pairs.edges import (
-    uneven_edges,
-)
+from syntactic_anomalies.pairs.edges import uneven_edges
 from syntactic_anomalies.pairs.importing.pair_checks import check_halves_belong_together
 from syntactic_anomalies.pairs.importing.pair_tables import PairColumns, TablePair, read_pairs
 from syntactic_anomalies.pairs.importing.pair_text import normalized, rows_by_task, without_marks

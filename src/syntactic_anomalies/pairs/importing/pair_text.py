@@ -7,11 +7,7 @@ from collections.abc import Sequence
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text import normalize
-from syntactic_anomalies.pairs.edges import (
-    has_judgment,
-    one_sided_edge,
-    without_edges,
-)
+from syntactic_anomalies.pairs.edges import has_judgment, one_sided_edge, without_edges
 from syntactic_anomalies.pairs.importing.pair_tables import TablePair
 
 
