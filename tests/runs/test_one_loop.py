@@ -342,10 +342,12 @@ def test_a_sentence_transformers_new_prompt_is_measured(dataset, tmp_path, no_re
 
 def test_the_cache_follows_the_side_that_is_cut(tmp_path):
     text = [" ".join(SENTENCES[:20])]
-    right = sa.encode(text, "masked")
+    right = sa.encode(text, "masked", truncate=True)
     edit(tmp_path / "masked/tokenizer_config.json", truncation_side="left")
-    assert sa.encode(text, "masked") == pytest.approx(sa.encode(text, "masked", cache=False))
-    assert sa.encode(text, "masked") != pytest.approx(right)
+    assert sa.encode(text, "masked", truncate=True) == pytest.approx(
+        sa.encode(text, "masked", cache=False, truncate=True)
+    )
+    assert sa.encode(text, "masked", truncate=True) != pytest.approx(right)
 
 
 @pytest.mark.parametrize("part", ["adapter", "tokenizer"])
