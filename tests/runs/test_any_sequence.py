@@ -154,8 +154,9 @@ class World:
         self.finished = held
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", TASKS)
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.slow) for n in (1, 2))])
+@pytest.mark.parametrize("seed", range(3))
 def test_any_sequence_gives_fresh_figures_and_loses_none(
     kind, seed, dataset, tmp_path, monkeypatch
 ):

@@ -65,6 +65,7 @@ def logged(trainer):
         *(pytest.param(s, marks=pytest.mark.slow) for s in ({}, {"masked": True, "bf16": True})),
     ],
 )
+@pytest.mark.slow
 def test_training_is_bit_for_bit_the_same_and_the_figures_are_the_checkpoints(
     dataset, tmp_path, no_report, setup
 ):
