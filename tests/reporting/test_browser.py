@@ -13,6 +13,8 @@ from support import ROOT, stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 
+pytestmark = pytest.mark.slow
+
 STORED = ROOT / "tests/formats"
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></script>"
 MISTAKES = "False positives and misses"
@@ -160,7 +162,6 @@ def test_after_back_the_list_matches_the_box(show, marked_up_run, tmp_path):
     assert shown_rows(found) == rows and " of " in count
 
 
-@pytest.mark.slow
 def test_every_plot_and_table_downloads_from_the_lone_page(show, tmp_path):
     # One CSV file is larger than the 2 MB that a browser allows in an address bar.
     sentences = [f"{'Long ' * 100}sentence {n // 2}{'s' * (n % 2)}." for n in range(6200)]
@@ -198,7 +199,6 @@ def test_a_long_table_says_what_it_hides_and_prints_whole(show, tmp_path):
 @pytest.mark.parametrize(
     ("width", "media"), [(390, "screen"), (768, "screen"), (1280, "screen"), (680, "print")]
 )
-@pytest.mark.slow
 def test_nothing_is_cut_in_a_report_over_several_runs(show, several_runs, width, media):
     page = show(several_runs, width)
     page.emulate_media(media=media)

@@ -30,6 +30,7 @@ from syntactic_anomalies.runs.probing import stages
 READ = pretrained.read_pretrained
 QUICK = {"config": "verb_ob", "probe": "logreg"}
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.filterwarnings("ignore:.*not clearly above chance"),
     pytest.mark.usefixtures("quick_collections"),
 ]
@@ -77,7 +78,6 @@ def steps_of(folder):
     return list(dict.fromkeys(row["step"] for row in result_rows(folder)))
 
 
-@pytest.mark.slow
 def test_each_step_loads_once_and_gives_what_it_gives_alone(
     run, dataset, loads, empty_cache, no_report, monkeypatch
 ):
@@ -167,7 +167,6 @@ def save_branch(folder, step, after):
     ("after", "new_steps", "expected"),
     [(5, [50], [50]), (5, [30, 2000], [30, 2000]), (50, [120], [50, 120]), (50, [200], [50, 200])],
 )
-@pytest.mark.slow
 def test_an_abandoned_training_run_leaves_the_curve(
     run, dataset, no_report, old_ones, after, new_steps, expected
 ):

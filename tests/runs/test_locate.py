@@ -23,6 +23,7 @@ from syntactic_anomalies.pairs.word_labels import Words
 from syntactic_anomalies.results.measurements import matching
 
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.filterwarnings("ignore:.*not clearly"),
     pytest.mark.usefixtures("quick_collections"),
 ]
@@ -368,7 +369,6 @@ def test_a_gpu_gives_the_cpus_words(tiny_model, tmp_path, no_report):
     )
 
 
-@pytest.mark.slow
 def test_a_real_model_points_at_the_verb(tmp_path, no_report):
     data = sa.build(anomaly="agree_shift", max_edits=1, out=tmp_path / "data")
     options = {"data": data, "layers": "4,5,6", "out": tmp_path / "out"}
