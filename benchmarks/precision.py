@@ -5,7 +5,8 @@ from measuring import arguments, describe_machine, features_of, study_data
 
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.scoring.intervals import bootstrap_mean
+from syntactic_anomalies.scoring.estimators import mean
+from syntactic_anomalies.scoring.intervals import bounded_interval, change_interval
 
 
 def correct_rows(data, model, dtype):
@@ -25,8 +26,8 @@ def main():
     full, half = (correct_rows(data, options.model, dtype) for dtype in ("float32", "bfloat16"))
     groups = {task.name: task.test.ids for task in data.tasks}
     for (kind, task), right in full.items():
-        value, low, high = bootstrap_mean(right, groups[task])
-        change = bootstrap_mean(half[kind, task] - right, groups[task])
+        value, low, high = bounded_interval(mean(right, groups[task]))
+        change = change_interval(mean(half[kind, task] - right, groups[task]))
         print(
             f"{kind:7}{task:12} float32 {value:.1%} [{low:.1%}, {high:.1%}], "
             f"bfloat16 {change.value:+.1%} [{change.low:+.1%}, {change.high:+.1%}]"

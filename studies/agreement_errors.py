@@ -19,8 +19,9 @@ from syntactic_anomalies.corpus.text import normalize
 from syntactic_anomalies.corpus.tokenized import detokenize
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
-from syntactic_anomalies.results.samples import RATE
-from syntactic_anomalies.scoring.localization import top_word_hit, word_metrics
+from syntactic_anomalies.results.samples import RATE, Sample
+from syntactic_anomalies.scoring.estimators import mean_over_tasks
+from syntactic_anomalies.scoring.localization import Ratio, top_word_hit, word_metrics
 
 PROBES = (("agree_shift",), ("agree_shift", "agree_past"))
 
@@ -69,10 +70,14 @@ def measure(results, folder, **options):
             key = {"analysis": "localization", "train": trains[0], "test": test}
             for name in metrics[0]:
                 ratios = [each[name] for each in metrics]
-                value = np.mean([ratio.value or 0 for ratio in ratios])
-                drawn = [r.replicates(np.arange(len(r.numerator))) for r in ratios]
+                # A construction with no flagged word has a precision of 0.
+                ratios = [Ratio(r.numerator, r.denominator + (r.value is None)) for r in ratios]
+                rates = [
+                    ratio.statistic([f"{path} {row}" for row in range(len(ratio.numerator))])
+                    for path, ratio in zip(paths, ratios, strict=True)
+                ]
                 n = sum(len(ratio.numerator) for ratio in ratios)
-                log.add_statistic(Key(**key, metric=name), value, np.mean(drawn, axis=0), n=n)
+                log.add(Key(**key, metric=name), Sample(mean_over_tasks(rates), n))
             pooled = np.concatenate(hits)
             log.add_mean(Key(**key, metric="hit_rate"), pooled, range(len(pooled)), bounds=RATE)
     return log.measurements()

@@ -1,11 +1,15 @@
-"""How often intervals cover the truth, and how often noise gives a finding."""
+"""How often intervals cover the truth, and how often noise gives a finding.
+
+It prints the tables of docs/statistics.md.
+"""
 
 import argparse
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from huggingface_hub.utils import disable_progress_bars
-from scipy.special import expit
+from simulated_figures import FIGURES, NULLS
 
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.analyses.data import StudyData
@@ -13,11 +17,11 @@ from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.comparisons import compare_encoders
-from syntactic_anomalies.results.findings import judged
-from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import Key, matching, pick
+from syntactic_anomalies.results.findings import compared_and_judged
+from syntactic_anomalies.results.measurements import pick
 
+RATES = (0.5, 0.75, 0.9, 0.95, 0.98, 0.99, 0.997)
+GROUPS = (10, 30, 100, 300, 1000)
 WIDTH = 12
 SIZES = {"train": 100, "validation": 30, "test": 80}
 
@@ -26,15 +30,32 @@ def covers(measurement, truth):
     return measurement["ci_low"] <= truth <= measurement["ci_high"]
 
 
-def accuracy_coverage(rng, runs, groups, copies=1, seeds=1, seed_spread=0.0):
-    """Groups differ in how hard they are, and seeds in how good. Both are normal, in logits."""
-    truth = expit(1.7 + np.hypot(1, seed_spread) * rng.normal(size=10**6)).mean()
-    ids, covered = np.arange(groups).repeat(2 * copies), []
-    for _ in range(runs):
-        logits = 1.7 + rng.normal(size=groups).repeat(2) + seed_spread * rng.normal(size=(seeds, 1))
-        correct = (rng.random(logits.shape) < expit(logits)).repeat(copies, axis=1)
-        covered.append(covers(ResultLog().add_mean(Key(analysis=""), correct, ids), truth))
-    return np.mean(covered)
+def coverage(figure, rng, runs, rate, groups):
+    """The share of intervals that cover the truth, and their width over the least that would."""
+    draws = [figure(rng, rate, groups) for _ in range(runs)]
+    truth, value, low, high = np.array([(truth, *found) for truth, found in draws if found]).T
+    assert (low < high).all()
+    needed = np.ptp(np.quantile(value, (0.025, 0.975)))
+    return np.mean((low <= truth) & (truth <= high)), np.mean(high - low) / (needed or np.nan)
+
+
+def print_coverage(rng, runs):
+    print(f"| Figure | {' | '.join(f'{n:,} groups' for n in GROUPS)} | Width |")
+    print(f"|---|{'--:|' * (len(GROUPS) + 1)}")
+    for name, figure in FIGURES.items():
+        found = {cell: coverage(figure, rng, runs, *cell) for cell in product(RATES, GROUPS)}
+        least = (min(found[rate, groups][0] for rate in RATES) for groups in GROUPS)
+        cells = [*(f"{share:.1%}" for share in least), f"{found[0.75, 100][1]:.1f}×"]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def print_nulls(rng, runs):
+    print("\n| No true difference | p < 0.05, at worst | p < 0.001, over all |\n|---|--:|--:|")
+    for name, null in NULLS.items():
+        cells = product(RATES, GROUPS[1::2])
+        p_values = np.array([[null(rng, *cell) for _ in range(runs)] for cell in cells])
+        worst, rare = (p_values < 0.05).mean(axis=1).max(), (p_values < 0.001).mean()
+        print(f"| {name} | {worst:.1%} | {rare:.2%} |", flush=True)
 
 
 def task(name):
@@ -76,18 +97,21 @@ def noise_findings(rng, runs):
     tasks = [task(name) for name in PAPER_ANOMALIES]
     forms = {name: task(f"{name}_content_only") for name in PAPER_ANOMALIES}
     data, quiet = StudyData(tasks, forms), []
+    analyses = ("detection", "transfer", "joint_transfer", "content_only")
+    manifest = {
+        "claims": [claim for analysis in ANALYSES.values() for claim in analysis.claims],
+        "majority_rates": {},
+        "encoders": {name: {"main_view": {"layer": None, "pooling": None}} for name in "ab"},
+        "resume": {name: {"spec": name} for name in "ab"},
+    }
     for _ in range(runs):
         study = Study(data, ProcessGroup.alone(), "logreg")
-        specs = [encoder(rng, name, data.tasks_and_content_only) for name in "ab"]
-        for spec in specs:
-            for analysis in map(
-                ANALYSES.get, ("detection", "transfer", "joint_transfer", "content_only")
-            ):
-                analysis.run(study, [spec])
-        saved = matching(study.log.predictions(), analysis="detection")
-        compare_encoders({name: matching(saved, encoder=name) for name in "ab"}, study.log)
-        claims = [claim for analysis in ANALYSES.values() for claim in analysis.claims]
-        (run,) = judged([study.log.results({"claims": claims, "majority_rates": {}})]).runs
+        for name in "ab":
+            spec = encoder(rng, name, data.tasks_and_content_only)
+            for analysis in analyses:
+                ANALYSES[analysis].run(study, [spec])
+            ANALYSES["random_weights"].run(study, [encoder(rng, name, data.tasks)])
+        (run,) = compared_and_judged([study.log.results(manifest)]).runs
         tested = [m for m in run.measurements if "verdict" in m]
         no_finding = not any(m["verdict"].sign for m in tested)
         quiet.append([no_finding, all(covers(m, m["verdict"].null) for m in tested)])
@@ -99,16 +123,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000, help="A tenth where probes are trained.")
     runs, rng = parser.parse_args().runs, np.random.default_rng(0)
-    settings = [{"groups": groups} for groups in (10, 30, 80, 500)]
-    settings.append({"groups": 80, "copies": 10})
-    settings += [
-        {"groups": 500, "seeds": seeds, "seed_spread": spread}
-        for spread in (0, 0.3)
-        for seeds in (2, 3, 5, 10)
-    ]
-    for setting in settings:
-        print(f"Accuracy, {setting}: {accuracy_coverage(rng, runs, **setting):.1%} covered")
-    print(f"Permuted labels: {permuted_coverage(rng, runs // 10):.1%} cover 50%")
+    print_coverage(rng, runs)
+    print_nulls(rng, runs)
+    print(f"\nPermuted labels: {permuted_coverage(rng, runs // 10):.1%} cover 50%")
     tests, quiet, unadjusted = noise_findings(rng, runs // 10)
     print(f"Noise, {tests} tests: no finding in {quiet:.1%}; by intervals alone, {unadjusted:.1%}")
 

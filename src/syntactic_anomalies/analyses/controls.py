@@ -11,13 +11,18 @@ from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.manifest import Claim
-from syntactic_anomalies.results.measurements import CHANCE
+from syntactic_anomalies.results.measurements import CHANCE, CHOSEN_LAYER
 from syntactic_anomalies.results.samples import Null
 
 
 def _random_weights(study: Study, specs: Sequence[ProbeSpec]) -> None:
     """The same architecture with random weights, to show how much of detection needs training."""
     study.test_own_tasks("random_weights", study.detectors(specs, "random weights"))
+    chosen = study.at_chosen_layers
+    plans = [(spec, task) for task in study.data.tasks for spec in chosen.get(task.name, [])]
+    for fitted in study.fit("random weights", plans):
+        key = fitted.key("random_weights", fitted.source.name, subset=CHOSEN_LAYER)
+        study.test(key, fitted, fitted.source.test)
 
 
 RANDOM_WEIGHTS = Analysis(
@@ -76,7 +81,8 @@ PERMUTED_LABELS = Analysis(
 
 _FIRST_BLOCK_PAIRS = 10
 _MAX_BLOCKS = 10
-_LEAST_PROBABILITY = 2.0**-20
+MOST_BITS = 20
+"""What one label can cost."""
 
 
 def _description_length(study: Study, specs: Sequence[ProbeSpec]) -> None:
@@ -98,18 +104,18 @@ def _description_length(study: Study, specs: Sequence[ProbeSpec]) -> None:
     probes = iter(study.fit("description length", plans, criterion="loss"))
     for _, task, rows, ends in codes:
         if len(ends) < 2:
-            remark(f"Too little data for description_length on {task.name}.")
+            remark(f"{task.name} has too few training pairs to measure its bits per label.")
             continue
         bits = np.ones(len(rows))
         for start, end in pairwise(ends):
             fitted, block = next(probes), rows[start:end]
             perturbed = fitted.probabilities(block).astype(np.float64)
             of_truth = np.where(block.labels == 1, perturbed, 1 - perturbed)
-            bits[start:end] = -np.log2(of_truth.clip(min=_LEAST_PROBABILITY))
+            bits[start:end] = -np.log2(of_truth.clip(min=2.0**-MOST_BITS))
         key = fitted.key(
             "description_length", task.name, train_size=len(rows), metric="bits_per_label"
         )
-        study.log.add_mean(key, bits, rows.groups, bounds=(0, np.inf))
+        study.log.add_mean(key, bits, rows.groups, bounds=(0, MOST_BITS))
 
 
 def _block_ends(shuffled: Pairs) -> list[int]:

@@ -29,8 +29,10 @@ from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     Key,
 )
-from syntactic_anomalies.results.samples import CHANGE, RATE
-from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
+from syntactic_anomalies.results.samples import CHANGE, RATE, Sample
+from syntactic_anomalies.results.shortage import too_little_data
+from syntactic_anomalies.scoring.estimators import difference
+from syntactic_anomalies.scoring.intervals import has_enough_groups
 from syntactic_anomalies.scoring.localization import Ratio, top_word_hit, word_metrics
 
 
@@ -96,7 +98,7 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
         remark(
             f"{name} is causal, so a word's vector cannot show what follows it. Its word probes "
             "are scored on the same words as any other's, which lowers their recall on moved "
-            "words. The hit rate under or_next_word also counts the word after an edit."
+            "words. The hit rate with the next word also counts the word after an edit."
         )
 
 
@@ -174,17 +176,18 @@ def _add_ratio(log: ResultLog, key: Key, ratio: Ratio, words: Words) -> None:
         log.add_undefined(key)
     elif not has_enough_groups(words.pairs.groups):
         log.add_undefined(key)
-        remark(f"Too little data for {key.metric} on {key.test}: it needs {MIN_GROUPS} pairs.")
+        remark(too_little_data(key, len(set(words.pairs.groups))))
     else:
-        replicates = ratio.interval_replicates(words.pairs.groups)
-        log.add_statistic(key, ratio.value, replicates, n=len(words.pairs), bounds=RATE)
+        log.add(key, Sample(ratio.statistic(words.pairs.groups), len(words.pairs)))
 
 
 def _add_change(log: ResultLog, key: Key, f1: Ratio, rival: Ratio, words: Words) -> None:
-    groups, change = words.pairs.groups, (f1.value or 0) - (rival.value or 0)
-    replicates = f1.replicates(groups) - rival.replicates(groups)
-    key = replace(key, metric="f1_change")
-    log.add_statistic(key, change, replicates, n=len(words.pairs), bounds=CHANGE)
+    key, groups = replace(key, metric="f1_change"), words.pairs.groups
+    if f1.value is None or rival.value is None or not has_enough_groups(groups):
+        log.add_undefined(key)
+    else:
+        change = difference(f1.statistic(groups), rival.statistic(groups))
+        log.add(key, Sample(change, len(words.pairs), CHANGE))
 
 
 def _add_predictions(log: ResultLog, key: Key, logits: np.ndarray, words: Words) -> None:

@@ -13,10 +13,10 @@ from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import CHANCE, HEAD, Key
-from syntactic_anomalies.results.samples import RATE, Null
-from syntactic_anomalies.scoring.detection import auc, pair_outcomes
+from syntactic_anomalies.results.samples import RATE, Null, Sample
+from syntactic_anomalies.scoring.detection import pair_outcomes
+from syntactic_anomalies.scoring.estimators import area_under_curve
 from syntactic_anomalies.scoring.intervals import has_enough_groups
-from syntactic_anomalies.scoring.replicates import auc_replicates
 
 PREFERENCE_CLAIM = Claim(analysis="preference", metric="pair_accuracy", against="half")
 
@@ -62,15 +62,13 @@ def record_preference(
 def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> np.ndarray:
     outcomes, groups = pair_outcomes(surprisals, *test.halves), test.groups[test.halves[0]]
     ranked, unpaired = replace(key, metric="pair_accuracy"), replace(key, metric="auc")
-    area = auc(surprisals, test.labels)
-    assert area is not None
+    area = area_under_curve(surprisals, test.labels, test.groups)
     if has_enough_groups(groups):
         log.add_mean(ranked, outcomes, groups, null=Null(CHANCE, 0.5), bounds=RATE)
-        replicates = auc_replicates(surprisals, test.labels, test.groups)
-        log.add_statistic(unpaired, area, replicates, n=len(test), bounds=RATE)
+        log.add(unpaired, Sample(area, len(test)))
     else:
         log.add_without_interval(ranked, outcomes.mean(), n=len(outcomes), items="pairs")
-        log.add_without_interval(unpaired, area, n=len(test), items="pairs")
+        log.add_without_interval(unpaired, area.value, n=len(test), items="pairs")
     if ties := int((outcomes == 0.5).sum()):
         remark(
             f"{key.encoder} gives both halves the same score in {ties:,} of the "

@@ -20,9 +20,9 @@ from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import Manifest
 from syntactic_anomalies.results.measurements import CHANCE, Key
 from syntactic_anomalies.results.results import SavedProbe
-from syntactic_anomalies.results.samples import RATE, Null
-from syntactic_anomalies.scoring.detection import auc, correctness, detections, pair_outcomes
-from syntactic_anomalies.scoring.replicates import auc_replicates
+from syntactic_anomalies.results.samples import RATE, Null, Sample
+from syntactic_anomalies.scoring.detection import correctness, detections, pair_outcomes
+from syntactic_anomalies.scoring.estimators import area_under_curve
 
 PREDICTION_FIELDS = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train", "test")
 _PROBE_FIELDS = ("encoder", "layer", "pooling", "probe", "seed", "train")
@@ -90,6 +90,8 @@ class Study:
     log: ResultLog = field(default_factory=ResultLog, init=False)
     details: Manifest = field(default_factory=Manifest, init=False)
     """Entries to add to run.json."""
+    at_chosen_layers: dict[str, list[ProbeSpec]] = field(default_factory=dict, init=False)
+    """By task, the untrained twin's specs at its chosen layer, if that is not studied in depth."""
     _probes: dict[tuple[Any, ...], Probe] = field(default_factory=dict, init=False)
 
     @property
@@ -158,13 +160,8 @@ class Study:
         if self.log.add_mean(key, correct, groups, null=null) and 0 < labels.sum() < len(labels):
             flagged = [detections(p > 0.5, labels) for p, _ in repeats]
             self.log.add_mean(replace(key, metric="detection_rate"), flagged, groups[labels == 1])
-            self.log.add_statistic(
-                replace(key, metric="auc"),
-                np.array([auc(logits, labels) for _, logits in repeats]),
-                [auc_replicates(logits, labels, groups) for _, logits in repeats],
-                n=len(pairs),
-                bounds=RATE,
-            )
+            areas = (area_under_curve(logits, labels, groups) for _, logits in repeats)
+            self.log.add(replace(key, metric="auc"), *(Sample(a, len(pairs)) for a in areas))
             self.measure_pairs(key, [logits for _, logits in repeats], pairs)
         return correct
 

@@ -8,13 +8,14 @@ from statistics import fmean
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
-from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
+from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.encoders.families import FAMILIES
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.manifest import Claim
+from syntactic_anomalies.results.samples import Quotient
 from syntactic_anomalies.scoring.detection import transfer_rate
-from syntactic_anomalies.scoring.replicates import transfer_rate_replicates
+from syntactic_anomalies.scoring.estimators import mean
 
 
 def _single_source_probes(study: Study, specs: Sequence[ProbeSpec]) -> list[FittedProbe]:
@@ -42,11 +43,12 @@ def _transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
         key = fitted.key("transfer", task.name, metric="transfer_rate")
         right = correct[fitted.spec, fitted.source.name, task.name]
         own_right = correct[fitted.spec, task.name, task.name]
-        if (rate := transfer_rate(right, own_right, task.test.labels)) is None:
+        if transfer_rate(right, own_right, task.test.labels) is None:
             study.log.add_undefined(key)
         else:
-            replicates = transfer_rate_replicates(right, own_right, task.test.groups)
-            study.log.add_statistic(key, rate, replicates, n=len(right))
+            guessed = np.asarray(chance(task.test).values, np.float64)
+            above, below = (mean(rows - guessed, task.test.groups) for rows in (right, own_right))
+            study.log.add(key, Quotient(above, below, len(right)))
     for task in study.data.tasks:
         if (size := len(task.balanced.train)) < study.data.transfer_size:
             remark(
@@ -73,7 +75,7 @@ def _joint_transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
         mixes.append(([source for source in data.external if source.name in data.senteval], task))
     mixes = [(sources, task) for sources, task in mixes if len(sources) > 1]
     if not mixes:
-        remark("Joint transfer needs three anomalies, or two SentEval sources.")
+        remark("There is no joint transfer, which needs three anomalies or two SentEval sources.")
         return
     plans = [(spec, sources, task) for sources, task in mixes for spec in specs]
     probes = study.fit(
@@ -81,25 +83,22 @@ def _joint_transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
         [(spec, _mixed(sources, data.transfer_size, spec.seed)) for spec, sources, _ in plans],
     )
     singles = {(f.spec, f.source.name): f for f in _single_source_probes(study, specs)}
-    correct: dict[tuple[ProbeSpec, str, str], np.ndarray] = {}
     accuracies = defaultdict(list)
     for spec, sources, task in plans:
         for source in sources:
-            right = correct[spec, source.name, task.name] = singles[spec, source.name].correct(
-                task.test
-            )
+            right = singles[spec, source.name].correct(task.validation)
             accuracies[spec.layer, spec.pooling, source.name, task.name].append(right.mean())
 
     for (spec, sources, task), fitted in zip(plans, probes, strict=True):
         key = fitted.key("joint_transfer", task.name)
         joint = study.test(key, fitted, task.test)
-        # As in the paper, the best single source is picked on the test split. It is picked once
-        # for all seeds, so that their changes can be averaged.
+        # The paper picks the best single source on the test split, which favours it. Here it is
+        # picked on validation, and once for all seeds, so that their changes can be averaged.
         best = max(
             (source.name for source in sources),
             key=lambda name: fmean(accuracies[spec.layer, spec.pooling, name, task.name]),
         )
-        change = joint.astype(int) - correct[spec, best, task.name]
+        change = joint.astype(int) - singles[spec, best].correct(task.test)
         key = replace(key, versus=best, metric="accuracy_change")
         study.log.add_change(key, change, task.test.groups)
 

@@ -57,6 +57,9 @@ def show_table(title: str, header: Sequence[str], rows: Sequence[Sequence[str]])
 
 
 class _TerminalListener:
+    def __init__(self) -> None:
+        self._announced: set[str] = set()
+
     def tell(self, message: str, *, always: bool = False) -> None:
         if progress.is_main_process():
             say(message, err=True)
@@ -70,7 +73,7 @@ class _TerminalListener:
                 task = bar.add_task(description, total=total)
                 yield lambda amount: bar.advance(task, amount)
             return
-        # A log file gets a line now and then, not a bar.
+        # A log file gets a line now and then, not a bar. A step that recurs is named once.
         done, last = 0, time.monotonic()
 
         def advance(amount: int) -> None:
@@ -80,7 +83,9 @@ class _TerminalListener:
                 last = time.monotonic()
                 self.tell(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
 
-        self.tell(f"{description} ({total:,})" if total else description)
+        if description not in self._announced:
+            self._announced.add(description)
+            self.tell(f"{description} ({total:,})" if total else description)
         yield advance
 
 

@@ -106,18 +106,21 @@ def report(
 
 
 def show_results(run: "Results", folder: Path) -> None:
-    """One table and the warnings. `folder` is not read, as another run may hold it by now."""
+    """A table, the summary and warnings. `folder` is not read, as another run may hold it now."""
     from syntactic_anomalies.reporting.elements import Cell, Number, cell_text
+    from syntactic_anomalies.reporting.opening import summaries_of
     from syntactic_anomalies.reporting.studies import Studies
     from syntactic_anomalies.reporting.summary import summary_table, summary_warnings
-    from syntactic_anomalies.results.findings import judged
+    from syntactic_anomalies.results.findings import compared_and_judged
 
     def text(cell: Cell) -> str:
         return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
 
-    studies = Studies.of(judged([run]).runs)
+    studies = Studies.of(compared_and_judged([run]))
     table = summary_table(studies)
     show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
+    for summary in summaries_of(studies):
+        say("\n" + "\n".join(summary.sentences))
     say("\nBrackets are 95% intervals. The report explains each figure, and has the rest.")
     for warning in summary_warnings(studies):
         say(f"Warning on {warning}")

@@ -104,7 +104,7 @@ def _probes(folder: Path, repo_id: str) -> Upload:
     for entry in run.manifest["probes"]:
         load_probe(folder, entry)  # Refuses a damaged one.
         names.append(entry["path"])
-    encoders = encoders_of([run])
+    encoders = encoders_of([run], shorten=str)
     tasks = tasks_of(encoders)
     accuracies = {e.label: [number(e.pick("detection", task)) for task in tasks] for e in encoders}
     located = {e.name: e.words for e in encoders}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import edit_spans
@@ -10,6 +10,7 @@ from syntactic_anomalies.results.measurements import Measurement
 
 TOO_FEW = "[too few]"
 """Stands in place of an interval that the data was too little for."""
+_STYLES = {"percent": (100, "", 1), "points": (100, "+", 1), "plain": (1, ",", 2)}
 
 
 @dataclass(frozen=True)
@@ -28,22 +29,21 @@ class Marked:
         return [*pieces, (self.text[position:], False)]
 
 
+class Word(NamedTuple):
+    start: int
+    end: int
+    shade: float
+    """From 0 to 1."""
+    is_bold: bool
+    score: str
+    """What the page shows when the reader points at it."""
+
+
 @dataclass(frozen=True)
 class Shaded(Marked):
-    """A sentence shaded word by word. Its `spans` are the words that were edited."""
+    """A sentence shaded word by word. Its `spans` are the edits."""
 
-    words: Sequence[tuple[int, int, float]] = ()
-    """The start, end and probability of each."""
-
-    def shades(self) -> list[tuple[str, float | None, bool]]:
-        """Each piece of the text, its probability if it is a word, and whether it was edited."""
-        pieces: list[tuple[str, float | None, bool]] = []
-        position = 0
-        for start, end, probability in self.words:
-            pieces.append((self.text[position:start], None, False))
-            pieces.append((self.text[start:end], probability, (start, end) in self.spans))
-            position = end
-        return [*pieces, (self.text[position:], None, False)]
+    words: Sequence[Word] = ()
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,8 @@ class Number:
     interval: str = ""
     pair_accuracy: "Number | None" = None
     """Shown under an accuracy that was measured on pairs."""
+    place: str | None = None
+    """Its layer, where the row does not name one."""
 
 
 Cell = str | int | Number | Marked | tuple[str, ...] | None
@@ -73,7 +75,11 @@ class ResultTable:
     filters: Sequence[str] = ()
     """The columns by whose values the page can filter it."""
     folded: bool = False
-    """Closed on the page at first, because a plot shows the same."""
+    """Whether it stays closed when its section is opened, as a plot shows the same."""
+    leads: bool = False
+    """Whether it may stand unfolded under its section's answer."""
+    key: str = ""
+    """How to read its marks."""
 
     def without_empty_columns(self) -> "ResultTable":
         kept = [n for n in range(len(self.header)) if any(row[n] is not None for row in self.rows)]
@@ -90,36 +96,69 @@ class Plot:
 
 @dataclass
 class Section:
+    """One question. The page shows it, its answer, the terms they use and one plot or table.
+
+    Everything else is folded. So a new section need only ask, and give its findings in order.
+    """
+
     title: str
+    question: str
     method: str
     """What the measurements mean, for someone who has not read the manual. A line a paragraph."""
     findings: list[str] = field(default_factory=list)
+    """The first two are the answer. If it has none, the first of each model's part is."""
     elements: list[ResultTable | Plot] = field(default_factory=list)
     parts: list["Section"] = field(default_factory=list)
     """What concerns one model alone. The page folds these when there are many."""
-    notes: list[str] = field(default_factory=list)
+    shows_plot: bool = True
+    """False if the page's opening has much the same plot, or if it needs its method to be read."""
+    answer_length: int = 2
 
     def part(self, model: str) -> "Section":
         if model not in (part.title for part in self.parts):
-            self.parts.append(Section(model, ""))
+            self.parts.append(Section(model, "", ""))
         return next(part for part in self.parts if part.title == model)
 
     def every_element(self) -> Iterator[ResultTable | Plot]:
         for section in (self, *self.parts):
             yield from section.elements
 
+    @property
+    def answer(self) -> list[str]:
+        return self.findings[: self.answer_length]
+
+    @property
+    def lead(self) -> ResultTable | Plot | None:
+        """The one plot or table that is not folded."""
+        shown = (e for e in self.elements if (self.shows_plot if isinstance(e, Plot) else e.leads))
+        return next(shown, None)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What opens the page for one kind of run: sentences that could go into a paper, and a plot."""
+
+    sentences: list[str]
+    plot: Plot | None = None
+    tasks: Sequence[str] = ()
+    """Those that the sentences name."""
+
 
 def number(measurement: Measurement | None, style: str = "percent") -> Number | None:
     """Styles: `percent`, `points` (a signed difference of rates) and `plain`."""
     if measurement is None:
         return None
-    scale, pattern = {"percent": (100, ".1f"), "points": (100, "+.1f"), "plain": (1, ",.2f")}[style]
+    scale, sign, digits = _STYLES[style]
     value, low, high = measurement["value"], measurement["ci_low"], measurement["ci_high"]
     interval = "" if style == "plain" else TOO_FEW
     if low is not None:
-        interval = f"[{low * scale:{pattern}}, {high * scale:{pattern}}]"
+        ends = [low * scale, high * scale]
+        # Rounding must not make an interval look certain.
+        finer = next((n for n in range(digits, 7) if len({round(e, n) for e in ends}) > 1), digits)
+        interval = f"[{ends[0]:{sign}.{finer}f}, {ends[1]:{sign}.{finer}f}]"
     ranked = number(measurement.get("pair_accuracy"))
-    return Number(f"{value * scale:{pattern}}", value, low, high, interval, ranked)
+    text = f"{value * scale:{sign}.{digits}f}"
+    return Number(text, value, low, high, interval, ranked, measurement.get("place"))
 
 
 def given_rate(value: float) -> Number:
@@ -134,6 +173,14 @@ def p_values(measurement: Measurement) -> list[Number]:
         Number("< 0.001" if value < 0.001 else f"{value:.3f}", value)
         for value in (verdict.p_value, verdict.adjusted_p_value)
     ]
+
+
+def outcome(measurement: Measurement) -> str:
+    """Of a tested measurement, against its null."""
+    verdict = measurement["verdict"]
+    if verdict.unconfirmed:
+        return f"{'above' if verdict.unconfirmed > 0 else 'below'}, but with one seed"
+    return {1: "above", 0: "not clearly different", -1: "below"}[verdict.sign]
 
 
 def cell_text(cell: Cell) -> str:

@@ -58,7 +58,7 @@ def drawn(plot: Plot, ending: str, colours: Mapping[str, str]) -> bytes:
 
 def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
     """Values go in unscaled, as in results.jsonl, with each interval in two more columns."""
-    table = _with_pair_accuracy_columns(table)
+    table = _with_columns_for(_with_columns_for(table, "pair_accuracy"), "place")
     has_interval = [
         any(isinstance(cell, Number) and cell.low is not None for cell in column)
         for column in zip(table.header, *table.rows, strict=True)
@@ -76,13 +76,13 @@ def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
         ]
 
 
-def _with_pair_accuracy_columns(table: ResultTable) -> ResultTable:
-    """They come last, so that the other columns keep their places."""
-    ranked = [[getattr(cell, "pair_accuracy", None) for cell in row] for row in table.rows]
-    columns = [n for n in range(len(table.header)) if any(row[n] for row in ranked)]
-    header = [*table.header, *(f"{table.header[n]} pair_accuracy" for n in columns)]
+def _with_columns_for(table: ResultTable, field: str) -> ResultTable:
+    """For this field of its Numbers. They come last, so that the others keep their places."""
+    found = [[getattr(cell, field, None) for cell in row] for row in table.rows]
+    columns = [n for n in range(len(table.header)) if any(row[n] for row in found)]
+    header = [*table.header, *(f"{table.header[n]} {field}" for n in columns)]
     rows = [
-        [*row, *(more[n] for n in columns)] for row, more in zip(table.rows, ranked, strict=True)
+        [*row, *(more[n] for n in columns)] for row, more in zip(table.rows, found, strict=True)
     ]
     return ResultTable(table.title, header, rows)
 

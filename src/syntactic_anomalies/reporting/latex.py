@@ -17,6 +17,7 @@ _MACROS = {
     "saCell": r"\providecommand{\saCell}[1]{\begin{tabular}[t]{@{}r@{}}#1\end{tabular}}",
     "saInterval": r"\providecommand{\saInterval}[1]{\\\scriptsize[#1]}",
     "saPairs": r"\providecommand{\saPairs}[1]{\\\scriptsize pairs #1}",
+    "saLayer": r"\providecommand{\saLayer}[1]{\\\scriptsize #1}",
     "saChar": r"""% pdfLaTeX prints a code for a character that it lacks.
 % XeLaTeX and LuaLaTeX print the character, if your font has it.
 \providecommand{\saChar}[2]{\ifdefined\Umathchar#1\else{\tiny[U+#2]}\allowbreak\fi}""",
@@ -89,6 +90,7 @@ def _heading(name: str, kind: str) -> str:
 def _cell(cell: Cell) -> str:
     if isinstance(cell, Number):
         ranked = rf"\saPairs{{{_figure(cell.pair_accuracy)}}}" if cell.pair_accuracy else ""
+        ranked += rf"\saLayer{{{escape(cell.place)}}}" if cell.place else ""
         return rf"\saCell{{{_figure(cell)}{ranked}}}" if cell.interval else _figure(cell)
     if isinstance(cell, Marked):
         pieces = (piece for piece in cell.pieces() if piece[0])
@@ -116,5 +118,5 @@ def _pages(rows: Sequence[Sequence[Cell]]) -> list[list[Sequence[Cell]]]:
 
 def _lines(cell: Cell) -> int:
     if isinstance(cell, Number):
-        return 1 + bool(cell.interval) + 2 * bool(cell.pair_accuracy)
+        return 1 + bool(cell.interval) + 2 * bool(cell.pair_accuracy) + bool(cell.place)
     return 1 + len(cell_text(cell)) // (_LONGEST_LINE - 8)

@@ -1,16 +1,20 @@
-"""Sections to one HTML file that needs no other."""
+"""Summaries and sections to one HTML file that needs no other."""
 
 import base64
+import gzip
 import json
 import math
+import re
 import shlex
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+from markupsafe import Markup
 
 from syntactic_anomalies.core.safe_text import printable
+from syntactic_anomalies.reporting.cells import rows_html, values
 from syntactic_anomalies.reporting.elements import (
     Cell,
     Marked,
@@ -18,13 +22,14 @@ from syntactic_anomalies.reporting.elements import (
     Plot,
     ResultTable,
     Section,
-    Shaded,
+    Summary,
     cell_text,
 )
+from syntactic_anomalies.reporting.terms import terms_in
 from syntactic_anomalies.results.manifest import Manifest, outdated_notice, repeated_weights_notices
 from syntactic_anomalies.results.results import Results
 
-_MAX_ROWS_ON_PAGE = 3000
+_MOST_ROWS_UNPACKED = 3000
 _MOST_ROWS_UNFILTERED = 15
 _MEDIA_TYPES = {
     "svg": "image/svg+xml",
@@ -35,6 +40,11 @@ _MEDIA_TYPES = {
 _LONGEST_WORD, _LONGEST_PHRASE = 24, 48
 # In em. In any common font, the characters of a name are narrower than this on average.
 _CHARACTER, _PADDING = 0.64, 0.9
+_NOT_APPLICABLE = re.compile(r"do(es)? not apply|so it has no word probes")
+_OLD_INTERVALS = (
+    "Its intervals are from an earlier version, and are too narrow near 0% and 100%. Run its "
+    "command again before you quote one."
+)
 
 
 class Download(NamedTuple):
@@ -51,7 +61,9 @@ class Download(NamedTuple):
 
 
 class _Layout(NamedTuple):
-    rows: Sequence[Sequence[Cell]]
+    rows: Markup
+    packed: str
+    """The rows of a long table that the page unpacks only to search or show them."""
     kinds: list[str]
     """The CSS class of each column."""
     width: int
@@ -60,15 +72,40 @@ class _Layout(NamedTuple):
     """The values to filter by, for each column that has a filter."""
 
 
-def render_page(
+class _Glossary:
+    """Explains each term once, as the page goes along."""
+
+    def __init__(self, tasks: Mapping[str, str]) -> None:
+        self._tasks, self._explained = tasks, set[str]()
+
+    def of_summary(self, summary: Summary) -> dict[str, str]:
+        tasks = {task: self._tasks[task] for task in summary.tasks if task in self._tasks}
+        return self._new(tasks | terms_in(" ".join(summary.sentences)))
+
+    def of_section(self, section: Section) -> dict[str, str]:
+        lead = section.lead
+        shown = [section.question, *section.answer]
+        shown += lead.header if isinstance(lead, ResultTable) else []
+        return self._new(terms_in(" ".join(shown)))
+
+    def _new(self, terms: Mapping[str, str]) -> dict[str, str]:
+        new = {name: meaning for name, meaning in terms.items() if name not in self._explained}
+        self._explained.update(new)
+        return new
+
+
+def render(
+    template: str,
     runs: Sequence[Results],
+    summaries: Sequence[Summary],
     sections: Sequence[Section],
     downloads: Mapping[int, Sequence[Download]],
     colours: Mapping[str, str],
+    descriptions: Mapping[str, str],
 ) -> str:
-    """`downloads` has the files of each plot and table, by its `id`."""
+    """`downloads` has the files of each plot and table, by its `id`. The last two are by task."""
     elements = (element for section in sections for element in section.every_element())
-    layouts = {id(e): _layout(e) for e in elements if isinstance(e, ResultTable)}
+    layouts = {id(e): _layout(e, colours) for e in elements if isinstance(e, ResultTable)}
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -76,49 +113,53 @@ def render_page(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    kinds = {"measured": Number, "marked": Marked, "shaded": Shaded, "plot": Plot}
-    for name, kind in kinds.items():
-        environment.tests[name] = lambda value, kind=kind: isinstance(value, kind)
+    environment.tests["plot"] = lambda value: isinstance(value, Plot)
     environment.filters.update(
         downloads=lambda element: downloads[id(element)],
         layout=lambda table: layouts[id(table)],
-        text=cell_text,
-        values=_values,
         shell=shlex.join,
         outdated_notice=outdated_notice,
         notes=_notes,
         pretty=lambda value: json.dumps(value, indent=1, ensure_ascii=False),
     )
-    environment.globals["colours"] = colours
+    environment.globals.update(
+        glossary=_Glossary(descriptions),
+        unpacked=_MOST_ROWS_UNPACKED,
+    )
     widths = sorted({layout.width for layout in layouts.values()})
-    page = environment.get_template("report.html")
-    return printable(page.render(runs=runs, sections=sections, widths=widths))
+    given = {"runs": runs, "summaries": summaries, "sections": sections, "widths": widths}
+    return printable(environment.get_template(template).render(given))
 
 
-def _notes(manifest: Manifest) -> list[str]:
-    """Without the one on outdated results, which has a notice of its own."""
-    notes = dict.fromkeys([*repeated_weights_notices(manifest["encoders"]), *manifest["notes"]])
-    return [n for n in notes if not manifest["outdated"] or n != outdated_notice(manifest)]
+def _notes(manifest: Manifest) -> tuple[list[str], int]:
+    """Those that bear on a figure come first, with their number. Outdated results have a notice."""
+    first = [_OLD_INTERVALS] if manifest["intervals"] == "bootstrap" else []
+    first += repeated_weights_notices(manifest["encoders"])
+    notes = list(dict.fromkeys([*first, *manifest["notes"]]))
+    notes = [n for n in notes if not manifest["outdated"] or n != outdated_notice(manifest)]
+    weighty = [note for note in notes if not _NOT_APPLICABLE.search(note)]
+    return [*weighty, *(note for note in notes if note not in weighty)], len(weighty)
 
 
-def _layout(table: ResultTable) -> _Layout:
-    # Evenly spaced, so that a long table still shows some of each kind of row.
-    count = min(len(table.rows), _MAX_ROWS_ON_PAGE)
-    rows = [table.rows[index * len(table.rows) // count] for index in range(count)]
-    columns = [_column(name, [row[n] for row in rows]) for n, name in enumerate(table.header)]
+def _layout(table: ResultTable, colours: Mapping[str, str]) -> _Layout:
+    rows, rest = table.rows[:_MOST_ROWS_UNPACKED], table.rows[_MOST_ROWS_UNPACKED:]
+    columns = [_column(name, [row[n] for row in table.rows]) for n, name in enumerate(table.header)]
+    kinds = [kind for kind, _ in columns]
     width = 4 * math.ceil(sum(width + _PADDING for _, width in columns) / 4)
-    filters = table.filters if table.searchable or count > _MOST_ROWS_UNFILTERED else ()
+    filters = table.filters if table.searchable or len(rows) > _MOST_ROWS_UNFILTERED else ()
     options = {
-        n: values
+        n: names
         for n in map(table.header.index, filters)
-        if len(values := list(dict.fromkeys(v for row in rows for v in _values(row[n])))) > 1
+        if len(names := list(dict.fromkeys(v for row in table.rows for v in values(row[n])))) > 1
     }
-    return _Layout(rows, [kind for kind, _ in columns], width, options)
+    first, later = (rows_html(part, table.header, kinds, options, colours) for part in (rows, rest))
+    packed = base64.b64encode(gzip.compress(printable(later).encode(), 4, mtime=0)).decode()
+    return _Layout(Markup(first), packed if rest else "", kinds, width, options)
 
 
 def _column(name: str, cells: Sequence[Cell]) -> tuple[str, float]:
     """A column's CSS class, and the least width in which it can be read."""
-    texts = list(map(cell_text, cells))
+    texts = set(map(cell_text, cells))
     if any(isinstance(cell, Marked) for cell in cells) or any(
         len(text) > _LONGEST_PHRASE and " " in text for text in texts
     ):
@@ -129,7 +170,3 @@ def _column(name: str, cells: Sequence[Cell]) -> tuple[str, float]:
         return f"long {kind}".strip(), 12
     intervals = (0.8 * len(cell.interval) for cell in cells if isinstance(cell, Number))
     return kind, _CHARACTER * max([longest, *intervals])
-
-
-def _values(cell: Cell) -> tuple[str, ...]:
-    return cell if isinstance(cell, tuple) else () if cell is None else (cell_text(cell),)

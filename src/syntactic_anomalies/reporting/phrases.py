@@ -3,16 +3,56 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from syntactic_anomalies.reporting.elements import number
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above, is_below, unconfirmed_sign
 
 MOST_NAMED = 4
+_MOST_LISTED = 8
 # What a label adds to a model's name: its run, layer or pooling.
 _TAGS = re.compile(r" \(.*\)$")
 
 
 def percent(measurement: Measurement) -> str:
     return f"{measurement['value']:.1%}"
+
+
+def with_interval(measurement: Measurement, style: str = "percent") -> str:
+    """`83.5% [80.1, 86.0]` or `+2.0 points [-0.5, +4.4]`"""
+    shown = number(measurement, style)
+    assert shown is not None
+    return f"{shown.text}{'%' if style == 'percent' else ' points'} {shown.interval}"
+
+
+def answer(clear: int, asked: int, reason: str) -> str:
+    """The answer to a yes-or-no question, where it was clearly yes in some of the cases asked."""
+    return f"{'Not clearly' if not clear else 'Yes' if clear == asked else 'Partly'}: {reason}"
+
+
+def any_clear(differences: Sequence[Measurement]) -> str:
+    """The answer to whether any of these differs from zero."""
+    if any(is_above(m) or is_below(m) for m in differences):
+        return "Yes"
+    if any(map(unconfirmed_sign, differences)):
+        return "Perhaps, but one seed cannot tell"
+    return "Not clearly"
+
+
+def _way_of(difference: Measurement) -> str:
+    if sign := unconfirmed_sign(difference):
+        return f"{'higher' if sign > 0 else 'lower'}, but with only one seed,"
+    if is_above(difference):
+        return "higher"
+    return "lower" if is_below(difference) else "not clearly different"
+
+
+def changes(differences: Sequence[Measurement]) -> str:
+    """Says which of these differences are clear, by task."""
+    groups: dict[str, list[str]] = {}
+    for m in sorted(differences, key=lambda m: (not is_above(m), not is_below(m))):
+        groups.setdefault(_way_of(m), []).append(f"{m['test']} ({100 * m['value']:+.1f})")
+    return "; ".join(f"{way} on {some(tasks)}" for way, tasks in groups.items())
 
 
 def from_to(first: str, last: str) -> str:
@@ -34,6 +74,14 @@ def listing(items: Iterable[str]) -> str:
     """`a, b and c`"""
     *rest, last = items
     return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def some(items: Iterable[str], most: int = _MOST_LISTED) -> str:
+    """A listing that ends in `and 12 more` if it would be long."""
+    items = list(items)
+    return listing(
+        items if len(items) <= most else [*items[: most - 1], f"{len(items) - most + 1} more"]
+    )
 
 
 def layer_listing(layers: Iterable[int]) -> str:

@@ -3,27 +3,54 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.probes import SECTIONS
-from syntactic_anomalies.results.measurements import Measurement, distinct, grouped
+from syntactic_anomalies.reporting.phrases import counted, from_to
+from syntactic_anomalies.reporting.probes import SECTIONS, controls
+from syntactic_anomalies.results.measurements import COMPARISONS, Measurement, distinct, grouped
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.verdicts import is_above
 
-_WITH_A_SECTION = {"detection", "comparison", "stress", *SECTIONS}
+_WITH_A_SECTION = {"detection", "stress", *COMPARISONS, *controls.ANALYSES, *SECTIONS}
 _FIELDS = ("run", "encoder", "step", "layer", "pooling", "train", "test", "subset", "versus")
 
 
 def plain_sections(runs: Sequence[Results]) -> list[Section]:
-    method = "Its rows of results.jsonl. Rates are fractions."
-    return [Section(table.title, method, elements=[table]) for table in plain_tables(runs)]
+    return [
+        Section(
+            analysis,
+            f"What did the analysis {analysis} find?",
+            "Its rows of results.jsonl. Rates are fractions.",
+            [_finding(*each) for each in grouped(own, "metric").items() if each[0] != "p_value"],
+            [_table(analysis, own)],
+        )
+        for analysis, own in _by_analysis(runs).items()
+    ]
 
 
 def plain_tables(runs: Sequence[Results]) -> list[ResultTable]:
+    return [_table(*each) for each in _by_analysis(runs).items()]
+
+
+def _by_analysis(runs: Sequence[Results]) -> dict[str, list[Measurement]]:
     measurements = (
         m | {"run": run.name}
         for run in runs
         for m in run.over_seeds
         if m["analysis"] not in _WITH_A_SECTION
     )
-    return [_table(*each) for each in grouped(measurements, "analysis").items()]
+    return grouped(measurements, "analysis")
+
+
+def _finding(metric: str, measurements: list[Measurement]) -> str:
+    def shown(m: Measurement) -> str:
+        names = (str(m[name]) for name in ("encoder", "test") if m[name])
+        return f"{m['value']:,.2f} ({', '.join(names) or m['run']})"
+
+    ranked = sorted(measurements, key=lambda m: m["value"])
+    text = f"Its {metric.replace('_', ' ')} is {from_to(shown(ranked[0]), shown(ranked[-1]))}."
+    if tested := [m for m in measurements if "verdict" in m]:
+        above = sum(map(is_above, tested))
+        text += f" Of {counted(len(tested), 'tested figure')}, {above:,} clearly beat their null."
+    return text
 
 
 def _table(analysis: str, measurements: list[Measurement]) -> ResultTable:
@@ -31,4 +58,4 @@ def _table(analysis: str, measurements: list[Measurement]) -> ResultTable:
     rows: list[list[Cell]] = [
         [*(m[name] for name in fields), number(m, "plain"), m["n"]] for m in measurements
     ]
-    return ResultTable(analysis, [*fields, "value", "n"], rows)
+    return ResultTable(analysis, [*fields, "value", "n"], rows, leads=True)

@@ -48,19 +48,34 @@ _HEADING = {
 }
 _VALIDATION = {"linestyle": "--", "linewidth": 0.8, "color": _INK}
 _CHOSEN = {"marker": "o", "linestyle": "", "markersize": 7, "fillstyle": "none", "color": _INK}
+_PAIRS = _CHOSEN | {"marker": "D", "markersize": 3.5, "fillstyle": "full", "clip_on": False}
+_PAIRS |= {"markerfacecolor": "white", "markeredgewidth": 0.7}
+_LEGEND = {"loc": "outside upper center", "frameon": False}
 
 
 def bars(
-    title: str, groups: Sequence[str], series: Series, *, axis: str, chance: float | None = None
+    title: str,
+    groups: Sequence[str],
+    series: Series,
+    *,
+    axis: str,
+    chance: float | None = None,
+    with_pairs: bool = False,
 ) -> list[Plot]:
-    """A named bar for each series in each group, in the colour of its group."""
+    """A named bar for each series in each group, in the colour of its group.
+
+    A bar also names its measurement's `place`. `with_pairs` marks its pair accuracy.
+    """
+
+    def label_of(name: str, m: Measurement | None) -> str:
+        return _wrapped(f"{name}, {m['place']}" if m and m.get("place") else name, 24)
 
     def rows_of(index: int) -> list[tuple[str, str | None, Measurement | None]]:
         """The group, label and measurement of each row. A heading has no label."""
         group = groups[index]
         if len(series) == 1:
-            return [(group, _wrapped(group), own[index]) for own in series.values()]
-        labelled = [(group, _wrapped(name), own[index]) for name, own in series.items()]
+            return [(group, label_of(group, own[index]), own[index]) for own in series.values()]
+        labelled = [(group, label_of(name, own[index]), own[index]) for name, own in series.items()]
         return [(group, None, None), *labelled]
 
     def heights(rows: Sequence[tuple[str, str | None, Any]]) -> np.ndarray:
@@ -69,7 +84,7 @@ def bars(
     def draw(chosen: Sequence[int], colours: Colours) -> Any:
         rows = [row for index in chosen for row in rows_of(index)]
         ends = heights(rows).cumsum()
-        figure = _figure(0.45 + _LINE * ends[-1])
+        figure = _figure(0.45 + 0.2 * with_pairs + _LINE * ends[-1])
         axes, shown = figure.subplots(), []
         for (group, label, m), place in zip(rows, ends - heights(rows) / 2, strict=True):
             if label is None:
@@ -84,12 +99,21 @@ def bars(
         axes.set_yticks(places, labels)
         axes.set(xlabel=axis, xlim=(0, 100), ylim=(ends[-1] + 0.2, -0.2))
         right = axes.secondary_yaxis("right")
-        right.set_yticks(places, list(map(_figure_text, value)))
+        ranked = _percentages([m and m.get("pair_accuracy") for m in measurements])[0]
+        texts = list(map(_figure_text, value))
+        if with_pairs:
+            texts = [f" {own}  ◇{_figure_text(r)}" for own, r in zip(texts, ranked, strict=True)]
+        right.set_yticks(places, texts)
         right.spines[:].set_visible(False)
         for side in (axes, right):
             side.tick_params(axis="y", length=0)
         if chance:
-            axes.axvline(100 * chance, **_CHANCE)
+            guessing = axes.axvline(100 * chance, **_CHANCE)
+        if with_pairs:
+            legend = {"pair accuracy": axes.plot(ranked, places, **_PAIRS)[0]}
+            legend |= {"95% interval": axes.plot([], [], color=_INK, linewidth=0.8)[0]}
+            legend |= {f"{chance:.0%}": guessing} if chance else {}
+            figure.legend(legend.values(), legend, ncols=3, handlelength=1.2, **_LEGEND)
         return figure
 
     tallest = max((heights(rows_of(index)).sum() for index in range(len(groups))), default=1)
@@ -195,8 +219,7 @@ def curves(
         figure.supxlabel(f"{step_axis} (log scale)" if is_log else step_axis, fontsize="medium")
         figure.supylabel(axis, fontsize="medium")
         if legend:
-            style_of_legend = {"loc": "outside upper center", "frameon": False}
-            figure.legend(legend.values(), legend, ncols=2 if is_shared else 3, **style_of_legend)
+            figure.legend(legend.values(), legend, ncols=2 if is_shared else 3, **_LEGEND)
         return figure
 
     return _split(title, list(series), _MOST_CURVES, draw)

@@ -8,29 +8,41 @@ from syntactic_anomalies.reporting.elements import (
     Section,
     given_rate,
     number,
+    outcome,
     p_values,
 )
+from syntactic_anomalies.reporting.phrases import counted
 from syntactic_anomalies.results.measurements import Measurement, distinct
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 
 _FIELDS = ("run", "analysis", "encoder", "layer", "pooling", "train", "test", "split", "subset")
-_OUTCOMES = {1: "above", 0: "not clearly different", -1: "below"}
 
 
 def significance_section(runs: Sequence[Results]) -> Section:
     tested: list[Measurement] = [
-        _as_shown(m) | {"run": run.name} for run in runs for m in run.measurements if "verdict" in m
+        _as_shown(m) | {"run": _runs(m) or run.name}
+        for run in runs
+        for m in run.measurements
+        if "verdict" in m
     ]
     section = Section(
         "Significance",
-        "One rule decides every “detects”, “higher”, “lower” and “clearly” on this page. The "
-        f"p-value must be below {LEVEL} after Holm's adjustment over the {len(tested):,} tests "
-        "listed here, and the interval must leave out the null: the value expected if there were "
-        "no effect. Intervals are not adjusted, so one can leave out the null without being a "
-        "finding.",
+        "What does “clearly” mean on this page?",
+        "One rule decides every “detects”, “higher”, “lower” and “clearly”. The p-value must be "
+        f"below {LEVEL} after Holm's adjustment, and the interval must leave out the null: the "
+        "value expected if there were no effect. Each run is adjusted by itself, in two families: "
+        "its tests of one task against another, and all its other tests. Comparisons between runs "
+        "are one more family. Intervals are not adjusted, so one can leave out the null without "
+        "being a finding.",
     )
+    if tested:
+        clear = sum(bool(m["verdict"].sign) for m in tested)
+        section.findings.append(
+            f"That a figure passed a test which allows for the other tests of its run. Of the "
+            f"{counted(len(tested), 'test')} here, {clear:,} passed."
+        )
     fields = [name for name in _FIELDS if len(distinct(tested, name)) > 1 or name == "test"]
     rows: list[list[Cell]] = [
         [
@@ -39,7 +51,7 @@ def significance_section(runs: Sequence[Results]) -> Section:
             number(m),
             given_rate(m["verdict"].null),
             *p_values(m),
-            _OUTCOMES[m["verdict"].sign],
+            outcome(m),
         ]
         for m in tested
     ]
@@ -49,9 +61,14 @@ def significance_section(runs: Sequence[Results]) -> Section:
             name for name in ("run", "analysis", "encoder", "test", "outcome") if name in header
         ]
         section.elements = [
-            ResultTable("All tests (%)", header, rows, filters=filters, folded=True)
+            ResultTable("All significance tests (%)", header, rows, filters=filters)
         ]
     return section
+
+
+def _runs(m: Measurement) -> str | None:
+    """Of a comparison between two runs."""
+    return f"{m['run']} against {m['versus_run']}" if "run" in m else None
 
 
 def _as_shown(m: Measurement) -> Measurement:

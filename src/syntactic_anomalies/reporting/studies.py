@@ -10,13 +10,20 @@ import pyarrow.compute as pc
 
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.phrases import shortener
-from syntactic_anomalies.reporting.preference import LanguageModelResults, language_models_of
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, encoders_of, tasks_of
+from syntactic_anomalies.reporting.preference.models import LanguageModelResults, language_models_of
+from syntactic_anomalies.reporting.probes.encoders import (
+    EncoderResults,
+    encoders_of,
+    one_for_each,
+    ranked,
+    tasks_of,
+)
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
-from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.results.measurements import CHOSEN_LAYER, Measurement, matching, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
+from syntactic_anomalies.results.verdicts import Judged
 
 _ONE_TEST = ("analysis", "encoder", "layer", "pooling", "seed", "train")
 
@@ -33,6 +40,7 @@ class TestedPairs(NamedTuple):
 @dataclass(frozen=True)
 class Studies:
     runs: Sequence[Results]
+    across_runs: Results
     encoders: list[EncoderResults]
     language_models: list[LanguageModelResults]
     series: list[SeriesResults]
@@ -41,21 +49,38 @@ class Studies:
     """A model's label for a verdict, where its full name would be in the way."""
 
     @classmethod
-    def of(cls, runs: Sequence[Results]) -> "Studies":
+    def of(cls, judged: Judged) -> "Studies":
+        runs, short = judged.runs, shortener(judged.runs)
         probed, stressed = (
             [run for run in runs if run.manifest["format"] == kind.name]
             for kind in (PROBE_RESULTS, STRESS_RESULTS)
         )
-        models = encoders_of(probed), language_models_of(runs), list(all_series(runs))
-        return cls(runs, *models, StressResults.of(stressed), shortener(runs))
+        encoders, series = ranked(encoders_of(probed, short)), list(all_series(runs))
+        models = language_models_of(runs, short)
+        return cls(*judged, encoders, models, series, StressResults.of(stressed), short)
 
     def probed_on(self, task: str) -> dict[str, EncoderResults]:
-        """By their short labels."""
-        return {self.short(e.label): e for e in self.encoders if task in e.tasks}
+        """Each encoder once, by a short label that names the task's chosen layer."""
+        return {e.chosen_label(task): e for e in self.main_encoders if task in e.chosen}
 
     @property
     def main_encoders(self) -> list[EncoderResults]:
-        return [encoder for encoder in self.encoders if encoder.is_main]
+        return one_for_each(self.encoders)
+
+    def comparisons(self, metric: str) -> list[Measurement]:
+        """Between two models, under their labels, and between encoders at the chosen layers."""
+        labels = {(e.run.name, e.name): e.model for e in self.encoders}
+        if metric != "accuracy_change":
+            labels = {(m.run.name, m.name): m.label for m in self.language_models}
+        found: dict[tuple[str, ...], Measurement] = {}
+        for run in (*self.runs, self.across_runs):
+            for m in select(run.measurements, analysis="comparison", metric=metric):
+                one = labels.get((m.get("run", run.name), m["encoder"]))
+                other = labels.get((m.get("versus_run", run.name), m["versus"]))
+                is_first = (one, other, m["test"]) not in found
+                if one and other and (is_first or m["subset"] == CHOSEN_LAYER):
+                    found[one, other, m["test"]] = m | {"encoder": one, "versus": other}
+        return list(found.values())
 
     @cached_property
     def tasks(self) -> list[str]:
@@ -63,6 +88,10 @@ class Studies:
         tested = [m for encoder in self.encoders for m in encoder.select("test_set")]
         tested += [m for model in self.language_models for m in model.by_task.values()]
         return list(dict.fromkeys([*tasks_of(self.encoders), *(m["test"] for m in tested)]))
+
+    def is_imported(self, task: str) -> bool:
+        """Whether it is a test set that no probe was trained on, in a report that has probes."""
+        return bool(self.encoders) and task not in tasks_of(self.encoders)
 
     @cached_property
     def tested_pairs(self) -> list[TestedPairs]:

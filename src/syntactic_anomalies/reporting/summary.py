@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
-from syntactic_anomalies.reporting.opening.control_warnings import control_warnings
 from syntactic_anomalies.reporting.plain_tables import plain_tables
+from syntactic_anomalies.reporting.probes.control_warnings import control_warnings
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.reporting.training import SeriesResults
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import Measurement, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
@@ -42,22 +43,30 @@ def summary_warnings(studies: Studies) -> Iterator[str]:
 def _detection(studies: Studies) -> Iterator[_Row]:
     onsets = {series.last: series for series in studies.series}
     for task in tasks_of(studies.encoders):
-        for encoder in studies.encoders:
-            if m := encoder.pick("detection", task):
-                series = onsets.get(encoder.name) if encoder.is_main else None
-                words = encoder.words.pick(task, "f1") if encoder.is_main else None
+        for encoder in studies.main_encoders:
+            if m := encoder.chosen.get(task):
+                series, words = onsets.get(encoder.name), encoder.words.pick(task, "f1")
+                has_poolings = m["place"] and "pooling" in m["place"]
                 yield {
                     "task": task,
-                    "model": encoder.label,
+                    "model": encoder.model,
+                    "layer": m["layer"],
+                    "pooling": m["pooling"] if has_poolings else None,
                     "sentences": m["n"],
                     "left\nout": left_out(encoder.run.manifest, encoder.name, task) or None,
-                    "accuracy": number(m | {"pair_accuracy": None}),
+                    "accuracy": number(m),
                     "detected": _outcome(m),
-                    "from\nstep": series.onset(series.detection[task]) if series else None,
+                    "from\nstep": _onset(series, task, m) if series else None,
                     "pair\naccuracy": _brief(m["pair_accuracy"]),
                     "prefers\nnormal": _brief(encoder.head(task)),
                     "word F1\n(layer)": f"{_brief(words)} ({words['layer']})" if words else None,
                 }
+
+
+def _onset(series: SeriesResults, task: str, shown: Measurement) -> Cell:
+    """The curves are of the deepest layer, which need not be the one that is shown."""
+    step, layer = series.onset(series.detection[task]), series.view["layer"]
+    return step if step is None or layer == shown["layer"] else f"{step} (layer {layer})"
 
 
 def _preference(studies: Studies) -> Iterator[_Row]:

@@ -1,13 +1,13 @@
 """Checkpoints: curves over the steps of training, and the step from which each beats chance."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import listing
+from syntactic_anomalies.reporting.phrases import listing, percent
 from syntactic_anomalies.results.manifest import repeated_weights, series_of
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
@@ -48,6 +48,23 @@ class SeriesResults:
         series = self.run.manifest["encoders"][self.last]["series"]
         return sorted(
             g["step"] for g in self.run.manifest["gaps"].values() if g["series"] == series
+        )
+
+    @property
+    def every_step(self) -> list[int]:
+        return sorted([*self.steps, *self.gaps])
+
+    def with_gaps(self, curves: Mapping[str, _Curve]) -> _Curves:
+        """With an entry for every step."""
+        by_step = {task: dict(zip(self.steps, own, strict=True)) for task, own in curves.items()}
+        return {task: list(map(points.get, self.every_step)) for task, points in by_step.items()}
+
+    def plots(
+        self, title: str, curves: Mapping[str, _Curve], axis: str, chance: float | None = 0.5
+    ) -> list[Plot]:
+        drawn = self.with_gaps(curves)
+        return plots.curves(
+            title, self.every_step, drawn, step_axis="step", axis=axis, chance=chance
         )
 
     def curves(self, analysis: str, metric: str, **fields: Any) -> _Curves:
@@ -111,16 +128,19 @@ def all_series(runs: Sequence[Results]) -> Iterator[SeriesResults]:
 def _detection(every_series: Sequence[SeriesResults]) -> Section:
     section = Section(
         "Detection during training",
+        "From which step of training do the vectors show the anomaly?",
         "A checkpoint is a model as it was at one step of its training. New probes are trained at "
         "each, and tested on the same pairs. The curves are "
         f"of the deepest layer that was probed; layer 0 is the embeddings. {_RULE}",
+        shows_plot=False,
     )
     rows: list[list[Cell]] = []
     for series in every_series:
         curves = series.detection
         if not curves:
             continue
-        section.findings.append(_finding(f"In {series.label}, detection", series, curves))
+        place = "" if series.view["layer"] is None else f" at layer {series.view['layer']}"
+        section.findings.append(_finding(f"In {series.label}, detection{place}", series, curves))
         section.findings += _gaps(series)
         if 0 in map(series.first_above, curves.values()):
             section.findings.append(
@@ -140,6 +160,7 @@ def _detection(every_series: Sequence[SeriesResults]) -> Section:
 def _preference(every_series: Sequence[SeriesResults]) -> Section:
     section = Section(
         "Preference during training",
+        "From which step of training is the normal sentence preferred?",
         "The share of pairs in which a checkpoint gives the normal half the higher "
         f"log-probability. Nothing is trained for this. {_RULE}",
     )
@@ -160,6 +181,7 @@ def _preference(every_series: Sequence[SeriesResults]) -> Section:
 def _localization(every_series: Sequence[SeriesResults]) -> Section:
     section = Section(
         "At which word, during training",
+        "How does pointing at the broken word change over training?",
         "New word probes are trained at each checkpoint. Each point is of the layer that was best "
         "on validation at that step.",
     )
@@ -172,6 +194,16 @@ def _localization(every_series: Sequence[SeriesResults]) -> Section:
             ]
             for task in series.word_layers[-1]
         }
+        ends = [
+            f"{percent(first)} to {percent(last)} for {task}"
+            for task, curve in curves.items()
+            if (first := curve[0]) and (last := curve[-1])
+        ]
+        if ends:
+            section.findings.append(
+                f"From the first checkpoint of {series.label} to the last, word F1 goes from "
+                f"{listing(ends)}."
+            )
         section.part(series.label).elements += _by_step(
             "Word F1", series, curves, "F1 (%)", chance=None
         )
@@ -236,16 +268,12 @@ def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Sectio
 def _by_step(
     title: str, series: SeriesResults, curves: _Curves, axis: str, chance: float | None = 0.5
 ) -> Iterator[Plot | ResultTable]:
-    title, tasks = f"{title} by step: {series.label}", list(curves)
-    if not tasks:
-        return
-    steps = sorted([*series.steps, *series.gaps])
-    by_step = {task: dict(zip(series.steps, curve, strict=True)) for task, curve in curves.items()}
-    drawn = {task: list(map(points.get, steps)) for task, points in by_step.items()}
-    yield from plots.curves(title, steps, drawn, step_axis="step", axis=axis, chance=chance)
-    columns = zip(steps, *drawn.values(), strict=True)
-    rows = [[step, *map(number, measurements)] for step, *measurements in columns]
-    yield ResultTable(f"{title} (%)", ["step", *tasks], rows, folded=True)
+    title = f"{title} by step: {series.label}"
+    if curves:
+        yield from series.plots(title, curves, axis, chance)
+        columns = zip(series.every_step, *series.with_gaps(curves).values(), strict=True)
+        rows = [[step, *map(number, measurements)] for step, *measurements in columns]
+        yield ResultTable(f"{title} (%)", ["step", *curves], rows, folded=True)
 
 
 def _layer_maps(series: SeriesResults, tasks: Sequence[str]) -> Iterator[Plot]:

@@ -1,59 +1,197 @@
-"""Paired tests between encoders, from their predictions on the same test pairs."""
+"""Tests of one figure against another: models, an encoder and its controls, and tasks.
 
-from collections.abc import Mapping
-from itertools import combinations
+All come from stored predictions, so a report can make those that its folders lack.
+"""
 
-import numpy as np
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations, product
+from typing import Any, NamedTuple
+
 import pyarrow as pa
 
-from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.results.layers import View, chosen_views
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import Key, matching
-from syntactic_anomalies.scoring.detection import correctness
+from syntactic_anomalies.results.manifest import final_models, has_one_seed, is_bag_of_words
+from syntactic_anomalies.results.measurements import (
+    CHOSEN_LAYER,
+    CONTROL_COMPARISON,
+    TASK_COMPARISON,
+    Key,
+    Measurement,
+    by_test,
+    key_of,
+    matching,
+    select,
+)
+from syntactic_anomalies.results.outcomes import Outcomes, preference_outcomes, probe_outcomes
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.samples import Difference, Null
+from syntactic_anomalies.scoring.estimators import mean_over_tasks
+from syntactic_anomalies.scoring.intervals import has_enough_groups
+
+_MOST_TASKS_IN_FULL = 8
+"""Of more tasks, each is set only against the easiest and the hardest."""
+
+_ByTask = dict[str, Outcomes]
+_Comparisons = Iterator[tuple[Key, Difference]]
+
+
+class _Model(NamedTuple):
+    name: str
+    detection: _ByTask
+    """At each task's chosen layer."""
+    preference: _ByTask
+    has_mean: bool
+    """Whether its run gives the mean of its pair accuracies."""
 
 
 def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> None:
     """Each table holds one encoder's detection predictions at one layer, for any seeds."""
-    for (name, ours), (rival, theirs) in combinations(predictions.items(), 2):
-        for task in ours["test"].unique().to_pylist():
-            first, second = (matching(table, test=task) for table in (ours, theirs))
-            if not second.num_rows:
-                continue
-            (rows, one), (other_rows, other) = _correct_by_seed(first), _correct_by_seed(second)
-            if rows != other_rows:
-                remark(f"{name} and {rival} were tested on different {task} sentences.")
-                continue
-            about = {field: ours[field][0].as_py() for field in ("layer", "pooling", "probe")}
-            about |= {"encoder": name, "train": task, "test": task, "versus": rival}
-            key = Key(analysis="comparison", metric="accuracy_change", **about)
-            repeats = max(len(one), len(other))
-            group_of = _groups(first) | _groups(second)
-            groups = [group_of.get(pair_id, pair_id) for pair_id, _ in rows]
-            log.add_change(key, _stretched(one, repeats) - _stretched(other, repeats), groups)
+    models = [
+        _Model(name, {task: probe_outcomes(own) for task, own in by_test(table).items()}, {}, False)
+        for name, table in predictions.items()
+    ]
+    for one, other in combinations(models, 2):
+        for key, difference in _between_probes(one, other):
+            log.add(key, difference)
 
 
-def _correct_by_seed(table: pa.Table) -> tuple[list[tuple[str, str]], np.ndarray]:
-    """The test rows in a fixed order, and which of them each seed got right."""
-    table = table.sort_by([(name, "ascending") for name in ("seed", "pair_id", "sentence")])
-    correct = correctness(table["probability"].to_numpy() > 0.5, table["label"].to_numpy())
-    by_seed = correct.reshape(len(table["seed"].unique()), -1).astype(float)
-    first = table[: by_seed.shape[1]]
-    rows = zip(first["pair_id"].to_pylist(), first["sentence"].to_pylist(), strict=True)
-    return list(rows), by_seed
+def with_comparisons(run: Results) -> Results:
+    """With all the comparisons among its own figures that it does not hold yet."""
+    log, stored, models = ResultLog(), set(map(key_of, run.measurements)), _models(run)
+    found = [each for model in models for each in _against_controls(run, model, models)]
+    for one, other in combinations(models, 2):
+        for key, difference in _between_probes(one, other):
+            is_moved = any(_is_moved(run, model, str(key.test)) for model in (one, other))
+            found.append((replace(key, subset=CHOSEN_LAYER) if is_moved else key, difference))
+        found += _between_language_models(one, other)
+    for model in models:
+        found += _between_tasks(model.detection, "accuracy", run.manifest.get("majority_rates", {}))
+        found += _between_tasks(model.preference, "pair_accuracy", {})
+    for key, difference in found:
+        if key not in stored:
+            log.add(key, difference)
+    return replace(run, measurements=[*run.measurements, *log.measurements()])
 
 
-def _groups(table: pa.Table) -> dict[str, str]:
-    """The group of each pair. Version 1 of the results stores none."""
-    if "group" not in table.column_names:
-        return {}
-    found = zip(table["pair_id"].to_pylist(), table["group"].to_pylist(), strict=True)
-    return {pair_id: group for pair_id, group in found if group is not None}
+def across(runs: Sequence[Results]) -> Results:
+    """The models of different runs against each other, on the tasks whose pairs they share.
+
+    Each row also names its `run` and its `versus_run`.
+    """
+    rows: list[Measurement] = []
+    notes = []
+    models = [(run, _models(run)) for run in runs] if len(runs) > 1 else []
+    for (run, ours), (other_run, theirs) in combinations(models, 2):
+        for one, other in product(ours, theirs):
+            alike = one._replace(
+                detection=_on_the_same_items(one.detection, other.detection),
+                preference=_on_the_same_items(one.preference, other.preference),
+            )
+            for kind in ("detection", "preference"):
+                tasks = getattr(one, kind).keys() & getattr(other, kind).keys()
+                notes += [
+                    f"“{run.name}” and “{other_run.name}” were tested on different {task} "
+                    "sentences, so their models are not compared there."
+                    for task in sorted(tasks - getattr(alike, kind).keys())
+                ]
+            alike = alike._replace(
+                has_mean=one.has_mean and len(alike.preference) == len(one.preference)
+            )
+            log, about = ResultLog(), dict[str, Any](run=run.name, versus_run=other_run.name)
+            for key, difference in _between_probes(alike, other):
+                log.add(key, difference)
+            for key, difference in _between_language_models(alike, other):
+                log.add(key, difference)
+            one_seed = has_one_seed(run.manifest) or has_one_seed(other_run.manifest)
+            rows += [m | about | {"one_seed": one_seed and m["probe"]} for m in log.measurements()]
+    return Results({"notes": list(dict.fromkeys(notes)), "claims": []}, rows)
 
 
-def _stretched(by_seed: np.ndarray, repeats: int) -> np.ndarray:
-    """A run with fewer seeds as `repeats` rows, with the same mean and about the same error."""
-    if len(by_seed) == repeats:
-        return by_seed
-    rows = np.resize(by_seed, (repeats, by_seed.shape[1]))
-    scale = np.sqrt((repeats - 1) / max(len(by_seed) - 1, 1))
-    return by_seed.mean(axis=0) + scale * (rows - rows.mean(axis=0))
+def _on_the_same_items(ours: _ByTask, theirs: _ByTask) -> _ByTask:
+    return {t: own for t, own in ours.items() if t in theirs and own.items == theirs[t].items}
+
+
+def _models(run: Results) -> list[_Model]:
+    if "analysis" not in run.predictions.column_names:
+        return []
+    return [
+        _Model(
+            name,
+            _probed(run, "detection", name, chosen_views(run, name)),
+            preference_outcomes(run, name),
+            bool(select(run.measurements, encoder=name, metric="mean_pair_accuracy")),
+        )
+        for name in final_models(run.manifest["encoders"])
+    ]
+
+
+def _probed(run: Results, analysis: str, name: str | None, views: Mapping[str, View]) -> _ByTask:
+    own = matching(run.predictions, analysis=analysis, encoder=name) if views else None
+    tables = {task: matching(own, test=task, **view) for task, view in views.items()}
+    return {task: probe_outcomes(table) for task, table in tables.items() if table.num_rows}
+
+
+def _is_moved(run: Results, model: _Model, task: str) -> bool:
+    """Whether validation chose another layer or pooling than the model's main one."""
+    main = run.manifest["encoders"][model.name]["main_view"]
+    return not main.items() <= model.detection[task].about.items()
+
+
+def _paired(ours: _ByTask, theirs: _ByTask, analysis: str, metric: str, rival: str) -> _Comparisons:
+    for task in (task for task in ours if task in theirs):
+        one, other = ours[task].shared_with(theirs[task]), theirs[task].shared_with(ours[task])
+        if has_enough_groups(one.groups):
+            key = Key(analysis=analysis, versus=rival, metric=f"{metric}_change", **one.about)
+            other = replace(other, groups=one.groups)
+            yield key, Difference(one.rates, other.rates, len(one.items), Null(rival), True)
+
+
+def _between_probes(one: _Model, other: _Model) -> _Comparisons:
+    return _paired(one.detection, other.detection, "comparison", "accuracy", other.name)
+
+
+def _between_language_models(one: _Model, other: _Model) -> _Comparisons:
+    ours, theirs = one.preference, other.preference
+    yield from _paired(ours, theirs, "comparison", "pair_accuracy", other.name)
+    if not (one.has_mean and other.has_mean and ours and ours.keys() == theirs.keys()):
+        return
+    shared = [(ours[t].shared_with(theirs[t]), theirs[t].shared_with(ours[t])) for t in ours]
+    if all(own.items for own, _ in shared):
+        first = mean_over_tasks([own.rates[0] for own, _ in shared])
+        second = mean_over_tasks([replace(o, groups=own.groups).rates[0] for own, o in shared])
+        about: dict[str, Any] = shared[0][0].about | {"test": None, "versus": other.name}
+        key = Key(analysis="comparison", metric="mean_pair_accuracy_change", **about)
+        pairs = sum(len(own.items) for own, _ in shared)
+        if has_enough_groups(first.groups):
+            yield key, Difference([first], [second], pairs, Null(other.name), True)
+
+
+def _against_controls(run: Results, model: _Model, models: Sequence[_Model]) -> _Comparisons:
+    """Permuted labels are no rival: they should give chance, which every figure is set against."""
+    if not model.detection:
+        return
+    views = chosen_views(run, model.name)
+    controls = {
+        "random_weights": _probed(run, "random_weights", model.name, views),
+        "surface_baseline": _probed(run, "surface_baseline", None, {task: {} for task in views}),
+    }
+    if not is_bag_of_words(run.manifest, model.name):
+        controls |= {m.name: m.detection for m in models if is_bag_of_words(run.manifest, m.name)}
+    for name, control in controls.items():
+        yield from _paired(model.detection, control, CONTROL_COMPARISON, "accuracy", name)
+
+
+def _between_tasks(outcomes: _ByTask, metric: str, chances: Mapping[str, float]) -> _Comparisons:
+    """Tasks whose chance rates differ are not on one scale."""
+    tasks = [task for task, own in outcomes.items() if has_enough_groups(own.groups)]
+    ranked = sorted(tasks, key=lambda task: outcomes[task].right.mean())
+    picked = tasks if len(tasks) <= _MOST_TASKS_IN_FULL else [ranked[0], ranked[-1]]
+    for task, rival in combinations(tasks, 2):
+        if (task in picked or rival in picked) and chances.get(task) == chances.get(rival):
+            one, other = outcomes[task], outcomes[rival]
+            key = Key(
+                analysis=TASK_COMPARISON, versus=rival, metric=f"{metric}_change", **one.about
+            )
+            yield key, Difference(one.rates, other.rates, len(one.items), Null(rival), False)

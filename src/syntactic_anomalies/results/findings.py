@@ -1,50 +1,89 @@
 """The one rule that decides whether a measurement differs from its null.
 
-It does if its p-value is below 0.05 after Holm's adjustment over all the tests of a report, and
-its interval leaves out the null.
+It does if its p-value is below 0.05 after Holm's adjustment over its family of tests, and its
+interval leaves out the null. No family spans two runs, so a run's verdicts are its own.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields, replace
-from math import hypot
+from dataclasses import replace
+from math import comb, hypot
 
-from syntactic_anomalies.results.manifest import Claim, Manifest, final_models
+from syntactic_anomalies.results.comparisons import across, with_comparisons
+from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, has_one_seed
 from syntactic_anomalies.results.measurements import (
     CHANCE,
+    LOCALIZATION,
     SURPRISAL_PREFIX,
+    TASK_COMPARISON,
     Key,
     Measurement,
+    key_of,
 )
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
-from syntactic_anomalies.scoring.intervals import Estimate, approximate_p_value, holm
+from syntactic_anomalies.scoring.intervals import Estimate
+from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
-_KEY_FIELDS = [field.name for field in fields(Key)]
-_ByKey = dict[Key, Measurement]
+_ByKey = dict[tuple[Key, str | None, str | None], Measurement]
+_Test = tuple[Measurement, float, float]
+"""A measurement, its null and its p-value."""
+
+
+def compared_and_judged(runs: Sequence[Results]) -> Judged:
+    """What a report on these runs shows."""
+    return judged([with_comparisons(run) for run in runs], across(runs))
 
 
 def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judged:
-    """`across_runs` holds the comparisons between encoders of different runs."""
+    """`across_runs` holds the comparisons between models of different runs."""
     copies = [
         replace(run, measurements=[dict(m) for m in run.measurements])
         for run in (*runs, across_runs or Results({"notes": []}))
     ]
-    tests = [test for run in copies for test in _tests(run)]
-    for (m, null, p_value), adjusted in zip(tests, holm([p for *_, p in tests]), strict=True):
-        sign = (m["ci_low"] > null) - (m["ci_high"] < null) if adjusted < LEVEL else 0
-        m["verdict"] = Verdict(null, p_value, float(adjusted), sign)
+    for run in copies:
+        # 67 tasks make 2,211 comparisons a model, which would drown the run's other tests.
+        tests = _tests(run)
+        of_tasks = [test for test in tests if test[0]["analysis"] == TASK_COMPARISON]
+        _judge(run, of_tasks, _possible_comparisons(of_tasks))
+        _judge(run, [test for test in tests if test[0]["analysis"] != TASK_COMPARISON])
     return Judged(copies[:-1], copies[-1])
 
 
-def _tests(run: Results) -> list[tuple[Measurement, float, float]]:
-    """Each measurement that a finding may rest on, with its null and its p-value."""
-    by_key = {Key(**{name: m[name] for name in _KEY_FIELDS}): m for m in _claimed(run)}
+def _judge(run: Results, family: Sequence[_Test], size: int = 0) -> None:
+    adjusted = holm([p_value for *_, p_value in family], size)
+    for (m, null, p_value), own in zip(family, adjusted.tolist(), strict=True):
+        sign = (m["ci_low"] > null) - (m["ci_high"] < null) if own < LEVEL else 0
+        signs = (0, sign) if _needs_seeds(m, run.manifest) else (sign, 0)
+        m["verdict"] = Verdict(null, p_value, own, *signs)
+
+
+def _needs_seeds(m: Measurement, manifest: Manifest) -> bool:
+    """Two MLPs differ by the luck of training, which one seed cannot tell from their vectors.
+
+    What is asked of a word probe is only whether this very probe is worth applying.
+    """
+    if not (m["probe"] and m["metric"].endswith("_change")) or m["analysis"] == LOCALIZATION:
+        return False
+    return bool(m.get("one_seed")) or has_one_seed(manifest)
+
+
+def _possible_comparisons(tests: Sequence[_Test]) -> int:
+    """The easiest and the hardest task are picked by their figures, so every two tasks count."""
+    tasks: dict[tuple[str, str], set[str]] = {}
+    for m, *_ in tests:
+        tasks.setdefault((m["encoder"], m["metric"]), set()).update([m["test"], m["versus"]])
+    return sum(comb(len(own), 2) for own in tasks.values())
+
+
+def _tests(run: Results) -> list[_Test]:
+    """Each measurement that a finding may rest on."""
+    by_key = {(key_of(m), m.get("run"), m.get("versus_run")): m for m in _claimed(run)}
     tests = []
-    for key, m in by_key.items():
+    for (key, ours, theirs), m in by_key.items():
         if m["ci_low"] is None or not (found := _null(key, by_key, run.manifest)):
             continue
         versus, null, null_error = found
-        if stored := by_key.get(replace(key, versus=versus, metric="p_value")):
+        if stored := by_key.get((replace(key, versus=versus, metric="p_value"), ours, theirs)):
             tests.append((m, null, stored["value"]))
         elif key.analysis != "permuted_labels":
             # `f1_change` has no stored p-value, nor has most of version 1. That version's permuted
@@ -79,7 +118,7 @@ def _null(key: Key, by_key: _ByKey, manifest: Manifest) -> tuple[str, float, flo
         case "majority":
             return CHANCE, manifest["majority_rates"].get(str(key.test), 0.5), 0.0
         case "rest":
-            rest = by_key.get(replace(key, subset=f"not_{key.subset}"))
+            rest = by_key.get((replace(key, subset=f"not_{key.subset}"), None, None))
             if rest and rest["ci_low"] is not None:
                 return rest["subset"], rest["value"], _standard_error(rest)
     return None

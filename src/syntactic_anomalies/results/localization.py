@@ -7,6 +7,7 @@ from syntactic_anomalies.results.measurements import (
     CHANCE,
     EDITED_CLASS,
     FALSE_POSITIVE_RATE,
+    LAYER_0,
     LOCALIZATION,
     Measurement,
     pick,
@@ -14,6 +15,11 @@ from syntactic_anomalies.results.measurements import (
 )
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
+
+_BASELINES = {
+    EDITED_CLASS: "flagging every word of the edited class",
+    LAYER_0: "the same probe on layer 0",
+}
 
 
 @dataclass(frozen=True)
@@ -43,10 +49,15 @@ class WordResults:
         """The hit rate of pointing at any word."""
         return pick(self.baselines, probe=CHANCE, test=test)
 
+    def unbeaten(self, task: str) -> list[str]:
+        """The baselines whose F1 it does not clearly beat, in words."""
+        changes = select(self.measurements, train=task, metric="f1_change")
+        failed = [_BASELINES[m["versus"]] for m in changes if not is_above(m)]
+        return failed if changes else ["the baselines"]
+
     def locates(self, task: str) -> bool:
         """Whether its F1 is clearly above that of both layer 0 and the edited class."""
-        changes = select(self.measurements, train=task, metric="f1_change")
-        return bool(changes) and all(map(is_above, changes))
+        return not self.unbeaten(task)
 
     @property
     def clean(self) -> str | None:

@@ -24,10 +24,12 @@ from syntactic_anomalies.results.samples import (
     RATE,
     UNBOUNDED,
     Bounds,
-    Mean,
+    Difference,
     Null,
-    Statistic,
+    Quotient,
+    Sample,
 )
+from syntactic_anomalies.results.shortage import too_little_data
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS
 
 
@@ -35,7 +37,7 @@ class ResultLog:
     def __init__(self) -> None:
         self.probes: list[SavedProbe] = []
         self._measurements: dict[Key, Measurement] = {}
-        self._by_seed: dict[Key, list[list[Any]]] = defaultdict(list)
+        self._by_seed: dict[Key, list[Sequence[Any]]] = defaultdict(list)
         self._predictions: list[pa.Table] = []
 
     def add_mean(
@@ -47,7 +49,7 @@ class ResultLog:
         null: Null | None = None,
         bounds: Bounds = UNBOUNDED,
     ) -> Measurement | None:
-        """Record the mean of per-row `values`, with an interval from resampling `groups`.
+        """Record the mean of per-row `values`, with an interval over independent `groups`.
 
         Boolean values make a rate. Values of shape [repeats, rows] make a mean over repeats. With
         `null`, a p-value is recorded too. With too few groups there is a remark instead.
@@ -56,15 +58,9 @@ class ResultLog:
         count = len(np.unique(groups))
         if count >= MIN_GROUPS:
             bounds = RATE if repeats.dtype == bool else bounds
-            return self._add(key, [Mean(rows, groups, bounds, null) for rows in repeats])
+            return self.add(key, *(Sample.of_rows(rows, groups, bounds, null) for rows in repeats))
         self.add_undefined(key)
-        place = ", ".join(
-            filter(None, [key.test, key.split, None if key.subset == "all" else key.subset])
-        )
-        remark(
-            f"Too little data for {key.analysis} on {place}: {count} independent "
-            f"{'item' if count == 1 else 'items'}, and a figure needs {MIN_GROUPS}."
-        )
+        remark(too_little_data(key, count))
         return None
 
     def add_change(self, key: Key, changes: ArrayLike, groups: ArrayLike) -> Measurement | None:
@@ -72,21 +68,13 @@ class ResultLog:
         assert key.versus is not None
         return self.add_mean(key, changes, groups, null=Null(key.versus), bounds=CHANGE)
 
-    def add_statistic(
-        self,
-        key: Key,
-        value: ArrayLike,
-        replicates: ArrayLike,
-        *,
-        n: int,
-        bounds: Bounds = UNBOUNDED,
-    ) -> None:
-        """Record a statistic that is not a mean of rows, with an interval from its replicates.
-
-        For several repeats, give a value and a row of replicates for each.
-        """
-        repeats = zip(np.atleast_1d(value), np.atleast_2d(replicates), strict=True)
-        self._add(key, [Statistic(float(each), drawn, n, bounds) for each, drawn in repeats])
+    def add(self, key: Key, *repeats: Sample | Difference | Quotient) -> Measurement:
+        """Record a statistic with its interval, or the mean of its repeats."""
+        if key.seed is not None:
+            self._by_seed[replace(key, seed=None)].append(repeats)
+        assert key not in self._measurements, f"two measurements for {key}"
+        self._measurements |= _summarised(key, repeats)
+        return self._measurements[key]
 
     def add_undefined(self, key: Key) -> None:
         """This seed has no value, so there will be no mean over the seeds either."""
@@ -97,7 +85,7 @@ class ResultLog:
         self, key: Key, value: float, low: float | None = None, high: float | None = None, *, n: int
     ) -> Measurement:
         """Record a value as it is. It belongs to no seed, as it could not be averaged over them."""
-        assert key.seed is None, f"{key} has a seed, so use add_mean or add_statistic"
+        assert key.seed is None, f"{key} has a seed, so use add_mean or add"
         assert key not in self._measurements, f"two measurements for {key}"
         self._measurements[key] = _measurement(key, value, low, high, n)
         return self._measurements[key]
@@ -134,13 +122,6 @@ class ResultLog:
                 repeats = [repeat for seed in seeds for repeat in seed]
                 measurements += _summarised(key, repeats).values()
         return measurements
-
-    def _add(self, key: Key, repeats: list[Any]) -> Measurement:
-        if key.seed is not None:
-            self._by_seed[replace(key, seed=None)].append(repeats)
-        assert key not in self._measurements, f"two measurements for {key}"
-        self._measurements |= _summarised(key, repeats)
-        return self._measurements[key]
 
 
 def _summarised(key: Key, repeats: Sequence[Any]) -> dict[Key, Measurement]:

@@ -79,6 +79,7 @@ class Manifest(TypedDict, total=False):
     processes: int
     device: str
     claims: list[Claim]
+    intervals: Literal["closed form", "bootstrap"]
     notes: list[str]
     encoders: dict[str, dict[str, Any]]
     resume: dict[str, Origin]
@@ -136,6 +137,21 @@ def final_models(models: Models) -> list[str]:
     """All but the checkpoints that have a later one. Only these are set against each other."""
     last = {names[max(names)] for names in series_of(models).values()}
     return [name for name, about in models.items() if name in last or "series" not in about]
+
+
+def family_of(manifest: Manifest, name: str) -> str:
+    """What stands before a colon in `--encoder`, such as `bow` or `glove`."""
+    return manifest["resume"][name]["spec"].partition(":")[0]
+
+
+def is_bag_of_words(manifest: Manifest, name: str) -> bool:
+    return family_of(manifest, name) in ("bow", "glove")
+
+
+def has_one_seed(manifest: Manifest) -> bool:
+    """Whether its probes depend on a seed, and were trained only once."""
+    settings = manifest.get("settings", {})
+    return settings.get("probe") == "mlp" and settings.get("seeds", 1) == 1
 
 
 def left_out(manifest: Manifest, name: str, task: str) -> int:

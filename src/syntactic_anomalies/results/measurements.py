@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -26,6 +27,11 @@ MATCHED = "matched"
 FALSE_POSITIVE_RATE = "false_positive_rate"
 EDITED_CLASS, LAYER_0 = "edited_class", "layer_0"
 """The `versus` of a word probe's `f1_change`. The first is also that baseline's `probe`."""
+CONTROL_COMPARISON, TASK_COMPARISON = "control_comparison", "task_comparison"
+COMPARISONS = ("comparison", CONTROL_COMPARISON, TASK_COMPARISON)
+"""The analyses that set one figure against another."""
+CHOSEN_LAYER = "chosen_layer"
+"""The `subset` of a figure that exists only because validation chose its layer for a task."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +55,18 @@ class Key:
 
 
 INTEGER_FIELDS = ("step", "layer", "seed", "train_size")
+_KEY_FIELDS = list(Key.__annotations__)
+
+
+def key_of(measurement: Measurement) -> Key:
+    return Key(**{name: measurement[name] for name in _KEY_FIELDS})
 
 
 def select(measurements: Iterable[Measurement], **fields: Any) -> list[Measurement]:
-    return [m for m in measurements if all(m.get(name) == value for name, value in fields.items())]
+    found = list(measurements)
+    for name, value in fields.items():
+        found = [m for m in found if m.get(name) == value]
+    return found
 
 
 def pick(measurements: Iterable[Measurement], **fields: Any) -> Measurement | None:
@@ -77,8 +91,10 @@ def studied_views(
     measurements: Iterable[Measurement], main_view: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """One encoder's main layer and pooling, then any other at which more than detection ran."""
-    others = ("detection", "preference", LOCALIZATION)
-    studied = (m for m in measurements if m["analysis"] not in others)
+    others = ("detection", "preference", LOCALIZATION, *COMPARISONS)
+    studied = (
+        m for m in measurements if m["analysis"] not in others and m["subset"] != CHOSEN_LAYER
+    )
     views = [main_view, *({name: m[name] for name in main_view} for m in studied)]
     return [view for index, view in enumerate(views) if view not in views[:index]]
 
@@ -88,6 +104,15 @@ def matching(predictions: pa.Table, **fields: Any) -> pa.Table:
         column = pc.field(name)
         predictions = predictions.filter(column.is_null() if value is None else column == value)
     return predictions
+
+
+def by_test(predictions: pa.Table) -> dict[str, pa.Table]:
+    """The rows of each test, in their order."""
+    tests = predictions["test"].combine_chunks().dictionary_encode()
+    numbers = tests.indices.to_numpy()
+    ordered, sizes = predictions.take(numbers.argsort(kind="stable")), np.bincount(numbers)
+    ends = zip(tests.dictionary.to_pylist(), sizes, sizes.cumsum(), strict=True)
+    return {test: ordered[end - size : end] for test, size, end in ends}
 
 
 def joined_predictions(tables: Iterable[pa.Table]) -> pa.Table:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 _REPORT = (
     r"report\.html|\.report_files\.lock"
-    r"|report_files/(files\.json|\d+-[a-z0-9-]*\.(svg|csv|pdf|tex))"
+    r"|report_files/(files\.json|\d+-[\w-]*\.(svg|csv|pdf|tex))"
 )
 
 
@@ -74,6 +75,14 @@ def read_results(source: PathLike, *, with_probes: bool = False) -> Results:
     if read_manifest(folder).get("checksum") != manifest.get("checksum"):
         return read_results(folder, with_probes=with_probes)  # Another run took its place.
     return Results(manifest, measurements, predictions, probes, folder.resolve().name)
+
+
+def read_runs(folders: Sequence[PathLike]) -> list[Results]:
+    """If two folders have one name, all are numbered."""
+    runs = list(map(read_results, folders))
+    if len({run.name for run in runs}) == len(runs):
+        return runs
+    return [replace(run, name=f"{run.name} {number}") for number, run in enumerate(runs, start=1)]
 
 
 def is_as_written(folder: Path, manifest: Manifest) -> bool:

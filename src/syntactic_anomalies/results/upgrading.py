@@ -33,6 +33,7 @@ def upgraded(stored: dict[str, Any]) -> Manifest:
         "inputs": None,
         "identity": UNKNOWN,
         "claims": _CLAIMS,
+        "intervals": "bootstrap",
         "gaps": {},
         "outdated": [],
         "language": "en",

@@ -16,6 +16,8 @@ class Verdict(NamedTuple):
     adjusted_p_value: float
     sign: int
     """1 if clearly above the null, -1 if clearly below it, and otherwise 0."""
+    unconfirmed: int = 0
+    """The sign of a difference that passed its test, but between probes of only one seed."""
 
 
 class Judged(NamedTuple):
@@ -31,6 +33,26 @@ def is_above(measurement: Measurement | None) -> bool:
 
 def is_below(measurement: Measurement | None) -> bool:
     return _sign(measurement) < 0
+
+
+def unconfirmed_sign(measurement: Measurement | None) -> int:
+    return measurement["verdict"].unconfirmed if measurement and "verdict" in measurement else 0
+
+
+def is_ahead(difference: Measurement | None) -> bool:
+    """Whether it passed its test for being above zero, even if only for one seed."""
+    return is_above(difference) or unconfirmed_sign(difference) > 0
+
+
+def negated(difference: Measurement) -> Measurement:
+    """A tested difference, from the side of what it was set against."""
+    verdict = difference["verdict"]
+    return difference | {
+        "value": -difference["value"],
+        "ci_low": -difference["ci_high"],
+        "ci_high": -difference["ci_low"],
+        "verdict": verdict._replace(sign=-verdict.sign, unconfirmed=-verdict.unconfirmed),
+    }
 
 
 def first_above(curve: Sequence[Measurement | None]) -> int | None:

@@ -26,7 +26,7 @@ from syntactic_anomalies.models.naming.checkpoints import TrainingLog, find_chec
 from syntactic_anomalies.models.naming.files import FileHashes, holds_a_model
 from syntactic_anomalies.models.naming.reference import ModelRef, model_refs
 from syntactic_anomalies.reporting.writing import write_report
-from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.manifest import (
     Gap,
     Manifest,
@@ -36,6 +36,7 @@ from syntactic_anomalies.results.manifest import (
 )
 from syntactic_anomalies.results.results import Results, models_of
 from syntactic_anomalies.runs.identity import run_identity, stored_ref
+from syntactic_anomalies.runs.notebooks import shown_in_notebooks
 from syntactic_anomalies.runs.options import RunOptions
 from syntactic_anomalies.runs.output import Parts, RunOutput
 from syntactic_anomalies.runs.parts import Lineage, assemble, in_order, labelled
@@ -116,7 +117,7 @@ class Run:
         with self._explaining_failure():
             self._processes.on_main(save)
         self._remembered, self.finished = {}, {}
-        return output.out
+        return shown_in_notebooks(output.out, [output.out])
 
     def _output_at(self, out: PathLike, folder_format: FolderFormat) -> RunOutput:
         folder = Path(out).expanduser()
@@ -127,7 +128,7 @@ class Run:
         """What all models of the run share. The processes must agree on it."""
         task, processes = self.task, self._processes
         start: Manifest = {"command": self._options.command.split(), "claims": []}
-        manifest = start | task.manifest | {"notes": self._first_notes}
+        manifest = start | task.manifest | {"notes": self._first_notes, "intervals": "closed form"}
         manifest["identity"] = self._identity = processes.on_main(partial(run_identity, task))
         # Each machine may keep its files in another place. What they hold is compared instead.
         paths = {each.name for each, declared in declarations(self._options) if declared.is_path}
@@ -327,7 +328,7 @@ def save_run(
     with locked(out):
         stored = output.save(results, append=append, may_grow=may_grow)
         with _adding_to_errors(lambda: saved):
-            write_report(judged([stored]), out / "report.html")
+            write_report(compared_and_judged([stored]), out / "report.html")
     return stored
 
 

@@ -30,16 +30,17 @@ from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpecs
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.loading import load_test_sets
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.comparisons import with_comparisons
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.measurements import Key
+from syntactic_anomalies.results.measurements import COMPARISONS, Key
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.samples import RATE
+from syntactic_anomalies.results.samples import Sample
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
 from syntactic_anomalies.runs.loop import Run
 from syntactic_anomalies.runs.options import PreferOptions
 from syntactic_anomalies.runs.task import Task
+from syntactic_anomalies.scoring.estimators import mean, mean_over_tasks
 from syntactic_anomalies.scoring.intervals import has_enough_groups
-from syntactic_anomalies.scoring.replicates import macro_mean_replicates
 
 
 @documenting(PreferOptions)
@@ -63,6 +64,7 @@ def prefer(
 
 class PreferenceTask(Task[PreferOptions]):
     format = PREFERENCE_RESULTS
+    compares = COMPARISONS
 
     def __init__(
         self, options: PreferOptions, models: list[ModelRef], processes: ProcessGroup
@@ -139,16 +141,18 @@ class PreferenceTask(Task[PreferOptions]):
         about = scorer.details | left_out_of_tests(self._tests, tests)
         return log.results({"encoders": {model.name: about}})
 
+    def conclude(self, results: Results) -> Results:
+        return with_comparisons(results)
+
 
 def record_mean(
     log: ResultLog, key: Key, outcomes: dict[str, np.ndarray], tests: Sequence[Pairs]
 ) -> None:
     """Benchmarks report the mean over their tasks, in which each task counts the same."""
-    values = [outcomes[test.name] for test in tests]
-    groups = [test.groups[test.halves[0]] for test in tests]
-    key, mean = replace(key, metric="mean_pair_accuracy"), np.mean([v.mean() for v in values])
-    if all(map(has_enough_groups, groups)):
-        replicates = macro_mean_replicates(values, groups)
-        log.add_statistic(key, mean, replicates, n=sum(map(len, values)), bounds=RATE)
+    rates = [mean(outcomes[test.name], test.groups[test.halves[0]]) for test in tests]
+    key, whole = replace(key, metric="mean_pair_accuracy"), mean_over_tasks(rates)
+    pairs = sum(map(len, outcomes.values()))
+    if has_enough_groups(whole.groups):
+        log.add(key, Sample(whole, pairs))
     else:
-        log.add_value(key, mean, n=sum(map(len, values)))
+        log.add_value(key, whole.value, n=pairs)

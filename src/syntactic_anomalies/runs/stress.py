@@ -29,6 +29,7 @@ from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import STRESS_RESULTS
 from syntactic_anomalies.runs.loop import Run, save_run
+from syntactic_anomalies.runs.notebooks import shown_in_notebooks
 from syntactic_anomalies.runs.options import StressOptions, StressScoreOptions
 from syntactic_anomalies.runs.output import RunOutput
 from syntactic_anomalies.runs.task import Task
@@ -181,7 +182,7 @@ def score(
     """
     given = dict(locals())
     score_predictions(given.pop("predictions"), StressScoreOptions(**given))
-    return Path(out).expanduser()
+    return shown_in_notebooks(Path(out).expanduser(), [out])
 
 
 def score_predictions(predictions: Sources, options: StressScoreOptions) -> Results:

@@ -93,21 +93,17 @@ def transfer_metrics(
 def transfer_rate(
     correct: np.ndarray, own_correct: np.ndarray, own_labels: np.ndarray
 ) -> float | None:
-    """The share of the target's own margin over chance that another source reaches.
+    """The share of the target's own margin over guessing that another source reaches.
 
-    None unless the target's own probe beats always guessing the commoner label by 1.96 standard
-    errors. Dividing by a margin near zero would give an arbitrary rate.
+    Guessing is always giving the commoner label. None unless the target's own probe beats that
+    by 1.96 standard errors. Dividing by a margin near zero would give an arbitrary rate.
     """
     if not len(own_correct):
         return None
     guessing = max(own_labels.mean(), 1 - own_labels.mean())
     if own_correct.mean() <= guessing + 1.96 * math.sqrt(0.25 / len(own_correct)):
         return None
-    return float(margin_ratio(correct.mean(), own_correct.mean()))
-
-
-def margin_ratio(accuracy: ArrayLike, own_accuracy: ArrayLike) -> np.ndarray:
-    return (np.asarray(accuracy) - 0.5) / (np.asarray(own_accuracy) - 0.5)
+    return float((correct.mean() - guessing) / (own_correct.mean() - guessing))
 
 
 def checked_scores(values: ArrayLike) -> np.ndarray:
@@ -134,18 +130,9 @@ def auc(scores: ArrayLike, references: ArrayLike) -> float | None:
     _, perturbed = checked_labels(np.zeros(len(scores)), references)
     if perturbed.all() or not perturbed.any():
         return None
-    return float(weighted_auc(scores, perturbed, np.ones((1, len(scores))))[0])
-
-
-def weighted_auc(scores: np.ndarray, perturbed: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """The AUC for each row of `weights`, which says how many times each sentence counts."""
-    normal = np.flatnonzero(~perturbed)[np.argsort(scores[~perturbed])]
-    below = np.searchsorted(scores[normal], scores[perturbed], side="left")
-    below_or_tied = np.searchsorted(scores[normal], scores[perturbed], side="right")
-    running = np.pad(weights[:, normal].cumsum(axis=1), [(0, 0), (1, 0)])
-    wins = (weights[:, perturbed] * (running[:, below] + running[:, below_or_tied])).sum(axis=1) / 2
-    with np.errstate(invalid="ignore"):  # NaN where the weights leave out a label.
-        return wins / (running[:, -1] * weights[:, perturbed].sum(axis=1))
+    normal = np.sort(scores[~perturbed])
+    wins = sum(np.searchsorted(normal, scores[perturbed], side).sum() for side in ("left", "right"))
+    return float(wins / (2 * len(normal) * perturbed.sum()))
 
 
 def pair_outcomes(scores: np.ndarray, normal: np.ndarray, perturbed: np.ndarray) -> np.ndarray:

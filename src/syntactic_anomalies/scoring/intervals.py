@@ -1,23 +1,27 @@
-"""Intervals and p-values. They resample whole groups, whose rows are not independent."""
+"""95% intervals, in closed form.
 
-from collections.abc import Callable, Sequence
+Near 0 or 100% a sample can lack the rare groups that decide the truth. So each end of an interval
+allows for one more group that went wholly the other way. docs/statistics.md has their coverage.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import hypot, sqrt
-from statistics import variance
+from statistics import stdev
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.optimize import brentq
+from scipy.special import betaincinv, ndtri, stdtr, stdtrit
+
+from syntactic_anomalies.scoring.estimators import Statistic
 
 MIN_GROUPS = 10
 """With fewer groups than this, there is no interval."""
 
-NORMAL_QUANTILE = 1.959964
-"""A 95% interval reaches this many standard errors to each side."""
-
-_RESAMPLES = 2000
-_SIGN_FLIPS = 10_000
+_TAIL = 0.025
+_SMALLEST_TAIL = 1e-30
 
 
 class Estimate(NamedTuple):
@@ -27,126 +31,113 @@ class Estimate(NamedTuple):
 
     @property
     def standard_error(self) -> float:
-        return (self.high - self.low) / (2 * NORMAL_QUANTILE)
+        """That of a normal interval of this width."""
+        return (self.high - self.low) / (2 * float(ndtri(1 - _TAIL)))
 
 
 def has_enough_groups(groups: ArrayLike) -> bool:
     return len(np.unique(np.asarray(groups))) >= MIN_GROUPS
 
 
-def bootstrap_mean(values: ArrayLike, groups: ArrayLike, *, is_rate: bool = False) -> Estimate:
-    """The mean of `values`, with its 95% percentile interval over resampled groups.
+def bounded_interval(statistic: Statistic, least: float = 0, most: float = 1) -> Estimate:
+    """For independent rows that are right or wrong, this is Clopper and Pearson's interval.
 
-    Resampling cannot move a rate of exactly 0 or 1, so that gets the exact binomial bound.
+    Otherwise it is Gaffke's (2005), by a beta distribution with the same mean and variance.
     """
-    totals = _group_totals(values, groups)
-    count, value = len(totals), float(np.asarray(values, dtype=np.float64).mean())
-    if is_rate and value in (0, 1):
-        reach = 1 - 0.025 ** (1 / count)
-        return Estimate(value, max(0.0, value - reach), min(1.0, value + reach))
-    # Groups with the same total and size are interchangeable, and there are few kinds of them.
-    kinds, frequency = np.unique(totals, axis=0, return_counts=True)
-    rng = np.random.default_rng(0)
-    resampled = np.concatenate(
-        [rng.multinomial(count, frequency / count, 100) @ kinds for _ in range(_RESAMPLES // 100)]
+    value, span = statistic.value, most - least
+    below, above = (
+        span * _reach(room / span, statistic.variance / span**2, 1 / statistic.step)
+        for room in (value - least, most - value)
     )
-    return percentile_interval(value, resampled[:, 0] / resampled[:, 1])
+    return Estimate(value, max(least, value - below), min(most, value + above))
 
 
-def resample(statistic: Callable[[np.ndarray], np.ndarray], groups: ArrayLike) -> np.ndarray:
-    """Bootstrap replicates of a statistic that is not a mean.
+def _reach(rate: float, variance: float, groups: float) -> float:
+    """How far below `rate` the lower end lies, once a group with a rate of zero has been added."""
+    if rate < 1e-12:
+        return 0.0
+    centre = rate * groups / (groups + 1)
+    squares = groups**2 * variance + rate * centre
+    trials = max(centre * (1 - centre) * (groups + 1) * (groups + 2) / squares - 1, 1)
+    return max(0.0, rate - float(betaincinv(centre * trials, (1 - centre) * trials, _TAIL)))
 
-    `statistic` maps [resamples, rows] counts of how often each row was drawn to one value per
-    resample. The same groups always get the same draws, so replicates can be averaged over seeds.
+
+def change_interval(change: Statistic) -> Estimate:
+    """For a difference of rates. This is Bonett and Price's (2012), for groups and with a t."""
+    centre, error, degrees = _with_two_more_groups(change)
+    reach, value = float(stdtrit(degrees, 1 - _TAIL)) * error, change.value
+    low, high = max(-1, min(value, centre - reach)), min(1, max(value, centre + reach))
+    return Estimate(value, float(low), float(high))
+
+
+def change_p_value(change: Statistic) -> float:
+    """The level at which the interval of a difference of rates would just reach zero."""
+    centre, error, degrees = _with_two_more_groups(change)
+    return float(2 * stdtr(degrees, -abs(centre) / error))
+
+
+def _with_two_more_groups(change: Statistic) -> tuple[float, float, float]:
+    """One gains all it can and one loses it. Returns their mean, its error and its degrees."""
+    groups = 1 / change.step
+    centre = change.value * groups / (groups + 2)
+    squares = groups**2 * change.variance + 2 + 2 * change.value * centre
+    return centre, sqrt(squares) / (groups + 2), max(groups - 1, 1)
+
+
+def quotient_interval(value: float, above: Statistic, below: Statistic, limit: float) -> Estimate:
+    """Fieller's interval for the quotient of two margins over chance, on the same groups.
+
+    If the lower margin may be zero, the quotient may be anything up to `limit`.
     """
-    names, index = np.unique(np.asarray(groups), return_inverse=True)
-    rng, replicates = np.random.default_rng(0), []
-    for _ in range(_RESAMPLES // 100):
-        draws = rng.integers(len(names), size=(100, len(names)))
-        counts = np.stack([np.bincount(row, minlength=len(names)) for row in draws])
-        replicates.append(statistic(counts[:, index]))
-    return np.concatenate(replicates)
-
-
-def binomial_bound_replicates(is_one: bool, trials: int) -> np.ndarray:
-    """Replicates for a rate of exactly 1 or 0, whose percentiles are the exact binomial bound."""
-    bounds = np.linspace(0, 1, _RESAMPLES) ** (1 / trials)
-    return bounds if is_one else 1 - bounds
-
-
-def percentile_interval(value: float, replicates: np.ndarray) -> Estimate:
-    """It is stretched to hold `value`, which rounding or a skewed statistic can leave outside."""
-    low, high = np.nanquantile(replicates, (0.025, 0.975))
-    return Estimate(value, min(value, float(low)), max(value, float(high)))
-
-
-def paired_p_value(differences: ArrayLike, groups: ArrayLike) -> float:
-    """Two-sided randomisation test that two systems are alike, swapping them group by group."""
-    totals = _group_totals(differences, groups)[:, 0]
-    sizes, frequency = np.unique(np.abs(totals), return_counts=True)
-    positive = np.random.default_rng(0).binomial(frequency, 0.5, (_SIGN_FLIPS, len(sizes)))
-    as_extreme = np.abs((2 * positive - frequency) @ sizes) >= abs(totals.sum()) - 1e-9
-    sampled = (as_extreme.sum() + 1) / (_SIGN_FLIPS + 1)
-    # Sampling stops at 1e-4, which is too coarse among many tests. Hoeffding's bound goes on.
-    bound = 2 * np.exp(-(totals.sum() ** 2) / (2 * (totals @ totals or 1)))
-    return float(min(sampled, bound))
-
-
-def unpaired_p_value(values: np.ndarray, inside: np.ndarray, groups: np.ndarray) -> float:
-    """The same test that the rows `inside` have the mean of the rest. A group may hold both."""
-    weights = np.where(inside, 1 / inside.mean(), -1 / (~inside).mean())
-    return paired_p_value((values - values.mean()) * weights, groups)
-
-
-def _group_totals(values: ArrayLike, groups: ArrayLike) -> np.ndarray:
-    """Each group's sum and size."""
-    index = np.unique(np.asarray(groups), return_inverse=True)[1]
-    sums = np.bincount(index, weights=np.asarray(values, dtype=np.float64))
-    return np.column_stack([sums, np.bincount(index)])
+    squared = float(stdtrit(max(1 / below.step - 1, 1), 1 - _TAIL)) ** 2
+    # In one more group only the upper is right, and in another only the lower.
+    added = below.step**2 / 2
+    a = below.value**2 - squared * (below.variance + added)
+    b = above.value * below.value - squared * (above.errors @ below.errors - added)
+    c = above.value**2 - squared * (above.variance + added)
+    if a <= 0:
+        return Estimate(value, min(value, -limit), max(value, limit))
+    root = sqrt(max(b**2 - a * c, 0))
+    return Estimate(value, min(value, float(b - root) / a), max(value, float(b + root) / a))
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Student's t on the sum of both variances, with Welch's degrees of freedom."""
+    """The luck of training, as repeats show it.
 
-    pooled: Estimate
-    """The mean, with an interval over the test items alone."""
-    error: float
-    """The standard error of the mean over the repeats."""
-    degrees: float
+    Each source of error gets its own quantile, as in Banerjee 1961. Welch's degrees of freedom
+    would trust two or three repeats that happen to agree.
+    """
+
+    errors: list[tuple[float, int]]
+    """For each probe that was repeated, the standard error of its mean and its degrees."""
 
     @classmethod
-    def of(cls, pooled: Estimate, values: Sequence[float]) -> "Spread | None":
-        """None if the repeats all gave the same value."""
-        if max(values) - min(values) < 1e-12:
-            return None
-        between = variance(values) / len(values)
-        degrees = (len(values) - 1) * (1 + pooled.standard_error**2 / between) ** 2
-        return cls(pooled, sqrt(between), degrees)
+    def of(cls, *repeats: Sequence[float]) -> "Spread":
+        """Each argument holds the values that one probe's repeats gave."""
+        varying = (values for values in repeats if max(values) - min(values) > 1e-12)
+        return cls([(stdev(values) / sqrt(len(values)), len(values) - 1) for values in varying])
 
-    def interval(self, least: float, most: float) -> Estimate:
-        value, low, high = self.pooled
-        quantile = float(stdtrit(self.degrees, 0.975))
-        below, above = (
-            quantile * hypot(reach / NORMAL_QUANTILE, self.error)
-            for reach in (value - low, high - value)
-        )
+    def widened(self, estimate: Estimate, least: float, most: float) -> Estimate:
+        if not self.errors:
+            return estimate
+        (value, low, high), reach = estimate, self._reach(_TAIL)
+        below, above = hypot(value - low, reach), hypot(high - value, reach)
         return Estimate(value, max(least, value - below), min(most, value + above))
 
-    def p_value(self, null: float) -> float:
-        distance = abs(self.pooled.value - null) / hypot(self.pooled.standard_error, self.error)
-        return float(2 * stdtr(self.degrees, -distance))
+    def p_value(self, estimate: Estimate, null: float) -> float:
+        """The level at which the widened interval would just reach `null`. Zero without spread."""
 
+        def excess(log_tail: float) -> float:
+            tail = np.exp(log_tail)
+            reach = hypot(estimate.standard_error * ndtri(tail), self._reach(tail))
+            return reach - abs(estimate.value - null)
 
-def holm(p_values: ArrayLike) -> np.ndarray:
-    """Holm's adjusted p-values. They hold however the tests depend on each other."""
-    p_values = np.asarray(p_values, np.float64)
-    order = p_values.argsort()
-    adjusted = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
-    return adjusted.clip(max=1)[order.argsort()]
+        if not self.errors or excess(np.log(_SMALLEST_TAIL)) <= 0:
+            return 0.0
+        if excess(np.log(0.5)) >= 0:
+            return 1.0
+        return float(2 * np.exp(brentq(excess, np.log(_SMALLEST_TAIL), np.log(0.5))))
 
-
-def approximate_p_value(difference: float, standard_error: float, rows: int) -> float:
-    """The normal approximation for a rate, with a continuity correction of one row."""
-    distance = max(abs(difference) - 1 / rows, 0)
-    return float(2 * ndtr(-distance / max(standard_error, 1e-12)))
+    def _reach(self, tail: float) -> float:
+        return hypot(*(error * float(stdtrit(degrees, tail)) for error, degrees in self.errors))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from syntactic_anomalies.scoring.intervals import binomial_bound_replicates, resample
+from syntactic_anomalies.scoring import estimators
 
 
 class Ratio(NamedTuple):
@@ -19,20 +19,9 @@ class Ratio(NamedTuple):
             float(self.numerator.sum() / self.denominator.sum()) if self.denominator.any() else None
         )
 
-    def replicates(self, groups: np.ndarray) -> np.ndarray:
-        """The same groups always get the same draws, so two ratios can be subtracted."""
-        with np.errstate(invalid="ignore"):  # NaN where a draw has nothing to divide by.
-            return resample(
-                lambda drawn: (drawn @ self.numerator) / (drawn @ self.denominator), groups
-            )
-
-    def interval_replicates(self, groups: np.ndarray) -> np.ndarray:
-        """Resampling cannot move a ratio of 0 or 1, so that gets the exact binomial bound."""
-        if self.value not in (0, 1):
-            return self.replicates(groups)
-        return binomial_bound_replicates(
-            self.value == 1, len(np.unique(groups[self.denominator > 0]))
-        )
+    def statistic(self, groups: np.ndarray) -> estimators.Statistic:
+        """It must have a value."""
+        return estimators.ratio(self.numerator, self.denominator, groups)
 
 
 def word_metrics(found: np.ndarray, flagged: np.ndarray, edited: np.ndarray) -> dict[str, Ratio]:

@@ -1,109 +1,171 @@
-"""How much of the detection needs a trained encoder, and how much needs function words."""
+"""How much of the detection needs a trained encoder."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from syntactic_anomalies.reporting import plots
-from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import listing, value_range
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, changes
-from syntactic_anomalies.results.measurements import Measurement
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    ResultTable,
+    Section,
+    number,
+    outcome,
+    p_values,
+)
+from syntactic_anomalies.reporting.phrases import answer, listing, percent, some, value_range
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.measurements import CONTROL_COMPARISON, Measurement, pick
+from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below, unconfirmed_sign
 
-_Series = dict[str, list[Measurement | None]]
-_CONTROLS = ("random_weights", "surface_baseline", "permuted_labels", "description_length")
+RANDOM, SURFACE = "random weights", "surface features"
+ANALYSES = ("random_weights", "surface_baseline", "permuted_labels", "description_length")
 
 
-def control_section(encoders: Sequence[EncoderResults]) -> Section:
+class Control(NamedTuple):
+    label: str
+    accuracy: Measurement
+    change: Measurement | None
+    """The encoder's accuracy less the control's."""
+
+
+def controls_of(studies: Studies, encoder: EncoderResults, task: str) -> list[Control]:
+    """Those that were run for the task's chosen layer, with the bags of words of the same run."""
+    found = {
+        "random_weights": (RANDOM, pick(encoder.at_chosen("random_weights", task))),
+        "surface_baseline": (SURFACE, encoder.surface_baseline(task)),
+    }
+    for bag in studies.main_encoders:
+        if bag.is_bag_of_words and bag.run is encoder.run and not encoder.is_bag_of_words:
+            found[bag.name] = bag.name, bag.chosen.get(task)
+    changes = encoder.at_chosen(CONTROL_COMPARISON, task, metric="accuracy_change")
+    return [
+        Control(label, m, pick(changes, versus=name)) for name, (label, m) in found.items() if m
+    ]
+
+
+def control_names(by_task: Iterable[Sequence[Control]]) -> str:
+    """They are named only if every task has the same ones."""
+    names = {tuple(each.label for each in own) for own in by_task}
+    return listing(names.pop()) if len(names) == 1 else "the controls that were run"
+
+
+def against(control: Control) -> str:
+    """`not clearly better than bow (58.6%; adjusted p = 0.520)`"""
+    assert control.change is not None
+    way = "clearly worse" if is_below(control.change) else "not clearly better"
+    adjusted = p_values(control.change)[1].text
+    p_value = adjusted if adjusted.startswith("<") else f"= {adjusted}"
+    return f"{way} than {control.label} ({percent(control.accuracy)}; adjusted p {p_value})"
+
+
+def section(studies: Studies) -> Section:
     section = Section(
         "Controls",
-        "How much of the accuracy needs a trained encoder? “Random weights” is the same "
-        "architecture, untrained. “Surface” uses no encoder: only length, punctuation and the "
-        "position of word classes. “Permuted labels” trains the probe on shuffled answers, several "
-        "times, and should give 50%. “Bits per label” is the description length of the training "
-        "labels: guessing costs 1, and less means that the signal is easier to find.",
+        "Is the encoder better than something simpler?",
+        "“Random weights” is the same architecture, untrained, at the same layer. “Surface "
+        "features” uses no encoder: only length, punctuation and the position of word classes. A "
+        "bag of words in the same run is a control too. The encoder is tested against each of "
+        "these on the same test pairs, at the layer that validation chose for the task.\n"
+        "“Permuted labels” trains the probe on shuffled answers, several times, and should give "
+        "50%. “Bits per label” is the description length of the training labels: guessing costs 1, "
+        "and less means that the signal is easier to find.",
     )
     rows: list[list[Cell]] = []
-    for encoder in (
-        e for e in encoders if any(m["analysis"] in _CONTROLS for m in e.run_measurements)
-    ):
-        tasks = encoder.tasks
-        series: _Series = {
-            "encoder": [encoder.pick("detection", task) for task in tasks],
-            "random weights": [encoder.pick("random_weights", task) for task in tasks],
-            "surface": list(map(encoder.surface_baseline, tasks)),
-            "permuted labels": [encoder.pick("permuted_labels", task) for task in tasks],
-        }
-        for task, *measurements in zip(tasks, *series.values(), strict=True):
-            bits = encoder.pick("description_length", task, metric="bits_per_label")
-            rows.append([encoder.label, task, *map(number, measurements), number(bits, "plain")])
-        if encoder.detected:
-            part = section.part(encoder.model)
-            part.findings += _findings(encoder, series)
-            present = {
-                name: measurements for name, measurements in series.items() if any(measurements)
-            }
-            title = f"Controls: {encoder.label}"
-            part.elements += plots.bars(title, tasks, present, axis="accuracy (%)", chance=0.5)
+    for encoder in studies.main_encoders:
+        controls = {task: controls_of(studies, encoder, task) for task in encoder.chosen}
+        part, tested = section.part(encoder.model), tested_only(controls)
+        for task, own in tested.items():
+            start: list[Cell] = [encoder.model, task, encoder.chosen[task]["place"]]
+            accuracy = number(encoder.chosen[task] | {"place": None, "pair_accuracy": None})
+            rows += [
+                [
+                    *(*start, accuracy, label, number(m | {"place": None, "pair_accuracy": None})),
+                    *(number(change, "points"), *p_values(change), outcome(change)),
+                ]
+                for label, m, change in own
+                if change
+            ]
+        if tested:
+            part.findings.append(_finding(encoder, tested))
+        if any(controls.values()):
+            series = {"encoder": list(encoder.chosen.values())}
+            for label in dict.fromkeys(each.label for own in controls.values() for each in own):
+                found = ({each.label: each.accuracy for each in own} for own in controls.values())
+                series[label] = [own.get(label) for own in found]  # type: ignore[misc]
+            title = f"Accuracy beside the controls: {encoder.model}"
+            part.elements += plots.bars(
+                title, list(controls), series, axis="accuracy (%)", chance=0.5
+            )
     if rows:
-        header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
-        section.elements.append(
-            ResultTable("Controls (%)", [*header, "bits per label"], rows, filters=header[:1])
-        )
+        header = ["encoder", "task", "at", "accuracy", "control", "its accuracy", "difference"]
+        header += ["p", "adjusted p", "outcome"]
+        title = "Each encoder against each control (%)"
+        table = ResultTable(title, header, rows, filters=["encoder", "task", "control"])
+        section.elements.append(table.without_empty_columns())
+    _add_studied_layers(section, studies.encoders)
     return section
 
 
-def _findings(encoder: EncoderResults, series: _Series) -> Iterator[str]:
-    found = {name: list(filter(None, measurements)) for name, measurements in series.items()}
-    phrases = {"random weights": "with random weights", "surface": "from surface features"}
-    if baselines := [f"{value_range(found[n])} {text}" for n, text in phrases.items() if found[n]]:
-        reached = value_range(found["encoder"])
-        yield f"{encoder.label} reaches {reached}, against {listing(baselines)}."
-    permuted = found["permuted labels"]
-    if not permuted:
-        return
-    result = f"With permuted labels, {encoder.label} gets {value_range(permuted)}"
-    if not all("verdict" in m for m in permuted):
-        yield f"{result}. This run has one permutation a seed, which is too few to judge by."
-    elif off := [m["test"] for m in permuted if is_above(m) or is_below(m)]:
-        yield (
-            f"{result}. On {listing(off)} that is further from 50% than the spread over "
-            "permutations explains, so distrust the run."
-        )
-    else:
-        yield f"{result}, which does not clearly differ from chance, as expected."
+def tested_only(controls: dict[str, list[Control]]) -> dict[str, list[Control]]:
+    found = {task: [each for each in own if each.change] for task, own in controls.items()}
+    return {task: own for task, own in found.items() if own}
 
 
-def content_word_section(encoders: Sequence[EncoderResults]) -> Section:
-    section = Section(
-        "Content words only",
-        "Probes trained and tested without function words (such as “the” and “of”), capitals or "
-        "punctuation, against probes on the full form of the same pairs. What survives may be "
-        "word position, not syntax. "
-        "For agree_shift this is weak evidence, as a pronoun subject goes too.",
-    )
+def _finding(encoder: EncoderResults, tested: dict[str, list[Control]]) -> str:
+    labels = control_names(tested.values())
+    unbeaten = {t: [each for each in own if not is_ahead(each.change)] for t, own in tested.items()}
+    won = [task for task, own in unbeaten.items() if not own]
+    has_one_seed = any(unconfirmed_sign(each.change) for task in won for each in tested[task])
+    ahead = "ahead of" if has_one_seed else "clearly better than"
+    sentences = [f"{encoder.short_model} is {ahead} {labels} on {some(won)}."] if won else []
+    for task, own in list(filter(lambda item: item[1], unbeaten.items()))[:4]:
+        strongest = max(own, key=lambda each: each.accuracy["value"])
+        figure = f"{encoder.chosen_label(task)} gets {percent(encoder.chosen[task])}"
+        sentences.append(f"On {task}, {figure}, which is {against(strongest)}.")
+    if rest := [task for task, own in unbeaten.items() if own][4:]:
+        sentences.append(f"It does not beat every control on {some(rest)} either.")
+    if has_one_seed:
+        return f"Perhaps, but one seed cannot tell: {' '.join(sentences)}"
+    if not won:
+        sentences[0] = f"o{sentences[0][1:]}"
+    return answer(len(won), len(tested), " ".join(sentences))
+
+
+def _add_studied_layers(section: Section, encoders: Sequence[EncoderResults]) -> None:
     rows: list[list[Cell]] = []
     for encoder in encoders:
-        differences = encoder.select("content_only", metric="accuracy_change")
-        series: dict[str, list[Measurement | None]] = {"full sentences": [], "content words": []}
-        for m in differences:
-            full = encoder.pick("content_only", m["versus"], subset="same_pairs")
-            content = encoder.pick("content_only", m["test"], train=m["train"])
-            series["full sentences"].append(full)
-            series["content words"].append(content)
-            measurements = [number(full), number(content), number(m, "points")]
-            rows.append([encoder.label, m["versus"], m["n"] // 2, *measurements])
-        if differences and encoder.detects_most:
-            tasks = [m["versus"] for m in differences]
-            by_task = [m | {"test": m["versus"]} for m in differences]
-            part = section.part(encoder.model)
-            part.findings.append(
-                f"On content words alone, the accuracy of {encoder.label} is {changes(by_task)}."
-            )
-            title = f"Content words: {encoder.label}"
-            part.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
+        if not any(m["analysis"] in ANALYSES for m in encoder.run_measurements):
+            continue
+        for task in encoder.tasks:
+            figures = [encoder.pick(name, task) for name in ("detection", "random_weights")]
+            figures += [encoder.surface_baseline(task), encoder.pick("permuted_labels", task)]
+            bits = encoder.pick("description_length", task, metric="bits_per_label")
+            rows.append([encoder.label, task, *map(number, figures), number(bits, "plain")])
+        section.part(encoder.model).findings += _checks(encoder)
     if rows:
-        header = ["encoder", "task", "test pairs", "full", "content words", "change"]
+        header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
+        title = "Detection beside all the controls (%)"
         section.elements.append(
-            ResultTable("Content words only (%)", header, rows, filters=header[:1])
+            ResultTable(title, [*header, "bits per label"], rows, filters=header[:1])
         )
-    return section
+
+
+def _checks(encoder: EncoderResults) -> Iterator[str]:
+    if permuted := encoder.select("permuted_labels"):
+        result = f"With permuted labels, {encoder.short} gets {value_range(permuted)}"
+        if not all("verdict" in m for m in permuted):
+            yield f"{result}. This run has one permutation a seed, which is too few to judge by."
+        elif off := [m["test"] for m in permuted if is_above(m) or is_below(m)]:
+            yield (
+                f"{result}. On {listing(off)} that is further from 50% than the spread over "
+                "permutations explains, so distrust the run."
+            )
+        else:
+            yield f"{result}, which does not clearly differ from chance, as expected."
+    if bits := encoder.select("description_length", metric="bits_per_label"):
+        least = min(bits, key=lambda m: m["value"])
+        yield (
+            f"With {encoder.short}, the labels of {least['test']} are the cheapest to learn, at "
+            f"{least['value']:.2f} bits each."
+        )

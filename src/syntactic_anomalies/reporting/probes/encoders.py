@@ -4,7 +4,7 @@ Of a series of checkpoints, that is only the last.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from operator import itemgetter
@@ -12,9 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from syntactic_anomalies.reporting.phrases import listing
+from syntactic_anomalies.core.arguments import CALLABLE_PREFIX
+from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.localization import WordResults
-from syntactic_anomalies.results.manifest import final_models
+from syntactic_anomalies.results.manifest import family_of, final_models, is_bag_of_words
 from syntactic_anomalies.results.measurements import (
     Key,
     Measurement,
@@ -26,7 +27,6 @@ from syntactic_anomalies.results.measurements import (
     studied_views,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.verdicts import is_above, is_below
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,7 @@ class EncoderResults:
     """What its label adds to its name: its run, layer and pooling, where they differ."""
     run_measurements: list[Measurement]
     """The run's means over seeds, with each task's `chance`, and without earlier checkpoints."""
+    shorten: Callable[[str], str]
 
     @property
     def label(self) -> str:
@@ -54,6 +55,42 @@ class EncoderResults:
         """For a figure from any of its layers."""
         run = f"{self.run.name}, " if self.run.name in self.tags else ""
         return f"{self.name} ({run}layer {layer})"
+
+    @property
+    def short(self) -> str:
+        """Its label for a sentence."""
+        return self.shorten(self.label)
+
+    @property
+    def short_model(self) -> str:
+        return self.shorten(self.model)
+
+    @cached_property
+    def chosen(self) -> dict[str, Measurement]:
+        """By task, its accuracy at the layer that validation chose, with that layer's `place`."""
+        own = select(self.by_analysis["detection"], metric="accuracy")
+        has_poolings = len(distinct(own, "pooling")) > 1
+        found = {}
+        for task, view in chosen_views(self.run, self.name).items():
+            if m := pick(own, test=task, **view):
+                words = [] if view["layer"] is None else [f"layer {view['layer']}"]
+                words += [f"{view['pooling']} pooling"] if has_poolings else []
+                found[task] = m | {"place": ", ".join(words) or None}
+        return found
+
+    def at_chosen(self, analysis: str, task: str, **wanted: Any) -> list[Measurement]:
+        """Of accuracy, unless another `metric` is named."""
+        view = {name: self.chosen[task][name] for name in self.view}
+        return select(
+            self.by_analysis[analysis], test=task, **view, **{"metric": "accuracy"} | wanted
+        )
+
+    def chosen_label(self, task: str) -> str:
+        """A short label that names the task's chosen layer."""
+        name, place = self.short_model, self.chosen[task]["place"]
+        if not place:
+            return name
+        return f"{name[:-1]}, {place})" if self.run.name in self.tags else f"{name} ({place})"
 
     @cached_property
     def words(self) -> WordResults:
@@ -89,29 +126,26 @@ class EncoderResults:
 
     @property
     def family(self) -> str:
-        """What stands before a colon in `--encoder`, such as `bow` or `glove`."""
-        return self.run.manifest["resume"][self.name]["spec"].partition(":")[0]
+        return family_of(self.run.manifest, self.name)
 
     @property
     def is_bag_of_words(self) -> bool:
-        return self.family in ("bow", "glove")
+        return is_bag_of_words(self.run.manifest, self.name)
+
+    @property
+    def has_weights(self) -> bool:
+        """Whether it is a network, so that the control with random weights applies."""
+        origin = self.run.manifest["resume"][self.name]
+        is_function = origin["is_object"] or origin["spec"].startswith(CALLABLE_PREFIX)
+        return not (self.is_bag_of_words or (is_function and self.view["layer"] is None))
 
     @cached_property
     def tasks(self) -> list[str]:
         return distinct(self.select("detection"), "test")
 
-    @cached_property
-    def detected(self) -> list[str]:
-        """The tasks on which it is clearly above chance."""
-        return [task for task in self.tasks if is_above(self.pick("detection", task))]
 
-    @property
-    def detects_most(self) -> bool:
-        """If it does not, what changes its accuracy is mostly noise, and is not put in words."""
-        return len(self.detected) > len(self.tasks) / 2
-
-
-def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
+def encoders_of(runs: Sequence[Results], shorten: Callable[[str], str]) -> list[EncoderResults]:
+    """Of each encoder, the layer that validation chose over all tasks comes first."""
     names = [name for run in runs for name in final_models(run.manifest["encoders"])]
     encoders = []
     for run in runs:
@@ -121,16 +155,17 @@ def encoders_of(runs: Sequence[Results]) -> list[EncoderResults]:
         measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in shown]
         _attach_pair_accuracies(measurements)
         for name in final:
-            main_view = run.manifest["encoders"][name]["main_view"]
-            views = studied_views(select(measurements, encoder=name), main_view)
-            for view in views:
+            about = run.manifest["encoders"][name]
+            views = studied_views(select(measurements, encoder=name), about["main_view"])
+            probed = select(measurements, encoder=name, analysis="detection")
+            for view in sorted(views, key=lambda view: view != about.get("best_view")):
                 tags = [run.name] if names.count(name) > 1 else []
-                if len(distinct(views, "layer")) > 1:
+                if len(distinct(probed, "layer")) > 1:
                     tags.append(f"layer {view['layer']}")
                 if len(distinct(views, "pooling")) > 1:
                     tags.append(view["pooling"])
                 encoders.append(
-                    EncoderResults(run, name, view, view is views[0], tags, measurements)
+                    EncoderResults(run, name, view, view is views[0], tags, measurements, shorten)
                 )
     return encoders
 
@@ -143,12 +178,22 @@ def _attach_pair_accuracies(measurements: list[Measurement]) -> None:
         m["pair_accuracy"] = ranked.get(place(m))
 
 
-def by_model(encoders: Iterable[EncoderResults]) -> list[list[EncoderResults]]:
-    """The studied layers of each encoder, with its main one first."""
-    groups = defaultdict(list)
+def ranked(encoders: Sequence[EncoderResults]) -> list[EncoderResults]:
+    """The most accurate first, and the bags of words, which are baselines, last."""
+
+    def rank(encoder: EncoderResults) -> tuple[bool, float]:
+        values = [m["value"] for m in encoder.chosen.values()]
+        return encoder.is_bag_of_words, -sum(values) / max(len(values), 1)
+
+    return sorted(encoders, key=rank)
+
+
+def one_for_each(encoders: Iterable[EncoderResults]) -> list[EncoderResults]:
+    """Each encoder once, for what spans its layers. It is at the first of its studied layers."""
+    found: dict[str, EncoderResults] = {}
     for encoder in encoders:
-        groups[encoder.model].append(encoder)
-    return list(groups.values())
+        found.setdefault(encoder.model, encoder)
+    return list(found.values())
 
 
 def runs_of(encoders: Iterable[EncoderResults]) -> list[Results]:
@@ -157,12 +202,3 @@ def runs_of(encoders: Iterable[EncoderResults]) -> list[Results]:
 
 def tasks_of(encoders: Iterable[EncoderResults]) -> list[str]:
     return list(dict.fromkeys(task for encoder in encoders for task in encoder.tasks))
-
-
-def changes(measurements: Sequence[Measurement]) -> str:
-    """Says which of these paired differences are clear, by task."""
-    groups: dict[str, list[str]] = {"higher": [], "lower": [], "not clearly different": []}
-    for m in measurements:
-        way = "higher" if is_above(m) else "lower" if is_below(m) else "not clearly different"
-        groups[way].append(f"{m['test']} ({100 * m['value']:+.1f})")
-    return "; ".join(f"{way} on {listing(tasks)}" for way, tasks in groups.items() if tasks)

@@ -7,7 +7,8 @@ from math import isclose
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import layer_listing, listing, percent
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, one_for_each
+from syntactic_anomalies.results.layers import best_on_validation
 from syntactic_anomalies.results.measurements import Measurement, distinct, select
 from syntactic_anomalies.results.verdicts import is_above
 
@@ -62,9 +63,8 @@ def layer_choices(encoder: EncoderResults, pooling: str) -> dict[str, LayerChoic
                 by_layer(own, test=task, metric=metric)
                 for metric in ("accuracy", "validation_accuracy")
             )
-            scores = {layer: round(m["value"], 9) for layer, m in validation.items()}
             # Without validation figures nothing is chosen, and no layer has this number.
-            layer = max(scores, key=scores.__getitem__, default=-1)
+            layer = best_on_validation(validation.values())["layer"] if validation else -1
             choices[task] = LayerChoice(test, validation, layer, list(test))
     return choices
 
@@ -72,17 +72,18 @@ def layer_choices(encoder: EncoderResults, pooling: str) -> dict[str, LayerChoic
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Layers",
+        "At which layer does each anomaly show best?",
         "Detection at each layer of an encoder. Layer 0 is the embeddings, which see no context. "
         "Each task's layer is chosen on the validation pairs (dashed), and its figure comes from "
         "the test pairs (solid). The chosen point is circled. It need not be the peak of the test "
         "curve, as choosing on test would flatter the figure.",
     )
-    for encoder in (e for e in encoders if e.is_main):
+    for encoder in one_for_each(encoders):
         for pooling in distinct(encoder.by_analysis["detection"], "pooling"):
             if choices := layer_choices(encoder, pooling):
                 name = f"{encoder.model}, {pooling} pooling"
                 part, title = section.part(encoder.model), f"Accuracy by layer: {name}"
-                part.findings += filter(None, [" ".join(_sentences(name, choices))])
+                part.findings.append(" ".join(_sentences(encoder.shorten(name), choices)))
                 part.elements += [
                     *layer_curves(title, choices, "accuracy (%)", 0.5),
                     *_tables(name, choices),
@@ -93,6 +94,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
 def _sentences(name: str, choices: Mapping[str, LayerChoice]) -> Iterator[str]:
     choices = {task: each for task, each in choices.items() if each.chosen}
     if not choices:
+        yield f"For {name}, the validation pairs are too few to choose a layer."
         return
     best = [f"{c.layer} for {task} ({percent(c.test[c.layer])})" for task, c in choices.items()]
     yield f"In {name}, validation chooses layer {listing(best)}."

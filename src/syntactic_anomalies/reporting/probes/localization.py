@@ -13,11 +13,12 @@ from syntactic_anomalies.reporting.elements import (
     ResultTable,
     Section,
     Shaded,
+    Word,
     marked_pair,
     number,
 )
-from syntactic_anomalies.reporting.phrases import listing, percent
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.phrases import answer, listing, percent
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, one_for_each
 from syntactic_anomalies.reporting.probes.layers import (
     LayerChoice,
     by_layer,
@@ -28,13 +29,15 @@ from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, matching, select
 
 _METRICS = {"precision": "precision", "recall": "recall", "f1": "F1", "hit_rate": "hit rate"}
-_OUTCOMES = ("hit", "miss", "false alarm")
-_EXAMPLES = 4
+_OUTCOMES = ("miss", "false alarm", "hit")
+_HITS = 4
+_KEY = "A redder word is more suspect, a bold one is flagged, and an underlined one was edited."
 
 
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "At which word",
+        "Can a probe point at the broken word?",
         "A word probe learns from each word's vector whether the word lies in an edit. The "
         "validation pairs set its threshold, and choose among the layers that were probed.\n"
         "Precision is the share of flagged words that were edited, recall the share of edited "
@@ -43,15 +46,14 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         "False alarms are unperturbed sentences with a flagged word. There are two baselines: the "
         "same probe on layer 0, which sees no context, and flagging every word of the edited "
         "class, such as every verb.\n"
-        "In the examples, a redder word is more suspect, a bold one is flagged, and an underlined "
-        "one was edited. In a hit, the most suspect word is flagged and was edited. Up to "
-        f"{_EXAMPLES} of each outcome are shown for a task, whatever their share.",
+        "In a hit, the most suspect word is flagged and was edited. The list has every miss and "
+        f"false alarm of the first seed, and up to {_HITS} hits for a task.",
     )
-    for encoder in (e for e in encoders if e.is_main):
+    for encoder in one_for_each(encoders):
         found, label = encoder.words, encoder.model
         if found.layers:
             part, choices = section.part(label), _layer_choices(found, encoder)
-            part.findings += [*_findings(label, found, encoder), *_on_layers(label, choices)]
+            part.findings += [*_findings(found, encoder), *_on_layers(encoder.short_model, choices)]
             shown = [*_by_layer(label, found, choices), *_transfer(label, found)]
             part.elements += [
                 _summary(label, found),
@@ -63,15 +65,23 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
     return section
 
 
-def _findings(label: str, found: WordResults, encoder: EncoderResults) -> Iterator[str]:
-    shown = {t: f"{t} (F1 {percent(m)})" for t in found.layers if (m := found.pick(t, "f1"))}
-    above = [text for task, text in shown.items() if found.locates(task)]
-    rest = [text for task, text in shown.items() if not found.locates(task)]
+def _findings(found: WordResults, encoder: EncoderResults) -> Iterator[str]:
+    label, by_baselines = encoder.short_model, defaultdict(list)
+    for task, layer in found.layers.items():
+        if m := found.pick(task, "f1"):
+            by_baselines[" or ".join(found.unbeaten(task))].append(
+                f"{task} (F1 {percent(m)}, layer {layer})"
+            )
+    above = by_baselines.pop("", [])
     clauses = [f"find the edited words of {listing(above)}"] if above else []
-    clauses += [f"are not clearly better than the baselines on {listing(rest)}"] if rest else []
-    yield f"The word probes on {label} {', and '.join(clauses)}."
+    clauses += [
+        f"are not clearly better than {baselines} on {listing(tasks)}"
+        for baselines, tasks in by_baselines.items()
+    ]
+    text = f"the word probes on {label} {', and '.join(clauses) or 'had too few test pairs'}."
     if alarms := found.false_alarms_together():
-        yield f"They flag a word in {percent(alarms)} of unperturbed sentences."
+        text += f" They flag a word in {percent(alarms)} of unperturbed sentences."
+    yield answer(len(above), len(found.layers), text)
     if encoder.run.manifest["encoders"][encoder.name][LOCALIZATION]["causal"]:
         yield (
             f"{label} is causal: at a word, it cannot see the words that follow. An edit may show "
@@ -97,7 +107,7 @@ def _summary(label: str, found: WordResults) -> ResultTable:
     ]
     header = ["task", "layer", *_METRICS.values(), "by chance", "false alarms"]
     header += ["F1 of layer 0", "F1 of the edited class"]
-    return ResultTable(f"Word probes: {label} (%)", header, rows)
+    return ResultTable(f"Word probes and their baselines: {label} (%)", header, rows)
 
 
 def _details(label: str, found: WordResults) -> ResultTable:
@@ -114,7 +124,9 @@ def _details(label: str, found: WordResults) -> ResultTable:
     ]
     header = ["task", "hit rate with the next word", "hit rate of layer 0"]
     header += ["hit rate of the edited class", "false alarms per word", "false alarms of layer 0"]
-    return ResultTable(f"More on the word probes: {label} (%)", header, rows, folded=True)
+    return ResultTable(
+        f"Hit rates and false alarms of the word probes: {label} (%)", header, rows, folded=True
+    )
 
 
 def _layer_choices(found: WordResults, encoder: EncoderResults) -> dict[str, LayerChoice]:
@@ -168,7 +180,7 @@ def _transfer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
 def _test_sets(label: str, found: WordResults) -> Iterator[ResultTable]:
     tests = distinct(select(found.measurements, metric="recall"), "test")
     if others := [test for test in tests if test not in found.layers]:
-        yield _on_tests(f"Word probes on other test sets: {label} (%)", found, others)
+        yield _on_tests(f"Word probes on imported test sets: {label} (%)", found, others)
 
 
 def _on_tests(
@@ -200,13 +212,13 @@ def _examples(label: str, found: WordResults, encoder: EncoderResults) -> Result
             by_outcome[_outcome(row)].append((place, row))
         for outcome in _OUTCOMES:
             drawn = sorted(by_outcome[outcome], key=lambda each: digest(each[1]["sentence"]))
-            for place, row in drawn[:_EXAMPLES]:
+            for place, row in drawn[:_HITS] if outcome == "hit" else drawn:
                 normal = originals.get(place)
                 original = None if normal is None else marked_pair(pairs, normal, place)[0]
                 rows.append([task, outcome, *_shaded(row), original])
     header = ["task", "outcome", "flagged", "sentence", "original"]
     return ResultTable(
-        f"Examples, word by word: {label}", header, rows, searchable=True, filters=header[:2]
+        f"Every mistake of the word probes: {label}", header, rows, True, header[:2], key=_KEY
     )
 
 
@@ -225,4 +237,5 @@ def _shaded(row: dict[str, Any]) -> tuple[str, Shaded]:
     words = list(zip(row["word_starts"], row["word_ends"], row["word_probabilities"], strict=True))
     edited = [word[:2] for word, label in zip(words, row["word_labels"], strict=True) if label]
     flagged = " ".join(text[start:end] for start, end, probability in words if probability > 0.5)
-    return flagged, Shaded(text, edited, words)
+    shaded = [Word(start, end, p, p > 0.5, f"{p:.2f}") for start, end, p in words]
+    return flagged, Shaded(text, edited, shaded)

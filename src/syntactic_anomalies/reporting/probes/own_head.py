@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, marked_pair, number
-from syntactic_anomalies.reporting.phrases import value_range
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, changes
+from syntactic_anomalies.reporting.phrases import any_clear, changes, value_range
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import matching
 
 
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Probe against head",
+        "Do the probes and the model's own head differ in how well they rank a pair?",
         "An encoder's head is the part that predicts words, and so can say which half of a pair "
         "is likelier. Its pair accuracy stands here beside that of the detection probe, on the "
         "same test pairs. The probe was trained on the anomaly, and the head was not. "
@@ -29,13 +30,14 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             rows.append([encoder.label, m["test"], *cells, *map(number, alone)])
         part = section.part(encoder.model)
         part.findings.append(
-            f"Against its own head, the pair accuracy of the probes on {encoder.label} is "
-            f"{changes(differences)}. Only the probe is right on {value_range(only[0])} of the "
+            f"{any_clear(differences)}: against its own head, the pair accuracy of the probes on "
+            f"{encoder.short} is {changes(differences)}. "
+            f"Only the probe is right on {value_range(only[0])} of the "
             f"pairs, and only the head on {value_range(only[1])}."
         )
         if found := list(_disagreements(encoder)):
             header = ["task", "ranked rightly by", "normal", "perturbed"]
-            title = f"Pairs on which they disagree, with the first seed: {encoder.label}"
+            title = f"Pairs on which the first seed's probe and the head disagree: {encoder.label}"
             part.elements.append(
                 ResultTable(title, header, found, searchable=True, filters=header[:2], folded=True)
             )

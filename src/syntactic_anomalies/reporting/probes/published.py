@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, given_rate, number
+from syntactic_anomalies.reporting.phrases import from_to, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, pick
 
@@ -31,6 +32,7 @@ FALSE_POSITIVES = {"BERT-large": (4.9, 2.6, 4.8, 32.0), "RoBERTa-large": (7.7, 3
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Beside the published figures",
+        "How does this compare with the paper that it follows?",
         "Wu & Ettinger 2021 trained on 71,000 MultiNLI sentences a task, made by looser rules, and "
         "counted false positives on another corpus, Subj-Num. Expect their ordering, not their "
         "decimals. They give no intervals. Their BoW is a bag of word vectors, and InferSent, "
@@ -47,17 +49,35 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         ]
         if ours:
             section.elements.append(
-                ResultTable(f"Detection with {probe} (%)", header, ours + _rows(measurements))
+                ResultTable(
+                    f"Detection with {probe}, beside Wu & Ettinger (%)",
+                    header,
+                    ours + _rows(measurements),
+                )
             )
+    section.findings += (_finding(e) for e in main)
     ours = []
     for e in main:
         rates = e.select("false_positives", metric=FALSE_POSITIVE_RATE, subset="all")
         ours.append([e.label, e.run.name, *(number(pick(rates, train=t)) for t in PAPER_ANOMALIES)])
     if any(cell for row in ours for cell in row[2:]):
         section.elements.append(
-            ResultTable("False positives (%)", header, ours + _rows(FALSE_POSITIVES))
+            ResultTable(
+                "False positives, beside Wu & Ettinger (%)", header, ours + _rows(FALSE_POSITIVES)
+            )
         )
     return section
+
+
+def _finding(encoder: EncoderResults) -> str:
+    tasks = [task for task in PAPER_ANOMALIES if task in encoder.tasks]
+    reached = value_range(encoder.select("detection", test=task)[0] for task in tasks)
+    row = DETECTION[encoder.run.manifest["settings"]["probe"]]["RoBERTa-large"]
+    theirs = [value for task, value in zip(PAPER_ANOMALIES, row, strict=True) if task in tasks]
+    return (
+        f"{encoder.short} reaches {reached}, where RoBERTa-large reached "
+        f"{from_to(f'{min(theirs)}%', f'{max(theirs)}%')} in Wu & Ettinger 2021, on other data."
+    )
 
 
 def _rows(measurements: dict[str, tuple[float, float, float, float]]) -> list[list[Cell]]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import MOST_NAMED, listing, percent, shortener
-from syntactic_anomalies.reporting.probes.encoders import EncoderResults, runs_of
+from syntactic_anomalies.reporting.phrases import MOST_NAMED, answer, listing, percent, shortener
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults, one_for_each, runs_of
 from syntactic_anomalies.results.measurements import (
     MATCHED,
     SURPRISAL_PREFIX,
@@ -32,12 +32,14 @@ _SUBSETS = {
 def section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Anomaly or improbability",
+        "Do the probes see more than that a broken sentence is improbable?",
         "A probe might only notice that a broken sentence is improbable. Surprisal is how "
         "improbable a language model (LM) finds a sentence, and the gap is how much more "
         "surprising it finds a pair's perturbed half. The matched sentences are drawn so that "
         "surprisal and length are no guide to the answer. Accuracy there is more than "
         "improbability, as far as it exceeds that of bow. The quarters and the matching are "
         "fitted without the test pairs.",
+        shows_plot=False,
     )
     for run in (run for run in runs_of(encoders) if "surprisal" in run.manifest):
         _add_run(section, run, [encoder for encoder in encoders if encoder.run is run])
@@ -67,11 +69,11 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
                 ]
             )
     short = shortener([run])
-    for subset in ("all", MATCHED):
+    for subset in (MATCHED, "all"):
         series = {
             short(n): [pick(c, test=t, subset=subset) for t in tasks] for n, c in columns.items()
         }
-        title = f"{subset.capitalize()} test sentences ({model})"
+        title = f"Accuracy on {subset} sentences, beside surprisal under {model}"
         section.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
     header = ["task", "subset", "sentences", *columns]
     section.elements.append(
@@ -84,14 +86,14 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
         )
     )
 
-    for encoder in encoders:
+    first = one_for_each(encoders)
+    for encoder in sorted(encoders, key=lambda encoder: encoder not in first):
         matched = encoder.select("surprisal", subset=MATCHED)
         above = [f"{m['test']} ({percent(m)})" for m in matched if is_above(m)]
-        if matched and (encoder.detects_most or above):
+        if matched:
             outcome = f"above chance on {listing(above)}" if above else "not clearly above chance"
-            section.findings.append(
-                f"Where {model}'s surprisal is no guide, {encoder.label} is {outcome}."
-            )
+            reason = f"where the surprisal of {model} is no guide, {encoder.short} is {outcome}."
+            section.findings.append(answer(len(above), len(matched), reason))
     alone = [f"{percent(m)} on {m['test']}" for m in select(classifier, subset="all")]
     section.findings.append(
         f"Given one sentence at a time, surprisal and length give an accuracy of {listing(alone)}."

@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import listing, value_range
-from syntactic_anomalies.reporting.probes.encoders import (
-    EncoderResults,
+from syntactic_anomalies.reporting.phrases import (
+    answer,
+    any_clear,
     changes,
+    listing,
+    some,
+    value_range,
 )
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
@@ -16,17 +20,18 @@ from syntactic_anomalies.results.verdicts import is_above, is_below
 def single_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Transfer",
+        "Does a probe for one anomaly notice the others?",
         "A probe trained on one source of broken sentences (a row) is tested on every anomaly (a "
         "column). All have the same training size. High accuracy off the diagonal suggests a "
         "general signal that something is wrong.",
     )
-    for encoder in sorted(encoders, key=lambda encoder: not encoder.detects_most):
+    for encoder in encoders:
         measurements, tasks = encoder.select("transfer"), encoder.tasks
         if not measurements:
             continue
         sizes = {measurement["train"]: measurement["train_size"] for measurement in measurements}
         grid = {s: [encoder.pick("transfer", task, train=s) for task in tasks] for s in sizes}
-        title = f"Transfer: {encoder.label}"
+        title = f"Accuracy in transfer: {encoder.label}"
         axes = ("trained on", "tested on")
         part = section.part(encoder.model)
         part.elements.append(plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0.5))
@@ -44,16 +49,20 @@ def _findings(encoder: EncoderResults) -> list[str]:
     if across := [
         m for m in measurements if m["train"] != m["test"] and m["train"] in encoder.tasks
     ]:
-        findings.append(
-            f"With {encoder.label}, {sum(map(is_above, across))} of {len(across)} transfers "
+        clear = sum(map(is_above, across))
+        reason = (
+            f"with {encoder.short}, {clear} of {len(across)} transfers "
             f"between anomalies are clearly above chance. All {len(across)} reach "
             f"{value_range(across)}, against {value_range(own)} on the anomaly trained on."
         )
+        findings.append(answer(clear, len(across), reason))
+    elif len(measurements) == len(own):
+        findings.append(f"There is no other anomaly to test the probe on {encoder.short} on.")
     for source in distinct(measurements, "train"):
-        if source in encoder.tasks or not encoder.detects_most:
+        if source in encoder.tasks:
             continue
         reached = encoder.select("transfer", train=source)
-        findings.append(f"Trained on {source}, {encoder.label} reaches {value_range(reached)}.")
+        findings.append(f"Trained on {source}, {encoder.short} reaches {value_range(reached)}.")
         if below := [m["test"] for m in reached if is_below(m) and m["ci_high"] < 0.5]:
             findings[-1] += f" That is below chance on {listing(below)}: check the labels' meaning."
     return findings
@@ -62,9 +71,10 @@ def _findings(encoder: EncoderResults) -> list[str]:
 def joint_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Joint transfer",
-        "Does it help to train on several other sources at once? They are mixed at the training "
-        "size of one, and the change is from the best of them alone. As in Wu & Ettinger 2021, "
-        "that one is picked on the test pairs, which favours it.",
+        "Does it make a difference to train on several other sources at once?",
+        "The sources are mixed at the training size of one, and the change is from the best of "
+        "them alone. That one is picked on the target's validation pairs. Wu & Ettinger 2021 "
+        "picked it on the test pairs, as did versions of this package before 0.3.0.",
     )
     rows: list[list[Cell]] = []
     for encoder in encoders:
@@ -76,20 +86,23 @@ def joint_section(encoders: Sequence[EncoderResults]) -> Section:
         part = section.part(encoder.model)
         for internal, kind in ((True, "the other anomalies"), (False, "the SentEval sources")):
             found = [m for m in differences if (m["versus"] in encoder.tasks) == internal]
-            if found and encoder.detects_most:
+            if found:
                 part.findings.append(
-                    f"Trained on {kind} together rather than the best one alone, the accuracy of "
-                    f"{encoder.label} is {changes(found)}."
+                    f"{any_clear(found)}: trained on {kind} together rather than the best one "
+                    f"alone, the accuracy of {encoder.short} is {changes(found)}."
                 )
     if rows:
         header = ["encoder", "tested on", "trained on", "accuracy", "best single", "change"]
-        section.elements = [ResultTable("Joint transfer (%)", header, rows, filters=header[:1])]
+        section.elements = [
+            ResultTable("Accuracy in joint transfer (%)", header, rows, filters=header[:1])
+        ]
     return section
 
 
 def test_set_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
-        "Other test sets",
+        "Imported test sets",
+        "Do the probes notice anomalies in pairs from another dataset?",
         "Each detection probe, on pairs from another dataset. A probe's threshold may not suit "
         "another kind of text, which lowers its accuracy and not its pair accuracy.",
     )
@@ -111,20 +124,18 @@ def test_set_section(encoders: Sequence[EncoderResults]) -> Section:
         header = ["tested on", "pairs", *(f"{source} probe" for source in sources)]
         if any(heads):
             header.append("the model's own preference")
-        title = f"Accuracy on other test sets: {encoder.label} (%)"
+        title = f"Accuracy on imported test sets: {encoder.label} (%)"
         part = section.part(encoder.model)
         part.elements.append(ResultTable(title, header, rows))
-        found = distinct(filter(is_above, measurements), "test")
-        outcome = (
-            f"some probe is clearly above chance on {listing(found)}"
-            if found
-            else "no probe is clearly above chance on another test set"
-        )
+        clear = list(filter(is_above, measurements))
+        counts = (f"{len(select(clear, test=test))} of {len(sources)} on {test}" for test in tests)
         ranked = encoder.select("test_set", metric="pair_accuracy")
-        part.findings.append(
-            f"With {encoder.label}, {outcome}. Accuracy is {value_range(measurements)}, and pair "
-            f"accuracy {value_range(ranked)}."
+        reason = (
+            f"of the probes on {encoder.short}, this many are clearly above chance: "
+            f"{some(counts, 4)}. Accuracy is {value_range(measurements)}, and pair accuracy "
+            f"{value_range(ranked)}."
         )
+        part.findings.append(answer(len(clear), len(measurements), reason))
     return section
 
 
@@ -134,6 +145,7 @@ _AXES = ("trained in", "tested in")
 def language_section(encoders: Sequence[EncoderResults]) -> Section:
     section = Section(
         "Transfer between languages",
+        "Does a probe trained in one language work in another?",
         "A probe trained on an anomaly in one language (a row) is tested on the same anomaly in "
         "every language (a column). Another language may shift all of a probe's scores, which "
         "lowers its accuracy and not its pair accuracy. Each probe has all the training rows of "
@@ -180,8 +192,10 @@ def _language(name: str) -> str:
 def _finding(encoder: EncoderResults, anomaly: str, found: list[Measurement]) -> str:
     own = [m for m in found if m["train"] == m["test"]]
     across = [m for m in found if m["train"] != m["test"]]
-    return (
-        f"With {encoder.label}, {sum(map(is_above, across))} of {len(across)} transfers of "
+    clear = sum(map(is_above, across))
+    reason = (
+        f"with {encoder.short}, {clear} of {len(across)} transfers of "
         f"{anomaly} between languages are clearly above chance. They reach {value_range(across)}, "
         f"against {value_range(own)} in the language trained in."
     )
+    return answer(clear, len(across), reason)

@@ -14,8 +14,10 @@ def section(results: StressResults) -> Section:
     measurements = results.overall("accuracy")
     section = Section(
         "Accuracy under stress",
-        "The share of right answers on each test. Intervals resample premises or word problems, "
+        "On which test is each model weakest?",
+        "The share of right answers on each test. Intervals count premises or word problems, "
         "since rows that share one are not independent.",
+        shows_plot=False,
     )
     for model in results.models:
         own = select(measurements, encoder=model)
@@ -42,9 +44,11 @@ def section(results: StressResults) -> Section:
                 for model in distinct(chosen, "encoder")
             }
             section.elements += plots.bars(
-                f"Accuracy on {split}", tests, series, axis="accuracy (%)"
+                f"Accuracy on each stress test, split {split}", tests, series, axis="accuracy (%)"
             )
-    section.elements.append(model_table("Accuracy (%)", measurements, "percent", "rows"))
+    section.elements.append(
+        model_table("Accuracy on each stress test (%)", measurements, "percent", "rows")
+    )
     if invalid := results.overall("invalid_rate"):
         title = "Answers that name no label (%)"
         section.elements.append(model_table(title, invalid, "percent", "rows"))
@@ -55,22 +59,25 @@ def drop_section(results: StressResults) -> Section:
     measurements = results.overall("accuracy_drop")
     section = Section(
         "Paired drop",
+        "Does an edit that keeps the right answer make a model fail?",
         "Accuracy on the original rows minus accuracy on the same rows after an edit that leaves "
         "the label alone. A positive drop means that the edit hurt.",
     )
     for model in distinct(measurements, "encoder"):
         clear = [f for f in select(measurements, encoder=model) if is_above(f)]
         if not clear:
-            section.findings.append(f"No drop of {model} is clearly above zero.")
+            section.findings.append(f"Not clearly: no drop of {model} is clearly above zero.")
             continue
         worst = max(clear, key=lambda measurement: measurement["value"])
         section.findings.append(
-            f"{model} loses most on {where(worst)}: {100 * worst['value']:.1f} points. Its drop "
-            f"is clearly above zero on {listing(in_order(distinct(clear, 'test')))}."
+            f"Yes: {model} loses most on {where(worst)}, {100 * worst['value']:.1f} points. Its "
+            f"drop is clearly above zero on {listing(in_order(distinct(clear, 'test')))}."
         )
     if measurements:
         section.elements.append(
-            model_table("Drop from original (points)", measurements, "points", "pairs")
+            model_table(
+                "Drop in accuracy from the original rows (points)", measurements, "points", "pairs"
+            )
         )
     return section
 
@@ -95,6 +102,7 @@ PUBLISHED = {
 def published_section(results: StressResults) -> Section:
     section = Section(
         "Beside the published models",
+        "How does this compare with the paper that it follows?",
         "The published figures are those of Naik et al. 2018 (workshop version), on their released "
         "files for MultiNLI matched. Tests built here have other antonym, numerical and spelling "
         "rows, and perhaps another corpus, so compare patterns and not decimals. The paper gives "
@@ -108,6 +116,18 @@ def published_section(results: StressResults) -> Section:
     rows: list[list[Cell]] = []
     for model in results.models:
         own = [f for f in select(measurements, encoder=model) if f["test"] in tests]
+        if own:
+            ours = {"spelling" if m["test"] == "spelling_swap" else m["test"] for m in own}
+            theirs = [
+                {"value": value}
+                for row in PUBLISHED.values()
+                for test, value in zip(PUBLISHED_TESTS, row, strict=True)
+                if test in ours
+            ]
+            section.findings.append(
+                f"{model} gets {value_range(own)} right, where the three models of Naik et al. "
+                f"2018 got {value_range(theirs)} on their versions of these tests."
+            )
         numerical = select(own, test=NUMERICAL)
         rest = [measurement for measurement in own if measurement["test"] != NUMERICAL]
         for split in distinct(rest or own, "split"):

@@ -3,7 +3,7 @@
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import listing, percent
 from syntactic_anomalies.reporting.stress.results import StressResults, model_table, places, where
-from syntactic_anomalies.results.measurements import distinct, pick, select
+from syntactic_anomalies.results.measurements import Measurement, distinct, pick, select
 from syntactic_anomalies.results.verdicts import is_above
 from syntactic_anomalies.scoring.nli import ALL_LABELS, LABELS, possible_answers
 from syntactic_anomalies.stress.evaluate.slices import SLICES
@@ -16,6 +16,7 @@ def section(results: StressResults) -> Section:
     )
     section = Section(
         "Where the errors go",
+        "Which wrong answer does a model give?",
         "A model that leans on word overlap answers neutral once a tautology lowers it, and "
         "entailment when only an antonym differs. A false neutral is a wrong answer of “neutral”, "
         "and its share is of all wrong answers. The gold label is the right answer.",
@@ -37,11 +38,23 @@ def section(results: StressResults) -> Section:
                 for measurement in select(entailment, encoder=model, test=ANTONYM)
                 if measurement["ci_low"] is not None
             ]
+        if not part.findings:
+            part.findings.append(_commonest(model, own or select(entailment, encoder=model)))
     for label, measurements in (("neutral", neutral), ("entailment", entailment)):
         if measurements:
             title = f"Errors that are a false {label} (%)"
             section.elements.append(model_table(title, measurements, "percent", "errors"))
     return section
+
+
+def _commonest(model: str, shares: list[Measurement]) -> str:
+    if not shares:
+        return f"{model} makes no errors."
+    most = max(shares, key=lambda m: m["n"])
+    return (
+        f"{model} makes most errors on {where(most)}: {most['n']:,}, of which {percent(most)} are "
+        f"a {most['metric'].removesuffix('_share').replace('_', ' ')}."
+    )
 
 
 def _confusion(results: StressResults, model: str) -> ResultTable:
@@ -65,6 +78,7 @@ def _confusion(results: StressResults, model: str) -> ResultTable:
 def slice_section(results: StressResults) -> Section:
     section = Section(
         "Error slices",
+        "Are some kinds of row harder than the rest?",
         "A slice is a kind of row that Naik et al. often found among errors. No edit is involved: "
         "this is the error rate on the original rows of each kind, beside that on all the other "
         "original rows. Slices overlap, and their mix of labels differs, so a gap "
@@ -85,9 +99,9 @@ def slice_section(results: StressResults) -> Section:
                 if inside and rest and is_above(inside):
                     harder.append(f"{rule.label} ({percent(inside)} against {percent(rest)})")
             part.findings.append(
-                f"On {split}, {model} errs clearly more on rows with {listing(harder)}."
+                f"Yes: on {split}, {model} errs clearly more on rows with {listing(harder)}."
                 if harder
-                else f"On {split}, no slice is clearly harder for {model} than the other rows."
+                else f"Not clearly: on {split}, no slice is clearly harder for {model}."
             )
     if rows:
         header = ["slice", "in the slice", "other rows", "rows", "split", "model"]

@@ -1,6 +1,5 @@
-"""Rows on which an edit turned a model's answer wrong, with the edit marked."""
+"""The rows that a model got wrong, with the edit marked."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -13,7 +12,6 @@ from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.stress.generate.catalogue import is_paired
 from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL, ORIGINAL
 
-_PER_TEST = 20
 _LONGEST = 2000
 
 Prediction = dict[str, Any]
@@ -21,16 +19,40 @@ Prediction = dict[str, Any]
 
 def section(results: StressResults) -> Section:
     section = Section(
-        "Examples",
-        f"Up to {_PER_TEST} random mistakes for each test and split, with the edit marked. "
-        "predictions.parquet has every row.",
+        "Rows the models got wrong",
+        "Where do the models fail?",
+        "Every wrong answer whose sentences are known, in random order, with the edit marked. "
+        "Those that were right before the edit have a table of their own.",
     )
     for run, labels in zip(results.runs, results.labels, strict=True):
         for name, model in labels.items():
-            rows = rows_with_text(run, name)
-            tables = _flipped(model, rows), _missed(model, rows)
-            section.part(model).elements += [table for table in tables if table.rows]
+            rows = sorted(
+                rows_with_text(run, name), key=lambda r: digest(r["premise"], r["hypothesis"])
+            )
+            flips, others = [], []
+            originals = _originals(rows)
+            for row in (row for row in rows if not row["correct"]):
+                original = originals.get(_source(row)) if is_paired(row["test"]) else None
+                if original and original["correct"]:
+                    flips.append(row | {"original": original})
+                else:
+                    others.append(row)
+            part = section.part(model)
+            part.findings.append(_finding(model, run, name, len(flips), len(others)))
+            tables = _flipped(model, flips), _missed(model, others)
+            part.elements += [table for table in tables if table.rows]
     return section
+
+
+def _finding(model: str, run: Results, name: str, flips: int, others: int) -> str:
+    correct = matching(run.predictions, encoder=name)["correct"].to_pylist()
+    wrong = correct.count(False)
+    text = f"{model} gets {wrong:,} of {len(correct):,} rows wrong."
+    if flips:
+        text += f" It had {flips:,} of those right before the edit."
+    if unlisted := wrong - flips - others:
+        text += f" {unlisted:,} came without their sentences, and are not listed."
+    return text
 
 
 def rows_with_text(run: Results, model: str) -> list[Prediction]:
@@ -41,7 +63,7 @@ def rows_with_text(run: Results, model: str) -> list[Prediction]:
 
 def with_originals(rows: Sequence[Prediction]) -> list[Prediction]:
     """The edited rows whose original is known, each with that row under `original`."""
-    originals = {_source(row): row for row in rows if row["test"] == ORIGINAL}
+    originals = _originals(rows)
     edited = (row for row in rows if is_paired(row["test"]) and _source(row) in originals)
     return [row | {"original": originals[_source(row)]} for row in edited]
 
@@ -60,10 +82,9 @@ def marked_edit(before: str, after: str) -> tuple[Marked, Marked]:
     return Marked(before, new_spans(after, before)), Marked(after, new_spans(before, after))
 
 
-def _flipped(model: str, rows: Sequence[Prediction]) -> ResultTable:
-    flips = [row for row in with_originals(rows) if row["original"]["correct"] > row["correct"]]
+def _flipped(model: str, flips: Sequence[Prediction]) -> ResultTable:
     cells: list[list[Cell]] = []
-    for row in _sample(flips):
+    for row in flips:
         edited, kept = sides(row)
         texts = *marked_edit(row["original"][edited], row[edited]), Marked(row[kept])
         answers = row["gold_label"], row["prediction"]
@@ -79,30 +100,24 @@ def _flipped(model: str, rows: Sequence[Prediction]) -> ResultTable:
         "source",
     ]
     title = f"Right before the edit and wrong after it: {model}"
-    return ResultTable(title, header, cells, searchable=True, filters=["test", *header[2:4]])
+    return ResultTable(title, header, cells, True, filters=["test", *header[2:4]], leads=True)
 
 
-def _missed(model: str, rows: Sequence[Prediction]) -> ResultTable:
-    wrong = [row for row in rows if row["test"] in (ANTONYM, NUMERICAL) and not row["correct"]]
+def _missed(model: str, wrong: Sequence[Prediction]) -> ResultTable:
     cells: list[list[Cell]] = []
-    for row in _sample(wrong):
-        texts = marked_edit(row["premise"], row["hypothesis"])
+    for row in wrong:
+        texts = Marked(row["premise"]), Marked(row["hypothesis"])
+        if row["test"] in (ANTONYM, NUMERICAL):
+            texts = marked_edit(row["premise"], row["hypothesis"])
         cells.append([row["test"], row["gold_label"], row["prediction"], *texts, row["source_id"]])
     header = ["test", "gold label", "says", "premise", "hypothesis", "source"]
-    title = f"Antonyms and numbers missed: {model}"
-    return ResultTable(title, header, cells, searchable=True, filters=header[:3])
+    title = f"Every other wrong answer: {model}"
+    return ResultTable(title, header, cells, True, filters=header[:3], leads=True)
 
 
 def _source(row: Prediction) -> tuple[str, str, str]:
     return row["split"], row["source_id"], row["gold_label"]
 
 
-def _sample(rows: Sequence[Prediction]) -> list[Prediction]:
-    by_test = defaultdict(list)
-    for row in rows:
-        by_test[row["test"], row["split"]].append(row)
-    return [
-        row
-        for found in by_test.values()
-        for row in sorted(found, key=lambda r: digest(r["premise"], r["hypothesis"]))[:_PER_TEST]
-    ]
+def _originals(rows: Sequence[Prediction]) -> dict[tuple[str, str, str], Prediction]:
+    return {_source(row): row for row in rows if row["test"] == ORIGINAL}

@@ -1,4 +1,3 @@
-const FIRST_ROWS = 15;
 // These scripts put no spaces between words, so a word may start at any of their characters.
 const UNSPACED = "[\\p{sc=Han}\\p{sc=Hira}\\p{sc=Kana}\\p{sc=Thai}\\p{sc=Laoo}\\p{sc=Khmr}\\p{sc=Mymr}]";
 const LETTER = `(?!${UNSPACED})[\\p{L}\\p{N}\\p{M}]`;
@@ -29,17 +28,36 @@ function highlight(cell, patterns) {
   }
 }
 
+async function unpacked(base64) {
+  const bytes = Uint8Array.from(atob(base64), character => character.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).text();
+}
+
 function setUp(table) {
-  const rows = [...table.querySelectorAll("tbody tr")], form = table.querySelector("form");
+  const body = table.querySelector("tbody"), form = table.querySelector("form");
   const box = table.querySelector("input"), filters = [...table.querySelectorAll("select")];
   const button = table.appendChild(document.createElement("button"));
-  const count = number => number.toLocaleString("en");
-  let showsAll = false;
+  const first = Number(table.dataset.first), total = Number(table.dataset.rows);
+  const packed = table.querySelector(".packed"), count = number => number.toLocaleString("en");
+  let showsAll = false, unpacking = null;
+
+  // A long table keeps most of its rows compressed, until a search or the button needs them.
+  async function unpack() {
+    body.insertAdjacentHTML("beforeend", await unpacked(packed.dataset.rows));
+    packed.remove();
+    update();
+  }
 
   function update() {
-    for (const mark of table.querySelectorAll(".found")) mark.replaceWith(...mark.childNodes);
     const patterns = (box?.value.match(/\S+/g) ?? []).map(wholeWord);
     const chosen = filters.filter(filter => filter.selectedIndex > 0);
+    const isInUse = patterns.length + chosen.length > 0, rows = [...body.rows];
+    if (rows.length < total && (isInUse || showsAll)) {
+      if (form) form.querySelector("output").value = "Searching…";
+      unpacking ??= unpack();
+      return;
+    }
+    for (const mark of table.querySelectorAll(".found")) mark.replaceWith(...mark.childNodes);
     const sentences = row => [...row.querySelectorAll(".sentence")];
     const has = (row, filter) => [...row.cells[filter.dataset.column].querySelectorAll("data")]
       .some(item => item.textContent === filter.value);
@@ -47,18 +65,18 @@ function setUp(table) {
       row.hidden = !chosen.every(filter => has(row, filter)) || !patterns.every(
         pattern => sentences(row).some(cell => cell.textContent.search(pattern) >= 0));
     }
-    const kept = rows.filter(row => !row.hidden), isLong = kept.length > 2 * FIRST_ROWS;
+    const kept = rows.filter(row => !row.hidden), found = isInUse ? kept.length : total;
+    const shown = isInUse ? Math.max(first, 15) : first, isLong = found > 2 * shown;
     kept.forEach((row, place) => {
-      row.classList.toggle("later", isLong && !showsAll && place >= FIRST_ROWS);
-      if (patterns.length) sentences(row).forEach(cell => highlight(cell, patterns));
+      const isLater = row.classList.toggle("later", isLong && !showsAll && place >= shown);
+      if (patterns.length && !isLater) sentences(row).forEach(cell => highlight(cell, patterns));
     });
     button.hidden = !isLong;
-    button.textContent = showsAll ? `Show only the first ${FIRST_ROWS} rows`
-      : `Show all ${count(kept.length)} rows (${count(kept.length - FIRST_ROWS)} more)`;
+    button.textContent = showsAll ? `Show only the first ${shown} rows`
+      : `Show all ${count(found)} rows (${count(found - shown)} more)`;
     if (form) {
-      const isInUse = form.classList.toggle("in-use", patterns.length + chosen.length > 0);
-      form.querySelector("output").value =
-        `${isInUse ? `${count(kept.length)} of ` : ""}${count(rows.length)} rows`;
+      form.classList.toggle("in-use", isInUse);
+      form.querySelector("output").value = `${isInUse ? `${count(found)} of ` : ""}${count(total)} rows`;
     }
   }
 
@@ -74,7 +92,10 @@ function setUp(table) {
   update();
 }
 
+document.body.classList.add("scripted");
 document.querySelectorAll(".table").forEach(setUp);
+// On a phone, the links would push the answer off the first screen.
+document.querySelector("nav details").open = matchMedia("(width >= 52rem)").matches;
 
 let folded = [];
 addEventListener("beforeprint", () => {

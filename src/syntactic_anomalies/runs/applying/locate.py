@@ -124,10 +124,12 @@ def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
         shown = ", ".join(f"{m['value']:.1%} on {m['test']}" for m in scores if m)
         progress.tell(f"At this layer, the word probes' F1 on their own test pairs is {shown}.")
         return
-    if weak := [task for task in layers if not found.locates(task)]:
+    weak = {task: " or ".join(own) for task in layers if (own := found.unbeaten(task))}
+    if weak:
+        failed = "; ".join(f"than {baselines} on {task}" for task, baselines in weak.items())
         remark(
-            f"The word probes on {saved.name} were not clearly better than their baselines on "
-            f"{', '.join(weak)}, so those probabilities may mean nothing."
+            f"The word probes on {saved.name} were not clearly better {failed}, so those "
+            "probabilities may mean nothing."
         )
     if alarms := applied.false_alarms_together():
         progress.tell(

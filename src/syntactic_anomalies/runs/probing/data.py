@@ -253,6 +253,6 @@ def _warn_of_imbalance(data: StudyData) -> None:
         if rate > _BALANCED:
             remark(
                 f"The labels of {name} are unbalanced: always giving the commoner one scores "
-                f"{rate:.1%}, not 50%. Go by the auc rows of the saved results. Transfer trains "
-                "on a balanced sample, and transfer_rate counts from 50%."
+                f"{rate:.1%}, not 50%. Accuracy is tested against that rate, and the transfer "
+                "rate counts from it. Transfer trains on a balanced sample."
             )

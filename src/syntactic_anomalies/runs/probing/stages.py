@@ -25,6 +25,7 @@ from syntactic_anomalies.models.encoders.protocol import View
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.loading.transformer import NoHead
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     joined_predictions,
@@ -53,8 +54,9 @@ def encode(study: Study, plan: Plan, model: LoadedModel) -> None:
     sentences = sentences_to_encode(study, plan)
     needed = model.vectors.bytes_needed(sentences)
     if Need.UNTRAINED_VECTORS in plan.uses:
-        # Random weights take as much again, or two layers' worth where all layers are probed.
-        needed = round(needed * (1.2 if model.options.layers == "all" else 2))
+        # Random weights take as much again. Of all layers, they need the last and those chosen.
+        share = (2 + len(study.data.tasks)) / len({view.layer for view in model.encoder.outputs})
+        needed = round(needed * (1 + min(share, 1) if model.options.layers == "all" else 2))
     if Need.TOKEN_STATES in plan.uses and (states := model.token_states):
         layers = word_layers(states, [view.layer for view in model.encoder.outputs])
         disk, fitting = word_probe_needs(study, states, layers)
@@ -121,14 +123,25 @@ def _run_untrained(study: Study, plan: Plan, views: Sequence[View]) -> None:
             "whose weights can be drawn anew."
         )
         return
+    chosen = _chosen(study, trained.name)
     layers = trained.options.layers
     if layers == "all":
-        layers = [view.layer or 0 for view in views]
+        layers = list(dict.fromkeys(view.layer or 0 for view in (*views, *chosen.values())))
     with trained.untrained(layers, seed=0) as study.loaded:
         study.model.vectors.ensure(plan.sentences(study.data, Need.UNTRAINED_VECTORS))
         specs = _specs(study, views)
+        study.at_chosen_layers = {
+            task: _specs(study, [view]) for task, view in chosen.items() if view not in views
+        }
         for analysis in plan.at(Stage.UNTRAINED).values():
             analysis.run(study, specs)
+
+
+def _chosen(study: Study, encoder: str) -> dict[str, View]:
+    """Each task's own best view, by the rule of the report."""
+    manifest = study.details | {"settings": {"seeds": len(study.seeds)}}
+    found = chosen_views(Results(manifest, study.log.measurements()), encoder)
+    return {task: View(**view) for task, view in found.items()}
 
 
 def best_view(detectors: Sequence[FittedProbe]) -> View:
@@ -140,16 +153,20 @@ def best_view(detectors: Sequence[FittedProbe]) -> View:
     return max(scores, key=lambda view: fmean(scores[view]))
 
 
-def at_main_view(part: Results) -> Results:
+def at_main_view(part: Results, study: Study) -> Results:
     """Without the other layers' probes and predictions, which over a sweep would take gigabytes.
 
-    The report still needs the predictions of a layer that was studied in depth.
+    The report still needs the predictions of a layer that was studied in depth, or chosen.
     """
     about = part.about
+    chosen = _chosen(study, next(iter(part.manifest["encoders"])))
     main = about["main_view"]
     views = {View(**view) for view in studied_views(part.measurements, main)}
     views |= {View()}  # A language-model head has no layer.
     tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
+    for task, view in chosen.items():
+        if view not in views:
+            tables.append(matching(part.predictions, **view._asdict(), test=task))
     kept = [main]
     for task, layer in about.get(LOCALIZATION, {}).get("layers", {}).items():
         kept.append({"analysis": LOCALIZATION, "train": task, "layer": layer})

@@ -14,7 +14,8 @@ from syntactic_anomalies.models.likelihood.labels import NliInput
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.scoring import nli
-from syntactic_anomalies.scoring.intervals import has_enough_groups, unpaired_p_value
+from syntactic_anomalies.scoring.intervals import has_enough_groups
+from syntactic_anomalies.scoring.significance import slice_p_value
 from syntactic_anomalies.stress.evaluate.classifiers import Answers
 from syntactic_anomalies.stress.evaluate.label_order import check_label_order
 from syntactic_anomalies.stress.evaluate.slices import SLICES
@@ -183,4 +184,4 @@ def _add_slices(
             _add(log, rate, ~correct[chosen], groups[chosen])
         if has_enough_groups(groups[inside]) and has_enough_groups(groups[~inside]):
             test = replace(key, subset=name, versus=f"not_{name}", metric="p_value")
-            log.add_value(test, unpaired_p_value(~correct, inside, groups), n=int(inside.sum()))
+            log.add_value(test, slice_p_value(~correct, inside, groups), n=int(inside.sum()))

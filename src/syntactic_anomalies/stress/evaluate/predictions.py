@@ -116,8 +116,8 @@ def _read(
         )
         if not (premise or groups[index]):
             remark(
-                "Rows without a premise are resampled one by one. Rows that share a premise are "
-                "not independent, so these intervals may be too narrow."
+                "Rows without a premise count as independent. Rows that share a premise are not, "
+                "so these intervals may be too narrow. Add a `premise` or `group` column."
             )
         row = row._replace(group=groups[index] or row.group)
         yield _Scored(models[index], (test, split), row, pair_ids[index], answer)

@@ -1,34 +1,35 @@
 """One verdict for each task, over all the models and questions of a report."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
-from syntactic_anomalies.reporting.opening.control_warnings import (
-    control_warnings,
-    missing_controls,
-)
-from syntactic_anomalies.reporting.phrases import percent, value_range, with_figures
-from syntactic_anomalies.reporting.probes.encoders import by_model
-from syntactic_anomalies.reporting.probes.layers import layer_choices
+from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
+from syntactic_anomalies.reporting.probes.control_warnings import control_warnings, controls_not_run
+from syntactic_anomalies.reporting.probes.controls import controls_of
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, Measurement
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below
 
 _Models = Mapping[str, Measurement]
 
 
-def table(studies: Studies) -> ResultTable:
+def tables(studies: Studies) -> Iterator[ResultTable]:
     header = ["task", "as in the run", "verdict", "sample", "warnings from the controls"]
-    rows: list[list[Cell]] = []
+    rows: dict[str, list[list[Cell]]] = {"anomaly": [], "imported test set": []}
     for pairs, own, runs in studies.tested_pairs:
         task, count = pairs.name, len(pairs)
-        questions = _detection, _chosen_layers, _other_probes, _preference, _localization, _training
+        questions = _detection, _controls, _other_probes, _preference, _localization, _training
         verdict = "\n".join(line for question in questions for line in question(own, task))
         sample = f"{count // 2:,} test pairs" if pairs.is_paired else f"{count:,} test sentences"
         sample = "\n".join([sample, *_left_out(own, task)])
-        rows.append([task, runs, verdict, sample, _warnings(own, task)])
-    return ResultTable("A verdict for each anomaly", header, rows).without_empty_columns()
+        kind = "imported test set" if studies.is_imported(task) else "anomaly"
+        rows[kind].append([task, runs, verdict, sample, _warnings(own, task)])
+    for kind, own_rows in rows.items():
+        if own_rows:
+            yield ResultTable(
+                f"A verdict for each {kind}", header, own_rows
+            ).without_empty_columns()
 
 
 def _left_out(studies: Studies, task: str) -> Iterator[str]:
@@ -48,11 +49,14 @@ def sorted_by_verdict(models: _Models) -> tuple[_Models, _Models, _Models]:
 
 def _detection(studies: Studies, task: str) -> Iterator[str]:
     encoders = studies.probed_on(task)
-    found = {label: e.select("detection", test=task)[0] for label, e in encoders.items()}
+    found = {label: e.chosen[task] for label, e in encoders.items()}
     above, below, unclear = sorted_by_verdict(found)
     if above:
         fields = {"metric": FALSE_POSITIVE_RATE, "train": task, "subset": "all"}
-        rates = [m for label in above for m in encoders[label].select("false_positives", **fields)]
+        view_of = {n: {k: above[n][k] for k in ("layer", "pooling")} for n in above}
+        rates = [
+            m for n in above for m in encoders[n].select("false_positives", **fields | view_of[n])
+        ]
         alarms = f" Of other, normal sentences, {value_range(rates)} are flagged." if rates else ""
         yield f"Detected by {with_figures(above)}.{alarms}"
     if unclear:
@@ -61,35 +65,26 @@ def _detection(studies: Studies, task: str) -> Iterator[str]:
         yield f"Clearly below chance with {with_figures(below)}: check the labels and the splits."
 
 
-def _chosen_layers(studies: Studies, task: str) -> Iterator[str]:
-    """A task's own best layer may say otherwise than those at which the whole study ran."""
-    found = {}
-    for layers in by_model(studies.probed_on(task).values()):
-        main, is_detected = layers[0], any(task in encoder.detected for encoder in layers)
-        choice = layer_choices(main, main.view["pooling"]).get(task)
-        is_named = choice and any(choice.layer == encoder.view["layer"] for encoder in layers)
-        if choice and choice.chosen and not is_named and is_above(choice.chosen) != is_detected:
-            found[studies.short(main.label_at(choice.layer))] = choice.chosen
-    yield from _detected_or_not("At the layer that validation chose for this task, it is", found)
+def _controls(studies: Studies, task: str) -> Iterator[str]:
+    """Those that it does not beat are among the warnings."""
+    for label, encoder in studies.probed_on(task).items():
+        controls = controls_of(studies, encoder, task)
+        if beaten := [each.label for each in controls if is_above(each.change)]:
+            yield f"{label} is clearly better than {listing(beaten)}."
+        elif ahead := [each.label for each in controls if is_ahead(each.change)]:
+            yield f"{label} is ahead of {listing(ahead)}, but with only one seed."
 
 
 def _other_probes(studies: Studies, task: str) -> Iterator[str]:
-    best = {}
-    for layers in by_model(studies.encoders):
-        if own := [(e, m) for e in layers for m in e.select("test_set", test=task)]:
-            encoder, m = max(own, key=lambda each: (is_above(each[1]), each[1]["value"]))
-            best[studies.short(encoder.label)] = m
-    start = "With the best of the probes that were trained on other tasks, it is"
-    yield from _detected_or_not(start, best, lambda m: f"{m['train']} probe, {percent(m)}")
-
-
-def _detected_or_not(
-    start: str, models: _Models, show: Callable[[Measurement], str] = percent
-) -> Iterator[str]:
-    above, below, unclear = sorted_by_verdict(models)
-    outcomes = {"detected": above, "not clearly detected": {**unclear, **below}}
-    if clauses := [f"{how} by {with_figures(own, show)}" for how, own in outcomes.items() if own]:
-        yield f"{start} {', and '.join(clauses)}."
+    """All of them count, as picking the best on these very pairs would flatter it."""
+    for encoder in studies.main_encoders:
+        if own := encoder.select("test_set", test=task):
+            clear = [m["train"] for m in own if is_above(m)]
+            outcome = f"Those of {listing(clear)} are" if clear else "None is"
+            yield (
+                f"The probes that were trained on other tasks reach {value_range(own)} with "
+                f"{encoder.short}. {outcome} clearly above chance."
+            )
 
 
 def _preference(studies: Studies, task: str) -> Iterator[str]:
@@ -108,7 +103,8 @@ def _preference(studies: Studies, task: str) -> Iterator[str]:
 
 
 def _localization(studies: Studies, task: str) -> Iterator[str]:
-    found, missed = {}, {}
+    found: dict[str, Measurement] = {}
+    missed: dict[str, dict[str, Measurement]] = {}
     alarms: list[Measurement] = []
     for encoder in studies.main_encoders:
         if task in encoder.words.layers and (m := encoder.words.pick(task, "f1")):
@@ -117,16 +113,16 @@ def _localization(studies: Studies, task: str) -> Iterator[str]:
                 found[label] = m
                 alarms += filter(None, [encoder.words.false_alarms(task)])
             else:
-                missed[label] = m
+                missed.setdefault(" or ".join(encoder.words.unbeaten(task)), {})[label] = m
     if found:
         cost = (
             f" Some word is flagged in {value_range(alarms)} of normal sentences." if alarms else ""
         )
         yield f"The edited words are found by {with_figures(found, _f1)}.{cost}"
-    if missed:
+    for baselines, models in missed.items():
         yield (
-            f"The edited words are not found clearly better by {with_figures(missed, _f1)} than "
-            "by a baseline, such as the same probe without context."
+            f"The edited words are not found clearly better by {with_figures(models, _f1)} than "
+            f"by {baselines}."
         )
 
 
@@ -146,5 +142,5 @@ def _warnings(studies: Studies, task: str) -> str | None:
     if not studies.probed_on(task):
         return None
     return (
-        "\n".join([*control_warnings(studies, task), *missing_controls(studies, task)]) or "None."
+        "\n".join([*control_warnings(studies, task), *controls_not_run(studies, task)]) or "None."
     )

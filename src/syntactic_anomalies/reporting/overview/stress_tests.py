@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
-from syntactic_anomalies.reporting.opening.subjects import awkwardness
-from syntactic_anomalies.reporting.opening.verdicts import sorted_by_verdict
+from syntactic_anomalies.reporting.overview.subjects import awkwardness
+from syntactic_anomalies.reporting.overview.verdicts import sorted_by_verdict
 from syntactic_anomalies.reporting.phrases import (
     from_to,
     listing,
@@ -42,7 +42,7 @@ def table(results: StressResults) -> ResultTable:
     ]
     header = ["test", "what it is", "before, or premise", "after, or hypothesis"]
     return ResultTable(
-        "The stress tests, with the edit marked", header, cells
+        "The stress tests, with the edit marked", header, cells, leads=True
     ).without_empty_columns()
 
 

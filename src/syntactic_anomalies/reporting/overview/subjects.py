@@ -6,24 +6,40 @@ from itertools import islice
 
 from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable, marked_pair
+from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable, cell_text, marked_pair
 from syntactic_anomalies.reporting.phrases import counted, from_to, layer_listing
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import distinct
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.stress.generate.catalogue import TESTS
 
 _BEST_LENGTH, _CANDIDATES = 45, 300
+_LONGEST_EXAMPLE = 240
 
 
-def task_table(studies: Studies) -> ResultTable:
-    rows: list[list[Cell]] = [
-        [pairs.name, runs, _description(pairs, own.runs[0]), *_example(pairs)]
-        for pairs, own, runs in studies.tested_pairs
-    ]
+def task_tables(studies: Studies) -> Iterator[ResultTable]:
     header = ["task", "as in the run", "what is broken", "normal", "perturbed"]
-    return ResultTable("The anomalies, with the edit marked", header, rows).without_empty_columns()
+    for is_imported, name in ((False, "anomalies"), (True, "imported test sets")):
+        rows: list[list[Cell]] = [
+            [pairs.name, runs, _description(pairs, own.runs[0]), *_example(pairs)]
+            for pairs, own, runs in studies.tested_pairs
+            if studies.is_imported(pairs.name) == is_imported
+        ]
+        if rows:
+            title = f"The {name}, with the edit marked"
+            yield ResultTable(title, header, rows, leads=True).without_empty_columns()
+
+
+def descriptions(studies: Studies) -> dict[str, str]:
+    """What each task is, in a sentence. One that comes with no description has an example."""
+    found = {test: TESTS[test].description for test in studies.stress.tests if test in TESTS}
+    for pairs, own, _ in studies.tested_pairs:
+        good, bad = map(cell_text, _example(pairs))
+        example = f"As in “{bad}”, for “{good}”" if len(good + bad) < _LONGEST_EXAMPLE else ""
+        found[pairs.name] = _description(pairs, own.runs[0]) or example
+    return {task: text for task, text in found.items() if text}
 
 
 def _description(pairs: Pairs, run: Results) -> str | None:
@@ -78,7 +94,7 @@ def model_table(studies: Studies) -> ResultTable:
         if sentence not in about[model]:
             about[model].append(sentence)
     rows: list[list[Cell]] = [[model, " ".join(sentences)] for model, sentences in about.items()]
-    return ResultTable("The models", ["model", "what it is"], rows)
+    return ResultTable("The models that were tested", ["model", "what it is"], rows)
 
 
 def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
@@ -118,14 +134,18 @@ def _kind(encoder: EncoderResults) -> str:
 
 
 def _layers(encoder: EncoderResults) -> str:
-    asked, main = encoder.run.manifest["settings"]["layers"], encoder.view["layer"]
+    about = encoder.run.manifest["encoders"][encoder.name]
+    asked, main = encoder.run.manifest["settings"]["layers"], about["main_view"]["layer"]
     probed = layer_listing(distinct(encoder.by_analysis["detection"], "layer"))
     if asked == "last":
         return f"They read its last layer, {main}."
     if asked != "all":
         return f"They read {probed}, as the run asked."
-    best = encoder.run.manifest["encoders"][encoder.name]["best_view"]
-    text = f"They read {probed}. The whole study ran at layer {main}, because it is the last"
+    best = about["best_view"]
+    text = (
+        f"They read {probed}. Detection, its controls and its mistakes are quoted at each task's "
+        f"chosen layer. The other analyses ran at layer {main}, because it is the last"
+    )
     reason = "has the best validation accuracy over all the tasks"
     if ties := _tied_layers(encoder, best["pooling"], best["layer"]):
         reason += f", in a tie with {layer_listing(ties)}"

@@ -1,0 +1,96 @@
+"""What the summaries share: a plot that fits one screen, and the best and the worst task."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from syntactic_anomalies.reporting import plots
+from syntactic_anomalies.reporting.elements import Plot
+from syntactic_anomalies.reporting.phrases import counted, from_to, listing
+from syntactic_anomalies.reporting.rivals import seen_from
+from syntactic_anomalies.reporting.training import SeriesResults
+from syntactic_anomalies.results.measurements import Measurement, select
+from syntactic_anomalies.results.verdicts import is_above, unconfirmed_sign
+
+Figures = Mapping[str, Measurement]
+"""One model's, by task."""
+
+MEAN = "mean of the tasks"
+_MOST_BARS, _MOST_MODELS, _MOST_CURVES = 12, 3, 6
+
+
+def bars_at_a_glance(
+    measure: str, models: Mapping[str, Figures], means: Figures | None = None, **options: Any
+) -> Plot:
+    """Of too many bars, it has the first models, on the first one's best and worst tasks.
+
+    `means` are by model, and come before the tasks.
+    """
+    shown = list(models)[:_MOST_MODELS]
+    first, cuts = models[shown[0]], []
+    tasks = list(dict.fromkeys(task for name in shown for task in models[name]))
+    if len(tasks) > (most := _MOST_BARS // len(shown) - bool(means)):
+        ranked = by_value(first)
+        kept = [*ranked[: most // 2], *ranked[most // 2 :][-(most // 2) :]]
+        cuts.append(f"the best and worst {len(kept)} of {len(tasks)} tasks")
+        tasks = kept
+    if len(shown) < len(models):
+        cuts.append(f"{len(shown)} of {len(models)} models")
+    title = f"{measure.capitalize()} at a glance" + (f": {listing(cuts)}" if cuts else "")
+    series = {name: list(map(models[name].get, tasks)) for name in shown}
+    if means:
+        tasks, series = [MEAN, *tasks], {n: [means.get(n), *own] for n, own in series.items()}
+    return plots.bars(title, tasks, series, axis=f"{measure} (%)", **options)[0]
+
+
+def curves_at_a_glance(measure: str, series: SeriesResults, curves: Mapping[str, Any]) -> Plot:
+    title, shown = (
+        f"{measure.capitalize()} during training",
+        dict(list(curves.items())[:_MOST_CURVES]),
+    )
+    if len(shown) < len(curves):
+        title += f": {len(shown)} of {len(curves)} tasks"
+    return series.plots(title, shown, f"{measure} (%)")[0]
+
+
+def by_value(figures: Figures) -> list[str]:
+    """The tasks, from the best to the worst."""
+    return sorted(figures, key=lambda task: -figures[task]["value"])
+
+
+def gap_between(best: str, worst: str, differences: Sequence[Measurement]) -> str:
+    """Whether the two tasks differ, as the end of a sentence. It is empty if that is not tested."""
+    found = select(seen_from(best, differences, "test"), versus=worst)
+    if not found or unconfirmed_sign(found[0]):
+        return ""
+    return (
+        ", a clear difference" if is_above(found[0]) else ", though the two do not clearly differ"
+    )
+
+
+def named(labels: Sequence[str], noun: str) -> str:
+    return listing(labels) if len(labels) <= _MOST_MODELS else counted(len(labels), noun)
+
+
+def sizes(counts: Sequence[int]) -> str:
+    """`80` or `80 to 120`"""
+    return from_to(f"{min(counts):,}", f"{max(counts):,}")
+
+
+def share_of(count: int, tasks: int) -> str:
+    """`both tasks`, `all 4 tasks`, `2 of the 4 tasks` or `none of the 4 tasks`"""
+    if tasks == 1:
+        return "the task" if count else "no task"
+    if count == tasks:
+        return "both tasks" if tasks == 2 else f"all {tasks} tasks"
+    return f"{count or 'none'} of the {tasks} tasks"
+
+
+def during_training(what: str, series: SeriesResults, curves: Mapping[str, Any]) -> str:
+    onsets = [step for curve in curves.values() if (step := series.onset(curve)) is not None]
+    start = f"Over {counted(len(series.steps), 'checkpoint')}, {what}"
+    if not onsets:
+        return f"{start} does not stay clearly above chance on any task."
+    steps = f"step {onsets[0]:,}"
+    if min(onsets) < max(onsets):
+        steps = f"between step {min(onsets):,} and step {max(onsets):,}"
+    return f"{start} stays above chance on {share_of(len(onsets), len(curves))}, from {steps} on."

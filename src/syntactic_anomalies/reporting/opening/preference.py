@@ -1,0 +1,157 @@
+"""The summary of what language models prefer. It is about the most accurate one."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from syntactic_anomalies.reporting.elements import Summary
+from syntactic_anomalies.reporting.opening import glance
+from syntactic_anomalies.reporting.phrases import counted, listing, percent, some, with_interval
+from syntactic_anomalies.reporting.preference.models import LanguageModelResults
+from syntactic_anomalies.reporting.rivals import between_tasks, seen_from
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.manifest import left_out
+from syntactic_anomalies.results.measurements import Measurement, select
+from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
+from syntactic_anomalies.results.verdicts import is_above, is_below
+
+_MOST_TASK_CURVES = 4
+
+
+def summary(studies: Studies) -> Summary | None:
+    """The heads of a probing study have only their section."""
+    models = [
+        model
+        for model in studies.language_models
+        if model.run.manifest["format"] == PREFERENCE_RESULTS.name
+    ]
+    if not models:
+        return None
+    first, ranked = models[0], glance.by_value(models[0].by_task)
+    sentences = [_tested(models), _standing(studies, models), _best_and_worst(first)]
+    figures = {model.short: model.by_task for model in models}
+    means = {model.short: model.mean for model in models if model.mean}
+    plot = glance.bars_at_a_glance("pair accuracy", figures, means, chance=0.5)
+    for series in studies.series:
+        if series.run is first.run and series.last == first.name and len(series.steps) > 1:
+            if len(models) == 1:
+                sentences[1] = glance.during_training("the preference", series, series.preference)
+            curves = series.preference
+            if len(ranked) > _MOST_TASK_CURVES:
+                (mean,) = series.curves("preference", "mean_pair_accuracy").values()
+                curves = {glance.MEAN: mean}
+            plot = glance.curves_at_a_glance("pair accuracy", series, curves)
+    return Summary([*sentences, next(_caveats(models))], plot, [ranked[0], ranked[-1]])
+
+
+def _tested(models: Sequence[LanguageModelResults]) -> str:
+    tasks = list(dict.fromkeys(task for model in models for task in model.by_task))
+    pairs = glance.sizes([sum(m["n"] for m in model.by_task.values()) for model in models])
+    return (
+        f"{glance.named([model.short for model in models], 'language model')} "
+        f"{'was' if len(models) == 1 else 'were'} tested on {pairs} pairs of "
+        f"{f'the task {tasks[0]}' if len(tasks) == 1 else f'{len(tasks)} tasks'}, by whether the "
+        "normal sentence gets a higher probability than the broken one."
+    )
+
+
+def _overall(model: LanguageModelResults) -> Measurement:
+    return model.mean or next(iter(model.by_task.values()))
+
+
+def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
+    first, tasks = models[0], len(models[0].by_task)
+    measure = "mean pair accuracy" if first.mean else "pair accuracy"
+    metric = "mean_pair_accuracy_change" if first.mean else "pair_accuracy_change"
+    differences = seen_from(first.label, studies.comparisons(metric), "encoder")
+    rivals = [
+        (model, m)
+        for model in models[1:]
+        for m in select(differences, versus=model.label)
+        if model.by_task.keys() == first.by_task.keys()
+    ]
+    if not rivals:
+        above = glance.share_of(sum(map(is_above, first.by_task.values())), tasks)
+        if tasks == 1:
+            above = "clearly" if is_above(_overall(first)) else "not clearly"
+            figure = with_interval(_overall(first))
+            return f"{first.short} has a {measure} of {figure}, which is {above} above chance."
+        return (
+            f"{first.short} has a {measure} of {with_interval(_overall(first))}, and is clearly "
+            f"above chance on {above}."
+        )
+    if len(rivals) == 1:
+        ((other, m),) = rivals
+        start = "Neither model is clearly better overall"
+        if is_above(m) or is_below(m):
+            start = f"{(first if is_above(m) else other).short} is clearly the better model"
+        return (
+            f"{start}: the {measure} is {percent(_overall(first))} for {first.short} and "
+            f"{percent(_overall(other))} for {other.short}, a difference of "
+            f"{with_interval(m, 'points')}."
+        )
+    beaten, close = (
+        [
+            f"{model.short} ({percent(_overall(model))})"
+            for model, m in rivals
+            if is_above(m) == wanted
+        ]
+        for wanted in (True, False)
+    )
+    clauses = [f"clearly better than {some(beaten, 3)}"] if beaten else []
+    clauses += [f"not clearly better than {some(close, 3)}"] if close else []
+    return (
+        f"{first.short} has the highest {measure}, {with_interval(_overall(first))}, and is "
+        f"{', but '.join(clauses)}."
+    )
+
+
+def _best_and_worst(model: LanguageModelResults) -> str:
+    figures, ranked = model.by_task, glance.by_value(model.by_task)
+    best, worst = ranked[0], ranked[-1]
+    if best == worst:
+        return f"{model.short} {_failing(model, worst)}."
+    if figures[best]["value"] == figures[worst]["value"]:
+        return f"{model.short} did equally well on every task."
+    gap = glance.gap_between(best, worst, between_tasks(model.own_rows, "pair_accuracy"))
+    return (
+        f"{model.short} did best on {best} ({with_interval(figures[best])}) and worst on "
+        f"{worst} ({with_interval(figures[worst])}){gap}; there, it {_failing(model, worst)}."
+    )
+
+
+def _failing(model: LanguageModelResults, task: str) -> str:
+    if not (wrong := [each for each in model.failures[task] if each.lead > 0]):
+        return "never prefers the broken sentence"
+    ((word, count),) = Counter(each.word for each in wrong).most_common(1)
+    if count > max(2, len(wrong) / 4):
+        return f"fails most often at the word “{word}” ({count:,} of {len(wrong):,} failed pairs)"
+    return f"fails worst at the word {wrong[0].place}"
+
+
+def _caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
+    """The gravest comes first."""
+    first = models[0]
+    if any(model.by_task.keys() != first.by_task.keys() for model in models):
+        yield "The models were not all tested on the same tasks, so their means do not compare."
+    if len({model.run.manifest["inputs"] for model in models}) > 1:
+        yield "The runs differ in their data, so only tasks with the very same pairs are compared."
+    if len(methods := dict.fromkeys(model.about["method"] for model in models)) > 1:
+        yield (
+            f"The models are scored by different methods ({listing(methods)}), which can move "
+            "a figure by itself."
+        )
+    for model in models:
+        if count := sum(left_out(model.run.manifest, model.name, t) for t in model.by_task) // 2:
+            pairs = counted(count, "pair")
+            yield f"The figures of {model.short} leave out {pairs} that it cannot read whole."
+    if few := [task for task, m in first.by_task.items() if m["ci_low"] is None]:
+        yield f"There are too few pairs of {some(few, 3)} for any conclusion on them alone."
+    if below := [task for task, m in first.by_task.items() if is_below(m)]:
+        yield f"On {some(below, 3)}, {first.short} clearly prefers the broken sentence."
+    unclear = [task for task, m in first.by_task.items() if not is_above(m)]
+    if unclear and len(first.by_task) > 1:
+        yield f"On {some(unclear, 3)}, {first.short} is not clearly above chance."
+    yield (
+        "A sentence's probability also depends on its length and on how rare its words are, so a "
+        "preference need not come from grammar alone."
+    )

@@ -1,0 +1,158 @@
+"""The summary of a probing study. It is about the most accurate encoder."""
+
+from collections.abc import Iterator
+
+from syntactic_anomalies.reporting.elements import Summary
+from syntactic_anomalies.reporting.opening import glance
+from syntactic_anomalies.reporting.phrases import listing, percent, some, with_interval
+from syntactic_anomalies.reporting.probes.control_warnings import missing_controls
+from syntactic_anomalies.reporting.probes.controls import control_names, controls_of, tested_only
+from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.rivals import between_tasks, seen_from
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.manifest import has_one_seed
+from syntactic_anomalies.results.measurements import MATCHED, Measurement, distinct, select
+from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below
+
+_PROBES = {"logreg": "Linear", "mlp": "Small neural"}
+
+
+def summary(studies: Studies) -> Summary | None:
+    if not (encoders := [encoder for encoder in studies.main_encoders if encoder.chosen]):
+        return None
+    first = encoders[0]
+    sentences = [_tested(encoders), _result(first), _standing(studies, first)]
+    figures = {encoder.short_model: encoder.chosen for encoder in encoders}
+    plot = glance.bars_at_a_glance("accuracy", figures, chance=0.5, with_pairs=True)
+    for series in studies.series:
+        if series.run is first.run and series.last == first.name and len(series.steps) > 1:
+            layer = series.view["layer"]
+            what = "detection" if layer is None else f"detection at layer {layer}"
+            sentences[2] = glance.during_training(what, series, series.detection)
+            plot = glance.curves_at_a_glance("accuracy", series, series.detection)
+    ranked = glance.by_value(first.chosen)
+    caveat = next(_caveats(studies, first))
+    return Summary([*sentences, caveat], plot, [ranked[0], ranked[-1]])
+
+
+def _tested(encoders: list[EncoderResults]) -> str:
+    kinds = {encoder.run.manifest["settings"]["probe"] for encoder in encoders}
+    start = f"{_PROBES[kinds.pop()]} probes" if len(kinds) == 1 else "Probes"
+    figures = [m for encoder in encoders for m in encoder.chosen.values()]
+    size, tasks = glance.sizes([m["n"] for m in figures]), distinct(figures, "test")
+    models = glance.named([encoder.short_model for encoder in encoders], "encoder")
+    what = f"the task {tasks[0]}" if len(tasks) == 1 else f"each of {len(tasks)} tasks"
+    return (
+        f"{start} on {models} were trained to tell normal from broken sentences, and tested on "
+        f"{size} unseen sentences of {what}."
+    )
+
+
+def _result(encoder: EncoderResults) -> str:
+    def shown(m: Measurement) -> str:
+        words = [f"accuracy {with_interval(m)}"]
+        words += [f"pair accuracy {percent(m['pair_accuracy'])}"] if m["pair_accuracy"] else []
+        words += [m["place"]] if m["place"] and len(places) > 1 else []
+        return f"{m['test']} ({', '.join(words)})"
+
+    figures, ranked = encoder.chosen, glance.by_value(encoder.chosen)
+    places, best, worst = distinct(figures.values(), "place"), ranked[0], ranked[-1]
+    is_chosen = bool(select(encoder.by_analysis["detection"], metric="validation_accuracy"))
+    subject = encoder.short_model
+    if len(places) > 1:
+        subject = f"At the layers chosen on validation, {subject}"
+    elif places[0]:
+        subject = f"At {places[0]}{', chosen on validation' if is_chosen else ''}, {subject}"
+    if best == worst:
+        return f"{subject} was tested on {shown(figures[best])}."
+    if figures[best]["value"] == figures[worst]["value"]:
+        return f"{subject} did equally well on every task, such as {shown(figures[best])}."
+    own = select(encoder.run.measurements, encoder=encoder.name)
+    gap = glance.gap_between(best, worst, between_tasks(own, "accuracy"))
+    return (
+        f"{subject} did best on {shown(figures[best])} and worst on {shown(figures[worst])}{gap}."
+    )
+
+
+def _standing(studies: Studies, encoder: EncoderResults) -> str:
+    """Against chance, its controls and the next best encoder."""
+    tasks = len(encoder.chosen)
+    detected = sum(map(is_above, encoder.chosen.values()))
+    if not detected:
+        return f"It is not clearly above chance on {'any task' if tasks > 1 else 'it'}."
+    rivals: dict[str, list[bool]] = {}
+    if tested := tested_only({t: controls_of(studies, encoder, t) for t in encoder.chosen}):
+        won = [all(is_ahead(each.change) for each in own) for own in tested.values()]
+        names = control_names(tested.values())
+        rivals[f"all its controls ({names})" if " and " in names else names] = won
+    differences = seen_from(encoder.model, studies.comparisons("accuracy_change"), "encoder")
+    for other in (e for e in studies.main_encoders if not e.is_bag_of_words):
+        if own := select(differences, versus=other.model):
+            rivals[other.short_model] = list(map(is_ahead, own))
+            break
+    text = f"It is clearly above chance on {glance.share_of(detected, tasks)}"
+    if tasks == 1:
+        text = "That is clearly above chance"
+    ahead = "ahead of" if _rests_on_one_seed(studies, encoder) else "clearly better than"
+    clauses = []
+    for rival, won in rivals.items():
+        if tasks > 1:
+            clauses.append(f"{ahead} {rival} on {glance.share_of(sum(won), len(won))}")
+        else:
+            clauses.append(f"{ahead if won[0] else 'not clearly better than'} {rival}")
+    return f"{', and '.join([text, *clauses])}."
+
+
+def _rests_on_one_seed(studies: Studies, encoder: EncoderResults) -> bool:
+    differences = seen_from(encoder.model, studies.comparisons("accuracy_change"), "encoder")
+    return has_one_seed(encoder.run.manifest) or any(m.get("one_seed") for m in differences)
+
+
+def _caveats(studies: Studies, encoder: EncoderResults) -> Iterator[str]:
+    """The gravest comes first."""
+    figures = encoder.chosen
+    permuted = select(encoder.by_analysis["permuted_labels"], metric="accuracy")
+    if off := distinct((m for m in permuted if is_above(m) or is_below(m)), "test"):
+        yield f"Distrust the run: with permuted labels, the probes are not at 50% on {some(off)}."
+    if below := [task for task, m in figures.items() if is_below(m)]:
+        yield f"On {some(below)} it is clearly below chance, so check the labels and the splits."
+    detected = [task for task, m in figures.items() if is_above(m)]
+    if not detected:
+        yield "That does not show that the vectors lack the signal, as more pairs might find it."
+    seeds = ""
+    if _rests_on_one_seed(studies, encoder):
+        seeds = "probes of one seed cannot show that an encoder is better (use --seeds 5)"
+    unbeaten = {
+        (task, each.label): (each.change["value"], task, each)
+        for task in detected
+        for each in controls_of(studies, encoder, task)
+        if each.change and not is_ahead(each.change)
+    }
+    if unbeaten:
+        _, task, control = min(unbeaten.values(), key=lambda each: each[0])
+        others = [name for name in dict.fromkeys(name for name, _ in unbeaten) if name != task]
+        text = (
+            f"But on {task}, its {percent(figures[task])} is not clearly better than "
+            f"{control.label} ({percent(control.accuracy)})"
+        )
+        text += f", and it fails a control on {some(others, 3)} too" if others else ""
+        yield f"{text}; and {seeds}." if seeds else f"{text}."
+    caveats = [seeds] if seeds and len(studies.main_encoders) > 1 else []
+    if missing := dict.fromkeys(n for task in figures for n in missing_controls(encoder, task)):
+        caveats.append(
+            f"there is no control for {listing(missing)} (use --controls), so simpler cues may "
+            "explain these figures"
+        )
+    if chances := [f"{m['chance']:.1%} on {t}" for t, m in figures.items() if m["chance"] != 0.5]:
+        caveats.insert(0, f"the labels are unbalanced, so chance is {some(chances, 3)}")
+    if caveats or seeds:
+        yield f"But {', and '.join(caveats[:2] or [seeds])}."
+    matched = encoder.select("surprisal", subset=MATCHED)
+    if lost := [m["test"] for m in matched if m["test"] in detected and not is_above(m)]:
+        yield (
+            f"But on {some(lost, 3)} that may be mere improbability: among equally improbable "
+            f"sentences, {encoder.short} is not clearly above chance."
+        )
+    if len(runs := {e.run.manifest["dataset"]["fingerprint"] for e in studies.encoders}) > 1:
+        yield f"These runs used {len(runs)} different datasets, so compare them with care."
+    yield "A probe shows that the vectors hold this information, and not that the model uses it."

@@ -1,0 +1,58 @@
+"""What language models themselves prefer, from `prefer` and from `probe --preference`."""
+
+from collections.abc import Sequence
+
+from syntactic_anomalies.reporting import plots
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
+from syntactic_anomalies.reporting.phrases import answer, percent, some, value_range
+from syntactic_anomalies.reporting.preference.models import LanguageModelResults
+from syntactic_anomalies.results.measurements import pick
+from syntactic_anomalies.results.verdicts import is_above, is_below
+
+
+def preference_section(models: Sequence[LanguageModelResults]) -> Section:
+    conventions = {m.about["method"]: m.about["convention"] for m in models}
+    section = Section(
+        "Preference",
+        "Do the language models find the normal sentence likelier than the broken one?",
+        "Pair accuracy is the share of pairs in which a model finds the normal half the likelier. "
+        "A tie counts half. AUC compares every normal sentence with every perturbed one, so length "
+        "and rare words count too. Chance is 50% for both.\n"
+        + " ".join(
+            f"By the method “{method}”, a sentence's log-probability is {text[0].lower()}{text[1:]}"
+            for method, text in conventions.items()
+        ),
+        findings=list(map(_finding, models)),
+        shows_plot=False,
+    )
+    rows: list[list[Cell]] = []
+    for model in models:
+        start: list[Cell] = [model.label, model.about["method"]]
+        for m in model.by_task.values():
+            unpaired = pick(model.measurements, metric="auc", test=m["test"])
+            rows.append([*start, m["test"], m["n"], number(m), number(unpaired)])
+        if mean := model.mean:
+            rows.append([*start, "mean of the tasks", mean["n"], number(mean), None])
+    tasks = list(dict.fromkeys(task for model in models for task in model.by_task))
+    series = {model.short: list(map(model.by_task.get, tasks)) for model in models}
+    header = ["model", "method", "task", "pairs", "pair accuracy", "AUC"]
+    title = "Preference for the normal half"
+    if rows:
+        section.elements = [
+            *plots.bars(title, tasks, series, axis="pair accuracy (%)", chance=0.5),
+            ResultTable(f"{title} (%)", header, rows, filters=header[:1]),
+        ]
+    return section
+
+
+def _finding(model: LanguageModelResults) -> str:
+    ranked = list(model.by_task.values())
+    text = f"{model.short} prefers the normal half in {value_range(ranked)} of the pairs"
+    text += f" of a task, and in {percent(model.mean)} on average." if model.mean else "."
+    below = [f"{m['test']} ({percent(m)})" for m in ranked if is_below(m)]
+    unclear = [m["test"] for m in ranked if not (is_above(m) or is_below(m))]
+    if below:
+        text += f" It clearly prefers the perturbed half on {some(below)}."
+    if unclear:
+        text += f" It is not clearly above chance on {some(unclear)}."
+    return answer(sum(map(is_above, ranked)), len(ranked), text)

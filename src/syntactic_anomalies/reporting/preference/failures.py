@@ -1,0 +1,109 @@
+"""The pairs that a language model got wrong, and at which word, from its stored scores."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.elements import Marked, Shaded, Word, marked_pair
+
+_ENDS = '.,;:!?"“”„«»()。、，'
+
+_Scored = Sequence[tuple[str, float]]
+"""A sentence's words, each with its log-probability."""
+_Match = tuple[list[int], list[int]]
+"""The places of words in the normal half, and of those that stand for them in the other."""
+
+
+class Failure(NamedTuple):
+    lead: float
+    """By how many nats the perturbed half is ahead. It is zero for a tie."""
+    word: str | None
+    """Where the normal half loses most. A tie has none."""
+    rival: str | None
+    """What the perturbed half has in that word's place, if that is something else."""
+    normal: Shaded
+    perturbed: Shaded
+
+    @property
+    def place(self) -> str:
+        if self.word is None:
+            return "no word: a tie"
+        return f"“{self.word}”" + (f", against “{self.rival}”" if self.rival else "")
+
+
+def failures(task: str, table: pa.Table) -> list[Failure]:
+    """`table` holds one model's predictions on the task. The worst pair comes first."""
+    nats, pairs = table["log_prob"].to_numpy(), Pairs.from_table(task, table)
+    halves = np.column_stack(pairs.halves)
+    leads = nats[halves[:, 1]] - nats[halves[:, 0]]
+    order = np.argsort(-leads, kind="stable")[: (leads >= 0).sum()]
+    words, scores = (
+        table[name].take(halves[order].ravel()) for name in ("words", "word_log_probs")
+    )
+    scored = iter(map(list, map(zip, words.to_pylist(), scores.to_pylist())))
+    return [
+        _failure(float(leads[n]), marked_pair(pairs, *halves[n]), next(scored), next(scored))
+        for n in order
+    ]
+
+
+def _failure(lead: float, halves: Sequence[Marked], good: _Scored, bad: _Scored) -> Failure:
+    matches = _matches([word for word, _ in good], [word for word, _ in bad])
+    losses = [
+        sum(bad[n][1] for n in theirs) - sum(good[n][1] for n in ours) for ours, theirs in matches
+    ]
+    worst = max(range(len(losses)), key=losses.__getitem__) if lead > 0 else None
+    shaded = []
+    for side, (half, scored) in enumerate(zip(halves, (good, bad), strict=True)):
+        match_of = {n: number for number, match in enumerate(matches) for n in match[side]}
+        words, end = [], 0
+        for n, (text, score) in enumerate(scored):
+            start = half.text.index(text, end)
+            end, loss = start + len(text), losses[match_of[n]]
+            shade = 0 if worst is None else max(loss, 0) / max(losses[worst], 1e-9)
+            words.append(Word(start, end, shade, match_of[n] == worst, f"{score:.2f} nats"))
+        shaded.append(Shaded(half.text, half.spans, words))
+    if worst is None:
+        return Failure(lead, None, None, *shaded)
+    word, rival = map(_text, (good, bad), matches[worst])
+    return Failure(lead, word, rival if rival != word else None, *shaded)
+
+
+def _matches(good: Sequence[str], bad: Sequence[str]) -> list[_Match]:
+    """Each word stands for itself, even if it has moved. The rest replace each other.
+
+    Every word is in one match, so the matches' losses add up to the pair's.
+    """
+    start, end, shortest = 0, 0, min(len(good), len(bad))
+    while start < shortest and good[start] == bad[start]:
+        start += 1
+    while start + end < shortest and good[-1 - end] == bad[-1 - end]:
+        end += 1
+    places = [(n, n) for n in range(start)]
+    places += [(len(good) - n, len(bad) - n) for n in range(end, 0, -1)]
+    waiting, ours = defaultdict(list), []
+    for n in range(start, len(bad) - end):
+        waiting[_bare(bad[n]).casefold()].append(n)
+    for n in range(start, len(good) - end):
+        if same := waiting[_bare(good[n]).casefold()]:
+            places.append((n, same.pop(0)))
+        else:
+            ours.append(n)
+    theirs = sorted(n for left in waiting.values() for n in left)
+    if len(ours) == len(theirs):
+        return [([a], [b]) for a, b in (*places, *zip(ours, theirs, strict=True))]
+    return [*(([a], [b]) for a, b in places), (ours, theirs)]
+
+
+def _text(scored: _Scored, places: Sequence[int]) -> str | None:
+    joints = (" " if n - 1 in places else " … " for n in places[1:])
+    words = zip(["", *joints], (scored[n][0] for n in places), strict=False)
+    return _bare("".join(joint + word for joint, word in words)) or None
+
+
+def _bare(word: str) -> str:
+    return word.strip(_ENDS) or word

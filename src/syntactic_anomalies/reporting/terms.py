@@ -1,0 +1,81 @@
+"""The terms that a page explains, under the first sentence that uses each."""
+
+import re
+
+# By the name that the page shows: the pattern that finds the term, and what it means.
+_TERMS = {
+    "Probe": (
+        r"prob(es?|ed)",
+        "A small classifier that learns to tell normal from broken sentences by an encoder's "
+        "vectors alone. It is tested on pairs that it never saw.",
+    ),
+    "Encoder": (r"encoders?", "A model that turns a sentence into a vector. It is not changed."),
+    "Pair accuracy": (
+        r"pair accuracy",
+        "How often the two halves of a pair, one normal and one broken, are ranked rightly. "
+        "Guessing gives 50%.",
+    ),
+    "Accuracy": (
+        r"(?<!pair )accuracy",
+        "How often a sentence or row, taken alone, is judged rightly.",
+    ),
+    "Clearly": (
+        r"clear(ly)?",
+        "It passed a significance test at the 5% level, which allows for the run's other tests.",
+    ),
+    "[Brackets]": (r"\[[-+\d.]+, [-+\d.]+\]", "A 95% confidence interval."),
+    "Layer": (
+        r"layers?",
+        "How deep in the encoder the vectors were taken. Layer 0 sees each word without context.",
+    ),
+    "Validation": (
+        r"validation",
+        "Pairs that are kept apart from training and test, to choose by.",
+    ),
+    "Perturbed": (r"(un)?perturbed", "Broken on purpose, by an edit to a normal sentence."),
+    "Control": (
+        r"controls?",
+        "A simpler rival. If it does as well, the figure does not show what the encoder learned.",
+    ),
+    "Random weights": (r"random weights", "The same network, untrained."),
+    "Surface features": (
+        r"surface features",
+        "A sentence's length, its punctuation and the positions of its word classes.",
+    ),
+    "bow": (r"bow", "A bag of words: the mean of a sentence's word vectors, blind to their order."),
+    "Permuted labels": (r"permuted labels", "Shuffled answers, from which nothing can be learned."),
+    "Seed": (
+        r"seeds?",
+        "The random start of a probe's training. Each gives a slightly other probe.",
+    ),
+    "Pooling": (r"pooling", "How the vectors of a sentence's tokens are made into one."),
+    "Points": (r"points", "A difference between two percentages."),
+    "Transfer": (r"transfers?", "Testing a probe on other data than it was trained on."),
+    "Content words": (r"content words", "Words such as nouns and verbs, and not “the” or “of”."),
+    "F1": (r"F1", "It is 100% if the edited words are flagged and no others, and 0% if none is."),
+    "Edited class": (r"edited class", "Flagging every word of the kind that edits touch."),
+    "Head": (r"head", "The part of a model that predicts words."),
+    "Surprisal": (r"surprisal", "How improbable a language model finds a sentence."),
+    "Nats": (r"nats", "Of log-probability. Each nat makes a sentence 2.7 times as likely."),
+    "Checkpoint": (r"checkpoints?", "A model as it was at one step of its training."),
+    "Stress test": (
+        r"stress tests?",
+        "Rows made to catch one shortcut in inference: does a hypothesis follow from a premise "
+        "(entailment), contradict it, or neither (neutral)? Guessing gets a third right.",
+    ),
+    "Matched": (
+        r"\((mis)?matched\)|on (mis)?matched",
+        "Rows from the genres of MultiNLI's training set. Mismatched rows are from others.",
+    ),
+    "Slice": (r"slices?", "A kind of row, such as those with a negation."),
+}
+
+
+def terms_in(text: str) -> dict[str, str]:
+    """The terms that the text uses, in its order, with their meanings."""
+    found = {
+        name: match.start()
+        for name, (pattern, _) in _TERMS.items()
+        if (match := re.search(rf"(?<![\w-])(?:{pattern})(?![\w-])", text, re.IGNORECASE))
+    }
+    return {name: _TERMS[name][1] for name in sorted(found, key=found.__getitem__)}
