@@ -162,7 +162,7 @@ def preference(inputs, out):
 
 
 def comparisons(inputs, out):
-    encoders = encoders_of([read_results(WORK / name) for name in ENCODER_RUNS])
+    encoders = encoders_of([read_results(WORK / name) for name in ENCODER_RUNS], shorten=str)
     main = {short_name(s.name): s.predictions("detection") for s in encoders if s.is_main}
     log = ResultLog()
     compare_encoders(main, log)

@@ -1,4 +1,4 @@
-"""Save a picture of a report, from its title to its verdicts: picture.py PAGE PNG."""
+"""Save a picture of a report, from its title to its first section: picture.py PAGE PNG."""
 
 import shutil
 import sys
@@ -11,6 +11,5 @@ with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
     page = browser.new_page(viewport={"width": 1150, "height": 900})
     page.goto(page_path.resolve().as_uri())
-    verdicts = page.locator("#section-2 table").first.bounding_box()
-    top = {"x": 0, "y": 0, "width": 1150, "height": verdicts["y"] + verdicts["height"] + 16}
+    top = {"x": 0, "y": 0, "width": 1150, "height": page.locator("#section-1").bounding_box()["y"]}
     page.screenshot(path=picture, full_page=True, clip=top)

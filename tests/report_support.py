@@ -1,14 +1,33 @@
 """Made-up results whose right report is known, and reading a report's files."""
 
 import csv
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from types import SimpleNamespace
 
+import numpy as np
 import pyarrow as pa
 from support import SENTENCES
 
-from syntactic_anomalies.results.measurements import Key
+from syntactic_anomalies.analyses.catalogue import ANALYSES
+from syntactic_anomalies.analyses.preference import record_preference
+from syntactic_anomalies.corpus.words import word_spans
+from syntactic_anomalies.models.likelihood.scorer import TokenScores
+from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.opening import summaries_of
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.reporting.writing import sections_of
+from syntactic_anomalies.results.findings import compared_and_judged
+from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.measurements import CHANCE, Key
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.storage import PROBE_RESULTS, write_results
+from syntactic_anomalies.results.samples import RATE, Null
+from syntactic_anomalies.results.storage import (
+    PREFERENCE_RESULTS,
+    PROBE_RESULTS,
+    read_runs,
+    write_results,
+)
+from syntactic_anomalies.runs.prefer import record_mean
 
 
 def table(folder, name):
@@ -37,7 +56,8 @@ def made_up_run(out, figures, sentences=("It rains.", "It rain."), models=None, 
     encoders = {
         n: {"main_view": view, "best_view": view} | (models or {}).get(n, {}) for n in names
     }
-    probes = [m for m in figures if (m["analysis"], m["metric"]) == ("detection", "accuracy")]
+    tested = (m for m in figures if m["analysis"] in ("detection", "test_set"))
+    probes = [m for m in tested if m["metric"] == "accuracy"]
     fields = ("analysis", "encoder", "layer", "pooling", "seed", "train", "test")
     predictions = [
         {name: m[name] for name in fields}
@@ -58,3 +78,84 @@ def made_up_run(out, figures, sentences=("It rains.", "It rain."), models=None, 
     } | manifest
     write_results(out, PROBE_RESULTS, Results(manifest, figures, pa.Table.from_pylist(predictions)))
     return out
+
+
+def told(*folders):
+    """The page's opening sentences, and each section's findings by its title."""
+    studies = Studies.of(compared_and_judged(read_runs(folders)))
+    opening = [sentence for each in summaries_of(studies) for sentence in each.sentences]
+    return opening, {section.title: section.findings for section in sections_of(studies)}
+
+
+def right(share, rows=400, draw=0):
+    """Exactly this share of the rows. Under one `draw`, a larger share holds a smaller one."""
+    return np.random.default_rng(draw).permutation(rows) < round(share * rows)
+
+
+def answered_run(out, answers, validation=None, probe="logreg", seeds=1):
+    """`answers[analysis, encoder, layer, task]` says which sentences were right, for each seed.
+
+    `validation[encoder, layer, task]` is a share of right answers.
+    """
+    log, deepest = ResultLog(), {}
+    for (analysis, encoder, layer, task), by_seed in answers.items():
+        deepest[encoder] = max(layer, deepest.get(encoder) or 0) if layer is not None else None
+        view = {"encoder": encoder, "layer": layer, "pooling": encoder and "mean", "probe": probe}
+        for seed, correct in enumerate(np.atleast_2d(by_seed)):
+            key = Key(analysis=analysis, seed=seed, train=task, test=task, **view)
+            rows = np.arange(len(correct))
+            texts = [f"{task} {row // 2} {'break' if row % 2 else 'holds'}." for row in rows]
+            pairs = Pairs.of(task, texts, rows % 2, [f"{task}{row // 2}" for row in rows])
+            probabilities = np.where(correct == rows % 2, 0.75, 0.25)
+            fields = ("analysis", "encoder", "layer", "pooling", "probe", "seed", "train", "test")
+            log.add_predictions(key, fields, pairs.columns() | {"probability": probabilities})
+            log.add_mean(key, correct, pairs.groups, null=Null(CHANCE, 0.5, over_repeats=False))
+            ranked = correct.reshape(-1, 2).mean(axis=1)
+            key = replace(key, metric="pair_accuracy")
+            log.add_mean(key, ranked, pairs.groups[::2], bounds=RATE)
+            if analysis == "detection" and (
+                share := (validation or {}).get((encoder, layer, task))
+            ):
+                log.add_mean(replace(key, metric="validation_accuracy"), right(share), range(400))
+    views = {n: {"layer": layer, "pooling": "mean"} for n, layer in deepest.items() if n}
+    models = {name: {"main_view": view, "best_view": view} for name, view in views.items()}
+    settings = {"seeds": seeds, "probe": probe, "layers": "all" if validation else "last"}
+    write_results(out, PROBE_RESULTS, log.results(_manifest(models, settings)))
+    return out
+
+
+def preferred_run(out, tasks, models):
+    """`tasks` has each one's (normal, perturbed) pairs, and `models` each one's costly words.
+
+    Any other word costs one nat.
+    """
+    log, tests = ResultLog(), []
+    for task, halves in tasks.items():
+        texts, rows = [text for pair in halves for text in pair], np.arange(2 * len(halves))
+        tests.append(Pairs.of(task, texts, rows % 2, [f"{task}{row // 2}" for row in rows]))
+    for name, costs in models.items():
+
+        def score(text, costs=costs):
+            nats = [-costs.get(word.strip("."), 1.0) for word in text.split()]
+            return TokenScores(text, word_spans(text), np.array(nats))
+
+        scorer = SimpleNamespace(name=name, score=lambda texts: list(map(score, texts)))
+        key = Key(analysis="preference", encoder=name)
+        outcomes = record_preference(log, key, scorer, tests)
+        if len(tests) > 1:
+            record_mean(log, key, outcomes, tests)
+    about = {name: {"method": "sum", "convention": "Made up."} for name in models}
+    write_results(out, PREFERENCE_RESULTS, log.results(_manifest(about, {})))
+    return out
+
+
+def _manifest(models, settings):
+    return {
+        "command": None,
+        "settings": settings,
+        "dataset": {"fingerprint": "", "demo_data": False, "sources": ["made up"]},
+        "encoders": models,
+        "notes": [],
+        "intervals": "closed form",
+        "claims": [claim for analysis in ANALYSES.values() for claim in analysis.claims],
+    }

@@ -7,7 +7,7 @@ import subprocess
 import datasets
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from report_support import figure, made_up_run, nearly_by_heart, table
+from report_support import figure, made_up_run, nearly_by_heart, preferred_run, table
 from support import ROOT, stored_rows
 
 import syntactic_anomalies as sa
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.slow
 
 STORED = ROOT / "tests/formats"
 MARKUP = "<img src=x onerror=\"document.title='ran'\"></script>"
-MISTAKES = "False positives and misses"
+MISTAKES = "Every test sentence that a probe got wrong"
 # Whatever sticks out of the window or of its own box, or could scroll inside the page.
 CUT = """() => [...document.querySelectorAll("body *")].filter(element => {
     if (!element.checkVisibility() || element.matches("option, input, select")) return false;
@@ -117,15 +117,18 @@ def test_search_finds_and_highlights_whole_words_of_the_sentences(show, tmp_path
     assert found.locator("mark").all_text_contents()[:2] == ["barks", "bark"]
 
 
-def test_kind_and_probe_filter_apart_and_markup_stays_text(show, marked_up_run):
+def test_kind_and_task_filter_apart_and_markup_stays_text(show, marked_up_run):
     page = show(marked_up_run / "report.html")
-    found, rows = titled(page, MISTAKES), table(marked_up_run / "report_files", "*-and-misses*")
-    for kind, probe in (("miss", ""), ("miss", "verb_ob"), ("false positive", "verb_ob")):
+    found = titled(page, MISTAKES)
+    rows = table(marked_up_run / "report_files", "*-probe-got-wrong")
+    for kind, task in (("miss", ""), ("miss", "verb_ob"), ("false alarm", "verb_ob")):
         found.get_by_label("Kind").select_option(kind)
-        found.get_by_label("Probe").select_option(probe)
-        wanted = [row for row in rows if row["kind"] == kind and probe in row["probe"]]
+        found.get_by_label("Task").select_option(task)
+        wanted = [row for row in rows if row["kind"] == kind and task in row["task"]]
         assert 0 < len(wanted) < len(rows)
         assert [row[4] for row in shown_rows(found)] == [row["normal"] for row in wanted]
+    unfold(page)
+    found = titled(page, "Every unperturbed sentence that a probe flagged")
     found.get_by_label("Words").fill("onerror")
     assert (hits := shown_rows(found)) and all(row[4].endswith(MARKUP) for row in hits)
     assert page.locator("img[onerror], b").count() == 0 and page.title().endswith("<b>run")
@@ -143,7 +146,7 @@ def test_marks_are_the_datasets_spans(show, marked_up_run, dataset):
     found = titled(show(marked_up_run / "report.html"), MISTAKES)
     found.get_by_label("Kind").select_option("miss")
     marks = found.locator("tr:visible .sentence").evaluate_all("""cells => cells.map(cell => [
-        cell.parentElement.cells[1].textContent, cell.textContent,
+        cell.parentElement.cells[0].textContent, cell.textContent,
         [...cell.querySelectorAll("mark")].map(mark => mark.textContent)])""")
     assert len(marks) > 8 and all(spans[task, text] == own for task, text, own in marks)
 
@@ -168,6 +171,7 @@ def test_every_plot_and_table_downloads_from_the_lone_page(show, tmp_path):
     run = made_up_run(tmp_path / "run", [figure(0.9, "bert", "task")], sentences)
     page = show(sa.report(run, out=tmp_path, format="pdf"))
     assert page.locator("figure, details.table").filter(has_not=page.locator("a")).count() == 0
+    unfold(page)
     saved = {}
     for link in page.locator("a[download]").all():
         with page.expect_download() as started:
@@ -176,7 +180,53 @@ def test_every_plot_and_table_downloads_from_the_lone_page(show, tmp_path):
     files = (tmp_path / "report_files").glob("[0-9]*")
     assert saved == {path.name: path.read_bytes() for path in files}
     assert max(map(len, saved.values())) > 2**21
-    expect(titled(page, MISTAKES)).to_contain_text("3,000 evenly spaced rows of 3,100")
+
+
+def test_search_reaches_every_failed_pair_and_shades_its_words(show, tmp_path):
+    halves = [(f"The cat{n} is here.", f"The cat{n} be here.") for n in range(1700)]
+    halves.append((f"These eggplants are {MARKUP}.", f"These eggplants be {MARKUP}."))
+    models = {"one": {"is": 4, "are": 2}, "other": {"is": 5, "are": 2.5}}
+    run = preferred_run(tmp_path / "run", {"task": halves}, models)
+    page = show(sa.report(run, out=tmp_path), 390)
+    found = titled(page, "Every pair that a language model got wrong")
+    expect(found.locator("output")).to_have_text("3,402 rows")
+    assert len(shown_rows(found)) == 5 and "eggplants" not in found.locator("tbody").text_content()
+    found.get_by_label("Words").fill("eggplants")
+    expect(found.locator("output")).to_have_text("2 of 3,402 rows")
+    assert [row[1:4] for row in shown_rows(found)] == [
+        ["other", "“are”, against “be”", "1.50 "],
+        ["one", "“are”, against “be”", "1.00 "],
+    ]
+    words = found.locator("tr:visible .sentence").first.locator("span[title]")
+    looks = """words => words.slice(0, 3).map(word => [word.textContent, word.title,
+        getComputedStyle(word).fontWeight, getComputedStyle(word).backgroundColor])"""
+    assert words.evaluate_all(looks) == [
+        ["These", "-1.00 nats", "400", "rgba(0, 0, 0, 0)"],
+        ["eggplants", "-1.00 nats", "400", "rgba(0, 0, 0, 0)"],
+        ["are", "-2.50 nats", "700", "rgba(220, 38, 38, 0.5)"],
+    ]
+    assert page.locator("img[onerror]").count() == 0 and page.evaluate(CUT) == []
+    assert len(table(tmp_path / "report_files", "*-model-got-wrong")) == 3402
+
+
+@pytest.mark.parametrize("width", [390, 1280])
+def test_the_first_screen_has_the_navigation_the_answer_and_one_plot(show, full_run, width):
+    page = show(full_run / "report.html", width)
+    assert page.locator("nav").bounding_box()["y"] < 80
+    (plot,) = page.locator("header img").all()
+    expect(page.locator(".summary > p")).to_be_in_viewport(ratio=1)
+    expect(plot).to_be_in_viewport(ratio=0.6)
+    assert page.locator("header table").count() == 0
+    assert "Pair accuracy" in page.locator("header dt:visible").all_text_contents()
+    assert page.evaluate("document.documentElement.scrollHeight") < 12_000
+    if width < 400:
+        page.locator("nav summary").click()
+    page.locator("nav").get_by_text("Controls", exact=True).click()
+    section = page.locator("section", has=page.get_by_role("heading", name="Controls"))
+    expect(section.locator(".answer").first).to_be_in_viewport()
+    assert section.locator("table:visible").count() == 0
+    section.locator(".more > summary").click()
+    assert section.locator("table:visible").count() == 2
 
 
 def test_a_long_table_says_what_it_hides_and_prints_whole(show, tmp_path):
@@ -184,9 +234,9 @@ def test_a_long_table_says_what_it_hides_and_prints_whole(show, tmp_path):
     run = made_up_run(tmp_path / "run", [figure(0.9, "bert", "task")], sentences)
     page = show(sa.report(run, out=tmp_path), color_scheme="dark")
     found = titled(page, MISTAKES)
-    assert len(shown_rows(found)) == 15
+    assert len(shown_rows(found)) == 5
     printed = page.pdf(format="A4")
-    assert len(shown_rows(found)) == 15 and not titled(page, "All tests").evaluate("t => t.open")
+    assert len(shown_rows(found)) == 5 and page.locator(".more[open]").count() == 0
     found.get_by_role("button", name="Show all 326 rows").click()
     assert len(shown_rows(found)) == 326
     if shutil.which("pdftotext") is None:
@@ -208,7 +258,8 @@ def test_nothing_is_cut_in_a_report_over_several_runs(show, several_runs, width,
     assert min(page.locator(".sentence:visible").evaluate_all(widths)) > (20 if width < 400 else 12)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     titles = page.locator("h2").all_text_contents()
-    assert titles[:2] == ["What was done", "What was found"]
+    assert titles[0] == "What was tested" and page.locator(".summary").count() == 3
+    assert page.locator("section").filter(has_not=page.locator(".answer")).count() == 0
     assert {"Layers", "Controls", "At which word", "Preference", "Error slices"} < set(titles)
     assert page.evaluate("[...document.querySelectorAll('nav a')].map(a => a.textContent)") == (
         page.evaluate("""[...document.querySelectorAll("nav a")].map(
@@ -226,8 +277,9 @@ def test_twelve_encoders_fold_and_fit_a_phone(show, tmp_path, monkeypatch):
         for analysis in ("detection", "transfer", "random_weights")
     ]
     page = show(sa.report(made_up_run(tmp_path / "run", figures), out=tmp_path), 390)
-    transfer = page.locator("section", has=page.get_by_role("heading", name="Transfer"))
+    transfer = page.locator("section", has=page.get_by_role("heading", name="Transfer", exact=True))
     assert transfer.locator(".parts > details > summary").all_text_contents() == names
+    transfer.locator(".more > summary").click()
     assert transfer.locator("figure:visible").count() == 0
     transfer.get_by_text(names[3], exact=True).click()
     assert transfer.locator("figure:visible").count() == 1

@@ -50,7 +50,8 @@ def test_every_plot_and_table_of_a_study_goes_into_a_paper(full_run, tmp_path, c
     body += "".join(rf"\input{{{name}.tex}}" for name in names["tex"])
     log, text = compiled(files, body, "booktabs,graphicx")
     assert "Overfull \\vbox" not in log and "Float too large" not in log
-    assert "50.0" in text and "[50.0, 50.0]" in text and "RoBERTa-large" in text
+    assert re.search(r"\[4\d\.\d, 5\d\.\d\]", text) and "[50.0, 50.0]" not in text
+    assert "layer" in text and "RoBERTa-large" in text
 
 
 def test_users_text_stays_text_in_latex(tmp_path):

@@ -1,23 +1,27 @@
 """What a reader is told first, on the page and in the terminal."""
 
 import html
+import pickle
 import re
 import shlex
 import shutil
 
 import pytest
-from report_support import figure, made_up_run, table
+from architectures import save_language_model
+from report_support import answered_run, figure, made_up_run, preferred_run, right, table, told
 from stress_support import fooled_by_negation, write_jsonl
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
 from syntactic_anomalies.cli.runs import show_results
+from syntactic_anomalies.reporting.opening import summaries_of
 from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.plots import task_colours
 from syntactic_anomalies.reporting.probes import layers
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.results.findings import judged
+from syntactic_anomalies.reporting.writing import sections_of
+from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.stress.evaluate.slices import SLICES
@@ -46,7 +50,7 @@ def test_each_anomaly_is_explained_with_a_pair_from_its_test_split(full_run, dat
         assert (row["normal"], row["perturbed"]) in zip(test[::2], test[1::2], strict=True)
         assert row["what is broken"] == ANOMALIES[row["task"]].description
     page = (full_run / "report.html").read_text(encoding="utf-8")
-    assert "bag of words" in re.search(r">[^<]*\bbow\b.*", page.partition("<section")[2])[0]
+    assert "<dt>bow</dt> <dd>A bag of words" in page.partition("<section")[0]
 
 
 def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
@@ -70,18 +74,20 @@ def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
     a, b, c = reported(run).values()
     assert a["sample"] == "200 test pairs"
     assert a["verdict"].splitlines() == [
-        "Detected by big (90.0%). Of other, normal sentences, 30.0% are flagged.",
-        "Not clearly detected by bow (50.0%).",
+        "Detected by big (layer 4, 90.0%). Of other, normal sentences, 30.0% are flagged.",
+        "Not clearly detected by bow (layer 4, 50.0%).",
     ]
-    assert a["warnings from the controls"] == "Controls not run: permuted labels."
-    assert b["verdict"] == "Not clearly detected by big (52.0%) and bow (50.0%)."
+    assert "Controls not run: permuted labels." in a["warnings from the controls"]
     assert "big gets 70.0% and not 50%, so distrust the run" in b["warnings from the controls"]
+    assert told(run)[0][-1].startswith("Distrust the run")
     *warnings, _ = c["warnings from the controls"].splitlines()
     assert warnings == [
+        "big (layer 4) gets 70.0%, which is not clearly better than bow (60.0%; adjusted p = "
+        "1.000).",
+        "big (layer 4) gets 70.0%, which is not clearly better than glove:weak.txt (50.0%; "
+        "adjusted p = 1.000).",
         "With random, untrained weights, accuracy is still 65.0%.",
-        "Length, punctuation and word positions alone give 72.0%. That is at least as high as big "
-        "(70.0%).",
-        "The words alone, in no order, give 60.0%.",
+        "Length, punctuation and word positions alone give 72.0%.",
         "Among sentences that are equally improbable, it is no longer clearly detected by big "
         "(51.0%).",
     ]
@@ -92,14 +98,12 @@ def test_a_verdict_gives_the_bad_news_too(reported, tmp_path, capsys):
 
 def test_a_verdict_counts_encoders_and_keeps_their_owners_where_needed(reported, tmp_path):
     names = ["one/bert", "other/bert", *(f"lab/model{n}" for n in range(10))]
-    figures = [figure(0.5 + 0.04 * n, name, "a") for n, name in enumerate(names)]
-    figures += [m | {"layer": 2, "analysis": a} for m in figures for a in ("detection", "transfer")]
+    figures = [figure(0.48 + 0.04 * n, name, "a") for n, name in enumerate(names)]
     (row,) = reported(made_up_run(tmp_path / "run", figures)).values()
     assert row["verdict"].splitlines() == [
-        "Detected by 10 models in 20 settings, from lab/model9 (layer 4, 94.0%) down to "
-        "lab/model0 (layer 2, 58.0%).",
-        "Not clearly detected by other/bert (layer 4, 54.0%), other/bert (layer 2, 54.0%), "
-        "one/bert (layer 4, 50.0%) and one/bert (layer 2, 50.0%).",
+        "Detected by 10 models, from lab/model9 (layer 4, 92.0%) down to lab/model0 (layer 4, "
+        "56.0%).",
+        "Not clearly detected by other/bert (layer 4, 52.0%) and one/bert (layer 4, 48.0%).",
     ]
     assert row["warnings from the controls"] == (
         "Controls not run: random weights, surface features and permuted labels."
@@ -124,22 +128,104 @@ def test_runs_share_a_verdict_only_if_they_share_the_sentences(reported, tmp_pat
     reported(runs)
     rows = table(tmp_path / "report_files", "a-verdict-for-each-anomaly")
     assert [(row["as in the run"], row["verdict"], row["sample"]) for row in rows] == [
-        ("a, c", "Detected by a (90.0%) and c (90.0%).", "50 test pairs"),
-        ("b", "Detected by b (90.0%).", "30 test pairs"),
+        ("a, c", "Detected by a (layer 4, 90.0%) and c (layer 4, 90.0%).", "50 test pairs"),
+        ("b", "Detected by b (layer 4, 90.0%).", "30 test pairs"),
     ]
 
 
-def test_a_verdict_says_so_if_the_chosen_layer_fails(reported, tmp_path):
+def test_the_chosen_layer_leads_even_if_the_last_is_better_on_test(reported, tmp_path, capsys):
     figures = [
         figure(value, "bert", "a", layer=layer, metric=metric)
         for metric, curve in {"accuracy": (0.52, 0.7), "validation_accuracy": (0.8, 0.7)}.items()
         for layer, value in zip((3, 4), curve, strict=True)
     ]
-    assert reported(made_up_run(tmp_path / "run", figures))["a"]["verdict"].splitlines() == [
-        "Detected by bert (70.0%).",
-        "At the layer that validation chose for this task, it is not clearly detected by bert "
-        "(layer 3, 52.0%).",
+    run = made_up_run(tmp_path / "run", figures)
+    assert reported(run)["a"]["verdict"] == "Not clearly detected by bert (layer 3, 52.0%)."
+    (row,) = reported(run, "detection-accuracy").values()
+    assert (row["at"], row["a"]) == ("layer 3", "0.52")
+    show_results(read_results(run), run)
+    printed = capsys.readouterr().out
+    assert re.search(r"\na +3 +400 +52.0 ", printed) and "70.0" not in printed
+
+
+def test_the_opening_names_the_best_the_worst_the_layer_and_a_caveat(tmp_path):
+    shares = {(2, "order"): 0.9, (4, "order"): 0.8, (2, "number"): 0.5, (4, "number"): 0.7}
+    validation = {("bert", *place): share for place, share in shares.items()}
+    answers = {("detection", *place): right(share) for place, share in validation.items()}
+    opening, _ = told(answered_run(tmp_path / "run", answers, validation))
+    assert [re.sub(r" \[.*?\]", "", sentence) for sentence in opening] == [
+        "Linear probes on bert were trained to tell normal from broken sentences, and tested on "
+        "400 unseen sentences of each of 2 tasks.",
+        "At the layers chosen on validation, bert did best on order (accuracy 90.0%, pair accuracy "
+        "90.0%, layer 2) and worst on number (accuracy 70.0%, pair accuracy 70.0%, layer 4), a "
+        "clear difference.",
+        "It is clearly above chance on both tasks.",
+        "But there is no control for random weights, surface features and permuted labels (use "
+        "--controls), so simpler cues may explain these figures.",
     ]
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("*-results-*")), ids=lambda path: path.name)
+def test_every_kind_of_run_opens_with_its_answer_and_every_section_answers(folder):
+    studies = Studies.of(compared_and_judged([read_results(folder)]))
+    (summary,) = summaries_of(studies)
+    assert 3 <= len(summary.sentences) <= 4 and summary.plot.draw({}).axes
+    assert not re.search(r"None|nan|\(\)", " ".join(summary.sentences))
+    for section in sections_of(studies):
+        assert section.question.endswith("?") and section.answer and all(section.answer)
+
+
+def test_imported_test_sets_stand_apart_and_no_probe_is_picked_on_them(reported, tmp_path):
+    figures = [figure(0.9, "bert", task) for task in "ab"]
+    figures += [
+        figure(value, "bert", task, "test_set") | {"test": "theirs", "metric": metric}
+        for task, value in {"a": 0.5, "b": 0.7}.items()
+        for metric in ("accuracy", "pair_accuracy")
+    ]
+    run = made_up_run(tmp_path / "run", figures)
+    assert list(reported(run)) == ["a", "b"]
+    assert reported(run, "a-verdict-for-each-imported-test-set")["theirs"]["verdict"] == (
+        "The probes that were trained on other tasks reach 50.0% to 70.0% with bert. Those of b "
+        "are clearly above chance."
+    )
+    assert "theirs" not in " ".join(told(run)[0])
+
+
+def test_a_word_probe_names_the_baseline_that_it_does_not_beat(reported, tmp_path):
+    words = {"analysis": "localization", "pooling": None}
+    figures = [figure(0.9, "bert", "a"), figure(0.8, "bert", "a", metric="f1") | words]
+    figures += [
+        figure(value, "bert", "a", metric="f1_change", versus=versus) | words
+        for versus, value in {"layer_0": 0.4, "edited_class": 0.01}.items()
+    ]
+    about = {"bert": {"localization": {"layers": {"a": 4}, "causal": False}}}
+    run = made_up_run(tmp_path / "run", figures, models=about)
+    for text in (reported(run)["a"]["verdict"], told(run)[1]["At which word"][0]):
+        assert "every word of the edited class" in text and "layer 0" not in text
+
+
+def test_a_notebook_shows_the_opening_and_the_path_stays_a_path(reported, tmp_path):
+    halves = [(f"The $cat$ {n} <is> here.", f"The $cat$ {n} be here.") for n in range(20)]
+    run = preferred_run(tmp_path / "run", {"<b>cats": halves}, {"lm": {"<is>": 3}})
+    page = sa.report(run, out=tmp_path)
+    shown = page._repr_html_()
+    assert all(html.escape(text, False) in shown for text in told(run)[0])
+    assert shown.count("<img") == 1 and not re.search("<b>|<is>|<script|<style|<section", shown)
+    assert page == tmp_path / "report.html" == pickle.loads(pickle.dumps(page))
+    assert repr(page) == repr(tmp_path / "report.html") and page.parent._repr_html_() is None
+    shutil.rmtree(run)
+    assert page._repr_html_() is None
+
+
+def test_a_run_returns_a_folder_that_a_notebook_can_show(full_run):
+    assert "did best on" in full_run._repr_html_()
+
+
+def test_a_log_names_a_step_that_recurs_once(tmp_path, cli, dataset, no_report):
+    save_language_model("gpt2", folder := tmp_path / "lm", "AutoModelForCausalLM", n_positions=256)
+    options = "--data", dataset, "--split", "test", "--out", tmp_path / "run"
+    code, _, log = cli("prefer", "--model", folder, *options)
+    assert code == 0 and log.count("Finding near-duplicates") == 1
 
 
 def test_a_drop_on_some_rows_is_not_joined_to_the_accuracy_on_all(reported, tmp_path):
@@ -169,7 +255,7 @@ def test_prose_plot_and_table_agree_on_a_tie_between_layers(reported, tmp_path):
     ]
     best = {"bert": {"best_view": {"layer": 2, "pooling": "mean"}}}
     run = made_up_run(tmp_path / "run", figures, models=best)
-    (part,) = layers.section(Studies.of(judged([read_results(run)]).runs).encoders).parts
+    (part,) = layers.section(Studies.of(compared_and_judged([read_results(run)])).encoders).parts
     assert part.findings == [
         "In bert, mean pooling, validation chooses layer 2 for mod_noun (82.1%). There is a tie on "
         "validation, and the earliest is taken: layers 2 and 3 for mod_noun. The test curve peaks "
@@ -181,11 +267,11 @@ def test_prose_plot_and_table_agree_on_a_tie_between_layers(reported, tmp_path):
     assert drawn["None"] == [[2, pytest.approx(82.1)]]
     (row,) = reported(run, "chosen-layers*").values()
     assert (row["chosen layer"], row["test"], row["layers that tie with it"]) == ("2", "0.821", "3")
-    assert reported(run, "the-models")["bert"]["what it is"].endswith(
+    assert reported(run, "the-models-that-were-tested")["bert"]["what it is"].endswith(
         "at layer 2, because it has the best validation accuracy over all the tasks, in a "
         "tie with layer 3."
     )
-    assert "detected by bert (layer 2, 82.1%)" in reported(run)["mod_noun"]["verdict"]
+    assert "Detected by bert (layer 2, 82.1%)" in reported(run)["mod_noun"]["verdict"]
 
 
 def test_a_colour_is_never_shared_and_an_anomaly_keeps_its_own():
@@ -236,7 +322,7 @@ def test_the_terminal_has_one_table_with_the_saved_figures(full_run, capsys):
         full_run, analysis="detection", metric="accuracy", encoder="bow", seed=None
     ):
         shown = f"{100 * m['value']:.1f} [{100 * m['ci_low']:.1f}, {100 * m['ci_high']:.1f}]"
-        assert re.search(rf"{m['test']} +bow +{m['n']} +{re.escape(shown)}", printed)
+        assert re.search(rf"{m['test']} +bow +– +{m['n']} +{re.escape(shown)}", printed)
 
 
 def test_the_commands_on_the_page_build_the_same_data(tmp_path, monkeypatch, cli, reported):
@@ -254,7 +340,7 @@ def test_the_commands_on_the_page_build_the_same_data(tmp_path, monkeypatch, cli
         sa.probe("bow", data="built", test="imported", probe="logreg", analysis="test_set"),
         sa.stress.run(fooled_by_negation, data="stressed"),
     ]
-    assert list(reported(runs)) == ["agree_shift", "pairs"]
+    assert list(reported(runs)) == ["agree_shift"]
     before = {name: stored_rows(name) for name in ("built", "imported", "stressed")}
     for name in before:
         shutil.rmtree(name)

@@ -34,7 +34,7 @@ def test_tables_and_findings_carry_the_figures_and_no_formula(formula_run):
 
 def test_a_report_over_several_runs_compares_their_encoders(full_run, formula_run, tmp_path, cli):
     assert cli("report", formula_run, full_run, "--out", tmp_path / "both.html")[0] == 0
-    rows = table(tmp_path / "both_files", "paired-differences")
+    rows = table(tmp_path / "both_files", "differences-in-accuracy-between-encoders")
     (row,) = (
         r
         for r in rows

@@ -39,7 +39,8 @@ def test_a_task_stays_above_chance_only_after_its_last_lapse():
     section, *_ = training_sections(list(all_series(run_of(curves))))
     assert [row[2] for row in section.elements[0].rows] == [1000, 50, 0, None, None]
     assert section.findings[0] == (
-        "In lm, detection stays above chance from step 0 (the first checkpoint) for always; from "
+        "In lm, detection at layer 2 stays above chance from step 0 (the first checkpoint) for "
+        "always; from "
         "step 50 for steady; from step 1,000 (the last checkpoint) for late. It is not clearly "
         "above chance at the last checkpoint for lost and below. It had been above chance "
         "before, with a lapse, for late (first at step 50) and lost (first at step 0)."

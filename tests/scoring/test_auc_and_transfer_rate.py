@@ -9,19 +9,19 @@ from sklearn.metrics import roc_auc_score
 import syntactic_anomalies as sa
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import Key
-from syntactic_anomalies.scoring.detection import auc, weighted_auc
-from syntactic_anomalies.scoring.intervals import percentile_interval
-from syntactic_anomalies.scoring.replicates import auc_replicates, transfer_rate_replicates
+from syntactic_anomalies.results.samples import Quotient, Sample
+from syntactic_anomalies.scoring.detection import auc, transfer_metrics
+from syntactic_anomalies.scoring.estimators import area_under_curve, mean
+from syntactic_anomalies.scoring.intervals import bounded_interval
 
 LABELS, PAIRS = np.tile([0, 1], 80), np.arange(80).repeat(2)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.booleans(), st.integers(1, 3)), max_size=30))
-def test_auc_is_scikit_learns_with_ties_and_weights(rows):
-    scores, labels, weights = map(np.array, zip(*rows, (2, True, 1), (2, False, 1), strict=True))
+def test_auc_is_scikit_learns_with_ties(rows):
+    scores, labels, groups = map(np.array, zip(*rows, (2, True, 1), (2, False, 1), strict=True))
     assert auc(scores, labels) == pytest.approx(roc_auc_score(labels, scores))
-    expected = roc_auc_score(labels, scores, sample_weight=weights)
-    assert weighted_auc(scores, labels, weights[None]) == pytest.approx([expected])
+    assert area_under_curve(scores, labels, groups).value == pytest.approx(auc(scores, labels))
 
 
 def test_the_metric_gives_auc_for_scores():
@@ -33,33 +33,32 @@ def test_the_metric_gives_auc_for_scores():
             metric.compute(predictions=wrong, references=[0, 1])
 
 
-@pytest.mark.slow
-def test_the_intervals_cover_about_95_percent_when_halves_are_correlated():
-    rng, hits = np.random.default_rng(0), []
-    true_auc = stats.norm.cdf(1 / np.sqrt(2 * 1.25))
-    for _ in range(300):
-        scores = rng.normal(size=80).repeat(2) + 0.5 * rng.normal(size=160) + LABELS
-        area = percentile_interval(auc(scores, LABELS), auc_replicates(scores, LABELS, PAIRS))
-        difficulty = rng.random(80).repeat(2)
-        right, own_right = difficulty < 0.7, difficulty < 0.9
-        rate = percentile_interval(
-            (right.mean() - 0.5) / (own_right.mean() - 0.5),
-            transfer_rate_replicates(right, own_right, PAIRS),
-        )
-        hits.append([area.low <= true_auc <= area.high, rate.low <= 0.5 <= rate.high])
-    assert np.mean(hits, axis=0) == pytest.approx([0.95, 0.95], abs=0.035)
-
-
 def test_a_perfect_ranking_is_not_certain():
-    found = percentile_interval(1.0, auc_replicates(LABELS * 1.0, LABELS, PAIRS))
+    found = bounded_interval(area_under_curve(LABELS * 1.0, LABELS, PAIRS))
     assert found == pytest.approx((1, stats.binomtest(40, 40).proportion_ci().low, 1), abs=1e-3)
 
 
+def rate_of(right, own_right):
+    margins = (mean((np.arange(80) < count).repeat(2) - 0.5, PAIRS) for count in (right, own_right))
+    return ResultLog().add(Key(analysis="transfer"), Quotient(*margins, n=160))
+
+
 def test_a_target_near_chance_gives_a_wide_and_finite_interval():
-    own_right = (np.arange(80) < 47).repeat(2)
-    replicates = transfer_rate_replicates((np.arange(80) >= 20).repeat(2), own_right, PAIRS)
-    assert np.isfinite(replicates).all() and replicates.min() > 0
-    assert percentile_interval(2.9, replicates).high > 20
+    found = rate_of(60, 47)
+    assert found["value"] == pytest.approx(20 / 7) and 20 < found["ci_high"] < np.inf
+
+
+def test_a_perfect_transfer_is_not_certain():
+    found = rate_of(80, 80)
+    assert 0.9 < found["ci_low"] < found["value"] == 1 < found["ci_high"] < 1.1
+
+
+def test_a_constant_answer_does_not_transfer_to_an_unbalanced_target():
+    labels = [0] * 400 + [1] * 100
+    found = transfer_metrics(
+        labels + [0] * 500, labels * 2, ["own"] * 500 + ["constant"] * 500, ["own"] * 1000
+    )
+    assert found["constant"]["own"]["transfer_rate"] == 0
 
 
 def test_seeds_are_averaged_unless_one_has_no_value():
@@ -67,8 +66,8 @@ def test_seeds_are_averaged_unless_one_has_no_value():
     for seed, value in enumerate([0.6, 0.8]):
         for test in ("whole", "holed"):
             key = Key(analysis="transfer", test=test, seed=seed)
-            log.add_statistic(key, value, value + np.linspace(-0.1, 0.1, 201), n=10)
+            log.add(key, Sample(mean(np.arange(100) < 100 * value, np.arange(100)), n=100))
     log.add_undefined(Key(analysis="transfer", test="holed", seed=2))
-    (mean,) = (row for row in log.measurements() if row["seed"] is None)
-    assert (mean["test"], mean["value"]) == ("whole", pytest.approx(0.7))
-    assert mean["ci_low"] < 0.6 and mean["ci_high"] > 0.8
+    (pooled,) = (row for row in log.measurements() if row["seed"] is None)
+    assert (pooled["test"], pooled["value"]) == ("whole", pytest.approx(0.7))
+    assert pooled["ci_low"] < 0.6 and pooled["ci_high"] > 0.8

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
-from syntactic_anomalies.scoring.intervals import percentile_interval
+from syntactic_anomalies.scoring.intervals import bounded_interval
 from syntactic_anomalies.scoring.localization import Ratio, best_threshold, top_word_hit
 
 WORDS = st.lists(st.tuples(st.sampled_from([-np.inf, -1, 0, 0.5, 3]), st.booleans()), max_size=12)
@@ -27,14 +27,14 @@ def test_tied_top_words_share_the_hit(scores, expected):
     assert top_word_hit(np.array(scores), np.array([False, True, False])) == expected
 
 
-def test_an_interval_resamples_groups_and_bounds_a_perfect_score():
+def test_an_interval_counts_groups_and_bounds_a_perfect_score():
     def interval(above, below, groups):
         ratio = Ratio(np.array(above), np.array(below))
-        return percentile_interval(ratio.value, ratio.interval_replicates(np.array(groups)))
+        return bounded_interval(ratio.statistic(np.array(groups)))
 
     alone = interval([0, 2] * 20, [2] * 40, range(40))
     assert alone == pytest.approx((0.5, 0.35, 0.65), abs=0.03)
-    assert interval([0, 2] * 60, [2] * 120, [*range(40)] * 3) == alone
+    assert interval([0, 2] * 60, [2] * 120, [*range(40)] * 3) == pytest.approx(alone)
     perfect = interval([1] * 5 + [0] * 35, [1] * 5 + [0] * 35, range(40))
     assert perfect.low == pytest.approx(0.025 ** (1 / 5), abs=0.01)
     assert Ratio(np.zeros(3), np.zeros(3)).value is None
