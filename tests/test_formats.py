@@ -54,19 +54,19 @@ def test_a_stored_dataset_keeps_its_language(tmp_path, no_report):
     assert manifest(out)["language"] == manifest(out)["dataset"]["language"] == "fr"
 
 
+def figures_of(folder):
+    """Without the intervals and p-values, which an earlier release computed in another way."""
+    rows = (row for row in result_rows(folder) if row["metric"] != "p_value")
+    return [row | {"ci_low": None, "ci_high": None} for row in rows]
+
+
 def test_stored_datasets_can_be_run_on(tmp_path):
     out = sa.probe("bow", data=STORED / "anomaly-dataset-1", probe="logreg", out=tmp_path / "a")
-    (ours,), (stored,) = (
-        result_rows(f, analysis="detection", metric="accuracy")
-        for f in (out, STORED / "probe-results-1")
-    )
-    assert ours == stored
-    assert all(row in result_rows(out) for row in result_rows(STORED / "probe-results-1"))
+    assert all(row in figures_of(out) for row in figures_of(STORED / "probe-results-1"))
     out = sa.stress.run(
         lambda pairs: ["neutral"] * len(pairs), data=STORED / "stress-dataset-1", out=tmp_path / "b"
     )
-    figures = [row for row in result_rows(out) if row["metric"] != "p_value"]
-    assert figures == result_rows(STORED / "stress-results-1")
+    assert figures_of(out) == figures_of(STORED / "stress-results-1")
 
 
 @pytest.mark.parametrize("name", RESULTS)
@@ -83,7 +83,7 @@ def test_a_stored_run_can_be_appended_to(name, tmp_path):
     settings = {key: manifest(out)["settings"][key] for key in ("probe", "dtype")}
     encoder = {"length": lambda batch: [[len(text)] for text in batch]}
     sa.probe(encoder, data=STORED / "anomaly-dataset-1", out=out, append=True, **settings)
-    assert all(row in result_rows(out) for row in result_rows(STORED / name))
+    assert all(row in figures_of(out) for row in figures_of(STORED / name))
     assert result_rows(out, analysis="comparison", encoder="bow", versus="length")
     # bow was measured again by today's code, and the stored run is kept aside as it was.
     assert manifest(out)["outdated"] == []
@@ -128,7 +128,9 @@ def test_stored_pairs_give_their_stored_preferences(tmp_path):
     stored = STORED / "preference-results-1"
     (model,) = manifest(stored)["encoders"]
     out = sa.prefer(model, data=STORED / "anomaly-dataset-1-imported", out=tmp_path / "out")
-    assert result_rows(out) == result_rows(stored)
+    ours = figures_of(out)
+    # The mean over the tasks is summed in another order, and may differ in its last digit.
+    assert ours == [pytest.approx(row) for row in figures_of(stored)]
 
 
 def test_stored_results_are_reported(tmp_path):

@@ -100,7 +100,7 @@ def test_false_positives_by_tense_and_their_overlap(notes):
     ]
     assert value(study, subset="flagged", metric="flagged_by_two_or_more") == 0.5
     assert value(study, subset="flagged", metric="flagged_by_all") == 0.2
-    assert figure(study, subset="tense=other", **rate) is None and "tense=other" in notes[0]
+    assert figure(study, subset="tense=other", **rate) is None and "neither the past" in notes[0]
 
 
 def test_a_content_word_probe_is_tried_on_both_forms_of_a_clean_sentence():

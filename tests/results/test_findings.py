@@ -148,7 +148,7 @@ def test_of_many_tasks_only_the_ends_are_compared_and_every_pair_counts(tmp_path
         {"task0", "task11"} & {m["test"], m["versus"]} for m in changes
     )
     first = min((m["verdict"] for m in changes), key=lambda verdict: verdict.p_value)
-    assert first.adjusted_p_value == pytest.approx(66 * first.p_value) and first.sign == -1
+    assert first.adjusted_p_value == pytest.approx(2 * 66 * first.p_value) and first.sign == -1
 
 
 def test_language_models_are_compared_within_a_run_and_across_runs(tmp_path):

@@ -3,6 +3,10 @@ from support import by_heart, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.catalogue import ANALYSES
+from syntactic_anomalies.models.encoders.protocol import View
+from syntactic_anomalies.results.layers import chosen_views
+from syntactic_anomalies.results.measurements import COMPARISONS
+from syntactic_anomalies.results.storage import read_results
 
 # The full run has none of the last four, so other files test them.
 APART = ("detection", "preference", "test_set", "localization", "language_transfer")
@@ -17,15 +21,14 @@ def test_an_analysis_alone_gives_its_rows_of_a_full_run(
 ):
     monkeypatch.setattr("syntactic_anomalies.reporting.exports.drawn", lambda *_: b"<svg/>")
     options = {"surprisal": tiny_model("gpt2")} if name == "surprisal" else {}
-    encoders = {"random_weights": [tiny_model()], "comparison": [tiny_model(), "bow"]}.get(
-        name, ["bow"]
-    )
+    encoders = [tiny_model()] if name == "random_weights" else ["bow"]
+    encoders += [tiny_model()] if name in ("comparison", "control_comparison") else []
     out = sa.probe(
         encoders, data=dataset, probe="logreg", analysis=name, out=tmp_path / "out", **options
     )
     beside = {"preference"} if name == "surprisal" else set()
     assert {row["analysis"] for row in result_rows(out)} == {"detection", name, *beside}
-    if name != "comparison":  # It averages over the seeds, of which the full run has two.
+    if name not in COMPARISONS:  # They average over the seeds, of which the full run has two.
         expected = result_rows(full_run, analysis=name, seed=0)
         assert all(row in expected for row in result_rows(out, analysis=name))
 
@@ -54,3 +57,25 @@ def test_an_analysis_that_cannot_run_is_refused(name, cause, dataset, tmp_path, 
         "probe", "--encoder", "bow", "--data", dataset, "--out", tmp_path, "--analysis", name
     )
     assert code == 1 and cause in error
+
+
+def test_random_weights_are_run_and_tested_at_each_tasks_chosen_layer(
+    dataset, tiny_model, tmp_path, monkeypatch, no_report
+):
+    # The other analyses then run at the last layer alone, so any other layer is a task's own.
+    monkeypatch.setattr(
+        "syntactic_anomalies.runs.probing.stages.best_view", lambda _: View(2, "mean")
+    )
+    options = {"probe": "logreg", "layers": "all", "out": tmp_path / "out"}
+    analyses = ["random_weights", "control_comparison"]
+    out = sa.probe(tiny_model(), data=dataset, analysis=analyses, **options)
+    chosen = chosen_views(read_results(out), tiny_model())
+    for task, view in chosen.items():
+        (trained,), (untrained,) = (
+            result_rows(out, analysis=name, metric="accuracy", test=task, **view)
+            for name in ("detection", "random_weights")
+        )
+        change, _ = result_rows(out, analysis="control_comparison", test=task, **view)
+        assert change["value"] == pytest.approx(trained["value"] - untrained["value"])
+        assert untrained["subset"] == ("all" if view["layer"] == 2 else "chosen_layer")
+    assert {view["layer"] for view in chosen.values()} - {2}

@@ -186,7 +186,8 @@ def test_results_of_other_code_are_redone_or_else_marked(prefer, monkeypatch, re
         out = prefer("causal", append=True)
     assert sorted(name for name, *_ in reads) == ["causal", "masked"]
     assert manifest(out)["outdated"] == ["gone"] and contents("out.replaced-1") == before
-    assert result_rows(out, encoder="gone") == result_rows("out.replaced-1", encoder="gone")
+    own = {"encoder": "gone", "analysis": "preference"}
+    assert result_rows(out, **own) == result_rows("out.replaced-1", **own)
     assert "Results of other code" in (out / "report.html").read_text(encoding="utf-8")
     with pytest.warns(UserWarning, match="other code"):
         sa.load_results(out)

@@ -160,7 +160,7 @@ def test_the_head_stands_beside_the_probes(models, dataset, imported, tmp_path, 
         assert one(out, analysis="preference", metric=metric, **own)["value"] == pytest.approx(
             value
         )
-    (path,) = out.glob("report_files/*-pairs-on-which-they-disagree*.csv")
+    (path,) = out.glob("report_files/*-and-the-head-disagree*.csv")
     assert len(pd.read_csv(path)) == (head != probe).sum() > 0
     for analysis in ("test_set", "preference"):
         found = one(out, analysis=analysis, encoder=models[1], test="many", metric="pair_accuracy")

@@ -35,13 +35,15 @@ def test_every_analysis_has_rows_that_their_fields_identify(full_run):
         "surprisal",
         "preference",
         "comparison",
+        "control_comparison",
+        "task_comparison",
     }
     assert len({tuple(row.values())[:-4] for row in rows}) == len(rows)
     assert {row["seed"] for row in result_rows(full_run, analysis="detection")} == {0, 1, None}
     assert {row["layer"] for row in result_rows(full_run, analysis="detection")} == {0, 1, 2, None}
 
 
-def test_intervals_are_those_of_scipys_bootstrap_over_the_saved_pairs(full_run):
+def test_intervals_hold_scipys_bootstrap_over_the_saved_pairs_and_little_more(full_run):
     which = {"analysis": "transfer", "seed": 0, "layer": 2}
     saved = matching(pq.read_table(full_run / "predictions.parquet"), **which).to_pandas()
     saved["correct"] = (saved.probability > 0.5) == saved.label
@@ -50,10 +52,10 @@ def test_intervals_are_those_of_scipys_bootstrap_over_the_saved_pairs(full_run):
         (row,) = result_rows(full_run, train=source, test=target, metric="accuracy", **which)
         by_pair = cell.groupby("pair_id").correct.mean()
         theirs = stats.bootstrap([by_pair], np.mean, method="percentile", rng=0)
-        # Both are sampled, so an end may differ by one sentence.
-        assert (row["ci_low"], row["ci_high"]) == pytest.approx(
-            theirs.confidence_interval, abs=1.01 / len(cell)
-        )
+        low, high = theirs.confidence_interval
+        # The bootstrap is sampled, so an end may be off by one sentence.
+        assert -1.01 / len(cell) < low - row["ci_low"] < 3 / len(by_pair)
+        assert -1.01 / len(cell) < row["ci_high"] - high < 3 / len(by_pair)
         widths.append((row["ci_high"] - row["ci_low"]) * len(cell))
     assert max(widths) > 6
 

@@ -38,7 +38,7 @@ def trained(data, encoder=by_heart, **options):
 def test_datasets_give_the_rows_of_probe_and_the_result_of_the_metric(tasks, dataset, tmp_path):
     trainer = trained(tasks, accelerator=Accelerator())
     out = trainer.save(tmp_path / "trainer")
-    options = {"config": NAMES, "probe": "logreg", "analysis": "transfer"}
+    options = {"config": NAMES, "probe": "logreg", "analysis": ["transfer", "task_comparison"]}
     assert result_rows(out) == result_rows(
         sa.probe(by_heart, data=dataset, out=tmp_path / "probe", **options)
     )

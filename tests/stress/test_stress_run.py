@@ -64,9 +64,9 @@ def test_figures_of_a_model_with_known_faults(fooled):
     assert value(fooled, "antonym") == value(fooled, "antonym", "false_entailment_share") == 0
     assert not result_rows(fooled, test="antonym", metric="accuracy_drop")
     assert not result_rows(fooled, test="original", metric="false_neutral_share")
-    # Every premise has one right answer in three, so resampling premises cannot move the figure.
+    # Every premise has one right answer in three, and the figure is still not certain.
     (figure,) = result_rows(fooled, test="negation", metric="accuracy")
-    assert figure["ci_low"] == figure["ci_high"] == pytest.approx(1 / 3)
+    assert 0.28 < figure["ci_low"] < figure["value"] == 1 / 3 < figure["ci_high"] < 0.42
 
 
 def test_the_report_marks_the_edit_and_shows_the_published_models(fooled):

@@ -20,7 +20,7 @@ class Need(Flag):
     UNTRAINED_VECTORS = auto()
     """The vectors of each encoder's architecture with random weights."""
     PREDICTIONS = auto()
-    """The detection predictions of all encoders, in `study.detections`."""
+    """The detection predictions of all encoders, in `study.detections`, and `study.results`."""
     LOG_PROBS = auto()
     """The language model of `--surprisal`. It is `study.model` in `prepare`, and only there."""
     OWN_HEAD = auto()

@@ -1,6 +1,7 @@
 """The analyses on offer."""
 
 from syntactic_anomalies.analyses import (
+    comparisons,
     controls,
     detection,
     false_positives,
@@ -28,5 +29,7 @@ ANALYSES: dict[str, Analysis] = {
     "preference": preference.ANALYSIS,
     "random_weights": controls.RANDOM_WEIGHTS,
     "surface_baseline": surface_baseline.ANALYSIS,
-    "comparison": detection.COMPARISON,
+    "comparison": comparisons.MODELS,
+    "control_comparison": comparisons.CONTROLS,
+    "task_comparison": comparisons.TASKS,
 }

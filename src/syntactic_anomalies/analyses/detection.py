@@ -1,4 +1,4 @@
-"""Detection: each task's own probe, on content words alone, and compared between encoders."""
+"""Detection: each task's own probe, and on content words alone."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,7 +7,6 @@ from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.manifest import Claim
 
 
@@ -60,11 +59,3 @@ def _same_pairs(full: Pairs, content: Pairs) -> Pairs:
 
 
 CONTENT_ONLY = Analysis(_content_only, needs=Need.VECTORS | Need.CONTENT_WORDS, group="default")
-
-
-def _comparison(study: Study, _: Sequence[ProbeSpec]) -> None:
-    """Is one encoder better? A paired test of each two, on their detection predictions."""
-    compare_encoders(study.detections, study.log)
-
-
-COMPARISON = Analysis(_comparison, needs=Need.PREDICTIONS, group="default")

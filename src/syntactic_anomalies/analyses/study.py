@@ -19,7 +19,7 @@ from syntactic_anomalies.probes.probe import Criterion, Examples, Job, Probe, Sc
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import Manifest
 from syntactic_anomalies.results.measurements import CHANCE, Key
-from syntactic_anomalies.results.results import SavedProbe
+from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.results.samples import RATE, Null, Sample
 from syntactic_anomalies.scoring.detection import correctness, detections, pair_outcomes
 from syntactic_anomalies.scoring.estimators import area_under_curve
@@ -83,6 +83,8 @@ class Study:
     loaded: LoadedModel | None = None
     detections: Mapping[str, pa.Table] = field(default_factory=dict)
     """Each encoder's detection predictions at its deepest layer."""
+    results: Results = field(default_factory=lambda: Results({}))
+    """After all encoders, what the run has measured so far."""
     prepared: dict[str, Any] = field(default_factory=dict)
     """What each analysis's `prepare` returned, by the name of the analysis."""
 

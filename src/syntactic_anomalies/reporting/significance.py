@@ -30,12 +30,12 @@ def significance_section(runs: Sequence[Results]) -> Section:
     section = Section(
         "Significance",
         "What does “clearly” mean on this page?",
-        "One rule decides every “detects”, “higher”, “lower” and “clearly”. The p-value must be "
-        f"below {LEVEL} after Holm's adjustment, and the interval must leave out the null: the "
-        "value expected if there were no effect. Each run is adjusted by itself, in two families: "
-        "its tests of one task against another, and all its other tests. Comparisons between runs "
-        "are one more family. Intervals are not adjusted, so one can leave out the null without "
-        "being a finding.",
+        "One rule decides every “detects”, “higher”, “lower” and “clearly”. The adjusted p-value "
+        f"must be below {LEVEL}, and the interval must leave out the null: the value expected if "
+        "there were no effect. A run has up to three families of tests, which share that level "
+        "evenly: models against models and controls, tasks against tasks, and the rest. Each is "
+        "adjusted by Holm's method. Comparisons between runs are adjusted by themselves. Intervals "
+        "are not adjusted, so one can leave out the null without being a finding.",
     )
     if tested:
         clear = sum(bool(m["verdict"].sign) for m in tested)

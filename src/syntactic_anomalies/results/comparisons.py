@@ -3,7 +3,7 @@
 All come from stored predictions, so a report can make those that its folders lack.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, product
 from typing import Any, NamedTuple
@@ -15,6 +15,7 @@ from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import final_models, has_one_seed, is_bag_of_words
 from syntactic_anomalies.results.measurements import (
     CHOSEN_LAYER,
+    COMPARISONS,
     CONTROL_COMPARISON,
     TASK_COMPARISON,
     Key,
@@ -57,21 +58,18 @@ def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> Non
             log.add(key, difference)
 
 
+def compare(run: Results, analyses: Collection[str], log: ResultLog) -> None:
+    """Record the rows of these `COMPARISONS` that the run does not hold yet."""
+    stored, models = set(map(key_of, run.measurements)), _models(run)
+    for analysis in analyses:
+        for key, difference in _KINDS[analysis](run, models):
+            if key not in stored and key not in log:
+                log.add(key, difference)
+
+
 def with_comparisons(run: Results) -> Results:
-    """With all the comparisons among its own figures that it does not hold yet."""
-    log, stored, models = ResultLog(), set(map(key_of, run.measurements)), _models(run)
-    found = [each for model in models for each in _against_controls(run, model, models)]
-    for one, other in combinations(models, 2):
-        for key, difference in _between_probes(one, other):
-            is_moved = any(_is_moved(run, model, str(key.test)) for model in (one, other))
-            found.append((replace(key, subset=CHOSEN_LAYER) if is_moved else key, difference))
-        found += _between_language_models(one, other)
-    for model in models:
-        found += _between_tasks(model.detection, "accuracy", run.manifest.get("majority_rates", {}))
-        found += _between_tasks(model.preference, "pair_accuracy", {})
-    for key, difference in found:
-        if key not in stored:
-            log.add(key, difference)
+    """With all the comparisons among its own figures."""
+    compare(run, COMPARISONS, log := ResultLog())
     return replace(run, measurements=[*run.measurements, *log.measurements()])
 
 
@@ -168,19 +166,33 @@ def _between_language_models(one: _Model, other: _Model) -> _Comparisons:
             yield key, Difference([first], [second], pairs, Null(other.name), True)
 
 
-def _against_controls(run: Results, model: _Model, models: Sequence[_Model]) -> _Comparisons:
+def _between_models(run: Results, models: Sequence[_Model]) -> _Comparisons:
+    for one, other in combinations(models, 2):
+        for key, difference in _between_probes(one, other):
+            is_moved = any(_is_moved(run, model, str(key.test)) for model in (one, other))
+            yield replace(key, subset=CHOSEN_LAYER) if is_moved else key, difference
+        yield from _between_language_models(one, other)
+
+
+def _against_controls(run: Results, models: Sequence[_Model]) -> _Comparisons:
     """Permuted labels are no rival: they should give chance, which every figure is set against."""
-    if not model.detection:
-        return
-    views = chosen_views(run, model.name)
-    controls = {
-        "random_weights": _probed(run, "random_weights", model.name, views),
-        "surface_baseline": _probed(run, "surface_baseline", None, {task: {} for task in views}),
-    }
-    if not is_bag_of_words(run.manifest, model.name):
-        controls |= {m.name: m.detection for m in models if is_bag_of_words(run.manifest, m.name)}
-    for name, control in controls.items():
-        yield from _paired(model.detection, control, CONTROL_COMPARISON, "accuracy", name)
+    bags = {m.name: m.detection for m in models if is_bag_of_words(run.manifest, m.name)}
+    for model in models:
+        views = chosen_views(run, model.name)
+        controls = {
+            "random_weights": _probed(run, "random_weights", model.name, views),
+            "surface_baseline": _probed(run, "surface_baseline", None, {t: {} for t in views}),
+        }
+        for name, control in (controls | ({} if model.name in bags else bags)).items():
+            yield from _paired(model.detection, control, CONTROL_COMPARISON, "accuracy", name)
+
+
+def _among_tasks(run: Results, models: Sequence[_Model]) -> _Comparisons:
+    for model in models:
+        yield from _between_tasks(
+            model.detection, "accuracy", run.manifest.get("majority_rates", {})
+        )
+        yield from _between_tasks(model.preference, "pair_accuracy", {})
 
 
 def _between_tasks(outcomes: _ByTask, metric: str, chances: Mapping[str, float]) -> _Comparisons:
@@ -195,3 +207,10 @@ def _between_tasks(outcomes: _ByTask, metric: str, chances: Mapping[str, float])
                 analysis=TASK_COMPARISON, versus=rival, metric=f"{metric}_change", **one.about
             )
             yield key, Difference(one.rates, other.rates, len(one.items), Null(rival), False)
+
+
+_KINDS = {
+    "comparison": _between_models,
+    CONTROL_COMPARISON: _against_controls,
+    TASK_COMPARISON: _among_tasks,
+}

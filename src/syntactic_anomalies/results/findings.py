@@ -1,7 +1,8 @@
 """The one rule that decides whether a measurement differs from its null.
 
-It does if its p-value is below 0.05 after Holm's adjustment over its family of tests, and its
-interval leaves out the null. No family spans two runs, so a run's verdicts are its own.
+It does if its p-value is below 0.05 after an adjustment for the other tests of its run, and its
+interval leaves out the null. The run's families of tests share the 0.05 evenly, and each is
+adjusted by Holm's method. No family spans two runs, so a run's verdicts are its own.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from syntactic_anomalies.results.comparisons import across, with_comparisons
 from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, has_one_seed
 from syntactic_anomalies.results.measurements import (
     CHANCE,
+    CONTROL_COMPARISON,
     LOCALIZATION,
     SURPRISAL_PREFIX,
     TASK_COMPARISON,
@@ -24,6 +26,8 @@ from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
 from syntactic_anomalies.scoring.intervals import Estimate
 from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
+# In one family, the 2,211 comparisons of 67 tasks would drown every other test.
+_FAMILIES = {"comparison": "rivals", CONTROL_COMPARISON: "rivals", TASK_COMPARISON: "tasks"}
 _ByKey = dict[tuple[Key, str | None, str | None], Measurement]
 _Test = tuple[Measurement, float, float]
 """A measurement, its null and its p-value."""
@@ -41,17 +45,18 @@ def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judge
         for run in (*runs, across_runs or Results({"notes": []}))
     ]
     for run in copies:
-        # 67 tasks make 2,211 comparisons a model, which would drown the run's other tests.
-        tests = _tests(run)
-        of_tasks = [test for test in tests if test[0]["analysis"] == TASK_COMPARISON]
-        _judge(run, of_tasks, _possible_comparisons(of_tasks))
-        _judge(run, [test for test in tests if test[0]["analysis"] != TASK_COMPARISON])
+        families: dict[str, list[_Test]] = {}
+        for test in _tests(run):
+            families.setdefault(_FAMILIES.get(test[0]["analysis"], "figures"), []).append(test)
+        for name, family in families.items():
+            size = _possible_comparisons(family) if name == "tasks" else len(family)
+            adjusted = len(families) * holm([p_value for *_, p_value in family], size)
+            _judge(run, family, adjusted.clip(max=1).tolist())
     return Judged(copies[:-1], copies[-1])
 
 
-def _judge(run: Results, family: Sequence[_Test], size: int = 0) -> None:
-    adjusted = holm([p_value for *_, p_value in family], size)
-    for (m, null, p_value), own in zip(family, adjusted.tolist(), strict=True):
+def _judge(run: Results, family: Sequence[_Test], adjusted: Sequence[float]) -> None:
+    for (m, null, p_value), own in zip(family, adjusted, strict=True):
         sign = (m["ci_low"] > null) - (m["ci_high"] < null) if own < LEVEL else 0
         signs = (0, sign) if _needs_seeds(m, run.manifest) else (sign, 0)
         m["verdict"] = Verdict(null, p_value, own, *signs)

@@ -40,6 +40,9 @@ class ResultLog:
         self._by_seed: dict[Key, list[Sequence[Any]]] = defaultdict(list)
         self._predictions: list[pa.Table] = []
 
+    def __contains__(self, key: Key) -> bool:
+        return key in self._measurements
+
     def add_mean(
         self,
         key: Key,

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
+from syntactic_anomalies.scoring.detection import auc
+
 
 @dataclass(frozen=True)
 class Statistic:
@@ -52,7 +54,7 @@ def area_under_curve(scores: np.ndarray, labels: np.ndarray, groups: ArrayLike) 
     groups = np.asarray(groups)
     both = _summed([mean(bad, groups[perturbed]), mean(1 - good, groups[~perturbed])], [1, 1])
     # Either side's mean placement is the whole area, and a group can spoil both.
-    return replace(both, value=both.value / 2, totals=both.totals / 2)
+    return replace(both, value=auc(scores, labels) or 0.0, totals=both.totals / 2)
 
 
 def mean_over_repeats(repeats: Sequence[Statistic]) -> Statistic:

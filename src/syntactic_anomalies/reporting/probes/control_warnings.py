@@ -4,7 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
-from syntactic_anomalies.reporting.probes.controls import RANDOM, SURFACE, against, controls_of
+from syntactic_anomalies.reporting.probes.controls import (
+    RANDOM,
+    SURFACE,
+    against,
+    controls_of,
+    is_baseline,
+)
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import MATCHED, select
@@ -74,7 +80,4 @@ def control_warnings(studies: Studies, task: str) -> Iterator[str]:
 
 
 def _without_baselines(studies: Studies, task: str) -> dict[str, EncoderResults]:
-    """Beside a real encoder of its own run, a bag of words is itself a control."""
-    probed = studies.probed_on(task)
-    real = {encoder.run.name for encoder in probed.values() if not encoder.is_bag_of_words}
-    return {n: e for n, e in probed.items() if not (e.is_bag_of_words and e.run.name in real)}
+    return {n: e for n, e in studies.probed_on(task).items() if not is_baseline(studies, e)}

@@ -44,6 +44,12 @@ def controls_of(studies: Studies, encoder: EncoderResults, task: str) -> list[Co
     ]
 
 
+def is_baseline(studies: Studies, encoder: EncoderResults) -> bool:
+    """Beside a real encoder of its own run, a bag of words is itself a control."""
+    others = (other for other in studies.encoders if other.run is encoder.run)
+    return encoder.is_bag_of_words and not all(other.is_bag_of_words for other in others)
+
+
 def control_names(by_task: Iterable[Sequence[Control]]) -> str:
     """They are named only if every task has the same ones."""
     names = {tuple(each.label for each in own) for own in by_task}
@@ -70,6 +76,7 @@ def section(studies: Studies) -> Section:
         "“Permuted labels” trains the probe on shuffled answers, several times, and should give "
         "50%. “Bits per label” is the description length of the training labels: guessing costs 1, "
         "and less means that the signal is easier to find.",
+        answer_length=min(2, sum(not is_baseline(studies, e) for e in studies.main_encoders)),
     )
     rows: list[list[Cell]] = []
     for encoder in studies.main_encoders:
@@ -86,9 +93,8 @@ def section(studies: Studies) -> Section:
                 for label, m, change in own
                 if change
             ]
-        if tested:
+        if tested and not is_baseline(studies, encoder):
             part.findings.append(_finding(encoder, tested))
-        if any(controls.values()):
             series = {"encoder": list(encoder.chosen.values())}
             for label in dict.fromkeys(each.label for own in controls.values() for each in own):
                 found = ({each.label: each.accuracy for each in own} for own in controls.values())

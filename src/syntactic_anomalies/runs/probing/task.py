@@ -31,9 +31,8 @@ from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
 from syntactic_anomalies.pairs.loading import LoadedDataset, load_pairs
 from syntactic_anomalies.pairs.storage import remark_on_dataset
 from syntactic_anomalies.probes.fitting import PROBES
-from syntactic_anomalies.results.comparisons import with_comparisons
-from syntactic_anomalies.results.manifest import final_models, has_one_seed
-from syntactic_anomalies.results.measurements import COMPARISONS, matching, select
+from syntactic_anomalies.results.manifest import final_models
+from syntactic_anomalies.results.measurements import matching, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs.options import ProbeOptions
@@ -64,7 +63,7 @@ class ProbeTask(Task[ProbeOptions]):
         dataset = load_pairs(options.data, as_list(options.config), options.data_source)
         data, test_datasets = self._read(dataset, sources)
         self.plan = self._plan(data, sources)
-        self.compares = [*self.plan.at(Stage.AFTER_ALL), *COMPARISONS]
+        self.compares = list(self.plan.at(Stage.AFTER_ALL))
         # float16 gradients would underflow, so only bfloat16 carries over to the probes.
         probe_dtype = torch.bfloat16 if precision == torch.bfloat16 else torch.float32
         self.study = Study(data, processes, options.probe, range(options.seeds), probe_dtype)
@@ -185,16 +184,9 @@ class ProbeTask(Task[ProbeOptions]):
         }
         study = replace(self.study, detections=detections)
         for analysis in self.plan.at(Stage.AFTER_ALL).values():
+            study.results = Results.joined([results, study.log.results(study.details)])
             analysis.run(study, [])
         results = Results.joined([results, study.log.results(study.details)])
-        if self.plan.analyses.keys() & {"comparison", "random_weights", "surface_baseline"}:
-            results = with_comparisons(results)
-        compared = select(results.measurements, analysis="comparison", probe="mlp")
-        if compared and has_one_seed(results.manifest):
-            remark(
-                "Each probe was trained from one seed, so a p-value between encoders is only about "
-                "these very probes. To compare the encoders, use --seeds 5 or --probe logreg."
-            )
         for name in self.manifest["settings"]["analysis"]:
             if not select(results.measurements, analysis=name):
                 remark(f"The analysis {name} had nothing to measure.")
