@@ -22,6 +22,7 @@ from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.anomalies.ud import languages
 from syntactic_anomalies.cli.runs import run_command
 from syntactic_anomalies.models.encoders.families import FAMILIES
+from syntactic_anomalies.reporting.probes import SECTIONS
 from syntactic_anomalies.stress.generate import catalogue
 
 PAGES = [
@@ -156,6 +157,14 @@ def test_the_new_analysis(dataset, tmp_path, monkeypatch, cli):
     (whole,) = result_rows(tmp_path / "out", analysis="detection", metric="accuracy")
     assert code == 0 and short["n"] + long["n"] == whole["n"]
     assert "<h2>by_length</h2>" in (tmp_path / "out/report.html").read_text(encoding="utf-8")
+
+    exec(example("def section("), file)
+    monkeypatch.setitem(SECTIONS, "by_length", file["section"])
+    page = sa.report(tmp_path / "out", out=tmp_path).read_text(encoding="utf-8")
+    assert re.search(
+        rf'detected too\?</p>\s*<p class="answer">.*bow gets {long["value"]:.1%}', page
+    )
+    assert "<h2>by_length</h2>" not in page
 
 
 def test_the_new_kind_of_run(dataset, tiny_model, tmp_path, monkeypatch, capsys):

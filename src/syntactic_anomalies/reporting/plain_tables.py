@@ -9,7 +9,7 @@ from syntactic_anomalies.results.measurements import COMPARISONS, Measurement, d
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
 
-_WITH_A_SECTION = {"detection", "stress", *COMPARISONS, *controls.ANALYSES, *SECTIONS}
+_WITH_A_SECTION = {"detection", "stress", *COMPARISONS, *controls.ANALYSES}
 _FIELDS = ("run", "encoder", "step", "layer", "pooling", "train", "test", "subset", "versus")
 
 
@@ -35,7 +35,7 @@ def _by_analysis(runs: Sequence[Results]) -> dict[str, list[Measurement]]:
         m | {"run": run.name}
         for run in runs
         for m in run.over_seeds
-        if m["analysis"] not in _WITH_A_SECTION
+        if m["analysis"] not in _WITH_A_SECTION and m["analysis"] not in SECTIONS
     )
     return grouped(measurements, "analysis")
 

@@ -110,9 +110,8 @@ def _rendered(
             Download(f"{index:02}-{stem}.{ending}", content)
             for ending, content in exported(element, formats, colours).items()
         ]
-    text = render(
-        template, studies.runs, summaries, sections, downloads, colours, descriptions(studies)
-    )
+    named = descriptions(studies, [task for summary in summaries for task in summary.tasks])
+    text = render(template, studies.runs, summaries, sections, downloads, colours, named)
     return text, [file for own in downloads.values() for file in own]
 
 

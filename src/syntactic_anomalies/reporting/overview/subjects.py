@@ -1,7 +1,7 @@
 """What was tested: each task with a real pair, and each model with its layers."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 
 from syntactic_anomalies.anomalies import ANOMALIES
@@ -15,7 +15,7 @@ from syntactic_anomalies.results.measurements import distinct
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.stress.generate.catalogue import TESTS
 
-_BEST_LENGTH, _CANDIDATES = 45, 300
+_BEST_LENGTH, _CANDIDATES, _FINALISTS = 45, 300, 20
 _LONGEST_EXAMPLE = 240
 
 
@@ -32,10 +32,10 @@ def task_tables(studies: Studies) -> Iterator[ResultTable]:
             yield ResultTable(title, header, rows, leads=True).without_empty_columns()
 
 
-def descriptions(studies: Studies) -> dict[str, str]:
+def descriptions(studies: Studies, tasks: Collection[str]) -> dict[str, str]:
     """What each task is, in a sentence. One that comes with no description has an example."""
     found = {test: TESTS[test].description for test in studies.stress.tests if test in TESTS}
-    for pairs, own, _ in studies.tested_pairs:
+    for pairs, own, _ in (each for each in studies.tested_pairs if each.pairs.name in tasks):
         good, bad = map(cell_text, _example(pairs))
         example = f"As in “{bad}”, for “{good}”" if len(good + bad) < _LONGEST_EXAMPLE else ""
         found[pairs.name] = _description(pairs, own.runs[0]) or example
@@ -57,7 +57,12 @@ def _description(pairs: Pairs, run: Results) -> str | None:
 
 
 def _example(pairs: Pairs) -> Sequence[Cell]:
-    found = (marked_pair(pairs, *rows) for rows in islice(pairs.row_pairs(), _CANDIDATES))
+    def unmarked(rows: tuple[int, int]) -> int:
+        return awkwardness(Marked(pairs.sentences[rows[0]]))
+
+    # Finding an edit takes longer, so only the plainest sentences are marked.
+    plainest = sorted(islice(pairs.row_pairs(), _CANDIDATES), key=unmarked)[:_FINALISTS]
+    found = (marked_pair(pairs, *rows) for rows in plainest)
     best = min(found, key=lambda halves: (awkwardness(halves[0]), halves[1].text), default=None)
     return best or [None, None]
 
