@@ -127,7 +127,7 @@ def test_the_encoder_is_tested_against_each_control_at_the_chosen_layer(tmp_path
     assert (untrained["layer"], untrained["value"]) == (2, pytest.approx(0.215))
     assert untrained["verdict"].sign == 1 and surface["verdict"].p_value > 0.3
     opening, sections = told(run)
-    assert opening[1].startswith("At layer 2, chosen on validation, bert")
+    assert opening[1].startswith("At layer 2, chosen on validation, bert reached accuracy 61.5%")
     assert opening[3] == "But on x, its 61.5% is not clearly better than surface features (58.5%)."
     assert sections["Controls"][0].startswith("Not clearly: on x, bert (layer 2) gets 61.5%")
 

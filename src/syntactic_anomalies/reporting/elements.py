@@ -151,7 +151,9 @@ def number(measurement: Measurement | None, style: str = "percent") -> Number | 
     scale, sign, digits = _STYLES[style]
     value, low, high = measurement["value"], measurement["ci_low"], measurement["ci_high"]
     interval = "" if style == "plain" else TOO_FEW
-    if low is not None:
+    if low is not None and low == high:
+        interval = "[no interval]"  # An earlier version's bootstrap could not vary.
+    elif low is not None:
         ends = [low * scale, high * scale]
         # Rounding must not make an interval look certain.
         finer = next((n for n in range(digits, 7) if len({round(e, n) for e in ends}) > 1), digits)

@@ -40,8 +40,8 @@ def significance_section(runs: Sequence[Results]) -> Section:
     if tested:
         clear = sum(bool(m["verdict"].sign) for m in tested)
         section.findings.append(
-            f"That a figure passed a test which allows for the other tests of its run. Of the "
-            f"{counted(len(tested), 'test')} here, {clear:,} passed."
+            f"That a figure passed a test which allows for the other tests of its run. This page "
+            f"has {counted(len(tested), 'test')}, of which {clear:,} passed."
         )
     fields = [name for name in _FIELDS if len(distinct(tested, name)) > 1 or name == "test"]
     rows: list[list[Cell]] = [

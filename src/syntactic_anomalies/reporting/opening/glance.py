@@ -7,8 +7,10 @@ from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Plot
 from syntactic_anomalies.reporting.phrases import counted, from_to, listing
 from syntactic_anomalies.reporting.rivals import seen_from
+from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.reporting.training import SeriesResults
 from syntactic_anomalies.results.measurements import Measurement, select
+from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above, unconfirmed_sign
 
 Figures = Mapping[str, Measurement]
@@ -67,6 +69,17 @@ def gap_between(best: str, worst: str, differences: Sequence[Measurement]) -> st
     )
 
 
+def series_ending_in(studies: Studies, run: Results, name: str) -> SeriesResults | None:
+    own = (each for each in studies.series if each.run is run and each.last == name)
+    return next((each for each in own if len(each.steps) > 1), None)
+
+
+def subject(studies: Studies, run: Results, name: str, label: str) -> str:
+    """A last checkpoint stands for its series."""
+    series = series_ending_in(studies, run, name)
+    return f"{len(series.steps)} checkpoints of {studies.short(series.label)}" if series else label
+
+
 def named(labels: Sequence[str], noun: str) -> str:
     return listing(labels) if len(labels) <= _MOST_MODELS else counted(len(labels), noun)
 
@@ -87,7 +100,7 @@ def share_of(count: int, tasks: int) -> str:
 
 def during_training(what: str, series: SeriesResults, curves: Mapping[str, Any]) -> str:
     onsets = [step for curve in curves.values() if (step := series.onset(curve)) is not None]
-    start = f"Over {counted(len(series.steps), 'checkpoint')}, {what}"
+    start = f"During training, {what}"
     if not onsets:
         return f"{start} does not stay clearly above chance on any task."
     steps = f"step {onsets[0]:,}"

@@ -27,28 +27,28 @@ def summary(studies: Studies) -> Summary | None:
     if not models:
         return None
     first, ranked = models[0], glance.by_value(models[0].by_task)
-    sentences = [_tested(models), _standing(studies, models), _best_and_worst(first)]
+    sentences = [_tested(studies, models), _standing(studies, models), _best_and_worst(first)]
     figures = {model.short: model.by_task for model in models}
     means = {model.short: model.mean for model in models if model.mean}
     plot = glance.bars_at_a_glance("pair accuracy", figures, means, chance=0.5)
-    for series in studies.series:
-        if series.run is first.run and series.last == first.name and len(series.steps) > 1:
-            if len(models) == 1:
-                sentences[1] = glance.during_training("the preference", series, series.preference)
-            curves = series.preference
-            if len(ranked) > _MOST_TASK_CURVES:
-                (mean,) = series.curves("preference", "mean_pair_accuracy").values()
-                curves = {glance.MEAN: mean}
-            plot = glance.curves_at_a_glance("pair accuracy", series, curves)
+    if series := glance.series_ending_in(studies, first.run, first.name):
+        curves = series.preference
+        if len(models) == 1:
+            sentences[1] = glance.during_training("the preference", series, curves)
+        if len(ranked) > _MOST_TASK_CURVES:
+            (mean,) = series.curves("preference", "mean_pair_accuracy").values()
+            curves = {glance.MEAN: mean}
+        plot = glance.curves_at_a_glance("pair accuracy", series, curves)
     return Summary([*sentences, next(_caveats(models))], plot, [ranked[0], ranked[-1]])
 
 
-def _tested(models: Sequence[LanguageModelResults]) -> str:
+def _tested(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
     tasks = list(dict.fromkeys(task for model in models for task in model.by_task))
     pairs = glance.sizes([sum(m["n"] for m in model.by_task.values()) for model in models])
+    labels = [glance.subject(studies, model.run, model.name, model.short) for model in models]
     return (
-        f"{glance.named([model.short for model in models], 'language model')} "
-        f"{'was' if len(models) == 1 else 'were'} tested on {pairs} pairs of "
+        f"{glance.named(labels, 'language model')} "
+        f"{'was' if labels == [models[0].short] else 'were'} tested on {pairs} pairs of "
         f"{f'the task {tasks[0]}' if len(tasks) == 1 else f'{len(tasks)} tasks'}, by whether the "
         "normal sentence gets a higher probability than the broken one."
     )
@@ -109,7 +109,7 @@ def _best_and_worst(model: LanguageModelResults) -> str:
     figures, ranked = model.by_task, glance.by_value(model.by_task)
     best, worst = ranked[0], ranked[-1]
     if best == worst:
-        return f"{model.short} {_failing(model, worst)}."
+        return f"{model.short} ({percent(figures[worst])}) {_failing(model, worst)}."
     if figures[best]["value"] == figures[worst]["value"]:
         return f"{model.short} did equally well on every task."
     gap = glance.gap_between(best, worst, between_tasks(model.own_rows, "pair_accuracy"))

@@ -21,26 +21,27 @@ def summary(studies: Studies) -> Summary | None:
     if not (encoders := [encoder for encoder in studies.main_encoders if encoder.chosen]):
         return None
     first = encoders[0]
-    sentences = [_tested(encoders), _result(first), _standing(studies, first)]
+    sentences = [_tested(studies, encoders), _result(first), _standing(studies, first)]
     figures = {encoder.short_model: encoder.chosen for encoder in encoders}
     plot = glance.bars_at_a_glance("accuracy", figures, chance=0.5, with_pairs=True)
-    for series in studies.series:
-        if series.run is first.run and series.last == first.name and len(series.steps) > 1:
-            layer = series.view["layer"]
-            what = "detection" if layer is None else f"detection at layer {layer}"
-            sentences[2] = glance.during_training(what, series, series.detection)
-            plot = glance.curves_at_a_glance("accuracy", series, series.detection)
+    if series := glance.series_ending_in(studies, first.run, first.name):
+        layer = series.view["layer"]
+        what = "detection" if layer is None else f"detection at layer {layer}"
+        sentences[2] = glance.during_training(what, series, series.detection)
+        plot = glance.curves_at_a_glance("accuracy", series, series.detection)
     ranked = glance.by_value(first.chosen)
     caveat = next(_caveats(studies, first))
     return Summary([*sentences, caveat], plot, [ranked[0], ranked[-1]])
 
 
-def _tested(encoders: list[EncoderResults]) -> str:
+def _tested(studies: Studies, encoders: list[EncoderResults]) -> str:
     kinds = {encoder.run.manifest["settings"]["probe"] for encoder in encoders}
     start = f"{_PROBES[kinds.pop()]} probes" if len(kinds) == 1 else "Probes"
     figures = [m for encoder in encoders for m in encoder.chosen.values()]
     size, tasks = glance.sizes([m["n"] for m in figures]), distinct(figures, "test")
-    models = glance.named([encoder.short_model for encoder in encoders], "encoder")
+    models = glance.named(
+        [glance.subject(studies, e.run, e.name, e.short_model) for e in encoders], "encoder"
+    )
     what = f"the task {tasks[0]}" if len(tasks) == 1 else f"each of {len(tasks)} tasks"
     return (
         f"{start} on {models} were trained to tell normal from broken sentences, and tested on "
@@ -50,10 +51,14 @@ def _tested(encoders: list[EncoderResults]) -> str:
 
 def _result(encoder: EncoderResults) -> str:
     def shown(m: Measurement) -> str:
+        return f"{m['test']} ({', '.join(figures_of(m))})"
+
+    def figures_of(m: Measurement) -> list[str]:
         words = [f"accuracy {with_interval(m)}"]
         words += [f"pair accuracy {percent(m['pair_accuracy'])}"] if m["pair_accuracy"] else []
+        words += [f"chance {m['chance']:.1%}"] if m["chance"] != 0.5 else []
         words += [m["place"]] if m["place"] and len(places) > 1 else []
-        return f"{m['test']} ({', '.join(words)})"
+        return words
 
     figures, ranked = encoder.chosen, glance.by_value(encoder.chosen)
     places, best, worst = distinct(figures.values(), "place"), ranked[0], ranked[-1]
@@ -64,7 +69,7 @@ def _result(encoder: EncoderResults) -> str:
     elif places[0]:
         subject = f"At {places[0]}{', chosen on validation' if is_chosen else ''}, {subject}"
     if best == worst:
-        return f"{subject} was tested on {shown(figures[best])}."
+        return f"{subject} reached {listing(figures_of(figures[best]))}."
     if figures[best]["value"] == figures[worst]["value"]:
         return f"{subject} did equally well on every task, such as {shown(figures[best])}."
     own = select(encoder.run.measurements, encoder=encoder.name)
@@ -79,7 +84,9 @@ def _standing(studies: Studies, encoder: EncoderResults) -> str:
     tasks = len(encoder.chosen)
     detected = sum(map(is_above, encoder.chosen.values()))
     if not detected:
-        return f"It is not clearly above chance on {'any task' if tasks > 1 else 'it'}."
+        if tasks == 1:
+            return "That is not clearly above chance."
+        return "It is not clearly above chance on any task."
     rivals: dict[str, list[bool]] = {}
     if tested := tested_only({t: controls_of(studies, encoder, t) for t in encoder.chosen}):
         won = [all(is_ahead(each.change) for each in own) for own in tested.values()]

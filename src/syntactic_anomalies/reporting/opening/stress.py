@@ -34,8 +34,10 @@ def summary(studies: Studies) -> Summary | None:
     )
     subject = f"{name}, the most accurate on average," if len(models) > 1 else name
     result = f"{subject} has an accuracy of {with_interval(best)} on {where(best)}"
-    if worst is not best:
+    if worst["value"] < best["value"]:
         result += f" at best, and of {with_interval(worst)} on {where(worst)} at worst"
+    elif worst is not best:
+        result += ", and the same on every other test"
     sentences = [
         tested,
         f"{result}.",

@@ -95,6 +95,8 @@ def section(studies: Studies) -> Section:
             ]
         if tested and not is_baseline(studies, encoder):
             part.findings.append(_finding(encoder, tested))
+        elif not tested and any(encoder.by_analysis[name] for name in ANALYSES):
+            part.findings.append(f"Not tested: no rival was run for {encoder.short_model}.")
             series = {"encoder": list(encoder.chosen.values())}
             for label in dict.fromkeys(each.label for own in controls.values() for each in own):
                 found = ({each.label: each.accuracy for each in own} for own in controls.values())
