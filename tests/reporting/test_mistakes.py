@@ -55,6 +55,19 @@ def test_a_failed_pair_names_the_word_at_which_it_is_lost(listed, tmp_path):
     )
 
 
+def test_a_word_is_blamed_only_for_most_failures_and_not_for_its_place(tmp_path):
+    halves = [(f"The rare{n} on it ran.", f"The cat{n} on it ran.") for n in range(12)]
+    halves += [(f"Ann {n} saw herself.", f"Ann {n} saw himself.") for n in range(8)]
+    costs = {f"rare{n}": 3 + n for n in range(12)} | {"herself": 2}
+    run = preferred_run(tmp_path / "run", {"task": halves}, {"lm": costs})
+    assert "fails worst at the word “rare11”" in told(run)[0][2]
+    run = preferred_run(tmp_path / "most", {"task": halves[6:]}, {"lm": costs})
+    assert "most often at the word “herself” (8 of 14 failed pairs)" in told(run)[0][2]
+    moved = [(f"The cat{n} saw him.", f"him saw the cat{n}.") for n in range(12)]
+    run = preferred_run(tmp_path / "moved", {"task": moved}, {"lm": {"The": 5}})
+    assert "fails worst at the word “The”, which the edit moves." in told(run)[0][2]
+
+
 def test_a_probes_mistakes_are_all_those_of_each_tasks_chosen_layer(listed, tmp_path):
     shares = {(2, "order"): 0.9, (4, "order"): 0.8, (2, "noise"): 0.45, (4, "noise"): 0.5}
     validation = {("bert", *place): share for place, share in shares.items()}

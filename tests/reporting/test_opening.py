@@ -191,6 +191,38 @@ def test_imported_test_sets_stand_apart_and_no_probe_is_picked_on_them(reported,
     assert "theirs" not in " ".join(told(run)[0])
 
 
+def test_a_task_of_a_few_pairs_is_not_called_the_best(tmp_path):
+    def pairs(task, count, wrong):
+        return [
+            (f"{task} {n} {'are' if n < wrong else 'is'}.", f"{task} {n} be.") for n in range(count)
+        ]
+
+    tasks = {"tiny": pairs("a", 4, 0), "cats": pairs("b", 50, 5), "dogs": pairs("c", 50, 10)}
+    opening, _ = told(preferred_run(tmp_path / "run", tasks, {"lm": {"be": 2, "are": 3}}))
+    assert opening[2].startswith("lm did best on cats") and "pairs of tiny" in opening[3]
+
+
+def test_near_duplicates_that_widen_an_interval_are_counted_for_the_reader(tmp_path):
+    texts = [f"{SENTENCES[max(n - 40, 0)]} {n}" for n in range(52)]
+    halves = [(f"{text} is.", f"{text} be.") for text in texts]
+    file = write_jsonl(tmp_path / "copies.jsonl", [{"good": g, "bad": b} for g, b in halves])
+    save_language_model("gpt2", tmp_path / "lm", "AutoModelForCausalLM", n_positions=256)
+    data = sa.import_pairs(file, out=tmp_path / "data")
+    run = sa.prefer(tmp_path / "lm", data=data, out=tmp_path / "run")
+    counts = "52 pairs in 12 groups, the largest of 41"
+    assert counts in " ".join(manifest(run)["notes"]) and counts in told(run)[0][-1]
+
+
+def test_the_commonest_wrong_answer_comes_first(tmp_path):
+    wrong = {"source": "antonym_test", "gold_label": "contradiction", "prediction": "entailment"}
+    rows = [{"premise": text, "hypothesis": "So."} | wrong for text in SENTENCES[:20]]
+    run = sa.stress.score(write_jsonl(tmp_path / "mine.jsonl", rows), out=tmp_path / "run")
+    assert (
+        "20, of which 100.0% are a false entailment and 0.0%"
+        in told(run)[1]["Where the errors go"][0]
+    )
+
+
 def test_a_word_probe_names_the_baseline_that_it_does_not_beat(reported, tmp_path):
     words = {"analysis": "localization", "pooling": None}
     figures = [figure(0.9, "bert", "a"), figure(0.8, "bert", "a", metric="f1") | words]

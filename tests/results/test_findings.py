@@ -6,14 +6,14 @@ import shutil
 
 import numpy as np
 import pytest
-from report_support import answered_run, preferred_run, right, told
+from report_support import answered_run, figure, made_up_run, preferred_run, right, told
 from scipy import stats
 from support import ROOT
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.results.findings import compared_and_judged
+from syntactic_anomalies.results.findings import compared_and_judged, judged
 from syntactic_anomalies.results.measurements import key_of, pick, select
-from syntactic_anomalies.results.storage import read_runs
+from syntactic_anomalies.results.storage import read_results, read_runs
 from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
 PAIRS = np.arange(80).repeat(2)
@@ -132,6 +132,28 @@ def test_the_encoder_is_tested_against_each_control_at_the_chosen_layer(tmp_path
     assert sections["Controls"][0].startswith("Not clearly: on x, bert (layer 2) gets 61.5%")
 
 
+def test_the_opening_says_where_the_best_encoder_is_worse_and_keeps_to_its_run(tmp_path):
+    ours, theirs = {"x": 0.95, "y": 0.7, "z": 0.5}, {"x": 0.55, "y": 0.85, "z": 0.505}
+    answers = {"a": ours, "b": theirs, "c": dict.fromkeys(ours, 0.68)}
+    answers = {e: {task: right(own[task]) for task in own} for e, own in answers.items()}
+    other = run_of(tmp_path / "mlp", {"c": answers.pop("c")}, probe="mlp")
+    run = run_of(tmp_path / "run", answers)
+    assert told(run)[0][2] == (
+        "It is clearly above chance on every task but z, and clearly better than b on x alone, "
+        "but clearly worse on y."
+    )
+    assert told(run, other)[0][1:] == told(run)[0][1:]
+    once = run_of(tmp_path / "once", answers, probe="mlp")
+    assert "perhaps better than b on x alone, but perhaps worse on y." in told(once)[0][2]
+
+
+def test_a_stored_p_value_at_the_end_of_sampling_does_not_hide_a_finding(tmp_path):
+    figures = [figure(0.9, "bert", f"task{n}") for n in range(600)]
+    floor = {"metric": "p_value", "versus": "chance", "value": 1 / 10_001, "ci_low": None}
+    run = read_results(made_up_run(tmp_path / "run", [*figures, figures[0] | floor]))
+    assert judged([run]).runs[0].measurements[0]["verdict"].sign == 1
+
+
 def test_encoders_are_compared_at_their_chosen_layers(tmp_path):
     shares = {("a", 2, "x"): 0.9, ("a", 4, "x"): 0.6, ("b", 2, "x"): 0.5, ("b", 4, "x"): 0.75}
     answers = {("detection", *place): right(share) for place, share in shares.items()}
@@ -172,6 +194,8 @@ def test_language_models_are_compared_within_a_run_and_across_runs(tmp_path):
         )
     change = select(judged_rows(both), analysis="comparison", test="cats")
     assert change[1]["value"] == pytest.approx(stats.binomtest(0, 30).pvalue)
+    twin = preferred_run(tmp_path / "twin", tasks, {"twin": models["strong"]})
+    assert told(both, twin)[0][1].startswith("strong shares the highest mean pair accuracy")
     other = preferred_run(tmp_path / "other", {"cats": pairs("rats")}, {"third": {}})
     assert "different cats sentences" in told(apart[0], other)[1]["Model against model"][0]
 

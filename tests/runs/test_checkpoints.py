@@ -23,6 +23,7 @@ from syntactic_anomalies.models.loading import pretrained
 from syntactic_anomalies.models.naming import checkpoints
 from syntactic_anomalies.models.naming.checkpoints import find_checkpoints
 from syntactic_anomalies.reporting.training import all_series
+from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.runs import output
 from syntactic_anomalies.runs.probing import stages
@@ -87,7 +88,10 @@ def test_each_step_loads_once_and_gives_what_it_gives_alone(
     assert steps_of(out) == [50, 200, 1000] and sa.cache() == []
     assert manifest(out)["command"][-2:] == ["--checkpoints", "run/"]
     predictions = pd.read_parquet(out / "predictions.parquet")
-    assert set(predictions.step) == {50, 200, 1000} and set(predictions.layer.dropna()) == {2}
+    assert set(predictions.step) == {50, 200, 1000}
+    for name, own in predictions.query("analysis == 'detection'").groupby("encoder"):
+        chosen = chosen_views(read_results(out), name).values()
+        assert set(own.layer) == {2, *(view["layer"] for view in chosen)}
 
     monkeypatch.setattr(pretrained, "read_pretrained", READ)
     options |= {"analysis": "detection", "dtype": "float32", "out": "alone"}

@@ -1,4 +1,6 @@
 import runpy
+from collections import Counter
+from itertools import product
 
 import numpy as np
 import pytest
@@ -86,11 +88,11 @@ def test_a_null_is_rejected_no_more_often_than_its_level(name):
     assert np.mean(np.array(p_values) < 0.05) <= 0.06 and min(p_values) < 1
 
 
-def test_the_paired_test_is_the_sign_test_and_close_to_it_for_larger_groups():
+def test_the_paired_test_of_single_rows_is_the_sign_test():
     differences, exact = np.array([1] * 20 + [-1] * 9 + [0] * 71), stats.binomtest(20, 29).pvalue
     assert paired_p_value(mean(differences, np.arange(100))) == pytest.approx(exact)
     nearly = mean(differences * (1 + 1e-8 * (np.arange(100) % 2)), np.arange(100))
-    assert paired_p_value(nearly) == pytest.approx(exact, abs=0.01)
+    assert paired_p_value(nearly) == pytest.approx(exact)
     assert paired_p_value(mean(np.zeros(100), np.arange(100))) == 1
 
 
@@ -121,9 +123,25 @@ def test_seeds_that_disagree_widen_the_interval_of_their_mean():
     assert (mean["ci_low"], mean["ci_high"]) == pytest.approx(theirs, abs=0.005)
 
 
-def test_a_p_value_can_be_smaller_than_sampling_shows():
-    differences = np.array([1, 0.5] * 30 + [-1] * 5)
-    assert 1e-13 < paired_p_value(mean(differences, np.arange(65))) < 1e-7
+def test_the_paired_test_is_exact_far_below_what_sampling_could_show():
+    """One large group makes a bound on the tail useless."""
+    totals = np.array([40] + [2] * 30 + [5] * 6 + [-2] * 3)
+    ways = Counter([0])
+    for size in abs(totals):
+        ways = sum(
+            (Counter({s + way: n for s, n in ways.items()}) for way in (size, -size)), Counter()
+        )
+    exact = sum(n for s, n in ways.items() if abs(s) >= totals.sum()) / 2 ** len(totals)
+    assert paired_p_value(mean(totals, np.arange(40))) == pytest.approx(exact, rel=1e-4)
+    assert exact < 1e-7
+
+
+@pytest.mark.parametrize("draw", range(5))
+def test_the_paired_test_of_any_totals_is_close_to_trying_every_sign(draw):
+    totals = np.random.default_rng(draw).normal(0.4, 1, 14)
+    sums = np.array(list(product((-1, 1), repeat=14))) @ totals
+    exact = np.mean(abs(sums) >= abs(totals.sum()) - 1e-9)
+    assert paired_p_value(mean(totals, np.arange(14))) == pytest.approx(exact, abs=0.003)
 
 
 def test_too_little_data_is_said_in_words(notes):

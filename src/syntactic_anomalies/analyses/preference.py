@@ -19,6 +19,7 @@ from syntactic_anomalies.scoring.estimators import area_under_curve
 from syntactic_anomalies.scoring.intervals import has_enough_groups
 
 PREFERENCE_CLAIM = Claim(analysis="preference", metric="pair_accuracy", against="half")
+_ITEMS = "pairs once near-duplicates count as one"
 
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
@@ -67,8 +68,8 @@ def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> n
         log.add_mean(ranked, outcomes, groups, null=Null(CHANCE, 0.5), bounds=RATE)
         log.add(unpaired, Sample(area, len(test)))
     else:
-        log.add_without_interval(ranked, outcomes.mean(), n=len(outcomes), items="pairs")
-        log.add_without_interval(unpaired, area.value, n=len(test), items="pairs")
+        log.add_without_interval(ranked, outcomes.mean(), n=len(outcomes), items=_ITEMS)
+        log.add_without_interval(unpaired, area.value, n=len(test), items=_ITEMS)
     if ties := int((outcomes == 0.5).sum()):
         remark(
             f"{key.encoder} gives both halves the same score in {ties:,} of the "

@@ -1,4 +1,4 @@
-"""Putting near-duplicate pairs into groups, which intervals resample whole."""
+"""Putting near-duplicate pairs into groups, which intervals count as one."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -45,10 +45,13 @@ def grouped_test_sets(tests: Sequence[Pairs]) -> list[Pairs]:
     found = [groups_and_templated(normal_halves(test).tolist()) for test in tests]
     if templated := [test.name for test, (_, mask) in zip(tests, found, strict=True) if any(mask)]:
         remark(
-            f"The sentences of {', '.join(templated)} seem to be made from a template. Intervals "
-            "count its pairs as independent, so they hold only for more of that template."
+            f"The sentences of {', '.join(templated)} seem to be made from a template, so their "
+            "intervals hold only for more of that template."
         )
-    return [_with_groups(test, numbers) for test, (numbers, _) in zip(tests, found, strict=True)]
+    grouped = [_with_groups(test, numbers) for test, (numbers, _) in zip(tests, found, strict=True)]
+    if few := [f"{test.name} has {shown}" for test in grouped if (shown := test.few_groups)]:
+        remark(f"Near-duplicate pairs count as one, which widens intervals: {'; '.join(few)}.")
+    return grouped
 
 
 def grouped_clean(clean: CleanSet) -> CleanSet:

@@ -111,8 +111,18 @@ class Pairs:
 
     @property
     def groups(self) -> np.ndarray:
-        """What an interval resamples. Rows of one group are not independent."""
+        """What an interval counts. Rows of one group are not independent."""
         return self.ids if self.group_ids is None else self.group_ids
+
+    @property
+    def few_groups(self) -> str | None:
+        """`100 pairs in 10 groups, the largest of 45`, if that is worth less than half as many."""
+        sizes = np.unique(self.groups[self.halves[0]], return_counts=True)[1]
+        if sizes @ sizes <= 2 * sizes.sum():
+            return None
+        if len(sizes) == 1:
+            return f"{sizes[0]:,} pairs in one group"
+        return f"{sizes.sum():,} pairs in {len(sizes):,} groups, the largest of {sizes.max():,}"
 
     @cached_property
     def pair_numbers(self) -> np.ndarray:

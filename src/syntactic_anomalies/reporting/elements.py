@@ -159,7 +159,7 @@ def number(measurement: Measurement | None, style: str = "percent") -> Number | 
         finer = next((n for n in range(digits, 7) if len({round(e, n) for e in ends}) > 1), digits)
         interval = f"[{ends[0]:{sign}.{finer}f}, {ends[1]:{sign}.{finer}f}]"
     ranked = number(measurement.get("pair_accuracy"))
-    text = f"{value * scale:{sign}.{digits}f}"
+    text = f"{value * scale:{sign.replace('+', '+z')}.{digits}f}"  # Never -0.0
     return Number(text, value, low, high, interval, ranked, measurement.get("place"))
 
 

@@ -51,7 +51,7 @@ def changes(differences: Sequence[Measurement]) -> str:
     """Says which of these differences are clear, by task."""
     groups: dict[str, list[str]] = {}
     for m in sorted(differences, key=lambda m: (not is_above(m), not is_below(m))):
-        groups.setdefault(_way_of(m), []).append(f"{m['test']} ({100 * m['value']:+.1f})")
+        groups.setdefault(_way_of(m), []).append(f"{m['test']} ({100 * m['value']:+z.1f})")
     return "; ".join(f"{way} on {some(tasks)}" for way, tasks in groups.items())
 
 
@@ -102,9 +102,13 @@ def with_figures(
     ]
     if len(named) <= MOST_NAMED:
         return listing(named)
-    count = len({_TAGS.sub("", name) for name in models})
-    settings = f" in {len(named)} settings" if count < len(named) else ""
-    return f"{counted(count, 'model')}{settings}, from {named[0]} down to {named[-1]}"
+    return f"{counted_models(list(models), 'model')}, from {named[0]} down to {named[-1]}"
+
+
+def counted_models(labels: Sequence[str], noun: str) -> str:
+    """`4 models`, or `3 models in 4 settings` if one is there for two runs or layers."""
+    count = len({_TAGS.sub("", label) for label in labels})
+    return counted(count, noun) + (f" in {len(labels)} settings" if count < len(labels) else "")
 
 
 def shortener(runs: Sequence[Results]) -> Callable[[str], str]:

@@ -68,7 +68,9 @@ def bars(
     """
 
     def label_of(name: str, m: Measurement | None) -> str:
-        return _wrapped(f"{name}, {m['place']}" if m and m.get("place") else name, 24)
+        parts = [f"{name},", m["place"]] if m and m.get("place") else [name]
+        joint = " " if len(" ".join(parts)) <= 24 else "\n"
+        return joint.join(_wrapped(part, 24) for part in parts)
 
     def rows_of(index: int) -> list[tuple[str, str | None, Measurement | None]]:
         """The group, label and measurement of each row. A heading has no label."""

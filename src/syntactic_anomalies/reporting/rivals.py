@@ -51,9 +51,11 @@ def encoder_section(studies: Studies) -> Section:
         "The difference in detection accuracy, in points, on the same test pairs. Each encoder is "
         "at the layer that validation chose for the task.",
     )
-    differences, encoders = studies.comparisons("accuracy_change"), studies.main_encoders
+    encoders = studies.main_encoders
+    labels = [e.model for e in encoders]
+    differences = _better_first(labels, studies.comparisons("accuracy_change"))
     places = {(e.model, task): m["place"] for e in encoders for task, m in e.chosen.items()}
-    for label, rival, own in _rivals([e.model for e in encoders], differences):
+    for label, rival, own in _rivals(labels, differences):
         text = f"against {studies.short(rival)}, the accuracy of {studies.short(label)} is"
         section.findings.append(f"{any_clear(own)}: {text} {changes(own)}.")
     if differences:
@@ -82,11 +84,12 @@ def language_model_section(studies: Studies) -> Section:
         "counts the same.",
     )
     models = studies.language_models
-    differences = studies.comparisons("pair_accuracy_change")
-    means = studies.comparisons("mean_pair_accuracy_change")
-    for label, rival, own in _rivals([model.label for model in models], differences):
+    labels = [model.label for model in models]
+    differences = _better_first(labels, studies.comparisons("pair_accuracy_change"))
+    means = _better_first(labels, studies.comparisons("mean_pair_accuracy_change"))
+    for label, rival, own in _rivals(labels, differences):
         text = f"against {studies.short(rival)}, the pair accuracy of {studies.short(label)} is"
-        mean = select(seen_from(label, means, "encoder"), versus=rival)
+        mean = select(means, encoder=label, versus=rival)
         if mean:
             way = {1: "clearly higher", 0: "not clearly different", -1: "clearly lower"}
             text += f" {way[mean[0]['verdict'].sign]} on average, by"
@@ -160,13 +163,23 @@ def _easier(
         yield f"For {subject}, {'; '.join(clauses)}."
 
 
+def _better_first(labels: Sequence[str], differences: Sequence[Measurement]) -> list[Measurement]:
+    """Each from the side of the model that comes first, so that words and table agree in sign."""
+    return [
+        m
+        for place, label in enumerate(labels)
+        for m in seen_from(label, differences, "encoder")
+        if m["versus"] in labels[place:]
+    ]
+
+
 def _rivals(
     labels: Sequence[str], differences: Sequence[Measurement]
 ) -> Iterator[tuple[str, str, list[Measurement]]]:
     """Twelve models make 66 pairs, so of many, only the first one's are put in words."""
     for label, rival in combinations(labels, 2):
         is_told = label == labels[0] or len(labels) <= _MOST_MODELS_IN_FULL
-        if is_told and (own := select(seen_from(label, differences, "encoder"), versus=rival)):
+        if is_told and (own := select(differences, encoder=label, versus=rival)):
             yield label, rival, own
 
 

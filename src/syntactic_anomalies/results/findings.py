@@ -28,6 +28,8 @@ from syntactic_anomalies.scoring.significance import approximate_p_value, holm
 
 # In one family, the 2,211 comparisons of 67 tasks would drown every other test.
 _FAMILIES = {"comparison": "rivals", CONTROL_COMPARISON: "rivals", TASK_COMPARISON: "tasks"}
+# Folders with bootstrap intervals drew 10,000 sign flips, and hold this if none was as extreme.
+_NO_DRAW_AS_EXTREME = 1 / 10_001
 _ByKey = dict[tuple[Key, str | None, str | None], Measurement]
 _Test = tuple[Measurement, float, float]
 """A measurement, its null and its p-value."""
@@ -88,13 +90,17 @@ def _tests(run: Results) -> list[_Test]:
         if m["ci_low"] is None or not (found := _null(key, by_key, run.manifest)):
             continue
         versus, null, null_error = found
-        if stored := by_key.get((replace(key, versus=versus, metric="p_value"), ours, theirs)):
+        stored = by_key.get((replace(key, versus=versus, metric="p_value"), ours, theirs))
+        error = hypot(_standard_error(m), null_error)
+        approximate = approximate_p_value(m["value"] - null, error, m["n"])
+        if stored and stored["value"] == _NO_DRAW_AS_EXTREME:
+            tests.append((m, null, min(stored["value"], approximate)))
+        elif stored:
             tests.append((m, null, stored["value"]))
         elif key.analysis != "permuted_labels":
             # `f1_change` has no stored p-value, nor has most of version 1. That version's permuted
             # labels have no spread, so they are not tested.
-            error = hypot(_standard_error(m), null_error)
-            tests.append((m, null, approximate_p_value(m["value"] - null, error, m["n"])))
+            tests.append((m, null, approximate))
     return tests
 
 

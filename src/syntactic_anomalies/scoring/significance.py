@@ -2,30 +2,48 @@
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.fft import next_fast_len
 from scipy.special import bdtr, ndtr
 from scipy.stats import fisher_exact
 
 from syntactic_anomalies.scoring.estimators import Statistic
 
-_SIGN_FLIPS = 10_000
+# Below this, the rounding of a Fourier transform would show.
+_SMALLEST_EXACT = 1e-12
+_FEWEST_STEPS, _MOST_STEPS, _MOST_SUMS = 20, 1000, 50_000
 
 
 def paired_p_value(change: Statistic) -> float:
     """The randomisation test that two systems are alike, which swaps them group by group."""
     if not len(totals := change.totals[np.abs(change.totals) > 1e-12]):
         return 1.0
+    steps = _in_whole_steps(totals)
+    sizes, frequency = np.unique(np.abs(steps[steps != 0]), return_counts=True)
+    if len(sizes) == 1:  # The sign test.
+        fewer = min((steps > 0).sum(), (steps < 0).sum())
+        return min(1.0, 2 * float(bdtr(fewer, frequency[0], 0.5)))
+    observed = abs(steps.sum())
+    if (hoeffding := float(2 * np.exp(-(observed**2) / (2 * steps @ steps)))) < _SMALLEST_EXACT:
+        return hoeffding
+    # The distribution of the sum under random signs, from its characteristic function.
+    count = next_fast_len(2 * int(sizes @ frequency) + 1, real=True)
+    angles, characteristic = 2 * np.pi * np.fft.rfftfreq(count), np.ones(count // 2 + 1)
+    for size, groups in zip(sizes, frequency, strict=True):
+        characteristic *= np.cos(size * angles) ** groups
+    as_extreme = np.fft.irfft(characteristic, count)[observed : count - observed + 1].sum()
+    return float(np.clip(as_extreme, _SMALLEST_EXACT, 1))
+
+
+def _in_whole_steps(totals: np.ndarray) -> np.ndarray:
+    """Counts of rows come back as they were. Other totals are rounded, whatever their sign.
+
+    So the test is an exact one of the rounded totals.
+    """
     totals = totals / np.abs(totals).max()
-    sizes, frequency = np.unique(np.abs(totals).round(9), return_counts=True)
-    if len(sizes) == 1:  # The sign test, which is exact.
-        fewer = min((totals > 0).sum(), (totals < 0).sum())
-        return min(1.0, 2 * float(bdtr(fewer, len(totals), 0.5)))
-    # Sampling stops at 1e-4, which is too coarse among many tests. Hoeffding's bound goes on.
-    bound = float(2 * np.exp(-(totals.sum() ** 2) / (2 * totals @ totals)))
-    if bound < 1 / _SIGN_FLIPS:
-        return bound
-    positive = np.random.default_rng(0).binomial(frequency, 0.5, (_SIGN_FLIPS, len(sizes)))
-    as_extreme = np.abs((2 * positive - frequency) @ sizes) >= abs(totals.sum()) - 1e-5
-    return min(bound, float(as_extreme.sum() + 1) / (_SIGN_FLIPS + 1))
+    finest = int(np.clip(_MOST_SUMS / np.abs(totals).sum(), _FEWEST_STEPS, _MOST_STEPS))
+    sizes = np.unique(np.abs(totals).round(12))
+    whole = (n for n in range(1, finest) if np.abs(n * sizes - np.rint(n * sizes)).max() < 1e-6)
+    return np.rint(next(whole, finest) * totals).astype(np.int64)
 
 
 def slice_p_value(wrong: np.ndarray, inside: np.ndarray, groups: np.ndarray) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Plot
-from syntactic_anomalies.reporting.phrases import counted, from_to, listing
+from syntactic_anomalies.reporting.phrases import counted_models, from_to, listing
 from syntactic_anomalies.reporting.rivals import seen_from
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.reporting.training import SeriesResults
@@ -55,8 +55,9 @@ def curves_at_a_glance(measure: str, series: SeriesResults, curves: Mapping[str,
 
 
 def by_value(figures: Figures) -> list[str]:
-    """The tasks, from the best to the worst."""
-    return sorted(figures, key=lambda task: -figures[task]["value"])
+    """The tasks, from the best to the worst, less those with too few pairs if two are left."""
+    sound = [task for task, m in figures.items() if m["ci_low"] is not None]
+    return sorted(sound if len(sound) > 1 else figures, key=lambda task: -figures[task]["value"])
 
 
 def gap_between(best: str, worst: str, differences: Sequence[Measurement]) -> str:
@@ -81,7 +82,7 @@ def subject(studies: Studies, run: Results, name: str, label: str) -> str:
 
 
 def named(labels: Sequence[str], noun: str) -> str:
-    return listing(labels) if len(labels) <= _MOST_MODELS else counted(len(labels), noun)
+    return listing(labels) if len(labels) <= _MOST_MODELS else counted_models(labels, noun)
 
 
 def sizes(counts: Sequence[int]) -> str:
@@ -89,21 +90,28 @@ def sizes(counts: Sequence[int]) -> str:
     return from_to(f"{min(counts):,}", f"{max(counts):,}")
 
 
-def share_of(count: int, tasks: int) -> str:
-    """`both tasks`, `all 4 tasks`, `2 of the 4 tasks` or `none of the 4 tasks`"""
-    if tasks == 1:
-        return "the task" if count else "no task"
-    if count == tasks:
-        return "both tasks" if tasks == 2 else f"all {tasks} tasks"
-    return f"{count or 'none'} of the {tasks} tasks"
+def which_of(tasks: Mapping[str, bool]) -> str:
+    """Those that are true: `both tasks`, `every task but verb_ob` or `2 of the 4 tasks`."""
+    chosen, others = ([task for task in tasks if tasks[task] == side] for side in (True, False))
+    if len(tasks) == 1:
+        return "the task" if chosen else "no task"
+    if not others:
+        return "both tasks" if len(tasks) == 2 else f"all {len(tasks)} tasks"
+    if len(chosen) == 1:
+        return f"{chosen[0]} alone"
+    if len(others) == 1:
+        return f"every task but {others[0]}"
+    return f"{len(chosen) or 'none'} of the {len(tasks)} tasks"
 
 
 def during_training(what: str, series: SeriesResults, curves: Mapping[str, Any]) -> str:
-    onsets = [step for curve in curves.values() if (step := series.onset(curve)) is not None]
+    found = {task: series.onset(curve) for task, curve in curves.items()}
+    onsets = [step for step in found.values() if step is not None]
     start = f"During training, {what}"
     if not onsets:
         return f"{start} does not stay clearly above chance on any task."
     steps = f"step {onsets[0]:,}"
     if min(onsets) < max(onsets):
         steps = f"between step {min(onsets):,} and step {max(onsets):,}"
-    return f"{start} stays above chance on {share_of(len(onsets), len(curves))}, from {steps} on."
+    tasks = which_of({task: step is not None for task, step in found.items()})
+    return f"{start} stays above chance on {tasks}, from {steps} on."

@@ -70,7 +70,7 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
         if model.by_task.keys() == first.by_task.keys()
     ]
     if not rivals:
-        above = glance.share_of(sum(map(is_above, first.by_task.values())), tasks)
+        above = glance.which_of({task: is_above(m) for task, m in first.by_task.items()})
         if tasks == 1:
             above = "clearly" if is_above(_overall(first)) else "not clearly"
             figure = with_interval(_overall(first))
@@ -79,7 +79,7 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
             f"{first.short} has a {measure} of {with_interval(_overall(first))}, and is clearly "
             f"above chance on {above}."
         )
-    if len(rivals) == 1:
+    if len(models) == 2:
         ((other, m),) = rivals
         start = "Neither model is clearly better overall"
         if is_above(m) or is_below(m):
@@ -99,8 +99,12 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
     )
     clauses = [f"clearly better than {some(beaten, 3)}"] if beaten else []
     clauses += [f"not clearly better than {some(close, 3)}"] if close else []
+    is_tied = any(m["value"] == 0 for _, m in rivals)
+    has = "shares" if is_tied else "has"
+    if len(rivals) < len(models) - 1:
+        measure += " of the models with the same pairs"
     return (
-        f"{first.short} has the highest {measure}, {with_interval(_overall(first))}, and is "
+        f"{first.short} {has} the highest {measure}, {with_interval(_overall(first))}, and is "
         f"{', but '.join(clauses)}."
     )
 
@@ -122,9 +126,13 @@ def _best_and_worst(model: LanguageModelResults) -> str:
 def _failing(model: LanguageModelResults, task: str) -> str:
     if not (wrong := [each for each in model.failures[task] if each.lead > 0]):
         return "never prefers the broken sentence"
-    ((word, count),) = Counter(each.word for each in wrong).most_common(1)
-    if count > max(2, len(wrong) / 4):
-        return f"fails most often at the word “{word}” ({count:,} of {len(wrong):,} failed pairs)"
+    # A template repeats the words after its edit, so the commonest word may still be a rare cause.
+    words = Counter(each.word for each in wrong if not each.is_moved)
+    for word, count in words.most_common(1):
+        if count > max(2, len(wrong) / 2):
+            return (
+                f"fails most often at the word “{word}” ({count:,} of {len(wrong):,} failed pairs)"
+            )
     return f"fails worst at the word {wrong[0].place}"
 
 
@@ -145,10 +153,16 @@ def _caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
             pairs = counted(count, "pair")
             yield f"The figures of {model.short} leave out {pairs} that it cannot read whole."
     if few := [task for task, m in first.by_task.items() if m["ci_low"] is None]:
-        yield f"There are too few pairs of {some(few, 3)} for any conclusion on them alone."
+        yield f"There are too few independent pairs of {some(few, 3)} for a conclusion."
     if below := [task for task, m in first.by_task.items() if is_below(m)]:
         yield f"On {some(below, 3)}, {first.short} clearly prefers the broken sentence."
     unclear = [task for task, m in first.by_task.items() if not is_above(m)]
+    for task in unclear:
+        if groups := first.pairs(task).few_groups:
+            yield (
+                f"On {task}, {first.short} is not clearly above chance, but near-duplicates count "
+                f"as one, and that task has {groups}."
+            )
     if unclear and len(first.by_task) > 1:
         yield f"On {some(unclear, 3)}, {first.short} is not clearly above chance."
     yield (

@@ -1,6 +1,6 @@
 """The summary of a probing study. It is about the most accurate encoder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 
 from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
@@ -12,7 +12,13 @@ from syntactic_anomalies.reporting.rivals import between_tasks, seen_from
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.manifest import has_one_seed
 from syntactic_anomalies.results.measurements import MATCHED, Measurement, distinct, select
-from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below
+from syntactic_anomalies.results.verdicts import (
+    is_above,
+    is_ahead,
+    is_below,
+    negated,
+    unconfirmed_sign,
+)
 
 _PROBES = {"logreg": "Linear", "mlp": "Small neural"}
 
@@ -81,37 +87,56 @@ def _result(encoder: EncoderResults) -> str:
 
 def _standing(studies: Studies, encoder: EncoderResults) -> str:
     """Against chance, its controls and the next best encoder."""
-    tasks = len(encoder.chosen)
-    detected = sum(map(is_above, encoder.chosen.values()))
-    if not detected:
-        if tasks == 1:
+    detected = {task: is_above(m) for task, m in encoder.chosen.items()}
+    if not any(detected.values()):
+        if len(detected) == 1:
             return "That is not clearly above chance."
         return "It is not clearly above chance on any task."
-    rivals: dict[str, list[bool]] = {}
+    clauses = [f"It is clearly above chance on {glance.which_of(detected)}"]
+    if len(detected) == 1:
+        clauses = ["That is clearly above chance"]
     if tested := tested_only({t: controls_of(studies, encoder, t) for t in encoder.chosen}):
-        won = [all(is_ahead(each.change) for each in own) for own in tested.values()]
         names = control_names(tested.values())
-        rivals[f"all its controls ({names})" if " and " in names else names] = won
-    differences = seen_from(encoder.model, studies.comparisons("accuracy_change"), "encoder")
-    for other in (e for e in studies.main_encoders if not e.is_bag_of_words):
-        if own := select(differences, versus=other.model):
-            rivals[other.short_model] = list(map(is_ahead, own))
-            break
-    text = f"It is clearly above chance on {glance.share_of(detected, tasks)}"
+        names = f"all its controls ({names})" if " and " in names else names
+        changes = {task: [each.change for each in own] for task, own in tested.items()}
+        clauses.append(_against(names, changes, len(detected)))
+    if rival := _rival(studies, encoder):
+        name, differences = rival
+        text = _against(name, {m["test"]: [m] for m in differences}, len(detected))
+        if behind := [m for m in differences if is_ahead(negated(m))]:
+            where = f" on {some(distinct(behind, 'test'), 3)}" if len(detected) > 1 else ""
+            text += f", but {_surely(behind)} worse{where}"
+        clauses.append(text)
+    return f"{', and '.join(clauses)}."
+
+
+def _against(rival: str, changes: Mapping[str, Sequence[Measurement | None]], tasks: int) -> str:
+    """It is better on a task if it is ahead in all of that task's changes."""
+    won = {task: all(map(is_ahead, own)) for task, own in changes.items()}
+    if not any(won.values()):
+        where = " on any task" if len(won) > 1 else f" on {listing(won)}" if tasks > 1 else ""
+        return f"not clearly better than {rival}{where}"
+    text = f"{_surely([m for own in changes.values() for m in own])} better than {rival}"
     if tasks == 1:
-        text = "That is clearly above chance"
-    ahead = "ahead of" if _rests_on_one_seed(studies, encoder) else "clearly better than"
-    clauses = []
-    for rival, won in rivals.items():
-        if tasks > 1:
-            clauses.append(f"{ahead} {rival} on {glance.share_of(sum(won), len(won))}")
-        else:
-            clauses.append(f"{ahead if won[0] else 'not clearly better than'} {rival}")
-    return f"{', and '.join([text, *clauses])}."
+        return text
+    return f"{text} on {glance.which_of(won) if len(won) > 1 else listing(won)}"
+
+
+def _surely(differences: Sequence[Measurement | None]) -> str:
+    return "perhaps" if any(map(unconfirmed_sign, differences)) else "clearly"
+
+
+def _rival(studies: Studies, encoder: EncoderResults) -> tuple[str, list[Measurement]] | None:
+    """One of its own run comes first, so that sharing a page does not change the sentence."""
+    differences = seen_from(encoder.model, studies.comparisons("accuracy_change"), "encoder")
+    for other in sorted(studies.main_encoders, key=lambda other: other.run is not encoder.run):
+        if not other.is_bag_of_words and (own := select(differences, versus=other.model)):
+            return other.short_model, own
+    return None
 
 
 def _rests_on_one_seed(studies: Studies, encoder: EncoderResults) -> bool:
-    differences = seen_from(encoder.model, studies.comparisons("accuracy_change"), "encoder")
+    _, differences = _rival(studies, encoder) or (None, [])
     return has_one_seed(encoder.run.manifest) or any(m.get("one_seed") for m in differences)
 
 

@@ -27,11 +27,15 @@ class Failure(NamedTuple):
     """What the perturbed half has in that word's place, if that is something else."""
     normal: Shaded
     perturbed: Shaded
+    is_moved: bool = False
+    """Whether the edit moves that word, whose score then changes with its place too."""
 
     @property
     def place(self) -> str:
         if self.word is None:
             return "no word: a tie"
+        if self.is_moved:
+            return f"“{self.word}”, which the edit moves"
         return f"“{self.word}”" + (f", against “{self.rival}”" if self.rival else "")
 
 
@@ -68,9 +72,15 @@ def _failure(lead: float, halves: Sequence[Marked], good: _Scored, bad: _Scored)
             words.append(Word(start, end, shade, match_of[n] == worst, f"{score:.2f} nats"))
         shaded.append(Shaded(half.text, half.spans, words))
     if worst is None:
-        return Failure(lead, None, None, *shaded)
+        return Failure(lead, None, None, shaded[0], shaded[1])
     word, rival = map(_text, (good, bad), matches[worst])
-    return Failure(lead, word, rival if rival != word else None, *shaded)
+    is_moved = str(word).casefold() == str(rival).casefold() and _crosses(matches[worst], matches)
+    return Failure(lead, word, rival if rival != word else None, shaded[0], shaded[1], is_moved)
+
+
+def _crosses(match: _Match, matches: Sequence[_Match]) -> bool:
+    """Whether some word comes before it in one half, and after it in the other."""
+    return any((a < match[0]) != (b < match[1]) for a, b in matches if a and b)
 
 
 def _matches(good: Sequence[str], bad: Sequence[str]) -> list[_Match]:

@@ -19,7 +19,8 @@ def mistake_section(models: Sequence[LanguageModelResults]) -> Section:
         "Where do the language models fail, and at which word?",
         "Every pair whose perturbed half is at least as likely as its normal half, with the worst "
         "first. Each word is set against the same word in the other half, or against what replaces "
-        "it there. These differences add up to the perturbed half's lead.",
+        "it there. These differences add up to the perturbed half's lead. A word that the edit "
+        "moves also gains or loses by its place, as early words are harder to predict.",
         findings=list(map(_finding, models)),
     )
     found = [

@@ -1,10 +1,14 @@
 """The language models of a report. Of a series of checkpoints, that is only the last."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.preference.failures import Failure, failures
 from syntactic_anomalies.results.manifest import final_models
 from syntactic_anomalies.results.measurements import Measurement, by_test, matching, pick, select
@@ -35,10 +39,18 @@ class LanguageModelResults:
         return select(self.run.measurements, encoder=self.name)
 
     @cached_property
+    def _predictions(self) -> dict[str, pa.Table]:
+        return by_test(matching(self.run.predictions, analysis="preference", encoder=self.name))
+
+    def pairs(self, task: str) -> Pairs:
+        table = self._predictions[task]
+        groups = np.array(table["group"].to_pylist(), str)
+        return replace(Pairs.from_table(task, table), group_ids=groups)
+
+    @cached_property
     def failures(self) -> dict[str, list[Failure]]:
         """By task, with the worst first."""
-        own = matching(self.run.predictions, analysis="preference", encoder=self.name)
-        return {task: failures(task, table) for task, table in by_test(own).items()}
+        return {task: failures(task, table) for task, table in self._predictions.items()}
 
 
 def language_models_of(

@@ -39,7 +39,7 @@ def section(results: StressResults) -> Section:
                 if measurement["ci_low"] is not None
             ]
         if not part.findings:
-            part.findings.append(_commonest(model, own or select(entailment, encoder=model)))
+            part.findings.append(_commonest(model, select([*neutral, *entailment], encoder=model)))
     for label, measurements in (("neutral", neutral), ("entailment", entailment)):
         if measurements:
             title = f"Errors that are a false {label} (%)"
@@ -51,10 +51,12 @@ def _commonest(model: str, shares: list[Measurement]) -> str:
     if not shares:
         return f"{model} makes no errors."
     most = max(shares, key=lambda m: m["n"])
-    return (
-        f"{model} makes most errors on {where(most)}: {most['n']:,}, of which {percent(most)} are "
-        f"a {most['metric'].removesuffix('_share').replace('_', ' ')}."
+    parts = (
+        f"{percent(m)} are a {m['metric'].removesuffix('_share').replace('_', ' ')}"
+        for m in sorted(shares, key=lambda m: -m["value"])
+        if where(m) == where(most)
     )
+    return f"{model} makes most errors on {where(most)}: {most['n']:,}, of which {listing(parts)}."
 
 
 def _confusion(results: StressResults, model: str) -> ResultTable:

@@ -124,9 +124,11 @@ def _tell_quality(saved: SavedProbes, layers: dict[str, int]) -> None:
         shown = ", ".join(f"{m['value']:.1%} on {m['test']}" for m in scores if m)
         progress.tell(f"At this layer, the word probes' F1 on their own test pairs is {shown}.")
         return
-    weak = {task: " or ".join(own) for task in layers if (own := found.unbeaten(task))}
+    weak: dict[str, list[str]] = {}
+    for task in filter(found.unbeaten, layers):
+        weak.setdefault(" or ".join(found.unbeaten(task)), []).append(task)
     if weak:
-        failed = "; ".join(f"than {baselines} on {task}" for task, baselines in weak.items())
+        failed = "; ".join(f"than {rivals} on {', '.join(own)}" for rivals, own in weak.items())
         remark(
             f"The word probes on {saved.name} were not clearly better {failed}, so those "
             "probabilities may mean nothing."
