@@ -154,7 +154,7 @@ def test_a_planted_word_is_found_and_does_not_transfer(probe, tiny_model, tmp_pa
     with pytest.warns(UserWarning, match="or the same probe on layer 0 on word, other, so"):
         rows = sa.locate(out, ["The because is here."])  # Layer 0 does as well.
     assert [row["word"] for row in rows if row["word_probability"] > 0.5] == ["because"]
-    assert "Word probes on other test sets" in (out / "report.html").read_text(encoding="utf-8")
+    assert "Word probes on imported test sets" in (out / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_baseline_trusts_the_recorded_language(tiny_model, tmp_path, no_report):
@@ -246,9 +246,9 @@ def test_the_report_shades_hits_and_misses(located):
     page = (located / "report.html").read_text(encoding="utf-8")
     assert "Word F1 by layer" in page and "Word F1 in transfer" in page
     assert "not clearly better than flagging every word of the edited class" in page
-    misses = re.findall(r"<data>agree_shift</data>.*<data>miss</data>.*", page)
+    misses = re.findall(r'<data>agree_shift</data>.*"outcome"><data>miss</data>.*', page)
     assert misses and all("word edited" in row for row in misses)
-    alarms = re.findall(r"<data>false alarm</data>.*", page)
+    alarms = re.findall(r'"outcome"><data>false alarm</data>.*', page)
     assert alarms and all("word flagged" in row and "edited" not in row for row in alarms)
 
 
