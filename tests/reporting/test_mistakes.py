@@ -62,10 +62,16 @@ def test_a_word_is_blamed_only_for_most_failures_and_not_for_its_place(tmp_path)
     run = preferred_run(tmp_path / "run", {"task": halves}, {"lm": costs})
     assert "fails worst at the word “rare11”" in told(run)[0][2]
     run = preferred_run(tmp_path / "most", {"task": halves[6:]}, {"lm": costs})
-    assert "most often at the word “herself” (8 of 14 failed pairs)" in told(run)[0][2]
+    assert "most often at “herself” (8 of 14 failed pairs)" in told(run)[0][2]
     moved = [(f"The cat{n} saw him.", f"him saw the cat{n}.") for n in range(12)]
     run = preferred_run(tmp_path / "moved", {"task": moved}, {"lm": {"The": 5}})
     assert "fails worst at the word “The”, which the edit moves." in told(run)[0][2]
+
+
+def test_a_stop_that_comes_too_early_is_named_with_its_word(tmp_path):
+    halves = {"task": [("She put the book!", "She put the book down!")]}
+    run = preferred_run(tmp_path / "run", halves, {"lm": {"book!": 7}})
+    assert "fails worst at the word “book!”, against “book”" in told(run)[0][2]
 
 
 def test_a_probes_mistakes_are_all_those_of_each_tasks_chosen_layer(listed, tmp_path):

@@ -213,6 +213,21 @@ def test_near_duplicates_that_widen_an_interval_are_counted_for_the_reader(tmp_p
     assert counts in " ".join(manifest(run)["notes"]) and counts in told(run)[0][-1]
 
 
+def test_a_model_is_not_the_best_by_a_test_that_the_other_never_ran(tmp_path):
+    def scored(name, **wrong):
+        rows = [
+            {"premise": text, "hypothesis": f"So, {test}.", "source": test, "gold_label": "neutral"}
+            | {"prediction": "entailment" if n < count else "neutral"}
+            for test, count in wrong.items()
+            for n, text in enumerate(SENTENCES[:20])
+        ]
+        file = write_jsonl(tmp_path / f"{name}.jsonl", rows)
+        return sa.stress.score(file, name=name, out=tmp_path / name)
+
+    opening, _ = told(scored("weak", original=8, easy=0), scored("good", original=6))
+    assert opening[1].startswith("good has") and "ranked only by original" in opening[-1]
+
+
 def test_the_commonest_wrong_answer_comes_first(tmp_path):
     wrong = {"source": "antonym_test", "gold_label": "contradiction", "prediction": "entailment"}
     rows = [{"premise": text, "hypothesis": "So."} | wrong for text in SENTENCES[:20]]

@@ -47,7 +47,6 @@ RUNS = {
         pooling=["first", "mean"],
         controls=True,
         seeds=2,
-        out="my results",
         **ONE_TASK,
     ),
     "sweep": lambda: sa.probe(checkpoints="run", preference=True, **ONE_TASK),

@@ -94,11 +94,12 @@ def test_one_seed_of_an_mlp_gives_no_claim_about_encoders_controls_or_tasks(tmp_
         ("detection", "a", 4, "x"): 0.95,
         ("detection", "a", 4, "y"): 0.75,
         ("detection", "b", 4, "x"): 0.7,
+        ("detection", "b", 4, "y"): 0.5,
         ("random_weights", "a", 4, "x"): 0.6,
     }
     once = answered_run(tmp_path / "once", {k: right(v) for k, v in shares.items()}, probe="mlp")
     changes = select(judged_rows(once), metric="accuracy_change")
-    assert len(changes) == 3 and {m["verdict"][3:] for m in changes} == {(0, 1)}
+    assert len(changes) == 5 and {m["verdict"][3:] for m in changes} == {(0, 1)}
     opening, sections = told(once)
     assert "clearly better" not in " ".join(opening) and "--seeds 5" in opening[-1]
     for title in ("Controls", "Encoder against encoder", "Task against task"):
@@ -140,11 +141,33 @@ def test_the_opening_says_where_the_best_encoder_is_worse_and_keeps_to_its_run(t
     run = run_of(tmp_path / "run", answers)
     assert told(run)[0][2] == (
         "It is clearly above chance on every task but z, and clearly better than b on x alone, "
-        "but clearly worse on y."
+        "but clearly worse than b on y."
     )
     assert told(run, other)[0][1:] == told(run)[0][1:]
     once = run_of(tmp_path / "once", answers, probe="mlp")
-    assert "perhaps better than b on x alone, but perhaps worse on y." in told(once)[0][2]
+    assert "perhaps better than b on x alone, but perhaps worse than b on y." in told(once)[0][2]
+
+
+def test_the_opening_names_a_loss_to_any_encoder_of_the_run(tmp_path):
+    shares = {"a": (0.95, 0.6), "b": (0.93, 0.6), "c": (0.55, 0.9)}
+    answers = {name: {"x": right(x), "y": right(y)} for name, (x, y) in shares.items()}
+    opening, _ = told(run_of(tmp_path / "run", answers))
+    assert "a, the most accurate on average, did best" in opening[1]
+    assert opening[2].endswith("b on x alone, but clearly worse than c on y.")
+
+
+def test_models_are_ranked_only_by_the_tasks_that_all_share(tmp_path):
+    few = run_of(tmp_path / "few", {"good": {"hard": right(0.8)}})
+    many = run_of(tmp_path / "many", {"weak": {"hard": right(0.7), "easy": right(1)}})
+    opening, _ = told(many, few)
+    assert "each of their tasks (2 in all)" in opening[0] and "good reached" in opening[1]
+    assert "good was on 1, and the models are ranked only by hard" in opening[3]
+
+
+def test_an_accuracy_at_a_high_chance_rate_is_not_the_best(tmp_path):
+    figures = [figure(0.9, "bert", "skewed"), figure(0.85, "bert", "even")]
+    run = made_up_run(tmp_path / "run", figures, majority_rates={"skewed": 0.89})
+    assert "against chance, best on even" in told(run)[0][1]
 
 
 def test_a_stored_p_value_at_the_end_of_sampling_does_not_hide_a_finding(tmp_path):

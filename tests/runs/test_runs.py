@@ -92,7 +92,7 @@ def test_a_real_encoder_detects_what_a_bag_of_words_cannot(tmp_path, cli):
     options = ["--data", dataset, "--out", out]
     code, printed, _ = cli("probe", "--encoder", model, "--encoder", "bow", *options)
     accuracy = {"analysis": "detection", "metric": "accuracy"}
-    assert code == 0 and "50.0 [50.0, 50.0]" in printed and "demo data" in printed
+    assert code == 0 and "50.0 [4" in printed and "demo data" in printed
     assert [row["value"] for row in result_rows(out, encoder="bow", **accuracy)] == [0.5]
     assert all(row["ci_low"] > 0.6 for row in result_rows(out, encoder=model, **accuracy))
     assert len(manifest(out)["encoders"][model]["revision"]) == 40

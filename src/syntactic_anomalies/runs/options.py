@@ -170,7 +170,7 @@ class ProbeOptions(RunOptions):
         is_path=True,
     )
     seeds: int = option(1, int, "Train every probe this many times.")
-    out: Any = option("results", Path, _OUT, is_path=True)
+    out: Any = option("results", Path, _OUT, is_recorded=False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,20 +1,18 @@
 """What the summaries share: a plot that fits one screen, and the best and the worst task."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Plot
-from syntactic_anomalies.reporting.phrases import counted_models, from_to, listing
+from syntactic_anomalies.reporting.phrases import counted_models, from_to, listing, some
+from syntactic_anomalies.reporting.ranking import Figures, shared_tasks, tasks_by_margin
 from syntactic_anomalies.reporting.rivals import seen_from
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.reporting.training import SeriesResults
 from syntactic_anomalies.results.measurements import Measurement, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above, unconfirmed_sign
-
-Figures = Mapping[str, Measurement]
-"""One model's, by task."""
 
 MEAN = "mean of the tasks"
 _MOST_BARS, _MOST_MODELS, _MOST_CURVES = 12, 3, 6
@@ -31,7 +29,7 @@ def bars_at_a_glance(
     first, cuts = models[shown[0]], []
     tasks = list(dict.fromkeys(task for name in shown for task in models[name]))
     if len(tasks) > (most := _MOST_BARS // len(shown) - bool(means)):
-        ranked = by_value(first)
+        ranked = tasks_by_margin(first)
         kept = [*ranked[: most // 2], *ranked[most // 2 :][-(most // 2) :]]
         cuts.append(f"the best and worst {len(kept)} of {len(tasks)} tasks")
         tasks = kept
@@ -54,10 +52,15 @@ def curves_at_a_glance(measure: str, series: SeriesResults, curves: Mapping[str,
     return series.plots(title, shown, f"{measure} (%)")[0]
 
 
-def by_value(figures: Figures) -> list[str]:
-    """The tasks, from the best to the worst, less those with too few pairs if two are left."""
-    sound = [task for task, m in figures.items() if m["ci_low"] is not None]
-    return sorted(sound if len(sound) > 1 else figures, key=lambda task: -figures[task]["value"])
+def on_different_tasks(name: str, models: Sequence[Figures]) -> Iterator[str]:
+    """The caveat if the models, of which `name` is the first, were not tested alike."""
+    if all(own.keys() == models[0].keys() for own in models):
+        return
+    start = f"The models were not all tested on the same tasks: {name} was on {len(models[0])}"
+    if shared := shared_tasks(models):
+        yield f"{start}, and the models are ranked only by {some(shared, 3)}, which all share."
+    else:
+        yield f"{start}, and no task is shared by all, so their means do not compare."
 
 
 def gap_between(best: str, worst: str, differences: Sequence[Measurement]) -> str:

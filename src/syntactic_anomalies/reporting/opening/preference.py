@@ -7,6 +7,7 @@ from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
 from syntactic_anomalies.reporting.phrases import counted, listing, percent, some, with_interval
 from syntactic_anomalies.reporting.preference.models import LanguageModelResults
+from syntactic_anomalies.reporting.ranking import tasks_by_margin
 from syntactic_anomalies.reporting.rivals import between_tasks, seen_from
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.manifest import left_out
@@ -26,7 +27,7 @@ def summary(studies: Studies) -> Summary | None:
     ]
     if not models:
         return None
-    first, ranked = models[0], glance.by_value(models[0].by_task)
+    first, ranked = models[0], tasks_by_margin(models[0].by_task)
     sentences = [_tested(studies, models), _standing(studies, models), _best_and_worst(first)]
     figures = {model.short: model.by_task for model in models}
     means = {model.short: model.mean for model in models if model.mean}
@@ -110,7 +111,7 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
 
 
 def _best_and_worst(model: LanguageModelResults) -> str:
-    figures, ranked = model.by_task, glance.by_value(model.by_task)
+    figures, ranked = model.by_task, tasks_by_margin(model.by_task)
     best, worst = ranked[0], ranked[-1]
     if best == worst:
         return f"{model.short} ({percent(figures[worst])}) {_failing(model, worst)}."
@@ -130,17 +131,18 @@ def _failing(model: LanguageModelResults, task: str) -> str:
     words = Counter(each.word for each in wrong if not each.is_moved)
     for word, count in words.most_common(1):
         if count > max(2, len(wrong) / 2):
-            return (
-                f"fails most often at the word “{word}” ({count:,} of {len(wrong):,} failed pairs)"
-            )
-    return f"fails worst at the word {wrong[0].place}"
+            return f"fails most often at “{word}” ({count:,} of {len(wrong):,} failed pairs)"
+    noun = "words" if " " in str(wrong[0].word) else "word"
+    return f"fails worst at the {noun} {wrong[0].place}"
 
 
 def _caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
     """The gravest comes first."""
     first = models[0]
-    if any(model.by_task.keys() != first.by_task.keys() for model in models):
-        yield "The models were not all tested on the same tasks, so their means do not compare."
+    few = [task for task, m in first.by_task.items() if m["ci_low"] is None]
+    if len(few) == len(first.by_task):
+        yield "No task has enough independent pairs for a conclusion."
+    yield from glance.on_different_tasks(first.short, [model.by_task for model in models])
     if len({model.run.manifest["inputs"] for model in models}) > 1:
         yield "The runs differ in their data, so only tasks with the very same pairs are compared."
     if len(methods := dict.fromkeys(model.about["method"] for model in models)) > 1:
@@ -152,7 +154,7 @@ def _caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
         if count := sum(left_out(model.run.manifest, model.name, t) for t in model.by_task) // 2:
             pairs = counted(count, "pair")
             yield f"The figures of {model.short} leave out {pairs} that it cannot read whole."
-    if few := [task for task, m in first.by_task.items() if m["ci_low"] is None]:
+    if few:
         yield f"There are too few independent pairs of {some(few, 3)} for a conclusion."
     if below := [task for task, m in first.by_task.items() if is_below(m)]:
         yield f"On {some(below, 3)}, {first.short} clearly prefers the broken sentence."

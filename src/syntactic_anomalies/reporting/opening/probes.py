@@ -8,6 +8,7 @@ from syntactic_anomalies.reporting.phrases import listing, percent, some, with_i
 from syntactic_anomalies.reporting.probes.control_warnings import missing_controls
 from syntactic_anomalies.reporting.probes.controls import control_names, controls_of, tested_only
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
+from syntactic_anomalies.reporting.ranking import margin, tasks_by_margin
 from syntactic_anomalies.reporting.rivals import between_tasks, seen_from
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.manifest import has_one_seed
@@ -27,7 +28,7 @@ def summary(studies: Studies) -> Summary | None:
     if not (encoders := [encoder for encoder in studies.main_encoders if encoder.chosen]):
         return None
     first = encoders[0]
-    sentences = [_tested(studies, encoders), _result(first), _standing(studies, first)]
+    sentences = [_tested(studies, encoders), _result(first, encoders), _standing(studies, first)]
     figures = {encoder.short_model: encoder.chosen for encoder in encoders}
     plot = glance.bars_at_a_glance("accuracy", figures, chance=0.5, with_pairs=True)
     if series := glance.series_ending_in(studies, first.run, first.name):
@@ -35,7 +36,7 @@ def summary(studies: Studies) -> Summary | None:
         what = "detection" if layer is None else f"detection at layer {layer}"
         sentences[2] = glance.during_training(what, series, series.detection)
         plot = glance.curves_at_a_glance("accuracy", series, series.detection)
-    ranked = glance.by_value(first.chosen)
+    ranked = tasks_by_margin(first.chosen)
     caveat = next(_caveats(studies, first))
     return Summary([*sentences, caveat], plot, [ranked[0], ranked[-1]])
 
@@ -49,13 +50,15 @@ def _tested(studies: Studies, encoders: list[EncoderResults]) -> str:
         [glance.subject(studies, e.run, e.name, e.short_model) for e in encoders], "encoder"
     )
     what = f"the task {tasks[0]}" if len(tasks) == 1 else f"each of {len(tasks)} tasks"
+    if any(len(encoder.chosen) < len(tasks) for encoder in encoders):
+        what = f"each of their tasks ({len(tasks)} in all)"
     return (
         f"{start} on {models} were trained to tell normal from broken sentences, and tested on "
         f"{size} unseen sentences of {what}."
     )
 
 
-def _result(encoder: EncoderResults) -> str:
+def _result(encoder: EncoderResults, encoders: Sequence[EncoderResults]) -> str:
     def shown(m: Measurement) -> str:
         return f"{m['test']} ({', '.join(figures_of(m))})"
 
@@ -66,22 +69,25 @@ def _result(encoder: EncoderResults) -> str:
         words += [m["place"]] if m["place"] and len(places) > 1 else []
         return words
 
-    figures, ranked = encoder.chosen, glance.by_value(encoder.chosen)
+    figures, ranked = encoder.chosen, tasks_by_margin(encoder.chosen)
     places, best, worst = distinct(figures.values(), "place"), ranked[0], ranked[-1]
     is_chosen = bool(select(encoder.by_analysis["detection"], metric="validation_accuracy"))
     subject = encoder.short_model
+    if sum(other.run is encoder.run and not other.is_bag_of_words for other in encoders) > 2:
+        subject += ", the most accurate on average,"
     if len(places) > 1:
         subject = f"At the layers chosen on validation, {subject}"
     elif places[0]:
         subject = f"At {places[0]}{', chosen on validation' if is_chosen else ''}, {subject}"
     if best == worst:
         return f"{subject} reached {listing(figures_of(figures[best]))}."
-    if figures[best]["value"] == figures[worst]["value"]:
+    if margin(figures[best]) == margin(figures[worst]):
         return f"{subject} did equally well on every task, such as {shown(figures[best])}."
     own = select(encoder.run.measurements, encoder=encoder.name)
     gap = glance.gap_between(best, worst, between_tasks(own, "accuracy"))
+    did = "did" if len(distinct(figures.values(), "chance")) == 1 else "did, against chance,"
     return (
-        f"{subject} did best on {shown(figures[best])} and worst on {shown(figures[worst])}{gap}."
+        f"{subject} {did} best on {shown(figures[best])} and worst on {shown(figures[worst])}{gap}."
     )
 
 
@@ -100,13 +106,17 @@ def _standing(studies: Studies, encoder: EncoderResults) -> str:
         names = f"all its controls ({names})" if " and " in names else names
         changes = {task: [each.change for each in own] for task, own in tested.items()}
         clauses.append(_against(names, changes, len(detected)))
-    if rival := _rival(studies, encoder):
-        name, differences = rival
-        text = _against(name, {m["test"]: [m] for m in differences}, len(detected))
+    rivals = _rivals(studies, encoder)
+    for name, differences in rivals[:1]:
+        clauses.append(_against(name, {m["test"]: [m] for m in differences}, len(detected)))
+    losses = {}
+    for name, differences in rivals:
         if behind := [m for m in differences if is_ahead(negated(m))]:
             where = f" on {some(distinct(behind, 'test'), 3)}" if len(detected) > 1 else ""
-            text += f", but {_surely(behind)} worse{where}"
-        clauses.append(text)
+            losses[name + where] = behind
+    if losses:
+        surely = _surely([m for own in losses.values() for m in own])
+        clauses[-1] += f", but {surely} worse than {some(losses, 3)}"
     return f"{', and '.join(clauses)}."
 
 
@@ -126,17 +136,19 @@ def _surely(differences: Sequence[Measurement | None]) -> str:
     return "perhaps" if any(map(unconfirmed_sign, differences)) else "clearly"
 
 
-def _rival(studies: Studies, encoder: EncoderResults) -> tuple[str, list[Measurement]] | None:
-    """One of its own run comes first, so that sharing a page does not change the sentence."""
+def _rivals(studies: Studies, encoder: EncoderResults) -> list[tuple[str, list[Measurement]]]:
+    """Those of its own run if it has any, so that sharing a page does not change the sentence."""
     differences = seen_from(encoder.model, studies.comparisons("accuracy_change"), "encoder")
-    for other in sorted(studies.main_encoders, key=lambda other: other.run is not encoder.run):
-        if not other.is_bag_of_words and (own := select(differences, versus=other.model)):
-            return other.short_model, own
-    return None
+    others = [e for e in studies.main_encoders if e is not encoder and not e.is_bag_of_words]
+    return [
+        (other.short_model, own)
+        for other in [e for e in others if e.run is encoder.run] or others
+        if (own := select(differences, versus=other.model))
+    ]
 
 
 def _rests_on_one_seed(studies: Studies, encoder: EncoderResults) -> bool:
-    _, differences = _rival(studies, encoder) or (None, [])
+    differences = (m for _, own in _rivals(studies, encoder) for m in own)
     return has_one_seed(encoder.run.manifest) or any(m.get("one_seed") for m in differences)
 
 
@@ -148,6 +160,8 @@ def _caveats(studies: Studies, encoder: EncoderResults) -> Iterator[str]:
         yield f"Distrust the run: with permuted labels, the probes are not at 50% on {some(off)}."
     if below := [task for task, m in figures.items() if is_below(m)]:
         yield f"On {some(below)} it is clearly below chance, so check the labels and the splits."
+    tested = [e.chosen for e in studies.main_encoders if e.chosen]
+    yield from glance.on_different_tasks(encoder.short_model, tested)
     detected = [task for task, m in figures.items() if is_above(m)]
     if not detected:
         yield "That does not show that the vectors lack the signal, as more pairs might find it."

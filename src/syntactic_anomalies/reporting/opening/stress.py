@@ -1,10 +1,12 @@
 """The summary of stress tests. It is about the most accurate model."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
 from syntactic_anomalies.reporting.phrases import counted, some, value_range, with_interval
+from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.reporting.stress.results import StressResults, where
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, select
@@ -18,9 +20,8 @@ def summary(studies: Studies) -> Summary | None:
     if not (accuracy := results.overall("accuracy")):
         return None
     by_model = grouped(accuracy, "encoder")
-    models = sorted(
-        by_model, key=lambda n: -sum(m["value"] for m in by_model[n]) / len(by_model[n])
-    )
+    by_test = {name: {where(m): m for m in own} for name, own in by_model.items()}
+    models = best_first(list(by_test), by_test.__getitem__)
     first, name = models[0], studies.short(models[0])
     ranked = sorted(by_model[first], key=lambda m: -m["value"])
     best, worst = ranked[0], ranked[-1]
@@ -32,7 +33,8 @@ def summary(studies: Studies) -> Summary | None:
         f"{'was' if len(models) == 1 else 'were'} tested for inference on {' and '.join(parts)}, "
         f"with {glance.sizes([m['n'] for m in accuracy])} rows in each."
     )
-    subject = f"{name}, the most accurate on average," if len(models) > 1 else name
+    uneven = list(glance.on_different_tasks(name, [by_test[model] for model in models]))
+    subject = f"{name}, the most accurate on average," if models[1:] and not uneven else name
     result = f"{subject} has an accuracy of {with_interval(best)} on {where(best)}"
     if worst["value"] < best["value"]:
         result += f" at best, and of {with_interval(worst)} on {where(worst)} at worst"
@@ -45,7 +47,8 @@ def summary(studies: Studies) -> Summary | None:
     ]
     figures = {studies.short(model): _by_place(by_model[model], accuracy) for model in models}
     plot = glance.bars_at_a_glance("accuracy", figures)
-    return Summary([*sentences, next(_caveats(results))], plot, [best["test"], worst["test"]])
+    caveat = next(chain(uneven, _caveats(results)))
+    return Summary([*sentences, caveat], plot, [best["test"], worst["test"]])
 
 
 def _by_place(own: list[Measurement], every: list[Measurement]) -> dict[str, Measurement]:
@@ -81,4 +84,4 @@ def _caveats(results: StressResults) -> Iterator[str]:
         yield f"There are too few rows of {some(few, 3)} for any conclusion."
     if any(results.two_way.values()):
         yield "These are two-way figures, of entailment against the rest, and not three-way ones."
-    yield "The tests differ in their mix of labels, so a drop says more than an accuracy alone."
+    yield "Accuracy also depends on a test's mix of labels, so a drop on the same rows says more."

@@ -5,7 +5,7 @@ from syntactic_anomalies.reporting.overview import stress_tests, subjects, verdi
 from syntactic_anomalies.reporting.phrases import counted, listing, some
 from syntactic_anomalies.reporting.probes.control_warnings import control_warnings
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.results.measurements import distinct
+from syntactic_anomalies.results.measurements import Measurement, distinct
 from syntactic_anomalies.results.verdicts import is_above
 
 _PAIRS = (
@@ -75,13 +75,20 @@ def verdict_section(studies: Studies) -> Section:
     if studies.stress.tests:
         section.elements.append(stress_tests.verdict_table(studies.stress, studies.short))
     if tasks := studies.tasks:
-        missed = [task for task in tasks if not _is_noticed(studies, task)]
-        text = "Every task is clearly noticed by some model or probe."
-        if missed:
-            text = f"No model or probe clearly notices {some(missed)}."
-            text += " Each other task is noticed." if len(missed) < len(tasks) else ""
+        missed = [task for task in tasks if not any(map(is_above, _figures(studies, task)))]
+        few = [t for t in missed if all(m["ci_low"] is None for m in _figures(studies, t))]
+        sentences = []
+        if unclear := [task for task in missed if task not in few]:
+            when = "At the end of training, no" if studies.series else "No"
+            sentences.append(f"{when} model or probe clearly notices {some(unclear)}.")
+        if few:
+            sentences.append(f"There are too few independent pairs of {some(few)} to tell.")
+        if len(missed) < len(tasks):
+            which = "Each other" if missed else "Every"
+            sentences.append(f"{which} task is clearly noticed by some model or probe.")
         if warned := [task for task in tasks if any(control_warnings(studies, task))]:
-            text += f" The controls give warnings on {some(warned)}."
+            sentences.append(f"There are warnings on {some(warned)}.")
+        text = " ".join(sentences)
         section.findings.append(text)
     if studies.stress.tests:
         hurt = distinct(filter(is_above, studies.stress.overall("accuracy_drop")), "test")
@@ -93,8 +100,8 @@ def verdict_section(studies: Studies) -> Section:
     return section
 
 
-def _is_noticed(studies: Studies, task: str) -> bool:
+def _figures(studies: Studies, task: str) -> list[Measurement]:
     figures = [model.by_task.get(task) for model in studies.language_models]
     for encoder in studies.main_encoders:
         figures += [encoder.chosen.get(task), *encoder.select("test_set", test=task)]
-    return any(map(is_above, figures))
+    return list(filter(None, figures))

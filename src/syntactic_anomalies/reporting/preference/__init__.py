@@ -50,9 +50,12 @@ def _finding(model: LanguageModelResults) -> str:
     text = f"{model.short} prefers the normal half in {value_range(ranked)} of the pairs"
     text += f" of a task, and in {percent(model.mean)} on average." if model.mean else "."
     below = [f"{m['test']} ({percent(m)})" for m in ranked if is_below(m)]
-    unclear = [m["test"] for m in ranked if not (is_above(m) or is_below(m))]
+    few = [m["test"] for m in ranked if m["ci_low"] is None]
+    unclear = [m["test"] for m in ranked if not (is_above(m) or is_below(m) or m["test"] in few)]
     if below:
         text += f" It clearly prefers the perturbed half on {some(below)}."
     if unclear:
         text += f" It is not clearly above chance on {some(unclear)}."
+    if few:
+        text += f" There are too few independent pairs of {some(few)} to tell."
     return answer(sum(map(is_above, ranked)), len(ranked), text)

@@ -75,6 +75,12 @@ def _failure(lead: float, halves: Sequence[Marked], good: _Scored, bad: _Scored)
         return Failure(lead, None, None, shaded[0], shaded[1])
     word, rival = map(_text, (good, bad), matches[worst])
     is_moved = str(word).casefold() == str(rival).casefold() and _crosses(matches[worst], matches)
+    if word == rival and not is_moved:
+        # The two may differ in a stop, which is scored with the word before it.
+        ours, theirs = (
+            half[own[0]][0] for half, own in zip((good, bad), matches[worst], strict=True)
+        )
+        word, rival = (ours, theirs) if ours != theirs else (word, rival)
     return Failure(lead, word, rival if rival != word else None, shaded[0], shaded[1], is_moved)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.preference.failures import Failure, failures
+from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.results.manifest import final_models
 from syntactic_anomalies.results.measurements import Measurement, by_test, matching, pick, select
 from syntactic_anomalies.results.results import Results
@@ -69,8 +70,4 @@ def language_models_of(
         about = run.manifest["encoders"][name]
         about = about.get("preference", about)
         models.append(LanguageModelResults(label, shorten(label), run, name, about, own))
-    return sorted(models, key=_rank)
-
-
-def _rank(model: LanguageModelResults) -> float:
-    return -sum(m["value"] for m in model.by_task.values()) / len(model.by_task)
+    return best_first(models, lambda model: model.by_task)

@@ -55,6 +55,8 @@ def _finding(encoder: EncoderResults) -> str:
     clauses += [f"is not clearly above chance on {some(rest)}"] if rest else []
     ranked = [m["pair_accuracy"] for m in figures if m["pair_accuracy"]]
     beside = f" Its pair accuracy is {value_range(ranked)}." if ranked else ""
+    if 0 < len(ranked) < len(figures):
+        beside = f" Where there are pairs, its pair accuracy is {value_range(ranked)}."
     return answer(len(above), len(figures), f"{label} {', and '.join(clauses)}.{beside}")
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from syntactic_anomalies.core.arguments import CALLABLE_PREFIX
+from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.manifest import family_of, final_models, is_bag_of_words
@@ -180,12 +181,7 @@ def _attach_pair_accuracies(measurements: list[Measurement]) -> None:
 
 def ranked(encoders: Sequence[EncoderResults]) -> list[EncoderResults]:
     """The most accurate first, and the bags of words, which are baselines, last."""
-
-    def rank(encoder: EncoderResults) -> tuple[bool, float]:
-        values = [m["value"] for m in encoder.chosen.values()]
-        return encoder.is_bag_of_words, -sum(values) / max(len(values), 1)
-
-    return sorted(encoders, key=rank)
+    return sorted(best_first(encoders, lambda e: e.chosen), key=lambda e: e.is_bag_of_words)
 
 
 def one_for_each(encoders: Iterable[EncoderResults]) -> list[EncoderResults]:

@@ -37,8 +37,8 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             has_seeds = encoder.run.manifest["settings"]["seeds"] > 1
             section.findings.append(
                 f"The {'first seed’s ' if has_seeds else ''}probes on {encoder.short_model} get "
-                f"{len(own):,} of {tested:,} test sentences wrong: they miss {misses:,} perturbed "
-                f"ones, and flag {len(own) - misses:,} normal ones."
+                f"{len(own):,} of {tested:,} test sentences wrong: they miss {misses:,} of the "
+                f"perturbed ones, and flag {len(own) - misses:,} of the normal ones."
             )
     if rows:
         header = ["task", "kind", "encoder", "probability", "normal", "perturbed"]

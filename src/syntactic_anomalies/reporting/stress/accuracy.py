@@ -26,6 +26,7 @@ def section(results: StressResults) -> Section:
         finding = f"{model} is weakest on {where(lowest)}, with {percent(lowest)} right"
         baselines = select(own, test=ORIGINAL, split=lowest["split"]) or select(own, test=ORIGINAL)
         if stressed and baselines:
+            finding = f"Of the stress tests, {finding}"
             finding += f", against {percent(baselines[0])} on {where(baselines[0])}"
         if len(own) == 1:
             finding = f"{model} has {percent(lowest)} right on {where(lowest)}"
