@@ -1,7 +1,6 @@
 """Which model is the best, and on which task."""
 
 from collections.abc import Callable, Mapping, Sequence
-from statistics import fmean
 from typing import TypeVar
 
 from syntactic_anomalies.results.measurements import Measurement
@@ -22,7 +21,8 @@ def best_first(models: Sequence[Model], figures_of: Callable[[Model], Figures]) 
 
     def mean(model: Model) -> float:
         figures = figures_of(model)
-        return fmean(figures[task]["value"] for task in shared or figures) if figures else 0
+        values: list[float] = [figures[task]["value"] for task in shared or figures if figures]
+        return sum(values) / max(len(values), 1)
 
     return sorted(models, key=mean, reverse=True)
 
