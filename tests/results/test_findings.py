@@ -164,6 +164,26 @@ def test_models_are_ranked_only_by_the_tasks_that_all_share(tmp_path):
     assert "good was on 1, and the models are ranked only by hard" in opening[3]
 
 
+def test_a_lead_on_the_shared_tasks_is_not_called_the_highest_mean(tmp_path):
+    shares = {"a": (0.9, 0.5), "b": (0.85, 0.9), "c": (0.6, 0.6)}
+    run = run_of(
+        tmp_path / "run", {n: {"x": right(x), "y": right(y)} for n, (x, y) in shares.items()}
+    )
+    opening, _ = told(run, run_of(tmp_path / "one", {"d": {"x": right(0.7)}}))
+    assert opening[1].startswith("At layer 4, a did best")
+
+    def pairs(task, hard):
+        words = [task] * hard + ["is"] * (100 - hard)
+        return [(f"{task}s {n} {word}.", f"{task}s {n} be.") for n, word in enumerate(words)]
+
+    tasks = {"x": pairs("x", 5), "y": pairs("y", 60)}
+    both = preferred_run(tmp_path / "both", tasks, {"a": {"be": 2, "y": 3}, "b": {"be": 2, "x": 3}})
+    third = preferred_run(tmp_path / "third", {"x": tasks["x"]}, {"c": {"be": 0.5}})
+    standing = told(both, third)[0][1]
+    assert standing.startswith("a has a mean pair accuracy of 70.0%")
+    assert standing.endswith("and is clearly worse than b (97.5%).")
+
+
 def test_an_accuracy_at_a_high_chance_rate_is_not_the_best(tmp_path):
     figures = [figure(0.9, "bert", "skewed"), figure(0.85, "bert", "even")]
     run = made_up_run(tmp_path / "run", figures, majority_rates={"skewed": 0.89})

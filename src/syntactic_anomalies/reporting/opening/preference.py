@@ -90,24 +90,17 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
             f"{percent(_overall(other))} for {other.short}, a difference of "
             f"{with_interval(m, 'points')}."
         )
-    beaten, close = (
-        [
-            f"{model.short} ({percent(_overall(model))})"
-            for model, m in rivals
-            if is_above(m) == wanted
-        ]
-        for wanted in (True, False)
-    )
-    clauses = [f"clearly better than {some(beaten, 3)}"] if beaten else []
-    clauses += [f"not clearly better than {some(close, 3)}"] if close else []
-    is_tied = any(m["value"] == 0 for _, m in rivals)
-    has = "shares" if is_tied else "has"
-    if len(rivals) < len(models) - 1:
-        measure += " of the models with the same pairs"
-    return (
-        f"{first.short} {has} the highest {measure}, {with_interval(_overall(first))}, and is "
-        f"{', but '.join(clauses)}."
-    )
+    clauses = []
+    for sign, way in {1: "clearly better", 0: "not clearly better", -1: "clearly worse"}.items():
+        own = [model for model, m in rivals if is_above(m) - is_below(m) == sign]
+        if named := [f"{model.short} ({percent(_overall(model))})" for model in own]:
+            clauses.append(f"{way} than {some(named, 3)}")
+    figure, lead = with_interval(_overall(first)), min(m["value"] for _, m in rivals)
+    among = " of the models with the same pairs" if len(rivals) < len(models) - 1 else ""
+    start = f"{'has' if lead else 'shares'} the highest {measure}{among}, {figure}"
+    if lead < 0:  # It comes first only by the tasks or pairs that all models share.
+        start = f"has a {measure} of {figure}"
+    return f"{first.short} {start}, and is {', but '.join(clauses)}."
 
 
 def _best_and_worst(model: LanguageModelResults) -> str:

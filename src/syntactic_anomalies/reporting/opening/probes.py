@@ -73,7 +73,8 @@ def _result(encoder: EncoderResults, encoders: Sequence[EncoderResults]) -> str:
     places, best, worst = distinct(figures.values(), "place"), ranked[0], ranked[-1]
     is_chosen = bool(select(encoder.by_analysis["detection"], metric="validation_accuracy"))
     subject = encoder.short_model
-    if sum(other.run is encoder.run and not other.is_bag_of_words for other in encoders) > 2:
+    own_run = sum(other.run is encoder.run and not other.is_bag_of_words for other in encoders)
+    if own_run > 2 and all(other.chosen.keys() == figures.keys() for other in encoders):
         subject += ", the most accurate on average,"
     if len(places) > 1:
         subject = f"At the layers chosen on validation, {subject}"
