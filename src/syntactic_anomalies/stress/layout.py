@@ -19,7 +19,7 @@ class NliRow(NamedTuple):
     label: int
     source_id: str
     group: str
-    """Rows from one premise or word problem share it, and are resampled together."""
+    """Rows from one premise or word problem share it, and count as one in an interval."""
     genre: str | None = None
 
 
