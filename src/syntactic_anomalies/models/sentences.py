@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from syntactic_anomalies.core.arguments import as_list, as_sentences
+from syntactic_anomalies.core.arguments import as_contexts, as_list, as_sentences
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood.scorer import check_method
@@ -68,6 +68,7 @@ def log_probs(
     model: ModelSpec,
     *,
     tokenizer: Any = None,
+    context: str | Sequence[str | None] | None = None,
     method: str | None = None,
     start_token: str = "auto",
     per_word: bool = False,
@@ -78,8 +79,10 @@ def log_probs(
 
     Args:
         sentences: The texts to score.
-        model: A causal or masked language model: a Hub id, a folder, or a loaded model.
+        model: A causal or masked language model (a Hub id, a folder or a loaded model), or a
+            function from a list of sentences to their log-probabilities.
         tokenizer: That of a loaded model.
+        context: Text that is read first and not scored: one for all sentences, or one for each.
         method: sum for a causal model. pll-word-l2r (the default) or pll for a masked one.
         start_token: What a causal model reads first: auto, a token, or none, with which the
             first token scores 0.
@@ -90,11 +93,12 @@ def log_probs(
     texts = as_sentences(sentences)
     if blank := [number for number, text in enumerate(texts, start=1) if not text.strip()]:
         raise InputError(f"Sentence {blank[0]} is empty.")
+    contexts = as_contexts(context, len(texts))
     ref = ModelRef.of(model, tokenizer)
     if method is not None:
         check_method([ref], method)
     with LoadedModel(
         ref, ProcessGroup.alone(), dtype, method=method, start_token=start_token, cache=cache
     ) as loaded:
-        scores = loaded.scorer.score(texts)
+        scores = loaded.scorer.score(texts, contexts)
     return [s.words for s in scores] if per_word else np.array([s.nats for s in scores], float)

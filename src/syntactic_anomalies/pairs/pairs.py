@@ -1,7 +1,7 @@
 """`Pairs`: the labelled sentences that every analysis takes."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from syntactic_anomalies.core.hashing import digest
 
-_COLUMNS = ("sentences", "labels", "ids", "splits", "spans", "group_ids")
+_COLUMNS = ("sentences", "labels", "ids", "splits", "spans", "group_ids", "contexts")
 _SPAN_COLUMNS = ("span_starts", "span_ends")
 
 
@@ -32,6 +32,10 @@ class Pairs:
     """For each row, the (start, end) character ranges of its edits."""
     group_ids: np.ndarray | None = None
     """For each row, an id that it shares with its pair and their near-duplicates."""
+    contexts: np.ndarray | None = None
+    """For each row, the text that a model reads first and does not score. It may be empty."""
+    kept: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The source's other columns by name. Each cell is text, or None."""
 
     @classmethod
     def of(
@@ -65,7 +69,11 @@ class Pairs:
             arrays = [getattr(part, column) for part in parts]
             if all(array is not None for array in arrays):
                 columns[column] = np.concatenate(arrays)
-        return cls(name, **columns)
+        kept = {
+            header: np.concatenate([p.kept.get(header, np.full(len(p), None)) for p in parts])
+            for header in dict.fromkeys(header for part in parts for header in part.kept)
+        }
+        return cls(name, **columns, kept=kept)
 
     @classmethod
     def from_splits(cls, name: str, **splits: "Pairs") -> "Pairs":
@@ -77,7 +85,9 @@ class Pairs:
 
     def __getitem__(self, rows: np.ndarray | slice) -> "Pairs":
         columns = {name: getattr(self, name) for name in _COLUMNS}
-        return Pairs(self.name, **{k: v[rows] for k, v in columns.items() if v is not None})
+        kept = {header: cells[rows] for header, cells in self.kept.items()}
+        own = {name: cells[rows] for name, cells in columns.items() if cells is not None}
+        return Pairs(self.name, **own, kept=kept)
 
     def columns(self) -> dict[str, Any]:
         """What predictions.parquet says of each row."""

@@ -17,7 +17,7 @@ from syntactic_anomalies.runs.task import Task
 
 # Settings that may differ between the models of one run. The data is compared by its content.
 _FREE_SETTINGS = ("encoder", "model", "checkpoints", "data", "out")
-_AUTOMATIC = ("start_token", "auto")
+_DEFAULTS = (("start_token", "auto"), ("normalize", "none"))
 
 
 def run_identity(task: Task) -> Identity:
@@ -77,7 +77,7 @@ def _options_of(manifest: Manifest) -> dict[str, Any]:
     """An option that is off counts as absent, so a new option changes nothing. 0 is not off."""
     settings = manifest["settings"].items()
     given = {name: value for name, value in settings if value or type(value) is int}
-    given = {name: value for name, value in given.items() if (name, value) != _AUTOMATIC}
+    given = {name: value for name, value in given.items() if (name, value) not in _DEFAULTS}
     return {name: value for name, value in given.items() if name not in _FREE_SETTINGS}
 
 

@@ -177,13 +177,16 @@ class ProbeOptions(RunOptions):
 class PreferOptions(RunOptions):
     command = "prefer"
 
-    model: Any = _models("A causal or masked language model's Hub id or folder.")
+    model: Any = _models(
+        "A causal or masked language model's Hub id or folder, or python:MODULE:FUNCTION.",
+        f"{_OBJECTS} A function takes a list of sentences, and returns their log-probabilities.",
+    )
     checkpoints: Any = _checkpoints()
     data: Any = option(
         "syntactic_anomalies",
         list[str],
         f"{_DATASET} Repeatable.",
-        in_python=_LOADED_DATASET,
+        in_python=f"{_LOADED_DATASET} Also a list of (normal, perturbed) pairs.",
         is_path=True,
     )
     config: Any = option(None, list[str], "A task to score. Repeatable. Default: every one.")
@@ -192,6 +195,18 @@ class PreferOptions(RunOptions):
         None, str, "sum for a causal model. pll-word-l2r (the default) or pll for a masked one."
     )
     start_token: str = _start_token("a sentence")
+    normalize: str = option(
+        "none",
+        str,
+        "Divide each log-probability by the sentence's tokens or UTF-8 bytes.",
+        metavar="none|token|byte",
+    )
+    by: Any = option(
+        None,
+        list[str],
+        "Also give the accuracy for each value of this column of the source. Repeatable.",
+        metavar="COLUMN",
+    )
     dtype: str = option("float32", str, _DTYPE)
     out: Any = option("preference_results", Path, _OUT, is_path=True)
 

@@ -54,6 +54,8 @@ def prefer(
     split: str | Sequence[str] | None = None,
     method: str | None = None,
     start_token: str = "auto",
+    normalize: str = "none",
+    by: str | Sequence[str] | None = None,
     dtype: str = "float32",
     out: PathLike = "preference_results",
     append: bool = False,

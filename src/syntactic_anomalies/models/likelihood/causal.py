@@ -143,7 +143,7 @@ class CausalScorer:
         model = self._model
         with model.inference():
             first, second = (
-                model.network(input_ids=model.token_tensor([ids]), return_dict=True).logits[0, 0]
+                model.logits(input_ids=model.token_tensor([ids]))[0, 0]
                 for ids in ([5, 6, 7], [5, 6, 8])
             )
         return torch.allclose(first, second, rtol=1e-4, atol=1e-4)

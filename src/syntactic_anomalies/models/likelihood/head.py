@@ -49,7 +49,7 @@ class LanguageModelHead:
         model = self._model
         is_hooked = module is None or _narrow in module._forward_pre_hooks.values()
         with model.inference(), _narrowing(None if is_hooked else module, positions):
-            logits = model.network(**inputs, return_dict=True).logits
+            logits = model.logits(**inputs)
         return logits[tuple(positions.to(logits.device))] if module is None else logits[0]
 
     @cached_property

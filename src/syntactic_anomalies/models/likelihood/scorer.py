@@ -49,7 +49,9 @@ class Scorer:
         """Those that lie past the model's token limit, and so have no score."""
         return self._log_probs.too_long(texts)
 
-    def score(self, texts: Sequence[str]) -> list[TokenScores]:
+    def score(
+        self, texts: Sequence[str], contexts: Sequence[str] | None = None
+    ) -> list[TokenScores]:
         """All processes call it with the same texts."""
         if cut := self.too_long(texts):
             numbers = [number for number, text in enumerate(texts, start=1) if text in cut]

@@ -69,6 +69,10 @@ class Transformer:
                     self.network.forward = plain
             yield
 
+    def logits(self, **inputs: Any) -> torch.Tensor:
+        """What the head gives for these inputs. Call it inside `inference`."""
+        return self.network(**inputs, return_dict=True).logits
+
     @cached_property
     def embedded_tokens(self) -> float:
         """How many token ids have an embedding. A tokenizer may know more."""
