@@ -67,6 +67,9 @@ def main(
     seeds: Annotated[int, Option(help="Train every probe this many times.")] = 1,
     out: Annotated[str, Option(help="The results folder.")] = "results",
     append: Annotated[bool, Option("--append", help="Add to the run in --out.")] = False,
+    trust_remote_code: Annotated[
+        bool, Option("--trust-remote-code", help="Run a model's own code.")
+    ] = False,
 ) -> None:
     # A process that has finished its share may wait hours for the slowest.
     accelerator = Accelerator(kwargs_handlers=[InitProcessGroupKwargs(timeout=timedelta(days=1))])
@@ -107,6 +110,7 @@ def main(
         seeds=seeds,
         out=out,
         append=append,
+        trust_remote_code=trust_remote_code,
         accelerator=accelerator,
     )
     trainer.train()

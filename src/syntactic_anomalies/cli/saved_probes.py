@@ -14,6 +14,7 @@ from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import writing_output
 from syntactic_anomalies.cli.options import with_reading
 from syntactic_anomalies.core.safe_text import escape_formula, printable, write_csv
+from syntactic_anomalies.runs.options import TRUST_REMOTE_CODE
 
 Row = dict[str, Any]
 Results = Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")]
@@ -22,6 +23,7 @@ Encoder = Annotated[
     str | None, Option(help="Whose probes to use. Default: the last checkpoint, or first encoder.")
 ]
 Column = Annotated[str | None, Option(help="A table's text column.")]
+Trust = Annotated[bool, Option("--trust-remote-code", help=TRUST_REMOTE_CODE)]
 
 
 @options.reads_files()
@@ -31,6 +33,7 @@ def score(
     encoder: Encoder = None,
     layer: Annotated[int | None, Option(help="Default: the deepest one probed.")] = None,
     column: Column = None,
+    trust_remote_code: Trust = False,
     **reading: Any,
 ) -> None:
     """Print each sentence's anomaly probabilities under saved probes, as CSV."""
@@ -46,6 +49,7 @@ def locate(
         int | None, Option(help="Default: for each anomaly, the best on validation.")
     ] = None,
     column: Column = None,
+    trust_remote_code: Trust = False,
     **reading: Any,
 ) -> None:
     """Highlight the words that the probes of `probe --locate` suspect. Piped, print CSV.

@@ -23,6 +23,7 @@ def encode(
     truncate: bool = False,
     dtype: str = "auto",
     cache: bool = True,
+    trust_remote_code: bool = False,
 ) -> np.ndarray:
     """One float32 vector per sentence: by default the last layer's mean over the tokens.
 
@@ -38,8 +39,9 @@ def encode(
         truncate: Encode the part that fits of a sentence past the token limit, and do not refuse.
         dtype: auto (bfloat16 where the hardware has it), float32, bfloat16 or float16.
         cache: Whether to read and fill the cache.
+        trust_remote_code: Run the Python code that comes with the model. Read that code first.
     """
-    texts, ref = as_sentences(sentences), ModelRef.of(model, tokenizer)
+    texts, ref = as_sentences(sentences), ModelRef.of(model, tokenizer, trusted=trust_remote_code)
     layers: Any = "last" if layer is None else np.asarray(layer).tolist()
     if len(as_list(pooling)) > 1:
         raise InputError("`encode` takes one pooling. Call it once for each.")
@@ -74,6 +76,7 @@ def log_probs(
     per_word: bool = False,
     dtype: str = "float32",
     cache: bool = True,
+    trust_remote_code: bool = False,
 ) -> Any:
     """Each sentence's log-probability in nats, as an array.
 
@@ -89,12 +92,13 @@ def log_probs(
         per_word: Give a list of (word, nats) for each sentence instead.
         dtype: float32, bfloat16, float16, or auto for bfloat16 where the hardware has it.
         cache: Whether to read and fill the cache.
+        trust_remote_code: Run the Python code that comes with the model. Read that code first.
     """
     texts = as_sentences(sentences)
     if blank := [number for number, text in enumerate(texts, start=1) if not text.strip()]:
         raise InputError(f"Sentence {blank[0]} is empty.")
     contexts = as_contexts(context, len(texts))
-    ref = ModelRef.of(model, tokenizer)
+    ref = ModelRef.of(model, tokenizer, trusted=trust_remote_code)
     if method is not None:
         check_method([ref], method)
     with LoadedModel(

@@ -65,6 +65,7 @@ class Run:
         with Remarks() as self._first_notes:
             refs = model_refs(getattr(options, options.model_option), options.tokenizer)
             refs += find_checkpoints(options.checkpoints)
+            refs = [ref.trusting(options.trust_remote_code) for ref in refs]
             _check_named(refs, options)
             self._processes = ProcessGroup.launched(accelerator)
             self._output = (

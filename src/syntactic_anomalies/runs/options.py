@@ -24,6 +24,7 @@ NORMAL_LABEL = (
     "the label of a normal sentence, as in label=1 or rating=6,7. `all` says that an unclear "
     "label is about something else."
 )
+TRUST_REMOTE_CODE = "Run the Python code that comes with a model. Read that code first."
 _GOLD_LABELS = f"What the files' gold labels mean, {LABEL_ORDER}"
 
 
@@ -99,6 +100,8 @@ class RunOptions(Options):
     append: bool = option(
         False, bool, "Add these models to the run in --out, and keep its own.", is_recorded=False
     )
+    # It changes no figure, and a stored run must never grant it.
+    trust_remote_code: bool = option(False, bool, TRUST_REMOTE_CODE, is_recorded=False)
 
 
 @dataclass(frozen=True, kw_only=True)

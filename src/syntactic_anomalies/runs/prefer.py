@@ -59,6 +59,7 @@ def prefer(
     dtype: str = "float32",
     out: PathLike = "preference_results",
     append: bool = False,
+    trust_remote_code: bool = False,
 ) -> Path:
     """Ask language models which half of each pair is likelier, and return the results folder."""
     return Run(PreferenceTask, PreferOptions(**locals())).complete()

@@ -65,6 +65,7 @@ def run(
     gold_labels: LabelNames = None,
     out: PathLike = "stress_results",
     append: bool = False,
+    trust_remote_code: bool = False,
     **reading: Any,
 ) -> Path:
     """Run models on a stress dataset or on released test files, and return the results folder."""

@@ -59,7 +59,7 @@ def is_generative(ref: ModelRef) -> bool:
     return any(name.endswith(_GENERATIVE) for name in read_config(ref).architectures or ())
 
 
-def language_model_head(ref: ModelRef) -> Head:
+def language_model_head(ref: ModelRef, wanted: Head | None = None) -> Head:
     """Which kind of language model it is. Only its weights show whether it still has that head."""
     if ref.is_function or (isinstance(ref.source, str) and not _names_a_transformer(ref.source)):
         raise NoHead(

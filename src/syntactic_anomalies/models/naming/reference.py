@@ -4,7 +4,7 @@ import inspect
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os.path import lexists
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,18 @@ class ModelRef:
     step: int = 0
     listed_by: str = ""
     """For a checkpoint, the value of `--checkpoints` that gave it."""
+    trusted: bool = False
+    """Whether the code that comes with it may run. Only the user's own option sets this."""
 
     @classmethod
-    def of(cls, spec: ModelSpec, tokenizer: Any = None, name: str | None = None) -> "ModelRef":
+    def of(
+        cls,
+        spec: ModelSpec,
+        tokenizer: Any = None,
+        name: str | None = None,
+        *,
+        trusted: bool = False,
+    ) -> "ModelRef":
         if not (callable(spec) or isinstance(spec, str | os.PathLike)):
             raise InputError(
                 "A model is a Hub id, a folder, a function or a loaded model, and not a "
@@ -77,7 +86,13 @@ class ModelRef:
                 f"{callable_name(source)} is a loaded model. Pass its tokenizer too, as tokenizer=."
             )
         name = (label or _text_of(source, revision)) if name is None else name
-        return cls(name, source, tokenizer, revision)
+        return cls(name, source, tokenizer, revision).trusting(trusted)
+
+    def trusting(self, trust_remote_code: bool) -> "ModelRef":
+        """Text such as "false" would count as true, so only a boolean is taken."""
+        if trust_remote_code not in (True, False, None):
+            raise InputError(f"trust_remote_code= takes True or False, not {trust_remote_code!r}.")
+        return replace(self, trusted=bool(trust_remote_code))
 
     @property
     def text(self) -> str:

@@ -37,6 +37,7 @@ def locate(
     tokenizer: Any = None,
     layer: int | None = None,
     column: str | None = None,
+    trust_remote_code: bool = False,
     **reading: Any,
 ) -> list[dict[str, Any]]:
     """For each word, its probability of lying in each anomaly. Above 0.5, it is flagged.
@@ -52,8 +53,9 @@ def locate(
         tokenizer: That of a loaded `encoder`.
         layer: Default: for each anomaly, the one that did best on validation.
         column: A table's text column.
+        trust_remote_code: Run the Python code that comes with the encoder. Read that code first.
     """
-    saved = SavedProbes.open(results, encoder, tokenizer, of_words=True)
+    saved = SavedProbes.open(results, encoder, tokenizer, trusted=trust_remote_code, of_words=True)
     layers = saved.about[LOCALIZATION]["layers"]
     if layer is not None:
         layers = dict.fromkeys(layers, layer)

@@ -52,7 +52,13 @@ class SavedProbes:
 
     @classmethod
     def open(
-        cls, results: PathLike, encoder: ModelSpec | None, tokenizer: Any, *, of_words: bool
+        cls,
+        results: PathLike,
+        encoder: ModelSpec | None,
+        tokenizer: Any,
+        *,
+        trusted: bool,
+        of_words: bool,
     ) -> "SavedProbes":
         """The word probes or the sentence probes. No model is loaded yet."""
         folder = local_folder(results, "model")
@@ -68,13 +74,16 @@ class SavedProbes:
             )
         models = run.manifest["encoders"]
         offered = {entry["encoder"]: models[entry["encoder"]] for entry in entries}
-        name, spec = _choose_encoder(run.manifest, default_model(offered), encoder, tokenizer)
+        name, spec = _choose_encoder(
+            run.manifest, default_model(offered), encoder, tokenizer, trusted
+        )
         if name not in offered:
             raise InputError(
                 f"{name} has no word probes. Choose {default_model(offered)} with --encoder."
             )
         own = select(entries, encoder=name)
-        return cls(folder, run, name, own, ModelRef.of(spec, tokenizer), encoder is not None)
+        ref = ModelRef.of(spec, tokenizer, trusted=trusted)
+        return cls(folder, run, name, own, ref, encoder is not None)
 
     @property
     def about(self) -> dict[str, Any]:
@@ -138,7 +147,7 @@ class SavedProbes:
 
 
 def _choose_encoder(
-    manifest: Manifest, default: str, given: ModelSpec | None, tokenizer: Any
+    manifest: Manifest, default: str, given: ModelSpec | None, tokenizer: Any, trusted: bool
 ) -> tuple[str, ModelSpec]:
     """The encoder's name in the run, and what to load for it."""
     about = manifest["encoders"]
@@ -157,7 +166,7 @@ def _choose_encoder(
                 "it is now, with --encoder."
             )
         return name, _at_its_commit(spec, about[name])
-    ref = ModelRef.of(given, tokenizer)
+    ref = ModelRef.of(given, tokenizer, trusted=trusted)
     wanted = ref.text
     if ref.name != wanted and ref.name in specs:  # LABEL=NAME says where that encoder is now.
         return ref.name, given

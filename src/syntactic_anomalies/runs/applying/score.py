@@ -28,6 +28,7 @@ def score(
     tokenizer: Any = None,
     layer: int | None = None,
     column: str | None = None,
+    trust_remote_code: bool = False,
     **reading: Any,
 ) -> list[dict[str, Any]]:
     """For each sentence, its probability of each anomaly, averaged over the run's seeds.
@@ -43,8 +44,9 @@ def score(
         tokenizer: That of a loaded `encoder`.
         layer: Default: the deepest that was probed.
         column: A table's text column.
+        trust_remote_code: Run the Python code that comes with the encoder. Read that code first.
     """
-    saved = SavedProbes.open(results, encoder, tokenizer, of_words=False)
+    saved = SavedProbes.open(results, encoder, tokenizer, trusted=trust_remote_code, of_words=False)
     main = View(**saved.about["main_view"])
     view = main if layer is None else main._replace(layer=layer)
     saved.check_layer(view.layer, saved.entries)

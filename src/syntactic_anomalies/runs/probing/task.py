@@ -198,7 +198,9 @@ class ProbeTask(Task[ProbeOptions]):
     def _language_model(self) -> ModelRef | None:
         if Need.LOG_PROBS not in self.plan.uses:
             return None
-        return ModelRef.of(os.fspath(self.options.surprisal))
+        return ModelRef.of(
+            os.fspath(self.options.surprisal), trusted=self.options.trust_remote_code
+        )
 
     def _read(
         self, dataset: LoadedDataset, sources: dict[str, str]

@@ -51,6 +51,7 @@ def probe(
     seeds: int = 1,
     out: PathLike = "results",
     append: bool = False,
+    trust_remote_code: bool = False,
     **reading: Any,
 ) -> Path:
     """Run the study on frozen encoders, and return the path of the results folder."""
@@ -92,6 +93,7 @@ class ProbeTrainer:
         seeds: int = 1,
         out: PathLike | None = None,
         append: bool = False,
+        trust_remote_code: bool = False,
         accelerator: Any = None,
         **reading: Any,
     ) -> None:
