@@ -143,6 +143,27 @@ def import_pairs(
     task: Annotated[
         str | None, Option(help="The column that names each pair's task. Default: a task a file.")
     ] = None,
+    order: Annotated[
+        str | None,
+        Option(help="good-first or bad-first, for halves on alternating lines. Zorro: bad-first."),
+    ] = None,
+    parallel: Annotated[
+        bool,
+        Option(
+            "--parallel",
+            help="Read two files line by line: FIRST the grammatical sentences, then the others.",
+        ),
+    ] = False,
+    context: Annotated[
+        str | None,
+        Option(help="The column that is read before both halves and not scored, or none."),
+    ] = None,
+    good_context: Annotated[
+        str | None, Option(help="The column of the normal half's own context.")
+    ] = None,
+    bad_context: Annotated[
+        str | None, Option(help="The column of the perturbed half's own context.")
+    ] = None,
     language: Annotated[str | None, Option(help="The text's language code, for the card.")] = None,
     strip_marks: Annotated[
         bool,
@@ -155,7 +176,7 @@ def import_pairs(
     out: options.Out = Path("imported_pairs"),
     **reading: Any,
 ) -> None:
-    """Turn BLiMP, MultiBLiMP, RuBLiMP, CLAMS or any table of pairs into a dataset."""
+    """Turn a benchmark such as BLiMP, Zorro or EWoK, or any table of pairs, into a dataset."""
     folder = sa.import_pairs(**with_reading(locals()))
     from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, SPLITS
 

@@ -97,7 +97,9 @@ def _parse(
     elif format == "text":
         if options.header_rows:
             remark(f"--header-rows does not apply to {origin}, which is plain text.")
-        for records in text_records(blocks, origin, options.paragraphs):
+        # Each line of a file of pairs is a sentence, even in lower case and with no full stop.
+        paragraphs = False if isinstance(options, PairReadOptions) else options.paragraphs
+        for records in text_records(blocks, origin, paragraphs):
             columns = {"text": list(records.values())}
             yield Table(name, origin, columns, is_plain_text=True, records=list(records))
     else:

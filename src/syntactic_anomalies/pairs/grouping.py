@@ -13,6 +13,7 @@ from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 
 # MinHash can miss a near-duplicate when building, and find it among fewer sentences here.
 _TOLERATED_LEAK = 0.01
+_CONTEXT_WORDS = 8
 
 
 def grouped_tasks(tasks: Sequence[Pairs], *, is_as_built: bool = False) -> list[Pairs]:
@@ -73,9 +74,35 @@ def with_groups_of(form: Pairs, task: Pairs) -> Pairs:
 
 def normal_halves(pairs: Pairs) -> np.ndarray:
     """For each row, the normal sentence of its pair. A lone sentence stands for itself."""
-    rows = np.lexsort((pairs.sentences, pairs.labels, pairs.pair_numbers))
-    first = rows[np.unique(pairs.pair_numbers[rows], return_index=True)[1]]
-    return pairs.sentences[first[pairs.pair_numbers]]
+    numbers, (good, bad) = pairs.pair_numbers, pairs.halves
+    if 2 * len(good) < len(pairs):
+        rows = np.lexsort((pairs.texts, pairs.labels, numbers))
+        texts = pairs.texts[rows[np.unique(numbers[rows], return_index=True)[1]]]
+    else:
+        texts = pairs.sentences[good]
+    if pairs.contexts is not None:
+        columns = (column[r] for column in (pairs.sentences, pairs.contexts) for r in (good, bad))
+        texts[numbers[good]] = compared_texts(list(zip(*columns, strict=True)))
+    return texts[numbers]
+
+
+def compared_texts(pairs: Sequence[Sequence[str]]) -> list[str]:
+    """What stands for each (normal, perturbed, their two contexts) among near-duplicates."""
+    in_context = {(good, bad) for good, bad, *contexts in pairs if any(contexts) and good != bad}
+    texts = []
+    for good, bad, context, other_context in pairs:
+        if (context or other_context) and (bad, good) in in_context:
+            # Another context makes the other half the right one, and the two pairs are one item.
+            texts.append(" ".join(sorted((good, bad))))
+        elif context != other_context:
+            texts.append(f"{context} {good}")
+        elif context:
+            # A long passage would make all the pairs that follow it alike, so only its end counts.
+            end = context.split()[-max(len(good.split()), _CONTEXT_WORDS) :]
+            texts.append(" ".join([*end, good]))
+        else:
+            texts.append(good)
+    return texts
 
 
 def _with_groups(pairs: Pairs, numbers: np.ndarray) -> Pairs:

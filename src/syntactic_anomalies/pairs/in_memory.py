@@ -1,6 +1,7 @@
 """From a caller's own datasets to `Pairs`, with the checks that `build` has made of ours."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
@@ -17,6 +18,9 @@ from syntactic_anomalies.pairs.importing.pair_checks import (
     check_halves_belong_together,
     have_placeholders,
 )
+from syntactic_anomalies.pairs.importing.pair_contexts import likely_contexts
+from syntactic_anomalies.pairs.importing.source_splits import split_cells
+from syntactic_anomalies.pairs.kept_columns import DATASET_COLUMNS, cell_text, kept_names
 from syntactic_anomalies.pairs.matching import with_inferred_ids, with_one_pair_an_id, with_own_ids
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.splitting import with_all_splits
@@ -54,6 +58,13 @@ def arrow_tables(name: str, dataset: Any, unsplit: str | None) -> dict[str, pa.T
                 "train, validation and test. For several tasks, pass a plain dict of datasets."
             )
         tables[split] = rows.with_format("arrow")[:]
+    if unsplit and len(tables) == 1:
+        (table,) = tables.values()
+        cells = split_cells(from_arrow(table, name, name))
+        if any(cells):
+            return {
+                str(s): table.filter([cell == s for cell in cells]) for s in dict.fromkeys(cells)
+            }
     return tables
 
 
@@ -67,9 +78,9 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
         if 0 < len(known) < len(labels):
             remark(f"{place}: left out {len(labels) - len(known):,} rows with no label.")
         if known:
-            splits[split] = Pairs.from_table(
-                name, table.filter([x is not None for x in labels]), known
-            )
+            rows = table.filter([label is not None for label in labels])
+            kept = _other_columns(rows, place, for_training)
+            splits[split] = replace(Pairs.from_table(name, rows, known), kept=kept)
     if not (splits or for_training):
         raise InputError(f"{name} has no labelled sentences.")
     if for_training and "train" not in splits:
@@ -85,7 +96,7 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
     is_ours = all(map(_is_ours, tables.values()))
     if not is_ours:
         pairs = _without_placeholders(pairs)
-        check_halves_belong_together(_halves_of(pairs), name)
+        check_halves_belong_together(_halves_of(replace(pairs, sentences=pairs.texts)), name)
     note = note_on_edges(pairs)
     if fault := not is_ours and (
         (note and one_sided_edge(_halves_of(pairs))) or one_sided_mark(*_lone_sentences(pairs))
@@ -98,6 +109,24 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
     if note:
         remark(note)
     return with_all_splits(pairs) if for_training else pairs
+
+
+def _other_columns(rows: pa.Table, place: str, for_training: bool) -> dict[str, np.ndarray]:
+    """Those with one value in each cell, which leaves out token ids and vectors."""
+    flat = [field.name for field in rows.schema if not pa.types.is_nested(field.type)]
+    table = from_arrow(rows.select(flat), place, place)
+    headers = [header for header in flat if header not in (*DATASET_COLUMNS, *_LABEL_COLUMNS)]
+    likely = [] if for_training or _is_ours(rows) else likely_contexts(table, ["sentence"])
+    if unnamed := [header for header in likely if header != "context"]:
+        raise InputError(
+            f"{place} has the column {unnamed[0]!r}, which may hold what comes before the "
+            f"sentences. If a model is to read it first, use `dataset.rename_column("
+            f"{unnamed[0]!r}, 'context')`. If not, give it another name."
+        )
+    return {
+        name: np.array(list(map(cell_text, table.values(header))), object)
+        for header, name in kept_names(headers).items()
+    }
 
 
 def _without_placeholders(pairs: Pairs) -> Pairs:

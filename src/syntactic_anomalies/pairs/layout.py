@@ -1,6 +1,6 @@
 """The configs, splits and columns of an anomaly dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
@@ -8,7 +8,7 @@ from syntactic_anomalies.core.folders import FolderFormat
 from syntactic_anomalies.core.paths import PACKAGE
 from syntactic_anomalies.pairs.storage import labelled_schema
 
-ANOMALY_DATASET = FolderFormat("anomaly-dataset", 2, manifest="build.json", command="build")
+ANOMALY_DATASET = FolderFormat("anomaly-dataset", 3, manifest="build.json", command="build")
 SPLITS = ("train", "validation", "test")
 LABELS = ("normal", "perturbed")
 CONTENT_ONLY = "_content_only"
@@ -33,3 +33,8 @@ def schema(config: str) -> pa.Schema:
     else:
         extra = _EDITS if config.endswith(CONTENT_ONLY) else _EDITS | _SPANS
     return labelled_schema(_COMMON | extra, LABELS)
+
+
+def imported_schema(kept: Iterable[str], has_contexts: bool) -> pa.Schema:
+    texts = dict.fromkeys(["context", *kept] if has_contexts else kept, pa.string())
+    return labelled_schema(_COMMON | _EDITS | _SPANS | texts, LABELS)

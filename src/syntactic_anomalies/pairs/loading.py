@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from syntactic_anomalies.core.arguments import is_path
+from syntactic_anomalies.core.arguments import as_several, is_path
 from syntactic_anomalies.core.errors import ForeignFolder, InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest
@@ -18,13 +18,16 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.sources import distinct_labels
 from syntactic_anomalies.pairs.grouping import grouped_test_sets
 from syntactic_anomalies.pairs.in_memory import arrow_tables, by_task, note_on_edges, users_pairs
+from syntactic_anomalies.pairs.kept_columns import stored_columns
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SAMPLE, SPLITS
 from syntactic_anomalies.pairs.matching import with_own_ids
+from syntactic_anomalies.pairs.pair_lists import holds_pairs, is_pair, listed_pairs
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.pairs.storage import StoredDataset, open_dataset, remark_on_dataset
 
 _BUILD_FIELDS = ("fingerprint", "sources", "demo_data", "parser", "seed", "max_pairs", "max_edits")
 _OPTIONAL_FIELDS = ("imported", "language", "trees", "descriptions", "check_parser", "max_records")
+_IMPORT_FIELDS = ("tasks", "own_splits")
 
 Tables = dict[str, dict[str, pa.Table]]
 """Rows by config, then by split."""
@@ -37,7 +40,7 @@ class LoadedDataset:
     about: dict[str, Any]
     """What run.json records of the data."""
     is_as_built: bool
-    """Whether the rows are as we wrote them, with no sentence in two splits."""
+    """Whether the rows are as we wrote and split them, with no sentence in two splits."""
     folder: str | None = None
     """The dataset folder, if `--data FOLDER` would give the same run."""
 
@@ -49,6 +52,14 @@ class LoadedDataset:
         return list(dict.fromkeys(wanted)) or [name for name in self.configs if name not in forms]
 
 
+def as_sources(data: Any) -> list[Any]:
+    """Several datasets or folders, or one. A list of pairs is one, and two names are two."""
+    data = list(data) if isinstance(data, Iterator) else data
+    return (
+        [data] if isinstance(data, list | tuple) and any(map(is_pair, data)) else as_several(data)
+    )
+
+
 def load_pairs(
     data: Any,
     wanted: Sequence[str],
@@ -56,9 +67,13 @@ def load_pairs(
     *,
     test_split: str | None = None,
 ) -> LoadedDataset:
-    """From a folder, or from datasets in memory."""
+    """From a folder, or from datasets in memory. Data that is only tested on may be a list."""
     if is_path(data):
         return load_folder(data, wanted)
+    if test_split and holds_pairs(data):
+        tables, about = listed_pairs(data, test_split)
+        configs = {name: _stored_pairs(name, splits) for name, splits in tables.items()}
+        return LoadedDataset(configs, None, _about(configs, None) | about, is_as_built=False)
     return load_datasets(data, source, test_split=test_split)
 
 
@@ -95,13 +110,16 @@ def load_datasets(
         remark(f"The datasets differ from what `build` wrote in {source}.")
     clean = tables.pop(CLEAN, None)
     configs = {n: users_pairs(n, splits, test_split is None) for n, splits in tables.items()}
-    about = dict.fromkeys(_BUILD_FIELDS) | {
+    return LoadedDataset(configs, _clean_set(clean), _about(configs, stored), is_as_built=False)
+
+
+def _about(configs: Mapping[str, Pairs], stored: StoredDataset | None) -> dict[str, Any]:
+    return dict.fromkeys(_BUILD_FIELDS) | {
         "fingerprint": digest(*((name, p.fingerprint) for name, p in configs.items())),
         "sources": stored.manifest["sources"] if stored else list(configs),
         "notes": stored.notes if stored else [],
         "demo_data": any(map(_is_from_sample, configs.values())),
     }
-    return LoadedDataset(configs, _clean_set(clean), about, is_as_built=False)
 
 
 def _stored_tables(stored: StoredDataset, config: str) -> dict[str, pa.Table]:
@@ -113,21 +131,26 @@ def _same_rows(ours: Mapping[str, pa.Table], theirs: Mapping[str, pa.Table]) -> 
 
 
 def _as_built(tables: Tables, stored: StoredDataset, folder: PathLike | None) -> LoadedDataset:
-    def pairs(name: str, table: pa.Table | None) -> Pairs:
-        return Pairs.of(name, [], [], [], []) if table is None else Pairs.from_table(name, table)
-
-    configs = {
-        name: Pairs.from_splits(name, **{split: pairs(name, splits.get(split)) for split in SPLITS})
-        for name, splits in tables.items()
-        if name != CLEAN
-    }
+    configs = {name: _stored_pairs(name, own) for name, own in tables.items() if name != CLEAN}
     about = {field: stored.manifest[field] for field in _BUILD_FIELDS}
-    about |= {name: stored.manifest[name] for name in _OPTIONAL_FIELDS if name in stored.manifest}
+    optional = (*_OPTIONAL_FIELDS, *_IMPORT_FIELDS)
+    about |= {name: stored.manifest[name] for name in optional if name in stored.manifest}
     about |= {"notes": stored.notes} | stored.origin
     if "imported" in about and "verbatim" not in stored.manifest:
         about["notes"] = [*filter(None, map(note_on_edges, configs.values())), *stored.notes]
     clean = _clean_set(tables.get(CLEAN))
-    return LoadedDataset(configs, clean, about, True, None if folder is None else os.fspath(folder))
+    # A source's own splits may share sentences, so they are searched for leaks as a caller's are.
+    is_as_built = not about.get("own_splits")
+    return LoadedDataset(configs, clean, about, is_as_built, os.fspath(folder) if folder else None)
+
+
+def _stored_pairs(name: str, splits: Mapping[str, pa.Table]) -> Pairs:
+    tables = {split: splits[split] for split in SPLITS if split in splits}
+    if not tables:
+        return replace(Pairs.of(name, [], [], [], []), splits=np.array([], str))
+    whole = pa.concat_tables(tables.values())
+    names = np.repeat(list(tables), [len(table) for table in tables.values()])
+    return replace(Pairs.from_table(name, whole), splits=names, kept=stored_columns(whole))
 
 
 def _clean_set(splits: Mapping[str, pa.Table] | None) -> CleanSet | None:
@@ -156,7 +179,7 @@ def load_test_sets(
     """Each dataset with the complete pairs of its configs, from `splits` or else from all.
 
     If a config's name is `taken` or in two datasets, its dataset's are called DATASET/CONFIG. The
-    `about` of each dataset lists its `tests` by those names.
+    `about` of each dataset lists its `tests` by those names, and has its `tasks` under them.
     """
     if not sources:
         raise InputError("Name at least one --data.")
@@ -179,9 +202,14 @@ def load_test_sets(
         loaded.append(_complete_pairs(dataset, own, splits))
     names = Counter([*taken, *(test.name for tests in loaded for test in tests)])
     for label, dataset, tests in zip(labels, datasets, loaded, strict=True):
+        known = dataset.about.get("tasks", {})
+        described = [known.get(test.name) for test in tests]
         if any(names[test.name] > 1 for test in tests):
             tests[:] = [replace(test, name=f"{label}/{test.name}") for test in tests]
         dataset.about["tests"] = [test.name for test in tests]
+        if known:
+            named = zip(dataset.about["tests"], described, strict=True)
+            dataset.about["tasks"] = {name: about for name, about in named if about}
     return list(zip(datasets, loaded, strict=True))
 
 
@@ -192,7 +220,9 @@ def _complete_pairs(
     empty: list[Pairs] = []
     for name in dataset.task_names(configs):
         config = dataset.configs[name]
-        rows = with_own_ids(config)
+        # Every row of a test set is tested, so its split is only a column of the predictions.
+        own_splits = {"split": np.asarray(config.splits).astype(object)}
+        rows = replace(with_own_ids(config), kept=own_splits | dict(config.kept))
         rows = rows[np.isin(np.asarray(config.splits), splits)] if splits else rows
         whole = rows[np.sort(np.concatenate(rows.halves))]
         if len(whole) < len(rows):

@@ -28,13 +28,11 @@ def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
     words but for one. If the pairs `must_be_sure`, a choice between such sentences is refused, as
     is a pair that the order of the rows contradicts.
     """
-    ids = [words_hash(sentence)[:16] for sentence in pairs.sentences]
+    ids = [words_hash(sentence)[:16] for sentence in pairs.texts]
     counts = Counter(ids)
     paired: set[int] = set()
     unpaired: dict[tuple[int, int], list[int]] = defaultdict(list)
-    for row, (sentence, label) in enumerate(
-        zip(pairs.sentences, pairs.labels.tolist(), strict=True)
-    ):
+    for row, (sentence, label) in enumerate(zip(pairs.texts, pairs.labels.tolist(), strict=True)):
         if counts[ids[row]] > 1:
             continue
         words = tuple(sorted(identity(sentence).split()))
@@ -60,7 +58,7 @@ def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
 
 def _paired_by_order(pairs: Pairs) -> set[tuple[str, str]]:
     """The nth normal sentence with the nth perturbed one, if that seems to be meant."""
-    goods, bads = (pairs.sentences[pairs.labels == label].tolist() for label in (0, 1))
+    goods, bads = (pairs.texts[pairs.labels == label].tolist() for label in (0, 1))
     if len(goods) != len(bads):
         return set()
 
@@ -81,7 +79,7 @@ def _without_doubtful_pairs(
     pairs: Pairs, in_order: set[tuple[str, str]], must_be_sure: bool
 ) -> Pairs:
     """In a crossed design, a sentence is closer to another item's half than to its own."""
-    texts, rows = pairs.sentences, with_own_ids(pairs).row_pairs() if in_order else ()
+    texts, rows = pairs.texts, with_own_ids(pairs).row_pairs() if in_order else ()
     if not (doubtful := [(a, b) for a, b in rows if (texts[a], texts[b]) not in in_order]):
         return pairs
     fault = (
@@ -121,7 +119,7 @@ def with_one_pair_an_id(pairs: Pairs, *, must_be_sure: bool) -> Pairs:
     repeats = 0
     for rows in members.values():
         own = pairs.ids[rows[0]]
-        sides = [{pairs.sentences[r]: r for r in rows if pairs.labels[r] == n} for n in (0, 1)]
+        sides = [{pairs.texts[r]: r for r in rows if pairs.labels[r] == n} for n in (0, 1)]
         if min(map(len, sides)) > 1 and must_be_sure:
             raise InputError(
                 f"{pairs.name}: the pair_id {str(own)!r} has {len(sides[0])} normal and "
@@ -148,7 +146,7 @@ def with_likely_halves(pairs: Pairs) -> Pairs:
     Halves in two splits would teach a probe the wrong label for a test sentence's words.
     """
     lone = np.flatnonzero(np.bincount(pairs.pair_numbers)[pairs.pair_numbers] == 1).tolist()
-    words = {row: set(identity(pairs.sentences[row]).split()) for row in lone}
+    words = {row: set(identity(pairs.texts[row]).split()) for row in lone}
     holders = defaultdict(list)
     for row in (row for row in lone if pairs.labels[row] == 0):
         for word in words[row]:
@@ -164,5 +162,5 @@ def with_likely_halves(pairs: Pairs) -> Pairs:
             for other in rows[:_MOST_CANDIDATES]
         }
         if overlaps and max(overlaps.values()) >= 1 / 3:
-            ids[row] = ids[max(overlaps, key=lambda n: (overlaps[n], pairs.sentences[n]))]
+            ids[row] = ids[max(overlaps, key=lambda n: (overlaps[n], pairs.texts[n]))]
     return replace(pairs, ids=ids)

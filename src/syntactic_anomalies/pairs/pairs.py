@@ -52,18 +52,26 @@ class Pairs:
 
     @classmethod
     def from_table(cls, name: str, table: pa.Table, labels: list[int] | None = None) -> "Pairs":
-        """From a dataset's or a run's rows. Without a `pair_id` column, the ids are empty."""
+        """From a dataset's or a run's rows, with no kept columns.
+
+        Without a `pair_id` column, the ids are empty.
+        """
         sentences, spans = table["sentence"].to_pylist(), None
         has_ids = "pair_id" in table.column_names
         ids = list(map(str, table["pair_id"].to_pylist())) if has_ids else [""] * len(table)
         if set(_SPAN_COLUMNS) <= set(table.column_names):
             ends = zip(*(table[c].to_pylist() for c in _SPAN_COLUMNS), strict=True)
             spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
-        return cls.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
+        pairs = cls.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
+        cells = table["context"].to_pylist() if "context" in table.column_names else []
+        contexts = [cell.strip() if isinstance(cell, str) else "" for cell in cells]
+        return replace(pairs, contexts=np.array(contexts, object)) if any(contexts) else pairs
 
     @classmethod
     def joined(cls, name: str, parts: Sequence["Pairs"]) -> "Pairs":
-        """An optional column is kept only if every part has it."""
+        """An optional column is kept only if every part has it, but no context is ever lost."""
+        if any(part.contexts is not None for part in parts):
+            parts = [replace(part, contexts=part.context_of_each) for part in parts]
         columns: dict[str, Any] = {}
         for column in _COLUMNS:
             arrays = [getattr(part, column) for part in parts]
@@ -97,7 +105,25 @@ class Pairs:
             for end, name in enumerate(_SPAN_COLUMNS):
                 places = [[span[end] for span in spans] for spans in self.spans]
                 columns[name] = pa.array(places, pa.list_(pa.int32()))
-        return columns
+        if self.has_contexts:
+            columns["context"] = pa.array(self.contexts, pa.string())
+        return columns | {name: pa.array(cells, pa.string()) for name, cells in self.kept.items()}
+
+    @property
+    def has_contexts(self) -> bool:
+        return self.contexts is not None and any(self.contexts)
+
+    @property
+    def context_of_each(self) -> np.ndarray:
+        """`contexts`, or an empty one for each row."""
+        return np.full(len(self), "", object) if self.contexts is None else self.contexts
+
+    @cached_property
+    def texts(self) -> np.ndarray:
+        """Each sentence after its context, for telling rows apart."""
+        if self.contexts is None:
+            return self.sentences
+        return np.where(self.contexts == "", self.sentences, self.contexts + " " + self.sentences)
 
     def split(self, name: str) -> "Pairs":
         if self.splits is None:
@@ -177,7 +203,7 @@ class Pairs:
 
     def rows_with_texts_of(self, other: "Pairs") -> np.ndarray:
         """For each row of `other`, the row here with the same id, label and text, or -1."""
-        own, keys = (zip(p.ids, p.labels, p.sentences, strict=True) for p in (self, other))
+        own, keys = (zip(p.ids, p.labels, p.texts, strict=True) for p in (self, other))
         rows = {key: row for row, key in enumerate(own)}
         return np.array([rows.get(key, -1) for key in keys], np.int64)
 
@@ -214,8 +240,9 @@ class Pairs:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of the sentences and their labels, in order."""
-        return digest(*self.sentences, self.labels.astype(np.int8).tobytes().hex())
+        """A hash of the sentences, their labels and their contexts, in order."""
+        contexts = self.context_of_each if self.has_contexts else ()
+        return digest(*self.sentences, self.labels.astype(np.int8).tobytes().hex(), *contexts)
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.pairs.grouping import normal_halves
+from syntactic_anomalies.pairs.grouping import compared_texts, normal_halves
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.matching import with_likely_halves, words_hash
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
@@ -67,13 +67,18 @@ def with_all_splits(pairs: Pairs) -> Pairs:
     return Pairs.from_splits(name, train=train[kept], validation=train[tenths == 8], test=test)
 
 
-def proportional_splits(pairs: Sequence[tuple[str, str, str]]) -> list[str]:
-    """A split for each (normal, perturbed, task), as near 80/10/10 in each task as can be.
+def proportional_splits(pairs: Sequence[tuple[str, ...]]) -> list[str]:
+    """A split for each (normal, perturbed, task, their two contexts), near 80/10/10 in each task.
 
-    Pairs that share a sentence or are near-duplicates stay together, whatever their task.
+    Pairs that share a sentence in one context or are near-duplicates stay together, whatever
+    their task.
     """
-    groups, _ = groups_and_templated([normal for normal, *_ in pairs])
-    texts = [identity(text) or text for pair in pairs for text in pair[:2]]
+    if not pairs:
+        return []
+    groups, _ = groups_and_templated(compared_texts([(*pair[:2], *pair[3:]) for pair in pairs]))
+    texts = [f"{p[3 + n]} {p[n]}" if p[3 + n] else p[n] for p in pairs for n in (0, 1)]
+    texts = [identity(text) or text for text in texts]
+    pairs = [pair if any(pair[3:]) else pair[:3] for pair in pairs]
     numbers = {text: n for n, text in enumerate(dict.fromkeys(texts), groups.max() + 1)}
     ends = (groups.repeat(2), [numbers[text] for text in texts])
     links = coo_array((np.ones(len(texts)), ends), shape=(max(ends[1]) + 1,) * 2)

@@ -106,9 +106,9 @@ def write_dataset(
             for config, splits in configs.items()
         }
         manifest["configs"] = {config: splits for config, splits in entries.items() if splits}
-        # Only shards need version 2, so earlier releases can still open the rest.
+        # Only shards need version 2, and contexts 3, so earlier releases can still open the rest.
         is_sharded = any("shards" in entry for each in entries.values() for entry in each.values())
-        manifest["format_version"] = 2 if is_sharded else 1
+        manifest["format_version"] = 3 if details.get("with_contexts") else 2 if is_sharded else 1
         manifest["fingerprint"] = digest(json.dumps(manifest["configs"], sort_keys=True))
         listing = [
             {

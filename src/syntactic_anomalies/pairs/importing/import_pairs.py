@@ -1,45 +1,35 @@
 """`import-pairs`: tables of minimal pairs in, an anomaly dataset out."""
 
 import os
-import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, count_reasons
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import (
     PairReadOptions,
     as_argument,
     command_words,
     takes_read_options,
 )
-from syntactic_anomalies.core.paths import is_reserved_name
 from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, Table, read_tables
-from syntactic_anomalies.corpus.sources import distinct_labels, with_every_config
-from syntactic_anomalies.corpus.words import differing_spans
-from syntactic_anomalies.pairs.edges import uneven_edges
-from syntactic_anomalies.pairs.importing.pair_checks import check_halves_belong_together
-from syntactic_anomalies.pairs.importing.pair_tables import PairColumns, TablePair, read_pairs
-from syntactic_anomalies.pairs.importing.pair_text import normalized, rows_by_task, without_marks
-from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN, CONTENT_ONLY, SPLITS, schema
+from syntactic_anomalies.corpus.sources import with_every_config
+from syntactic_anomalies.pairs.importing.pair_configs import checked, config_tables
+from syntactic_anomalies.pairs.importing.pair_layouts import PairColumns
+from syntactic_anomalies.pairs.importing.pair_rows import ORDERS
+from syntactic_anomalies.pairs.importing.pair_tables import read_pairs
+from syntactic_anomalies.pairs.importing.pair_tasks import about_tasks, with_task_names
+from syntactic_anomalies.pairs.importing.parallel_files import side_by_side
+from syntactic_anomalies.pairs.importing.source_splits import places_of, with_splits
+from syntactic_anomalies.pairs.importing.table_pair import TablePair
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.splitting import proportional_splits
-from syntactic_anomalies.pairs.storage import Configs, write_dataset
-
-_NOT_IN_A_CONFIG = re.compile(r'[<>:/\\|?*"\x00-\x1f]')
-# `score` writes a column for each task beside its own.
-_RESERVED = (CLEAN, "sentence")
-_LONGEST_NAME = 60
-_MOST_TASKS = 1000
-# The time that a diff takes grows with the square of the length.
-_LONGEST_HALF = 20_000
+from syntactic_anomalies.pairs.storage import write_dataset
 
 
 @takes_read_options(without=["paragraphs", "lower_case"])
@@ -49,6 +39,11 @@ def import_pairs(
     good: str | None = None,
     bad: str | None = None,
     task: str | None = None,
+    order: str | None = None,
+    parallel: bool = False,
+    context: str | None = None,
+    good_context: str | None = None,
+    bad_context: str | None = None,
     language: str | None = None,
     strip_marks: bool = False,
     verbatim: bool = False,
@@ -57,7 +52,8 @@ def import_pairs(
 ) -> Path:
     """Make a dataset folder from tables of minimal pairs, and return its path.
 
-    BLiMP, MultiBLiMP, RuBLiMP and CLAMS are recognised without naming their columns.
+    BLiMP, MultiBLiMP, RuBLiMP, TurBLiMP, ZhoBLiMP, JBLiMP, CLiMP, CLAMS, COMPS and EWoK need no
+    options, and Zorro needs order="bad-first". The source's other columns and splits are kept.
 
     Args:
         file: Files, folders or Hub datasets (OWNER/NAME[:CONFIG]).
@@ -65,6 +61,14 @@ def import_pairs(
         bad: The column of the perturbed sentences.
         task: The column that names each pair's task, which becomes a config. Default: each file
             is a task.
+        order: "good-first" or "bad-first", for a file in which the halves of each pair follow
+            each other without labels. It is never guessed.
+        parallel: `file` is two files with a half of each pair on each line: first that of the
+            grammatical sentences, and then that of the ungrammatical ones.
+        context: The column of the text that a model reads before both halves, and does not score.
+            "none" says that no column is a context.
+        good_context: The column of the normal half's context, if each half has its own.
+        bad_context: The column of the perturbed half's context.
         language: The text's language code, for the card.
         strip_marks: Remove a start or an ending that only one half has, such as a star.
         verbatim: Keep the text exactly as it is in the file: such marks, spaces at its ends,
@@ -74,55 +78,59 @@ def import_pairs(
     out, sources = Path(out).expanduser(), [os.fspath(source) for source in as_list(file)]
     if not sources:
         raise InputError("Name at least one file, folder or Hub dataset of pairs.")
-    if (good is None) != (bad is None):
-        raise InputError("Name both columns, with --good and --bad.")
+    named = {"good": good, "bad": bad, "task": task, "context": context}
+    named |= {"good_context": good_context, "bad_context": bad_context}
+    given = _given_columns(**{key: str(name) for key, name in named.items() if name is not None})
+    if order is not None:
+        check_choice("order", order, ORDERS)
+    if good is not None and (order or parallel):
+        raise InputError(
+            f"--good and --bad name the halves in one row, and --{'order' if order else 'parallel'}"
+            " is for halves on lines of their own. Pass one or the other."
+        )
     if strip_marks and verbatim:
         raise InputError("--strip-marks changes the text, and --verbatim keeps it. Pass only one.")
     if language is not None:
         language_spec(language)  # Refuses what is no code.
-    given = PairColumns(*(name if name is None else str(name) for name in (good, bad, task)))
     ANOMALY_DATASET.check_writable(out)
     options = PairReadOptions(**reading, verbatim=verbatim)
     dropped: Counter[str] = Counter()
     with Remarks() as notes:
         tables = read_tables(with_every_config(sources), options)
-        read = [read_pairs(table, given, dropped, verbatim=verbatim) for table in tables]
-        pairs = _named(tables, [own for own, _ in read], shared_tasks=task is not None)
-        if not verbatim:
-            for name, rows in rows_by_task(pairs).items():
-                check_halves_belong_together([pairs[row][:2] for row in rows], name)
-            pairs = without_marks(normalized(pairs), strip_marks)
-        kept = [pair for pair in pairs if max(len(pair.good), len(pair.bad)) <= _LONGEST_HALF]
-        dropped[f"a half has over {_LONGEST_HALF:,} characters"] += len(pairs) - len(kept)
-        reasons = count_reasons(+dropped)
-        if not kept:
-            raise InputError(f"There is no pair to import. Rows left out: {reasons or 'none'}.")
-        if reasons:
-            remark(f"Left out {dropped.total():,} rows: {reasons}.")
-        counts = {
-            "pairs": len(kept),
-            "identical_halves": sum(pair.good == pair.bad for pair in kept),
-            "repeated": len(kept) - len(set(kept)),
-        }
-        _remark_on(kept, counts, tables)
+        origins = [table.origin for table in tables]
+        if parallel:
+            tables = [side_by_side(tables, order, verbatim=verbatim)]
+        read = [read_pairs(t, given, dropped, order=order, verbatim=verbatim) for t in tables]
+        if order and not parallel and all(columns.bad for _, columns in read):
+            raise InputError(
+                f"{origins[0]} has both halves in each row, under names that say which is which. "
+                "Leave --order out, or name the columns with --good and --bad."
+            )
+        pairs = _placed(tables, [own for own, _ in read], shared_tasks=task is not None)
+        pairs, counts = checked(pairs, dropped, strip_marks=strip_marks, verbatim=verbatim)
+        own_splits = list(dict.fromkeys(pair.task for pair in pairs if pair.split))
+        configs = config_tables(_with_a_split_each(pairs))
 
-    configs = _configs(kept)
-    settings: dict[str, Any] = {"good": good, "bad": bad, "task": task, "language": language}
+    settings: dict[str, Any] = named | {"order": order, "parallel": parallel, "language": language}
     settings |= {"strip_marks": strip_marks, "verbatim": verbatim, **options.settings()}
+    headers = (header for _, used in read for header in used if header and not parallel)
     details: dict[str, Any] = {
         "command": command_words(["import-pairs", *map(as_argument, sources)], settings),
         "demo_data": False,
-        "sources": [table.origin for table in tables],
-        "columns": list(dict.fromkeys(filter(None, (h for _, used in read for h in used)))),
+        "sources": origins,
+        "columns": list(dict.fromkeys(headers)),
         **dict.fromkeys(("parser", "seed", "max_pairs", "max_edits")),
         "language": language,
         "imported": counts,
         "verbatim": verbatim,
+        "tasks": about_tasks(pairs),
+        "own_splits": own_splits,
+        "with_contexts": list(dict.fromkeys(pair.task for pair in pairs if any(pair.contexts))),
         "filtered": dict(+dropped),
         "skipped": {config: {} for config in configs},
         "notes": notes,
     }
-    examples = {pair.task: pair for pair in reversed(kept)}
+    examples = {pair.task: pair.texts for pair in reversed(pairs)}
     write_dataset(
         out,
         ANOMALY_DATASET,
@@ -134,84 +142,35 @@ def import_pairs(
     return out
 
 
-def _named(
+def _given_columns(context: str | None = None, **names: str) -> PairColumns:
+    given = PairColumns(**names)
+    if (given.good is None) != (given.bad is None):
+        raise InputError("Name both columns, with --good and --bad.")
+    own = given.good_context, given.bad_context
+    if any(own) and (context or not all(own)):
+        raise InputError(
+            "Name one context for both halves with --context, or one for each with both "
+            "--good-context and --bad-context."
+        )
+    return given._replace(good_context=context, bad_context=context) if context else given
+
+
+def _placed(
     tables: Sequence[Table], found: Sequence[list[TablePair]], *, shared_tasks: bool
 ) -> list[TablePair]:
-    """The pairs, each with the name of its config as its task.
-
-    Two files may hold the same task in two languages, so they share one only under --task.
-    """
-    sources = list(dict.fromkeys(table.source for table in tables))
-    labels = dict(zip(sources, distinct_labels(list(map(_without_endings, sources))), strict=True))
-    own = [
-        (table.source, pair._replace(task=pair.task.strip()))
-        for table, pairs in zip(tables, found, strict=True)
-        for pair in pairs
-    ]
-    stems = {source: re.split(r"[/\\:]", _without_endings(source))[-1] for source in sources}
-    tasks = {(source, p.task): p.task or stems[source] for source, p in own}
-    clash = len(set(tasks.values())) < len(tasks)
-    for (source, cell), name in tasks.items():
-        if clash and not (shared_tasks and cell):
-            is_named = not cell and labels[source].endswith(name)
-            tasks[source, cell] = labels[source] if is_named else f"{labels[source]}_{name}"
-    names = _config_names(list(dict.fromkeys(tasks.values())))
-    return [pair._replace(task=names[tasks[source, pair.task]]) for source, pair in own]
+    """The pairs, each with its config, and with its split if the source has its own."""
+    by_source: dict[str, list[TablePair]] = defaultdict(list)
+    for table, place, pairs in zip(tables, places_of(tables), found, strict=True):
+        by_source[place.source] += with_splits(pairs, table, place)
+    return with_task_names(by_source, shared_tasks=shared_tasks)
 
 
-def _without_endings(source: str) -> str:
-    path = Path(source)
-    return (
-        str(path.with_name(Path(path.name.removesuffix(".gz")).stem)) if path.exists() else source
-    )
-
-
-def _config_names(tasks: Sequence[str]) -> dict[str, str]:
-    if len(tasks) > _MOST_TASKS:
-        raise InputError(
-            f"The pairs have {len(tasks):,} different tasks, and each becomes a config. Check that "
-            f"--task names the right column, or import at most {_MOST_TASKS:,} tasks at a time."
-        )
-    names: dict[str, str] = {}
-    for task in tasks:
-        name = _NOT_IN_A_CONFIG.sub("_", task)[:_LONGEST_NAME].strip(". ") or "pairs"
-        name = re.sub(r"^[^.]*", r"\g<0>_", name) if is_reserved_name(name) else name
-        # Some file systems ignore case, and datasets keeps a folder for each config.
-        taken = {*_RESERVED, *map(str.casefold, names.values())}
-        while name.casefold() in taken or name.endswith(CONTENT_ONLY):
-            name += "_"
-        names[task] = name
-        if name != task:
-            remark(f"The task {task!r:.80} cannot be a config's name, so it is called {name!r}.")
-    return names
-
-
-def _remark_on(pairs: Sequence[TablePair], counts: dict[str, int], tables: Sequence[Table]) -> None:
-    if counts["identical_halves"]:
+def _with_a_split_each(pairs: Sequence[TablePair]) -> list[TablePair]:
+    unsplit = [pair for pair in pairs if not pair.split]
+    if mixed := {pair.task for pair in unsplit} & {pair.task for pair in pairs if pair.split}:
         remark(
-            f"{counts['identical_halves']:,} pairs have the same text in both halves. They are "
-            "kept, and count as ties."
+            f"Only some pairs of {', '.join(sorted(mixed))} came with a split. The others were "
+            "split 80/10/10."
         )
-    if counts["repeated"]:
-        remark(f"{counts['repeated']:,} pairs repeat an earlier one. They are kept.")
-    for task, rows in rows_by_task(pairs).items():
-        if uneven := uneven_edges([pairs[row][:2] for row in rows]):
-            remark(f"{task}: {uneven}")
-    if len({table.source for table in tables}) < len(tables):
-        remark("The splits of the source were joined, and the pairs were split anew.")
-
-
-def _configs(pairs: Sequence[TablePair]) -> Configs:
-    rows: dict[str, dict[str, list[dict[str, Any]]]] = defaultdict(lambda: {s: [] for s in SPLITS})
-    seen: Counter[TablePair] = Counter()
-    for pair, split in zip(pairs, proportional_splits(pairs), strict=True):
-        seen[pair] += 1
-        pair_id = digest(pair.good, pair.bad, seen[pair])[:16]
-        for label, spans in enumerate(differing_spans(pair.good, pair.bad)):
-            row = {"sentence": pair[label], "label": label, "pair_id": pair_id}
-            ends = {"span_starts": [s for s, _ in spans], "span_ends": [e for _, e in spans]}
-            rows[pair.task][split].append(row | {"n_edits": len(spans)} | ends)
-    return {
-        config: {name: pa.Table.from_pylist(own, schema(config)) for name, own in splits.items()}
-        for config, splits in rows.items()
-    }
+    splits = iter(proportional_splits([(*p.halves, p.task, *p.contexts) for p in unsplit]))
+    return [pair if pair.split else pair._replace(split=next(splits)) for pair in pairs]

@@ -14,8 +14,8 @@ from syntactic_anomalies.corpus import Table, read_tables
 from syntactic_anomalies.corpus.tokenized import detokenize, looks_tokenized
 from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, has_labels, read_labels
 
-_SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
-_SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
+SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
+SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
 
 
 class LabelledSentence(NamedTuple):
@@ -69,12 +69,12 @@ def examples_of(
     splits = [split_named(table.name)] * len(table)
     if header := table.find("partition", "split"):
         cells = [text.lower() for text in table.texts(header)]
-        if unknown := sorted(set(cells) - {"", *_SPLIT_WORDS}):
+        if unknown := sorted(set(cells) - {"", *SPLIT_WORDS}):
             raise InputError(
                 f"{table.origin}: unknown {header} {unknown[0][:40]!r}. Use train, validation and "
                 "test, or rename the column."
             )
-        splits = list(map(_SPLIT_WORDS.get, cells))
+        splits = list(map(SPLIT_WORDS.get, cells))
     sentences = detokenized(table.texts(sentence_column(table, column)), grammar)
     unusable = 0
     for sentence, label, split in zip(sentences, labels, splits, strict=True):
@@ -88,4 +88,4 @@ def examples_of(
 
 def split_named(name: str) -> str | None:
     words = [word for word in re.split(r"[\W_]+", name.lower()) if len(word) > 2]
-    return next((_SPLIT_WORDS[word] for word in words if word in _SPLIT_WORDS), None)
+    return next((SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS), None)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 from statistics import median
 
 from syntactic_anomalies.core.errors import InputError
@@ -57,7 +57,7 @@ def check_columns(pairs: Sequence[Halves], origin: str, headers: Sequence[str | 
                 "no sentences. --good and --bad name the two sentences of a pair, so if each row "
                 f"has one sentence and its label, put the halves side by side. {_IF_MEANT}"
             )
-    if slip := _slip(pairs):
+    if slip := first_slip(pairs):
         row, step = slip
         raise InputError(
             f"{origin}: from {pairs[row][0]!r:.60} on, a sentence in {headers[0]!r} is closer to "
@@ -66,7 +66,7 @@ def check_columns(pairs: Sequence[Halves], origin: str, headers: Sequence[str | 
         )
 
 
-def _slip(pairs: Sequence[Halves]) -> tuple[int, int] | None:
+def first_slip(pairs: Sequence[Halves]) -> tuple[int, int] | None:
     """A row from which on the true other halves are some rows away, and by how many."""
 
     def is_closer(row: int, step: int, margin: float) -> bool:
@@ -84,6 +84,25 @@ def _slip(pairs: Sequence[Halves]) -> tuple[int, int] | None:
             if all(is_closer(row, step, margin) for row in range(start, start + length)):
                 return start, step
     return None
+
+
+def first_shifted(lines: Sequence[str]) -> int | None:
+    """Among halves that stand in turn, a line from which on each pair starts one line late."""
+    trigrams = list(map(_trigrams, lines))
+    links = [_dice(*neighbours) for neighbours in pairwise(trigrams)]
+    # By how much the second line of each pair is closer to the next line than both to their own.
+    leads = [links[n] - max(links[n - 1 : n + 2 : 2]) for n in range(1, len(links), 2)]
+    # The lines of a template are all alike, so there it takes a long run to show a shift.
+    runs = [(2, 2, _FAR_CLOSER), (5, 5, 0.1), (12, 11, 0.0), (40, 30, 0.0)]
+    if len(lines) % 2 or (len(leads) > 2 and sum(lead > 0 for lead in leads) <= len(leads) / 4):
+        # One is enough if a line is known to be lost, or if the other pairs have no such design.
+        runs.append((1, 1, _FAR_CLOSER if len(lines) % 2 else 2 * _FAR_CLOSER))
+    starts: list[int] = []
+    for length, needed, margin in runs:
+        ahead = [lead > margin for lead in leads]
+        found = (n for n, is_ahead in enumerate(ahead) if is_ahead)
+        starts += islice((n for n in found if sum(ahead[n : n + length]) >= needed), 1)
+    return 2 * min(starts) if starts else None
 
 
 def check_halves_belong_together(pairs: Sequence[Halves], name: str) -> None:
@@ -145,4 +164,4 @@ def _trigrams(text: str) -> set[str]:
 
 
 def _dice(first: set[str], second: set[str]) -> float:
-    return 2 * len(first & second) / (len(first) + len(second))
+    return 2 * len(first & second) / (len(first) + len(second) or 1)

@@ -1,27 +1,21 @@
 """Undoing what typing and saving did to the text of imported pairs."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text import normalize
-from syntactic_anomalies.pairs.edges import has_judgment, one_sided_edge, without_edges
-from syntactic_anomalies.pairs.importing.pair_tables import TablePair
+from syntactic_anomalies.pairs.edges import Halves, has_judgment, one_sided_edge, without_edges
+from syntactic_anomalies.pairs.importing.table_pair import TablePair, rows_by_task
+
+_LAST_MARK = re.compile(r" ?[.?!。？！]$")
 
 
 def normalized(pairs: Sequence[TablePair]) -> list[TablePair]:
     """As a clean file would have them. Halves that differ in nothing else stay as they are."""
 
-    def cleaned(pair: TablePair) -> TablePair:
-        good, bad = ("\n".join(map(normalize, half.split("\n"))).strip() for half in pair[:2])
-        if good.count("  ") != bad.count("  "):
-            good, bad = (re.sub(" +", " ", half) for half in (good, bad))
-        is_lost = not (good and bad) or (good == bad and pair.good.strip() != pair.bad.strip())
-        return pair if is_lost else TablePair(good, bad, pair.task)
-
-    clean = list(map(cleaned, pairs))
+    clean = [_with_texts(p, _cleaned(p.halves), _cleaned(p.contexts)) for p in pairs]
     if changed := sum(one != other for one, other in zip(pairs, clean, strict=True)):
         remark(
             f"In {changed:,} pairs, spaces were made plain or trimmed, or accents composed. "
@@ -30,25 +24,35 @@ def normalized(pairs: Sequence[TablePair]) -> list[TablePair]:
     return clean
 
 
+def _cleaned(halves: Halves) -> Halves:
+    if not any(halves):
+        return halves
+    good, bad = ("\n".join(map(normalize, half.split("\n"))).strip() for half in halves)
+    if good.count("  ") != bad.count("  "):
+        good, bad = (re.sub(" +", " ", half) for half in (good, bad))
+    is_lost = not (good and bad) or (good == bad and halves[0].strip() != halves[1].strip())
+    return halves if is_lost else (good, bad)
+
+
+def _with_texts(pair: TablePair, halves: Halves, contexts: Halves) -> TablePair:
+    if (halves, contexts) == (pair.halves, pair.contexts):
+        return pair
+    return pair._replace(good=halves[0], bad=halves[1], contexts=contexts)
+
+
 def without_marks(pairs: Sequence[TablePair], strip: bool) -> list[TablePair]:
     """Refuse a start or an ending that gives the label away, unless it is to be stripped."""
     kept = list(pairs)
     # All tasks together come last, since each may be too small to show it.
     for name, rows in [*rows_by_task(pairs).items(), ("The table", range(len(pairs)))]:
-        halves = [kept[row][:2] for row in rows]
-        if not strip and (fault := one_sided_edge(halves)):
-            raise InputError(
-                f"{name}: {fault}. A model would go by that, and not by the grammar. To remove it, "
-                "pass --strip-marks. If it is what the pairs test, pass --verbatim."
-            )
-        for row, stripped in zip(rows, without_edges(halves) if strip else (), strict=False):
-            if has_judgment(stripped):
-                raise InputError(
-                    f"{name}: the marks in {stripped[0]!r:.80} and {stripped[1]!r:.80} cannot "
-                    "simply be removed. Write each half out as the sentence that it stands for. "
-                    "If the marks belong to the text, pass --verbatim instead."
-                )
-            kept[row] = TablePair(*stripped, kept[row].task)
+        halves = [kept[row].halves if strip else _as_judged(kept[row]) for row in rows]
+        for row, own in zip(rows, _unmarked(halves, name, strip), strict=False):
+            kept[row] = _with_texts(kept[row], own, kept[row].contexts)
+        # Where each half has a context of its own, a mark in it decides just as well.
+        rows = [row for row in rows if len(set(kept[row].contexts) - {""}) == 2]
+        contexts = _unmarked([kept[row].contexts for row in rows], f"{name}'s contexts", strip)
+        for row, own in zip(rows, contexts, strict=False):
+            kept[row] = _with_texts(kept[row], kept[row].halves, own)
     if changed := sum(old != new for old, new in zip(pairs, kept, strict=True)):
         remark(
             f"Removed a start, an ending or markup that only one half had, in {changed:,} pairs."
@@ -56,8 +60,27 @@ def without_marks(pairs: Sequence[TablePair], strip: bool) -> list[TablePair]:
     return kept
 
 
-def rows_by_task(pairs: Sequence[TablePair]) -> dict[str, Sequence[int]]:
-    rows = defaultdict(list)
-    for row, pair in enumerate(pairs):
-        rows[pair.task].append(row)
-    return dict(rows)
+def _as_judged(pair: TablePair) -> Halves:
+    """A benchmark may set a question against a statement, as one paradigm of BLiMP does."""
+    if pair.benchmark and pair.good[-1] != pair.bad[-1]:
+        (good, first), (bad, second) = (_LAST_MARK.subn("", half) for half in pair.halves)
+        if first and second:
+            return good, bad
+    return pair.halves
+
+
+def _unmarked(halves: Sequence[Halves], name: str, strip: bool) -> list[Halves]:
+    """The halves without their marks. Unless they are to be stripped, it only checks them."""
+    if not strip and (fault := one_sided_edge(halves)):
+        raise InputError(
+            f"{name}: {fault}. A model would go by that, and not by the grammar. To remove it, "
+            "pass --strip-marks. If it is what the pairs test, pass --verbatim."
+        )
+    stripped = without_edges(halves) if strip else []
+    for good, bad in filter(has_judgment, stripped):
+        raise InputError(
+            f"{name}: the marks in {good!r:.80} and {bad!r:.80} cannot simply be removed. Write "
+            "each half out as the sentence that it stands for. If the marks belong to the text, "
+            "pass --verbatim instead."
+        )
+    return stripped

@@ -25,6 +25,7 @@ from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset, load_test_sets
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.pairs.splitting import with_all_splits
 from syntactic_anomalies.pairs.word_labels import with_edit_spans
 from syntactic_anomalies.runs.probing.languages import parser_for_clean
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
@@ -35,6 +36,11 @@ _BALANCED = 0.52
 
 def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
     configs, names = dataset.configs, dataset.task_names(wanted)
+    _refuse_contexts([configs[name] for name in names], dataset, "--data")
+    own_splits = dataset.about.get("own_splits", ())
+    configs = configs | {
+        name: _with_three_splits(configs[name]) for name in names if name in own_splits
+    }
     if names:
         grouped = grouped_tasks([configs[name] for name in names], is_as_built=dataset.is_as_built)
         configs = configs | {task.name: task for task in grouped}
@@ -68,6 +74,31 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
         _drop_trained_on_from_clean(data)
         _warn_of_imbalance(data)
     return data
+
+
+def _refuse_contexts(tasks: Sequence[Pairs], dataset: LoadedDataset, option: str) -> None:
+    if names := [task.name for task in tasks if task.has_contexts]:
+        remedy = (
+            "import them again with `import-pairs --context none`"
+            if dataset.folder
+            else "remove the column or key `context`"
+        )
+        raise InputError(
+            f"The pairs of {', '.join(names[:5])} in {option} have contexts, and a probe reads "
+            "each sentence alone. Score them with `prefer`. To probe them, write each context "
+            f"and its sentence into one cell, or if the contexts do not matter, {remedy}."
+        )
+
+
+def _with_three_splits(task: Pairs) -> Pairs:
+    """An imported source may lack some. Its test rows are never trained on if it has others."""
+    if len(task.test) == len(task):
+        remark(
+            f"{task.name} is all a test split in its source, and probes are trained on part of "
+            "it. To keep all of it for testing, pass it as --test."
+        )
+        task = Pairs.from_splits(task.name, train=task)
+    return with_all_splits(task) if len(task.train) else task
 
 
 def add_clean(
@@ -138,7 +169,8 @@ def add_test_sets(data: StudyData, sources: Sequence[Any]) -> list[LoadedDataset
     """
     loaded = load_test_sets(sources, [], [], [pairs.name for pairs in data.tasks_and_content_only])
     trained_on = _trained_on(data.tasks)
-    for _, tests in loaded:
+    for dataset, tests in loaded:
+        _refuse_contexts(tests, dataset, "--test")
         # One search for the whole dataset, which may have dozens of configs.
         found = has_near_duplicate([text for t in tests for text in t.sentences], trained_on)
         ends = np.cumsum([len(test) for test in tests])
