@@ -63,7 +63,7 @@ bench: $(INSTALLED) $(MINICONS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/word_memory.py --corpus $(CORPUS)
-	$(BIN)/python benchmarks/statistics_and_report.py
+	$(BIN)/python benchmarks/beyond_the_model.py
 	$(BIN)/python studies/simulations.py
 
 # Downloads nothing, and needs a CUDA GPU.

@@ -11,11 +11,12 @@ def causal(model, ids):
 
 
 @torch.no_grad()
-def masked(model, tokenizer, sentence, whole_words):
+def masked(model, tokenizer, sentence, whole_words, start=0):
+    """Of the words from the character `start` on."""
     encoded, total = tokenizer(sentence), 0
     words = encoded.word_ids()
     for place, word in enumerate(words):
-        if word is None:
+        if word is None or encoded.token_to_chars(place).start < start:
             continue
         ids = torch.tensor([encoded.input_ids])
         for later in range(place, len(words)):

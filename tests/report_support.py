@@ -9,9 +9,10 @@ import pyarrow as pa
 from support import SENTENCES
 
 from syntactic_anomalies.analyses.catalogue import ANALYSES
+from syntactic_anomalies.analyses.overall import record_overall
 from syntactic_anomalies.analyses.preference import record_preference
 from syntactic_anomalies.corpus.words import word_spans
-from syntactic_anomalies.models.likelihood.scorer import TokenScores
+from syntactic_anomalies.models.likelihood.scores import TokenScores
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.opening import summaries_of
 from syntactic_anomalies.reporting.studies import Studies
@@ -27,7 +28,6 @@ from syntactic_anomalies.results.storage import (
     read_runs,
     write_results,
 )
-from syntactic_anomalies.runs.prefer import record_mean
 
 
 def table(folder, name):
@@ -139,11 +139,10 @@ def preferred_run(out, tasks, models):
             nats = [-costs.get(word.strip("."), 1.0) for word in text.split()]
             return TokenScores(text, word_spans(text), np.array(nats))
 
-        scorer = SimpleNamespace(name=name, score=lambda texts: list(map(score, texts)))
+        scorer = SimpleNamespace(name=name, score=lambda texts, _: list(map(score, texts)))
         key = Key(analysis="preference", encoder=name)
         outcomes = record_preference(log, key, scorer, tests)
-        if len(tests) > 1:
-            record_mean(log, key, outcomes, tests)
+        record_overall(log, key, outcomes, tests)
     about = {name: {"method": "sum", "convention": "Made up."} for name in models}
     write_results(out, PREFERENCE_RESULTS, log.results(_manifest(about, {})))
     return out

@@ -9,7 +9,7 @@ from planted import AXES, figure, spec, task, value
 from syntactic_anomalies.analyses import surprisal
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.models.encoders.protocol import View
-from syntactic_anomalies.models.likelihood.scorer import TokenScores
+from syntactic_anomalies.models.likelihood.scores import TokenScores
 from syntactic_anomalies.pairs.pairs import CleanSet, Pairs
 from syntactic_anomalies.results.comparisons import compare_encoders
 from syntactic_anomalies.results.measurements import matching
@@ -178,7 +178,7 @@ def surprisal_of(rows):
 
 
 def with_language_model(study):
-    def log_probs(sentences):
+    def log_probs(sentences, contexts=None):
         bits, tokens = surprisal_of(SimpleNamespace(sentences=sentences)).T
         return [
             TokenScores(text, [(0, 1)] * int(n), np.full(int(n), -b * np.log(2) / n))
@@ -186,7 +186,12 @@ def with_language_model(study):
         ]
 
     study.loaded = SimpleNamespace(
-        scorer=SimpleNamespace(name="lm", details={}, score=log_probs, too_long=lambda _: set())
+        scorer=SimpleNamespace(
+            name="lm",
+            details={},
+            score=log_probs,
+            too_long=lambda texts, _: np.zeros(len(texts), bool),
+        )
     )
     study.prepared["surprisal"] = surprisal.prepare(study)
     return study

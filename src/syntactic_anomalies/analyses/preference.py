@@ -1,7 +1,8 @@
 """Does the model itself prefer the normal half? Its language-model head, beside its probes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.likelihood.scorer import Scorer
+from syntactic_anomalies.models.likelihood.scores import TokenScores, by_word, totals
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import Claim
@@ -19,6 +21,12 @@ from syntactic_anomalies.scoring.estimators import area_under_curve
 from syntactic_anomalies.scoring.intervals import has_enough_groups
 
 PREFERENCE_CLAIM = Claim(analysis="preference", metric="pair_accuracy", against="half")
+NORMALIZATIONS: dict[str, Callable[[TokenScores], int] | None] = {
+    "none": None,
+    "token": lambda scores: max(len(scores.spans) - scores.skips_first, 1),
+    "byte": lambda scores: len(scores.text.encode()),
+}
+"""What a sentence's log-probability is divided by. Its context does not count."""
 _ITEMS = "pairs once near-duplicates count as one"
 
 
@@ -39,24 +47,24 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
 
 
 def record_preference(
-    log: ResultLog, key: Key, model: Scorer, tests: Sequence[Pairs]
+    log: ResultLog, key: Key, model: Scorer, tests: Sequence[Pairs], normalize: str = "none"
 ) -> dict[str, np.ndarray]:
     """Record each sentence's scores, and each test's metrics. Returns the outcome of each pair."""
-    # One call, so that the batches are full.
-    scores = iter(model.score([sentence for test in tests for sentence in test.sentences]))
+    sentences = [sentence for test in tests for sentence in test.sentences]
+    contexts = [context for test in tests for context in test.context_of_each]
+    scores = iter(model.score(sentences, contexts))  # One call, so that the batches are full.
     outcomes = {}
     for test in tests:
-        own = [next(scores) for _ in range(len(test))]
-        nats = np.array([score.nats for score in own])
+        own = list(islice(scores, len(test)))
         place = replace(key, encoder=key.encoder or model.name, test=test.name)
-        words = [score.words for score in own]
-        columns = test.columns() | {
-            "log_prob": nats,
-            "words": [[word for word, _ in found] for found in words],
-            "word_log_probs": [[value for _, value in found] for found in words],
-        }
+        compared = nats = totals(own)
+        columns = test.columns() | {"log_prob": nats}
+        if own[0].spans:
+            columns["words"], columns["word_log_probs"] = by_word(own)
+        if length := NORMALIZATIONS[normalize]:
+            columns["score"] = compared = nats / np.array(list(map(length, own)))
         log.add_predictions(place, ("analysis", "encoder", "test"), columns)
-        outcomes[test.name] = _measure(log, place, -nats, test)
+        outcomes[test.name] = _measure(log, place, -compared, test)
     return outcomes
 
 

@@ -9,7 +9,7 @@ from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.data import shortage_of
 from syntactic_anomalies.analyses.preference import PREFERENCE_CLAIM, record_preference
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
-from syntactic_anomalies.analyses.token_limit import remark_on_left_out, without_sentences
+from syntactic_anomalies.analyses.token_limit import read_whole, remark_on_left_out
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.manifest import Claim
@@ -26,11 +26,10 @@ def prepare(study: Study) -> dict[str, tuple[Pairs, dict[str, np.ndarray]]]:
     """Fit and test the surprisal classifier. Returns each task's test rows, and their subsets."""
     model = study.model.scorer
     tasks = [task.sample_train(_TRAINING_ROWS, 0) for task in study.data.tasks]
-    too_long = model.too_long([sentence for task in tasks for sentence in task.sentences])
-    for number, task in enumerate(tasks if too_long else ()):
-        tasks[number] = without_sentences(task, too_long)
-        remark_on_left_out(model.name, task, tasks[number])
-        if shortage := shortage_of(tasks[number]):
+    for number, task in enumerate(tasks):
+        tasks[number] = kept = read_whole(task, model)
+        remark_on_left_out(model.name, task, kept)
+        if len(kept) < len(task) and (shortage := shortage_of(kept)):
             raise InputError(f"--surprisal needs a model that reads longer sentences. {shortage}")
     sentences = sorted({sentence for task in tasks for sentence in task.sentences})
     by_sentence = dict(zip(sentences, model.score(sentences), strict=True))

@@ -1,6 +1,6 @@
 """Leaving out the pairs that a model cannot judge, because they lie past its token limit."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from itertools import chain
 
@@ -9,15 +9,17 @@ import numpy as np
 from syntactic_anomalies.analyses.data import StudyData, shortage_of, training_shortage
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.likelihood.scorer import Scorer
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.scoring.intervals import has_enough_groups
 
 
-def without_sentences(pairs: Pairs, sentences: Collection[str]) -> Pairs:
-    """Less these sentences, and the other halves of their pairs."""
-    return _without(pairs, dict.fromkeys(sentences, ()), needs_whole=True)
+def read_whole(pairs: Pairs, scorer: Scorer) -> Pairs:
+    """Less the sentences past the scorer's token limit, and the other halves of their pairs."""
+    too_long = scorer.too_long(pairs.sentences.tolist(), pairs.context_of_each.tolist())
+    return _without_rows(pairs, too_long, lambda _: True)
 
 
 def remark_on_left_out(name: str, before: Pairs, after: Pairs) -> None:
@@ -88,7 +90,19 @@ def left_out_of_tests(before: list[Pairs], after: list[Pairs]) -> dict[str, dict
 
 def _without(pairs: Pairs, cut: Mapping[str, tuple[int, ...]], *, needs_whole: bool) -> Pairs:
     """`cut` has the token ids that are read of each sentence that is too long."""
-    is_left_out = np.array([text in cut for text in pairs.sentences], bool)
+
+    def cannot_be_judged(halves: np.ndarray) -> bool:
+        first, second = (cut.get(text) for text in pairs.sentences[halves])
+        return needs_whole or first == second
+
+    is_cut = np.array([text in cut for text in pairs.sentences], bool)
+    return _without_rows(pairs, is_cut, cannot_be_judged)
+
+
+def _without_rows(
+    pairs: Pairs, is_left_out: np.ndarray, is_lost: Callable[[np.ndarray], bool]
+) -> Pairs:
+    """A pair with such a row goes as a whole if it `is_lost`, and otherwise stays as a whole."""
     if not is_left_out.any():
         return pairs
     splits = (
@@ -96,6 +110,5 @@ def _without(pairs: Pairs, cut: Mapping[str, tuple[int, ...]], *, needs_whole: b
     )
     for rows in (np.arange(len(pairs))[split] for split in splits):
         for halves in (rows[list(pair)] for pair in pairs[rows].row_pairs()):
-            first, second = (cut.get(text) for text in pairs.sentences[halves])
-            is_left_out[halves] = is_left_out[halves].any() and (needs_whole or first == second)
+            is_left_out[halves] = is_left_out[halves].any() and is_lost(halves)
     return pairs[~is_left_out]

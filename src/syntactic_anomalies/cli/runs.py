@@ -88,6 +88,7 @@ def stress_score(
     show_results(score_predictions(predictions, options), options.out.expanduser())
 
 
+@takes(ReadOptions, without=["paragraphs", "lower_case", "format"])
 def report(
     results: Annotated[
         list[Path], Argument(help="Folders that `probe`, `prefer` or `stress` wrote.")
@@ -97,9 +98,17 @@ def report(
         list[str] | None,
         Option(help="pdf adds each plot at column width, and tex each table. Repeatable."),
     ] = None,
+    published: Annotated[
+        list[str] | None,
+        Option(
+            metavar="FILE",
+            help="A table of published accuracies, to stand beside those of `prefer`. Repeatable.",
+        ),
+    ] = None,
+    **reading: Any,
 ) -> None:
     """Write one offline HTML report on one or more runs, with its plots and tables beside it."""
-    page = sa.report(results, out=out, format=format)
+    page = sa.report(results, out=out, format=format, published=published, **reading)
     from syntactic_anomalies.reporting.writing import files_folder
 
     say(f"Wrote {page}. Its plots and tables are in {files_folder(page)}.")
@@ -110,15 +119,17 @@ def show_results(run: "Results", folder: Path) -> None:
     from syntactic_anomalies.reporting.elements import Cell, Number, cell_text
     from syntactic_anomalies.reporting.opening import summaries_of
     from syntactic_anomalies.reporting.studies import Studies
-    from syntactic_anomalies.reporting.summary import summary_table, summary_warnings
+    from syntactic_anomalies.reporting.summary import summary_tables, summary_warnings
     from syntactic_anomalies.results.findings import compared_and_judged
 
     def text(cell: Cell) -> str:
         return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
 
     studies = Studies.of(compared_and_judged([run]))
-    table = summary_table(studies)
-    show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
+    for table in summary_tables(studies):
+        show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
+        if table.key:
+            say(table.key)
     for summary in summaries_of(studies):
         say("\n" + "\n".join(summary.sentences))
     say("\nBrackets are 95% intervals. The report explains each figure, and has the rest.")

@@ -17,6 +17,8 @@ _SPACED_WORD = regex.compile(rf"[{_UNSPACED}]\p{{M}}*|[^\s{_UNSPACED}]+")
 _WORD_OR_MARK = regex.compile(
     rf"[{_UNSPACED}]\p{{M}}*|(?:(?![{_UNSPACED}])\w|(?<=\w)['’-](?=\w))+|\S"
 )
+# Chinese and Japanese, with their own stops and brackets. Thai puts spaces between sentences.
+_IDEOGRAPHIC = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uff65]")
 # With repeated words, the time of a diff grows with the cube of the length.
 _LONGEST_EXACT_DIFF, _LONGEST_DIFF = 100, 1000
 
@@ -24,6 +26,15 @@ _LONGEST_EXACT_DIFF, _LONGEST_DIFF = 100, 1000
 def word_spans(text: str) -> list[Span]:
     """What stands between spaces, with its punctuation."""
     return [word.span() for word in _SPACED_WORD.finditer(text)]
+
+
+def in_context(context: str, sentence: str) -> str:
+    """A space parts the two, unless one is there or either is in Chinese or Japanese."""
+    if not context.strip():
+        return sentence
+    is_parted = context[-1].isspace() or sentence[:1].isspace()
+    is_unspaced = _IDEOGRAPHIC.match(context[-1]) or _IDEOGRAPHIC.match(sentence)
+    return context + sentence if is_parted or is_unspaced else f"{context} {sentence}"
 
 
 def bare_word_spans(text: str) -> list[Span]:

@@ -25,8 +25,9 @@ from syntactic_anomalies.models.encoders.protocol import (
     token_states_of,
 )
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.likelihood.function import FunctionScorer
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
-from syntactic_anomalies.models.likelihood.scorer import Scorer, method_for
+from syntactic_anomalies.models.likelihood.scorer import Scorer, TransformerScorer, method_for
 from syntactic_anomalies.models.loading.transformer import Head, NoHead, Transformer
 from syntactic_anomalies.models.naming.reference import ModelRef
 
@@ -44,8 +45,8 @@ class LoadedModel:
         dtype: What it runs in.
         layers: The layers of `vectors`.
         poolings: The poolings of `vectors`.
-        scorer_dtype: Give it if the scorer will be used. If it agrees with `dtype`, the first
-            load then takes the head along.
+        scorer_dtype: Give it if the scorer will be used beside the vectors. If it agrees with
+            `dtype`, the first load then takes the head along. A function then has no scorer.
         method: The scorer's, if it fits the model.
         start_token: The scorer's, if the model is causal.
         cache: Whether the cache may be used at all.
@@ -100,8 +101,10 @@ class LoadedModel:
     @cached_property
     def scorer(self) -> Scorer:
         """Raises NoHead if the model has no causal or masked language-model head."""
+        if self.ref.is_function and self._scorer_dtype is None:
+            return FunctionScorer(self.name, self.ref.function("log_probs"))
         log_probs = self.checked(self.processes.together(lambda: self._log_probs))
-        return Scorer(log_probs, self.stored(log_probs))
+        return TransformerScorer(log_probs, self.stored(log_probs))
 
     def transformer(self, head: Head) -> Transformer:
         """The model with another kind of head. It is read anew, so call this once."""

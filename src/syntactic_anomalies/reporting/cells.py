@@ -62,7 +62,8 @@ def _name(text: str, kind: str) -> str:
 
 
 def _figure(number: Number) -> str:
-    return f"{escape(number.text)} <small>{number.interval}</small>"
+    text = escape(cell_text(number))
+    return f"{f'<b>{text}</b>' if number.is_best else text} <small>{number.interval}</small>"
 
 
 def _shaded(sentence: Shaded) -> str:

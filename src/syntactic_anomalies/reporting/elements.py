@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from syntactic_anomalies.corpus.words import differing_spans
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import edit_spans
 from syntactic_anomalies.results.measurements import Measurement
 
 TOO_FEW = "[too few]"
 """Stands in place of an interval that the data was too little for."""
+_LONGEST_CONTEXT = 200
 _STYLES = {"percent": (100, "", 1), "points": (100, "+", 1), "plain": (1, ",", 2)}
 
 
@@ -59,6 +61,10 @@ class Number:
     """Shown under an accuracy that was measured on pairs."""
     place: str | None = None
     """Its layer, where the row does not name one."""
+    is_best: bool = False
+    """Whether it is clearly the best of its row."""
+    mark: str = ""
+    """A sign that the table's key explains."""
 
 
 Cell = str | int | Number | Marked | tuple[str, ...] | None
@@ -80,6 +86,8 @@ class ResultTable:
     """Whether it may stand unfolded under its section's answer."""
     key: str = ""
     """How to read its marks."""
+    is_for_paper: bool = False
+    """Whether it is shown whole, and set in LaTeX a line a row, in blocks by its first column."""
 
     def without_empty_columns(self) -> "ResultTable":
         kept = [n for n in range(len(self.header)) if any(row[n] is not None for row in self.rows)]
@@ -187,7 +195,9 @@ def outcome(measurement: Measurement) -> str:
 
 def cell_text(cell: Cell) -> str:
     """Without marks or intervals."""
-    if isinstance(cell, Number | Marked):
+    if isinstance(cell, Number):
+        return cell.text + cell.mark
+    if isinstance(cell, Marked):
         return cell.text
     if isinstance(cell, tuple):
         return ", ".join(cell) or "none"
@@ -198,3 +208,26 @@ def marked_pair(pairs: Pairs, normal: int, perturbed: int) -> list[Marked]:
     """The halves at these rows, each with its edit marked."""
     spans, _ = edit_spans(pairs, normal, perturbed)
     return list(map(Marked, pairs.sentences[[normal, perturbed]], spans))
+
+
+def after_contexts(halves: Sequence[Marked], pairs: Pairs, rows: Sequence[int]) -> list[Marked]:
+    """The halves at these rows, each after its context, which is in brackets.
+
+    Contexts are marked where they differ. The start of a long one is left out.
+    """
+    if pairs.contexts is None or not any(contexts := pairs.contexts[list(rows)]):
+        return list(halves)
+    differing = differing_spans(*contexts) if all(contexts) else ([], [])
+    found = []
+    for half, context, spans in zip(halves, contexts, differing, strict=True):
+        cut = max(0, len(context) - _LONGEST_CONTEXT)
+        start = f"[{'…' if cut else ''}{context[cut:]}] " if context else ""
+        inner, shift = len(start) - len(context) - 2, len(start)
+        marks = [(a + inner, b + inner) for a, b in spans if a >= cut]
+        marks += [(a + shift, b + shift) for a, b in half.spans]
+        half = replace(half, text=start + half.text, spans=marks)
+        if isinstance(half, Shaded):
+            words = [w._replace(start=w.start + shift, end=w.end + shift) for w in half.words]
+            half = replace(half, words=words)
+        found.append(half)
+    return found

@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.remarks import remark
@@ -58,7 +58,11 @@ def drawn(plot: Plot, ending: str, colours: Mapping[str, str]) -> bytes:
 
 def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
     """Values go in unscaled, as in results.jsonl, with each interval in two more columns."""
-    table = _with_columns_for(_with_columns_for(table, "pair_accuracy"), "place")
+    if table.is_for_paper:
+        rows = [[*row, _best_of(row, table.header)] for row in table.rows]
+        table = ResultTable(table.title, [*table.header, "clearly best"], rows)
+    for field in ("pair_accuracy", "place", "mark"):
+        table = _with_columns_for(table, field)
     has_interval = [
         any(isinstance(cell, Number) and cell.low is not None for cell in column)
         for column in zip(table.header, *table.rows, strict=True)
@@ -76,14 +80,24 @@ def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
         ]
 
 
+def _best_of(row: Sequence[Cell], header: Sequence[str]) -> str | None:
+    best = (
+        name for name, c in zip(header, row, strict=True) if isinstance(c, Number) and c.is_best
+    )
+    return next(best, None)
+
+
 def _with_columns_for(table: ResultTable, field: str) -> ResultTable:
     """For this field of its Numbers. They come last, so that the others keep their places."""
-    found = [[getattr(cell, field, None) for cell in row] for row in table.rows]
-    columns = [n for n in range(len(table.header)) if any(row[n] for row in found)]
-    header = [*table.header, *(f"{table.header[n]} {field}" for n in columns)]
-    rows = [
-        [*row, *(more[n] for n in columns)] for row, more in zip(table.rows, found, strict=True)
+    columns = [
+        n
+        for n, cells in enumerate(zip(*table.rows, strict=True))
+        if any(isinstance(cell, Number) and getattr(cell, field) for cell in cells)
     ]
+    if not columns:
+        return table
+    header = [*table.header, *(f"{table.header[n]} {field}" for n in columns)]
+    rows = [[*row, *(getattr(row[n], field, None) or None for n in columns)] for row in table.rows]
     return ResultTable(table.title, header, rows)
 
 

@@ -5,11 +5,17 @@ from collections.abc import Sequence
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import counted, from_to
 from syntactic_anomalies.reporting.probes import SECTIONS, controls
-from syntactic_anomalies.results.measurements import COMPARISONS, Measurement, distinct, grouped
+from syntactic_anomalies.results.measurements import (
+    BENCHMARK,
+    COMPARISONS,
+    Measurement,
+    distinct,
+    grouped,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above
 
-_WITH_A_SECTION = {"detection", "stress", *COMPARISONS, *controls.ANALYSES}
+_WITH_A_SECTION = {"detection", "stress", BENCHMARK, *COMPARISONS, *controls.ANALYSES}
 _FIELDS = ("run", "encoder", "step", "layer", "pooling", "train", "test", "subset", "versus")
 
 

@@ -1,4 +1,4 @@
-"""The three kinds of plot: bars with intervals, heat maps and curves. All show rates.
+"""The kinds of plot: bars and dots with intervals, heat maps and curves. All show rates.
 
 Each is as wide as a column of a paper, which also suits a phone. What would not fit on a page is
 split into several plots. A colour stands for one task throughout a report. The page keeps yellow
@@ -50,6 +50,10 @@ _VALIDATION = {"linestyle": "--", "linewidth": 0.8, "color": _INK}
 _CHOSEN = {"marker": "o", "linestyle": "", "markersize": 7, "fillstyle": "none", "color": _INK}
 _PAIRS = _CHOSEN | {"marker": "D", "markersize": 3.5, "fillstyle": "full", "clip_on": False}
 _PAIRS |= {"markerfacecolor": "white", "markeredgewidth": 0.7}
+# Paul Tol's muted colours, which no task has.
+_DOTS = [("o", "#332288"), ("s", "#CC6677"), ("^", "#117733"), ("D", _INK), ("v", "#AA4499")]
+_DOTS += [("P", "#44AA99"), ("X", "#882255"), ("*", "#777777")]
+_BESIDE = ("figure fraction", "data")
 _LEGEND = {"loc": "outside upper center", "frameon": False}
 
 
@@ -90,7 +94,7 @@ def bars(
         axes, shown = figure.subplots(), []
         for (group, label, m), place in zip(rows, ends - heights(rows) / 2, strict=True):
             if label is None:
-                where = {"xy": (0.01, place + 0.15), "xycoords": ("figure fraction", "data")}
+                where = {"xy": (0.01, place + 0.15), "xycoords": _BESIDE}
                 axes.annotate(_cut(group, 48), **where, **_HEADING)
             else:
                 shown.append((place, label, colours.get(group, NEUTRAL), m))
@@ -120,6 +124,50 @@ def bars(
 
     tallest = max((heights(rows_of(index)).sum() for index in range(len(groups))), default=1)
     return _split(title, range(len(groups)), max(1, int(_TALLEST / _LINE / tallest)), draw)
+
+
+def dots(
+    title: str, rows: Sequence[tuple[str, str]], series: Series, *, axis: str, chance: float
+) -> list[Plot]:
+    """Each row has a heading and a name, and a dot of its own shape for each series.
+
+    A dot with an interval is filled. More series than shapes become several plots.
+    """
+    names = [list(part) for part in np.array_split(list(series), -(-len(series) // len(_DOTS)))]
+    height = max(1.3, 0.42 * len(names[0]) + 0.3)
+
+    def draw(shown: Sequence[str], chosen: Sequence[int], _: Colours) -> Any:
+        is_first = [not n or rows[row][0] != rows[row - 1][0] for n, row in enumerate(chosen)]
+        places = np.cumsum([height + 1.3 * first for first in is_first]) - height / 2
+        figure = _figure(0.55 + _LINE * (places[-1] + (len(shown) + 1) // 2))
+        axes, legend, least = figure.subplots(), {}, 100 * chance
+        for number, (name, (marker, colour)) in enumerate(zip(shown, _DOTS, strict=False)):
+            value, low, high = _percentages([series[name][row] for row in chosen])
+            own = places + 0.8 * height * ((number + 0.5) / len(shown) - 0.5)
+            axes.hlines(own, low, high, color=colour, linewidth=0.7)
+            look = {"color": colour, "markersize": 3, "markeredgewidth": 0.6, "clip_on": False}
+            fill = "none" if np.isnan(low).all() else "full"
+            (legend[_wrapped(name)],) = axes.plot(value, own, marker, fillstyle=fill, **look)
+            least = np.nanmin([least, *value, *low])
+        for row, place, first in zip(chosen, places, is_first, strict=True):
+            if first:
+                where = {"xy": (0.01, place - height / 2 - 0.55)}
+                axes.annotate(_cut(rows[row][0], 48), **where, xycoords=_BESIDE, **_HEADING)
+        axes.hlines(places - height / 2, 0, 100, color="#DDDDDD", linewidth=0.4)
+        axes.axvline(100 * chance, **_CHANCE)
+        axes.set_yticks(places, [_cut(rows[row][1], 26) for row in chosen])
+        axes.set(xlabel=axis, xlim=(max(0, least - 3), 100), ylim=(places[-1] + height / 2, 0))
+        axes.tick_params(axis="y", length=0)
+        figure.legend(legend.values(), legend, ncols=2, handletextpad=0, **_LEGEND)
+        return figure
+
+    most = int((_TALLEST - 1) / _LINE / height)
+    return [
+        plot
+        for number, shown in enumerate(names, start=1)
+        for own in [f"{title}, part {number}" if names[1:] else title]
+        for plot in _split(own, range(len(rows)), most, partial(draw, shown))
+    ]
 
 
 def heat_map(

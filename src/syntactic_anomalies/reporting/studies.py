@@ -20,6 +20,7 @@ from syntactic_anomalies.reporting.probes.encoders import (
 )
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
+from syntactic_anomalies.results.benchmarks.phenomena import Line
 from syntactic_anomalies.results.measurements import CHOSEN_LAYER, Measurement, matching, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
@@ -41,6 +42,7 @@ class TestedPairs(NamedTuple):
 class Studies:
     runs: Sequence[Results]
     across_runs: Results
+    phenomena: Sequence[Line]
     encoders: list[EncoderResults]
     language_models: list[LanguageModelResults]
     series: list[SeriesResults]
@@ -101,7 +103,7 @@ class Studies:
             by_content = defaultdict(list)
             for run in self.runs:
                 if pairs := _test_pairs(run, task):
-                    by_content[frozenset(pairs.sentences)].append((run.name, pairs))
+                    by_content[frozenset(pairs.texts)].append((run.name, pairs))
             for same in by_content.values():
                 names = tuple(name for name, _ in same)
                 shown = names if len(by_content) > 1 else None

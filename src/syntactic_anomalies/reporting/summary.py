@@ -1,9 +1,13 @@
-"""One table and the warnings of a run, for the terminal."""
+"""The tables and the warnings of a run, for the terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
+from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, cell_text, number
 from syntactic_anomalies.reporting.plain_tables import plain_tables
+from syntactic_anomalies.reporting.preference import subset_tables
+from syntactic_anomalies.reporting.preference.models import MEAN, POOLED, LanguageModelResults
+from syntactic_anomalies.reporting.preference.phenomena import phenomenon_table
 from syntactic_anomalies.reporting.probes.control_warnings import control_warnings
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.stress.results import places
@@ -14,10 +18,43 @@ from syntactic_anomalies.results.measurements import Measurement, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _Row = dict[str, Cell]
+_MOST_TASK_ROWS = 24
 
 
-def summary_table(studies: Studies) -> ResultTable:
+def summary_tables(studies: Studies) -> list[ResultTable]:
     """`studies` are those of one run."""
+    models = studies.language_models
+    if not studies.phenomena:
+        return [_main_table(studies)]
+    if models[0].mean and len(studies.tasks) * len(models) > _MOST_TASK_ROWS:
+        return [
+            _without_intervals(phenomenon_table(studies)),
+            _means(models),
+            *subset_tables(models),
+        ]
+    return [_main_table(studies), *subset_tables(models)]
+
+
+def _without_intervals(table: ResultTable) -> ResultTable:
+    """So that it fits a terminal, which has no bold figures either."""
+    rows = [
+        [
+            cell_text(cell) + ("*" if isinstance(cell, Number) and cell.is_best else "")
+            for cell in row
+        ]
+        for row in table.rows
+    ]
+    return replace(table, rows=rows, key=table.key.replace("is bold", "has a star"))
+
+
+def _means(models: Sequence[LanguageModelResults]) -> ResultTable:
+    rows: list[list[Cell]] = [
+        [m.short, *(number(m.overall.get(name)) for name in (MEAN, POOLED))] for m in models
+    ]
+    return ResultTable("Over all tasks (%)", ["model", MEAN, POOLED], rows)
+
+
+def _main_table(studies: Studies) -> ResultTable:
     if studies.stress.runs:
         title, found = "Accuracy (%), and its drop from the original rows", _stress(studies)
     elif studies.encoders:
@@ -71,16 +108,16 @@ def _onset(series: SeriesResults, task: str, shown: Measurement) -> Cell:
 
 def _preference(studies: Studies) -> Iterator[_Row]:
     onsets = {series.last: series for series in studies.series}
-    for task in [*studies.tasks, None]:
+    for task in [*studies.tasks, MEAN, POOLED]:
         for model in studies.language_models:
-            if m := model.by_task.get(task) if task else model.mean:
+            if m := model.by_task.get(task) or model.overall.get(task):
                 series = onsets.get(model.name)
-                onset = series.onset(series.preference[task]) if series and task else None
+                onset = series.onset(series.preference[task]) if series and m["test"] else None
                 yield {
-                    "task": task or "mean of the tasks",
+                    "task": task,
                     "model": model.label,
                     "pairs": m["n"],
-                    "left out": left_out(model.run.manifest, model.name, task or "") // 2 or None,
+                    "left out": left_out(model.run.manifest, model.name, task) // 2 or None,
                     "pair accuracy": number(m),
                     "preferred": _outcome(m),
                     "from step": onset,

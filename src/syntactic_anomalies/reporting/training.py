@@ -171,7 +171,7 @@ def _preference(every_series: Sequence[SeriesResults]) -> Section:
             section.findings += [_finding(subject, series, curves), *_gaps(series)]
             rows += _onsets(series, curves)
             part = section.part(series.label)
-            for mean in series.curves("preference", "mean_pair_accuracy").values():
+            for mean in series.curves("preference", "mean_pair_accuracy", subset="all").values():
                 curve = {"mean of the tasks": mean}
                 part.elements += _by_step("Mean preference", series, curve, "pair accuracy (%)")
             part.elements += _by_step("Preference", series, curves, "pair accuracy (%)")

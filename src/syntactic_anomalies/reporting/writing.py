@@ -18,6 +18,7 @@ from syntactic_anomalies.reporting.plain_tables import plain_sections
 from syntactic_anomalies.reporting.plots import task_colours
 from syntactic_anomalies.reporting.preference import preference_section
 from syntactic_anomalies.reporting.preference.mistakes import mistake_section
+from syntactic_anomalies.reporting.preference.phenomena import phenomenon_section
 from syntactic_anomalies.reporting.probes import (
     SECTIONS,
     controls,
@@ -66,6 +67,7 @@ def sections_of(studies: Studies) -> list[Section]:
     """In the order of the page. One that has nothing to say is left out."""
     encoders = studies.encoders
     sections = [
+        phenomenon_section(studies),
         subject_section(studies),
         *training_sections(studies.series),
         *([detection.section(encoders)] if encoders else []),

@@ -28,7 +28,7 @@ from syntactic_anomalies.results.measurements import (
 from syntactic_anomalies.results.outcomes import Outcomes, preference_outcomes, probe_outcomes
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.samples import Difference, Null
-from syntactic_anomalies.scoring.estimators import mean_over_tasks
+from syntactic_anomalies.scoring.estimators import overall_rate
 from syntactic_anomalies.scoring.intervals import has_enough_groups
 
 _MOST_TASKS_IN_FULL = 8
@@ -119,7 +119,7 @@ def _models(run: Results) -> list[_Model]:
             name,
             _probed(run, "detection", name, chosen_views(run, name)),
             preference_outcomes(run, name),
-            bool(select(run.measurements, encoder=name, metric="mean_pair_accuracy")),
+            bool(select(run.measurements, encoder=name, metric="mean_pair_accuracy", subset="all")),
         )
         for name in final_models(run.manifest["encoders"])
     ]
@@ -155,15 +155,25 @@ def _between_language_models(one: _Model, other: _Model) -> _Comparisons:
     yield from _paired(ours, theirs, "comparison", "pair_accuracy", other.name)
     if not (one.has_mean and other.has_mean and ours and ours.keys() == theirs.keys()):
         return
-    shared = [(ours[t].shared_with(theirs[t]), theirs[t].shared_with(ours[t])) for t in ours]
-    if all(own.items for own, _ in shared):
-        first = mean_over_tasks([own.rates[0] for own, _ in shared])
-        second = mean_over_tasks([replace(o, groups=own.groups).rates[0] for own, o in shared])
-        about: dict[str, Any] = shared[0][0].about | {"test": None, "versus": other.name}
-        key = Key(analysis="comparison", metric="mean_pair_accuracy_change", **about)
-        pairs = sum(len(own.items) for own, _ in shared)
-        if has_enough_groups(first.groups):
-            yield key, Difference([first], [second], pairs, Null(other.name), True)
+    outcomes = list(ours.values())
+    if difference := overall_difference(outcomes, [theirs[task] for task in ours]):
+        about: dict[str, Any] = outcomes[0].about | {"test": None, "versus": other.name}
+        yield Key(analysis="comparison", metric="mean_pair_accuracy_change", **about), difference
+
+
+def overall_difference(
+    ours: Sequence[Outcomes], theirs: Sequence[Outcomes], *, pooled: bool = False
+) -> Difference | None:
+    """Between two language models over the same tasks, on the pairs that both read whole."""
+    shared = [(a.shared_with(b), b.shared_with(a)) for a, b in zip(ours, theirs, strict=True)]
+    if not all(own.items for own, _ in shared):
+        return None
+    first = overall_rate([own.rows for own, _ in shared], pooled=pooled)
+    second = overall_rate([(other.right[0], own.groups) for own, other in shared], pooled=pooled)
+    if not has_enough_groups(first.groups):
+        return None
+    pairs = sum(len(own.items) for own, _ in shared)
+    return Difference([first], [second], pairs, Null(theirs[0].about["encoder"]), True)
 
 
 def _between_models(run: Results, models: Sequence[_Model]) -> _Comparisons:

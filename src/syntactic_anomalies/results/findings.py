@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import comb, hypot
 
+from syntactic_anomalies.results.benchmarks.table import phenomenon_table
 from syntactic_anomalies.results.comparisons import across, with_comparisons
 from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, has_one_seed
 from syntactic_anomalies.results.measurements import (
@@ -37,7 +38,8 @@ _Test = tuple[Measurement, float, float]
 
 def compared_and_judged(runs: Sequence[Results]) -> Judged:
     """What a report on these runs shows."""
-    return judged([with_comparisons(run) for run in runs], across(runs))
+    found = judged([with_comparisons(run) for run in runs], across(runs))
+    return found._replace(phenomena=phenomenon_table(runs))
 
 
 def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judged:

@@ -30,6 +30,7 @@ from syntactic_anomalies.results.samples import (
     Sample,
 )
 from syntactic_anomalies.results.shortage import too_little_data
+from syntactic_anomalies.scoring.estimators import Statistic
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS
 
 
@@ -65,6 +66,12 @@ class ResultLog:
         self.add_undefined(key)
         remark(too_little_data(key, count))
         return None
+
+    def add_rate(self, key: Key, rate: Statistic, n: int) -> Measurement:
+        """Record a rate of `n` rows, with an interval if it has enough groups."""
+        if len(rate.groups) >= MIN_GROUPS:
+            return self.add(key, Sample(rate, n))
+        return self.add_value(key, rate.value, n=n)
 
     def add_change(self, key: Key, changes: ArrayLike, groups: ArrayLike) -> Measurement | None:
         """Record a paired difference from `key.versus`, and the p-value that it is zero."""

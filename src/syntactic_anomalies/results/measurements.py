@@ -30,6 +30,8 @@ EDITED_CLASS, LAYER_0 = "edited_class", "layer_0"
 CONTROL_COMPARISON, TASK_COMPARISON = "control_comparison", "task_comparison"
 COMPARISONS = ("comparison", CONTROL_COMPARISON, TASK_COMPARISON)
 """The analyses that set one figure against another."""
+BENCHMARK = "benchmark"
+"""The analysis of a benchmark's own figure. Its `test` is the benchmark."""
 CHOSEN_LAYER = "chosen_layer"
 """The `subset` of a figure that exists only because validation chose its layer for a task."""
 
@@ -113,6 +115,12 @@ def by_test(predictions: pa.Table) -> dict[str, pa.Table]:
     ordered, sizes = predictions.take(numbers.argsort(kind="stable")), np.bincount(numbers)
     ends = zip(tests.dictionary.to_pylist(), sizes, sizes.cumsum(), strict=True)
     return {test: ordered[end - size : end] for test, size, end in ends}
+
+
+def compared_scores(predictions: pa.Table) -> np.ndarray:
+    """What a language model ranks sentences by: their log-probability, unless that was divided."""
+    is_divided = "score" in predictions.column_names and not predictions["score"].null_count
+    return predictions["score" if is_divided else "log_prob"].to_numpy()
 
 
 def joined_predictions(tables: Iterable[pa.Table]) -> pa.Table:

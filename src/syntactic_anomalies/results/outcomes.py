@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.measurements import by_test, matching
+from syntactic_anomalies.results.measurements import by_test, compared_scores, matching
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.scoring.detection import correctness, pair_outcomes
 from syntactic_anomalies.scoring.estimators import Statistic, mean
 
-_TEXTS = ("test", "pair_id", "group", "sentence", "label")
+_TEXTS = ("test", "pair_id", "group", "sentence", "label", "context", "log_prob", "score")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,11 @@ class Outcomes:
     def rates(self) -> list[Statistic]:
         """One for each seed."""
         return [mean(row, self.groups) for row in self.right]
+
+    @property
+    def rows(self) -> tuple[np.ndarray, np.ndarray]:
+        """A language model's outcomes, with their groups."""
+        return self.right[0], self.groups
 
     def shared_with(self, other: "Outcomes") -> "Outcomes":
         """Without the items that lay past the other model's token limit."""
@@ -59,16 +64,16 @@ def preference_outcomes(run: Results, model: str) -> dict[str, Outcomes]:
     """By task. It is empty if the model was not scored as a language model."""
     if "log_prob" not in (columns := run.predictions.column_names):
         return {}
-    wanted = [name for name in ("analysis", "encoder", "log_prob", *_TEXTS) if name in columns]
+    wanted = [name for name in ("analysis", "encoder", *_TEXTS) if name in columns]
     own = matching(run.predictions.select(wanted), analysis="preference", encoder=model)
     split = next(m["split"] for m in run.measurements if m["encoder"] == model) if own else None
     found = {}
     for task, table in by_test(own).items():
         pairs = Pairs.from_table(task, table)
         good, bad = pairs.halves
-        items = list(zip(pairs.sentences[good], pairs.sentences[bad], strict=True))
+        items = list(zip(pairs.texts[good], pairs.texts[bad], strict=True))
         order = sorted(range(len(items)), key=items.__getitem__)
-        right = pair_outcomes(-table["log_prob"].to_numpy(), good, bad)
+        right = pair_outcomes(-compared_scores(table), good, bad)
         found[task] = Outcomes(
             {"encoder": model, "test": task, "split": split},
             [items[n] for n in order],

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
+from syntactic_anomalies.results.benchmarks.phenomena import Line
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.results import Results
 
@@ -25,6 +26,7 @@ class Judged(NamedTuple):
 
     runs: list[Results]
     across_runs: Results
+    phenomena: Sequence[Line] = ()
 
 
 def is_above(measurement: Measurement | None) -> bool:

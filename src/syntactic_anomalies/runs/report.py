@@ -2,20 +2,29 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.corpus import Sources
+from syntactic_anomalies.core.options import ReadOptions, remark_unread, takes_read_options
+from syntactic_anomalies.corpus import Sources, read_tables
 from syntactic_anomalies.reporting.exports import FORMATS
 from syntactic_anomalies.reporting.writing import write_report
+from syntactic_anomalies.results.benchmarks.published import with_published
 from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.storage import read_runs
 from syntactic_anomalies.runs.notebooks import shown_in_notebooks
 
 
+@takes_read_options(without=["paragraphs", "lower_case", "format"])
 def report(
-    results: Sources, *, out: PathLike = "report.html", format: str | Sequence[str] | None = None
+    results: Sources,
+    *,
+    out: PathLike = "report.html",
+    format: str | Sequence[str] | None = None,
+    published: Sources | None = None,
+    **reading: Any,
 ) -> Path:
     """Write one report on one or more results folders, and return the page's path.
 
@@ -25,6 +34,8 @@ def report(
         results: Folders that `probe`, `prefer` or `stress` wrote.
         out: The page, or a folder to put `report.html` in.
         format: `pdf` adds the plots as PDF, and `tex` the tables as LaTeX.
+        published: Tables of published accuracies, with a column `model` and one for each
+            phenomenon or task. They stand beside those of `prefer` in the table of phenomena.
     """
     formats = as_list(format)
     for name in formats:
@@ -35,5 +46,11 @@ def report(
     page = Path(out).expanduser()
     if page.suffix.lower() not in (".html", ".htm"):
         page /= "report.html"
-    write_report(compared_and_judged(runs), page, formats)
+    judged, options = compared_and_judged(runs), ReadOptions(**reading)
+    if files := as_list(published):
+        lines = with_published(judged.phenomena, read_tables(files, options))
+        judged = judged._replace(phenomena=lines)
+    else:
+        remark_unread(options.settings(), "--published table")
+    write_report(judged, page, formats)
     return shown_in_notebooks(page, folders)

@@ -71,6 +71,14 @@ def mean_over_tasks(rates: Sequence[Statistic]) -> Statistic:
     return replace(whole, step=max(whole.step, *(rate.step / len(rates) for rate in rates)))
 
 
+def overall_rate(tasks: Sequence[tuple[np.ndarray, np.ndarray]], *, pooled: bool) -> Statistic:
+    """From each task's outcomes and groups. If `pooled`, each row counts the same."""
+    if pooled or len(tasks) == 1:
+        right, groups = map(np.concatenate, zip(*tasks, strict=True))
+        return mean(right, groups)
+    return mean_over_tasks([mean(*task) for task in tasks])
+
+
 def difference(one: Statistic, other: Statistic) -> Statistic:
     """The two may be of the same groups, of different ones, or of some of each."""
     return replace(_summed([one, other], [1, -1]), step=max(one.step, other.step))

@@ -1,10 +1,13 @@
 """A causal model's log-probabilities. Sequences that start alike share the work on that start.
 
 Several sequences lie in one input row as a prefix tree. Each token is given its depth as its
-position, and attends only to its ancestors.
+position, and attends only to its ancestors. A long context is instead read once, and its keys and
+values serve every sequence that follows it.
 """
 
+import copy
 import inspect
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -19,7 +22,11 @@ from syntactic_anomalies.models.loading.transformer import NoHead, Transformer
 
 # Attention costs the square of a row's length, so a tree that branches stays this small.
 _TREE_SIZE = 128
-_TOLERANCE_NATS = 2e-3
+_TOLERANCE_NATS, _NARROW_TOLERANCE_NATS = 2e-3, 0.25
+# Reading a context apart takes a pass of its own, which a short one does not repay.
+_LONG_CONTEXT = 48
+# Each row of a pass has a copy of its context's keys and values.
+_LEAST_CACHED_TOKENS = 8192
 
 
 @dataclass
@@ -54,12 +61,61 @@ class CausalScorer:
         self, sequences: Sequence[Sequence[int]], given: Sequence[int] | None = None
     ) -> list[np.ndarray]:
         """Of each sequence's tokens but the first, or but the first `given` of each."""
-        return self._scores(sequences, given or [1] * len(sequences), self._tree_size)
+        self._model.token_tensor([[max(map(max, sequences))]])  # Refuses an id with no embedding.
+        given = given or [1] * len(sequences)
+        # The last token that is given predicts the first that is scored, so it is read again.
+        contexts = [tuple(ids[: count - 1]) for ids, count in zip(sequences, given, strict=True)]
+        counts, by_context = Counter(contexts), defaultdict(list)
+        for number, context in enumerate(contexts):
+            is_apart = len(context) >= _LONG_CONTEXT and counts[context] > 1 and self._can_cache
+            by_context[context if is_apart else ()].append(number)
+        scores: dict[int, np.ndarray] = {}
+        for context, numbers in by_context.items():
+            own, starts = [sequences[n] for n in numbers], [given[n] for n in numbers]
+            found = (
+                self._after(context, own) if context else self._scores(own, starts, self._tree_size)
+            )
+            scores.update(zip(numbers, found, strict=True))
+        return [scores[number] for number in range(len(sequences))]
+
+    def _after(
+        self, context: Sequence[int], sequences: Sequence[Sequence[int]]
+    ) -> list[np.ndarray]:
+        """All start with `context`. The token that follows it is not scored either."""
+        model = self._model
+        # transformers has renamed it, and a model's own code may have either name.
+        name = "cache" if self._takes("cache") else "past_key_values"
+        with model.inference():
+            read = model.backbone(input_ids=model.token_tensor([context]), use_cache=True)
+        cache = getattr(read, name)
+        assert cache.get_seq_length() == len(context)
+
+        def score(rows: Sequence[Sequence[int]]) -> list[np.ndarray]:
+            width, own = max(map(len, rows)) - 1, copy.deepcopy(cache)
+            own.batch_repeat_interleave(len(rows))
+            ids = model.token_tensor([[*row, *[row[-1]] * width][:width] for row in rows])
+            inputs = {
+                "input_ids": ids,
+                "attention_mask": ids.new_ones(len(rows), len(context) + width),
+                name: own,
+                "use_cache": True,
+            }
+            queries = [Query(n, *at) for n, row in enumerate(rows) for at in enumerate(row[1:])]
+            found = self._head.log_probs(inputs, queries)
+            # In a narrow format, rounding could hide that the model ignores the context.
+            assert own.get_seq_length() == len(context) + width
+            return np.split(found, np.cumsum([len(row) - 1 for row in rows])[:-1])
+
+        rests, budget = [ids[len(context) :] for ids in sequences], token_budget(model.device)
+        longest = max(map(len, rests))
+        size = min(budget, self._head.most_positions) // longest
+        size = max(1, min(size, max(budget, _LEAST_CACHED_TOKENS) // (len(context) + longest)))
+        passes = (rests[start : start + size] for start in range(0, len(rests), size))
+        return [found for rows in passes for part in halving(score, rows) for found in part]
 
     def _scores(
         self, sequences: Sequence[Sequence[int]], given: Sequence[int], tree_size: int
     ) -> list[np.ndarray]:
-        self._model.token_tensor([[max(map(max, sequences))]])  # Refuses an id with no embedding.
         trees = [_Tree()]
         for number in sorted(range(len(sequences)), key=lambda n: tuple(sequences[n][:-1])):
             while not trees[-1].add(number, sequences[number][:-1], tree_size):
@@ -126,10 +182,9 @@ class CausalScorer:
         """
         model = self._model
         size = min(_TREE_SIZE, model.token_limit)
-        takes_positions = "position_ids" in inspect.signature(model.network.forward).parameters
-        if model.details["dtype"] != "float32" or not takes_positions or size < 8:
+        if model.details["dtype"] != "float32" or not self._takes("position_ids") or size < 8:
             return 0
-        ids = np.random.default_rng(0).integers(6, min(len(model.tokenizer), 999), size).tolist()
+        ids = self._any_tokens(size)
         sequences = [[5, 5, *ids[: size - 3]], [5, *ids[-3:]]]
         expected = np.concatenate(self._scores(sequences, [1, 1], 0))
         try:
@@ -137,6 +192,27 @@ class CausalScorer:
         except Exception:  # A model may refuse such a mask with any kind of error.
             return 0
         return size if np.allclose(found, expected, rtol=0, atol=_TOLERANCE_NATS) else 0
+
+    @cached_property
+    def _can_cache(self) -> bool:
+        """Whether a context's keys and values give the scores of plain rows."""
+        *context, one, other, last = self._any_tokens(_LONG_CONTEXT)
+        sequences = [[*context, one, other, last], [*context, one, last]]
+        expected = np.concatenate(self._scores(sequences, [len(context) + 1] * 2, 0))
+        try:
+            found = np.concatenate(self._after(context, sequences))
+        except Exception:  # A model without such a cache may raise any kind of error.
+            return False
+        is_wide = self._model.details["dtype"] == "float32"
+        tolerance = _TOLERANCE_NATS if is_wide else _NARROW_TOLERANCE_NATS
+        return np.allclose(found, expected, rtol=0, atol=tolerance)
+
+    def _takes(self, name: str) -> bool:
+        return name in inspect.signature(self._model.network.forward).parameters
+
+    def _any_tokens(self, count: int) -> list[int]:
+        most = min(len(self._model.tokenizer), 999)
+        return np.random.default_rng(0).integers(6, most, count).tolist()
 
     def _is_causal(self) -> bool:
         """transformers also loads masked models as causal ones, and they would see the answer."""

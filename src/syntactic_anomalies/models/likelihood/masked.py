@@ -1,7 +1,8 @@
 """Pseudo-log-likelihood: each token is predicted from a copy of its sentence that masks it."""
 
+from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ import torch
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
+from syntactic_anomalies.models.likelihood.tokens import Tokens
 from syntactic_anomalies.models.loading.transformer import Transformer
 
 _Copy = tuple[tuple[int, ...], int]
@@ -25,17 +27,11 @@ class MaskedScorer:
                 "is the one that the model was trained with."
             )
 
-    def log_probs(
-        self,
-        sentences: Sequence[Sequence[int]],
-        words: Sequence[Sequence[int | None]],
-        token_types: Sequence[int] | None,
-    ) -> list[np.ndarray]:
-        """The sentences have one length. `words` numbers the word of each token.
-
-        A token is masked along with the rest of its word. A token of no word is not scored.
-        """
-        asked = [list(self._copies(*sentence)) for sentence in zip(sentences, words, strict=True)]
+    def log_probs(self, sentences: Sequence[Tokens]) -> list[np.ndarray]:
+        """The sentences have one length. A token is masked along with the rest of its word."""
+        asked = [list(self._copies(sentence)) for sentence in sentences]
+        # Funnel gives its first token a type of its own. All sentences of a length agree.
+        token_types = sentences[0].types
         # The halves of a pair share a copy if it masks all that they differ in.
         tokens_of: dict[_Copy, set[int]] = defaultdict(set)
         for copy, token in (question for sentence in asked for question in sentence):
@@ -52,20 +48,16 @@ class MaskedScorer:
 
         distinct = list(tokens_of)
         scores: dict[tuple[_Copy, int], float] = {}
-        size = token_budget(self._model.device) // len(sentences[0])
+        size = token_budget(self._model.device) // len(sentences[0].ids)
         size = max(1, min(size, self._head.most_positions))
         for start in range(0, len(distinct), size):
             for part in halving(score, distinct[start : start + size]):
                 scores |= part
         return [np.array([scores[q] for q in sentence], np.float32) for sentence in asked]
 
-    def _copies(
-        self, ids: Sequence[int], words: Sequence[int | None]
-    ) -> Sequence[tuple[_Copy, int]]:
-        copies = []
-        for start, word in enumerate(words):
-            if word is not None:
-                stop = next((n for n in range(start, len(ids)) if words[n] != word), len(ids))
-                masked = (*ids[:start], *[self._mask] * (stop - start), *ids[stop:])
-                copies.append(((masked, start), ids[start]))
-        return copies
+    def _copies(self, sentence: Tokens) -> Iterator[tuple[_Copy, int]]:
+        """A context is never masked."""
+        ids, words = sentence.ids, sentence.words or range(len(sentence.spans))
+        for n, word in enumerate(words):
+            start, stop = sentence.first + n, sentence.first + bisect_right(words, word)
+            yield ((*ids[:start], *[self._mask] * (stop - start), *ids[stop:]), start), ids[start]

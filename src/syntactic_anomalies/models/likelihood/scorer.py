@@ -1,82 +1,80 @@
 """The scorer: texts in, the log-probability and the place of each token out."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from syntactic_anomalies.core.errors import InputError, check_choice
-from syntactic_anomalies.corpus.words import Span, word_spans
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
-from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs, owning_words
-from syntactic_anomalies.models.loading.transformer import NoHead
+from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs
+from syntactic_anomalies.models.likelihood.scores import TokenScores
+from syntactic_anomalies.models.loading.transformer import NoHead, Text
 from syntactic_anomalies.models.naming.reference import ModelRef
 
-
-class TokenScores(NamedTuple):
-    text: str
-    spans: list[Span]
-    """The characters of each token that was scored."""
-    log_probs: np.ndarray
-    """In nats, for each of those tokens."""
-
-    @property
-    def nats(self) -> float:
-        return float(self.log_probs.sum(dtype=float))
-
-    @property
-    def words(self) -> list[tuple[str, float]]:
-        """A word in which no token starts is joined to the one before, so the sum is kept."""
-        words = word_spans(self.text)
-        owners = owning_words(words, self.spans)
-        totals, kept = np.bincount(owners, self.log_probs), sorted(set(owners))
-        firsts, lasts = [0, *kept[1:]], [*(word - 1 for word in kept[1:]), len(words) - 1]
-        return [
-            (self.text[words[first][0] : words[last][1]], float(totals[word]))
-            for word, first, last in zip(kept, firsts, lasts, strict=True)
-        ]
+Contexts = Sequence[str] | None
+"""For each text, what is read before it and not scored. It may be empty."""
 
 
-class Scorer:
-    """A causal or masked language model behind the cache. `LoadedModel.scorer` gives one."""
+class Scorer(ABC):
+    """`LoadedModel.scorer` gives one."""
 
-    def __init__(self, log_probs: LogProbs, stored: StoredOutputs[str, str]) -> None:
+    name: str
+    details: dict[str, Any]
+    """What run.json records. It has a `method` and its `convention`."""
+
+    def too_long(self, texts: Sequence[str], contexts: Contexts = None) -> np.ndarray:
+        """For each text, whether it reaches past the model's token limit, and so has no score."""
+        return np.zeros(len(texts), bool)
+
+    @abstractmethod
+    def score(self, texts: Sequence[str], contexts: Contexts = None) -> list[TokenScores]:
+        """All processes call it with the same texts."""
+
+
+class TransformerScorer(Scorer):
+    """A causal or masked language model behind the cache."""
+
+    def __init__(self, log_probs: LogProbs, stored: StoredOutputs[Any, str]) -> None:
         self._log_probs, self._stored = log_probs, stored
         self.name = log_probs.name
         self.details = log_probs.details | {"fingerprint": log_probs.fingerprint}
 
-    def too_long(self, texts: Sequence[str]) -> set[str]:
-        """Those that lie past the model's token limit, and so have no score."""
-        return self._log_probs.too_long(texts)
+    def too_long(self, texts: Sequence[str], contexts: Contexts = None) -> np.ndarray:
+        tokens, limit = self._log_probs.tokens(_read(texts, contexts)), self.details["token_limit"]
+        return np.array([len(each.ids) > limit for each in tokens], bool)
 
-    def score(
-        self, texts: Sequence[str], contexts: Sequence[str] | None = None
-    ) -> list[TokenScores]:
-        """All processes call it with the same texts."""
-        if cut := self.too_long(texts):
-            numbers = [number for number, text in enumerate(texts, start=1) if text in cut]
+    def score(self, texts: Sequence[str], contexts: Contexts = None) -> list[TokenScores]:
+        if len(cut := np.flatnonzero(self.too_long(texts, contexts))):
             raise InputError(
-                f"{len(numbers):,} of {len(texts):,} sentences are longer than the "
-                f"{self.details['token_limit']} tokens that {self.name} reads, the first being "
-                f"sentence {numbers[0]:,}. A part of one has another probability, so split them "
+                f"{len(cut):,} of {len(texts):,} sentences are longer than the "
+                f"{self.details['token_limit']} tokens that {self.name} reads"
+                f"{', with their contexts' if any(contexts or ()) else ''}, the first being "
+                f"sentence {cut[0] + 1:,}. A part of one has another probability, so split them "
                 "or leave them out."
             )
-        distinct = sorted(set(texts))
-        tokens = list(self._log_probs.tokens(distinct))
-        self._log_probs.remark_on_unread(distinct, [found.ids for found in tokens])
+        read = _read(texts, contexts)
+        distinct = sorted(set(read))
+        self._log_probs.remark_on_unread(distinct)
         # Texts that the model reads alike must tie, and rounding differs between batches.
-        first: dict[Any, str] = {}
-        scored = [
-            first.setdefault((found.ids, found.units), text)
-            for found, text in zip(tokens, distinct, strict=True)
-        ]
-        self._stored.ensure(scored)
+        first: dict[Any, Text] = {}
+        for text, each in zip(distinct, self._log_probs.tokens(distinct), strict=True):
+            first.setdefault((each.ids, each.first, each.words), text)
+        tokens = self._log_probs.tokens(read)
+        scored = [first[each.ids, each.first, each.words] for each in tokens]
+        self._stored.ensure(first.values())
+        self._log_probs.forget_tokens()
         by_token = self._stored.read(self._log_probs.outputs[0], scored)
-        scores = {
-            text: TokenScores(text, found.spans, nats)
-            for text, found, nats in zip(distinct, tokens, by_token, strict=True)
-        }
-        return [scores[text] for text in texts]
+        is_causal = self.details["method"] == "sum"
+        return [
+            TokenScores(text, each.spans, nats, is_causal and not each.first)
+            for text, each, nats in zip(texts, tokens, by_token, strict=True)
+        ]
+
+
+def _read(texts: Sequence[str], contexts: Contexts) -> Sequence[Text]:
+    return list(zip(contexts, texts, strict=True)) if contexts and any(contexts) else texts
 
 
 def method_for(ref: ModelRef, wanted: str | None = None) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Plot
 from syntactic_anomalies.reporting.phrases import counted_models, from_to, listing, some
+from syntactic_anomalies.reporting.preference.models import MEAN
 from syntactic_anomalies.reporting.ranking import Figures, shared_tasks, tasks_by_margin
 from syntactic_anomalies.reporting.rivals import seen_from
 from syntactic_anomalies.reporting.studies import Studies
@@ -14,7 +15,6 @@ from syntactic_anomalies.results.measurements import Measurement, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above, unconfirmed_sign
 
-MEAN = "mean of the tasks"
 _MOST_BARS, _MOST_MODELS, _MOST_CURVES = 12, 3, 6
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
-from syntactic_anomalies.reporting.phrases import counted, listing, percent, some, with_interval
-from syntactic_anomalies.reporting.preference.models import LanguageModelResults
+from syntactic_anomalies.reporting.phrases import counted, percent, some, with_interval
+from syntactic_anomalies.reporting.preference.models import LanguageModelResults, scoring_caveats
+from syntactic_anomalies.reporting.preference.phenomena import by_benchmark, extent
 from syntactic_anomalies.reporting.ranking import tasks_by_margin
 from syntactic_anomalies.reporting.rivals import between_tasks, seen_from
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.benchmarks.phenomena import Line
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import Measurement, select
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
@@ -29,6 +31,8 @@ def summary(studies: Studies) -> Summary | None:
         return None
     first, ranked = models[0], tasks_by_margin(models[0].by_task)
     sentences = [_tested(studies, models), _standing(studies, models), _best_and_worst(first)]
+    if len(benchmarks := by_benchmark(studies.phenomena)) > 1:
+        sentences[1] += _by_benchmark(first, [lines[-1] for lines in benchmarks])
     figures = {model.short: model.by_task for model in models}
     means = {model.short: model.mean for model in models if model.mean}
     plot = glance.bars_at_a_glance("pair accuracy", figures, means, chance=0.5)
@@ -37,7 +41,7 @@ def summary(studies: Studies) -> Summary | None:
         if len(models) == 1:
             sentences[1] = glance.during_training("the preference", series, curves)
         if len(ranked) > _MOST_TASK_CURVES:
-            (mean,) = series.curves("preference", "mean_pair_accuracy").values()
+            (mean,) = series.curves("preference", "mean_pair_accuracy", subset="all").values()
             curves = {glance.MEAN: mean}
         plot = glance.curves_at_a_glance("pair accuracy", series, curves)
     return Summary([*sentences, next(_caveats(models))], plot, [ranked[0], ranked[-1]])
@@ -51,8 +55,13 @@ def _tested(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
         f"{glance.named(labels, 'language model')} "
         f"{'was' if labels == [models[0].short] else 'were'} tested on {pairs} pairs of "
         f"{f'the task {tasks[0]}' if len(tasks) == 1 else f'{len(tasks)} tasks'}, by whether the "
-        "normal sentence gets a higher probability than the broken one."
+        f"normal sentence gets a higher {_measure(models)} than the broken one."
     )
+
+
+def _measure(models: Sequence[LanguageModelResults]) -> str:
+    (unit, *others) = {model.unit for model in models}
+    return "score" if others else f"log-probability per {unit}" if unit else "probability"
 
 
 def _overall(model: LanguageModelResults) -> Measurement:
@@ -103,6 +112,13 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
     return f"{first.short} {start}, and is {', but '.join(clauses)}."
 
 
+def _by_benchmark(model: LanguageModelResults, wholes: Sequence[Line]) -> str:
+    """A mean over several benchmarks is no figure of any of them."""
+    figures = [(line, line.figures.get((model.run.name, model.name))) for line in wholes]
+    own = [f"{percent(m)} on {extent(line)}" for line, m in figures if m]
+    return f" By benchmark, {model.short} has {some(own, 4)}." if len(own) > 1 else ""
+
+
 def _best_and_worst(model: LanguageModelResults) -> str:
     figures, ranked = model.by_task, tasks_by_margin(model.by_task)
     best, worst = ranked[0], ranked[-1]
@@ -120,6 +136,8 @@ def _best_and_worst(model: LanguageModelResults) -> str:
 def _failing(model: LanguageModelResults, task: str) -> str:
     if not (wrong := [each for each in model.failures[task] if each.lead > 0]):
         return "never prefers the broken sentence"
+    if wrong[0].word is None:  # A function scores no words.
+        return f"prefers the broken sentence in {counted(len(wrong), 'pair')}"
     # A template repeats the words after its edit, so the commonest word may still be a rare cause.
     words = Counter(each.word for each in wrong if not each.is_moved)
     for word, count in words.most_common(1):
@@ -138,11 +156,7 @@ def _caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
     yield from glance.on_different_tasks(first.short, [model.by_task for model in models])
     if len({model.run.manifest["inputs"] for model in models}) > 1:
         yield "The runs differ in their data, so only tasks with the very same pairs are compared."
-    if len(methods := dict.fromkeys(model.about["method"] for model in models)) > 1:
-        yield (
-            f"The models are scored by different methods ({listing(methods)}), which can move "
-            "a figure by itself."
-        )
+    yield from scoring_caveats(models)
     for model in models:
         if count := sum(left_out(model.run.manifest, model.name, t) for t in model.by_task) // 2:
             pairs = counted(count, "pair")

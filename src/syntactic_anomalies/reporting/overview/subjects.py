@@ -6,11 +6,19 @@ from itertools import islice
 
 from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable, cell_text, marked_pair
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    Marked,
+    ResultTable,
+    after_contexts,
+    cell_text,
+    marked_pair,
+)
 from syntactic_anomalies.reporting.phrases import counted, from_to, layer_listing
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.benchmarks.phenomena import task_of
 from syntactic_anomalies.results.measurements import distinct
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.stress.generate.catalogue import TESTS
@@ -49,6 +57,10 @@ def _description(pairs: Pairs, run: Results) -> str | None:
     described = (about.get("descriptions", {}).get(name) for about in own or datasets)
     if text := next(filter(None, described), None):
         return str(text)
+    for benchmark, task in (task_of(about, pairs.name) for about in own):
+        if benchmark:
+            phenomenon = task.paradigm.phenomenon.replace("_", " ")
+            return f"{task.paradigm.description or ''} ({benchmark.name}: {phenomenon})".strip()
     if pairs.name in ANOMALIES and not datasets[0].get("imported"):
         return ANOMALIES[pairs.name].description
     if not len(pairs.halves[0]):
@@ -62,9 +74,11 @@ def _example(pairs: Pairs) -> Sequence[Cell]:
 
     # Finding an edit takes longer, so only the plainest sentences are marked.
     plainest = sorted(islice(pairs.row_pairs(), _CANDIDATES), key=unmarked)[:_FINALISTS]
-    found = (marked_pair(pairs, *rows) for rows in plainest)
-    best = min(found, key=lambda halves: (awkwardness(halves[0]), halves[1].text), default=None)
-    return best or [None, None]
+    found = [(marked_pair(pairs, *rows), rows) for rows in plainest]
+    if not found:
+        return [None, None]
+    halves, rows = min(found, key=lambda each: (awkwardness(each[0][0]), each[0][1].text))
+    return after_contexts(halves, pairs, rows)
 
 
 def awkwardness(sentence: Marked) -> int:
@@ -87,6 +101,11 @@ _PROBES = {
     "mlp": "small neural networks (mlp)",
     "logreg": "logistic regressions (logreg)",
 }
+_AS_LANGUAGE_MODEL = {
+    "sum": "As a language model, it predicts each word from those before it.",
+    "function": "A Python function that gives each sentence a log-probability.",
+}
+_AS_MASKED_MODEL = "As a language model, it predicts masked words."
 _TWO_WAY = (
     "It is two-way: it tells only entailment from the rest, so its figures are not comparable "
     "with a three-way model's."
@@ -114,8 +133,7 @@ def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
         if encoder.view["layer"] is not None:
             yield name, _layers(encoder)
     for model in studies.language_models:
-        way = "each word from those before it" if model.about["method"] == "sum" else "masked words"
-        yield model.label, f"As a language model, it predicts {way}."
+        yield model.label, _AS_LANGUAGE_MODEL.get(model.about["method"], _AS_MASKED_MODEL)
     for run in studies.runs:
         if surprisal := run.manifest.get("surprisal"):
             yield surprisal["model"], "It measures how improbable each sentence is."

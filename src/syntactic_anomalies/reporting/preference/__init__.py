@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import answer, percent, some, value_range
-from syntactic_anomalies.reporting.preference.models import LanguageModelResults
+from syntactic_anomalies.reporting.preference.models import MEAN, POOLED, LanguageModelResults
 from syntactic_anomalies.results.measurements import pick
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
@@ -21,6 +21,11 @@ def preference_section(models: Sequence[LanguageModelResults]) -> Section:
         + " ".join(
             f"By the method “{method}”, a sentence's log-probability is {text[0].lower()}{text[1:]}"
             for method, text in conventions.items()
+        )
+        + "".join(
+            f" With --normalize {unit}, it is divided by the sentence's {unit}s."
+            for unit in dict.fromkeys(model.unit for model in models)
+            if unit
         ),
         findings=list(map(_finding, models)),
         shows_plot=False,
@@ -31,8 +36,7 @@ def preference_section(models: Sequence[LanguageModelResults]) -> Section:
         for m in model.by_task.values():
             unpaired = pick(model.measurements, metric="auc", test=m["test"])
             rows.append([*start, m["test"], m["n"], number(m), number(unpaired)])
-        if mean := model.mean:
-            rows.append([*start, "mean of the tasks", mean["n"], number(mean), None])
+        rows += [[*start, name, m["n"], number(m), None] for name, m in model.overall.items()]
     tasks = list(dict.fromkeys(task for model in models for task in model.by_task))
     series = {model.short: list(map(model.by_task.get, tasks)) for model in models}
     header = ["model", "method", "task", "pairs", "pair accuracy", "AUC"]
@@ -41,8 +45,22 @@ def preference_section(models: Sequence[LanguageModelResults]) -> Section:
         section.elements = [
             *plots.bars(title, tasks, series, axis="pair accuracy (%)", chance=0.5),
             ResultTable(f"{title} (%)", header, rows, filters=header[:1]),
+            *subset_tables(models),
         ]
     return section
+
+
+def subset_tables(models: Sequence[LanguageModelResults]) -> list[ResultTable]:
+    """The figures that `--by` asked for, if it did."""
+    rows: list[list[Cell]] = [
+        [subset, model.short, pooled["n"], number(own["mean_pair_accuracy"]), number(pooled)]
+        for subset in dict.fromkeys(subset for model in models for subset in model.by_subset)
+        for model in models
+        if (own := model.by_subset.get(subset)) and (pooled := own["pooled_pair_accuracy"])
+    ]
+    header = ["subset", "model", "pairs", MEAN, POOLED]
+    title = "Pair accuracy by the source's columns (%)"
+    return [ResultTable(title, header, rows, filters=header[:2], leads=True)] if rows else []
 
 
 def _finding(model: LanguageModelResults) -> str:

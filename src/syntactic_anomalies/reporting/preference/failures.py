@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.reporting.elements import Marked, Shaded, Word, marked_pair
+from syntactic_anomalies.reporting.elements import Marked, Shaded, Word, after_contexts, marked_pair
+from syntactic_anomalies.results.measurements import compared_scores
 
 _ENDS = '.,;:!?"“”„«»()。、，'
 
@@ -22,18 +23,18 @@ class Failure(NamedTuple):
     lead: float
     """By how many nats the perturbed half is ahead. It is zero for a tie."""
     word: str | None
-    """Where the normal half loses most. A tie has none."""
+    """Where the normal half loses most. A tie has none, and nor has a function."""
     rival: str | None
     """What the perturbed half has in that word's place, if that is something else."""
-    normal: Shaded
-    perturbed: Shaded
+    normal: Marked
+    perturbed: Marked
     is_moved: bool = False
     """Whether the edit moves that word, whose score then changes with its place too."""
 
     @property
     def place(self) -> str:
         if self.word is None:
-            return "no word: a tie"
+            return "no word: a tie" if self.lead == 0 else "the sentence as a whole"
         if self.is_moved:
             return f"“{self.word}”, which the edit moves"
         return f"“{self.word}”" + (f", against “{self.rival}”" if self.rival else "")
@@ -41,21 +42,36 @@ class Failure(NamedTuple):
 
 def failures(task: str, table: pa.Table) -> list[Failure]:
     """`table` holds one model's predictions on the task. The worst pair comes first."""
-    nats, pairs = table["log_prob"].to_numpy(), Pairs.from_table(task, table)
+    compared, pairs = compared_scores(table), Pairs.from_table(task, table)
     halves = np.column_stack(pairs.halves)
-    leads = nats[halves[:, 1]] - nats[halves[:, 0]]
+    leads = compared[halves[:, 1]] - compared[halves[:, 0]]
     order = np.argsort(-leads, kind="stable")[: (leads >= 0).sum()]
-    words, scores = (
-        table[name].take(halves[order].ravel()) for name in ("words", "word_log_probs")
-    )
-    scored = iter(map(list, map(zip, words.to_pylist(), scores.to_pylist())))
-    return [
-        _failure(float(leads[n]), marked_pair(pairs, *halves[n]), next(scored), next(scored))
-        for n in order
-    ]
+    scored = iter(_word_scores(table.take(halves[order].ravel())))
+    found = []
+    for lead, rows in zip(leads[order].tolist(), halves[order].tolist(), strict=True):
+        each = _failure(lead, marked_pair(pairs, *rows), next(scored), next(scored))
+        if pairs.contexts is not None:
+            normal, perturbed = after_contexts([each.normal, each.perturbed], pairs, rows)
+            each = each._replace(normal=normal, perturbed=perturbed)
+        found.append(each)
+    return found
+
+
+def _word_scores(table: pa.Table) -> list[_Scored]:
+    """Each is divided as its sentence's score was. A function gives none."""
+    if "words" not in table.column_names or table["words"].null_count:
+        return [[]] * len(table)
+    nats = table["log_prob"].to_numpy()
+    shares = np.divide(compared_scores(table), nats, np.ones(len(nats)), where=nats != 0)
+    scores = table["word_log_probs"].combine_chunks()
+    divided = scores.flatten().to_numpy() * shares[scores.value_parent_indices().to_numpy()]
+    values = iter(divided.tolist())
+    return [list(zip(words, values, strict=False)) for words in table["words"].to_pylist()]
 
 
 def _failure(lead: float, halves: Sequence[Marked], good: _Scored, bad: _Scored) -> Failure:
+    if not good:
+        return Failure(lead, None, None, halves[0], halves[1])
     matches = _matches([word for word, _ in good], [word for word, _ in bad])
     losses = [
         sum(bad[n][1] for n in theirs) - sum(good[n][1] for n in ours) for ours, theirs in matches

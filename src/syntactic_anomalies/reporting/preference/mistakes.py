@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, Section
-from syntactic_anomalies.reporting.phrases import counted
+from syntactic_anomalies.reporting.phrases import counted, listing
 from syntactic_anomalies.reporting.preference.models import LanguageModelResults
 
 _LONGEST_QUOTE = 200
@@ -20,7 +20,9 @@ def mistake_section(models: Sequence[LanguageModelResults]) -> Section:
         "Every pair whose perturbed half is at least as likely as its normal half, with the worst "
         "first. Each word is set against the same word in the other half, or against what replaces "
         "it there. These differences add up to the perturbed half's lead. A word that the edit "
-        "moves also gains or loses by its place, as early words are harder to predict.",
+        "moves also gains or loses by its place, as early words are harder to predict. A context "
+        "stands in square brackets, and is not scored. Under --normalize, each word's score is "
+        "divided as its sentence's is.",
         findings=list(map(_finding, models)),
     )
     found = [
@@ -34,7 +36,8 @@ def mistake_section(models: Sequence[LanguageModelResults]) -> Section:
         for f, label, task in sorted(found, key=lambda each: -each[0].lead)
     ]
     if rows:
-        header = ["task", "model", "fails at", "ahead by (nats)", "normal", "perturbed"]
+        units = listing(dict.fromkeys(f"nats a {m.unit}" if m.unit else "nats" for m in models))
+        header = ["task", "model", "fails at", f"ahead by ({units})", "normal", "perturbed"]
         title = "Every pair that a language model got wrong"
         section.elements.append(
             ResultTable(title, header, rows, True, filters=header[:2], leads=True, key=_KEY)

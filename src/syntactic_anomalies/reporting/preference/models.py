@@ -1,6 +1,6 @@
 """The language models of a report. Of a series of checkpoints, that is only the last."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -9,11 +9,21 @@ import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.phrases import listing
 from syntactic_anomalies.reporting.preference.failures import Failure, failures
 from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.results.manifest import final_models
-from syntactic_anomalies.results.measurements import Measurement, by_test, matching, pick, select
+from syntactic_anomalies.results.measurements import (
+    Measurement,
+    by_test,
+    grouped,
+    matching,
+    pick,
+    select,
+)
 from syntactic_anomalies.results.results import Results
+
+MEAN, POOLED = "mean of the tasks", "all pairs, pooled"
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +42,25 @@ class LanguageModelResults:
 
     @property
     def mean(self) -> Measurement | None:
-        return pick(self.measurements, metric="mean_pair_accuracy")
+        return pick(self.measurements, metric="mean_pair_accuracy", subset="all")
+
+    @property
+    def overall(self) -> dict[str, Measurement]:
+        """Its two means by their labels. Of one task, they would only repeat that task's figure."""
+        pooled = pick(self.measurements, metric="pooled_pair_accuracy", subset="all")
+        return {MEAN: self.mean} | ({POOLED: pooled} if pooled else {}) if self.mean else {}
+
+    @cached_property
+    def by_subset(self) -> dict[str, dict[str, Measurement]]:
+        """For each COLUMN=VALUE of `--by`, its two means by their metric."""
+        subsets = grouped((m for m in self.measurements if m["subset"] != "all"), "subset")
+        return {name: {m["metric"]: m for m in own} for name, own in subsets.items()}
+
+    @property
+    def unit(self) -> str | None:
+        """What each log-probability was divided by, if anything."""
+        unit = self.run.manifest["settings"].get("normalize")
+        return None if unit == "none" else unit
 
     @property
     def own_rows(self) -> list[Measurement]:
@@ -52,6 +80,17 @@ class LanguageModelResults:
     def failures(self) -> dict[str, list[Failure]]:
         """By task, with the worst first."""
         return {task: failures(task, table) for task, table in self._predictions.items()}
+
+
+def scoring_caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
+    """What sets their figures apart, other than the models themselves."""
+    if len(units := dict.fromkeys(model.unit or "none" for model in models)) > 1:
+        yield f"The runs differ in --normalize ({listing(units)}), which moves a figure by itself."
+    if len(methods := dict.fromkeys(model.about["method"] for model in models)) > 1:
+        yield (
+            f"The models are scored by different methods ({listing(methods)}), which can move "
+            "a figure by itself."
+        )
 
 
 def language_models_of(

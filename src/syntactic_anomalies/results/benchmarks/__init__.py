@@ -1,0 +1,1 @@
+"""Published benchmarks: their conventions, their phenomena and others' figures on them."""
