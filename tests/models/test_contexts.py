@@ -77,7 +77,7 @@ def test_without_a_start_token_the_context_predicts_the_first_token(gpt2):
 
 
 def test_a_context_counts_towards_the_limit_and_must_fit_the_sentences(gpt2):
-    with pytest.raises(sa.InputError, match="256 tokens .* with their contexts"):
+    with pytest.raises(sa.InputError, match=r"256 tokens .* with their contexts"):
         sa.log_probs(["a b"], gpt2[0], context="a " * 255)
     with pytest.raises(sa.InputError, match="2 texts for 4 sentences"):
         sa.log_probs(TEXTS, gpt2[0], context=["a", "b"])

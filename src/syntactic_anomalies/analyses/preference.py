@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.likelihood.scorer import Scorer
 from syntactic_anomalies.models.likelihood.scores import TokenScores, by_word, totals
@@ -54,18 +56,24 @@ def record_preference(
     contexts = [context for test in tests for context in test.context_of_each]
     scores = iter(model.score(sentences, contexts))  # One call, so that the batches are full.
     outcomes = {}
-    for test in tests:
-        own = list(islice(scores, len(test)))
-        place = replace(key, encoder=key.encoder or model.name, test=test.name)
-        compared = nats = totals(own)
-        columns = test.columns() | {"log_prob": nats}
-        if own[0].spans:
-            columns["words"], columns["word_log_probs"] = by_word(own)
-        if length := NORMALIZATIONS[normalize]:
-            columns["score"] = compared = nats / np.array(list(map(length, own)))
-        log.add_predictions(place, ("analysis", "encoder", "test"), columns)
-        outcomes[test.name] = _measure(log, place, -compared, test)
+    with collection_paused():
+        for test in tests:
+            place = replace(key, encoder=key.encoder or model.name, test=test.name)
+            compared, columns = _columns(list(islice(scores, len(test))), normalize)
+            log.add_predictions(place, ("analysis", "encoder", "test"), test.columns() | columns)
+            outcomes[test.name] = _measure(log, place, -compared, test)
     return outcomes
+
+
+def _columns(scores: Sequence[TokenScores], normalize: str) -> tuple[np.ndarray, dict[str, Any]]:
+    """What the sentences are compared by, and their columns of predictions.parquet."""
+    compared = totals(scores)
+    columns: dict[str, Any] = {"log_prob": compared}
+    if scores[0].spans:
+        columns["words"], columns["word_log_probs"] = by_word(scores)
+    if length := NORMALIZATIONS[normalize]:
+        columns["score"] = compared = compared / np.array(list(map(length, scores)))
+    return compared, columns
 
 
 def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> np.ndarray:

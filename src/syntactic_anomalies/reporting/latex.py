@@ -82,7 +82,7 @@ def _for_paper(table: ResultTable) -> Iterator[str]:
                 lines += [_row(_on_one_line(row[n]) for n in columns) for row in rows]
             yield _tabular(header, kinds, lines, _NARROW_HEADING)
     if table.key:
-        yield f"\\noindent{{\\footnotesize {escape(table.key)}\\par}}\n"
+        yield f"\\smallskip\\noindent{{\\footnotesize {escape(table.key)}\\par}}\n"
 
 
 def _tabular(

@@ -134,7 +134,7 @@ def dots(
     A dot with an interval is filled. More series than shapes become several plots.
     """
     names = [list(part) for part in np.array_split(list(series), -(-len(series) // len(_DOTS)))]
-    height = max(1.3, 0.42 * len(names[0]) + 0.3)
+    height = max(2.0, 0.42 * len(names[0]) + 0.3)
 
     def draw(shown: Sequence[str], chosen: Sequence[int], _: Colours) -> Any:
         is_first = [not n or rows[row][0] != rows[row - 1][0] for n, row in enumerate(chosen)]
@@ -155,7 +155,7 @@ def dots(
                 axes.annotate(_cut(rows[row][0], 48), **where, xycoords=_BESIDE, **_HEADING)
         axes.hlines(places - height / 2, 0, 100, color="#DDDDDD", linewidth=0.4)
         axes.axvline(100 * chance, **_CHANCE)
-        axes.set_yticks(places, [_cut(rows[row][1], 26) for row in chosen])
+        axes.set_yticks(places, [_wrapped(_cut(rows[row][1], 30), 17) for row in chosen])
         axes.set(xlabel=axis, xlim=(max(0, least - 3), 100), ylim=(places[-1] + height / 2, 0))
         axes.tick_params(axis="y", length=0)
         figure.legend(legend.values(), legend, ncols=2, handletextpad=0, **_LEGEND)

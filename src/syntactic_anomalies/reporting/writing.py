@@ -7,6 +7,7 @@ from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import FolderFormat, explaining_write_failures
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.reporting import rivals
 from syntactic_anomalies.reporting.elements import Plot, ResultTable, Section
 from syntactic_anomalies.reporting.exports import exported
@@ -40,6 +41,7 @@ _LONGEST_NAME = 160
 """In bytes."""
 
 
+@collection_paused()
 def write_report(judged: Judged, page: Path, formats: Collection[str] = ()) -> None:
     """Write `NAME.html`, and its plots and tables into `NAME_files`."""
     if page.exists() and (page.is_dir() or _OUR_MARK not in page.read_bytes()[:500]):

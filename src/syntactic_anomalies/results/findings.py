@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import comb, hypot
 
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.results.benchmarks.table import phenomenon_table
 from syntactic_anomalies.results.comparisons import across, with_comparisons
 from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, has_one_seed
@@ -36,6 +37,7 @@ _Test = tuple[Measurement, float, float]
 """A measurement, its null and its p-value."""
 
 
+@collection_paused()
 def compared_and_judged(runs: Sequence[Results]) -> Judged:
     """What a report on these runs shows."""
     found = judged([with_comparisons(run) for run in runs], across(runs))

@@ -1,5 +1,6 @@
 """Which test items a model got right, from its stored predictions."""
 
+import weakref
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -14,6 +15,8 @@ from syntactic_anomalies.scoring.detection import correctness, pair_outcomes
 from syntactic_anomalies.scoring.estimators import Statistic, mean
 
 _TEXTS = ("test", "pair_id", "group", "sentence", "label", "context", "log_prob", "score")
+_KNOWN: dict[int, dict[str, dict[str, "Outcomes"]]] = {}
+"""By the id of a table of predictions, for as long as that lives, and then by model."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,16 @@ def probe_outcomes(table: pa.Table) -> Outcomes:
 
 def preference_outcomes(run: Results, model: str) -> dict[str, Outcomes]:
     """By task. It is empty if the model was not scored as a language model."""
+    # Comparisons, benchmarks and the report each ask, and a benchmark has many pairs.
+    if (key := id(run.predictions)) not in _KNOWN:
+        _KNOWN[key] = {}
+        weakref.finalize(run.predictions, _KNOWN.pop, key)
+    if model not in (known := _KNOWN[key]):
+        known[model] = _preference_outcomes(run, model)
+    return known[model]
+
+
+def _preference_outcomes(run: Results, model: str) -> dict[str, Outcomes]:
     if "log_prob" not in (columns := run.predictions.column_names):
         return {}
     wanted = [name for name in ("analysis", "encoder", *_TEXTS) if name in columns]

@@ -20,6 +20,7 @@ from syntactic_anomalies.analyses.token_limit import (
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import BrokenModel, InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.core.hashing import digest, json_digest
 from syntactic_anomalies.core.options import documenting
 from syntactic_anomalies.core.remarks import remark
@@ -71,6 +72,7 @@ class PreferenceTask(Task[PreferOptions]):
     format = PREFERENCE_RESULTS
     compares = (*COMPARISONS, BENCHMARK)
 
+    @collection_paused()
     def __init__(
         self, options: PreferOptions, models: list[ModelRef], processes: ProcessGroup
     ) -> None:
@@ -151,7 +153,8 @@ class PreferenceTask(Task[PreferOptions]):
         if wanted not in (None, own := scorer.details["method"]):
             remark(f"--method {wanted} does not fit {model.name}, which was scored by {own}.")
         key = Key(analysis="preference", encoder=model.name, split="+".join(self._splits) or None)
-        tests = [read_whole(test, scorer) for test in self._tests]
+        with collection_paused():
+            tests = [read_whole(test, scorer) for test in self._tests]
         for before, after in zip(self._tests, tests, strict=True):
             remark_on_left_out(model.name, before, after)
         if not (tests := list(filter(len, tests))):
@@ -164,5 +167,6 @@ class PreferenceTask(Task[PreferOptions]):
         about = scorer.details | left_out_of_tests(self._tests, tests)
         return log.results({"encoders": {model.name: about}})
 
+    @collection_paused()
     def conclude(self, results: Results) -> Results:
         return with_benchmarks(with_comparisons(results))

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.cache.outputs import Extractor
 from syntactic_anomalies.models.likelihood.causal import CausalScorer
@@ -51,7 +52,8 @@ class LogProbs(Extractor[Any, str]):
         """Each text is tokenised once, until `forget_tokens`."""
         known = self._known
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
-            known.update(zip(new, self._tokenizer(new), strict=True))
+            with collection_paused():
+                known.update(zip(new, self._tokenizer(new), strict=True))
         return [known[text] for text in texts]
 
     def forget_tokens(self) -> None:

@@ -11,6 +11,7 @@ from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.reporting.elements import Marked, Shaded, Word, after_contexts, marked_pair
 from syntactic_anomalies.results.measurements import compared_scores
 
+_NAMING = ["pair_id", "sentence", "label"]
 _ENDS = '.,;:!?"“”„«»()。、，'
 
 _Scored = Sequence[tuple[str, float]]
@@ -42,13 +43,15 @@ class Failure(NamedTuple):
 
 def failures(task: str, table: pa.Table) -> list[Failure]:
     """`table` holds one model's predictions on the task. The worst pair comes first."""
-    compared, pairs = compared_scores(table), Pairs.from_table(task, table)
-    halves = np.column_stack(pairs.halves)
+    compared = compared_scores(table)
+    halves = np.column_stack(Pairs.from_table(task, table.select(_NAMING)).halves)
     leads = compared[halves[:, 1]] - compared[halves[:, 0]]
     order = np.argsort(-leads, kind="stable")[: (leads >= 0).sum()]
-    scored = iter(_word_scores(table.take(halves[order].ravel())))
-    found = []
-    for lead, rows in zip(leads[order].tolist(), halves[order].tolist(), strict=True):
+    if not len(wrong := table.take(halves[order].ravel())):
+        return []
+    pairs, scored, found = Pairs.from_table(task, wrong), iter(_word_scores(wrong)), []
+    for number, lead in enumerate(leads[order].tolist()):
+        rows = 2 * number, 2 * number + 1
         each = _failure(lead, marked_pair(pairs, *rows), next(scored), next(scored))
         if pairs.contexts is not None:
             normal, perturbed = after_contexts([each.normal, each.perturbed], pairs, rows)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, given_rate, number
-from syntactic_anomalies.reporting.phrases import listing, percent, some, with_figures
+from syntactic_anomalies.reporting.phrases import MOST_NAMED, listing, percent, some
 from syntactic_anomalies.reporting.preference.models import LanguageModelResults, scoring_caveats
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.benchmarks.phenomena import Line, Model
@@ -43,7 +43,7 @@ def phenomenon_section(studies: Studies) -> Section:
     }
     for name, values in _given(studies).items():
         series[name] = [None if each is None else {"value": each[0]} for each in values]
-    rows = [(line.phenomenon.label, _name(line)) for line in lines]
+    rows = [(line.phenomenon.label, line.phenomenon.title) for line in lines]
     section.elements = [
         phenomenon_table(studies),
         *plots.dots(_TITLE, rows, series, axis="pair accuracy (%)", chance=0.5),
@@ -57,7 +57,7 @@ def phenomenon_table(studies: Studies) -> ResultTable:
     for index, line in enumerate(studies.phenomena):
         part, count = line.phenomenon, len(line.phenomenon.tasks)
         tasks = f"{count} of {part.tasks_in_full}" if part.tasks_in_full > count else str(count)
-        row: list[Cell] = [part.label, _name(line), tasks]
+        row: list[Cell] = [part.label, line.phenomenon.title, tasks]
         for place in models:
             shown = number(line.figures.get(place))
             row.append(shown and replace(shown, is_best=place == line.best))
@@ -100,10 +100,6 @@ def _given(studies: Studies) -> dict[str, list[tuple[float, bool] | None]]:
     return found
 
 
-def _name(line: Line) -> str:
-    return (line.phenomenon.name or "overall").replace("_", " ")
-
-
 def _key(studies: Studies) -> Iterator[str]:
     lines, models = studies.phenomena, list(_models(studies).values())
     if len(models) > 1:
@@ -124,11 +120,11 @@ def _finding(lines: Sequence[Line], models: dict[Model, LanguageModelResults]) -
     if not whole.figures:
         return f"No model could read every task of {whole.phenomenon.label}."
     figures = {models[place].short: m for place, m in whole.figures.items()}
-    text = f"On {extent(whole)}, the models are {with_figures(figures)}"
-    if len(figures) == 1:
-        text = f"On {extent(whole)}, {listing(figures)} has {percent(*figures.values())}"
+    ranked = sorted(figures, key=lambda name: -figures[name]["value"])
+    shown = some((f"{percent(figures[name])} for {name}" for name in ranked), MOST_NAMED)
+    text = f"On {extent(whole)}, the pair accuracy is {shown}"
     if people := whole.phenomenon.agreement:
-        text += f", and people have {people:.1%}"
+        text += f", against {people:.1%} for people"
     if len(figures) == 1:
         return f"{text}."
     best = f"{models[whole.best].short} is" if whole.best else "No model is"

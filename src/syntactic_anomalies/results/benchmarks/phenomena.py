@@ -1,5 +1,6 @@
 """Sorting a run's tasks into benchmarks and phenomena."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -34,6 +35,13 @@ class Phenomenon:
     name: str | None
     """None stands for all of the benchmark."""
     tasks: Sequence[Task]
+
+    @property
+    def title(self) -> str:
+        """As a paper would print it. A user's own names stay as they are."""
+        if self.name is None or not self.benchmark:
+            return self.name or "overall"
+        return re.sub(r"\bnpi\b", "NPI", self.name.replace("_", " "))
 
     @property
     def is_pooled(self) -> bool:
