@@ -148,6 +148,11 @@ def pretend_gpus(*memory, kind="cuda"):
     with ExitStack() as stack:
         for name, answer in (answers | {"torch.Generator": _Generator}).items():
             stack.enter_context(patch(name, answer))
-        stack.enter_context(patch.dict(os.environ, ACCELERATE_USE_CPU="false"))
+        # transformers' threads would not see these GPUs, and it takes 1.2 GB of each for granted.
+        variables = {"ACCELERATE_USE_CPU": "false", "HF_DEACTIVATE_ASYNC_LOAD": "1"}
+        stack.enter_context(patch.dict(os.environ, variables))
+        stack.enter_context(
+            patch("transformers.modeling_utils.caching_allocator_warmup", lambda *_: None)
+        )
         stack.enter_context(patch.dict(PartialState._shared_state, clear=True))
         yield stack.enter_context(gpus)

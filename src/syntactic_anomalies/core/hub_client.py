@@ -79,6 +79,14 @@ def _is_hub_id(source: PathLike) -> bool:
     return is_id and not Path(source).expanduser().exists()
 
 
+NEEDS_TRUST = (
+    "It needs its own code, which runs only with --trust-remote-code (in Python, "
+    "trust_remote_code=True). Read that code before you allow it."
+)
+_DATASET_CODE = (
+    "It needs its own code, which is never run here. If you trust that, load it yourself with "
+    "trust_remote_code=True, and pass what you loaded."
+)
 _NO_NETWORK = "The Hub could not be reached. Check the network."
 
 
@@ -90,7 +98,7 @@ def explaining_hub_failures(kind: str, name: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:
-        cause = _cause(error, name)
+        cause = _cause(error, kind, name)
         is_broken = kind == "model" and not _is_the_machines_fault(error)
         fault = BrokenModel if is_broken else InputError
         raise fault(f"Could not load the {kind} {name!r}: {cause}") from error
@@ -123,14 +131,11 @@ def explaining_upload_failures(repo_id: str) -> Iterator[None]:
         ) from error
 
 
-def _cause(error: Exception, name: str) -> str:
+def _cause(error: Exception, kind: str, name: str) -> str:
     """What went wrong, with a remedy only where one is known to fit."""
     text, said = str(error), first_line(error)[:300]
     if "trust_remote_code" in text:
-        return (
-            "It needs its own code, which is never run here. If you trust that, load it yourself "
-            "with trust_remote_code=True, and pass what you loaded."
-        )
+        return NEEDS_TRUST if kind == "model" else _DATASET_CODE
     if "does not recognize this architecture" in text:
         return f"{said.partition('. ')[0]}. A newer release of transformers may know it."
     if _has_cause(error, "ImportError", "ModuleNotFoundError"):

@@ -15,7 +15,7 @@ from syntactic_anomalies.core.hub_client import HUB_ID
 _TYPED = re.compile(
     "command|spec|series|checkpoints|base|encoder|model|data|external|clean|surprisal|test|out"
 )
-_LABEL_AND_FAMILY = re.compile(r"^(?:[^=/\\]*=)?(?:[a-z-]{2,}:(?!/{2}))?")
+_LABEL_AND_FAMILY = re.compile(r"^(?:[^=/\\]*=)?(?:(?:[a-z-]{2,}|\d+):(?!/{2}))?")
 _ABSOLUTE_PATH = re.compile(r"""(?<![^\s'"(=])(?:~?/|[A-Za-z]:\\)[^\s'"),]+[/\\][^\s'"),]*\w""")
 _SEPARATOR = re.compile(r"[/\\]")
 

@@ -55,7 +55,8 @@ def difference(earlier: Manifest, manifest: Manifest) -> str | None:
 def stored_ref(name: str, part: Results) -> ModelRef | None:
     """The model that gave these results, if it is still there and may be loaded unasked.
 
-    A results folder is not trusted to name a function, as that would run its code.
+    A results folder is not trusted to name a function, as that would run its code. Nor does
+    today's --trust-remote-code reach a model that only the folder names.
     """
     origin, about = part.origin, part.about
     spec = origin["spec"]
@@ -67,6 +68,8 @@ def stored_ref(name: str, part: Results) -> ModelRef | None:
         "listed_by": origin.get("checkpoints", ""),
     }
     if commit := about.get("revision"):
+        if "own_code" in about:
+            return None
         source, _, revision = spec.partition("@")
         return ModelRef(name, source, revision=revision or None, commit=commit, **checkpoint)
     ref = ModelRef(name, spec, **checkpoint)

@@ -24,7 +24,9 @@ from syntactic_anomalies.models.compute.processes import (
 )
 from syntactic_anomalies.models.naming.checkpoints import TrainingLog, find_checkpoints
 from syntactic_anomalies.models.naming.files import FileHashes, holds_a_model
+from syntactic_anomalies.models.naming.own_code import UntrustedCode
 from syntactic_anomalies.models.naming.reference import ModelRef, model_refs
+from syntactic_anomalies.models.naming.steps import is_listed_folder
 from syntactic_anomalies.reporting.writing import write_report
 from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.manifest import (
@@ -35,12 +37,13 @@ from syntactic_anomalies.results.manifest import (
     repeated_weights_notices,
 )
 from syntactic_anomalies.results.results import Results, models_of
+from syntactic_anomalies.runs.beforehand import check_code, check_memory
 from syntactic_anomalies.runs.identity import run_identity, stored_ref
 from syntactic_anomalies.runs.notebooks import shown_in_notebooks
 from syntactic_anomalies.runs.options import RunOptions
 from syntactic_anomalies.runs.output import Parts, RunOutput
 from syntactic_anomalies.runs.parts import Lineage, assemble, in_order, labelled
-from syntactic_anomalies.runs.stored import StoredRuns
+from syntactic_anomalies.runs.stored import ARE_GONE, StoredRuns
 from syntactic_anomalies.runs.task import Task
 
 
@@ -94,7 +97,9 @@ class Run:
             parts, gaps = self._measure_all(stored, carried)
             order = [*stored.appended_to, *(ref.name for ref in task.models), *parts]
             ordered = in_order({name: parts[name] for name in order if name in parts})
-            results = assemble([self._common, *ordered])
+            results = assemble(
+                [self._common, *ordered], [r.listed_by for r in task.models if r.name in gaps]
+            )
             results.manifest["gaps"] = stored.gaps(task.models) | gaps
             _mark(results.manifest)
             results = task.conclude(results)
@@ -178,7 +183,9 @@ class Run:
         refs, on_main = self.task.models, self._processes.on_main
         stored.check_steps(refs)
         carried = on_main(lambda: {n: stored_ref(n, p) for n, p in stored.carried(refs).items()})
+        check_code(refs)
         self.task.check(refs, joins_others=bool(carried))
+        check_memory(self.task, [ref for ref in refs if not stored.has(ref.name)])
         for ref in refs:
             if ref.name in stored.appended_to:
                 stored.check_unchanged(ref.name, self._hash_of(ref))
@@ -212,17 +219,23 @@ class Run:
             except BrokenModel as error:
                 if not ref.series:
                     raise
-                if ref.commit or on_main(partial(holds_a_model, Path(ref.source))):
+                is_listed = is_listed_folder(ref)
+                if is_listed and not hashes.get(ref.name) and (part := stored.of_deleted(ref)):
+                    parts[ref.name] = part
+                    remark(ARE_GONE.format(ref.series))
+                elif ref.commit or is_listed or on_main(partial(holds_a_model, Path(ref.source))):
                     gaps[ref.name] = Gap(series=ref.series, step=ref.step, cause=str(error))
                 else:
                     hashes[ref.name] = None
                     lineages.pop(ref.name, None)
                     remark(f"{ref.name} was deleted before its turn came.")
         for ref in filter(None, carried.values()):
-            with suppress(BrokenModel):  # Its earlier results then stay, and are marked.
+            # Its earlier results then stay, and are marked.
+            with suppress(BrokenModel, UntrustedCode):
                 files, lineage = self._hash_of(ref), self._lineage_of(ref)
                 parts[ref.name] = self._reuse_or_measure(ref, files, lineage, stored)
         local = [r for r in task.models if r.name in lineages and r.series and not r.commit]
+        local = [ref for ref in local if not is_listed_folder(ref)]
         for series in dict.fromkeys(ref.series for ref in local):
             there = [ref for ref in local if ref.series == series]
             newest = max((lineages[ref.name] for ref in there), key=lambda each: each.log.step)

@@ -34,10 +34,12 @@ def _models(help: str, in_python: str = _OBJECTS) -> Any:
 
 def _checkpoints() -> Any:
     help = (
-        "Follow a model through training: a Trainer's output folder, or a pattern over a Hub "
-        "model's revisions, as in 'EleutherAI/pythia-70m@step*'. Repeatable."
+        "Follow a model through training: a Trainer's output folder, a pattern over a Hub "
+        "model's revisions, as in 'EleutherAI/pythia-70m@step*', STEP:MODEL for one checkpoint, "
+        "or a table with the columns step and model. Any may start with LABEL=. Repeatable."
     )
-    return option(None, list[str], help, is_recorded=False)
+    in_python = "Also a dict from steps to models or a list of such pairs, alone or under a label."
+    return option(None, list[str], help, in_python=in_python, is_recorded=False)
 
 
 def _start_token(scored: str) -> Any:

@@ -52,19 +52,19 @@ def in_order(parts: Mapping[str, Results]) -> list[Results]:
     return [parts[name] for name in names]
 
 
-def assemble(parts: Sequence[Results]) -> Results:
+def assemble(parts: Sequence[Results], at_gaps: Sequence[str] = ()) -> Results:
     """Join the parts of a run, and make its settings and command name exactly its models.
 
     In a part, `command` is only the subcommand. It is None if no command can repeat the run.
+    `at_gaps` are the values of `--checkpoints` that gave the checkpoints without results.
     """
     whole = Results.joined(parts)
     manifest = whole.manifest
     option = "encoder" if "encoder" in manifest["settings"] else "model"
     others = {name: own for name, own in manifest["resume"].items() if "checkpoints" not in own}
     settings = manifest["settings"] | {option: [origin["spec"] for origin in others.values()]}
-    if series := [
-        own["checkpoints"] for own in manifest["resume"].values() if "checkpoints" in own
-    ]:
+    series = [own["checkpoints"] for own in manifest["resume"].values() if "checkpoints" in own]
+    if series := [*series, *at_gaps]:
         settings["checkpoints"] = list(dict.fromkeys(series))
     manifest["settings"] = settings
     typed = [_as_typed(name, origin) for name, origin in others.items()]
@@ -72,6 +72,8 @@ def assemble(parts: Sequence[Results]) -> Results:
         settings = settings | {option: typed}
         if any("fell_back_from" in about for about in manifest["encoders"].values()):
             settings["dtype"] = "auto"  # That model refuses the run's dtype by name.
+        models = [*manifest["encoders"].values(), manifest.get("surprisal", {})]
+        settings["trust_remote_code"] = any("own_code" in about for about in models)
         manifest["command"] = command_words(manifest["command"], settings)
     else:
         manifest["command"] = None

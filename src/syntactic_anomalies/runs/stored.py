@@ -9,10 +9,13 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.naming.checkpoints import TrainingLog
 from syntactic_anomalies.models.naming.files import holds_weights
 from syntactic_anomalies.models.naming.reference import ModelRef
+from syntactic_anomalies.models.naming.steps import is_listed_folder, listed_name
 from syntactic_anomalies.results.manifest import Gap, Identity, Manifest, is_same, model_listing
 from syntactic_anomalies.results.results import Results, models_of
 from syntactic_anomalies.runs.output import Parts
 from syntactic_anomalies.runs.parts import Lineage
+
+ARE_GONE = "Some checkpoints of {} are gone. Their earlier results are kept."
 
 
 @dataclass
@@ -62,6 +65,13 @@ class StoredRuns:
         named = {ref.series for ref in refs}
         return {name: gap for name, gap in gaps.items() if gap["series"] not in named}
 
+    def of_deleted(self, ref: ModelRef) -> Results | None:
+        """Of a listed checkpoint whose weights are gone, if that very folder had this step."""
+        found = (
+            self.places[place].get(ref.name) for place in sorted(self.places, key=self.out.__ne__)
+        )
+        return next((part for part in found if part and part.origin["spec"] == ref.text), None)
+
     def check_unchanged(self, name: str, model: str | None) -> None:
         """Appending must not leave one name for two models. `model` is today's hash."""
         if name not in self.appended_to:
@@ -91,11 +101,14 @@ class StoredRuns:
             return
         # Their results are taken over only beside a checkpoint that can still be read.
         readable = (ref for ref in refs if ref.series and holds_weights(Path(ref.source)))
-        series = {ref.series for ref in readable} if self.out in self.places else set()
+        series = {ref.series for ref in readable if not is_listed_folder(ref)}
+        series = series if self.out in self.places else set()
+        listed = {ref.name for ref in refs if is_listed_folder(ref) and self.of_deleted(ref)}
         lost = {
             name: about
             for name, about in self.earlier["encoders"].items()
             if about.get("series", None) not in (None, *series)
+            and name not in listed
             and not (
                 about.get("revision") or holds_weights(Path(self.earlier["resume"][name]["spec"]))
             )
@@ -146,7 +159,7 @@ class StoredRuns:
                         "--append, such results stay."
                     )
         if kept:
-            remark(f"Some checkpoints of {series} are gone. Their earlier results are kept.")
+            remark(ARE_GONE.format(series))
         for name in (name for name in left_out if name not in kept):
             remark(f"Left out the results of {name}. {left_out[name]}")
         return kept
@@ -165,10 +178,13 @@ def _was_edited(part: Results, log: TrainingLog) -> bool:
 def _was_listed_with(part: Results, refs: Sequence[ModelRef]) -> bool:
     """Whether it is of a local series among `refs`, and is gone or lies in the same folder."""
     folder, series = Path(part.origin["spec"]), part.about.get("series")
-    parents = {
-        Path(r.source).parent for r in refs if series and r.series == series and not r.commit
-    }
-    if not parents or part.about.get("revision"):
+    found = (r for r in refs if series and r.series == series and not r.commit)
+    parents = {Path(ref.source).parent for ref in found if not is_listed_folder(ref)}
+    if (
+        not parents
+        or part.about.get("revision")
+        or listed_name(series, part.about["step"]) in part.manifest["encoders"]
+    ):
         return False
     return folder.parent in parents or not holds_weights(folder)
 

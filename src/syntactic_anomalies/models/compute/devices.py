@@ -35,6 +35,11 @@ def default_device() -> torch.device:
     return torch.device("cpu")
 
 
+def ran_out_of_memory(error: BaseException | None) -> bool:
+    """Also for an error of ours that explains such a one."""
+    return error is not None and (is_out_of_memory(error) or ran_out_of_memory(error.__cause__))
+
+
 def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, torch.OutOfMemoryError) or (
         isinstance(error, RuntimeError) and any(sign in str(error) for sign in _OUT_OF_MEMORY)

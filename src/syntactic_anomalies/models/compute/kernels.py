@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from transformers.pytorch_utils import Conv1D
 
+from syntactic_anomalies.models.compute import memory
 from syntactic_anomalies.models.compute.devices import product_dtype
 
 # Modules known to feed one linear layer straight into an activation, and their names for the two.
@@ -25,6 +26,17 @@ _GELU_APPROXIMATIONS = {"GELUActivation": "none", "NewGELUActivation": "tanh"}
 def are_available(device: torch.device) -> bool:
     is_x86 = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
     return device.type == "cpu" and is_x86 and torch.backends.mkldnn.is_available()
+
+
+def have_room(model: torch.nn.Module) -> bool:
+    """The kernels keep a second copy of the linear weights, which a large model can do without."""
+    linear: list[Any] = [m for m in model.modules() if type(m) in (torch.nn.Linear, Conv1D)]
+    sizes = (
+        m.weight.numel() * product_dtype(m.weight.dtype, m.weight.device).itemsize for m in linear
+    )
+    # Weights that are mapped from their files count as free memory, and are needed as well.
+    needed = sum(sizes) + sum(weight.nbytes for weight in model.parameters())
+    return needed < memory.share_of_main_memory()
 
 
 def install(model: torch.nn.Module) -> Callable[[], None]:

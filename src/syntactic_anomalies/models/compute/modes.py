@@ -1,7 +1,7 @@
 """Leaving a caller's module as it came, and seeing whether running a module changes it."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -35,10 +35,15 @@ def restoring_random_state(device: torch.device) -> Iterator[None]:
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
-    """Weights that the block draws on the CPU come from `seed`. The caller's generator is kept."""
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(seed)
+def seeded(seed: int, gpus: Sequence[int] = ()) -> Iterator[None]:
+    """What the block draws on the CPU or on `gpus` comes from `seed`. The generators are kept."""
+    gpus = gpus if torch.cuda.is_initialized() else ()
+    with torch.random.fork_rng(devices=gpus, device_type="cuda"):
+        for generator in (
+            torch.default_generator,
+            *(torch.cuda.default_generators[n] for n in gpus),
+        ):
+            generator.manual_seed(seed)
         yield
 
 

@@ -1,14 +1,16 @@
 """Putting a network on its device, or spreading it over several if it does not fit."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute import memory
 from syntactic_anomalies.models.compute.devices import USE_THE_CPU, free_memory, is_out_of_memory
 
 # The rest of a GPU's free memory is for batches and probes.
@@ -35,16 +37,17 @@ def try_to_place(network: torch.nn.Module, device: torch.device, run: Callable[[
     return False
 
 
-def spread(name: str, network: torch.nn.Module, device: torch.device) -> None:
-    """What the GPUs cannot hold stays in main memory, and is copied over for each batch."""
-    from accelerate import dispatch_model, infer_auto_device_map
+def room_for_weights(device: torch.device) -> dict[Any, int]:
+    """On each of this process's GPUs, for a model that is spread."""
+    gpus = memory.own_gpus(device)
+    return {gpu: int(_SHARE_FOR_WEIGHTS * memory.free_on_gpu(gpu)) for gpu in gpus}
 
-    gpus = list(range(torch.cuda.device_count()))
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1:  # The other GPUs belong to other processes.
-        gpus = [torch.cuda.current_device() if device.index is None else device.index]
-    room: dict[Any, int] = {
-        gpu: int(_SHARE_FOR_WEIGHTS * torch.cuda.mem_get_info(gpu)[0]) for gpu in gpus
-    }
+
+def plan_spread(name: str, network: torch.nn.Module, device: torch.device) -> dict[str, Any]:
+    """What the GPUs cannot hold stays in main memory, and is copied over for each batch."""
+    from accelerate import infer_auto_device_map
+
+    room = room_for_weights(device)
     # Blocks must stay on one device, since they add their input to their output.
     blocks = {n for m in network.modules() for n in getattr(m, "_no_split_modules", None) or ()}
     blocks = blocks or {
@@ -56,14 +59,35 @@ def spread(name: str, network: torch.nn.Module, device: torch.device) -> None:
     device_map = infer_auto_device_map(
         network, room | {"cpu": 3 * _size(network)}, no_split_module_classes=sorted(blocks)
     )
-    used = [gpu for gpu in gpus if gpu in device_map.values()]
-    if not used:
+    if not room.keys() & device_map.values():
         raise too_big(name, network)
+    return dict(device_map)
+
+
+def spread(name: str, network: torch.nn.Module, device_map: dict[str, Any]) -> None:
+    from accelerate import dispatch_model
+
+    used = sorted({place for place in device_map.values() if place != "cpu"})
     places = [f"GPU {gpu}" for gpu in used]
     if "cpu" in device_map.values():
         places.append("main memory")
     progress.tell(f"{name} does not fit on one GPU, so it is spread over {', '.join(places)}.")
     dispatch_model(network, device_map, main_device=used[0])
+
+
+class RefusingAbsentWeights(TorchFunctionMode):
+    """A weight that waits in main memory has no values outside its own module's `forward`.
+
+    PyTorch lets some operations mix it with real tensors, and they then give any numbers.
+    """
+
+    def __torch_function__(
+        self, function: Any, types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        tensors = [each for each in tree_leaves((args, kwargs)) if isinstance(each, torch.Tensor)]
+        if len({tensor.is_meta for tensor in tensors if tensor.ndim}) > 1:
+            raise RuntimeError("A module reads another's weights, which are not on the GPU.")
+        return function(*args, **kwargs or {})
 
 
 @contextmanager

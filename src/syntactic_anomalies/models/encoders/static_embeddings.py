@@ -15,7 +15,7 @@ from syntactic_anomalies.models.encoders.transformer import (
     embed,
     modules_of,
 )
-from syntactic_anomalies.models.loading.loader import weights_hash
+from syntactic_anomalies.models.loading.loader import code_details, weights_hash
 from syntactic_anomalies.models.loading.pretrained import read_sentence_transformer
 from syntactic_anomalies.models.loading.transformer import tokenizer_rules
 from syntactic_anomalies.models.naming.files import revision_of
@@ -36,12 +36,13 @@ class StaticEmbeddings(Encoder):
             "sha256": sha256,
             "dtype": "float32",
             "prompt": prompt,
-        }
+        } | code_details(ref, network[0])
         tokenizer = getattr(network[0], "tokenizer", None)
         self.details["config"] = json_digest(modules_of(network), network.truncate_dim)
         self.details["tokenizer"] = json_digest(tokenizer_rules(tokenizer))
         parts = (self.details[name] for name in ("sha256", "config", "tokenizer", "prompt"))
-        self.fingerprint = digest(*parts, options.device.type)
+        code = [self.details["own_code"]] if "own_code" in self.details else []
+        self.fingerprint = digest(*parts, options.device.type, *code)
         place(ref.name, network, options.device)
 
     def lengths(self, texts: Sequence[str]) -> list[int]:

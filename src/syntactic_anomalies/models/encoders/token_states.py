@@ -10,6 +10,7 @@ import torch
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.models.compute.placement import explaining_lack_of_memory
+from syntactic_anomalies.models.loading.calling import is_same
 from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.loading.transformer import Transformer
 
@@ -67,7 +68,7 @@ class TokenStateReader:
                 self._forward(each).last_hidden_state[:, :middle]
                 for each in (inputs, _with_other_token(inputs, middle))
             ]
-        return _same_tensor(*states)
+        return is_same(*states)
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -99,9 +100,9 @@ class TokenStateReader:
             # A model that loops over its blocks has more layers than its config says.
             if len(calls) != self.depth or len(hidden) < self.depth:
                 continue
-            if all(map(_same_tensor, seen, hidden)):
+            if all(map(is_same, seen, hidden)):
                 return Numbering(list(blocks))
-            is_shifted = all(map(_same_tensor, seen[1:], hidden))
+            is_shifted = all(map(is_same, seen[1:], hidden))
             if is_shifted and (
                 self.depth > 1 or not self._starts_with_embeddings(inputs, hidden[0])
             ):
@@ -111,7 +112,7 @@ class TokenStateReader:
     def _starts_with_embeddings(self, inputs: dict[str, Any], first: torch.Tensor) -> bool:
         """Unlike a block's output, a token's embedding does not depend on the tokens before it."""
         changed = self._hidden_states(_with_other_token(inputs, 1))[0]
-        return _same_tensor(changed[:, 2:], first[:, 2:])
+        return is_same(changed[:, 2:], first[:, 2:])
 
     def _hidden_states(self, inputs: dict[str, Any]) -> Sequence[Any]:
         return self._forward(inputs, output_hidden_states=True).hidden_states or ()
@@ -185,11 +186,3 @@ def _with_other_token(inputs: dict[str, Any], position: int) -> dict[str, Any]:
     ids = inputs["input_ids"].clone()
     ids[:, position] = 5 + (ids[:, position] == 5)
     return inputs | {"input_ids": ids}
-
-
-def _same_tensor(seen: Any, expected: Any) -> bool:
-    """Two passes can differ by rounding on a GPU, and a spread model's states lie on several."""
-    if not all(isinstance(tensor, torch.Tensor) for tensor in (seen, expected)):
-        return False
-    seen, expected = seen.cpu().float(), expected.cpu().float()
-    return seen.shape == expected.shape and bool((seen - expected).norm() <= 1e-5 * seen.norm())

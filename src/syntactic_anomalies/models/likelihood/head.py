@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
+from syntactic_anomalies.models.loading.calling import output_projection
 from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE, is_within_rounding
 from syntactic_anomalies.models.loading.transformer import Transformer
 
@@ -61,7 +62,7 @@ class LanguageModelHead:
         positions = torch.tensor([[0, 0, 1], [0, len(ids[0]) - 1, 1]])
         expected = self._logits(inputs, positions, None).float().softmax(dim=1)
         for module in _candidates(model):
-            with suppress(RuntimeError, ValueError, IndexError):
+            with suppress(Exception):  # A model's own code may raise any kind of error.
                 found = self._logits(inputs, positions, module).float().softmax(dim=1)
                 if found.shape == expected.shape and is_within_rounding(model, found, expected):
                     # The hook on a model of ours stays, since several threads may run it.
@@ -75,7 +76,7 @@ def _candidates(model: Transformer) -> Iterator[Any]:
     """In BERT and its kin, all that follows the last attention works on each position alone."""
     with suppress(AttributeError):
         yield model.backbone.get_submodule(f"encoder.layer.{model.depth - 1}.attention.output")
-    if isinstance(projection := model.network.get_output_embeddings(), torch.nn.Linear):
+    if isinstance(projection := output_projection(model.network), torch.nn.Linear):
         yield projection
 
 

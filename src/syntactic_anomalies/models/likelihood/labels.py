@@ -48,7 +48,7 @@ class LabelLogits(Extractor[NliInput, str]):
         # Tautologies are added at the end, so an overlong input loses its beginning.
         inputs = model.inputs(batch, split_special_tokens=True, truncation_side="left")
         with model.inference():
-            return [model.network(**inputs, return_dict=True).logits.float().cpu().numpy()]
+            return [model.label_logits(**inputs).float().cpu().numpy()]
 
 
 PLACEHOLDER = re.compile(r"\{(premise|hypothesis)\}")

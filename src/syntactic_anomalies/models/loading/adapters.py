@@ -17,7 +17,9 @@ import transformers
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.models.naming.files import explaining_load_failures, model_file
+from syntactic_anomalies.models.loading.calling import input_embeddings
+from syntactic_anomalies.models.naming.files import explaining_load_failures
+from syntactic_anomalies.models.naming.own_code import UntrustedCode
 from syntactic_anomalies.models.naming.reference import ModelRef, check_adapter
 
 _AUTO_CLASSES = {
@@ -46,7 +48,7 @@ class Adapter:
 
     @classmethod
     def of(cls, ref: ModelRef) -> "Adapter | None":
-        if not (found := model_file(ref, "adapter_config.json")):
+        if not (found := ref.file("adapter_config.json")):
             return None
         with explaining_load_failures(ref):
             from peft import PeftConfig
@@ -64,13 +66,15 @@ class Adapter:
     @property
     def base(self) -> ModelRef:
         source = self.config.base_model_name_or_path
-        return ModelRef(source, source, revision=self.config.revision)
+        return ModelRef(source, source, revision=self.config.revision, trusted=self.ref.trusted)
 
     @contextmanager
     def reading_base(self) -> Iterator[None]:
         try:
             with explaining_load_failures(self.base):
                 yield
+        except UntrustedCode as error:
+            raise UntrustedCode(f"{error}\nThat is the base model of {self.ref.name}.") from error
         except InputError as error:
             raise InputError(
                 f"{error}\nThat is the base model of {self.ref.name}. If it has moved, change "
@@ -95,7 +99,7 @@ class Adapter:
         """Of the saved weights, under the base model's names."""
         from peft.utils import load_peft_weights
 
-        if not any(model_file(self.ref, f"adapter_model.{end}") for end in ("safetensors", "bin")):
+        if not any(self.ref.file(f"adapter_model.{end}") for end in ("safetensors", "bin")):
             raise BrokenModel(f"{self.ref.name} has no adapter_model.safetensors.")
         with explaining_load_failures(self.ref):
             weights = load_peft_weights(str(self.folder), device="cpu")
@@ -105,8 +109,8 @@ class Adapter:
         """Returns the weights that do not fit, which PEFT would pass over with a warning."""
         from peft import PeftModel
 
-        embeddings = network.get_input_embeddings()
-        name = next(name for name, module in network.named_modules() if module is embeddings)
+        embeddings: Any = input_embeddings(network)
+        name = next((name for name, module in network.named_modules() if module is embeddings), "")
         own = re.compile(rf"{re.escape(name)}(\.token_adapter)?(\.base_layer)?\.weight")
         saved = next((shape for key, shape in self.shapes.items() if own.fullmatch(key)), None)
         with explaining_load_failures(self.ref), warnings.catch_warnings():

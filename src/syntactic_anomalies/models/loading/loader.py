@@ -3,31 +3,61 @@
 import copy
 import hashlib
 import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import torch
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError
-from syntactic_anomalies.core.hashing import json_digest
+from syntactic_anomalies.core.hashing import digest, json_digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.devices import (
     dtype_name,
     fast_kernels_wanted,
+    free_memory,
+    ran_out_of_memory,
     resolve_dtype,
 )
-from syntactic_anomalies.models.compute.modes import seeded
+from syntactic_anomalies.models.compute.modes import restoring_state, seeded
+from syntactic_anomalies.models.compute.placement import spread
 from syntactic_anomalies.models.loading import pretrained
-from syntactic_anomalies.models.loading.adapters import adapter_details
-from syntactic_anomalies.models.loading.backbone import depth_of, text_backbone, token_limit
-from syntactic_anomalies.models.loading.forward_checks import ForwardFailure, check_and_prepare
+from syntactic_anomalies.models.loading.adapters import Adapter, adapter_details
+from syntactic_anomalies.models.loading.backbone import (
+    depth_of,
+    has_own_parts,
+    own_backbone,
+    text_backbone,
+    token_limit,
+)
+from syntactic_anomalies.models.loading.calling import (
+    config_of,
+    device_of,
+    dtype_of,
+    has_own_forward,
+)
+from syntactic_anomalies.models.loading.forward_checks import (
+    TEST_SENTENCE,
+    ForwardFailure,
+    check_and_prepare,
+    explaining_forward_failure,
+    logits_dtype,
+)
+from syntactic_anomalies.models.loading.own_classes import built, classes_in, redrawn
+from syntactic_anomalies.models.loading.own_states import OwnStates
 from syntactic_anomalies.models.loading.tokenizer_checks import (
     file_beside,
     follow_own_file,
     follows_own_file,
 )
-from syntactic_anomalies.models.loading.transformer import Head, Transformer, tokenizer_rules
-from syntactic_anomalies.models.naming.files import model_file, revision_of
+from syntactic_anomalies.models.loading.transformer import (
+    Head,
+    NoHead,
+    Transformer,
+    tokenizer_rules,
+)
+from syntactic_anomalies.models.loading.wide_head import widen_head
+from syntactic_anomalies.models.naming.files import code_of, revision_of
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 # These entries of a config say how a model was saved, loaded or trained, and change no vector.
@@ -68,8 +98,13 @@ def load_transformer(
 
 
 def without_head(model: Transformer) -> Transformer:
-    """The same weights in memory, as if they had been loaded for their vectors alone."""
-    details = dict(model.details)
+    """The same weights in memory, as if they had been loaded for their vectors alone.
+
+    Raises NoHead if such a load would give other vectors.
+    """
+    if not model.holds_encoder:
+        raise NoHead(f"The vectors of {model.name} need a load of their own.")
+    details = {name: value for name, value in model.details.items() if name != "head_dtype"}
     if "sha256" in details:
         details["sha256"] = backbone_hash(model.backbone)
     return replace(model, network=model.backbone, details=details)
@@ -96,22 +131,20 @@ def backbone_hash(backbone: torch.nn.Module, *, floats_only: bool = False) -> st
 def _callers_model(
     ref: ModelRef, head: Head, wanted: torch.dtype | None, random_seed: int | None
 ) -> Transformer:
-    network, own = ref.source, dtype_name(ref.source.dtype)
-    if wanted not in (None, network.dtype):
+    network, dtype = ref.source, dtype_of(ref.source)
+    own, device = dtype_name(dtype), device_of(network)
+    if wanted not in (None, dtype):
         message = f"{ref.name} is a loaded model, so it ran in its own {own}."
         remark(message)
-    # Weights that `device_map` has offloaded are on no device. Its hooks move the inputs.
-    devices = (weight.device for weight in network.parameters() if not weight.is_meta)
-    device = next(devices, torch.device("cpu"))
     if random_seed is not None:
         network = _with_random_weights(network, random_seed)
     try:
         tokenizer = copy.deepcopy(ref.tokenizer)
         follow_own_file(tokenizer, file_beside(tokenizer), ref.name, is_callers=True)
         is_own = random_seed is None
-        return _checked(ref, head, network, tokenizer, device, network.dtype, caller_owned=is_own)
+        return _checked(ref, head, network, tokenizer, device, dtype, caller_owned=is_own)
     except ForwardFailure as failure:
-        if network.dtype == torch.float32:
+        if dtype == torch.float32:
             raise
         raise InputError(
             f"{ref.name} does not run in its own {own} ({failure.cause}). Some architectures "
@@ -122,23 +155,84 @@ def _callers_model(
 def _read_model(
     ref: ModelRef, head: Head, device: torch.device, dtype: torch.dtype, random_seed: int | None
 ) -> Transformer:
+    """It takes the best way that works: straight to the device, and with a float32 head."""
     if head == "sentence_embedding":
         network = _sentence_transformer(ref, dtype, random_seed)
         return _checked(ref, head, network, network.tokenizer, device, dtype)
-    network, tokenizer = pretrained.read_pretrained(ref, head, dtype)
-    config, is_adapter = network.config, hasattr(network, "peft_config")
+    is_narrow = head.endswith("_lm") and dtype != torch.float32
+    straight, wide_head = device.type != "cpu" and random_seed is None, is_narrow
+    while True:
+        try:
+            model = _read_once(ref, head, device, dtype, random_seed, straight, wide_head)
+            break
+        except (InputError, RuntimeError) as error:
+            if straight and ran_out_of_memory(error):
+                straight = False
+            elif wide_head and isinstance(error, ForwardFailure):
+                wide_head = False
+            else:
+                raise
+        free_memory()
+    if is_narrow and random_seed is None:
+        model.details["head_dtype"] = found = dtype_name(logits_dtype(model, head))
+        if found != "float32":
+            remark(
+                f"The head of {ref.name} could not be widened, so its logits are rounded to "
+                f"{found}. Use --dtype float32 for figures to publish."
+            )
+    return model
+
+
+def _read_once(
+    ref: ModelRef,
+    head: Head,
+    device: torch.device,
+    dtype: torch.dtype,
+    random_seed: int | None,
+    straight: bool,
+    wide_head: bool,
+) -> Transformer:
+    network, tokenizer = pretrained.read_pretrained(ref, head, dtype, device, straight)
+    config, adapter = (
+        config_of(network),
+        Adapter.of(ref) if hasattr(network, "peft_config") else None,
+    )
     read_as = type(network) if head == "none" else None
 
     def with_random_weights(seed: int) -> Transformer:
-        kind = read_as or pretrained.headless_class(ref, config, is_adapter)
+        kind = read_as or pretrained.headless_class(ref, config, adapter)
         return _checked(ref, "none", _drawn(kind, config, dtype, seed), tokenizer, device, dtype)
 
     if random_seed is not None:
         del network
         return with_random_weights(random_seed)
+    is_widened = wide_head and widen_head(network, adapter.base if adapter else ref)
     model = _checked(ref, head, network, tokenizer, device, dtype)
     model.with_random_weights = with_random_weights
+    if head != "none" and classes_in(config):
+        # Another of its classes may give the vectors, with other attention over the same weights.
+        headless = None
+        with suppress(InputError):  # Its config does not say which.
+            headless = pretrained.headless_class(ref, config, adapter)
+        model.holds_encoder &= type(network) is headless
+    if is_widened and isinstance(model.backbone, OwnStates):
+        model.holds_encoder = False  # Its weights include the head, and would hash otherwise.
     return model
+
+
+def _backbone_of(name: str, whole: Any, tokenizer: Any, head: Head, caller_owned: bool) -> Any:
+    """None if the network shows no hidden states, which a head can do without."""
+    if not has_own_parts(whole):
+        return text_backbone(whole)
+    device = device_of(whole)
+    ids = torch.tensor([tokenizer(TEST_SENTENCE)["input_ids"]], device=device)
+    try:
+        with explaining_forward_failure(name), restoring_state(whole, device), torch.no_grad():
+            return own_backbone(whole.eval(), ids, is_callers=caller_owned)
+    except ForwardFailure:
+        if head == "none":
+            raise
+        return None
 
 
 def _checked(
@@ -151,10 +245,13 @@ def _checked(
     caller_owned: bool = False,
 ) -> Transformer:
     whole = network[0].auto_model if head == "sentence_embedding" else network
-    backbone = text_backbone(whole)
-    if backbone is None and head == "none":
-        raise InputError(f"{ref.name} is a {type(whole).__name__}, which is no text encoder.")
-    backbone = whole if backbone is None else backbone
+    found = _backbone_of(ref.name, whole, tokenizer, head, caller_owned)
+    if found is None and head == "none":
+        fault = "is no text encoder"
+        if has_own_forward(whole):
+            fault = "returns no hidden states, and has no list of blocks to read them from"
+        raise InputError(f"{ref.name} is a {type(whole).__name__}, which {fault}.")
+    backbone, config = whole if found is None else found, config_of(whole)
     reads_pooler = head == "sentence_embedding" and "pooler_output" in str(
         network[0].modality_config
     )
@@ -166,9 +263,12 @@ def _checked(
         limit = token_limit(whole, backbone, tokenizer)
     network = backbone if head == "none" else network
     details = {"revision": revision_of(ref)} | adapter_details(whole)
+    details |= code_details(ref, whole)
+    if getattr(backbone, "adds_up", False):
+        details["summed_layers"] = True
     if not any(weight.is_meta for weight in network.parameters()):
         details["sha256"] = backbone_hash(network) if head == "none" else weights_hash(network)
-    details["config"] = json_digest(_effective_settings(whole.config.to_dict()))
+    details["config"] = json_digest(_effective_settings(config.to_dict()))
     details["tokenizer"] = json_digest(tokenizer_rules(tokenizer))
     details["vocabulary"] = json_digest(getattr(tokenizer, "get_vocab", dict)())
     if follows_own_file(tokenizer):
@@ -177,7 +277,7 @@ def _checked(
         name=ref.name,
         network=network,
         backbone=backbone,
-        config=whole.config,
+        config=config,
         depth=depth_of(backbone, whole),
         tokenizer=tokenizer,
         token_limit=limit,
@@ -185,9 +285,23 @@ def _checked(
         details=details | {"dtype": dtype_name(dtype), "token_limit": limit},
         caller_owned=caller_owned,
         fast_kernels=fast_kernels_wanted() and not caller_owned,
+        holds_encoder=found is not None or not has_own_forward(whole),
     )
-    check_and_prepare(model, head)
+    places = {} if caller_owned else getattr(whole, "hf_device_map", {})
+    if is_spread := len(set(places.values())) > 1:
+        spread(ref.name, whole, places)
+    check_and_prepare(model, head, is_spread=is_spread)
     return model
+
+
+def code_details(ref: ModelRef, network: Any) -> dict[str, str]:
+    """What run.json records of the code that came with a stored model, or with its base."""
+    if not ref.trusted or callable(ref.source):
+        return {}
+    adapter = Adapter.of(ref)
+    if not any(hashes := [code_of(ref), adapter and code_of(adapter.base)]):
+        return {}
+    return {"own_code": digest(*hashes), "own_class": type(network).__name__}
 
 
 def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | None) -> Any:
@@ -197,7 +311,7 @@ def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | 
     network[0].register_forward_hook(_pool_in_float32)
     for module in list(network)[1:]:
         module.float()
-    file = model_file(ref, "tokenizer.json") or file_beside(network.tokenizer)
+    file = ref.file("tokenizer.json") or file_beside(network.tokenizer)
     # With do_lower_case, sentence-transformers changes the rules on purpose.
     is_changed = bool(getattr(network[0], "do_lower_case", False))
     follow_own_file(network.tokenizer, file, ref.name, is_callers=is_changed)
@@ -220,12 +334,17 @@ def _effective_settings(config: dict[str, Any]) -> dict[str, Any]:
 
 
 def _with_random_weights(network: Any, seed: int) -> Any:
+    if not hasattr(network, "_from_config"):
+        with seeded(seed):
+            return redrawn(network)
     return _drawn(type(network), network.config, network.dtype, seed)
 
 
 def _drawn(kind: Any, config: Any, dtype: torch.dtype, seed: int) -> Any:
     """`kind` is a model's class, or an Auto class."""
-    build = getattr(kind, "from_config", None) or kind._from_config
     with seeded(seed):
+        if not kind.__module__.startswith("transformers."):
+            return built(kind, config, dtype)
+        build = getattr(kind, "from_config", None) or kind._from_config
         fresh = build(copy.deepcopy(config), dtype=dtype)
     return fresh.eval().requires_grad_(False)

@@ -1,4 +1,4 @@
-"""Reading a transformers model from a folder or the Hub. It never runs a model's own code."""
+"""Reading a transformers model from a folder or the Hub. Its own code runs only if trusted."""
 
 import json
 from dataclasses import replace
@@ -7,47 +7,52 @@ from typing import Any
 
 import torch
 import transformers
+from accelerate.hooks import remove_hook_from_module
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError
+from syntactic_anomalies.models.compute.memory import gpu_index
 from syntactic_anomalies.models.compute.modes import seeded
+from syntactic_anomalies.models.loading import own_classes, sizes
 from syntactic_anomalies.models.loading.adapters import Adapter
 from syntactic_anomalies.models.loading.backbone import text_backbone
+from syntactic_anomalies.models.loading.calling import config_of, has_own_forward
 from syntactic_anomalies.models.loading.tokenizer_checks import (
     follow_own_file,
     name_own_special_tokens,
 )
-from syntactic_anomalies.models.loading.transformer import Head, NoHead
+from syntactic_anomalies.models.loading.transformer import AUTO_CLASSES, Head, NoHead
+from syntactic_anomalies.models.naming import own_code
 from syntactic_anomalies.models.naming.files import (
     explaining_load_failures,
     holds_weights,
-    model_file,
     tokenizer_files,
 )
 from syntactic_anomalies.models.naming.reference import ModelRef
 
-_AUTO_CLASSES = {
-    "causal_lm": ("AutoModelForCausalLM", "causal language model"),
-    "masked_lm": ("AutoModelForMaskedLM", "masked language model"),
-    "seq2seq_lm": ("AutoModelForSeq2SeqLM", "encoder-decoder language model"),
-    "classifier": ("AutoModelForSequenceClassification", "sequence classifier"),
-}
 _GENERATIVE = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
 
 
 def read_config(ref: ModelRef) -> Any:
     """The config alone, for checks that should come before any weights are read."""
     if ref.tokenizer is not None:
-        return ref.source.config
+        return config_of(ref.source)
     return _stored_config(ref, Adapter.of(ref))
 
 
 def _stored_config(ref: ModelRef, adapter: Adapter | None) -> Any:
     if adapter is None:
         return _from_pretrained(transformers.AutoConfig, ref)
-    if own := model_file(ref, "config.json"):
-        return _from_pretrained(transformers.AutoConfig, ModelRef(ref.name, str(own)))
+    own = ref.file("config.json")
     with adapter.reading_base():
-        config = _from_pretrained(transformers.AutoConfig, adapter.base)
+        own_code.check_trusted(adapter.base, own_code.CONFIG)
+        if not own or own_code.own_classes(adapter.base, own_code.CONFIG):
+            config = _from_pretrained(transformers.AutoConfig, adapter.base)
+            if own:  # Its class lies beside the base model's weights.
+                return type(config).from_pretrained(str(own))
+    if own:
+        own_code.check_trusted(ref, own_code.CONFIG)
+        with explaining_load_failures(ref):
+            return transformers.AutoConfig.from_pretrained(str(own), trust_remote_code=False)
     adapter.describe(config)
     return config
 
@@ -55,17 +60,33 @@ def _stored_config(ref: ModelRef, adapter: Adapter | None) -> Any:
 def is_generative(ref: ModelRef) -> bool:
     """Whether it was saved, or loaded, with a head that writes text."""
     if ref.tokenizer is not None:
-        return ref.source.can_generate()
-    return any(name.endswith(_GENERATIVE) for name in read_config(ref).architectures or ())
+        can_generate = getattr(ref.source, "can_generate", bool)()
+        return can_generate or type(ref.source).__name__.endswith("ForCausalLM")
+    config = read_config(ref)
+    if own := own_classes.classes_in(config):
+        saved = [auto for auto, name in own.items() if own_classes.is_saved_as(name, config)]
+        return AUTO_CLASSES["classifier"][0] not in (saved or own) and any(
+            AUTO_CLASSES[head][0] in own for head in ("causal_lm", "seq2seq_lm")
+        )
+    return any(name.endswith(_GENERATIVE) for name in config.architectures or ())
 
 
 def language_model_head(ref: ModelRef, wanted: Head | None = None) -> Head:
-    """Which kind of language model it is. Only its weights show whether it still has that head."""
-    if ref.is_function or (isinstance(ref.source, str) and not _names_a_transformer(ref.source)):
+    """Which kind of language model it is. Only its weights show whether it still has that head.
+
+    `wanted` chooses for a model whose own code can read it as a causal and as a masked one.
+    """
+    if ref.is_function or not (callable(ref.source) or ref.is_stored_transformer):
         raise NoHead(
             f"{ref.name} is no transformers language model. Name the Hub id or folder of one."
         )
     config = read_config(ref)
+    if not config.is_encoder_decoder:
+        if ref.tokenizer is not None and has_own_forward(ref.source):
+            return own_classes.head_of_loaded(ref.name, ref.source)
+        if ref.tokenizer is None and own_classes.classes_in(config):
+            adapter = Adapter.of(ref)
+            return own_classes.own_language_head(adapter.base if adapter else ref, config, wanted)
     if ref.tokenizer is not None and ref.source.get_output_embeddings() is None:
         raise NoHead(
             f"{ref.name} was loaded without a language-model head. Load it with "
@@ -86,34 +107,68 @@ def sentence_transformer_modules(ref: ModelRef) -> list[str]:
     if ref.tokenizer is not None:
         return []
     with explaining_load_failures(ref):
-        found = model_file(ref, "modules.json")
+        found = ref.file("modules.json")
         modules = json.loads(found.read_bytes()) if found else []
         return [module["type"].rpartition(".")[2] for module in modules]
 
 
-def read_pretrained(ref: ModelRef, head: Head, dtype: torch.dtype) -> tuple[Any, Any]:
-    """The frozen network, on the CPU, and its tokenizer."""
+def read_pretrained(
+    ref: ModelRef, head: Head, dtype: torch.dtype, device: torch.device, straight: bool = True
+) -> tuple[Any, Any]:
+    """The frozen network and its tokenizer.
+
+    The weights go `straight` to `device` where they can, and otherwise to main memory. If they
+    lie on several devices, `hf_device_map` says where, and no hooks move the inputs yet.
+    """
     adapter = Adapter.of(ref)
-    config = _stored_config(ref, adapter)
+    config, holder = _stored_config(ref, adapter), adapter.base if adapter else ref
     # The weights come last, since they can take gigabytes to fetch.
-    kinds = _classes(ref.text, config, head, is_adapter=adapter is not None)
+    kinds = _classes(ref, config, head, adapter)
     tokenizer, place = _read_tokenizer(ref, config, adapter)
     with explaining_load_failures(ref):
-        file = model_file(place, "tokenizer.json")
-        follow_own_file(tokenizer, file, ref.name, is_callers=False)
-        if file and not model_file(place, "tokenizer_config.json"):
+        file = place.file("tokenizer.json")
+        # A class of its own may differ from the file on purpose.
+        is_own = bool(ref.trusted and own_code.own_classes(place, own_code.TOKENIZER_CONFIG))
+        follow_own_file(tokenizer, file, ref.name, is_callers=is_own)
+        if file and not place.file("tokenizer_config.json"):
             name_own_special_tokens(tokenizer, file)
+    places = None
     for kind in kinds:
-        network, fault = _read_weights(ref, kind, config, head, dtype, adapter)
+        if weights := _weights_of(holder, kind, config, head, dtype):
+            weights.check_room(ref.name, device)
+            places = weights.device_map(ref.name, device) if straight else None
+            if places is None:
+                weights.check_room(ref.name, torch.device("cpu"))
+        elif straight and device.type != "cpu":
+            places = {"": device}
+        network, fault = _read_weights(ref, kind, config, head, dtype, adapter, places)
         if not fault:
             break
     else:
         raise (BrokenModel if head == "none" else NoHead)(f"{fault} Is it the right kind of model?")
-    text_config = getattr(network.config, "text_config", None) or network.config
-    network.config.use_cache = text_config.use_cache = False
+    config = config_of(network)
+    text_config = getattr(config, "text_config", None) or config
+    config.use_cache = text_config.use_cache = False
     if head == "classifier" and getattr(text_config, "pad_token_id", None) is None:
         text_config.pad_token_id = -1  # Decoders refuse a batch without one, even unpadded.
     return network.eval().requires_grad_(False), tokenizer
+
+
+def check_room(
+    ref: ModelRef, dtype: torch.dtype, device: torch.device, *, has_head: bool, processes: int
+) -> None:
+    """Refuse a model whose weights cannot fit, without reading them."""
+    adapter = Adapter.of(ref)
+    config, head = _stored_config(ref, adapter), "none"
+    if own_classes.classes_in(config):
+        kind = None
+    else:
+        saved = (getattr(transformers, name, None) for name in config.architectures or ())
+        kind = next(saved, None) if has_head else None
+        head = "causal_lm" if kind else head
+        kind = kind or _classes(ref, config, "none", adapter)[0]
+    if weights := _weights_of(adapter.base if adapter else ref, kind, config, head, dtype):
+        weights.check_room(ref.name, device, processes)
 
 
 def check_readable(ref: ModelRef) -> None:
@@ -130,42 +185,57 @@ def check_readable(ref: ModelRef) -> None:
 def layer_count(ref: ModelRef) -> int | None:
     """From the config alone. None if only the loaded model can tell."""
     config = read_config(ref)
-    if config.is_encoder_decoder or config.sub_configs:
+    if config.is_encoder_decoder or config.sub_configs or own_classes.classes_in(config):
         return None
     return getattr(config, "num_hidden_layers", None)
 
 
-def headless_class(ref: ModelRef, config: Any, is_adapter: bool) -> Any:
+def headless_class(ref: ModelRef, config: Any, adapter: Adapter | None) -> Any:
     """The class that the model is read as when only its vectors are wanted."""
-    return _classes(ref.text, config, "none", is_adapter)[0]
+    return _classes(ref, config, "none", adapter)[0]
 
 
 def read_sentence_transformer(ref: ModelRef, dtype: torch.dtype) -> Any:
     from sentence_transformers import SentenceTransformer
 
-    Adapter.of(ref)  # Refuses the kinds that we cannot run.
+    adapter = Adapter.of(ref)  # Refuses the kinds that we cannot run.
+    for each in (ref, adapter.base) if adapter else (ref,):
+        own_code.check_trusted(each)
     with explaining_load_failures(ref):
         network = SentenceTransformer(
             ref.source,
             device="cpu",
-            trust_remote_code=False,
+            trust_remote_code=ref.trusted,
             model_kwargs={"dtype": dtype},
             revision=ref.hub_options["revision"],
             cache_folder=ref.downloads and str(ref.downloads),
         )
+    inner = getattr(network[0], "auto_model", None)
+    if inner is not None and own_classes.classes_in(inner.config):
+        # `from_pretrained` has left the buffers of its own class empty, so it is read again.
+        config = inner.config
+        kind = headless_class(ref, config, adapter)
+        network[0].model, fault = _read_weights(ref, kind, config, "none", dtype, adapter, None)
+        if fault:
+            raise BrokenModel(fault)
     return network.eval()
 
 
 def drop_pooler(backbone: Any, head: Head) -> None:
     """Only a classifier reads the pooler, which is random in checkpoints saved without it."""
-    if head != "classifier" and getattr(backbone, "pooler", None) is not None:
+    has_pooler = getattr(backbone, "pooler", None) is not None
+    if head != "classifier" and has_pooler and not has_own_forward(backbone):
         backbone.pooler = torch.nn.Identity()  # Some models call it without asking.
 
 
 def _from_pretrained(kind: Any, ref: ModelRef, **options: Any) -> Any:
+    if kind is transformers.AutoConfig:
+        own_code.check_trusted(ref, own_code.CONFIG)
+    elif kind is transformers.AutoTokenizer:
+        own_code.check_trusted(ref, own_code.TOKENIZER_CONFIG)
     with explaining_load_failures(ref):
         return kind.from_pretrained(
-            ref.source, trust_remote_code=False, **ref.hub_options, **options
+            ref.source, trust_remote_code=ref.trusted, **ref.hub_options, **options
         )
 
 
@@ -175,12 +245,14 @@ def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> tupl
     is_folder = Path(ref.source).is_dir()
     if is_folder and (files := tokenizer_files(Path(ref.source))):
         ref = replace(ref, source=str(files[0].parent))
-    elif adapter and not model_file(ref, "tokenizer_config.json"):
+    elif adapter and not ref.file("tokenizer_config.json"):
         ref = adapter.base
     elif is_folder:
         # A tokenizer of characters or bytes needs no files.
         try:
             return _checked_tokenizer(ref, config, lack), ref
+        except own_code.UntrustedCode:
+            raise
         except InputError as error:
             raise lack from error.__cause__
     return _checked_tokenizer(ref, config, lack), ref
@@ -193,20 +265,60 @@ def _checked_tokenizer(ref: ModelRef, config: Any, lack: InputError) -> Any:
     return tokenizer
 
 
+def _weights_of(
+    holder: ModelRef, kind: Any, config: Any, head: str, dtype: torch.dtype
+) -> sizes.Weights | None:
+    if own_classes.classes_in(config):
+        return sizes.weights_in_files(holder, dtype)
+    return sizes.weights_of_class(kind, config, dtype, has_head=head.endswith("_lm"))
+
+
+def _read_as(
+    holder: ModelRef,
+    kind: Any,
+    config: Any,
+    /,
+    dtype: torch.dtype,
+    places: dict[str, Any] | None,
+    **options: Any,
+) -> tuple[Any, set[str]]:
+    """The network, and the names of the weights that its files did not give."""
+    if own_classes.classes_in(config):
+        return own_classes.read_own(holder, kind, config, dtype, places and places[""])
+    if places:  # Told of a GPU, transformers would fetch kernels for it from the Hub, and run them.
+        options |= {"device_map": places, "use_kernels": False}
+    network, report = _from_pretrained(
+        kind, holder, dtype=dtype, output_loading_info=True, **options
+    )
+    if places and len(set(places.values())) > 1:
+        # That brings back the weights that wait in main memory, to be hashed and adapted.
+        remove_hook_from_module(network, recurse=True)
+    return network, {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+
+
 def _read_weights(
-    ref: ModelRef, kind: Any, config: Any, head: Head, dtype: torch.dtype, adapter: Adapter | None
+    ref: ModelRef,
+    kind: Any,
+    config: Any,
+    head: Head,
+    dtype: torch.dtype,
+    adapter: Adapter | None,
+    places: dict[str, Any] | None,
 ) -> tuple[Any, str | None]:
     """The network as one class, and why that class does not fit the weights, if it does not."""
-    options = {"dtype": dtype, "output_loading_info": True}
+    gpus = [
+        gpu_index(place) if isinstance(place, torch.device) else place
+        for place in set((places or {}).values())
+        if isinstance(place, int) or getattr(place, "type", "") == "cuda"
+    ]
     # Weights that are drawn at random must be the same each time, or the model's hash would vary.
-    with seeded(0):
+    with seeded(0, gpus):
         if adapter:
             with adapter.reading_base():
-                options |= {"config": config, "ignore_mismatched_sizes": True}
-                network, report = _from_pretrained(kind, adapter.base, **options)
+                options = {"config": config, "ignore_mismatched_sizes": True}
+                network, unread = _read_as(adapter.base, kind, config, dtype, places, **options)
         else:
-            network, report = _from_pretrained(kind, ref, **options)
-        unread = {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
+            network, unread = _read_as(ref, kind, config, dtype, places)
         unread -= adapter.shapes.keys() if adapter else set()
         drawn = {key: weight for key, weight in network.named_parameters() if key in unread}
         name = type(network).__name__
@@ -215,8 +327,10 @@ def _read_weights(
                 f"{len(unfit)} weights of the adapter {ref.text} do not fit {adapter.base.text} as "
                 f"a {name}, such as {unfit[0]}."
             )
-    used_part = (text_backbone(network) if head == "none" else None) or network
-    drop_pooler(used_part, head)
+    used_part = network
+    if not has_own_forward(network):
+        used_part = (text_backbone(network) if head == "none" else None) or network
+        drop_pooler(used_part, head)
     used = set(map(id, used_part.parameters()))
     if missing := [key for key, weight in drawn.items() if id(weight) in used]:
         return None, (
@@ -226,18 +340,17 @@ def _read_weights(
     return network, None
 
 
-def _names_a_transformer(source: str) -> bool:
-    return Path(source).is_dir() or not (source == "bow" or ":" in source or Path(source).exists())
-
-
 def _can_have(config: Any, head: str) -> bool:
-    return type(config) in getattr(transformers, _AUTO_CLASSES[head][0])._model_mapping
+    return type(config) in getattr(transformers, AUTO_CLASSES[head][0])._model_mapping
 
 
-def _classes(source: str, config: Any, head: Head, is_adapter: bool) -> list[Any]:
+def _classes(ref: ModelRef, config: Any, head: Head, adapter: Adapter | None) -> list[Any]:
     """What to load the weights as, best first."""
+    source, is_adapter = ref.text, adapter is not None
+    if own_classes.classes_in(config):
+        return own_classes.own_kinds(adapter.base if adapter else ref, config, head, is_adapter)
     if head != "none":
-        name, wanted = _AUTO_CLASSES[head]
+        name, wanted = AUTO_CLASSES[head]
         if not _can_have(config, head):
             raise NoHead(f"{source} is a {config.model_type} model, and no {wanted}.")
         return [getattr(transformers, name)]
@@ -251,7 +364,7 @@ def _classes(source: str, config: Any, head: Head, is_adapter: bool) -> list[Any
     if is_adapter:  # Its config may not say which that was.
         kinds += [
             getattr(transformers, name)
-            for other, (name, _) in _AUTO_CLASSES.items()
+            for other, (name, _) in AUTO_CLASSES.items()
             if _can_have(config, other)
         ]
     if not kinds:

@@ -17,12 +17,21 @@ from syntactic_anomalies.core.hashing import file_digest, json_digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.devices import without_tf32
 from syntactic_anomalies.models.compute.modes import restoring_state
+from syntactic_anomalies.models.loading import calling
 from syntactic_anomalies.models.loading.tokenizer_checks import dropped_characters
 
 Head = Literal["none", "causal_lm", "masked_lm", "seq2seq_lm", "classifier", "sentence_embedding"]
+AUTO_CLASSES = {
+    "causal_lm": ("AutoModelForCausalLM", "causal language model"),
+    "masked_lm": ("AutoModelForMaskedLM", "masked language model"),
+    "seq2seq_lm": ("AutoModelForSeq2SeqLM", "encoder-decoder language model"),
+    "classifier": ("AutoModelForSequenceClassification", "sequence classifier"),
+}
+"""For each head, transformers' Auto class and what messages call such a model."""
 Text = str | tuple[str, str]
 """A sentence, or a premise and its hypothesis."""
 
+_IF_RECORDED = ("own_code", "own_class", "head_dtype")
 _TEXTS_PER_CALL = 10_000
 _TOKENIZER_SETTINGS = ("truncation_side", "model_input_names", "split_special_tokens")
 
@@ -53,6 +62,8 @@ class Transformer:
     """Whether several batches may run at once."""
     with_random_weights: Callable[[int], "Transformer"] | None = None
     """Makes the same architecture from a seed, with no head. It does not hold these weights."""
+    holds_encoder: bool = True
+    """Whether `backbone` is what the model gives when it is read for its vectors alone."""
     _tokenizer_lock: Lock = field(default_factory=Lock)
 
     @contextmanager
@@ -65,21 +76,35 @@ class Transformer:
             if self.caller_owned:
                 self.network.eval()
                 # For mixed precision, accelerate wraps `forward`, which would round our numbers.
-                if plain := vars(self.network).get("_original_forward"):
-                    self.network.forward = plain
+                for module in (self.network, *self.network.children()):
+                    if plain := vars(module).get("_original_forward"):
+                        module.forward = plain
             yield
 
     def logits(self, **inputs: Any) -> torch.Tensor:
-        """What the head gives for these inputs. Call it inside `inference`."""
-        return self.network(**inputs, return_dict=True).logits
+        """What a language model's head gives for these inputs. Call it inside `inference`.
+
+        An input that matters, and that the network does not take, is a TypeError.
+        """
+        logits = calling.token_logits(self.network, calling.call(self.network, **inputs))
+        if logits is None:
+            raise NoHead(
+                f"{self.name} returns no logits over its vocabulary, so it is no language model."
+            )
+        return logits
+
+    def label_logits(self, **inputs: Any) -> torch.Tensor:
+        """What a classifier's head gives. Call it inside `inference`."""
+        if (logits := calling.label_logits(calling.call(self.network, **inputs))) is None:
+            raise NoHead(
+                f"{self.name} returns no row of logits for a text, so it is no classifier."
+            )
+        return logits
 
     @cached_property
     def embedded_tokens(self) -> float:
         """How many token ids have an embedding. A tokenizer may know more."""
-        try:
-            return self.backbone.get_input_embeddings().num_embeddings
-        except (AttributeError, NotImplementedError):
-            return math.inf
+        return getattr(calling.input_embeddings(self.backbone), "num_embeddings", math.inf)
 
     def fingerprint(self, *settings: object) -> str | None:
         """A hash of all that decides the output. It leaves out the name, as folders change.
@@ -91,6 +116,7 @@ class Transformer:
         config = self.config.to_dict()
         config.pop("_name_or_path", None)
         parts = [self.details.get(name) for name in ("sha256", "tokenizer", "adapter")]
+        parts += [self.details[name] for name in _IF_RECORDED if name in self.details]
         how_it_runs = self.token_limit, self.device.type, self.fast_kernels
         return json_digest(parts, config, how_it_runs, settings)
 

@@ -1,17 +1,17 @@
-"""The checkpoints of a training run: a Trainer's output folder, or a Hub model's revisions."""
+"""The checkpoints of a training run: a Trainer's folder, a Hub model's revisions, or a list."""
 
 import json
 import re
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import partial
-from itertools import pairwise, repeat
+from itertools import pairwise
+from numbers import Number
 from os import fspath
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from syntactic_anomalies.core.arguments import as_list, is_path
 from syntactic_anomalies.core.errors import InputError
@@ -24,37 +24,86 @@ from syntactic_anomalies.models.naming.files import (
     holds_a_model,
 )
 from syntactic_anomalies.models.naming.reference import ModelRef, split_spec
+from syntactic_anomalies.models.naming.steps import (
+    checkpoints_in_table,
+    inline_checkpoint,
+    listed_checkpoint,
+    step_number,
+)
 
-Checkpoints = PathLike | Iterable[PathLike] | Mapping[str, PathLike]
+Steps = Mapping[int, PathLike] | Iterable[tuple[int, PathLike]]
+"""The models of one series, each with its step."""
+Checkpoints = PathLike | Iterable[PathLike] | Steps | Mapping[str, PathLike | Steps]
 Losses = dict[str, str]
 """The training loss at each logged step. Both are text, so that NaN equals itself."""
 
 _STATE = "trainer_state.json"
 _STEP = re.compile(rf"(.*?)(?:step|checkpoint|ckpt|chck)s?[-_=]?{STEP_NUMBER}(?!\.?\d).*", re.I)
 _ONLY_NUMBER = re.compile(rf"(\D*){STEP_NUMBER}", re.I)
-_SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 
 
 def find_checkpoints(options: Checkpoints | None) -> list[ModelRef]:
     """By series, and then by step."""
-    named = options.items() if isinstance(options, Mapping) else zip(repeat(None), as_list(options))
     found: dict[str, ModelRef] = {}
-    for name, option in named:
-        if not is_path(option):
-            raise InputError("checkpoints= takes a Trainer's output folder, or NAME@PATTERN.")
-        label, source, pattern = split_spec(option := fspath(option))
-        if name is not None:
-            label, option = str(name), f"{name}={option}"
-        series = label or (source if pattern else Path(source).as_posix())
-        refs = _on_hub(source, pattern, series) if pattern else _in_folder(source, series)
-        for ref in refs:
-            first = found.setdefault(ref.name, replace(ref, listed_by=option))
-            if first.source != ref.source:
-                raise InputError(
-                    f"Two training runs are called {series!r}. Give each its own LABEL=."
-                )
+    for ref in _named_by(options, None):
+        first = found.setdefault(ref.name, ref)
+        if (first.source, first.revision) == (ref.source, ref.revision):
+            continue
+        raise InputError(
+            f"Two training runs are called {ref.series!r}: {first.text} and {ref.text} are both "
+            f"its step {ref.step:,}. Give each its own LABEL=."
+        )
     order = list(dict.fromkeys(each.series for each in found.values()))
     return sorted(found.values(), key=lambda each: (order.index(each.series), each.step))
+
+
+def _named_by(options: Any, label: str | None) -> Iterator[ModelRef]:
+    if isinstance(options, Mapping):
+        for key, value in options.items():
+            if label is not None or _is_step_of(key, value):
+                yield listed_checkpoint(label, key, value)
+            else:
+                yield from _named_by(value, str(key))
+        return
+    for option in as_list(options):
+        if is_path(option):
+            yield from _named_in(fspath(option), label)
+        elif isinstance(option, tuple | list) and len(option) == 2:
+            yield listed_checkpoint(label, *option)
+        else:
+            raise InputError(
+                "checkpoints= takes a Trainer's output folder, NAME@PATTERN, a table's path, a "
+                "dict from steps to models, or a list of (step, model) pairs."
+            )
+
+
+def _is_step_of(key: Any, value: Any) -> bool:
+    """A number may also be the label of a whole series, as a seed is."""
+    if not isinstance(key, Number) or isinstance(value, Mapping | list | tuple):
+        return False
+    if not is_path(value):
+        return True
+    folder = Path(value)
+    if folder.is_dir():
+        return not any(CHECKPOINT_FOLDER.fullmatch(path.name) for path in folder.iterdir()) or (
+            holds_a_model(folder)
+        )
+    return not set(fspath(value).partition("@")[2]) & set("*?[")
+
+
+def _named_in(option: str, name: str | None) -> list[ModelRef]:
+    """One value of `--checkpoints`. `name` is its key in a mapping."""
+    if inline := inline_checkpoint(option, name):
+        return [inline]
+    label, source, pattern = split_spec(option)
+    if name is not None:
+        label, option = name, f"{name}={option}"
+    series = label or (source if pattern else Path(source).as_posix())
+    if not pattern and Path(source).is_file():
+        refs = list(checkpoints_in_table(Path(source), label))
+    else:
+        refs = _on_hub(source, pattern, series) if pattern else _in_folder(source, series)
+    return [replace(ref, listed_by=option) for ref in refs]
 
 
 class TrainingLog(NamedTuple):
@@ -85,14 +134,15 @@ def _in_folder(source: str, series: str) -> list[ModelRef]:
     folder = Path(source)
     if not folder.is_dir():
         raise InputError(
-            f"{source} is no folder. --checkpoints takes a Trainer's output folder, or a pattern "
-            "over the revisions of a Hub model, as in 'EleutherAI/pythia-70m@step*'."
+            f"{source} is no folder. --checkpoints takes a Trainer's output folder, a pattern "
+            "over the revisions of a Hub model, as in 'EleutherAI/pythia-70m@step*', STEP:MODEL, "
+            "or a table with the columns step and model."
         )
     steps = {}
     for path in sorted(filter(Path.is_dir, folder.iterdir())):
         named = CHECKPOINT_FOLDER.fullmatch(path.name)
         if named and holds_a_model(path):
-            steps[path] = _number(*named.groups())
+            steps[path] = step_number(*named.groups())
         elif named or holds_a_model(path):
             remark(
                 f"Left out {path}, which {'holds no model' if named else 'is named for no step'}."
@@ -101,6 +151,8 @@ def _in_folder(source: str, series: str) -> list[ModelRef]:
         remedy = "Name the Trainer's output_dir."
         if CHECKPOINT_FOLDER.fullmatch(folder.name):
             remedy = f"It is one checkpoint itself, so name {folder.parent}."
+        elif holds_a_model(folder):
+            remedy = f"It is one model itself, so give its step, as in --checkpoints 500:{folder}."
         raise InputError(f"{folder} has no model in a folder named like checkpoint-500. {remedy}")
     newest = max(steps, key=steps.__getitem__)
     # A Trainer writes its state after the weights.
@@ -165,16 +217,12 @@ def _on_hub(repo_id: str, pattern: str, series: str) -> list[ModelRef]:
 def _step_in(revision: str) -> int | None:
     """The number after "step", as in stage1-step2000-tokens9B, or else the only number."""
     named = _parts_of(revision)
-    return _number(named[2], named[3]) if named else None
+    return step_number(named[2], named[3]) if named else None
 
 
 def _parts_of(revision: str) -> re.Match[str] | None:
     """Its groups are what stands before the step, the number, and the number's scale."""
     return _STEP.fullmatch(revision) or _ONLY_NUMBER.fullmatch(revision)
-
-
-def _number(digits: str, scale: str | None) -> int:
-    return int(Decimal(re.sub("[_,]", "", digits)) * _SCALES[(scale or "").lower()])
 
 
 def _check_one_count(repo_id: str, steps: dict[str, int]) -> None:

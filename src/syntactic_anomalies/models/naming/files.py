@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from operator import attrgetter
 from pathlib import Path
 
@@ -11,8 +12,8 @@ from syntactic_anomalies.core.hashing import digest, file_digest
 from syntactic_anomalies.core.hub_client import (
     MODEL_CONFIGS,
     explaining_hub_failures,
-    optional_model_file,
 )
+from syntactic_anomalies.models.naming.own_code import TOKENIZER_CONFIG, code_hash, own_classes
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 _SCALE = r"[kmbt](?![a-z])"
@@ -34,11 +35,6 @@ _WRITTEN = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns")
 _TOKENIZER_FILE = re.compile(r".*token.*\.json|vocab\..*|merges\.txt|.*\.model")
 
 
-def model_file(ref: ModelRef, name: str) -> Path | None:
-    with explaining_hub_failures("model", ref.text):
-        return optional_model_file(ref.source, name, **ref.hub_options)
-
-
 def revision_of(ref: ModelRef) -> str | None:
     """The commit that a Hub model was loaded from."""
     from huggingface_hub import try_to_load_from_cache
@@ -58,6 +54,15 @@ def tokenizer_files(folder: Path) -> list[Path]:
     return next(filter(None, found), [])
 
 
+def code_of(ref: ModelRef) -> str | None:
+    """A hash of the code that comes with a model and its tokenizer. None if there is none."""
+    hashes = [code_hash(ref, own_classes(ref))]
+    if Path(ref.source).is_dir() and (outside := _tokenizer_outside(Path(ref.source))):
+        beside = replace(ref, source=str(outside[0].parent))
+        hashes.append(code_hash(beside, own_classes(beside, TOKENIZER_CONFIG)))
+    return digest(*filter(None, hashes)) if any(hashes) else None
+
+
 def holds_a_model(folder: Path) -> bool:
     return any((folder / name).is_file() for name in MODEL_CONFIGS)
 
@@ -72,11 +77,12 @@ def holds_weights(folder: Path) -> bool:
 
 
 class FileHashes:
-    """Hashes all of a stored model without loading it: weights, head, adapter and tokenizer."""
+    """Hashes all of a stored model without loading it: weights, adapter, tokenizer and code."""
 
     def __init__(self) -> None:
         self._folders: dict[Path, tuple[object, str]] = {}
         self._commits: dict[str, str | None] = {}
+        self._borrowed: dict[str, str | None] = {}
         self._bases: dict[str, ModelRef | None] = {}
 
     def of(self, ref: ModelRef) -> str | None:
@@ -93,16 +99,17 @@ class FileHashes:
         else:
             if ref.text not in self._commits:
                 # Asking for a file shows whether its branch has moved.
-                has_config = any(model_file(ref, name) for name in MODEL_CONFIGS)
+                has_config = any(ref.file(name) for name in MODEL_CONFIGS)
                 self._commits[ref.text] = revision_of(ref) if has_config else None
             if not (commit := self._commits[ref.text]):
                 return None
             parts = [commit]
+        parts += filter(None, [code_of(ref) if folder.is_dir() else self._borrowed_code(ref)])
         if base := self._base_of(ref):
             if (base_hash := self.of(base)) is None:
                 return None
-            return digest(*parts, base_hash)
-        return parts[0]
+            parts.append(base_hash)
+        return digest(*parts) if len(parts) > 1 else parts[0]
 
     def has_changed(self, ref: ModelRef, before: str) -> bool:
         """Only a folder can, and one that was deleted has not."""
@@ -125,17 +132,29 @@ class FileHashes:
                 self._folders[folder] = stamps, digest(*parts)
         return self._folders[folder][1]
 
+    def _borrowed_code(self, ref: ModelRef) -> str | None:
+        """What a Hub model takes from other repositories, which its own commit does not cover.
+
+        Without leave to run code, such a model is refused. Of a series, one revision is asked.
+        """
+        key = ref.source if ref.series else ref.text
+        if ref.trusted and key not in self._borrowed:
+            self._borrowed[key] = code_hash(ref, [c for c in own_classes(ref) if "--" in c])
+        return self._borrowed.get(key)
+
     def _base_of(self, ref: ModelRef) -> ModelRef | None:
         """That of an adapter. Of a series on the Hub, only the first revision is asked."""
         key = ref.source if ref.series else ref.text
         if key in self._bases and not Path(ref.source).exists():
             return self._bases[key]
         base = None
-        if found := model_file(ref, "adapter_config.json"):
+        if found := ref.file("adapter_config.json"):
             with explaining_hub_failures("model", ref.text):
                 config = json.loads(found.read_bytes())
             if (source := config.get("base_model_name_or_path")) not in (None, "", ref.source):
-                base = ModelRef(source, source, revision=config.get("revision"))
+                base = ModelRef(
+                    source, source, revision=config.get("revision"), trusted=ref.trusted
+                )
         self._bases[key] = base
         return base
 

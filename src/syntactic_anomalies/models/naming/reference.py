@@ -17,6 +17,7 @@ from syntactic_anomalies.core.arguments import (
 )
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hub_client import explaining_hub_failures, optional_model_file
 
 ModelSpec = PathLike | Callable[..., Any]
 """A Hub id, a folder, `FAMILY:PATH`, a function, or a loaded transformers model.
@@ -104,6 +105,19 @@ class ModelRef:
         """The keywords that make the Hugging Face libraries read this very model."""
         return {"revision": self.commit or self.revision, "cache_dir": self.downloads}
 
+    def file(self, name: str) -> Path | None:
+        """One of its files, which is fetched if it is on the Hub. None if it has no such file."""
+        with explaining_hub_failures("model", self.text):
+            return optional_model_file(self.source, name, **self.hub_options)
+
+    @property
+    def is_stored_transformer(self) -> bool:
+        """Whether it names a folder or a Hub id, and no object, file or other family."""
+        if callable(self.source):
+            return False
+        path = Path(self.source)
+        return path.is_dir() or not (self.source == "bow" or ":" in self.source or path.exists())
+
     @property
     def family(self) -> str:
         """What stands before the colon of `FAMILY:PATH`, or the whole text if it has none."""
@@ -129,7 +143,11 @@ def model_refs(specs: Any, tokenizer: Any = None) -> list[ModelRef]:
     else:
         named = [(None, spec) for spec in ([specs] if callable(specs) else as_list(specs))]
     named = [(name, unwrapped(spec)) for name, spec in named]
-    sizes = {getattr(spec.config, "vocab_size", None) for _, spec in named if _is_text_model(spec)}
+    sizes = {
+        getattr(getattr(spec, "config", None), "vocab_size", None)
+        for _, spec in named
+        if _is_text_model(spec)
+    }
     if tokenizer is not None and len(sizes) > 1:
         raise InputError(
             "The loaded models have different vocabularies, so one tokenizer cannot serve them "
@@ -227,4 +245,7 @@ def takes_token_ids(module: Any) -> bool:
 
 
 def _is_text_model(source: Any) -> bool:
-    return hasattr(source, "base_model") and hasattr(source, "forward") and takes_token_ids(source)
+    """A plain PyTorch module counts too, unless it has a method that takes text."""
+    takes_text = hasattr(source, "encode") or hasattr(source, "predict")
+    is_network = hasattr(source, "base_model") or (hasattr(source, "modules") and not takes_text)
+    return is_network and hasattr(source, "forward") and takes_token_ids(source)

@@ -31,6 +31,7 @@ from syntactic_anomalies.runs.probing.stages import REFERENCE_SENTENCE, REFERENC
 _SAME_ENCODER_TOLERANCE = 0.1
 _PARTS = {
     "sha256": "weights are not the ones",
+    "own_code": "model's own code is not the one",
     "vocabulary": "tokenizer is not the one",
     "token_limit": "token limit is not the one",
     "adapter": "adapter's settings are not the ones",
@@ -119,7 +120,10 @@ class SavedProbes:
                 "adapter": adapter.get("options"),
                 "adapter's settings": adapter.get("settings"),
             }
-        certain, doubtful = ["vocabulary", "token_limit", "prompt", "adapter"], ["sha256"]
+        certain, doubtful = (
+            ["vocabulary", "token_limit", "prompt", "adapter"],
+            ["sha256", "own_code"],
+        )
         libraries, stored = library_versions(), self.run.manifest["packages"]
         # Other versions of these write the same tokenizer and config in other ways.
         if all(stored.get(name) == libraries.get(name) for name in ("transformers", "tokenizers")):
