@@ -51,10 +51,10 @@ def columns_named(names: Sequence[str], tests: Sequence[Pairs]) -> list[str]:
         spellings = fold(name), fold(f"source_{name}")
         alike = [name] if name in known else [c for c in known if fold(c) in spellings]
         if len(alike) != 1:
-            raise InputError(
-                f"--by {name} names no column of the data, which has {', '.join(known) or 'none'}. "
-                "A dataset from an earlier version kept no columns, so import it again."
-            )
+            text = f"--by {name} names no column of the data. Its columns: {', '.join(known)}."
+            if not any(test.kept.keys() - {"split"} for test in tests):
+                text += " If an earlier version imported it, import it again to keep the source's."
+            raise InputError(text)
         _check_values(alike[0], tests)
         found += alike
     return list(dict.fromkeys(found))

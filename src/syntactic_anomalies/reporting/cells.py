@@ -67,17 +67,15 @@ def _figure(number: Number) -> str:
 
 
 def _shaded(sentence: Shaded) -> str:
-    pieces, position = [], 0
+    text, pieces, position = sentence.text, [], 0
+    safe = str if escape(text) == text else escape  # Most have nothing to escape.
+    edited = {place for left, right in sentence.spans for place in range(left, right)}
     for start, end, shade, is_bold, score in sentence.words:
-        is_edited = any(left < end and start < right for left, right in sentence.spans)
-        marks = ["word", *(["edited"] if is_edited else []), *(["flagged"] if is_bold else [])]
-        looks = f' class="{" ".join(marks)}" style="--p:{shade:.2f}"'
-        if len(marks) == 1 and shade < _FAINTEST_SHADE:
-            looks = ""
-        word = escape(sentence.text[start:end])
-        pieces += [
-            escape(sentence.text[position:start]),
-            f'<span{looks} title="{score}">{word}</span>',
-        ]
+        marks = "" if edited.isdisjoint(range(start, end)) else " edited"
+        marks += " flagged" if is_bold else ""
+        is_plain = not marks and shade < _FAINTEST_SHADE
+        looks = "" if is_plain else f' class="word{marks}" style="--p:{shade:.2f}"'
+        word = f'<span{looks} title="{score}">{safe(text[start:end])}</span>'
+        pieces.append(safe(text[position:start]) + word)
         position = end
-    return "".join([*pieces, escape(sentence.text[position:])])
+    return "".join([*pieces, safe(text[position:])])

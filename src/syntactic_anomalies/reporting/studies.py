@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -21,12 +22,19 @@ from syntactic_anomalies.reporting.probes.encoders import (
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
 from syntactic_anomalies.results.benchmarks.phenomena import Line
-from syntactic_anomalies.results.measurements import CHOSEN_LAYER, Measurement, matching, select
+from syntactic_anomalies.results.measurements import (
+    CHOSEN_LAYER,
+    Measurement,
+    by_test,
+    matching,
+    select,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
 from syntactic_anomalies.results.verdicts import Judged
 
 _ONE_TEST = ("analysis", "encoder", "layer", "pooling", "seed", "train")
+_OF_PAIRS = ("test", "pair_id", "sentence", "label", "context", "span_starts", "span_ends")
 
 
 class TestedPairs(NamedTuple):
@@ -98,11 +106,11 @@ class Studies:
     @cached_property
     def tested_pairs(self) -> list[TestedPairs]:
         """A task has several if runs differ in its sentences, as their figures must not mix."""
-        found = []
+        found, tables = [], [(run, _tests_of(run)) for run in self.runs]
         for task in self.tasks:
             by_content = defaultdict(list)
-            for run in self.runs:
-                if pairs := _test_pairs(run, task):
+            for run, own in tables:
+                if task in own and (pairs := _test_pairs(task, own[task])):
                     by_content[frozenset(pairs.texts)].append((run.name, pairs))
             for same in by_content.values():
                 names = tuple(name for name, _ in same)
@@ -120,13 +128,16 @@ class Studies:
         )
 
 
-def _test_pairs(run: Results, task: str) -> Pairs | None:
-    """As one of the run's models was given them."""
-    if "analysis" not in run.predictions.column_names:
-        return None
+def _tests_of(run: Results) -> dict[str, pa.Table]:
+    if "analysis" not in (columns := run.predictions.column_names):
+        return {}
     is_whole_test = pc.field("analysis").isin(["detection", "test_set", "preference"])
-    rows = run.predictions.filter(is_whole_test & (pc.field("test") == task))
-    for first in rows[:1].to_pylist():
-        own = matching(rows, **{name: first[name] for name in _ONE_TEST if name in first})
-        return Pairs.from_table(task, own)
-    return None
+    wanted = [name for name in columns if name in (*_ONE_TEST, *_OF_PAIRS)]
+    rows = run.predictions.select(wanted).filter(is_whole_test)
+    return by_test(rows) if len(rows) else {}
+
+
+def _test_pairs(task: str, rows: pa.Table) -> Pairs:
+    """As one of the run's models was given them."""
+    (first,) = rows[:1].to_pylist()
+    return Pairs.from_table(task, matching(rows, **{n: first[n] for n in _ONE_TEST if n in first}))

@@ -75,7 +75,7 @@ def sections_of(studies: Studies) -> list[Section]:
         *([detection.section(encoders)] if encoders else []),
         controls.section(studies),
         rivals.encoder_section(studies),
-        preference_section(studies.language_models),
+        preference_section(studies.language_models, len(studies.phenomena)),
         rivals.language_model_section(studies),
         rivals.task_section(studies),
         layers.section(encoders),

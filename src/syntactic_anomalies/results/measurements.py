@@ -103,8 +103,10 @@ def studied_views(
 
 def matching(predictions: pa.Table, **fields: Any) -> pa.Table:
     for name, value in fields.items():
-        column = pc.field(name)
-        predictions = predictions.filter(column.is_null() if value is None else column == value)
+        column = predictions[name]
+        is_kept = column.is_null() if value is None else pc.equal(column, value)
+        if not pc.all(is_kept, skip_nulls=False).as_py():
+            predictions = predictions.filter(is_kept)
     return predictions
 
 

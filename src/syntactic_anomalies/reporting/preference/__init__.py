@@ -9,8 +9,11 @@ from syntactic_anomalies.reporting.preference.models import MEAN, POOLED, Langua
 from syntactic_anomalies.results.measurements import pick
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
+_AXIS, _MOST_BARS = "pair accuracy (%)", 30
 
-def preference_section(models: Sequence[LanguageModelResults]) -> Section:
+
+def preference_section(models: Sequence[LanguageModelResults], phenomena: int = 0) -> Section:
+    """`phenomena` is how many lines their own plot has. It stands in for bars of many tasks."""
     conventions = {m.about["method"]: m.about["convention"] for m in models}
     section = Section(
         "Preference",
@@ -41,9 +44,10 @@ def preference_section(models: Sequence[LanguageModelResults]) -> Section:
     series = {model.short: list(map(model.by_task.get, tasks)) for model in models}
     header = ["model", "method", "task", "pairs", "pair accuracy", "AUC"]
     title = "Preference for the normal half"
+    is_drawn = len(tasks) <= _MOST_BARS or not 0 < phenomena < len(tasks)
     if rows:
         section.elements = [
-            *plots.bars(title, tasks, series, axis="pair accuracy (%)", chance=0.5),
+            *plots.bars(title, tasks if is_drawn else [], series, axis=_AXIS, chance=0.5),
             ResultTable(f"{title} (%)", header, rows, filters=header[:1]),
             *subset_tables(models),
         ]
