@@ -2,15 +2,17 @@ import itertools
 import json
 import warnings
 import zlib
+from collections import Counter
 
 import datasets
 import numpy as np
 import pytest
+from scipy.sparse.csgraph import connected_components
 from support import SENTENCES, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_datasets
-from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
+from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
 from syntactic_anomalies.pairs.splitting import split_of
 from syntactic_anomalies.runs.probing.data import choose_tasks
 
@@ -133,3 +135,27 @@ def test_too_few_groups_is_the_cause_named():
     splits["test"] = [dated(text, year) for text in SENTENCES[50:53] for year in range(1990, 2000)]
     with pytest.raises(sa.InputError, match="3 test pairs once near-duplicates count as one"):
         sa.ProbeTrainer("bow", {split: pairs_dataset(texts) for split, texts in splits.items()})
+
+
+def test_a_small_sample_of_a_template_is_no_group_and_the_conditions_of_an_item_are():
+    words = [[f"{kind}{letter}" for letter in "abcdef"] for kind in ("cat", "sees", "dog")]
+    template = ["The {} {} the {}.".format(*chosen) for chosen in itertools.product(*words)]
+    sample = np.random.default_rng(0).choice(template, 40, replace=False).tolist()
+    assert np.bincount(groups_and_templated(sample)[0]).max() > 20
+    assert np.bincount(groups_and_templated(sample, is_test_set=True)[0]).max() < 5
+    conditions = list(itertools.product(("this", "that"), ("often", "never"), ("here", "there")))
+    items = [f"{a} cat{n} {b} sees{n} the dog{n} {c}" for n in "abcdef" for a, b, c in conditions]
+    groups, templated = groups_and_templated(items, is_test_set=True)
+    assert np.bincount(groups).tolist() == [8] * 6 and not templated.any()
+
+
+def test_a_test_set_has_the_groups_that_comparing_every_two_sentences_gives():
+    rng, words = np.random.default_rng(0), [f"w{a}{b}" for a in "abcdefgh" for b in "abcdefgh"]
+    seeds = [rng.choice(words, length).tolist() for length in rng.integers(3, 12, 100)]
+    texts = [*seeds, *([*seed[rng.integers(3) :], rng.choice(words)] for seed in seeds)]
+    groups, _ = groups_and_templated(list(map(" ".join, texts)), is_test_set=True)
+    bags = list(map(Counter, texts))
+    links = [[5 * (a & b).total() >= 2 * (a.total() + b.total()) for b in bags] for a in bags]
+    count, expected = connected_components(np.array(links))
+    assert 100 < count < 190
+    assert np.array_equal(groups[:, None] == groups, expected[:, None] == expected)

@@ -13,6 +13,7 @@ from syntactic_anomalies.core.hashing import digest
 WORD_CHARACTER = r"[\p{L}\p{N}\p{M}_]"
 WORD = regex.compile(rf"[\p{{L}}\p{{N}}_]{WORD_CHARACTER}*")
 
+_ASCII_WORDS = bytes(n if n < 128 and WORD.match(chr(n)) else ord(" ") for n in range(256)).lower()
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\ufeff]")
 _ODD_SPACE = re.compile(r"[^\S ]")
 SURROGATE = re.compile("[\ud800-\udfff]")
@@ -54,7 +55,13 @@ def composed(text: str) -> str:
 
 def identity(text: str) -> str:
     """What duplicates share: the words, without case, spacing or punctuation."""
-    return " ".join(WORD.findall(text.casefold()))
+    return " ".join(identity_words(text))
+
+
+def identity_words(text: str) -> list[str]:
+    if text.isascii():  # The same words, several times as fast.
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    return WORD.findall(text.casefold())
 
 
 def sentence_id(text: str) -> str:

@@ -1,5 +1,6 @@
 """Putting near-duplicate pairs into groups, which intervals count as one."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -43,8 +44,8 @@ def grouped_tasks(tasks: Sequence[Pairs], *, is_as_built: bool = False) -> list[
 
 def grouped_test_sets(tests: Sequence[Pairs]) -> list[Pairs]:
     """Each by itself, so that its intervals do not depend on what else is tested."""
-    found = [groups_and_templated(normal_halves(test).tolist()) for test in tests]
-    if templated := [test.name for test, (_, mask) in zip(tests, found, strict=True) if any(mask)]:
+    found = [groups_and_templated(normal_halves(test).tolist(), is_test_set=True) for test in tests]
+    if templated := [test.name for test, (_, mask) in zip(tests, found, strict=True) if mask.any()]:
         remark(
             f"The sentences of {', '.join(templated)} seem to be made from a template, so their "
             "intervals hold only for more of that template."
@@ -95,7 +96,9 @@ def compared_texts(pairs: Sequence[Sequence[str]]) -> list[str]:
             # Another context makes the other half the right one, and the two pairs are one item.
             texts.append(" ".join(sorted((good, bad))))
         elif context != other_context:
-            texts.append(f"{context} {good}")
+            # What both contexts have is often a frame that every pair of the task has.
+            own = Counter(context.split()) - Counter(other_context.split())
+            texts.append(" ".join([*(own.elements() if own else [context]), good]))
         elif context:
             # A long passage would make all the pairs that follow it alike, so only its end counts.
             end = context.split()[-max(len(good.split()), _CONTEXT_WORDS) :]
@@ -107,8 +110,9 @@ def compared_texts(pairs: Sequence[Sequence[str]]) -> list[str]:
 
 def _with_groups(pairs: Pairs, numbers: np.ndarray) -> Pairs:
     """A group takes its least pair id, so a pair with no near-duplicate is its own group."""
-    least = dict(sorted(zip(numbers.tolist(), pairs.ids.tolist(), strict=True), reverse=True))
-    return replace(pairs, group_ids=np.array([least[number] for number in numbers.tolist()], str))
+    order = pairs.ids.argsort(kind="stable")
+    _, first, inverse = np.unique(numbers[order], return_index=True, return_inverse=True)
+    return replace(pairs, group_ids=pairs.ids[order[first]][inverse[order.argsort()]])
 
 
 def _is_parted(test: Pairs, splits: dict[str, Pairs]) -> np.ndarray:

@@ -224,7 +224,8 @@ def _complete_pairs(
         own_splits = {"split": np.asarray(config.splits).astype(object)}
         rows = replace(with_own_ids(config), kept=own_splits | dict(config.kept))
         rows = rows[np.isin(np.asarray(config.splits), splits)] if splits else rows
-        whole = rows[np.sort(np.concatenate(rows.halves))]
+        paired = np.concatenate(rows.halves)
+        whole = rows[np.sort(paired)] if len(paired) < len(rows) else rows
         if len(whole) < len(rows):
             remark(
                 f"{name}: left out {len(rows) - len(whole):,} of {len(rows):,} sentences, whose "

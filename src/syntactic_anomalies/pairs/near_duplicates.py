@@ -5,19 +5,20 @@ test items.
 """
 
 import re
-from array import array
 from collections import Counter
 from collections.abc import Collection, Sequence
 from sqlite3 import Connection
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from rensa import RMinHash
 from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import connected_components
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.text import identity_words
 
 SIMILARITY = 0.8
 """The share of their words that near-duplicates have in common: the Dice coefficient."""
@@ -28,6 +29,11 @@ _WEIGHTS = np.random.default_rng(0).integers(2**32, size=_BAND_SIZE, dtype=np.ui
 _CHUNK = 4096
 # A chain with more of the sentences than this would unbalance the splits.
 _LONG_CHAIN_SHARE, _LONG_CHAIN = 0.02, 50
+# Up to this many comparisons, making them all is quicker than MinHash.
+_MOST_COMPARISONS = 1_000_000
+# Shorter chains widen no interval much, and longer ones are more than one item's conditions.
+_SHORT_CHAIN, _MOST_CONDITIONS = 5, 16
+_TEMPLATE_SHARE = 0.2
 _DIGITS = re.compile(r"\d+( \d+)*")
 
 
@@ -56,27 +62,53 @@ def has_near_duplicate(sentences: Sequence[str], among: Collection[str]) -> np.n
     return np.isin(groups[: len(sentences)], groups[len(sentences) :])
 
 
-def groups_and_templated(sentences: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
-    """The groups, and which sentences were left ungrouped because they come from a template."""
-    keys = list(map(_key, sentences))
+def groups_and_templated(
+    sentences: Sequence[str], *, is_test_set: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """The groups, and which sentences were left ungrouped because they come from a template.
+
+    A test set may be a small sample of a template, whose chains are then short.
+    """
+    texts = list(dict.fromkeys(sentences))
+    keys = dict(zip(texts, map(_key, texts), strict=True))
     # Sorted, so that the order of the sentences cannot matter.
-    distinct = sorted(set(keys))
+    distinct = sorted(set(keys.values()))
     if not distinct:
         return np.zeros(0, np.int64), np.zeros(0, bool)
     place = {key: number for number, key in enumerate(distinct)}
-    rows = np.array([place[key] for key in keys])
+    rows = np.array([place[keys[text]] for text in sentences])
     words = _word_matrix(distinct)
-    groups = _chains(words, _band_hashes(distinct))
+    groups = _exact_chains(words) if is_test_set else None
+    groups = _chains(words, _band_hashes(distinct)) if groups is None else groups
     sizes = np.bincount(groups)
     templated = np.zeros(len(distinct), bool)
-    for chain in np.flatnonzero(sizes > max(_LONG_CHAIN, _LONG_CHAIN_SHARE * len(distinct))):
+    long = max(_LONG_CHAIN, _LONG_CHAIN_SHARE * len(distinct))
+    for chain in np.flatnonzero(sizes > long):
         # Sentences made from a template link up one word at a time, though most are unalike.
         members = np.flatnonzero(groups == chain)
         others = np.random.default_rng(0).permutation(members)
-        if _are_similar(words, members, others).mean() < 0.5:
-            groups[members] = len(sizes) + members
-            templated[members] = True
+        templated[members] = _are_similar(words, members, others).mean() < 0.5
+    if is_test_set:
+        is_short = (sizes >= max(_SHORT_CHAIN, _LONG_CHAIN_SHARE * len(distinct))) & (sizes <= long)
+        chains = (np.flatnonzero(groups == chain) for chain in np.flatnonzero(is_short))
+        loose = [row for members in chains if _is_from_template(words, members) for row in members]
+        # A few such chains arise in any text. In a template they are everywhere.
+        if templated.sum() + len(loose) > _TEMPLATE_SHARE * len(distinct):
+            templated[loose] = True
+    groups[templated] = len(sizes) + np.flatnonzero(templated)
     return groups[rows], templated[rows]
+
+
+def _is_from_template(words: csr_array, members: np.ndarray) -> bool:
+    """Whether a short chain is loose, and has no words of its own as an item's conditions have."""
+    one, other = (members[end] for end in np.triu_indices(len(members), 1))
+    if _are_similar(words, one, other).mean() >= 0.5:
+        return False
+    inside, everywhere = words[members].sum(axis=0), words.sum(axis=0)
+    own = (inside == len(members)) & (everywhere == inside)
+    if 2 * len(members) > words.shape[0]:
+        return True  # Too few sentences are outside it to tell which words are its own.
+    return own.sum() < (1 if len(members) <= _MOST_CONDITIONS else 2)
 
 
 class NearDuplicateIndex:
@@ -124,7 +156,10 @@ def _buckets(band: int | np.ndarray, hashes: np.ndarray) -> list[int]:
 
 
 def _key(text: str) -> str:
-    return " ".join(sorted(_DIGITS.sub("0", identity(text)).split()))
+    words = identity_words(text)
+    if not "".join(words).isalpha():
+        words = _DIGITS.sub("0", " ".join(words)).split()
+    return " ".join(sorted(words))
 
 
 def _tokens(key: str) -> list[str]:
@@ -133,13 +168,19 @@ def _tokens(key: str) -> list[str]:
 
 
 def _word_matrix(keys: Sequence[str]) -> csr_array:
-    vocabulary: dict[str, int] = {}
-    columns, ends = array("q"), [0]
-    for key in keys:
-        columns.extend(vocabulary.setdefault(token, len(vocabulary)) for token in _tokens(key))
-        ends.append(len(columns))
-    shape = (len(keys), len(vocabulary) + 1)
-    words = csr_array((np.ones(len(columns), bool), np.array(columns), ends), shape=shape)
+    """[sentences, tokens], with the tokens of `_tokens`. The rarest come first."""
+    lists = pc.split_pattern(pa.array(keys, pa.large_string()), " ")
+    ends, numbers = lists.offsets.to_numpy(), lists.values.dictionary_encode().indices.to_numpy()
+    # A key's words are sorted, so the repeats of a word follow it.
+    places = np.arange(len(numbers))
+    is_first = np.diff(numbers, prepend=-1) != 0
+    is_first[ends[:-1]] = True
+    repeats = places - np.maximum.accumulate(places * is_first)
+    _, tokens, counts = np.unique(
+        repeats * len(numbers) + numbers, return_inverse=True, return_counts=True
+    )
+    columns = counts.argsort(kind="stable").argsort()[tokens]
+    words = csr_array((np.ones(len(columns), bool), columns, ends), shape=(len(keys), len(counts)))
     words.sort_indices()
     return words
 
@@ -158,6 +199,24 @@ def _band_hashes(keys: Sequence[str]) -> np.ndarray:
 def _chunk_hashes(keys: Sequence[str]) -> np.ndarray:
     digests = RMinHash.digests_from_token_sets(list(map(_tokens, keys)), _BANDS * _BAND_SIZE, 0)
     return (np.array(digests, np.uint32).reshape(-1, _BANDS, _BAND_SIZE) @ _WEIGHTS).T
+
+
+def _exact_chains(words: csr_array) -> np.ndarray | None:
+    """None if it would take too long. Similar sentences must share one of their rarest words."""
+    lengths = np.diff(words.indptr)
+    least_shared = np.ceil(SIMILARITY / (2 - SIMILARITY) * lengths - 1e-9)
+    rows = np.arange(len(lengths)).repeat(lengths)
+    is_rare = np.arange(len(rows)) - words.indptr[rows] <= (lengths - least_shared)[rows]
+    ends = rows[is_rare], words.indices[is_rare]
+    if (np.bincount(ends[1]) ** 2).sum() > 2 * _MOST_COMPARISONS:
+        return None
+    rarest = csr_array((np.ones(len(ends[0]), bool), ends), shape=words.shape)
+    candidates = (rarest @ rarest.T).tocoo()
+    below = candidates.row < candidates.col
+    one, other = candidates.row[below], candidates.col[below]
+    similar = _are_similar(words, one, other)
+    links = coo_array((np.ones(similar.sum()), (one[similar], other[similar])), (len(lengths),) * 2)
+    return connected_components(links, directed=False)[1].astype(np.int64)
 
 
 def _chains(words: csr_array, bands: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from syntactic_anomalies.core.hashing import digest
 
@@ -56,13 +57,15 @@ class Pairs:
 
         Without a `pair_id` column, the ids are empty.
         """
-        sentences, spans = table["sentence"].to_pylist(), None
-        has_ids = "pair_id" in table.column_names
-        ids = list(map(str, table["pair_id"].to_pylist())) if has_ids else [""] * len(table)
-        if set(_SPAN_COLUMNS) <= set(table.column_names):
-            ends = zip(*(table[c].to_pylist() for c in _SPAN_COLUMNS), strict=True)
-            spans = [list(zip(starts or (), stops or (), strict=True)) for starts, stops in ends]
-        pairs = cls.of(name, sentences, labels or table["label"].to_pylist(), ids, spans)
+        ids = _cells(table["pair_id"]).astype(str) if "pair_id" in table.column_names else None
+        has_spans = set(_SPAN_COLUMNS) <= set(table.column_names)
+        pairs = cls(
+            name,
+            _cells(table["sentence"]).astype(object),
+            np.array(labels or _cells(table["label"]), np.int64),
+            np.full(len(table), "") if ids is None else ids,
+            spans=_spans(*(table[column] for column in _SPAN_COLUMNS)) if has_spans else None,
+        )
         cells = table["context"].to_pylist() if "context" in table.column_names else []
         contexts = [cell.strip() if isinstance(cell, str) else "" for cell in cells]
         return replace(pairs, contexts=np.array(contexts, object)) if any(contexts) else pairs
@@ -243,6 +246,22 @@ class Pairs:
         """A hash of the sentences, their labels and their contexts, in order."""
         contexts = self.context_of_each if self.has_contexts else ()
         return digest(*self.sentences, self.labels.astype(np.int8).tobytes().hex(), *contexts)
+
+
+def _cells(column: pa.ChunkedArray) -> np.ndarray:
+    is_plain = column.type in (pa.string(), pa.int64()) and not column.null_count
+    return column.to_numpy() if is_plain else np.fromiter(column.to_pylist(), object, len(column))
+
+
+def _spans(starts: pa.ChunkedArray, ends: pa.ChunkedArray) -> np.ndarray:
+    """For each row, a tuple of (start, end). A row with no list has an empty one."""
+    if pa.types.is_null(starts.type):
+        return np.fromiter([()] * len(starts), object, len(starts))
+    places = (pc.list_flatten(column).to_numpy().tolist() for column in (starts, ends))
+    spans = tuple(zip(*places, strict=True))
+    cuts = pc.list_value_length(starts).fill_null(0).to_numpy().cumsum().tolist()
+    rows = map(spans.__getitem__, map(slice, [0, *cuts], cuts))
+    return np.fromiter(rows, object, len(cuts))
 
 
 @dataclass(frozen=True)

@@ -74,7 +74,7 @@ class StoredDataset:
         content = path.read_bytes() if path.is_file() else b""
         if hashlib.sha256(content).hexdigest() != entry["sha256"]:
             raise InputError(f"{path} is missing or has changed since it was built. Build again.")
-        return pq.read_table(pa.BufferReader(content))
+        return pq.ParquetFile(pa.BufferReader(content)).read(use_threads=False)
 
 
 def files_of(split: dict[str, Any]) -> list[dict[str, Any]]:
