@@ -7,6 +7,7 @@ import datasets
 import pandas as pd
 import pyarrow as pa
 import pytest
+from hub_stand_in import Repository
 from support import contents, manifest
 
 import syntactic_anomalies as sa
@@ -175,7 +176,7 @@ def numbered(pairs):
 def test_one_marks_the_good_sentence_only_in_climp():
     tests, tasks = loaded(sa.import_pairs(save("cl_1000.csv", numbered(CHINESE))))
     assert halves(tests["cl_1000"]) == sorted(CHINESE)
-    assert tasks == {"cl_1000": about("CLiMP", "cl_1000", "np")}
+    assert tasks == {"cl_1000": about("CLiMP", "classifier", "np")}
     with pytest.raises(sa.InputError, match=r"row 2: the labels .* stop alternating"):
         sa.import_pairs(save("cl.csv", numbered(CHINESE)[:2] + numbered(CHINESE)[3:]))
     with pytest.raises(sa.InputError, match="--order"):
@@ -361,3 +362,46 @@ def test_tasks_are_described_under_the_names_of_their_tests():
     name = save("a.jsonl", records(PAIRS, phenomenon="sva"))
     (first, _), _ = load_test_sets([sa.import_pairs(name, out=out) for out in "xy"], [], [])
     assert first.about["tasks"] == {"x/a": about(None, "a", "sva")}
+
+
+def test_an_order_never_overrides_what_the_file_shows():
+    with pytest.raises(sa.InputError, match="pass --parallel"):
+        sa.import_pairs(save("good.txt", LINES[::2]), order="good-first")
+    rows = [f"{line},{int(n in (0, 2, 5, 6, 8, 10))}" for n, line in enumerate(LINES)]
+    with pytest.raises(sa.InputError, match="row 5: the labels in 'ok' stop alternating"):
+        sa.import_pairs(save("mine.csv", ["sentence,ok", *rows]), order="good-first")
+    with pytest.raises(sa.InputError, match="Leave --order out"):
+        sa.import_pairs(save("a.jsonl", records(PAIRS)), order="bad-first")
+
+
+def test_climp_may_have_a_file_without_labels_or_names():
+    rows = [f"ba,ba_construction,{half}" for pair in CHINESE for half in pair]
+    files = save("ba_construction_1000.csv", rows), save("cl.csv", numbered(CHINESE))
+    tests, tasks = loaded(sa.import_pairs(files, order="good-first"))
+    assert [halves(test) for test in tests.values()] == [sorted(CHINESE)] * 2
+    assert tasks["ba_construction_1000"] == about("CLiMP", "ba_construction", "ba")
+
+
+def test_a_missing_context_is_counted():
+    rows = records(PAIRS[:1], context="We heard this.") + records(PAIRS[1:], context="")
+    with pytest.warns(UserWarning, match="5 of 6 pairs have an empty context"):
+        sa.import_pairs(save("a.jsonl", rows))
+
+
+def test_two_files_of_one_name_are_two_tasks():
+    files = save("a.jsonl", records(PAIRS)), save("a.csv", ["good,bad", ",".join(PAIRS[0])])
+    assert [test.n_pairs for test in loaded(sa.import_pairs(files))[0].values()] == [6, 1]
+
+
+@pytest.mark.parametrize("other", ["test", "hard"])
+def test_a_hub_dataset_keeps_its_splits_or_their_names(hub, other):
+    parts = {"train": PAIRS[:2], other: PAIRS[2:]}
+    card = "---\nconfigs:\n- config_name: default\n  data_files:\n"
+    card += "".join(f"  - split: {name}\n    path: {name}.json\n" for name in parts)
+    files = {f"{name}.json": json.dumps(records(own)).encode() for name, own in parts.items()}
+    files["README.md"] = f"{card}---".encode()
+    hub.repositories["dataset", "lab/sva"] = Repository(files=files)
+    test = loaded(sa.import_pairs("lab/sva"))[0]["sva"]
+    assert halves(test[test.kept.get("source_split", test.kept["split"]) == other]) == sorted(
+        PAIRS[2:]
+    )

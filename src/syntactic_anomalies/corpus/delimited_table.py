@@ -8,7 +8,14 @@ from itertools import chain
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.delimited import Dialect, Row, find_delimiter, read_rows
 from syntactic_anomalies.corpus.headers import header_doubts, may_be_second_header
-from syntactic_anomalies.corpus.known_formats import CLAMS, HEADERLESS, Cells, glue_row, is_glue
+from syntactic_anomalies.corpus.known_formats import (
+    CLAMS,
+    HEADERLESS,
+    UNLABELLED_CLIMP,
+    Cells,
+    glue_row,
+    is_glue,
+)
 from syntactic_anomalies.corpus.layout_advice import has_delimiters
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block
@@ -117,7 +124,7 @@ def _known_header(rows: list[Row], format: str, origin: str, of_pairs: bool) -> 
         if header := HEADERLESS[format].header(width):
             return header
         raise InputError(f"{origin} has {width} columns, so it is not a {format} file.")
-    formats = [*HEADERLESS.values(), CLAMS] if of_pairs else list(HEADERLESS.values())
+    formats = [*HEADERLESS.values(), *((CLAMS, UNLABELLED_CLIMP) if of_pairs else ())]
     headers = (known.header(width) for known in formats if known.fits(cells))
     return next(filter(None, headers), None)
 

@@ -50,6 +50,11 @@ CLAMS = Headerless(
     re.compile(r"(?:true|false)\t", re.I),
 )
 """Only where pairs are expected. In another corpus, True and False may mean anything."""
+UNLABELLED_CLIMP = Headerless(
+    lambda width: [*["phenomenon", "paradigm"][: width - 1], "sentence"] if width < 4 else None,
+    re.compile(r"(?:[a-z_]+\t){0,2}(?=[^\t]{5})[^\t]*[\u4e00-\u9fff][^\t]*$"),
+)
+"""One file of CLiMP has neither column names nor labels. It ends each row in the sentence."""
 
 
 def is_glue(header: Cells) -> bool:

@@ -26,7 +26,7 @@ from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.splitting import with_all_splits
 
 # A column named `acceptable` or `perturbed` may replace `label`. Its name says what 1 means.
-_LABEL_COLUMNS = ["label", "acceptable", "perturbed"]
+LABEL_COLUMNS = ["label", "acceptable", "perturbed"]
 
 
 def by_task(data: Any) -> Mapping[str, Any]:
@@ -115,7 +115,7 @@ def _other_columns(rows: pa.Table, place: str, for_training: bool) -> dict[str, 
     """Those with one value in each cell, which leaves out token ids and vectors."""
     flat = [field.name for field in rows.schema if not pa.types.is_nested(field.type)]
     table = from_arrow(rows.select(flat), place, place)
-    headers = [header for header in flat if header not in (*DATASET_COLUMNS, *_LABEL_COLUMNS)]
+    headers = [header for header in flat if header not in (*DATASET_COLUMNS, *LABEL_COLUMNS)]
     likely = [] if for_training or _is_ours(rows) else likely_contexts(table, ["sentence"])
     if unnamed := [header for header in likely if header != "context"]:
         raise InputError(
@@ -147,7 +147,7 @@ def _is_ours(table: pa.Table) -> bool:
 
 
 def _labels_of(table: pa.Table, name: str, place: str) -> list[int | None]:
-    columns = [each for each in _LABEL_COLUMNS if each in table.column_names]
+    columns = [each for each in LABEL_COLUMNS if each in table.column_names]
     labelled = from_arrow(table.select(columns), name, place)
     if _is_ours(table) and columns == ["label"] and not labelled.class_names:
         labelled.other_names["perturbed"] = "label"
@@ -164,7 +164,7 @@ def _labels_of(table: pa.Table, name: str, place: str) -> list[int | None]:
 
 
 def _check_columns(place: str, table: pa.Table) -> None:
-    for column, *other_names in (["sentence"], _LABEL_COLUMNS):
+    for column, *other_names in (["sentence"], LABEL_COLUMNS):
         if {column, *other_names}.isdisjoint(table.column_names):
             raise InputError(
                 f"{place} has no column {column!r}. Its columns: {', '.join(table.column_names)}. "

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
-from syntactic_anomalies.corpus.text import SURROGATE
+from syntactic_anomalies.corpus.text import SURROGATE, composed
 
 DATASET_COLUMNS = ("sentence", "label", "pair_id", "n_edits", "span_starts", "span_ends", "context")
 _PREDICTION_COLUMNS = frozenset(
@@ -33,7 +33,7 @@ def cell_text(cell: object) -> str | None:
     if isinstance(cell, list | tuple | dict):
         cell = json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, str):
-        return (cell if cell.isascii() else SURROGATE.sub("\ufffd", cell)).strip() or None
+        return (cell if cell.isascii() else composed(SURROGATE.sub("\ufffd", cell))).strip() or None
     is_empty = cell is None or isinstance(cell, bytes) or cell != cell  # NaN differs from itself.
     return None if is_empty else str(cell)
 

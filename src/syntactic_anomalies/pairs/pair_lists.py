@@ -16,6 +16,7 @@ from syntactic_anomalies.pairs.importing.pair_layouts import PairColumns, layout
 from syntactic_anomalies.pairs.importing.pair_tables import read_pairs
 from syntactic_anomalies.pairs.importing.pair_tasks import about_tasks
 from syntactic_anomalies.pairs.importing.table_pair import TablePair
+from syntactic_anomalies.pairs.in_memory import LABEL_COLUMNS
 
 _SHAPES = "Each pair is (good, bad), or a dict with the keys good and bad."
 
@@ -31,7 +32,9 @@ def holds_pairs(data: Any) -> bool:
     if isinstance(data, Mapping):
         return any(map(holds_pairs, data.values()))
     if hasattr(data, "with_format") and hasattr(data, "num_rows"):
-        return bool(layout_of(from_arrow(data.with_format("arrow")[:500], "", "")).columns.good)
+        table = from_arrow(data.with_format("arrow")[:500], "", "")
+        is_labelled = "sentence" in table.columns and table.find(*LABEL_COLUMNS)
+        return not is_labelled and bool(layout_of(table).columns.good)
     return isinstance(data, list | tuple | np.ndarray) or hasattr(data, "iloc")
 
 

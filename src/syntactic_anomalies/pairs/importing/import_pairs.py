@@ -1,7 +1,7 @@
 """`import-pairs`: tables of minimal pairs in, an anomaly dataset out."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from syntactic_anomalies.core.options import (
     takes_read_options,
 )
 from syntactic_anomalies.core.remarks import Remarks, remark
-from syntactic_anomalies.corpus import Sources, Table, read_tables
+from syntactic_anomalies.corpus import Sources, read_tables
 from syntactic_anomalies.corpus.sources import with_every_config
 from syntactic_anomalies.pairs.importing.pair_configs import checked, config_tables
 from syntactic_anomalies.pairs.importing.pair_layouts import PairColumns
@@ -25,7 +25,7 @@ from syntactic_anomalies.pairs.importing.pair_rows import ORDERS
 from syntactic_anomalies.pairs.importing.pair_tables import read_pairs
 from syntactic_anomalies.pairs.importing.pair_tasks import about_tasks, with_task_names
 from syntactic_anomalies.pairs.importing.parallel_files import side_by_side
-from syntactic_anomalies.pairs.importing.source_splits import places_of, with_splits
+from syntactic_anomalies.pairs.importing.source_splits import by_source
 from syntactic_anomalies.pairs.importing.table_pair import TablePair
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.splitting import proportional_splits
@@ -106,7 +106,8 @@ def import_pairs(
                 f"{origins[0]} has both halves in each row, under names that say which is which. "
                 "Leave --order out, or name the columns with --good and --bad."
             )
-        pairs = _placed(tables, [own for own, _ in read], shared_tasks=task is not None)
+        found = by_source(tables, [own for own, _ in read])
+        pairs = with_task_names(found, shared_tasks=task is not None)
         pairs, counts = checked(pairs, dropped, strip_marks=strip_marks, verbatim=verbatim)
         own_splits = list(dict.fromkeys(pair.task for pair in pairs if pair.split))
         configs = config_tables(_with_a_split_each(pairs))
@@ -153,16 +154,6 @@ def _given_columns(context: str | None = None, **names: str) -> PairColumns:
             "--good-context and --bad-context."
         )
     return given._replace(good_context=context, bad_context=context) if context else given
-
-
-def _placed(
-    tables: Sequence[Table], found: Sequence[list[TablePair]], *, shared_tasks: bool
-) -> list[TablePair]:
-    """The pairs, each with its config, and with its split if the source has its own."""
-    by_source: dict[str, list[TablePair]] = defaultdict(list)
-    for table, place, pairs in zip(tables, places_of(tables), found, strict=True):
-        by_source[place.source] += with_splits(pairs, table, place)
-    return with_task_names(by_source, shared_tasks=shared_tasks)
 
 
 def _with_a_split_each(pairs: Sequence[TablePair]) -> list[TablePair]:

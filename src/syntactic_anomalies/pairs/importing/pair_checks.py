@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import islice, pairwise, product
-from statistics import median
+from statistics import fmean, median
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.words import bare_word_spans, word_spans
@@ -18,6 +18,7 @@ _LABEL = re.compile(r"\s*(?:[-+]?[\d.,]+|true|false|yes|no)\s*", re.I)
 _ROWS_SAMPLED, _ROWS_LOOKED_UP = 500, 40
 # By how much the similarity of another row's half must exceed that of a row's own.
 _FAR_CLOSER = 0.3
+_LONG_FILE = 500
 _IF_MEANT = "If these are the pairs that you mean, use `import-pairs --verbatim`."
 
 
@@ -93,16 +94,30 @@ def first_shifted(lines: Sequence[str]) -> int | None:
     # By how much the second line of each pair is closer to the next line than both to their own.
     leads = [links[n] - max(links[n - 1 : n + 2 : 2]) for n in range(1, len(links), 2)]
     # The lines of a template are all alike, so there it takes a long run to show a shift.
-    runs = [(2, 2, _FAR_CLOSER), (5, 5, 0.1), (12, 11, 0.0), (40, 30, 0.0)]
-    if len(lines) % 2 or (len(leads) > 2 and sum(lead > 0 for lead in leads) <= len(leads) / 4):
-        # One is enough if a line is known to be lost, or if the other pairs have no such design.
-        runs.append((1, 1, _FAR_CLOSER if len(lines) % 2 else 2 * _FAR_CLOSER))
+    runs = [(12, 11, 0.0), (40, 30, 0.0)]
+    # In a long file, short runs come about by chance.
+    if len(lines) % 2 or len(lines) < _LONG_FILE:
+        runs += [(2, 2, _FAR_CLOSER), (5, 5, 0.1)]
+    # One is enough if a line is known to be lost, or if the other pairs have no such design.
+    if len(lines) % 2:
+        runs.append((1, 1, _FAR_CLOSER))
+    elif 4 < len(lines) < _LONG_FILE and sum(lead > 0 for lead in leads) <= len(leads) / 4:
+        runs.append((1, 1, 2 * _FAR_CLOSER))
     starts: list[int] = []
     for length, needed, margin in runs:
         ahead = [lead > margin for lead in leads]
         found = (n for n, is_ahead in enumerate(ahead) if is_ahead)
         starts += islice((n for n in found if sum(ahead[n : n + length]) >= needed), 1)
     return 2 * min(starts) if starts else None
+
+
+def are_unrelated(lines: Sequence[str]) -> bool:
+    """Whether lines that should be halves in turn are as unlike as those of different pairs."""
+    links = [_similarity(*neighbours) for neighbours in pairwise(lines[: 2 * _ROWS_SAMPLED])]
+    if len(links) < 3:
+        return False
+    own, between = fmean(links[::2]), fmean(links[1::2])
+    return own < min(between + 0.1, 0.4)
 
 
 def check_halves_belong_together(pairs: Sequence[Halves], name: str) -> None:

@@ -85,13 +85,15 @@ def _holds_labels(table: Table, header: str) -> bool:
 
 def with_whole_contexts(pairs: Sequence[TablePair], dropped: Counter[str]) -> list[TablePair]:
     """A placeholder is no context. A context on one side alone is a gap, unless that is usual."""
-    kept, gaps = [], 0
+    kept = []
     for pair in pairs:
         good, bad = ("" if _MISSING.fullmatch(text) else text for text in pair.contexts)
-        gaps += (good, bad) != pair.contexts
         kept.append(pair._replace(contexts=(good, bad)))
-    if gaps:
-        remark(f"In {gaps:,} pairs, a context is a placeholder such as NA, and counts as none.")
+    if gaps := sum(not any(pair.contexts) for pair in kept):
+        remark(
+            f"{gaps:,} of {len(kept):,} pairs have an empty context or a placeholder such as NA, "
+            "and are scored without one. Below merged cells, write the context in every row."
+        )
     lopsided = sum(pair.contexts.count("") == 1 for pair in kept)
     if lopsided >= sum(all(pair.contexts) for pair in kept):
         return kept

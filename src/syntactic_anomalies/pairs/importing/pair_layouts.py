@@ -5,6 +5,7 @@ from typing import NamedTuple
 import regex
 
 from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.text import composed
 
 
 class PairColumns(NamedTuple):
@@ -82,7 +83,7 @@ def layout_of(table: Table) -> Layout:
 
 def is_in_language_of(benchmark: str | None, table: Table, header: str) -> bool:
     letters = _LETTERS.get(benchmark or "")
-    return not letters or any(letters.search(str(cell)) for cell in table.first_cells(header))
+    return not letters or any(letters.search(composed(str(c))) for c in table.first_cells(header))
 
 
 def zorro_phenomenon(table: Table) -> str | None:

@@ -11,11 +11,18 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.text import fold
 from syntactic_anomalies.pairs.importing.label_columns import (
+    GOOD_OR_BAD,
     LABEL_NAMES,
+    YES_OR_NO,
     label_column,
     labels_among,
+    word_of,
 )
-from syntactic_anomalies.pairs.importing.pair_checks import check_order, first_shifted
+from syntactic_anomalies.pairs.importing.pair_checks import (
+    are_unrelated,
+    check_order,
+    first_shifted,
+)
 from syntactic_anomalies.pairs.importing.pair_layouts import is_in_language_of, zorro_phenomenon
 
 ORDERS = ("good-first", "bad-first")
@@ -38,7 +45,7 @@ def clams_rows(table: Table) -> list[tuple[bool, str]]:
         return []
     cells = zip(*map(table.exact_texts, list(table.columns)[:2]), strict=True)
     matches = [(line, _CLAMS_LINE.fullmatch(line)) for line in map("\t".join, cells)]
-    matches = [(line, match) for line, match in matches if line.strip()]
+    matches = [(line, match) for line, match in matches if line.strip() or len(table.columns) > 2]
     rows = [(m[1].lower() == "true", m[2]) for _, m in matches if m]
     if len(rows) < len(matches) and len(rows) > len(matches) / 2:
         odd = next(line for line, match in matches if not match)
@@ -62,12 +69,17 @@ def clams_pairs(
 
 def as_climp(table: Table) -> Table | None:
     """CLiMP numbers its columns. Only in that layout is 1 known to mark the good sentence."""
-    headers = [h for h in table.columns if not h.startswith(("column ", "Unnamed: "))]
-    if headers != list(_CLIMP_COLUMNS) or not is_in_language_of("CLiMP", table, "2"):
+    headers = {word_of(h): h for h in table.columns if not h.startswith(("column ", "Unnamed: "))}
+    if list(headers) != list(_CLIMP_COLUMNS) or not is_in_language_of("CLiMP", table, headers["2"]):
         return None
-    if not labels_among(table.values("3")) <= {"0", "1"}:
+    odd = [
+        n for n, cell in enumerate(table.values(headers["3"])) if word_of(cell) not in ("0", "1")
+    ]
+    if len(odd) > len(table) / 2:
         return None
-    columns = {name: table.columns[header] for header, name in _CLIMP_COLUMNS.items()}
+    if odd:
+        raise InputError(f"{_place(table, odd[0])}: the label, in the last column, is not 0 or 1.")
+    columns = {name: table.columns[headers[number]] for number, name in _CLIMP_COLUMNS.items()}
     return replace(table, columns=columns, other_names=dict(_CLIMP_COLUMNS), doubtful=set())
 
 
@@ -76,7 +88,7 @@ def sentence_header(table: Table) -> str | None:
     if len(table.columns) == 1:
         return next(iter(table.columns))
     named = table.find("sentence", "text")
-    prose = [] if named or table.doubtful else table.prose_columns()
+    prose = [] if named or table.doubtful or table.advice else table.prose_columns()
     return named or (prose[0] if len(prose) == 1 else None)
 
 
@@ -104,9 +116,15 @@ def paired_rows(
                 f"{order}. Leave that option out."
             )
         order = own
-    elif bare := table.find(*LABEL_NAMES):
+    elif bare := _bare_labels(table):
         _check_alternation(table, table.texts(bare), bare)
     _check_none_is_lost(table, texts, verbatim)
+    if not (column or verbatim or zorro_phenomenon(table)) and are_unrelated(texts):
+        raise InputError(
+            f"{table.origin}: the lines that would be pairs are no more alike than any two, as "
+            f"{texts[0]!r:.60} and {texts[1]!r:.60} are. If the other halves are in a second file, "
+            "pass --parallel. If these are the pairs that you mean, pass --verbatim."
+        )
     if order == "good-first" and zorro_phenomenon(table):
         remark(
             f"{table.origin} is named as a file of Zorro, which has the ungrammatical sentence "
@@ -121,8 +139,19 @@ def _place(table: Table, row: int) -> str:
     return f"{table.origin}, {'line' if table.is_plain_text else 'row'} {number}"
 
 
+def _bare_labels(table: Table) -> str | None:
+    """A column that seems to tell the halves apart, and does not say which is which."""
+    answers = (YES_OR_NO | GOOD_OR_BAD).keys()
+    for header in table.columns:
+        cells = table.first_cells(header)
+        differ = sum(one != other for one, other in zip(cells[::2], cells[1::2], strict=False))
+        if labels_among(cells) <= answers and differ > len(cells) / 4:
+            return header
+    return table.find(*LABEL_NAMES)
+
+
 def _without_order(table: Table, texts: Sequence[str]) -> str:
-    if bare := table.find(*LABEL_NAMES):
+    if bare := _bare_labels(table):
         return (
             f"{table.origin} has one sentence in each row, and corpora differ in what the values "
             f"of {bare!r} mean. If 1 marks the grammatical sentences, rename that column to "

@@ -47,6 +47,11 @@ def read_pairs(
     if given.good or layout.columns.good:
         pairs, columns = _one_pair_a_row(table, given, layout)
     elif marked := clams_rows(table):
+        if order == "bad-first":
+            raise InputError(
+                f"{table.origin} marks its sentences True and False, each False one below its True "
+                "one. Leave --order out."
+            )
         pairs, columns = _clams(table, marked, given, dropped), PairColumns()
     else:
         pairs, columns = _one_half_a_row(table, given, order, verbatim)
@@ -100,7 +105,7 @@ def _one_pair_a_row(table: Table, given: PairColumns, layout: Layout) -> Found:
 def _one_half_a_row(table: Table, given: PairColumns, order: str | None, verbatim: bool) -> Found:
     climp = as_climp(table)
     table = climp or table
-    if not (header := sentence_header(table)) or (table.advice and len(table.columns) > 1):
+    if not (header := sentence_header(table)):
         raise InputError(f"{table.origin} has no pairs that can be recognised. {_advice(table)}")
     context, other = context_columns(table, given, [header])
     if context != other:
@@ -111,10 +116,13 @@ def _one_half_a_row(table: Table, given: PairColumns, order: str | None, verbati
     sentences = zip(_cells(table, context), table.exact_texts(header), strict=True)
     texts = [" ".join(parts).strip() for parts in sentences]
     rows, labels = paired_rows(table, header, texts, order, verbatim=verbatim)
-    layout = Layout(benchmark="CLiMP" if climp else None, phenomenon=table.find("phenomenon"))
+    is_climp = climp is not None or (table.name == "ba_construction_1000" and order == "good-first")
+    layout = Layout(benchmark="CLiMP" if is_climp else None, phenomenon=table.find("phenomenon"))
     columns = PairColumns(header, header, _task_column(table, given, layout), context, context)
     pairs = _pairs_at(rows, table, columns, layout, labels)
-    if order == "bad-first" and not labels and (phenomenon := zorro_phenomenon(table)):
+    if is_climp:
+        pairs = [pair._replace(paradigm=pair.cells[0].get("paradigm")) for pair in pairs]
+    elif order == "bad-first" and not labels and (phenomenon := zorro_phenomenon(table)):
         pairs = [pair._replace(benchmark="Zorro", phenomenon=phenomenon) for pair in pairs]
     return pairs, columns._replace(good=None if table.is_plain_text else header, bad=None)
 
@@ -144,7 +152,7 @@ def _pairs_at(
     goods, bads, tasks, firsts, seconds = (_cells(table, header) for header in columns)
     _check_tasks(goods, tasks, table, columns.task)
     cells = other_cells(table, {labels, *columns._replace(task=None)})
-    splits = split_cells(table)
+    splits = split_cells(table, goods)
     return [
         TablePair(
             goods[good],

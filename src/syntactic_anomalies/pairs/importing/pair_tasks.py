@@ -1,12 +1,14 @@
 """Naming the tasks of imported pairs, and saying what each is in its source."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.paths import is_reserved_name
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.sources import distinct_labels
+from syntactic_anomalies.corpus.text import fold
 from syntactic_anomalies.pairs.importing.table_pair import TablePair, rows_by_task
 from syntactic_anomalies.pairs.layout import CLEAN, CONTENT_ONLY
 
@@ -48,9 +50,16 @@ def about_tasks(pairs: Sequence[TablePair]) -> dict[str, dict[str, str | None]]:
         about[task] = {
             "benchmark": _only(pair.benchmark for pair in own),
             "paradigm": _only(pair.paradigm for pair in own) or task,
-            "phenomenon": _only(pair.phenomenon for pair in own if pair.phenomenon),
+            "phenomenon": _phenomenon(own),
         }
     return about
+
+
+def _phenomenon(pairs: Sequence[TablePair]) -> str | None:
+    """In its commonest spelling. An empty cell says nothing against it."""
+    spellings = Counter(pair.phenomenon for pair in pairs if pair.phenomenon)
+    is_one = len({fold(name).rstrip(".") for name in spellings}) == 1
+    return spellings.most_common(1)[0][0] if is_one else None
 
 
 def _only(values: Iterable[str | None]) -> str | None:

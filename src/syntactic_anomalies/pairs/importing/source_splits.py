@@ -1,8 +1,9 @@
 """A source's own splits: those of a Hub dataset, of its files' names, or of a column."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.files import is_data_file
+from syntactic_anomalies.corpus.text import fold
 from syntactic_anomalies.pairs.importing.labelled_tables import SPLIT_WORDS, split_named
 from syntactic_anomalies.pairs.importing.table_pair import TablePair
 
@@ -26,26 +28,28 @@ class Place(NamedTuple):
     split: str | None = None
 
 
-def split_cells(table: Table) -> list[str | None]:
-    """Each row's split, if a column holds them."""
+def split_cells(table: Table, sentences: Sequence[str] = ()) -> list[str | None]:
+    """Each row's split, if a column holds them. A row whose sentence is empty needs none."""
     header = table.find("split", "partition")
-    cells = [text.lower() for text in table.texts(header)] if header else []
+    cells = [fold(text).rstrip(".") for text in table.texts(header)] if header else []
     if SPLIT_WORDS.keys().isdisjoint(cells):
         return [None] * len(table)
-    if unknown := sorted(set(cells) - SPLIT_WORDS.keys()):
+    needed = compress(cells, map(str.strip, sentences)) if sentences else cells
+    if unknown := sorted(set(needed) - SPLIT_WORDS.keys()):
         raise InputError(
             f"{table.origin}: {header!r} holds {unknown[0][:40]!r} beside the names of splits. "
             "Write train, validation or test in every row, or rename the column."
         )
-    return [SPLIT_WORDS[cell] for cell in cells]
+    return list(map(SPLIT_WORDS.get, cells))
 
 
-def places_of(tables: Sequence[Table]) -> list[Place]:
+def _places(tables: Sequence[Table]) -> list[Place]:
     """Files are the splits of one source if their paths differ only in the name of a split."""
     places = [_place(table) for table in tables]
     splits = defaultdict(set)
     for source, split in places:
         splits[source].add(split)
+    stems = Counter(map(_without_endings, filter(_is_file, tables)))
     settled = []
     for table, place in zip(tables, places, strict=True):
         found = splits[place.source]
@@ -54,7 +58,9 @@ def places_of(tables: Sequence[Table]) -> list[Place]:
         elif _is_file(table):
             last = _LAST_WORD.search(table.name)
             is_test = last and last[1].lower() == "test"
-            settled.append(Place(_without_endings(table), "test" if is_test else None))
+            source = _without_endings(table)
+            source = table.source if stems[source] > 1 else source
+            settled.append(Place(source, "test" if is_test else None))
         else:
             settled.append(Place(place.source, "test" if found == {"test"} else None))
             if None in found and sum(other.source == place.source for other in places) > 1:
@@ -65,11 +71,21 @@ def places_of(tables: Sequence[Table]) -> list[Place]:
     return settled
 
 
-def with_splits(pairs: Sequence[TablePair], table: Table, place: Place) -> list[TablePair]:
-    """A column of splits comes first. One that is all train or all validation says nothing."""
-    own = {pair.split for pair in pairs} - {None}
-    if len(own) > 1 or own == {"test"}:
-        return list(pairs)
+def by_source(
+    tables: Sequence[Table], found: Sequence[Sequence[TablePair]]
+) -> dict[str, list[TablePair]]:
+    """The pairs of each source, with their splits if it has its own. `found` has each table's."""
+    # A column of splits comes first, but one that is all train or all validation says nothing.
+    in_columns = {pair.split for pairs in found for pair in pairs if pair.split}
+    columns_count = len(in_columns) > 1 or "test" in in_columns
+    sources: dict[str, list[TablePair]] = defaultdict(list)
+    for table, place, pairs in zip(tables, _places(tables), found, strict=True):
+        has_own = columns_count and any(pair.split for pair in pairs)
+        sources[place.source] += pairs if has_own else _placed(pairs, table, place)
+    return sources
+
+
+def _placed(pairs: Sequence[TablePair], table: Table, place: Place) -> list[TablePair]:
     placed = [pair._replace(split=place.split) for pair in pairs]
     if _is_file(table) or table.name in SPLIT_WORDS or table.find("split"):
         return placed
