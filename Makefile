@@ -79,6 +79,7 @@ results: $(INSTALLED)
 		$(if $(RELEASED_NUMERICAL),--released-numerical $(RELEASED_NUMERICAL)) \
 		$(if $(BREAKING_NLI),--breaking-nli $(BREAKING_NLI)) \
 		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS)) \
+		--blimp $(BLIMP) $(if $(ZORRO),--zorro $(ZORRO)) $(if $(TURBLIMP),--turblimp $(TURBLIMP)) \
 		$(if $(TREEBANKS),--treebanks $(TREEBANKS))
 
 # Rewrites the README's picture of a report. It needs Chromium.

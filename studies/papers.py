@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 import agreement_errors
+import benchmark_table
 import datasets
 import pandas as pd
 import results_page
@@ -308,6 +309,7 @@ RUNS = (
     ANOMALY_RUNS
     | WORD_RUNS
     | {"training-size": training_size, "training": training, "languages": languages}
+    | {"benchmarks": benchmark_table.measure}
     | STRESS_RUNS
     | RELEASED_RUNS
 )
@@ -324,6 +326,9 @@ def main():
     parser.add_argument("--breaking-nli", help="Glockner et al.'s file. Optional, likewise.")
     parser.add_argument("--agreement-errors", help="Davis et al.'s test files. Optional, likewise.")
     parser.add_argument("--treebanks", nargs="*", default=[], help="Folders of UD treebanks.")
+    parser.add_argument("--blimp", default="nyu-mll/blimp", help="BLiMP's files or Hub id.")
+    parser.add_argument("--zorro", help="Zorro's files. Without them, `benchmarks` is skipped.")
+    parser.add_argument("--turblimp", help="TurBLiMP's files. Likewise.")
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")

@@ -128,7 +128,7 @@ def test_stored_pairs_give_their_stored_preferences(tmp_path):
     stored = STORED / "preference-results-1"
     (model,) = manifest(stored)["encoders"]
     out = sa.prefer(model, data=STORED / "anomaly-dataset-1-imported", out=tmp_path / "out")
-    ours = figures_of(out)
+    ours = [row for row in figures_of(out) if row["metric"] != "pooled_pair_accuracy"]
     # The mean over the tasks is summed in another order, and may differ in its last digit.
     assert ours == [pytest.approx(row) for row in figures_of(stored)]
 

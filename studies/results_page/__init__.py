@@ -4,6 +4,7 @@ import re
 
 from results_page import (
     anomaly_tables,
+    benchmark_tables,
     language_tables,
     pictures,
     provenance,
@@ -24,6 +25,7 @@ STUDIES = (
     word_tables,
     training_tables,
     language_tables,
+    benchmark_tables,
     stress_tables,
 )
 TABLES = {table.__name__: table for study in STUDIES for table in study.TABLES}

@@ -2,7 +2,7 @@
 
 from itertools import chain
 
-from results_page import stress_tables, training_tables, word_tables
+from results_page import benchmark_tables, stress_tables, training_tables, word_tables
 from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting import plots
@@ -49,6 +49,13 @@ def stress():
     return plots.bars("stress", tests, series, axis="accuracy (%)", chance=1 / 3)
 
 
+def benchmarks():
+    lines = benchmark_tables.lines()
+    series = {model: [own[model] for own in lines.values()] for model in next(iter(lines.values()))}
+    series["people"] = list(map(benchmark_tables.people, lines.values()))
+    return plots.dots("benchmarks", list(lines), series, axis="pair accuracy (%)", chance=0.5)
+
+
 def drawn():
     by_step = training("detection", "accuracy (%)"), training("preference", "pair accuracy (%)")
-    return [transfer(), *chain(detection(), layers(), words(), *by_step, stress())]
+    return [transfer(), *chain(detection(), layers(), words(), *by_step, benchmarks(), stress())]

@@ -200,7 +200,7 @@ def test_normalising_divides_by_the_sentences_tokens_or_bytes(tmp_path):
         np.testing.assert_allclose([rows[t]["log_prob"] for t in texts], nats, atol=1e-4)
         np.testing.assert_allclose([rows[t]["score"] for t in texts], nats / lengths, atol=1e-4)
         good, bad = (nats / lengths).reshape(2, 2).T
-        for metric in ("pair_accuracy", "pooled_pair_accuracy", "benchmark_accuracy"):
+        for metric in ("pair_accuracy", "pooled_pair_accuracy"):
             assert {row["value"] for row in result_rows(out, metric=metric)} == {
                 np.mean(good > bad)
             }

@@ -126,7 +126,7 @@ class PreferenceTask(Task[PreferOptions]):
             if ref.series not in checked:
                 # One checkpoint speaks for its series, and one that is broken is a gap.
                 with suppress(BrokenModel) if ref.series else nullcontext():
-                    method_for(ref)
+                    method_for(ref, self.options.method)
                     checked[ref.series or ref.name] = ref
         for ref in (ref for ref in refs if not ref.series and ref is not first):
             check_readable(ref)
@@ -139,7 +139,8 @@ class PreferenceTask(Task[PreferOptions]):
                 f"--normalize token needs a tokenizer, and {ref.name} is a function. Use "
                 "--normalize byte, or divide in the function and give it a run of its own."
             )
-        if any(test.has_contexts for test in self._tests):
+        # A function in a file is checked at its turn, so that the file runs only once.
+        if callable(ref.source) and any(test.has_contexts for test in self._tests):
             check_takes_context(ref.name, ref.function("log_probs"))
 
     def further_inputs(self) -> Any:

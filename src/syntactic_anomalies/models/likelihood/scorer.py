@@ -10,7 +10,7 @@ from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
 from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs
 from syntactic_anomalies.models.likelihood.scores import TokenScores
-from syntactic_anomalies.models.loading.transformer import NoHead, Text
+from syntactic_anomalies.models.loading.transformer import Head, NoHead, Text
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 Contexts = Sequence[str] | None
@@ -84,7 +84,8 @@ def method_for(ref: ModelRef, wanted: str | None = None) -> str:
 
     if wanted is not None:
         check_choice("method", wanted, METHODS)
-    if (head := language_model_head(ref)) == "seq2seq_lm":
+    kind: Head | None = None if wanted is None else "causal_lm" if wanted == "sum" else "masked_lm"
+    if (head := language_model_head(ref, kind)) == "seq2seq_lm":
         raise NoHead(
             f"{ref.name} is an encoder-decoder, which gives no probability to a sentence by "
             "itself. Use a causal or a masked language model."

@@ -31,7 +31,7 @@ def phenomenon_section(studies: Studies) -> Section:
     lines, models = studies.phenomena, _models(studies)
     # With one model on tasks that make no benchmark, this would repeat the table of tasks.
     parts = [line.phenomenon for line in lines]
-    has_benchmark = any(part.benchmark or (part.name and part.tasks[1:]) for part in parts)
+    has_benchmark = any(part.is_news for part in parts)
     has_several = len(models) > 1 or len({part.label for part in parts}) > 1
     is_news = has_benchmark or has_several or any(line.published for line in lines)
     if not (lines and is_news):

@@ -48,6 +48,11 @@ class Phenomenon:
         return bool(self.benchmark and self.benchmark.is_pooled)
 
     @property
+    def is_news(self) -> bool:
+        """Whether it is more than a list of tasks: a known benchmark, or one that groups them."""
+        return bool(self.benchmark) or any(t.paradigm.phenomenon != t.name for t in self.tasks)
+
+    @property
     def tasks_in_full(self) -> int:
         """How many tasks it has in the published benchmark, if that is known and is more."""
         listed = list(self.benchmark.paradigms.values()) if self.benchmark else []

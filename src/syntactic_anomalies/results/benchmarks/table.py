@@ -36,7 +36,9 @@ def with_benchmarks(run: Results) -> Results:
     for name, about in models.items():
         by_task = preference_outcomes(run, name)
         tasks = [*by_task, *about.get("left_out", ())]
-        for whole in benchmarks_of(run.manifest, tasks):
+        benchmarks = benchmarks_of(run.manifest, tasks)
+        # For one dataset of plain tasks, these would repeat the accuracies and their mean.
+        for whole in (each for each in benchmarks if benchmarks[1:] or each.is_news):
             for part in (whole, *whole.parts()):
                 _record(log, part, _outcomes(part, by_task), about.get("step"))
     return replace(run, measurements=[*run.measurements, *log.measurements()])
