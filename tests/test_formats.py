@@ -34,6 +34,7 @@ RESULTS = [
         "anomaly-dataset-1-imported",
         "anomaly-dataset-1-language",
         "anomaly-dataset-2",
+        "anomaly-dataset-3",
         "stress-dataset-1",
     ],
 )
@@ -46,6 +47,12 @@ def test_a_dataset_in_shards_is_read_whole():
     rows = stored_rows(STORED / "anomaly-dataset-2")["verb_ob", "train"]
     train = load_folder(STORED / "anomaly-dataset-2").configs["verb_ob"].train
     assert len(rows) > 40 and train.sentences.tolist() == [row["sentence"] for row in rows]
+
+
+def test_a_stored_dataset_keeps_its_contexts_columns_and_splits():
+    pairs = load_folder(STORED / "anomaly-dataset-3").configs["things"].test
+    assert pairs.contexts.tolist() == ["A kettle", "A pillow", "A ladder", "A spoon"]
+    assert pairs.kept["kind"].tolist() == ["use", "use", "parts", "parts"]
 
 
 def test_a_stored_dataset_keeps_its_language(tmp_path, no_report):

@@ -198,7 +198,7 @@ _BENCHMARKS = (
         "EWoK",
         "Ivanova et al. 2024",
         _SUM,
-        caveat="That is how BabyLM scores it: both targets after the first context, by domain. Its "
+        caveat="That is how BabyLM scores its own files, which have each item twice. EWoK's "
         "authors instead score each target after both contexts.",
         descriptions={
             "": "A sentence is implausible after its context, by knowledge of the world."

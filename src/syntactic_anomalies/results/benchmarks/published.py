@@ -13,7 +13,7 @@ from syntactic_anomalies.results.benchmarks.phenomena import Line, Phenomenon, P
 
 _WHOLE = ("overall", "all", "average", "avg", "mean", "total")
 _NO_FIGURE = re.compile(r"[-–—]*|n/?a|nan", re.I)
-_FIGURE = re.compile(r"(\d+(?:[.,]\d*)?|[.,]\d+) ?(%?)")
+_FIGURE = re.compile(r"((?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?) ?(%?)", re.ASCII)
 # What the exported table has beside its figures, so that it can be read back.
 _NO_MODEL = re.compile(r"tasks|pairs|clearly best|.* (ci low|ci high|mark)")
 _LAYOUT = (
@@ -41,6 +41,8 @@ def with_published(lines: Sequence[Line], tables: Sequence[Table]) -> list[Line]
     figures: dict[str, dict[str, dict[str, float]]] = {label: {} for label in benchmarks}
     for table in tables:
         cells = [cell for cell in _cells(table) if not _NO_FIGURE.fullmatch(cell.text)]
+        if not all(cell.model for cell in cells):
+            raise InputError(f"{table.origin} has a figure whose row or column names no model.")
         rates = _rates(cells, table.origin)
         for cell, rate, (label, name) in zip(
             cells, rates, _places(cells, benchmarks, table.origin), strict=True
@@ -67,8 +69,6 @@ def _cells(table: Table) -> Iterator[_Cell]:
     benchmarks = columns.pop(benchmark) if benchmark else [""] * len(table)
     if model:
         models = columns.pop(model)
-        if any(not name and any(row) for name, *row in zip(models, *columns.values(), strict=True)):
-            raise InputError(f"{table.origin} has a row of figures that names no model.")
     numeric = [h for h, own in columns.items() if any(map(_FIGURE.fullmatch, own))]
     words = [own for header, own in columns.items() if header not in numeric]
     if not (numeric and (model or words)):
@@ -97,7 +97,8 @@ def _rates(cells: Sequence[_Cell], origin: str) -> list[float]:
         if not found or (value := float(found[1].replace(",", "."))) > 100:
             raise InputError(
                 f"{origin} has {cell.text!r:.40} for {cell.model} under {cell.name!r}, which is no "
-                "accuracy. Write it as 83.5 or 0.835, and keep no other numbers in the table."
+                "accuracy. Write it as 83.5 or 0.835, under one row of headings, and keep no other "
+                "numbers in the table."
             )
         values.append(value)
         if found[2] or value > 1:
