@@ -46,6 +46,7 @@ def test_a_scripts_imports_resolve(file, load):
     [
         ("encoding.py --data DATA --model MODEL --sentences 20", "largest relative difference"),
         ("precision.py --data DATA --model MODEL", "mlp    agree_shift"),
+        ("narrow_body.py --data DATA --models CAUSAL --pairs 8", "  float16 body, float16 head: "),
         ("probes.py --data DATA --model MODEL --seeds 1", "ratio: "),
         ("linear_probes.py --data DATA --model MODEL", "The same answer on"),
         ("memory.py --sentences 240", "{'config'"),
@@ -56,7 +57,7 @@ def test_a_scripts_imports_resolve(file, load):
 def test_a_benchmark_runs_to_its_end(
     command, last_line, dataset, tiny_model, monkeypatch, capsys, load
 ):
-    places = {"DATA": str(dataset), "MODEL": tiny_model()}
+    places = {"DATA": str(dataset), "MODEL": tiny_model(), "CAUSAL": tiny_model("gpt2")}
     monkeypatch.setattr(sys, "argv", [places.get(word, word) for word in command.split()])
     monkeypatch.setattr("syntactic_anomalies.probes.mlp.MAX_EPOCHS", 2)
     # The scripts change these three for the rest of their process.

@@ -72,12 +72,53 @@ def test_a_plain_module_is_a_model(tmp_path):
     close(sa.encode(TEXTS, Plain(), tokenizer=tokenizer), plain_layers(model, tokenizer, TEXTS)[-1])
 
 
+def test_layers_are_not_read_from_half_blocks(tmp_path):
+    """GPT-BERT keeps its attention and its feed-forward parts in two lists."""
+    _, tokenizer = save_own_model(tmp_path)
+
+    class Body(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.table = torch.nn.Embedding(len(tokenizer), 8)
+            self.firsts = torch.nn.ModuleList(torch.nn.Linear(8, 8) for _ in range(2))
+            self.seconds = torch.nn.ModuleList(torch.nn.Linear(8, 8) for _ in range(2))
+
+        def layers(self, ids):
+            states = [self.table(ids)]
+            for first, second in zip(self.firsts, self.seconds, strict=True):
+                states.append(second(first(states[-1]).cumsum(dim=1)))
+            return states
+
+        def forward(self, input_ids):
+            return {"hidden_states": self.layers(input_ids)}
+
+    class Whole(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.body, self.head = Body(), torch.nn.Linear(8, len(tokenizer))
+
+        def forward(self, input_ids):
+            return self.head(self.body.layers(input_ids)[-1])
+
+    model = Whole().requires_grad_(False)
+    found = sa.encode(TEXTS, model, tokenizer=tokenizer, layer="all")
+    close(found, plain_layers(model.body, tokenizer, TEXTS))
+    del Body.forward
+    with pytest.raises(sa.InputError, match="no single list of blocks"):
+        sa.encode(TEXTS, model, tokenizer=tokenizer)
+
+
 def test_of_two_heads_none_is_guessed(tmp_path):
     causal, tokenizer = save_own_model(tmp_path, auto_map=CLASSES)
     close(sa.log_probs(TEXTS, tmp_path, **TRUSTED), plain_log_probs(causal, tokenizer, TEXTS))
     edit_json(tmp_path / "config.json", architectures=["Misspelt"])
     with pytest.raises(sa.InputError, match=r"causal or a masked.*--method sum"):
         sa.log_probs(TEXTS, tmp_path, **TRUSTED)
+    found = sa.log_probs(TEXTS, tmp_path, method="sum", **TRUSTED)
+    close(found, plain_log_probs(causal, tokenizer, TEXTS))
+    masked, _ = save_own_model(tmp_path / "masked", "EntryForMaskedLM")
+    found = sa.log_probs(TEXTS, tmp_path, method="pll", **TRUSTED)
+    close(found, plain_log_probs(masked, tokenizer, TEXTS))
     with pytest.raises(sa.InputError, match="whose vectors may differ"):
         sa.encode(TEXTS, tmp_path, **TRUSTED)
 

@@ -163,7 +163,7 @@ def test_every_form_of_a_list_gives_the_same_series():
     for name in ("sub/a", "sub/b", "run/checkpoint-5"):
         Path(name).mkdir(parents=True)
         Path(name, "config.json").write_text("{}")
-    Path("sub/lm.csv").write_text("Step,Model\n20k,b\n0,a\n")
+    Path("sub/lm.csv").write_text("Step,Model\n20k,b\n0.0,a\n")
     rows = [{"series": "lm", "step": n, "model": m} for n, m in ((0, "sub/a"), (20000, "sub/b"))]
     Path("all.jsonl").write_text("\n".join(map(json.dumps, rows)))
     steps = {20000: "sub/b", 0: Path("sub/a")}

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from syntactic_anomalies.models.loading.calling import config_of, has_own_forward
-from syntactic_anomalies.models.loading.own_states import OwnStates, runs_alike_alone
+from syntactic_anomalies.models.loading.own_states import OwnStates, runs_alike_alone, states_of
 from syntactic_anomalies.models.naming.reference import takes_token_ids
 
 _NO_LIMIT = 1_000_000
@@ -56,7 +56,7 @@ def own_backbone(network: Any, ids: torch.Tensor, *, is_callers: bool) -> Any | 
             is_alike = whole is part or runs_alike_alone(part, whole, ids)
         if is_alike:
             return part
-    states = OwnStates(whole, ids)
+    states = states_of(whole, ids)
     return states if states.depth else None
 
 

@@ -5,6 +5,7 @@ import hashlib
 import re
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import torch
@@ -43,6 +44,7 @@ from syntactic_anomalies.models.loading.forward_checks import (
     explaining_forward_failure,
     logits_dtype,
 )
+from syntactic_anomalies.models.loading.networks import drop_pooler
 from syntactic_anomalies.models.loading.own_classes import built, classes_in, redrawn
 from syntactic_anomalies.models.loading.own_states import OwnStates
 from syntactic_anomalies.models.loading.tokenizer_checks import (
@@ -192,7 +194,8 @@ def _read_once(
     straight: bool,
     wide_head: bool,
 ) -> Transformer:
-    network, tokenizer = pretrained.read_pretrained(ref, head, dtype, device, straight)
+    read = partial(pretrained.read_pretrained, ref, head, dtype)
+    network, tokenizer = read(device) if straight else read()
     config, adapter = (
         config_of(network),
         Adapter.of(ref) if hasattr(network, "peft_config") else None,
@@ -249,14 +252,17 @@ def _checked(
     if found is None and head == "none":
         fault = "is no text encoder"
         if has_own_forward(whole):
-            fault = "returns no hidden states, and has no list of blocks to read them from"
+            fault = (
+                "returns no hidden states, and has no single list of blocks to read them from. "
+                "Have it return hidden_states"
+            )
         raise InputError(f"{ref.name} is a {type(whole).__name__}, which {fault}.")
     backbone, config = whole if found is None else found, config_of(whole)
     reads_pooler = head == "sentence_embedding" and "pooler_output" in str(
         network[0].modality_config
     )
     if not (caller_owned or reads_pooler):
-        pretrained.drop_pooler(backbone, head)
+        drop_pooler(backbone, head)
     if head == "sentence_embedding":
         limit = network.max_seq_length
     else:

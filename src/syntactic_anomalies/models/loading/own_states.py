@@ -1,8 +1,8 @@
 """The hidden states of a network with a `forward` of its own, however it returns or hides them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from itertools import accumulate
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -18,6 +18,7 @@ from syntactic_anomalies.models.loading.calling import (
     token_logits,
     unnamed_parts,
 )
+from syntactic_anomalies.models.naming.reference import takes_token_ids
 
 
 class _Call(NamedTuple):
@@ -53,6 +54,7 @@ class OwnStates(torch.nn.Module):
         self._tokens_first = False
         with _recording(list(network.modules())) as calls:
             last, hidden = self._returned(input_ids=ids, output_hidden_states=True)
+        self.returns_states = last is not None or bool(hidden)
         if len(hidden) > 1:
             self.adds_up = _is_made_of_changes(hidden, [last, *(each.given for each in calls)])
             self.depth = len(hidden) - int(self._starts_with_embeddings(ids, hidden[0]))
@@ -106,6 +108,24 @@ class OwnStates(torch.nn.Module):
         return is_same(changed[:, 1:], first[:, 1:])
 
 
+def states_of(network: Any, ids: torch.Tensor) -> OwnStates:
+    """Those that it returns, or else those that its body returns, or else those of its blocks."""
+    states = OwnStates(network, ids)
+    if states.returns_states:
+        return states
+    with _recording(list(network.modules())) as calls:
+        call(network, input_ids=ids)
+    for part in filter(takes_token_ids, list(network.modules())[1:]):
+        with suppress(Exception):  # It may need more than the tokens.
+            body = OwnStates(part, ids)
+            # The head may run the body otherwise than the body runs by itself.
+            last = body(input_ids=ids).last_hidden_state
+            if body.returns_states and any(is_same(last, each.given) for each in calls):
+                body.config = states.config
+                return body
+    return states
+
+
 def runs_alike_alone(part: Any, whole: Any, ids: torch.Tensor) -> bool:
     """Whether a part gives by itself the last state that the whole network works with."""
     with _recording([part]) as calls:
@@ -133,31 +153,49 @@ def _is_made_of_changes(hidden: Sequence[torch.Tensor], seen: Sequence[Any]) -> 
 
 
 def _blocks(network: Any, calls: Sequence[_Call], ids: torch.Tensor) -> list[_Call]:
-    """The calls of the largest stack of modules that each run once, on the last one's output."""
-    stacks = [
-        m for m in network.modules() if isinstance(m, torch.nn.ModuleList | torch.nn.Sequential)
-    ]
-    stacks.sort(key=lambda stack: -sum(weight.numel() for weight in stack.parameters()))
-    for stack in stacks:
-        own = [each for each in calls if any(each.module is block for block in stack)]
-        if not own or [each.module for each in own] != list(stack):
+    """The calls of the one stack of modules that carries the states from first to last.
+
+    None are given if other code changes the states between them, or another stack does.
+    """
+    stacks: list[list[_Call]] = []
+    inside: set[Any] = set()
+    for stack in network.modules():
+        if stack in inside or not isinstance(stack, torch.nn.ModuleList | torch.nn.Sequential):
             continue
-        are_blocks = len({type(block) for block in stack}) == 1 and all(
-            is_per_token(each.given)
-            and sorted(each.given.shape[:2]) == sorted(ids.shape)
-            and getattr(each.result, "shape", None) == each.given.shape
-            for each in own
-        )
-        if are_blocks:
-            return own
-    return []
+        own = [each for each in calls if any(each.module is block for block in stack)]
+        are_alike = len(set(map(type, stack))) == 1 and [c.module for c in own] == list(stack)
+        if are_alike and all(_keeps_shape(each, ids) for each in own):
+            stacks.append(own)
+            inside.update(stack.modules())
+    if len(stacks) != 1:
+        return []
+    (blocks,) = stacks
+    later = [c.given for c in _after(calls, blocks[-1]) if not list(c.module.children())]
+    is_chain = all(_feeds(block, following.given) for block, following in pairwise(blocks))
+    reaches_head = not later or any(_feeds(blocks[-1], state) for state in later)
+    return blocks if is_chain and reaches_head else []
+
+
+def _keeps_shape(block: _Call, ids: torch.Tensor) -> bool:
+    is_state = is_per_token(block.given) and sorted(block.given.shape[:2]) == sorted(ids.shape)
+    return is_state and getattr(block.result, "shape", None) == block.given.shape
+
+
+def _feeds(block: _Call, state: Any) -> bool:
+    """Whether `state` is the block's output, with or without its input added."""
+    forms = (state, state.transpose(0, 1)) if is_per_token(state) else ()
+    outputs = block.result, block.given + block.result
+    return any(is_same(form, output) for form in forms for output in outputs)
+
+
+def _after(calls: Sequence[_Call], block: _Call) -> Sequence[_Call]:
+    return calls[[each.module for each in calls].index(block.module) + 1 :]
 
 
 def _last_site(calls: Sequence[_Call], block: _Call) -> _Site:
     """What the head's first linear layer reads, which includes the final norm if there is one."""
-    later = calls[[each.module for each in calls].index(block.module) + 1 :]
     site, shape = _Site(block.module, is_input=False), block.result.shape
-    for each in later:
+    for each in _after(calls, block):
         if isinstance(each.module, torch.nn.Linear):
             return _Site(each.module, is_input=True) if each.given.shape == shape else site
         if "norm" in type(each.module).__name__.lower() and each.result.shape == shape:

@@ -7,15 +7,12 @@ from typing import Any
 
 import torch
 import transformers
-from accelerate.hooks import remove_hook_from_module
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError
-from syntactic_anomalies.models.compute.memory import gpu_index
-from syntactic_anomalies.models.compute.modes import seeded
-from syntactic_anomalies.models.loading import own_classes, sizes
+from syntactic_anomalies.models.loading import own_classes
 from syntactic_anomalies.models.loading.adapters import Adapter
-from syntactic_anomalies.models.loading.backbone import text_backbone
 from syntactic_anomalies.models.loading.calling import config_of, has_own_forward
+from syntactic_anomalies.models.loading.networks import from_pretrained, read_weights, weights_of
 from syntactic_anomalies.models.loading.tokenizer_checks import (
     follow_own_file,
     name_own_special_tokens,
@@ -41,12 +38,12 @@ def read_config(ref: ModelRef) -> Any:
 
 def _stored_config(ref: ModelRef, adapter: Adapter | None) -> Any:
     if adapter is None:
-        return _from_pretrained(transformers.AutoConfig, ref)
+        return from_pretrained(transformers.AutoConfig, ref)
     own = ref.file("config.json")
     with adapter.reading_base():
         own_code.check_trusted(adapter.base, own_code.CONFIG)
         if not own or own_code.own_classes(adapter.base, own_code.CONFIG):
-            config = _from_pretrained(transformers.AutoConfig, adapter.base)
+            config = from_pretrained(transformers.AutoConfig, adapter.base)
             if own:  # Its class lies beside the base model's weights.
                 return type(config).from_pretrained(str(own))
     if own:
@@ -113,11 +110,11 @@ def sentence_transformer_modules(ref: ModelRef) -> list[str]:
 
 
 def read_pretrained(
-    ref: ModelRef, head: Head, dtype: torch.dtype, device: torch.device, straight: bool = True
+    ref: ModelRef, head: Head, dtype: torch.dtype, gpu: torch.device | None = None
 ) -> tuple[Any, Any]:
     """The frozen network and its tokenizer.
 
-    The weights go `straight` to `device` where they can, and otherwise to main memory. If they
+    The weights go straight to `gpu` where they can, and otherwise to main memory. If they
     lie on several devices, `hf_device_map` says where, and no hooks move the inputs yet.
     """
     adapter = Adapter.of(ref)
@@ -132,16 +129,15 @@ def read_pretrained(
         follow_own_file(tokenizer, file, ref.name, is_callers=is_own)
         if file and not place.file("tokenizer_config.json"):
             name_own_special_tokens(tokenizer, file)
-    places = None
     for kind in kinds:
-        if weights := _weights_of(holder, kind, config, head, dtype):
-            weights.check_room(ref.name, device)
-            places = weights.device_map(ref.name, device) if straight else None
+        places: dict[str, Any] | None = {"": gpu} if gpu else None
+        if weights := weights_of(holder, kind, config, head, dtype):
+            if gpu:
+                weights.check_room(ref.name, gpu)
+                places = weights.device_map(ref.name, gpu)
             if places is None:
                 weights.check_room(ref.name, torch.device("cpu"))
-        elif straight and device.type != "cpu":
-            places = {"": device}
-        network, fault = _read_weights(ref, kind, config, head, dtype, adapter, places)
+        network, fault = read_weights(ref, kind, config, head, dtype, adapter, places)
         if not fault:
             break
     else:
@@ -167,7 +163,7 @@ def check_room(
         kind = next(saved, None) if has_head else None
         head = "causal_lm" if kind else head
         kind = kind or _classes(ref, config, "none", adapter)[0]
-    if weights := _weights_of(adapter.base if adapter else ref, kind, config, head, dtype):
+    if weights := weights_of(adapter.base if adapter else ref, kind, config, head, dtype):
         weights.check_room(ref.name, device, processes)
 
 
@@ -215,28 +211,10 @@ def read_sentence_transformer(ref: ModelRef, dtype: torch.dtype) -> Any:
         # `from_pretrained` has left the buffers of its own class empty, so it is read again.
         config = inner.config
         kind = headless_class(ref, config, adapter)
-        network[0].model, fault = _read_weights(ref, kind, config, "none", dtype, adapter, None)
+        network[0].model, fault = read_weights(ref, kind, config, "none", dtype, adapter, None)
         if fault:
             raise BrokenModel(fault)
     return network.eval()
-
-
-def drop_pooler(backbone: Any, head: Head) -> None:
-    """Only a classifier reads the pooler, which is random in checkpoints saved without it."""
-    has_pooler = getattr(backbone, "pooler", None) is not None
-    if head != "classifier" and has_pooler and not has_own_forward(backbone):
-        backbone.pooler = torch.nn.Identity()  # Some models call it without asking.
-
-
-def _from_pretrained(kind: Any, ref: ModelRef, **options: Any) -> Any:
-    if kind is transformers.AutoConfig:
-        own_code.check_trusted(ref, own_code.CONFIG)
-    elif kind is transformers.AutoTokenizer:
-        own_code.check_trusted(ref, own_code.TOKENIZER_CONFIG)
-    with explaining_load_failures(ref):
-        return kind.from_pretrained(
-            ref.source, trust_remote_code=ref.trusted, **ref.hub_options, **options
-        )
 
 
 def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> tuple[Any, ModelRef]:
@@ -259,85 +237,10 @@ def _read_tokenizer(ref: ModelRef, config: Any, adapter: Adapter | None) -> tupl
 
 
 def _checked_tokenizer(ref: ModelRef, config: Any, lack: InputError) -> Any:
-    tokenizer = _from_pretrained(transformers.AutoTokenizer, ref, config=config)
+    tokenizer = from_pretrained(transformers.AutoTokenizer, ref, config=config)
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise lack
     return tokenizer
-
-
-def _weights_of(
-    holder: ModelRef, kind: Any, config: Any, head: str, dtype: torch.dtype
-) -> sizes.Weights | None:
-    if own_classes.classes_in(config):
-        return sizes.weights_in_files(holder, dtype)
-    return sizes.weights_of_class(kind, config, dtype, has_head=head.endswith("_lm"))
-
-
-def _read_as(
-    holder: ModelRef,
-    kind: Any,
-    config: Any,
-    /,
-    dtype: torch.dtype,
-    places: dict[str, Any] | None,
-    **options: Any,
-) -> tuple[Any, set[str]]:
-    """The network, and the names of the weights that its files did not give."""
-    if own_classes.classes_in(config):
-        return own_classes.read_own(holder, kind, config, dtype, places and places[""])
-    if places:  # Told of a GPU, transformers would fetch kernels for it from the Hub, and run them.
-        options |= {"device_map": places, "use_kernels": False}
-    network, report = _from_pretrained(
-        kind, holder, dtype=dtype, output_loading_info=True, **options
-    )
-    if places and len(set(places.values())) > 1:
-        # That brings back the weights that wait in main memory, to be hashed and adapted.
-        remove_hook_from_module(network, recurse=True)
-    return network, {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
-
-
-def _read_weights(
-    ref: ModelRef,
-    kind: Any,
-    config: Any,
-    head: Head,
-    dtype: torch.dtype,
-    adapter: Adapter | None,
-    places: dict[str, Any] | None,
-) -> tuple[Any, str | None]:
-    """The network as one class, and why that class does not fit the weights, if it does not."""
-    gpus = [
-        gpu_index(place) if isinstance(place, torch.device) else place
-        for place in set((places or {}).values())
-        if isinstance(place, int) or getattr(place, "type", "") == "cuda"
-    ]
-    # Weights that are drawn at random must be the same each time, or the model's hash would vary.
-    with seeded(0, gpus):
-        if adapter:
-            with adapter.reading_base():
-                options = {"config": config, "ignore_mismatched_sizes": True}
-                network, unread = _read_as(adapter.base, kind, config, dtype, places, **options)
-        else:
-            network, unread = _read_as(ref, kind, config, dtype, places)
-        unread -= adapter.shapes.keys() if adapter else set()
-        drawn = {key: weight for key, weight in network.named_parameters() if key in unread}
-        name = type(network).__name__
-        if adapter and (unfit := adapter.add_to(network)):
-            return None, (
-                f"{len(unfit)} weights of the adapter {ref.text} do not fit {adapter.base.text} as "
-                f"a {name}, such as {unfit[0]}."
-            )
-    used_part = network
-    if not has_own_forward(network):
-        used_part = (text_backbone(network) if head == "none" else None) or network
-        drop_pooler(used_part, head)
-    used = set(map(id, used_part.parameters()))
-    if missing := [key for key, weight in drawn.items() if id(weight) in used]:
-        return None, (
-            f"{ref.text} lacks {len(missing)} of the weights that {name} needs, such as "
-            f"{missing[0]}. They would be random."
-        )
-    return network, None
 
 
 def _can_have(config: Any, head: str) -> bool:

@@ -61,8 +61,6 @@ class Weights(NamedTuple):
 
     def device_map(self, name: str, device: torch.device) -> dict[str, Any] | None:
         """Where to read the weights to. With None, they pass through main memory."""
-        if device.type == "cpu":
-            return None
         free_memory()
         if device.type != "cuda" or self.size < memory.free_on_gpu(memory.gpu_index(device)):
             return {"": device}

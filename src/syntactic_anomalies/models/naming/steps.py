@@ -22,6 +22,7 @@ from syntactic_anomalies.models.naming.files import (
 from syntactic_anomalies.models.naming.reference import ModelRef
 
 _UNLABELLED = "checkpoints"
+_NO_OPTIONS = "No option applies to a table of checkpoints, so change the file."
 _INLINE = re.compile(rf"(?:(.+?)=)??{STEP_NUMBER}:(.+)", re.I)
 _SCALES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 
@@ -65,12 +66,10 @@ def checkpoints_in_table(file: Path, label: str | None) -> Iterator[ModelRef]:
     """Its columns are step and model, and series if it lists several."""
     from syntactic_anomalies.corpus import read_tables
 
-    (table,) = read_tables(fspath(file))
+    (table,) = read_tables(fspath(file), caveat=_NO_OPTIONS)
     advice = "A table of checkpoints has the columns step and model, and perhaps series."
     steps, models = (table.values(table.require(n, otherwise=advice)) for n in ("step", "model"))
     own = table.values(header) if (header := table.find("series")) else None
-    if not steps:
-        raise InputError(f"{file} lists no checkpoints. {advice}")
     for row, (step, model) in enumerate(zip(steps, models, strict=True)):
         place = f"Row {row + 1} of {file}"
         name = label or table.name
@@ -84,6 +83,9 @@ def checkpoints_in_table(file: Path, label: str | None) -> Iterator[ModelRef]:
 def _as_step(step: Any, place: str) -> int:
     if isinstance(step, str) and (parts := re.fullmatch(STEP_NUMBER, step.strip(), re.I)):
         return step_number(*parts.groups())
+    # pandas and spreadsheets write 20000.0 or 2E+04. 20.000 could be twenty or twenty thousand.
+    if isinstance(step, str) and re.fullmatch(r"\d+\.0|\d(\.\d+)?e\+?\d+", step.strip(), re.I):
+        step = float(step)
     if isinstance(step, Real) and not isinstance(step, bool):
         number = float(step)
         if number >= 0 and number.is_integer():

@@ -104,6 +104,7 @@ class ProbeTask(Task[ProbeOptions]):
             layers=encoding.layers,
             poolings=encoding.poolings,
             scorer_dtype=scorer_dtype,
+            method="sum" if ref == self._language_model else None,
             start_token=self.options.start_token,
         )
 
@@ -124,7 +125,7 @@ class ProbeTask(Task[ProbeOptions]):
 
     def further_inputs(self) -> Any:
         model = self._language_model
-        if model and method_for(model) != "sum":
+        if model and method_for(model, "sum") != "sum":
             raise InputError(
                 f"--surprisal needs a causal language model such as openai-community/gpt2, and "
                 f"{model.name} is a masked one."
