@@ -61,6 +61,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(BIN)/python benchmarks/large_corpus.py --corpus $(CORPUS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
+	$(BIN)/python benchmarks/narrow_body.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/word_memory.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/beyond_the_model.py

@@ -84,7 +84,9 @@ def edit_spans(pairs: Pairs, normal: int, perturbed: int) -> tuple[list[tuple[Sp
         [(), ()] if pairs.spans is None else [pairs.spans[normal], pairs.spans[perturbed]]
     )
     # Spans no longer fit a sentence that the caller has changed, as with `Dataset.map`.
-    is_stale = all(spans) and _outside(texts[0], spans[0]) != _outside(texts[1], spans[1])
+    is_stale = all(spans) and all(
+        rest(texts[0], spans[0]) != rest(texts[1], spans[1]) for rest in (_between, _outside)
+    )
     if is_stale or not spans[1]:
         return list(map(tuple, differing_spans(*texts))), is_stale
     return spans, is_stale
@@ -92,6 +94,13 @@ def edit_spans(pairs: Pairs, normal: int, perturbed: int) -> tuple[list[tuple[Sp
 
 def _overlaps(word: Span, edits: Sequence[Span]) -> bool:
     return any(start < word[1] and word[0] < end for start, end in edits)
+
+
+def _between(text: str, edits: Sequence[Span]) -> list[str]:
+    """Quicker to compare than the words. A span that reaches past the text fits no other half."""
+    ends = [0, *(end for edit in edits for end in edit), len(text)]
+    pieces = [text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)]
+    return pieces if ends == sorted(ends) else [text]
 
 
 def _outside(text: str, edits: Sequence[Span]) -> list[str]:

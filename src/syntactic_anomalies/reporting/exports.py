@@ -72,12 +72,10 @@ def _csv_rows(table: ResultTable) -> Iterator[list[Any]]:
         for name, wide in zip(table.header, has_interval, strict=True)
         for ending in (("", " ci_low", " ci_high") if wide else ("",))
     ]
-    for row in table.rows:
-        yield [
-            value
-            for cell, wide in zip(row, has_interval, strict=True)
-            for value in _csv_values(cell)[: 3 if wide else 1]
-        ]
+    columns = []
+    for cells, wide in zip(zip(*table.rows, strict=True), has_interval, strict=False):
+        columns += list(zip(*map(_csv_values, cells), strict=True))[: 3 if wide else 1]
+    yield from map(list, zip(*columns, strict=True))
 
 
 def _best_of(row: Sequence[Cell], header: Sequence[str]) -> str | None:

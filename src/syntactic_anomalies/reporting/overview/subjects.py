@@ -83,7 +83,7 @@ def _example(pairs: Pairs) -> Sequence[Cell]:
 
 def awkwardness(sentence: Marked) -> int:
     """An example is taken in at a glance if it is a plain, short sentence with a short edit."""
-    signs = sum(not (each.isalpha() or each == " ") for each in sentence.text)
+    signs = len(sentence.text) - sum(map(str.isalpha, sentence.text)) - sentence.text.count(" ")
     edited = sum(end - start for start, end in sentence.spans)
     return abs(len(sentence.text) - _BEST_LENGTH) + edited + 10 * signs
 
