@@ -1,4 +1,4 @@
-"""Pausing Python's search for reference cycles, in work that makes many objects and no cycles."""
+"""Pausing Python's search for reference cycles, in work that makes many small objects."""
 
 import gc
 from collections.abc import Iterator

@@ -2,13 +2,13 @@
 
 import gc
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from operator import itemgetter
 from sqlite3 import Connection
 
 from xxhash import xxh3_64_intdigest
 
 from syntactic_anomalies.core import progress
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.core.hashing import digest
 
 # A record's key is a seeded hash. Keys must fit a signed 64-bit integer.
@@ -28,7 +28,7 @@ def shuffled(
     start = 0
     while True:
         database.execute("DELETE FROM records")
-        with _collecting_by_hand():
+        with collection_paused():
             end = _store(read(), database, seed, start, budget)
         stored = database.execute("SELECT text, copies FROM records ORDER BY key")
         # Yielding from the cursor itself would close it, which fails once the database is closed.
@@ -61,18 +61,6 @@ def _store(
             database.execute("DELETE FROM records WHERE key >= ?", [end])
         gc.collect(1)
     return end
-
-
-@contextmanager
-def _collecting_by_hand() -> Iterator[None]:
-    """A table's many small rows set off full garbage collections, which slow reading by a third."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _bytes_used(database: Connection) -> int:
