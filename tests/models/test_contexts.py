@@ -126,6 +126,7 @@ def test_a_function_is_a_language_model():
     ("answer", "cause"),
     [
         ([3.2, 4.0], "Negate a surprisal"),
+        ([1e-9, 1e-12], "take the log of a probability"),
         ([-1.0, -np.inf], "gave -inf for 'b'"),
         ([-1.0], "one log-probability for each sentence"),
         ([[-1.0, -2.0], [-1.0]], "one log-probability for each sentence"),

@@ -217,6 +217,41 @@ def test_edited_code_is_never_served_from_a_cache(tmp_path, monkeypatch):
     assert abs(after - before).max() > 0.01 and FileHashes().of(ref) != files
 
 
+@pytest.mark.parametrize("place", ["model", "elsewhere"])
+def test_an_edit_of_a_plainly_imported_file_is_what_runs(place, tmp_path, monkeypatch):
+    model, tokenizer = save_own_model(folder := tmp_path / "model")
+    (helper := tmp_path / place / "entry_layers.py").parent.mkdir(exist_ok=True)
+    (folder / "layers.py").rename(helper)
+    edit_code(folder, "from .layers", "from entry_layers")
+    monkeypatch.syspath_prepend(tmp_path / "elsewhere")
+    close(sa.log_probs(TEXTS, folder, **TRUSTED), plain_log_probs(model, tokenizer, TEXTS))
+    helper.write_text(helper.read_text().replace("SHARPNESS = 1.0", "SHARPNESS = 9.0"))
+    monkeypatch.setattr(layers, "SHARPNESS", 9.0)
+    close(sa.log_probs(TEXTS, folder, **TRUSTED), plain_log_probs(model, tokenizer, TEXTS))
+
+
+def edit_code(folder, old, new):
+    file = folder / "modeling_entry.py"
+    assert old in file.read_text()
+    file.write_text(file.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("(logits=logits),", "(logits=logits.softmax(-1)),", "gives probabilities"),
+        ("self.norm(states[-1])", "nn.functional.dropout(states[-1])", "other numbers each time"),
+        ("from .layers", "from .lib.layers", "only files that lie beside"),
+        ("+ self.offset]", "+ self.offset.expand(20, 1, -1)[range(len(ids.T))]]", "its limit"),
+    ],
+)
+def test_code_that_would_give_wrong_scores_is_refused_with_its_cause(old, new, cause, tmp_path):
+    save_own_model(tmp_path, returns="logits")
+    edit_code(tmp_path, old, new)
+    with pytest.raises(sa.InputError, match=cause):
+        sa.log_probs(["the " * 25], tmp_path, **TRUSTED)
+
+
 def test_a_tied_weight_may_be_stored_once_and_no_other_may_lack(tmp_path):
     model, tokenizer = save_own_model(tmp_path)
     (tmp_path / "pytorch_model.bin").unlink()

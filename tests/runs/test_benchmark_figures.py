@@ -131,7 +131,9 @@ def test_runs_share_lines_only_if_they_have_the_same_pairs(blimp, run, tmp_path)
     model = {"third": right_on(passive=39, animate=10, wh=0)}
     same = sa.prefer(model, data=blimp, out=tmp_path / "same")
     fewer = sa.prefer(model, data=blimp, config="passive_1", out=tmp_path / "fewer")
-    table = phenomena(sa.report([run, same, fewer], out=tmp_path / "all.html"))
+    (file := tmp_path / "paper.csv").write_text("model,passive_1,wh_island\nLSTM,70,60\n")
+    table = phenomena(sa.report([run, same, fewer], published=file, out=tmp_path / "all.html"))
+    assert [row["LSTM (published)"] for row in table.values()] == ["", "0.6", "", "", "0.7"]
     shared = table["BLiMP (run)", "argument structure"]
     assert (float(shared["third (same)"]), shared["third (fewer)"]) == (pytest.approx(0.7375), "")
     assert shared["clearly best"] == ""  # The runner-up is too close.
@@ -204,6 +206,21 @@ def test_normalising_divides_by_the_sentences_tokens_or_bytes(tmp_path):
             assert {row["value"] for row in result_rows(out, metric=metric)} == {
                 np.mean(good > bad)
             }
+
+
+def test_the_table_marks_what_makes_two_figures_incomparable(blimp, tmp_path):
+    for name, limit in (("long", 64), ("short", 29)):
+        save_language_model("gpt2", tmp_path / name, "AutoModelForCausalLM", n_positions=limit)
+    options = {"data": blimp, "config": ["passive_1", "wh_island"], "split": ["train", "test"]}
+    both = sa.prefer({n: tmp_path / n for n in ("long", "short")}, out=tmp_path / "a", **options)
+    bare = sa.prefer({"bare": tmp_path / "long"}, start_token="none", out=tmp_path / "b", **options)
+    page = sa.report([both, bare], format="tex", out=tmp_path)
+    assert [row["short mark"] for row in phenomena(page).values()] == ["‡°", "", "‡"]
+    (table,) = tmp_path.glob("report_files/*-models-by-phenomenon.tex")
+    for caveat in ("past the model's token limit", "Too few", "train+test", "start-token ("):
+        assert caveat in table.read_text()
+    assert "over every token but the first" in page.read_text()
+    assert "this run has --start-token none" in (bare / "run.json").read_text()
 
 
 def test_the_run_says_which_options_match_the_benchmark(blimp, run, tmp_path):

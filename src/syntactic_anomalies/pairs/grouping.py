@@ -90,15 +90,18 @@ def normal_halves(pairs: Pairs) -> np.ndarray:
 def compared_texts(pairs: Sequence[Sequence[str]]) -> list[str]:
     """What stands for each (normal, perturbed, their two contexts) among near-duplicates."""
     in_context = {(good, bad) for good, bad, *contexts in pairs if any(contexts) and good != bad}
-    texts = []
+    # The words that most contexts have are a frame, which would make all the pairs alike.
+    counts = Counter(word for _, _, context, _ in pairs for word in set(context.split()))
+    frame, texts = {word for word, count in counts.items() if 2 * count > len(pairs)}, []
     for good, bad, context, other_context in pairs:
         if (context or other_context) and (bad, good) in in_context:
             # Another context makes the other half the right one, and the two pairs are one item.
             texts.append(" ".join(sorted((good, bad))))
         elif context != other_context:
-            # What both contexts have is often a frame that every pair of the task has.
-            own = Counter(context.split()) - Counter(other_context.split())
-            texts.append(" ".join([*(own.elements() if own else [context]), good]))
+            words = context.split()
+            own = Counter(words) - Counter(other_context.split())
+            shared = [word for word in words if word not in own and word not in frame]
+            texts.append(" ".join([*own.elements(), *shared[-_CONTEXT_WORDS:], good]))
         elif context:
             # A long passage would make all the pairs that follow it alike, so only its end counts.
             end = context.split()[-max(len(good.split()), _CONTEXT_WORDS) :]

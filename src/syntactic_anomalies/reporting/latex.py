@@ -41,7 +41,7 @@ _ESCAPES = {sign: "\\" + sign for sign in "#$%&_{}"} | {
     "*": "{*}",
 }
 # What pdfLaTeX can set besides ASCII, with no font package.
-_IN_PDFLATEX = re.compile(r"[À-ÏÑ-Ýß-ïñ-ýÿĀ-ăĆ-ďĒ-ėĚ-ġİıĹĺĽľŁ-ńŇňŌ-ťŪ-űŹ-ž–—‘’“”…†£€°§¡¿]")
+_IN_PDFLATEX = re.compile(r"[À-ÏÑ-Ýß-ïñ-ýÿĀ-ăĆ-ďĒ-ėĚ-ġİıĹĺĽľŁ-ńŇňŌ-ťŪ-űŹ-ž–—‘’“”…†‡£€°§¡¿]")
 # TeX would join these with the sign before into a dash or a quotation mark.
 _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)")
 _LONGEST_LINE, _LONGEST_HEADING = 40, 16
@@ -103,7 +103,7 @@ def _on_one_line(cell: Cell) -> str:
     if not isinstance(cell, Number):
         return _cell(cell)
     text = rf"\textbf{{{cell.text}}}" if cell.is_best else cell.text
-    text += rf"\rlap{{{escape(cell.mark)}}}" if cell.mark else ""
+    text += rf"\rlap{{\scriptsize {escape(cell.mark)}}}" if cell.mark else ""
     return text + (rf"\saRange{{{cell.interval.strip('[]')}}}" if cell.interval else "")
 
 

@@ -16,7 +16,7 @@ import torch
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.code import code_digest
-from syntactic_anomalies.core.errors import BrokenModel, InputError
+from syntactic_anomalies.core.errors import BrokenModel, InputError, first_line
 from syntactic_anomalies.core.folders import explaining_write_failures
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.paths import cache_folder
@@ -29,6 +29,7 @@ from syntactic_anomalies.models.compute.batching import (
     plan_batches,
     plan_runs,
 )
+from syntactic_anomalies.models.compute.devices import is_out_of_memory
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 
 Input = TypeVar("Input", str, tuple[str, str])
@@ -177,7 +178,17 @@ class StoredOutputs(Generic[Input, Output]):
         return nullcontext(part for batch in batches for part in halving(self._extract, batch))
 
     def _extract(self, batch: Sequence[Input]) -> Extracted:
-        name, outputs = self.extractor.name, self.extractor.extract(batch)
+        name = self.extractor.name
+        try:
+            outputs = self.extractor.extract(batch)
+        except (IndexError, RuntimeError, AssertionError) as error:
+            if "own_code" not in self.extractor.details or is_out_of_memory(error):
+                raise
+            raise InputError(
+                f"The code of {name} fails on texts such as {batch[-1]!r:.80} "
+                f"({type(error).__name__}: {first_line(error)[:200]}). If they have more tokens "
+                "than it reads, give its limit as max_position_embeddings in its config.json."
+            ) from error
         self._widths = self._widths or [rows.shape[-1] if rows.ndim else 0 for rows in outputs]
         for rows, width in zip(outputs, self._widths, strict=True):
             if self.extractor.is_per_token:

@@ -16,7 +16,6 @@ from syntactic_anomalies.models.likelihood.scores import TokenScores
 FUNCTION = "function"
 """The `method` of its details."""
 _SENTENCES_PER_CALL = 512
-_ROUNDING = 1e-4
 
 
 class FunctionScorer(Scorer):
@@ -54,7 +53,7 @@ class FunctionScorer(Scorer):
         for fault, remedy in (
             (~np.isfinite(nats), "Each must be a finite number, so smooth a probability of 0."),
             (
-                nats > _ROUNDING,
+                nats > 0,
                 "No log-probability is above 0. Negate a surprisal or a loss, and take the log of "
                 "a probability.",
             ),

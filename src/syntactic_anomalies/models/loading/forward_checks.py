@@ -45,6 +45,8 @@ def check_and_prepare(model: Transformer, head: Head, *, is_spread: bool = False
             _prepare_for_cpu(model, head)
         elif not placement.try_to_place(model.network, model.device, lambda: _forward(model, head)):
             _spread(model, head)
+        if has_own_forward(model.network) or has_own_forward(model.backbone):
+            _check_repeats(model, head)
         if head == "masked_lm" and has_own_forward(model.network):
             _check_predicts_in_place(model)
 
@@ -164,7 +166,19 @@ def _language_logits(model: Transformer, head: Head) -> torch.Tensor:
             f"{model.name} gives logits of the shape {tuple(logits.shape)} for one sentence of "
             f"{ids.shape[1]} tokens. They must be [sentences, tokens, vocabulary]."
         )
+    if logits.min() >= 0 and (logits.float().sum(dim=-1) - 1).abs().max() < 0.02:
+        raise NoHead(f"{model.name} gives probabilities. Have it return the logits instead.")
     return logits
+
+
+def _check_repeats(model: Transformer, head: Head) -> None:
+    with explaining_forward_failure(model.name), model.inference():
+        first, second = (_output(model, head).float().cpu() for _ in range(2))
+    if not is_within_rounding(model, first, second):
+        raise InputError(
+            f"{model.name} gives other numbers each time that it reads one sentence. If it calls "
+            "F.dropout, pass training=self.training there."
+        )
 
 
 def _check_predicts_in_place(model: Transformer) -> None:

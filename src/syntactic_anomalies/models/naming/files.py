@@ -13,6 +13,7 @@ from syntactic_anomalies.core.hub_client import (
     MODEL_CONFIGS,
     explaining_hub_failures,
 )
+from syntactic_anomalies.models.naming.fresh_imports import importing_current_files
 from syntactic_anomalies.models.naming.own_code import TOKENIZER_CONFIG, code_hash, own_classes
 from syntactic_anomalies.models.naming.reference import ModelRef
 
@@ -205,7 +206,11 @@ def explaining_load_failures(ref: ModelRef) -> Iterator[None]:
     # For .bin weights, transformers would fetch a converted copy of main in the background.
     switch = {"DISABLE_SAFETENSORS_CONVERSION": "1"} if ref.revision else {}
     try:
-        with explaining_hub_failures("model", ref.text), patch_environment(**switch):
+        with (
+            explaining_hub_failures("model", ref.text),
+            patch_environment(**switch),
+            importing_current_files(ref),
+        ):
             yield
     finally:
         logging.set_verbosity(verbosity)

@@ -2,7 +2,9 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator
+from importlib.machinery import PathFinder
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -18,6 +20,9 @@ CONFIG, TOKENIZER_CONFIG, MODULES = "config.json", "tokenizer_config.json", "mod
 # The code of an image or audio processor has no part in reading text.
 _READS_TEXT = re.compile(r"Auto(Config|Model.*|Tokenizer)")
 _IMPORT = re.compile(r"^\s*(?:from\s+(\.?)([\w.]+)\s+import|import\s+([\w.]+))", re.M)
+_PLAIN = ":plain"
+_Files = dict[tuple[str, str], Path | None]
+"""By repository and path, or for a plain import by `_PLAIN` and the module's name."""
 
 
 class UntrustedCode(InputError):
@@ -53,12 +58,26 @@ def check_trusted(ref: ModelRef, *configs: str) -> None:
 
 def code_hash(ref: ModelRef, classes: Iterable[str]) -> str | None:
     """Of the modules of these classes, and of the files that they import. None without any."""
-    hashes: dict[tuple[str, str], str] = {}
+    files = _files_of(ref, classes)
+    hashes = {place: file_digest(file) if file else "" for place, file in files.items()}
+    return digest(*sorted(hashes.items())) if hashes else None
+
+
+def plain_imports(ref: ModelRef) -> dict[str, Path]:
+    """The user's modules that its code imports without a leading dot, by name."""
+    files = _files_of(ref, own_classes(ref)).items()
+    return {name: file for (kind, name), file in files if kind == _PLAIN and file}
+
+
+def _files_of(ref: ModelRef, classes: Iterable[str]) -> _Files:
+    files: _Files = {}
     for each in classes:
         repository, _, name = each.rpartition("--")
         holder = ModelRef(repository, repository) if repository else ref
-        _hash_with_imports(holder, repository, _file_of(name.rpartition(".")[0]), hashes)
-    return digest(*sorted(hashes.items())) if hashes else None
+        # A class may come from an installed package, or its file may be lost. Loading says so.
+        name = _file_of(name.rpartition(".")[0])
+        _add_with_imports(holder, (repository, name), holder.file(name), files)
+    return files
 
 
 def _in_auto_map(auto_map: Any) -> Iterator[str]:
@@ -69,19 +88,42 @@ def _in_auto_map(auto_map: Any) -> Iterator[str]:
             yield from filter(None, named if isinstance(named, list) else [named])
 
 
-def _hash_with_imports(
-    holder: ModelRef, repository: str, name: str, hashes: dict[tuple[str, str], str]
+def _add_with_imports(
+    holder: ModelRef, place: tuple[str, str], file: Path | None, files: _Files
 ) -> None:
-    if (repository, name) in hashes:
+    if place in files:
         return
-    # A class may come from an installed package, or its file may be lost. Loading then says so.
-    file = holder.file(name)
-    hashes[repository, name] = file_digest(file) if file else ""
+    files[place] = file
     text = file.read_text(encoding="utf-8", errors="replace") if file else ""
     for dot, module, imported in _IMPORT.findall(text):
-        other = str(PurePosixPath(name).parent / _file_of(module or imported))
-        if dot or Path(holder.source, other).is_file():
-            _hash_with_imports(holder, repository, other, hashes)
+        if dot and place[0] == _PLAIN and file:
+            package = place[1] if file.stem == "__init__" else place[1].rpartition(".")[0]
+            dot, module = "", f"{package}.{module}"
+        if dot and "." in module:
+            raise InputError(
+                f"{holder.text} imports .{module}, and transformers loads only files that lie "
+                "beside the model's own. Move that file there, and change the import."
+            )
+        if dot:
+            other = str(PurePosixPath(place[1]).parent / _file_of(module))
+            _add_with_imports(holder, (place[0], other), holder.file(other), files)
+        elif found := _users_module(holder, name := module or imported):
+            _add_with_imports(holder, (_PLAIN, name), found, files)
+
+
+def _users_module(holder: ModelRef, name: str) -> Path | None:
+    """A file in the model's folder, or else a single file on Python's path that pip did not put."""
+    if not name.strip(".") or name.partition(".")[0] in sys.stdlib_module_names:
+        return None
+    folder = Path(holder.source)
+    for file in (folder / _file_of(name), folder / _file_of(f"{name}.__init__")):
+        if file.is_file():
+            return file
+    spec = None if "." in name else PathFinder.find_spec(name)
+    if not (spec and spec.origin) or spec.submodule_search_locations is not None:
+        return None
+    file = Path(spec.origin)
+    return file if file.suffix == ".py" and not file.parent.name.endswith("-packages") else None
 
 
 def _file_of(module: str) -> str:

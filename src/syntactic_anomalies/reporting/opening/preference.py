@@ -91,13 +91,15 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
         )
     if len(models) == 2:
         ((other, m),) = rivals
+        most = max(_overall(model)["n"] for model in models)
         start = "Neither model is clearly better overall"
         if is_above(m) or is_below(m):
             start = f"{(first if is_above(m) else other).short} is clearly the better model"
         return (
             f"{start}: the {measure} is {percent(_overall(first))} for {first.short} and "
             f"{percent(_overall(other))} for {other.short}, a difference of "
-            f"{with_interval(m, 'points')}."
+            f"{with_interval(m, 'points')}"
+            f"{' on the pairs that both read' if m['n'] < most else ''}."
         )
     clauses = []
     for sign, way in {1: "clearly better", 0: "not clearly better", -1: "clearly worse"}.items():

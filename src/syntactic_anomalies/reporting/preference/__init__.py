@@ -14,7 +14,10 @@ _AXIS, _MOST_BARS = "pair accuracy (%)", 30
 
 def preference_section(models: Sequence[LanguageModelResults], phenomena: int = 0) -> Section:
     """`phenomena` is how many lines their own plot has. It stands in for bars of many tasks."""
-    conventions = {m.about["method"]: m.about["convention"] for m in models}
+    conventions: dict[tuple[str, str], list[str]] = {}
+    for model in models:
+        way = model.about["method"], model.about["convention"]
+        conventions.setdefault(way, []).append(model.short)
     section = Section(
         "Preference",
         "Do the language models find the normal sentence likelier than the broken one?",
@@ -22,8 +25,9 @@ def preference_section(models: Sequence[LanguageModelResults], phenomena: int = 
         "A tie counts half. AUC compares every normal sentence with every perturbed one, so length "
         "and rare words count too. Chance is 50% for both.\n"
         + " ".join(
-            f"By the method “{method}”, a sentence's log-probability is {text[0].lower()}{text[1:]}"
-            for method, text in conventions.items()
+            f"For {some(names)}, by the method “{method}”, a sentence's log-probability is "
+            f"{text[0].lower()}{text[1:]}"
+            for (method, text), names in conventions.items()
         )
         + "".join(
             f" With --normalize {unit}, it is divided by the sentence's {unit}s."

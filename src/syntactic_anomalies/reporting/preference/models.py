@@ -91,6 +91,14 @@ def scoring_caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:
             f"The models are scored by different methods ({listing(methods)}), which can move "
             "a figure by itself."
         )
+    transformers = [model for model in models if "dtype" in model.about]
+    starts = (m.run.manifest["settings"].get("start_token", "auto") for m in transformers)
+    for option, values in (
+        ("--start-token", dict.fromkeys(starts)),
+        ("--dtype", dict.fromkeys(model.about["dtype"] for model in transformers)),
+    ):
+        if len(values) > 1:
+            yield f"The models differ in {option} ({listing(values)}), which moves figures."
 
 
 def language_models_of(

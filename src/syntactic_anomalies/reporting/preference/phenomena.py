@@ -14,7 +14,7 @@ from syntactic_anomalies.results.measurements import Measurement
 
 _TITLE = "Models by phenomenon"
 _PEOPLE = "people"
-_OF_MORE = "†"
+_OF_MORE, _LEFT_OUT, _TOO_FEW = "†", "‡", "°"
 
 
 def phenomenon_section(studies: Studies) -> Section:
@@ -39,9 +39,11 @@ def phenomenon_section(studies: Studies) -> Section:
     section.findings = [_finding(own, models) for own in by_benchmark(lines)]
     section.answer_length = 4
     series: dict[str, list[Measurement | None]] = {
-        model.short: [line.figures.get(place) for line in lines] for place, model in models.items()
+        model.short + _if_cut(lines, place): [line.figures.get(place) for line in lines]
+        for place, model in models.items()
     }
     for name, values in _given(studies).items():
+        name += " (of more tasks)" if any(each and each[1] for each in values) else ""
         series[name] = [None if each is None else {"value": each[0]} for each in values]
     rows = [(line.phenomenon.label, line.phenomenon.title) for line in lines]
     section.elements = [
@@ -59,8 +61,8 @@ def phenomenon_table(studies: Studies) -> ResultTable:
         tasks = f"{count} of {part.tasks_in_full}" if part.tasks_in_full > count else str(count)
         row: list[Cell] = [part.label, line.phenomenon.title, tasks]
         for place in models:
-            shown = number(line.figures.get(place))
-            row.append(shown and replace(shown, is_best=place == line.best))
+            shown, mark = number(line.figures.get(place)), _marks(line.figures.get(place))
+            row.append(shown and replace(shown, is_best=place == line.best, mark=mark))
         for own in (values[index] for values in given.values()):
             shown = own and given_rate(own[0])
             row.append(own and shown and replace(shown, mark=_OF_MORE if own[1] else ""))
@@ -100,6 +102,17 @@ def _given(studies: Studies) -> dict[str, list[tuple[float, bool] | None]]:
     return found
 
 
+def _if_cut(lines: Sequence[Line], model: Model) -> str:
+    is_cut = any(_LEFT_OUT in _marks(line.figures.get(model)) for line in lines)
+    return " (of fewer pairs)" if is_cut else ""
+
+
+def _marks(figure: Measurement | None) -> str:
+    if figure is None:
+        return ""
+    return (_LEFT_OUT if figure["left_out"] else "") + ("" if figure["ci_high"] else _TOO_FEW)
+
+
 def _key(studies: Studies) -> Iterator[str]:
     lines, models = studies.phenomena, list(_models(studies).values())
     if len(models) > 1:
@@ -110,6 +123,17 @@ def _key(studies: Studies) -> Iterator[str]:
         yield "“People” is the agreement that Warstadt et al. 2020 report for the same tasks."
     if any(each.is_of_more for line in lines for each in line.published.values()):
         yield f"{_OF_MORE} Published for tasks that were not all scored here, so not comparable."
+    marks = "".join(_marks(figure) for line in lines for figure in line.figures.values())
+    if _LEFT_OUT in marks:
+        yield f"{_LEFT_OUT} Without the pairs past the model's token limit, so not comparable."
+    if _TOO_FEW in marks:
+        yield f"{_TOO_FEW} Too few independent pairs for a conclusion."
+    settings = (model.run.manifest["settings"] for model in models)
+    if splits := dict.fromkeys("+".join(own["split"]) for own in settings if own.get("split")):
+        yield (
+            f"With --split {listing(splits)}, only a part of the pairs was scored, and figures "
+            "from elsewhere may be of others."
+        )
     if len(units := {model.unit for model in models}) == 1 and None not in units:
         yield f"Log-probabilities are divided by {models[0].unit}s."
     yield from scoring_caveats(models)
@@ -119,7 +143,7 @@ def _finding(lines: Sequence[Line], models: dict[Model, LanguageModelResults]) -
     whole, parts = lines[-1], lines[:-1]
     if not whole.figures:
         return f"No model could read every task of {whole.phenomenon.label}."
-    figures = {models[place].short: m for place, m in whole.figures.items()}
+    figures = {models[p].short + _if_cut([whole], p): m for p, m in whole.figures.items()}
     ranked = sorted(figures, key=lambda name: -figures[name]["value"])
     shown = some((f"{percent(figures[name])} for {name}" for name in ranked), MOST_NAMED)
     text = f"On {extent(whole)}, the pair accuracy is {shown}"

@@ -132,7 +132,7 @@ _BENCHMARKS = (
     Benchmark(
         "BLiMP",
         "Warstadt et al. 2020",
-        _SUM,
+        _SUM | {"start_token": "auto"},
         paradigms={
             plain_name(name): Paradigm(phenomenon, text, agreement / 100)
             for phenomenon, own in BLIMP.items()
@@ -142,7 +142,7 @@ _BENCHMARKS = (
     Benchmark(
         "Zorro",
         "Huebner et al. 2021",
-        _SUM,
+        _SUM | {"start_token": "auto"},
         caveat="Its authors also score masked models without masking, which no option matches.",
         paradigms={
             plain_name(f"{phenomenon} {name}"): Paradigm(phenomenon, text)

@@ -81,6 +81,7 @@ class Line(NamedTuple):
 
     phenomenon: Phenomenon
     figures: Mapping[Model, Measurement]
+    """Each also counts the pairs that were `left_out`, as they lay past its model's token limit."""
     best: Model | None
     """The model that is clearly better than every other, if there is one."""
     published: Mapping[str, "Published"] = {}

@@ -37,7 +37,7 @@ def with_published(lines: Sequence[Line], tables: Sequence[Table]) -> list[Line]
         raise InputError("--published adds to the results of `prefer`, and no folder has any.")
     benchmarks: dict[str, list[Phenomenon]] = defaultdict(list)
     for line in lines:
-        benchmarks[line.phenomenon.label].append(line.phenomenon)
+        benchmarks[_source(line.phenomenon)].append(line.phenomenon)
     figures: dict[str, dict[str, dict[str, float]]] = {label: {} for label in benchmarks}
     for table in tables:
         cells = [cell for cell in _cells(table) if not _NO_FIGURE.fullmatch(cell.text)]
@@ -52,14 +52,19 @@ def with_published(lines: Sequence[Line], tables: Sequence[Table]) -> list[Line]
                 raise InputError(f"{table.origin} has two figures of {cell.model} for {cell.name}.")
     found = []
     for line in lines:
-        part, models = line.phenomenon, figures[line.phenomenon.label]
-        is_only = len(benchmarks[part.label]) == 1
+        part, models = line.phenomenon, figures[_source(line.phenomenon)]
+        is_only = len(benchmarks[_source(part)]) == 1
         own_figures = {model: _figure(part, own, is_only) for model, own in models.items()}
         found.append(line._replace(published={m: f for m, f in own_figures.items() if f}))
     for model in dict.fromkeys(model for own in figures.values() for model in own):
         if not any(model in line.published for line in found):
             remark(f"None of the published figures of {model} fits a line of the table.")
     return found
+
+
+def _source(part: Phenomenon) -> str:
+    """A benchmark whose tasks we list is the same one in every dataset and run."""
+    return part.benchmark.name if part.benchmark and part.benchmark.paradigms else part.label
 
 
 def _cells(table: Table) -> Iterator[_Cell]:
@@ -114,9 +119,10 @@ def _places(
     bare = {plain_name(cell.name) for cell in cells if not cell.benchmark}
     # Benchmarks share the names of some phenomena, but a whole table may fit only one.
     fitting = [label for label in known if bare <= known[label]]
+    sources = {p.label: _source(p) for parts in benchmarks.values() for p in parts}
     places = []
     for cell in cells:
-        name, named = plain_name(cell.name), plain_name(cell.benchmark)
+        name, named = map(plain_name, (cell.name, sources.get(cell.benchmark, cell.benchmark)))
         found = [
             (label, "all" if own in _WHOLE else own)
             for label in known

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from syntactic_anomalies.results.benchmarks.phenomena import Line, Model, Phenomenon, benchmarks_of
 from syntactic_anomalies.results.comparisons import overall_difference
 from syntactic_anomalies.results.log import ResultLog
-from syntactic_anomalies.results.manifest import final_models
+from syntactic_anomalies.results.manifest import final_models, left_out
 from syntactic_anomalies.results.measurements import BENCHMARK, Key, Measurement
 from syntactic_anomalies.results.outcomes import (
     Outcomes,
@@ -26,7 +26,7 @@ class _Tested(NamedTuple):
     """A benchmark as one run has it."""
 
     whole: Phenomenon
-    run: str
+    run: Results
     models: Mapping[str, Mapping[str, Outcomes]]
 
 
@@ -70,13 +70,13 @@ def phenomenon_table(runs: Sequence[Results]) -> list[Line]:
         models = {n: preference_outcomes(run, n) for n in final_models(run.manifest["encoders"])}
         tasks = list(dict.fromkeys(task for own in models.values() for task in own))
         for whole in benchmarks_of(run.manifest, tasks):
-            tested = _Tested(whole, run.name, models)
+            tested = _Tested(whole, run, models)
             blocks.setdefault(_content(tested) if runs[1:] else len(blocks), []).append(tested)
     labels, found = Counter(block[0].whole.label for block in blocks.values()), []
     for block in blocks.values():
-        whole, run_name, _ = block[0]
+        whole, first, _ = block[0]
         if labels[whole.label] > 1:
-            whole = replace(whole, label=f"{whole.label} ({run_name})")
+            whole = replace(whole, label=f"{whole.label} ({first.name})")
         parts = whole.parts()
         # One phenomenon is not shown a second time as the whole.
         found += [_line(part, block) for part in (parts if len(parts) == 1 else [*parts, whole])]
@@ -101,13 +101,17 @@ def _content(tested: _Tested) -> object:
 def _line(part: Phenomenon, block: Sequence[_Tested]) -> tuple[Line, float]:
     """With the highest model as its best, and the p-value of that claim."""
     outcomes: dict[Model, list[Outcomes]] = {}
+    figures: dict[Model, Measurement] = {}
     for whole, run, models in block:
         # Another run may have other names for the same tasks.
         names = [t.own_name for t in part.tasks]
         tasks = sorted((t for t in whole.tasks if t.own_name in names), key=lambda t: t.own_name)
         own = part if len(block) == 1 else replace(part, tasks=tasks)
-        outcomes |= {(run, name): _outcomes(own, by_task) for name, by_task in models.items()}
-    figures = {model: m for model in outcomes if (m := _record(ResultLog(), part, outcomes[model]))}
+        for name, by_task in models.items():
+            outcomes[run.name, name] = found = _outcomes(own, by_task)
+            if figure := _record(ResultLog(), part, found):
+                unread = sum(left_out(run.manifest, name, task.name) for task in own.tasks) // 2
+                figures[run.name, name] = figure | {"left_out": unread}
     best = max(figures, key=lambda model: figures[model]["value"], default=None)
     # It must beat every rival, so the weakest of those tests decides, and needs no adjustment.
     p_values = [
