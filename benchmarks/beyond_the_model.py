@@ -1,7 +1,8 @@
 """What a whole `prefer` run spends beyond the model, on made-up pairs of BLiMP's size and layout.
 
 Both models take no time, and get about a fifth of the pairs wrong. The second is a real one whose
-forward passes are replaced, so that its tokenizer, the cache and the word scores are timed too.
+forward passes are replaced, so that the cache and the word scores are timed too. Loading it and
+its tokenizer's own work count as the model's.
 """
 
 import json
@@ -16,6 +17,8 @@ from measuring import arguments, timed
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.likelihood.causal import CausalScorer
+from syntactic_anomalies.models.loaded import LoadedModel
+from syntactic_anomalies.models.loading.transformer import Transformer
 from syntactic_anomalies.pairs.layout import SAMPLE
 from syntactic_anomalies.results.benchmarks.blimp import BLIMP
 
@@ -38,9 +41,30 @@ def function(sentences):
 
 
 def token_scores(scorer, sequences, given):
-    is_ = scorer._model.tokenizer(" is", add_special_tokens=False).input_ids[0]
+    is_ = scorer._model.tokenizer.convert_tokens_to_ids("Ġis")
     nats = (-4 - 0.37 * (is_ not in ids) - hash(ids) % 997 / 997 for ids in sequences)
     return [np.full(len(ids) - 1, next(nats) / (len(ids) - 1), np.float32) for ids in sequences]
+
+
+def seconds_of_run(model, data, out):
+    """In all, and of those in the model."""
+    own = []
+
+    def clocked(owner, name):
+        def call(*values, **options):
+            seconds, result = timed(work, *values, **options)
+            own.append(seconds)
+            return result
+
+        work = getattr(owner, name)
+        return patch.object(owner, name, call)
+
+    with (
+        patch.object(CausalScorer, "log_probs", token_scores),
+        clocked(LoadedModel, "_read"),
+        clocked(Transformer, "tokenize"),
+    ):
+        return timed(sa.prefer, model, data=data, out=out)[0], sum(own)
 
 
 def main():
@@ -52,10 +76,12 @@ def main():
             write_pairs(folder / "pairs.jsonl", tasks, pairs)
             data = sa.import_pairs(folder / "pairs.jsonl", out=folder / name)
             for kind, model in (("function", function), ("tokens", options.model)):
-                with patch.object(CausalScorer, "log_probs", token_scores):
-                    seconds, _ = timed(sa.prefer, model, data=data, out=folder / f"{name}_{kind}")
+                seconds, own = seconds_of_run(model, data, folder / f"{name}_{kind}")
                 if name == "all":  # The small runs have imported the libraries.
-                    print(f"{tasks * pairs:,} pairs, scored by {kind}: {seconds:.1f} s")
+                    print(
+                        f"{tasks * pairs:,} pairs, scored by {kind}: {seconds - own:.1f} s, and "
+                        f"{own:.1f} s in the model"
+                    )
 
 
 if __name__ == "__main__":

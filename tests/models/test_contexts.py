@@ -6,9 +6,12 @@ import pytest
 import torch
 import transformers
 from architectures import save_language_model
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.corpus.words import in_context
+from syntactic_anomalies.corpus.words import in_context, word_spans
+from syntactic_anomalies.models.likelihood.scores import TokenScores, by_word
 
 CAUSAL = "AutoModelForCausalLM"
 TEXTS = ["Dogs run.", "Dogs runs.", "A", "The cats jumped."]
@@ -141,3 +144,15 @@ def test_what_is_no_log_probability_is_refused(answer, cause):
 def test_a_function_that_would_not_read_the_context_is_refused():
     with pytest.raises(sa.InputError, match="Give it a parameter `context`"):
         sa.log_probs(["a"], lambda sentences, **ignored: [-1.0], context="b")
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.lists(st.text("ab é\u00a0\n🙂猫ก\u0e34.", max_size=9).filter(str.strip), min_size=1))
+def test_word_scores_of_many_texts_are_those_of_each(texts):
+    scores = [
+        TokenScores(text, [(n, n + 1) for n in range(len(text))], -np.ones(len(text)))
+        for text in texts
+    ]
+    words, nats = (column.to_pylist() for column in by_word(scores))
+    assert words == [[text[a:b] for a, b in word_spans(text)] for text in texts]
+    assert [-sum(own) for own in nats] == list(map(len, texts))

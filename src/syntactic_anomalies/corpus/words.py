@@ -3,6 +3,7 @@
 from difflib import SequenceMatcher
 from typing import Any
 
+import numpy as np
 import regex
 
 Span = tuple[int, int]
@@ -26,6 +27,18 @@ _LONGEST_EXACT_DIFF, _LONGEST_DIFF = 100, 1000
 def word_spans(text: str) -> list[Span]:
     """What stands between spaces, with its punctuation."""
     return [word.span() for word in _SPACED_WORD.finditer(text)]
+
+
+def word_bounds(text: str) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and the ends of `word_spans`, for a text of many sentences."""
+    codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+    characters = "".join(map(chr, np.flatnonzero(np.bincount(codes))))
+    if regex.search(f"[{_UNSPACED}]", characters):
+        bounds = np.array(word_spans(text)).ravel()
+    else:
+        is_space = np.isin(codes, list(map(ord, regex.findall(r"\s", characters))))
+        bounds = np.flatnonzero(np.diff(is_space, prepend=True, append=True))
+    return bounds[::2], bounds[1::2]
 
 
 def in_context(context: str, sentence: str) -> str:

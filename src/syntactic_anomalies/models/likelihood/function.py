@@ -10,6 +10,7 @@ import torch
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.models.likelihood.scorer import Contexts, Scorer
 from syntactic_anomalies.models.likelihood.scores import TokenScores
 
@@ -38,7 +39,8 @@ class FunctionScorer(Scorer):
                 found += list(self._checked(answer, [text for text, _ in part])[:, None])
                 advance(len(part))
         nats = dict(zip(distinct, found, strict=True))
-        return [TokenScores(each[0], [], nats[each]) for each in read]
+        with collection_paused():
+            return [TokenScores(each[0], [], nats[each]) for each in read]
 
     def _checked(self, answer: Any, sentences: Sequence[str]) -> np.ndarray:
         wanted = f"{self.name} must return one log-probability for each sentence of its list"

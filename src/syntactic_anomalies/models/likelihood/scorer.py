@@ -7,9 +7,11 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
 from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs
 from syntactic_anomalies.models.likelihood.scores import TokenScores
+from syntactic_anomalies.models.likelihood.tokens import Tokens
 from syntactic_anomalies.models.loading.transformer import Head, NoHead, Text
 from syntactic_anomalies.models.naming.reference import ModelRef
 
@@ -54,23 +56,30 @@ class TransformerScorer(Scorer):
                 f"sentence {cut[0] + 1:,}. A part of one has another probability, so split them "
                 "or leave them out."
             )
-        read = _read(texts, contexts)
-        distinct = sorted(set(read))
-        self._log_probs.remark_on_unread(distinct)
-        # Texts that the model reads alike must tie, and rounding differs between batches.
-        first: dict[Any, Text] = {}
-        for text, each in zip(distinct, self._log_probs.tokens(distinct), strict=True):
-            first.setdefault((each.ids, each.first, each.words), text)
-        tokens = self._log_probs.tokens(read)
-        scored = [first[each.ids, each.first, each.words] for each in tokens]
-        self._stored.ensure(first.values())
+        tokens, scored = self._alike(_read(texts, contexts))
+        self._stored.ensure(scored)
         self._log_probs.forget_tokens()
-        by_token = self._stored.read(self._log_probs.outputs[0], scored)
         is_causal = self.details["method"] == "sum"
-        return [
-            TokenScores(text, each.spans, nats, is_causal and not each.first)
-            for text, each, nats in zip(texts, tokens, by_token, strict=True)
-        ]
+        with collection_paused():
+            by_token = self._stored.read(self._log_probs.outputs[0], scored)
+            return [
+                TokenScores(text, each.spans, nats, is_causal and not each.first)
+                for text, each, nats in zip(texts, tokens, by_token, strict=True)
+            ]
+
+    @collection_paused()
+    def _alike(self, texts: Sequence[Text]) -> tuple[list[Tokens], list[Text]]:
+        """Each text's tokens, and the text that is scored for it.
+
+        Texts that the model reads alike must tie, and rounding differs between batches.
+        """
+        distinct, first = sorted(set(texts)), dict[Any, Text]()
+        self._log_probs.remark_on_unread(distinct)
+        stands_for = {
+            text: first.setdefault((each.ids, each.first, each.words), text)
+            for text, each in zip(distinct, self._log_probs.tokens(distinct), strict=True)
+        }
+        return self._log_probs.tokens(texts), [stands_for[text] for text in texts]
 
 
 def _read(texts: Sequence[str], contexts: Contexts) -> Sequence[Text]:

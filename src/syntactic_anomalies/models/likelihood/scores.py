@@ -1,13 +1,12 @@
 """What a scorer gives for a text, and the same by word."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from syntactic_anomalies.corpus.words import Span, word_spans
+from syntactic_anomalies.corpus.words import Span, word_bounds
 
 
 class TokenScores(NamedTuple):
@@ -46,7 +45,7 @@ def by_word(scores: Sequence[TokenScores]) -> tuple[pa.ListArray, pa.ListArray]:
     """
     whole = " ".join(each.text for each in scores)
     places = np.cumsum([0, *(len(each.text) + 1 for each in scores)])
-    starts, ends = np.fromiter(chain.from_iterable(word_spans(whole)), np.int64).reshape(-1, 2).T
+    starts, ends = word_bounds(whole)
     first_words = np.searchsorted(starts, places)
     text_of = np.repeat(np.arange(len(scores)), [len(each.spans) for each in scores])
     tokens = np.array([span[0] for each in scores for span in each.spans]) + places[text_of]
@@ -56,9 +55,15 @@ def by_word(scores: Sequence[TokenScores]) -> tuple[pa.ListArray, pa.ListArray]:
     offsets = np.searchsorted(kept, first_words)
     kept[offsets[:-1]] = first_words[:-1]
     lasts = np.append(kept[1:], len(starts)) - 1
-    words = map(whole.__getitem__, map(slice, starts[kept].tolist(), ends[lasts].tolist()))
-    rows = pa.array(offsets, pa.int32())
-    return (
-        pa.ListArray.from_arrays(rows, pa.array(list(words), pa.string())),
-        pa.ListArray.from_arrays(rows, nats),
-    )
+    words, rows = _pieces(whole, starts[kept], ends[lasts]), pa.array(offsets, pa.int32())
+    return pa.ListArray.from_arrays(rows, words), pa.ListArray.from_arrays(rows, nats)
+
+
+def _pieces(text: str, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+    """These ranges of its characters, which are in order. No Python string is made of any."""
+    content = text.encode()
+    # In UTF-8, a byte of the form 10xxxxxx continues a character.
+    places = np.append(np.flatnonzero(np.frombuffer(content, np.uint8) >> 6 != 2), len(content))
+    cuts = places[np.column_stack([starts, ends]).ravel()].astype(np.int32)
+    both = pa.StringArray.from_buffers(len(cuts) - 1, pa.py_buffer(cuts), pa.py_buffer(content))
+    return both.take(np.arange(0, len(both), 2))
