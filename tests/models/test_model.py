@@ -24,6 +24,7 @@ def loaded(name, head="none"):
     return load_transformer(ModelRef.of(name), head, CPU, "float32")
 
 
+@pytest.mark.slow
 def test_a_folder_needs_tokenizer_files_only_if_its_tokenizer_does(tmp_path):
     sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     for kind in ("canine", "bert"):

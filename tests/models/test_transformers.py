@@ -93,6 +93,7 @@ def test_a_sentence_transformer_keeps_its_prompt_pooling_and_dense_layer(tiny_mo
     assert sa.encode(TEXTS, tmp_path, layer=1).shape == (12, 16)
 
 
+@pytest.mark.slow
 def test_a_real_sentence_transformer():
     from sentence_transformers import SentenceTransformer
 

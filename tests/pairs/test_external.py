@@ -224,6 +224,7 @@ def test_a_clean_corpus_is_cut_and_deduplicated_as_a_build_is(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_french_keeps_the_space_before_its_question_marks(tmp_path):
     texts = [f"Nous aimons {name} ?" for name in ("Anna", "Clara", "Emma")]
     data = StudyData([planted.task("mod_noun", 500)], language="fr")

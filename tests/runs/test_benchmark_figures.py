@@ -127,6 +127,7 @@ def test_people_have_the_figures_of_the_papers_table():
     assert np.mean(binding) == pytest.approx(0.873, abs=5e-4)
 
 
+@pytest.mark.slow
 def test_runs_share_lines_only_if_they_have_the_same_pairs(blimp, run, tmp_path):
     model = {"third": right_on(passive=39, animate=10, wh=0)}
     same = sa.prefer(model, data=blimp, out=tmp_path / "same")
@@ -208,6 +209,7 @@ def test_normalising_divides_by_the_sentences_tokens_or_bytes(tmp_path):
             }
 
 
+@pytest.mark.slow
 def test_the_table_marks_what_makes_two_figures_incomparable(blimp, tmp_path):
     for name, limit in (("long", 64), ("short", 29)):
         save_language_model("gpt2", tmp_path / name, "AutoModelForCausalLM", n_positions=limit)

@@ -366,6 +366,7 @@ def test_two_processes_give_what_one_does(run, stress_data, tmp_path):
             assert result_rows(tmp_path / name) == result_rows(alone)
 
 
+@pytest.mark.slow
 def test_a_real_model_is_right_on_plain_rows_and_hurt_by_negation(run):
     folder = run("cross-encoder/nli-MiniLM2-L6-H768", config="negation", max_rows=30)
     assert value(folder, "original") > 0.8
