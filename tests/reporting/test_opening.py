@@ -14,7 +14,9 @@ from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.anomalies import ANOMALIES, PAPER_ANOMALIES
+from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.cli.runs import show_results
+from syntactic_anomalies.core import progress
 from syntactic_anomalies.reporting.opening import summaries_of
 from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.plots import task_colours
@@ -268,11 +270,12 @@ def test_a_run_returns_a_folder_that_a_notebook_can_show(full_run):
     assert "did best on" in full_run._repr_html_()
 
 
-def test_a_log_names_a_step_that_recurs_once(tmp_path, cli, dataset, no_report):
-    save_language_model("gpt2", folder := tmp_path / "lm", "AutoModelForCausalLM", n_positions=256)
-    options = "--data", dataset, "--split", "test", "--out", tmp_path / "run"
-    code, _, log = cli("prefer", "--model", folder, *options)
-    assert code == 0 and log.count("Finding near-duplicates") == 1
+def test_a_log_names_a_step_that_recurs_once(capsys):
+    with explaining_failures():
+        for name in ("Finding near-duplicates", "Encoding", "Finding near-duplicates"):
+            with progress.step(name, 10) as advance:
+                advance(10)
+    assert capsys.readouterr().err == "Finding near-duplicates (10)\nEncoding (10)\n"
 
 
 def test_a_drop_on_some_rows_is_not_joined_to_the_accuracy_on_all(reported, tmp_path):
