@@ -50,7 +50,7 @@ def test_a_scripts_imports_resolve(file, load):
         ("probes.py --data DATA --model MODEL --seeds 1", "ratio: "),
         ("linear_probes.py --data DATA --model MODEL", "The same answer on"),
         ("memory.py --sentences 240", "{'config'"),
-        ("beyond_the_model.py --tasks 3 --pairs 30", "scored by tokens: "),
+        ("beyond_the_model.py --tasks 3 --pairs 30", "90 pairs, scored by tokens: "),
         ("simulations.py --runs 10", "Noise, 80 tests"),
     ],
 )

@@ -69,12 +69,12 @@ def sections_of(studies: Studies) -> list[Section]:
     """In the order of the page. One that has nothing to say is left out."""
     encoders = studies.encoders
     sections = [
-        phenomenon_section(studies),
         subject_section(studies),
         *training_sections(studies.series),
         *([detection.section(encoders)] if encoders else []),
         controls.section(studies),
         rivals.encoder_section(studies),
+        phenomenon_section(studies),
         preference_section(studies.language_models, len(studies.phenomena)),
         rivals.language_model_section(studies),
         rivals.task_section(studies),

@@ -64,7 +64,7 @@ def _record(
 
 def phenomenon_table(runs: Sequence[Results]) -> list[Line]:
     """Runs share a benchmark's lines only if they have the very same pairs of it."""
-    runs = [run for run in runs if run.manifest["format"] == PREFERENCE_RESULTS.name]
+    runs = [run for run in runs if run.manifest.get("format") == PREFERENCE_RESULTS.name]
     blocks: dict[object, list[_Tested]] = {}
     for run in runs:
         models = {n: preference_outcomes(run, n) for n in final_models(run.manifest["encoders"])}
