@@ -173,6 +173,14 @@ def test_published_figures_that_need_a_guess_are_refused(run, text, cause, tmp_p
         sa.report(run, published=file, out=tmp_path)
 
 
+def test_a_published_table_without_a_tables_ending_gets_a_remedy_that_works(run, tmp_path):
+    (file := tmp_path / "paper.txt").write_text("model,BLiMP,binding\nA,70,60\nB,50,40\nC,55,45\n")
+    with pytest.raises(sa.InputError, match=r"Rename it to end in \.csv"):
+        sa.report(run, published=file, out=tmp_path)
+    page = sa.report(run, published=file.rename(tmp_path / "paper.csv"), out=tmp_path)
+    assert phenomena(page)["BLiMP", "overall"]["A (published)"] == "0.7"
+
+
 @pytest.mark.slow
 def test_the_table_is_set_on_one_page_with_its_best_in_bold(run, tmp_path):
     (file := tmp_path / "paper.csv").write_text("model,binding,BLiMP\nA&B_\\x{,50,69.8\n")

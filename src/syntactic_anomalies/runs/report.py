@@ -8,7 +8,7 @@ from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.options import ReadOptions, remark_unread, takes_read_options
-from syntactic_anomalies.corpus import Sources, read_tables
+from syntactic_anomalies.corpus import Sources, Table, read_tables
 from syntactic_anomalies.reporting.exports import FORMATS
 from syntactic_anomalies.reporting.writing import write_report
 from syntactic_anomalies.results.benchmarks.published import with_published
@@ -48,9 +48,20 @@ def report(
         page /= "report.html"
     judged, options = compared_and_judged(runs), ReadOptions(**reading)
     if files := as_list(published):
-        lines = with_published(judged.phenomena, read_tables(files, options))
+        lines = with_published(judged.phenomena, _tables(files, options))
         judged = judged._replace(phenomena=lines)
     else:
         remark_unread(options.settings(), "--published table")
     write_report(judged, page, formats)
     return shown_in_notebooks(page, folders)
+
+
+def _tables(files: Sources, options: ReadOptions) -> list[Table]:
+    try:
+        return read_tables(files, options)
+    except InputError as error:
+        # Here that option is for the report's own files, so the reader's advice would fail.
+        cause, advice, _ = str(error).partition("To read it as one, pass --format")
+        if not advice:
+            raise
+        raise InputError(f"{cause}Rename it to end in .csv, .tsv or .jsonl.") from error
