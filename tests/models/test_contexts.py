@@ -8,6 +8,8 @@ import transformers
 from architectures import save_language_model
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tokenizers import Tokenizer
+from tokenizers.models import BPE
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.corpus.words import in_context, word_spans
@@ -69,6 +71,16 @@ def test_a_shared_context_is_read_once(gpt2, context):
     own = torch.tensor(tokenizer(context, add_special_tokens=False).input_ids[:-1])
     rows = [row for ids in read for row in ids if len(row) > len(own)]
     assert sum(torch.equal(row[1 : len(own) + 1], own) for row in rows) == 1
+
+
+def test_the_joining_space_stays_where_a_token_would_span_it(gpt2):
+    pieces = ["<s>", "a", "b", " ", "a ", *"cdefgh"]
+    backend = Tokenizer(BPE({piece: n for n, piece in enumerate(pieces)}, [("a", " ")]))
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, bos_token="<s>")
+    (words,) = sa.log_probs(["b b"], gpt2[1], tokenizer=tokenizer, context="a", per_word=True)
+    nats = plain_scores.causal(gpt2[1], [0, 1, 3, 2, 3, 2])[1:]
+    assert [word for word, _ in words] == ["b", "b"]
+    assert [own for _, own in words] == pytest.approx([sum(nats[:2]), sum(nats[2:])], abs=2e-3)
 
 
 def test_without_a_start_token_the_context_predicts_the_first_token(gpt2):

@@ -48,7 +48,8 @@ class SentenceTokenizer:
             ):
                 if context.strip():
                     given, offset = contexts[context.rstrip(" ")], len(whole) - len(sentence)
-                    found = self._after(given, found, sentence, offset)
+                    joint = whole[len(context.rstrip(" ")) : offset]
+                    found = self._after(given, found, joint + sentence, offset, len(joint))
                 yield self._finished(found, sentence)
 
     def _ids_of(self, contexts: Sequence[str]) -> dict[str, tuple[int, ...]]:
@@ -81,17 +82,25 @@ class SentenceTokenizer:
             kinds = tuple(types[row]) if types else None
             yield Tokens((*self._start, *ids), len(self._start) + first, spans, words, kinds)
 
-    def _after(self, given: tuple[int, ...], whole: Tokens, sentence: str, offset: int) -> Tokens:
-        """`whole` is of the context and the sentence together, which starts at `offset`."""
+    def _after(
+        self, given: tuple[int, ...], whole: Tokens, rest: str, offset: int, spaces: int
+    ) -> Tokens:
+        """`whole` is of the context and the sentence together, which starts at `offset`.
+
+        `rest` is the sentence after the `spaces` that join the two.
+        """
         count, first = len(given), whole.first
         if whole.ids[first : first + count] == given and len(whole.spans) > count:
-            spans = [(max(a - offset, 0), max(b - offset, 0)) for a, b in whole.spans[count:]]
-            words = whole.words and whole.words[count:]
+            spans, words = (
+                _shifted(whole.spans[count:], offset),
+                whole.words and whole.words[count:],
+            )
             return whole._replace(first=first + count, spans=spans, words=words)
         # A token would hold a part of each, so that some of the context would be scored.
-        (ids, first, spans, words, types), *_ = self._encoded([sentence])
+        (ids, first, spans, words, types), *_ = self._encoded([rest])
         types = types and (*types[:first], *types[first : first + 1] * count, *types[first:])
-        return Tokens((*ids[:first], *given, *ids[first:]), first + count, spans, words, types)
+        ids = (*ids[:first], *given, *ids[first:])
+        return Tokens(ids, first + count, _shifted(spans, spaces), words, types)
 
     def _finished(self, found: Tokens, sentence: str) -> Tokens:
         if not found.spans:
@@ -108,6 +117,10 @@ class SentenceTokenizer:
         spans = word_spans(sentence)
         totals = self._model.token_counts([sentence[:end] for _, end in spans], **self._options)
         return [spans[min(bisect_right(totals, n), len(spans) - 1)] for n in range(count)]
+
+
+def _shifted(spans: Sequence[Span], offset: int) -> list[Span]:
+    return [(max(start - offset, 0), max(end - offset, 0)) for start, end in spans]
 
 
 def _word_numbers(text: str, spans: Sequence[Span], own: Sequence[int | None]) -> tuple[int, ...]:
