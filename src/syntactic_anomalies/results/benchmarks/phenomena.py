@@ -105,14 +105,15 @@ def benchmarks_of(manifest: Manifest, tasks: Sequence[str]) -> list[Phenomenon]:
             benchmark, task = task_of(about, name)
             found.setdefault((label, benchmark.name if benchmark else None), []).append(task)
     counts = Counter(known for _, known in found)
+
+    def label_of(folder: str, known: str | None) -> str:
+        if known:
+            return known if counts[known] == 1 else f"{known} ({folder})"
+        return f"{folder} (other tasks)" if folder in counts else folder
+
     return [
-        Phenomenon(
-            label if not known else known if counts[known] == 1 else f"{known} ({label})",
-            BENCHMARKS.get(known or ""),
-            None,
-            own,
-        )
-        for (label, known), own in found.items()
+        Phenomenon(label_of(folder, known), BENCHMARKS.get(known or ""), None, own)
+        for (folder, known), own in found.items()
     ]
 
 
