@@ -166,11 +166,11 @@ def _names_in(parts: Sequence[Phenomenon]) -> set[str]:
 
 
 def _figure(part: Phenomenon, given: Mapping[str, float], is_only: bool) -> Published | None:
-    """The only phenomenon of a benchmark may take the figure of the whole."""
+    """The only line of a user's dataset is all of it. That of a benchmark may be a small part."""
     tasks = [given[n] for task in part.tasks if (n := plain_name(task.own_name)) in given]
     if len(tasks) == len(part.tasks) and (len(tasks) == 1 or not part.is_pooled):
         return Published(sum(tasks) / len(tasks), False)
     if (value := given.get(plain_name(part.name or "all"))) is not None:
         return Published(value, part.tasks_in_full > len(part.tasks))
-    is_all = is_only and not (part.benchmark and part.benchmark.paradigms)
+    is_all = is_only and not part.benchmark
     return Published(given["all"], False) if is_all and "all" in given else None
