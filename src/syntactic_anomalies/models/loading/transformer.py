@@ -155,9 +155,9 @@ class Transformer:
         parts = (self.tokenize(texts[i : i + _TEXTS_PER_CALL], **options) for i in starts)
         return [len(ids) for part in parts for ids in part["input_ids"]]
 
-    def lengths(self, sentences: Sequence[str], reserved: int = 0, **options: Any) -> list[int]:
-        """Token counts after cutting to the limit, less `reserved`. Warns if any is cut."""
-        counts, limit = self.token_counts(sentences, **options), self.token_limit - reserved
+    def lengths(self, sentences: Sequence[str]) -> list[int]:
+        """Token counts after cutting to the limit. Warns if any is cut."""
+        counts, limit = self.token_counts(sentences), self.token_limit
         if 0 in counts:
             empty = sentences[counts.index(0)]
             raise InputError(f"{empty!r} has no tokens for {self.name} to encode.")
@@ -168,12 +168,12 @@ class Transformer:
             )
         return [min(count, limit) for count in counts]
 
-    def too_long(self, sentences: Sequence[str], reserved: int = 0, **options: Any) -> set[str]:
+    def too_long(self, sentences: Sequence[str], reserved: int = 0) -> set[str]:
         """Those that would be cut."""
         limit = self.token_limit - reserved
         # A token holds at least a byte, and a few are added, so most need not be tokenised.
         long = [text for text in dict.fromkeys(sentences) if 2 * len(text.encode()) + 8 > limit]
-        counts = zip(long, self.token_counts(long, **options), strict=True)
+        counts = zip(long, self.token_counts(long), strict=True)
         return {text for text, count in counts if count > limit}
 
     def remark_on_dropped(self, sentences: Sequence[str]) -> None:
