@@ -6,7 +6,7 @@ from copy import copy
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 from typer.core import TyperCommand
 
 from syntactic_anomalies.core.errors import InputError, option_name
@@ -69,6 +69,9 @@ def with_reading(arguments: Mapping[str, Any]) -> dict[str, Any]:
 
 def _parameter(name: str, default: Any, declared: Declaration) -> inspect.Parameter:
     kind = declared.typed_as
+    if declared.is_argument:
+        required: Any = Annotated[kind, Argument(help=declared.help)]
+        return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, annotation=required)
     if kind == list[str] and default is not None:
         default = [default]
     flags = [option_name(name)] if kind is bool and not declared.has_negative else []

@@ -28,6 +28,8 @@ class Declaration:
     metavar: str | None = None
     has_negative: bool = False
     """Whether a flag also has the form --no-NAME."""
+    is_argument: bool = False
+    """Whether it follows the command's name, without a flag."""
     is_path: bool = False
     """Whether it names files, which each machine of a run may keep in another place."""
     is_recorded: bool = True

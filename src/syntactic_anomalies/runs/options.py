@@ -50,6 +50,11 @@ def _start_token(scored: str) -> Any:
     return option("auto", str, help, metavar="auto|none|TOKEN")
 
 
+def _method() -> Any:
+    help = "sum for a causal model. pll-word-l2r (the default) or pll for a masked one."
+    return option(None, str, help)
+
+
 def _check_labels() -> Any:
     help = "Refuse answers that would score far higher if the labels were in another order."
     return option(True, bool, help, has_negative=True)
@@ -196,9 +201,7 @@ class PreferOptions(RunOptions):
     )
     config: Any = option(None, list[str], "A task to score. Repeatable. Default: every one.")
     split: Any = option(None, list[str], "train, validation or test. Repeatable. Default: all.")
-    method: str | None = option(
-        None, str, "sum for a causal model. pll-word-l2r (the default) or pll for a masked one."
-    )
+    method: str | None = _method()
     start_token: str = _start_token("a sentence")
     normalize: str = option(
         "none",
@@ -214,6 +217,82 @@ class PreferOptions(RunOptions):
     )
     dtype: str = option("float32", str, _DTYPE)
     out: Any = option("preference_results", Path, _OUT, is_path=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SurprisalOptions(RunOptions):
+    command, unread = "surprisal", ("lower_case",)
+
+    files: Any = option(
+        None,
+        list[str],
+        "Text files, tables or SyntaxGym suites, a folder of them, or a Hub dataset.",
+        in_python="Also a DataFrame, a Dataset or a dict of columns.",
+        is_argument=True,
+        is_recorded=False,
+    )
+    model: Any = _models("A causal or masked language model's Hub id or folder.")
+    checkpoints: Any = _checkpoints()
+    column: Any = option(
+        None, list[str], "The column of text. Repeat it for a sheet with a column for each region."
+    )
+    item: Any = option(
+        None,
+        list[str],
+        "The column that names the item, or the text that a word belongs to. Repeatable. Default: "
+        "one called item.",
+        metavar="COLUMN|none",
+    )
+    condition: Any = option(
+        None,
+        list[str],
+        "The column that names the condition. Repeat it for each factor. Default: one called "
+        "condition.",
+        metavar="COLUMN|none",
+    )
+    context: str | None = option(
+        None,
+        str,
+        "The column of text that is read first and not scored. Default: one called context.",
+        metavar="COLUMN|none",
+    )
+    position: str | None = option(
+        None, str, "The column with the position of the critical word.", metavar="COLUMN"
+    )
+    count_from: int | None = option(
+        None, int, "The --position of a sentence's first word.", metavar="0|1"
+    )
+    spillover: int | None = option(
+        None, int, "How many words after the critical one are regions. Default: 2."
+    )
+    contrast: Any = option(
+        None,
+        list[str],
+        "A difference to measure, as in 'cost=verb[hard] - verb[easy]', or with < or > a "
+        "prediction to test. SyntaxGym's formulas work too. Repeatable.",
+        in_python="Also a dict of formulas by name.",
+        metavar="NAME=FORMULA",
+    )
+    rating: str | None = option(
+        None, str, "The column of people's ratings, to correlate with.", metavar="COLUMN"
+    )
+    unigrams: Any = option(
+        None,
+        str,
+        "A corpus to count tokens in, which adds SLOR to --rating.",
+        metavar="CORPUS",
+        is_path=True,
+    )
+    space_correction: bool = option(
+        True,
+        bool,
+        "Count the probability that a word ends for that word, and not for the next.",
+        has_negative=True,
+    )
+    method: str | None = _method()
+    start_token: str = _start_token("a text")
+    dtype: str = option("float32", str, _DTYPE)
+    out: Any = option("surprisal_results", Path, _OUT, is_path=True)
 
 
 @dataclass(frozen=True, kw_only=True)
