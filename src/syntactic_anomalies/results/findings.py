@@ -19,9 +19,11 @@ from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
     SURPRISAL_PREFIX,
     TASK_COMPARISON,
+    ZERO,
     Key,
     Measurement,
     key_of,
+    p_value_key,
 )
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL, Judged, Verdict
@@ -94,7 +96,7 @@ def _tests(run: Results) -> list[_Test]:
         if m["ci_low"] is None or not (found := _null(key, by_key, run.manifest)):
             continue
         versus, null, null_error = found
-        stored = by_key.get((replace(key, versus=versus, metric="p_value"), ours, theirs))
+        stored = by_key.get((p_value_key(key, versus), ours, theirs))
         error = hypot(_standard_error(m), null_error)
         approximate = approximate_p_value(m["value"] - null, error, m["n"])
         if stored and stored["value"] == _NO_DRAW_AS_EXTREME:
@@ -130,6 +132,8 @@ def _null(key: Key, by_key: _ByKey, manifest: Manifest) -> tuple[str, float, flo
     match next((claim["against"] for claim in claims), None):
         case "half":
             return CHANCE, 0.5, 0.0
+        case "zero":
+            return ZERO, 0.0, 0.0
         case "majority":
             return CHANCE, manifest["majority_rates"].get(str(key.test), 0.5), 0.0
         case "rest":

@@ -13,10 +13,13 @@ from numpy.typing import ArrayLike
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.results.manifest import Manifest
 from syntactic_anomalies.results.measurements import (
+    CORRELATIONS,
     INTEGER_FIELDS,
+    ZERO,
     Key,
     Measurement,
     joined_predictions,
+    p_value_key,
 )
 from syntactic_anomalies.results.results import Results, SavedProbe
 from syntactic_anomalies.results.samples import (
@@ -30,8 +33,10 @@ from syntactic_anomalies.results.samples import (
     Sample,
 )
 from syntactic_anomalies.results.shortage import too_little_data
+from syntactic_anomalies.scoring.correlations import correlation, correlation_interval
+from syntactic_anomalies.scoring.effects import mean_effect
 from syntactic_anomalies.scoring.estimators import Statistic
-from syntactic_anomalies.scoring.intervals import MIN_GROUPS
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS, Estimate
 
 
 class ResultLog:
@@ -77,6 +82,44 @@ class ResultLog:
         """Record a paired difference from `key.versus`, and the p-value that it is zero."""
         assert key.versus is not None
         return self.add_mean(key, changes, groups, null=Null(key.versus), bounds=CHANGE)
+
+    def add_effect(self, key: Key, values: ArrayLike, *, tested: bool = True) -> Measurement:
+        """Record the mean of one unbounded value for each independent item.
+
+        With enough items it has an interval and, if `tested`, the p-value that it is zero.
+        """
+        values = _finite(key, values)
+        assert len(values), f"no values for {key}"
+        if len(values) < MIN_GROUPS:
+            self.add_without_interval(key, values.mean(), n=len(values), items="items")
+            return self._measurements[key]
+        estimate, p_value = mean_effect(values)
+        if tested:
+            return self._add_against_zero(key, estimate, p_value, len(values))
+        return self.add_value(key, *estimate, n=len(values))
+
+    def add_correlation(
+        self, key: Key, x: ArrayLike, y: ArrayLike, groups: ArrayLike
+    ) -> Measurement | None:
+        """Record the correlation that `key.metric` names, unless it is undefined.
+
+        With enough independent `groups` it has an interval, and the p-value that it is zero.
+        """
+        assert key.metric in CORRELATIONS, f"{key.metric} is no correlation"
+        x, y = _finite(key, x), _finite(key, y)
+        if not (found := correlation(x, y, groups, of_ranks=key.metric == "spearman")):
+            return None
+        if len(found.left_out) < MIN_GROUPS:
+            self.add_without_interval(key, found.value, n=found.rows, items="items")
+            return self._measurements[key]
+        return self._add_against_zero(key, *correlation_interval(found), found.rows)
+
+    def _add_against_zero(
+        self, key: Key, estimate: Estimate, p_value: float, n: int
+    ) -> Measurement:
+        measurement = self.add_value(key, *estimate, n=n)
+        self.add_value(p_value_key(key, ZERO), p_value, n=n)
+        return measurement
 
     def add(self, key: Key, *repeats: Sample | Difference | Quotient) -> Measurement:
         """Record a statistic with its interval, or the mean of its repeats."""
@@ -134,13 +177,19 @@ class ResultLog:
         return measurements
 
 
+def _finite(key: Key, values: ArrayLike) -> np.ndarray:
+    values = np.asarray(values, np.float64)
+    assert np.isfinite(values).all(), f"{key} has a value that is not finite"
+    return values
+
+
 def _summarised(key: Key, repeats: Sequence[Any]) -> dict[Key, Measurement]:
     """The measurement, and after it its p-value if it has one."""
     estimate, p_value = repeats[0].summary(repeats)
     n = round(fmean(repeat.n for repeat in repeats))
     found = {key: _measurement(key, estimate.value, estimate.low, estimate.high, n)}
     if p_value is not None:
-        key = replace(key, versus=repeats[0].null.name, metric="p_value")
+        key = p_value_key(key, repeats[0].null.name)
         found[key] = _measurement(key, p_value, None, None, n)
     return found
 

@@ -54,8 +54,8 @@ class Claim(TypedDict):
 
     analysis: str
     metric: str
-    against: Literal["half", "majority", "rest"]
-    """50%, the majority-class rate of the task, or the subset that holds the other rows."""
+    against: Literal["half", "majority", "rest", "zero"]
+    """50%, the majority-class rate of the task, the subset that holds the other rows, or 0."""
     subset: NotRequired[str]
     only: NotRequired[Literal["other_tasks", "encoders"]]
     """Only probes away from their own task, or only those on an encoder of the run."""

@@ -1,7 +1,7 @@
 """The rows of results.jsonl and of predictions.parquet, and finding some of them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,9 @@ A report adds `verdict`, `chance` and `pair_accuracy`.
 
 CHANCE = "chance"
 """The `versus` of an accuracy's p-value, and the `probe` of the hit rate's baseline."""
+ZERO = "zero"
+"""The `versus` of the p-value of an effect or a correlation."""
+CORRELATIONS = ("pearson", "spearman")
 HEAD = "head"
 """The `versus` of a probe that is set against its encoder's own language-model head."""
 LOCALIZATION = "localization"
@@ -62,6 +65,12 @@ _KEY_FIELDS = list(Key.__annotations__)
 
 def key_of(measurement: Measurement) -> Key:
     return Key(**{name: measurement[name] for name in _KEY_FIELDS})
+
+
+def p_value_key(key: Key, versus: str) -> Key:
+    """The two correlations differ only in `metric`, so each has a p-value metric of its own."""
+    metric = f"{key.metric}_p_value" if key.metric in CORRELATIONS else "p_value"
+    return replace(key, versus=versus, metric=metric)
 
 
 def select(measurements: Iterable[Measurement], **fields: Any) -> list[Measurement]:

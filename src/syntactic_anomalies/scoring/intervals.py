@@ -20,7 +20,7 @@ from syntactic_anomalies.scoring.estimators import Statistic
 MIN_GROUPS = 10
 """With fewer groups than this, there is no interval."""
 
-_TAIL = 0.025
+TAIL = 0.025
 _SMALLEST_TAIL = 1e-30
 
 
@@ -32,7 +32,7 @@ class Estimate(NamedTuple):
     @property
     def standard_error(self) -> float:
         """That of a normal interval of this width."""
-        return (self.high - self.low) / (2 * float(ndtri(1 - _TAIL)))
+        return (self.high - self.low) / (2 * float(ndtri(1 - TAIL)))
 
 
 def has_enough_groups(groups: ArrayLike) -> bool:
@@ -59,13 +59,13 @@ def _reach(rate: float, variance: float, groups: float) -> float:
     centre = rate * groups / (groups + 1)
     squares = groups**2 * variance + rate * centre
     trials = max(centre * (1 - centre) * (groups + 1) * (groups + 2) / squares - 1, 1)
-    return max(0.0, rate - float(betaincinv(centre * trials, (1 - centre) * trials, _TAIL)))
+    return max(0.0, rate - float(betaincinv(centre * trials, (1 - centre) * trials, TAIL)))
 
 
 def change_interval(change: Statistic) -> Estimate:
     """For a difference of rates. This is Bonett and Price's (2012), for groups and with a t."""
     centre, error, degrees = _with_two_more_groups(change)
-    reach, value = float(stdtrit(degrees, 1 - _TAIL)) * error, change.value
+    reach, value = float(stdtrit(degrees, 1 - TAIL)) * error, change.value
     low, high = max(-1, min(value, centre - reach)), min(1, max(value, centre + reach))
     return Estimate(value, float(low), float(high))
 
@@ -89,7 +89,7 @@ def quotient_interval(value: float, above: Statistic, below: Statistic, limit: f
 
     If the lower margin may be zero, the quotient may be anything up to `limit`.
     """
-    squared = float(stdtrit(max(1 / below.step - 1, 1), 1 - _TAIL)) ** 2
+    squared = float(stdtrit(max(1 / below.step - 1, 1), 1 - TAIL)) ** 2
     # In one more group only the upper is right, and in another only the lower.
     added = below.step**2 / 2
     a = below.value**2 - squared * (below.variance + added)
@@ -121,7 +121,7 @@ class Spread:
     def widened(self, estimate: Estimate, least: float, most: float) -> Estimate:
         if not self.errors:
             return estimate
-        (value, low, high), reach = estimate, self._reach(_TAIL)
+        (value, low, high), reach = estimate, self._reach(TAIL)
         below, above = hypot(value - low, reach), hypot(high - value, reach)
         return Estimate(value, max(least, value - below), min(most, value + above))
 
