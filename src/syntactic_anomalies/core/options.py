@@ -112,6 +112,10 @@ class PairReadOptions(ReadOptions):
     """Whether cells keep their leading spaces."""
 
 
+class StimulusReadOptions(ReadOptions):
+    """For `surprisal`, whose tables may have a word in each row."""
+
+
 class TreeReadOptions(ReadOptions):
     """For `--language`, which uses a CoNLL-U file's trees and not only its text."""
 

@@ -6,7 +6,12 @@ from itertools import chain
 from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.options import PairReadOptions, ReadOptions, TreeReadOptions
+from syntactic_anomalies.core.options import (
+    PairReadOptions,
+    ReadOptions,
+    StimulusReadOptions,
+    TreeReadOptions,
+)
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus.arrow_tables import read_parquet
@@ -67,7 +72,8 @@ def read_file(
     if (head := next(blocks, None)) is None:
         raise InputError(f"{origin} is empty{' below --skip-lines' if options.skip_lines else ''}.")
     format = options.format or _format_of(head.text, origin, caveat)
-    if format not in ("conllu", "jsonl"):
+    may_hold_words = isinstance(options, StimulusReadOptions) and format != "text"
+    if format not in ("conllu", "jsonl") and not may_hold_words:
         refuse_annotated_text(head.text, origin)
     if advice := layout_advice(head.text, format, options.skip_lines):
         advice = f"{advice} {caveat}".strip()

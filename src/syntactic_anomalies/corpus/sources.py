@@ -86,6 +86,12 @@ def stream_tables(
     return streams
 
 
+def files_of(source: PathLike) -> list[Path]:
+    """The file itself, or the data files of a folder. A Hub dataset has none."""
+    found = _locate(os.fspath(source))
+    return found if isinstance(found, list) else []
+
+
 def can_be_read_again(sources: Sources) -> bool:
     """False if one of them is a pipe."""
     paths = (Path(source).expanduser() for source in as_list(sources))

@@ -1,0 +1,153 @@
+"""Which columns hold the text, and what kind of text they hold."""
+
+import re
+from collections.abc import Sequence
+from statistics import mean
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus.text import fold, is_prose
+from syntactic_anomalies.corpus.words import word_spans
+from syntactic_anomalies.stimuli.columns import Roles
+from syntactic_anomalies.stimuli.rows import PLACEHOLDER, Rows, nearly_all, spelt_out
+
+_TEXT_NAME = re.compile(r"(?:full|target)?(?:sentences?|sent|texts?|stim|stimul(?:us|i)|content)")
+_NUMBERED_REGION = re.compile(r"(?:region|reg|r|segment|seg)\.?(\d{1,3})")
+_STOP = r"""[.?!…。？！।؟]["'”’»)\]」]*"""
+_ENDS, _ENDS_EARLY = re.compile(f"{_STOP}$"), re.compile(f"{_STOP} ")
+_TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St)\.")
+# Where a script has no spaces, a cell of this many letters is more likely a sentence than a word.
+_LETTERS_OF_A_SENTENCE = 6
+
+
+def are_words(cells: Sequence[str]) -> bool:
+    filled = [cell for cell in cells if cell]
+    if not nearly_all(" " not in cell for cell in filled):
+        return False
+    letters = mean(len(word_spans(cell)) for cell in filled)
+    are_sentences = letters > 2 and 2 * sum(bool(_ENDS.search(c)) for c in filled) > len(filled)
+    return letters < _LETTERS_OF_A_SENTENCE and not are_sentences
+
+
+def is_word_name(header: str) -> bool:
+    return fold(header) in ("word", "words", "token", "ialabel")
+
+
+def are_sentences(cells: Sequence[str]) -> bool:
+    """Whether nearly every cell starts and ends as a sentence does."""
+    return nearly_all(
+        _ENDS.search(cell) and _may_start(cell) and len(word_spans(cell)) > 1
+        for cell in cells
+        if cell
+    )
+
+
+def _may_start(text: str) -> bool:
+    """A script without capitals may start a sentence with any letter."""
+    return not next(filter(str.isalnum, text), "a").islower()
+
+
+def text_columns(rows: Rows, roles: Roles) -> list[str]:
+    """The column of text, or those of a sheet's regions."""
+    if roles.text:
+        return roles.text
+    table = rows.table
+    if table.doubtful or len(table.columns) == 1:
+        table.text_columns()  # It refuses a first row that looks like data.
+    labels = [table.find(name) for name in ("region", "region_name", "region_number")]
+    taken = {*roles.keys, roles.context, roles.rating, *labels}
+    free = [header for header in table.columns if header not in taken]
+    texts = [h for h in free if h not in table.class_names and rows.holds_text(h)]
+    if not texts:
+        raise InputError(
+            f"{rows.origin} has no column that looks like text: {table.listing()}. Name the one "
+            "to read with --column."
+        )
+    if len(texts) == 1:
+        return texts
+    # A column of numbers between two regions may be a region too.
+    between = free[free.index(texts[0]) : free.index(texts[-1]) + 1]
+    sheet = _numbered_regions(free, texts)
+    is_one_sentence = _read_as_one_sentence(rows, texts)
+    is_named = any(_TEXT_NAME.fullmatch(fold(header)) for header in texts)
+    has_gaps = any(any(rows.columns[header]) for header in between if header not in texts)
+    if not sheet and is_one_sentence and not (has_gaps or is_named):
+        sheet = between
+    if sheet:
+        remark(
+            f"The regions of {rows.origin} were taken to be {table.listing(sheet)}, as in "
+            f"{_joined(rows, sheet)[0]!r:.120}. If that is wrong, name each with --column."
+        )
+        return sheet
+    prose = [h for h in texts if is_prose(rows.texts(h)) or are_sentences(rows.texts(h))]
+    likely = prose or [h for h in texts if is_word_name(h) or _TEXT_NAME.fullmatch(fold(h))]
+    if len(likely) == 1 and not is_one_sentence:
+        (header,) = likely
+        is_whole = are_sentences(rows.texts(header)) and not any(
+            nearly_all(_ENDS.search(cell) for cell in rows.texts(other) if cell)
+            for other in texts
+            if other != header
+        )
+        if is_whole or not prose or _TEXT_NAME.fullmatch(fold(header)):
+            return likely
+    whole = [header for header in texts if are_sentences(rows.texts(header))]
+    one = spelt_out("--column", (whole or likely or texts)[:1])
+    if len(whole) > 1:
+        _refuse_versions(rows, whole)
+    raise InputError(
+        f"{rows.origin} has several columns that may hold its text: {table.listing(texts)}. If one "
+        f"holds all of it, name that one, as in {one}. If each holds a region, name them in "
+        f"order, without any that hold labels: {spelt_out('--column', between)}"
+    )
+
+
+def _numbered_regions(free: list[str], texts: list[str]) -> list[str]:
+    """The columns region1, region2 and so on, if none is missing."""
+    matches = ((_NUMBERED_REGION.fullmatch(fold(header)), header) for header in free)
+    numbered = sorted((int(match[1]), header) for match, header in matches if match)
+    is_whole = [number for number, _ in numbered] == list(range(1, len(numbered) + 1))
+    headers = [header for _, header in numbered]
+    return headers if is_whole and len(set(headers) & set(texts)) > 1 else []
+
+
+def _joined(rows: Rows, headers: Sequence[str]) -> list[str]:
+    return [
+        " ".join(cell for cell in cells if cell and not PLACEHOLDER.fullmatch(cell))
+        for cells in rows.keys(headers)
+    ]
+
+
+def _read_as_one_sentence(rows: Rows, headers: Sequence[str]) -> bool:
+    """A capital at the second column would suggest that the first holds labels."""
+    joined = _joined(rows, headers)
+    return (
+        are_sentences(joined)
+        and nearly_all(not _ENDS_EARLY.search(_TITLE.sub("", text)) for text in joined)
+        and not any(are_sentences(_joined(rows, headers[n:])) for n in range(1, len(headers)))
+    )
+
+
+def _refuse_versions(rows: Rows, headers: Sequence[str]) -> None:
+    raise InputError(
+        f"{rows.origin} has whole sentences in each of {rows.table.listing(headers)}. Name the one "
+        f"to read, as in {spelt_out('--column', headers[:1])}, and with --context one that comes "
+        "before it. If they are the conditions of an item, give each a row of its own, under the "
+        "headers item, condition and sentence."
+    )
+
+
+def check_are_regions(rows: Rows, roles: Roles, headers: Sequence[str]) -> None:
+    """Columns that hold an item's sentence in each condition must not be joined into one text."""
+    whole = [header for header in headers if are_sentences(rows.texts(header))]
+    if len(whole) > 1 and len(roles.keys) < 2 and roles.layout.condition is None:
+        _refuse_versions(rows, whole)
+    for place, header in enumerate(headers):
+        for other in headers[place + 1 :]:
+            pairs = [cells for cells in rows.keys([header, other]) if all(cells)]
+            if 2 * sum(_are_alike(*cells) for cells in pairs) > len(pairs):
+                _refuse_versions(rows, [header, other])
+
+
+def _are_alike(*texts: str) -> bool:
+    one, other = ({text[a:b].casefold() for a, b in word_spans(text)} for text in texts)
+    return min(len(one), len(other)) > 2 and len(one & other) > 0.6 * max(len(one), len(other))
