@@ -29,6 +29,7 @@ _MODULES = {
     "report": "runs.report",
     "score": "runs.applying.score",
     "setup": "runs.resources",
+    "surprisal": "runs.surprisal",
 }
 __all__ = sorted([*_MODULES, "stress"])
 
@@ -54,6 +55,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.runs.probing.trainer import probe as probe
     from syntactic_anomalies.runs.report import report as report
     from syntactic_anomalies.runs.resources import setup as setup
+    from syntactic_anomalies.runs.surprisal import surprisal as surprisal
 
 
 __getattr__ = lazy_names(__name__, _MODULES)

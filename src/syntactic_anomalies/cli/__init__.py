@@ -23,6 +23,7 @@ _COMMANDS: list[Callable[..., None]] = [
     data.build,
     data.import_pairs,
     runs.prefer,
+    runs.surprisal,
     runs.probe,
     saved_probes.score,
     saved_probes.locate,

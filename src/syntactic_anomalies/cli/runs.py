@@ -20,6 +20,7 @@ from syntactic_anomalies.runs.options import (
     RunOptions,
     StressOptions,
     StressScoreOptions,
+    SurprisalOptions,
 )
 
 if TYPE_CHECKING:
@@ -67,6 +68,11 @@ prefer = run_command(
     "prefer:PreferenceTask",
     "Ask language models which half of each pair is likelier, and write results and a report.",
 )
+surprisal = run_command(
+    SurprisalOptions,
+    "surprisal:SurprisalTask",
+    "Give each word's surprisal in words.csv, and test a design's predictions or ratings.",
+)
 stress_run = run_command(
     StressOptions,
     "stress:StressTask",
@@ -91,7 +97,7 @@ def stress_score(
 @takes(ReadOptions, without=["paragraphs", "lower_case", "format"])
 def report(
     results: Annotated[
-        list[Path], Argument(help="Folders that `probe`, `prefer` or `stress` wrote.")
+        list[Path], Argument(help="Folders that `probe`, `prefer`, `surprisal` or `stress` wrote.")
     ],
     out: Annotated[Path, Option(help="The page, or a folder to put it in.")] = Path("report.html"),
     format: Annotated[
@@ -121,6 +127,7 @@ def show_results(run: "Results", folder: Path) -> None:
     from syntactic_anomalies.reporting.studies import Studies
     from syntactic_anomalies.reporting.summary import summary_tables, summary_warnings
     from syntactic_anomalies.results.findings import compared_and_judged
+    from syntactic_anomalies.results.tidy_tables import TIDY_TABLES
 
     def text(cell: Cell) -> str:
         return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
@@ -139,4 +146,6 @@ def show_results(run: "Results", folder: Path) -> None:
         say(f"Note: {note}")
     if run.manifest["dataset"]["demo_data"]:
         say(DEMO_NOTICE)
-    say(f"Wrote {folder / 'results.jsonl'} and {folder / 'report.html'}.")
+    tables = [name for name in TIDY_TABLES if name in run.manifest["files"]]
+    written = ", ".join(str(folder / name) for name in (*tables, "results.jsonl"))
+    say(f"Wrote {written} and {folder / 'report.html'}.")

@@ -18,6 +18,8 @@ def printable(text: str) -> str:
 
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
+# A spreadsheet runs neither a number nor a sign alone, and R and pandas must read them as they are.
+_HARMLESS = re.compile(r"[+-](?:[0-9]+[.,]?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?|-+|[=+@]")
 
 
 def write_csv(file: TextIO, rows: Iterable[Sequence[object]]) -> None:
@@ -30,4 +32,5 @@ def escape_formula(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell
-    return f"'{printable(cell)}" if cell.lstrip().startswith(_FORMULA_STARTS) else printable(cell)
+    is_formula = cell.lstrip().startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(cell)
+    return f"'{printable(cell)}" if is_formula else printable(cell)

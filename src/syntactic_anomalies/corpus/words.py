@@ -20,6 +20,8 @@ _WORD_OR_MARK = regex.compile(
 )
 # Chinese and Japanese, with their own stops and brackets. Thai puts spaces between sentences.
 _IDEOGRAPHIC = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\u3000-\u303f\uff00-\uff65]")
+_JOINT = regex.compile(rf"(?<= |{_IDEOGRAPHIC.pattern})(?=[^\s\p{{M}}])")
+_UNSPACED_END = regex.compile(rf"(?r)(?:[{_UNSPACED}]|{_IDEOGRAPHIC.pattern})[^\p{{L}}\p{{N}}]*$")
 # With repeated words, the time of a diff grows with the cube of the length.
 _LONGEST_EXACT_DIFF, _LONGEST_DIFF = 100, 1000
 
@@ -48,6 +50,16 @@ def in_context(context: str, sentence: str) -> str:
     is_parted = context[-1].isspace() or sentence[:1].isspace()
     is_unspaced = _IDEOGRAPHIC.match(context[-1]) or _IDEOGRAPHIC.match(sentence)
     return context + sentence if is_parted or is_unspaced else f"{context} {sentence}"
+
+
+def joints(text: str) -> np.ndarray:
+    """The places at which it can be cut so that `in_context` puts it together again."""
+    return np.fromiter((found.start() for found in _JOINT.finditer(text)), np.int64)
+
+
+def ends_unspaced(text: str) -> bool:
+    """Whether its last word is in a script that would put no space after it."""
+    return not text.isascii() and bool(_UNSPACED_END.match(text))
 
 
 def bare_word_spans(text: str) -> list[Span]:

@@ -25,6 +25,7 @@ from syntactic_anomalies.results.storage import (
     PREFERENCE_RESULTS,
     PROBE_RESULTS,
     STRESS_RESULTS,
+    SURPRISAL_RESULTS,
     read_results,
 )
 from syntactic_anomalies.stress.layout import STRESS_DATASET
@@ -60,8 +61,9 @@ def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Uplo
             return _dataset(folder, dataset_format)
     if PROBE_RESULTS.holds(folder):
         return _probes(folder, repo_id)
-    for kind, results in (("stress", STRESS_RESULTS), ("preference", PREFERENCE_RESULTS)):
+    for results in (STRESS_RESULTS, PREFERENCE_RESULTS, SURPRISAL_RESULTS):
         if results.holds(folder):
+            kind = results.name.removesuffix("-results")
             raise InputError(f"{folder} holds {kind} results, which have no probes to publish.")
     for metric in (folder.resolve(), shipped_folder("metrics") / folder):
         if (metric / f"{metric.name}.py").is_file() and (metric / "app.py").is_file():

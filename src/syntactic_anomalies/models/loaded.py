@@ -49,6 +49,7 @@ class LoadedModel:
             `dtype`, the first load then takes the head along. A function then has no scorer.
         method: The scorer's, if it fits the model.
         start_token: The scorer's, if the model is causal.
+        space_correction: Whether a causal scorer counts the end of a word for that word.
         cache: Whether the cache may be used at all.
     """
 
@@ -63,12 +64,13 @@ class LoadedModel:
         scorer_dtype: str | None = None,
         method: str | None = None,
         start_token: str = "auto",
+        space_correction: bool = False,
         cache: bool = True,
     ) -> None:
         self.ref, self.name, self.processes = ref, ref.name, processes
         self.options = EncoderOptions(processes.device, dtype, layers, poolings)
         self._scorer_dtype, self._method, self._cache = scorer_dtype, method, cache
-        self._start_token = start_token
+        self._convention = start_token, space_correction
         self._no_head: str | None = None
         self._with_random_weights: Any = None
         self._folders = ExitStack()
@@ -104,7 +106,7 @@ class LoadedModel:
         if self.ref.is_function and self._scorer_dtype is None:
             return FunctionScorer(self.name, self.ref.function("log_probs"))
         log_probs = self.checked(self.processes.together(lambda: self._log_probs))
-        return TransformerScorer(log_probs, self.stored(log_probs))
+        return TransformerScorer(log_probs, self.stored(log_probs), self.processes.size)
 
     def transformer(self, head: Head) -> Transformer:
         """The model with another kind of head. It is read anew, so call this once."""
@@ -164,7 +166,7 @@ class LoadedModel:
             method = method_for(self._source, self._method)
             head: Head = "causal_lm" if method == "sum" else "masked_lm"
             dtype = self._scorer_dtype or self.options.dtype
-            return LogProbs(self._read(self._source, head, dtype), method, self._start_token)
+            return LogProbs(self._read(self._source, head, dtype), method, *self._convention)
         except NoHead as error:
             self._no_head = str(error)
             raise

@@ -16,6 +16,7 @@ from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, 
 from syntactic_anomalies.results.measurements import (
     CHANCE,
     CONTROL_COMPARISON,
+    HALF,
     LOCALIZATION,
     SURPRISAL_PREFIX,
     TASK_COMPARISON,
@@ -134,6 +135,8 @@ def _null(key: Key, by_key: _ByKey, manifest: Manifest) -> tuple[str, float, flo
             return CHANCE, 0.5, 0.0
         case "zero":
             return ZERO, 0.0, 0.0
+        case "most":
+            return HALF, 0.5, 0.0
         case "majority":
             return CHANCE, manifest["majority_rates"].get(str(key.test), 0.5), 0.0
         case "rest":

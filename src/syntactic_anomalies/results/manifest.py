@@ -54,11 +54,44 @@ class Claim(TypedDict):
 
     analysis: str
     metric: str
-    against: Literal["half", "majority", "rest", "zero"]
-    """50%, the majority-class rate of the task, the subset that holds the other rows, or 0."""
+    against: Literal["half", "most", "majority", "rest", "zero"]
+    """50% as chance, 50% as a majority of items, the majority-class rate of the task, the subset
+    that holds the other rows, or 0."""
     subset: NotRequired[str]
     only: NotRequired[Literal["other_tasks", "encoders"]]
     """Only probes away from their own task, or only those on an encoder of the run."""
+
+
+class Prediction(TypedDict):
+    name: str
+    subset: str
+    """That of its accuracy. It is "all" for a suite's only prediction."""
+    formula: str
+
+
+class Effect(TypedDict):
+    subset: str
+    contrast: str
+    """The name of the contrast, or of the prediction of which it is one comparison."""
+    formula: str
+    expected: str | None
+    """What a prediction asks of it: to be "positive" or "zero"."""
+
+
+class Design(TypedDict):
+    """The items, conditions and regions of one file of `surprisal`, and what was asked of it."""
+
+    items: int
+    conditions: list[str]
+    regions: list[str]
+    margins: list[str]
+    """The regions that only hold what is left over at either end of a sentence."""
+    example: dict[str, dict[str, str]]
+    """The first item's text by condition and region. The region * is the whole of it."""
+    predictions: list[Prediction]
+    together: list[str]
+    """The predictions that an item must meet to count in the subset "all"."""
+    effects: list[Effect]
 
 
 class Manifest(TypedDict, total=False):
@@ -87,6 +120,10 @@ class Manifest(TypedDict, total=False):
     outdated: list[str]
     """The models whose results are from other code, and could not be redone."""
     checksum: str
+    files: list[str]
+
+    # Only a run of `surprisal` fills this. Its keys are the `test` of its rows.
+    designs: dict[str, Design]
 
     # Only a probing run fills these.
     language: str | None

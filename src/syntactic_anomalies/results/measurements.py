@@ -35,6 +35,12 @@ COMPARISONS = ("comparison", CONTROL_COMPARISON, TASK_COMPARISON)
 """The analyses that set one figure against another."""
 BENCHMARK = "benchmark"
 """The analysis of a benchmark's own figure. Its `test` is the benchmark."""
+WORDS, REGIONS, SUITE, RATINGS = "words", "regions", "suite", "ratings"
+"""The analyses of the command `surprisal`. Their `test` is a file."""
+HALF = "half"
+"""The `versus` of the p-value that most items meet a prediction. Chance may be far lower."""
+OWN_COLUMN = "source:"
+"""Starts the name of a user's column in the predictions of `words`."""
 CHOSEN_LAYER = "chosen_layer"
 """The `subset` of a figure that exists only because validation chose its layer for a task."""
 

@@ -19,6 +19,7 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.results.manifest import Manifest, outdated_notice
 from syntactic_anomalies.results.measurements import INTEGER_FIELDS, Measurement
 from syntactic_anomalies.results.results import Results, SavedProbe
+from syntactic_anomalies.results.tidy_tables import TIDY_TABLES, write_tidy_tables
 from syntactic_anomalies.results.upgrading import upgraded
 
 if TYPE_CHECKING:
@@ -38,6 +39,11 @@ def results_format(name: str, version: int, command: str) -> FolderFormat:
 PROBE_RESULTS = results_format("probe-results", 2, "probe")
 STRESS_RESULTS = results_format("stress-results", 1, "stress run")
 PREFERENCE_RESULTS = results_format("preference-results", 1, "prefer")
+SURPRISAL_RESULTS = results_format("surprisal-results", 1, "surprisal")
+_KINDS = {
+    kind.name: kind
+    for kind in (PROBE_RESULTS, STRESS_RESULTS, PREFERENCE_RESULTS, SURPRISAL_RESULTS)
+}
 
 _INTEGERS = dict.fromkeys(INTEGER_FIELDS, "Int64")
 _FLOATS = dict.fromkeys(["value", "ci_low", "ci_high"], "float64")
@@ -54,13 +60,14 @@ def write_results(
         (folder / "results.jsonl").write_text("".join(lines), encoding="utf-8")
         with (folder / "predictions.parquet").open("wb") as file:
             pq.write_table(results.predictions, file, compression="zstd")
+        tables = write_tidy_tables(folder, results.predictions)
         for number, (about, content) in enumerate(results.probes):
             task = re.sub(r"[^\w.-]", "_", about["train"])[:50]
             path = f"probes/{number:04}-{task}.safetensors"
             (folder / path).parent.mkdir(exist_ok=True)
             (folder / path).write_bytes(content)
             manifest["probes"].append({"path": path, **about})
-        manifest["checksum"] = _checksum(folder, manifest["probes"])
+        manifest["checksum"] = _checksum(folder, manifest["probes"], tables)
 
 
 def read_results(source: PathLike, *, with_probes: bool = False) -> Results:
@@ -88,7 +95,10 @@ def read_runs(folders: Sequence[PathLike]) -> list[Results]:
 def is_as_written(folder: Path, manifest: Manifest) -> bool:
     """False if its figures have been edited. Earlier releases left no way to tell."""
     checksum = manifest.get("checksum")
-    return checksum is None or checksum == _checksum(folder, manifest["probes"])
+    tables = [name for name in TIDY_TABLES if name in manifest.get("files", ())]
+    if not all((folder / name).is_file() for name in tables):
+        return False
+    return checksum is None or checksum == _checksum(folder, manifest["probes"], tables)
 
 
 def read_measurements(folder: Path) -> Results:
@@ -114,15 +124,14 @@ def load_results(results: PathLike) -> "DataFrame":
 
 def read_manifest(folder: Path) -> Manifest:
     """Of any kind of run."""
-    kinds = {kind.name: kind for kind in (PROBE_RESULTS, STRESS_RESULTS, PREFERENCE_RESULTS)}
     stored = manifest_at(folder / "run.json")
-    if (name := str(stored.get("format"))) not in kinds and name.endswith("-results"):
+    if (name := str(stored.get("format"))) not in _KINDS and name.endswith("-results"):
         return upgraded(stored)  # Every kind has the same files, so its rows can be shown.
-    return upgraded(kinds.get(name, PROBE_RESULTS).read_manifest(folder))
+    return upgraded(_KINDS.get(name, PROBE_RESULTS).read_manifest(folder))
 
 
-def _checksum(folder: Path, probes: Sequence[dict[str, Any]]) -> str:
-    names = ["results.jsonl", "predictions.parquet", *(entry["path"] for entry in probes)]
+def _checksum(folder: Path, probes: Sequence[dict[str, Any]], tables: Sequence[str]) -> str:
+    names = ["results.jsonl", "predictions.parquet", *tables, *(entry["path"] for entry in probes)]
     return digest(*(file_digest(folder / name) for name in names))
 
 

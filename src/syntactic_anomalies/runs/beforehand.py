@@ -1,11 +1,12 @@
-"""What is refused before any model is measured: untrusted code, and weights that cannot fit."""
+"""What is refused before any model is measured: untrusted code, weights too large, no head."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError
 from syntactic_anomalies.models.compute.devices import resolve_dtype
 from syntactic_anomalies.models.compute.memory import processes_on_this_machine
+from syntactic_anomalies.models.likelihood.scorer import check_method, method_for
 from syntactic_anomalies.models.naming.own_code import check_trusted
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.runs.task import Task
@@ -40,3 +41,24 @@ def check_memory(task: Task, refs: Sequence[ModelRef]) -> None:
             raise
         except InputError:
             continue  # Its own turn explains any other fault.
+
+
+def check_language_models(
+    refs: Sequence[ModelRef], method: str | None, *, joins_others: bool
+) -> None:
+    """Each needs a head and readable files, and `method` must fit one. Functions pass."""
+    # Imported here because transformers takes seconds to load.
+    from syntactic_anomalies.models.loading.pretrained import check_readable
+
+    checked, first = {}, refs[0]
+    refs = [ref for ref in refs if not ref.is_function]
+    for ref in refs:
+        if ref.series not in checked:
+            # One checkpoint speaks for its series, and one that is broken is a gap.
+            with suppress(BrokenModel) if ref.series else nullcontext():
+                method_for(ref, method)
+                checked[ref.series or ref.name] = ref
+    for ref in (ref for ref in refs if not ref.series and ref is not first):
+        check_readable(ref)
+    if not joins_others:
+        check_method(list(checked.values()), method)

@@ -1,7 +1,6 @@
 """`prefer`: pairs and language models in, a results folder out."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,7 +17,7 @@ from syntactic_anomalies.analyses.token_limit import (
     remark_on_left_out,
 )
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import BrokenModel, InputError, check_choice
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.core.hashing import digest, json_digest
@@ -28,7 +27,7 @@ from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood.function import check_takes_context
 from syntactic_anomalies.models.likelihood.log_probs import METHODS
-from syntactic_anomalies.models.likelihood.scorer import check_method, method_for
+from syntactic_anomalies.models.likelihood.scorer import remark_on_method
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.checkpoints import Checkpoints
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpecs
@@ -41,6 +40,7 @@ from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.measurements import BENCHMARK, COMPARISONS, Key
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
+from syntactic_anomalies.runs.beforehand import check_language_models
 from syntactic_anomalies.runs.loop import Run
 from syntactic_anomalies.runs.options import PreferOptions
 from syntactic_anomalies.runs.task import Task
@@ -115,23 +115,9 @@ class PreferenceTask(Task[PreferOptions]):
         )
 
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
-        # Imported here because transformers takes seconds to load.
-        from syntactic_anomalies.models.loading.pretrained import check_readable
-
         for ref in (ref for ref in refs if ref.is_function):
             self._check_function(ref)
-        checked, first = {}, refs[0]
-        refs = [ref for ref in refs if not ref.is_function]
-        for ref in refs:
-            if ref.series not in checked:
-                # One checkpoint speaks for its series, and one that is broken is a gap.
-                with suppress(BrokenModel) if ref.series else nullcontext():
-                    method_for(ref, self.options.method)
-                    checked[ref.series or ref.name] = ref
-        for ref in (ref for ref in refs if not ref.series and ref is not first):
-            check_readable(ref)
-        if not joins_others:
-            check_method(list(checked.values()), self.options.method)
+        check_language_models(refs, self.options.method, joins_others=joins_others)
 
     def _check_function(self, ref: ModelRef) -> None:
         if self.options.normalize == "token":
@@ -150,9 +136,8 @@ class PreferenceTask(Task[PreferOptions]):
         return [*spans, *map(json_digest, filter(None, kept))]
 
     def measure(self, model: LoadedModel) -> Results:
-        scorer, wanted, log = model.scorer, self.options.method, ResultLog()
-        if wanted not in (None, own := scorer.details["method"]):
-            remark(f"--method {wanted} does not fit {model.name}, which was scored by {own}.")
+        scorer, log = model.scorer, ResultLog()
+        remark_on_method(scorer, self.options.method)
         key = Key(analysis="preference", encoder=model.name, split="+".join(self._splits) or None)
         with collection_paused():
             tests = [read_whole(test, scorer) for test in self._tests]

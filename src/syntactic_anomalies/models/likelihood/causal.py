@@ -52,8 +52,10 @@ class _Tree:
 
 
 class CausalScorer:
-    def __init__(self, model: Transformer) -> None:
-        self._model, self._head = model, LanguageModelHead(model)
+    """With `classes` of tokens, each score is a row, as `LanguageModelHead` gives it."""
+
+    def __init__(self, model: Transformer, classes: Sequence[np.ndarray] = ()) -> None:
+        self._model, self._head = model, LanguageModelHead(model, classes)
         if not self._is_causal():
             raise NoHead(f"{model.name} sees the tokens that follow, so it is no causal model.")
 

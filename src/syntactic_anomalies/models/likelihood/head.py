@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE, is_
 from syntactic_anomalies.models.loading.transformer import Transformer
 
 # Threads share the model and its hook, so each keeps its own positions here.
-_POSITIONS: ContextVar[torch.Tensor | None] = ContextVar("positions", default=None)
+_NARROWING: ContextVar["_Narrowing | None"] = ContextVar("narrowing", default=None)
 _MOST_LOGITS = {"cpu": 2**26, "other": 2**30}
 _LOGITS_PER_SUM = {"cpu": 2**20, "other": 2**27}
 
@@ -27,43 +28,94 @@ class Query(NamedTuple):
     token: int
 
 
+@dataclass
+class _Narrowing:
+    positions: torch.Tensor
+    states: tuple[torch.Tensor, ...] | None = None
+    """What reached the narrowed module in the first pass. Later passes are given it again."""
+
+
 class LanguageModelHead:
-    def __init__(self, model: Transformer) -> None:
-        self._model = model
+    """Each of `classes` holds token ids whose total probability is wanted beside each query's."""
+
+    def __init__(self, model: Transformer, classes: Sequence[np.ndarray] = ()) -> None:
+        self._model, self._classes = model, [torch.tensor(ids) for ids in classes]
         self._kind = "cpu" if model.device.type == "cpu" else "other"
         self._vocabulary = len(model.tokenizer)
         self.most_positions = max(1, _MOST_LOGITS[self._kind] // self._vocabulary)
         """How many positions one pass should score, so that their logits fit in memory."""
 
     def log_probs(self, inputs: dict[str, Any], queries: Sequence[Query]) -> np.ndarray:
-        """One pass. Queries at the same position share its logits."""
+        """One pass. Queries at the same position share its logits.
+
+        With classes, a query gets a row: its own log-probability, and then theirs.
+        """
         table = np.array(queries)
         positions, shared = np.unique(table[:, :2], axis=0, return_inverse=True)
-        logits = self._logits(inputs, torch.tensor(positions.T), self._first_narrowed)
-        rows, tokens = (torch.tensor(a, device=logits.device) for a in (shared, table[:, 2]))
-        parts = logits.split(max(1, _LOGITS_PER_SUM[self._kind] // self._vocabulary))
-        totals = torch.cat([part.float().logsumexp(dim=1) for part in parts])
-        return (logits[rows, tokens].float() - totals[rows]).cpu().numpy()
+        found, first = np.empty((len(table), 1 + len(self._classes)), np.float32), 0
+        for logits in self._logits(inputs, torch.tensor(positions.T), self._first_narrowed):
+            own = (first <= shared) & (shared < first + len(logits))
+            found[own] = self._read(logits, shared[own] - first, table[own, 2])
+            first += len(logits)
+            del logits  # Before the next ones are made.
+        return found if self._classes else found[:, 0]
 
-    def _logits(self, inputs: dict[str, Any], positions: torch.Tensor, module: Any) -> Any:
-        """[positions, vocabulary]. From `module` on, the network sees only those positions."""
-        model = self._model
-        is_hooked = module is None or _narrow in module._forward_pre_hooks.values()
-        with model.inference(), _narrowing(None if is_hooked else module, positions):
-            logits = model.logits(**inputs)
-        return logits[tuple(positions.to(logits.device))] if module is None else logits[0]
+    def _read(self, logits: torch.Tensor, *places: np.ndarray) -> np.ndarray:
+        rows, tokens = (torch.tensor(each, device=logits.device) for each in places)
+        # A tokenizer may know more tokens than the head does.
+        classes = [ids[ids < logits.shape[1]].to(logits.device) for ids in self._classes]
+        sums = []
+        for part in logits.split(max(1, _LOGITS_PER_SUM[self._kind] // self._vocabulary)):
+            each = (part, *(part.index_select(1, ids) for ids in classes))
+            sums.append(torch.stack([own.float().logsumexp(dim=1) for own in each], dim=1))
+        totals = torch.cat(sums)[rows]
+        wanted = torch.cat([logits[rows, tokens].float()[:, None], totals[:, 1:]], dim=1)
+        return (wanted - totals[:, :1]).cpu().numpy()
+
+    def _logits(
+        self, inputs: dict[str, Any], positions: torch.Tensor, module: Any, at_once: int = 0
+    ) -> Iterator[torch.Tensor]:
+        """[positions, vocabulary], in parts. From `module` on, the network sees only those.
+
+        The logits of a long text would not fit in memory. So each later part runs the network on
+        a short text, and puts the long one's states in its place at `module`.
+        """
+        model, narrowing = self._model, _Narrowing(positions)
+        if module is None:
+            with model.inference():
+                logits = model.logits(**inputs)
+            yield logits[tuple(positions.to(logits.device))]
+            return
+        is_hooked = _narrow in module._forward_pre_hooks.values()
+
+        def run(inputs: dict[str, Any]) -> torch.Tensor:
+            with model.inference(), _narrowed(None if is_hooked else module, narrowing):
+                return model.logits(**inputs)[0]
+
+        for part in positions.split(at_once or self.most_positions, dim=1):
+            narrowing.positions = part
+            yield run(inputs if narrowing.states is None else self._short_inputs)
+
+    @cached_property
+    def _short_inputs(self) -> dict[str, Any]:
+        (ids,) = self._model.tokenize([TEST_SENTENCE])["input_ids"]
+        return {"input_ids": self._model.token_tensor([ids])}
 
     @cached_property
     def _first_narrowed(self) -> Any:
         """The earliest module from which positions do not mix, checked against a plain pass."""
-        model = self._model
-        ids = model.tokenize([TEST_SENTENCE] * 2)["input_ids"]
-        inputs = {"input_ids": model.token_tensor([ids[0], ids[1][::-1]])}
-        positions = torch.tensor([[0, 0, 1], [0, len(ids[0]) - 1, 1]])
-        expected = self._logits(inputs, positions, None).float().softmax(dim=1)
+        model, ids = self._model, self._short_inputs["input_ids"]
+        inputs = {"input_ids": torch.cat([ids, ids.flip(1)])}
+        positions = torch.tensor([[0, 0, 1], [0, ids.shape[1] - 1, 1]])
+
+        def probabilities(module: Any) -> torch.Tensor:
+            parts = list(self._logits(inputs, positions, module, at_once=2))
+            return torch.cat(parts).float().softmax(dim=1)
+
+        expected = probabilities(None)
         for module in _candidates(model):
             with suppress(Exception):  # A model's own code may raise any kind of error.
-                found = self._logits(inputs, positions, module).float().softmax(dim=1)
+                found = probabilities(module)
                 if found.shape == expected.shape and is_within_rounding(model, found, expected):
                     # The hook on a model of ours stays, since several threads may run it.
                     if not model.caller_owned:
@@ -81,18 +133,19 @@ def _candidates(model: Transformer) -> Iterator[Any]:
 
 
 @contextmanager
-def _narrowing(module_to_hook: Any, positions: torch.Tensor) -> Iterator[None]:
+def _narrowed(module_to_hook: Any, narrowing: _Narrowing) -> Iterator[None]:
     hook = module_to_hook and module_to_hook.register_forward_pre_hook(_narrow)
-    token = _POSITIONS.set(positions)
+    token = _NARROWING.set(narrowing)
     try:
         yield
     finally:
-        _POSITIONS.reset(token)
+        _NARROWING.reset(token)
         if hook:
             hook.remove()
 
 
 def _narrow(module: Any, states: tuple[torch.Tensor, ...]) -> Any:
-    if (positions := _POSITIONS.get()) is None:
+    if (narrowing := _NARROWING.get()) is None:
         return None
-    return tuple(state[tuple(positions.to(state.device))][None] for state in states)
+    narrowing.states, positions = narrowing.states or states, narrowing.positions
+    return tuple(state[tuple(positions.to(state.device))][None] for state in narrowing.states)

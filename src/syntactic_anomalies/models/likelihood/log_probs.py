@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from syntactic_anomalies.core.garbage import collection_paused
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.cache.outputs import Extractor
 from syntactic_anomalies.models.likelihood.causal import CausalScorer
 from syntactic_anomalies.models.likelihood.masked import MaskedScorer
 from syntactic_anomalies.models.likelihood.start_tokens import start_tokens
 from syntactic_anomalies.models.likelihood.tokens import SentenceTokenizer, Tokens
+from syntactic_anomalies.models.likelihood.word_ends import SpaceCorrection
 from syntactic_anomalies.models.loading.transformer import Text, Transformer
 
 METHODS = {
@@ -24,6 +26,7 @@ METHODS = {
 """Each method, with the convention that run.json records."""
 
 _WITHOUT_START = "The sum over every token but the first, with no start, space or end token added."
+_CORRECTED = " The probability that a word ends counts for that word."
 
 
 class LogProbs(Extractor[Any, str]):
@@ -31,12 +34,21 @@ class LogProbs(Extractor[Any, str]):
 
     is_per_token = True
 
-    def __init__(self, model: Transformer, method: str, start_token: str = "auto") -> None:
+    def __init__(
+        self,
+        model: Transformer,
+        method: str,
+        start_token: str = "auto",
+        space_correction: bool = False,
+    ) -> None:
         self.model, self._method = model, method
         self.name, self.outputs, self.thread_safe = model.name, ["log_probs"], model.thread_safe
         self.details = model.details | {"method": method, "convention": METHODS[method]}
         self.shares_prefixes = method == "sum"
-        self._scorer = CausalScorer(model) if method == "sum" else MaskedScorer(model)
+        is_corrected = space_correction and method == "sum"
+        self._correction = SpaceCorrection.of(model) if is_corrected else None
+        classes = self._correction.classes if self._correction else ()
+        self._scorer = CausalScorer(model, classes) if method == "sum" else MaskedScorer(model)
         self._start = start_tokens(model, start_token) if method == "sum" else []
         if method == "sum":
             tokens = model.tokenizer.convert_ids_to_tokens(self._start)
@@ -44,8 +56,12 @@ class LogProbs(Extractor[Any, str]):
             self.details["convention"] = METHODS[method] if self._start else _WITHOUT_START
         elif start_token != "auto":
             remark(f"--start-token does not apply to {self.name}, which is a masked model.")
-        self.fingerprint = model.fingerprint(method, self._start, model.tokenizer.mask_token_id)
-        self._tokenizer = SentenceTokenizer(model, method, self._start)
+        if self._correction:
+            self.details["space_correction"] = True
+            self.details["convention"] += _CORRECTED
+        settings = method, self._start, model.tokenizer.mask_token_id
+        self.fingerprint = model.fingerprint(*settings, *(digest(c.tobytes()) for c in classes))
+        self.tokenizer = SentenceTokenizer(model, method, self._start)
         self._known: dict[Text, Tokens] = {}
 
     def tokens(self, texts: Sequence[Text]) -> list[Tokens]:
@@ -53,7 +69,7 @@ class LogProbs(Extractor[Any, str]):
         known = self._known
         if new := [text for text in dict.fromkeys(texts) if text not in known]:
             with collection_paused():
-                known.update(zip(new, self._tokenizer(new), strict=True))
+                known.update(zip(new, self.tokenizer(new), strict=True))
         return [known[text] for text in texts]
 
     def forget_tokens(self) -> None:
@@ -75,18 +91,22 @@ class LogProbs(Extractor[Any, str]):
         tokens = self.tokens(batch)
         if isinstance(self._scorer, MaskedScorer):
             scores = self._scorer.log_probs(tokens)
-        else:
-            longer = [each for each in tokens if len(each.ids) > 1]
-            ids, given = [each.ids for each in longer], [max(each.first, 1) for each in longer]
-            found = iter(self._scorer.log_probs(ids, given) if longer else ())
-            # With no start token or context, nothing predicts the first token, and it scores 0.
-            zero = np.zeros(1, np.float32)
+        elif self._correction:
+            # Any token may stand last, as only the classes of what follows the text are wanted.
+            ended = [each._replace(ids=(*each.ids, each.ids[-1])) for each in tokens]
             scores = [
-                next(found)
-                if each.first
-                else np.append(zero, next(found) if each.ids[1:] else zero[:0])
-                for each in tokens
+                self._correction.corrected(
+                    rows,
+                    each,
+                    text[-1] if isinstance(text, tuple) else text,
+                    opens=each.first == len(self._start),
+                )
+                for rows, each, text in zip(
+                    _causal_scores(self._scorer, ended), tokens, batch, strict=True
+                )
             ]
+        else:
+            scores = _causal_scores(self._scorer, tokens)
         return [np.fromiter(scores, object, len(scores))]
 
     def remark_on_unread(self, texts: Sequence[Text]) -> None:
@@ -97,3 +117,15 @@ class LogProbs(Extractor[Any, str]):
                 f"{count:,} of {len(texts):,} sentences hold text that the tokenizer of "
                 f"{self.name} does not know. That text was scored as its unknown token."
             )
+
+
+def _causal_scores(scorer: CausalScorer, tokens: Sequence[Tokens]) -> list[np.ndarray]:
+    """With no start token or context, nothing predicts the first token, and it scores 0."""
+    longer = [each for each in tokens if len(each.ids) > 1]
+    ids, given = [each.ids for each in longer], [max(each.first, 1) for each in longer]
+    found = iter(scorer.log_probs(ids, given) if longer else ())
+    rows = (next(found) if each.ids[1:] else np.zeros(0, np.float32) for each in tokens)
+    return [
+        own if each.first else np.insert(own, 0, 0, axis=0)
+        for each, own in zip(tokens, rows, strict=True)
+    ]

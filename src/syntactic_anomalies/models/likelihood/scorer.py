@@ -1,14 +1,17 @@
 """The scorer: texts in, the log-probability and the place of each token out."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.garbage import collection_paused
+from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus.words import Span
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
+from syntactic_anomalies.models.compute.batching import token_budget
 from syntactic_anomalies.models.likelihood.log_probs import METHODS, LogProbs
 from syntactic_anomalies.models.likelihood.scores import TokenScores
 from syntactic_anomalies.models.likelihood.tokens import Tokens
@@ -17,6 +20,7 @@ from syntactic_anomalies.models.naming.reference import ModelRef
 
 Contexts = Sequence[str] | None
 """For each text, what is read before it and not scored. It may be empty."""
+_PASSES_AT_ONCE, _CHARACTERS_PER_TOKEN = 96, 4
 
 
 class Scorer(ABC):
@@ -38,10 +42,28 @@ class Scorer(ABC):
 class TransformerScorer(Scorer):
     """A causal or masked language model behind the cache."""
 
-    def __init__(self, log_probs: LogProbs, stored: StoredOutputs[Any, str]) -> None:
+    def __init__(
+        self, log_probs: LogProbs, stored: StoredOutputs[Any, str], processes: int
+    ) -> None:
         self._log_probs, self._stored = log_probs, stored
         self.name = log_probs.name
         self.details = log_probs.details | {"fingerprint": log_probs.fingerprint}
+        self.is_causal = self.details["method"] == "sum"
+        tokens = _PASSES_AT_ONCE * processes * token_budget(log_probs.model.device)
+        self.characters_at_once = _CHARACTERS_PER_TOKEN * tokens
+        """How much text keeps every process busy in one call of `score`, in little memory."""
+
+    def spans(self, text: str, context: str = "") -> list[Span]:
+        """The characters of each of its tokens. The model is not run."""
+        return next(self._log_probs.tokenizer([(context, text)])).spans
+
+    def length(self, text: str, context: str = "") -> int:
+        """How many tokens the model would read to score it."""
+        return len(next(self._log_probs.tokenizer([(context, text)])).ids)
+
+    def token_counts(self, texts: Iterable[str]) -> np.ndarray:
+        """How often each token of the vocabulary occurs in these texts."""
+        return self._log_probs.tokenizer.counts(texts)
 
     def too_long(self, texts: Sequence[str], contexts: Contexts = None) -> np.ndarray:
         tokens, limit = self._log_probs.tokens(_read(texts, contexts)), self.details["token_limit"]
@@ -59,11 +81,10 @@ class TransformerScorer(Scorer):
         tokens, scored = self._alike(_read(texts, contexts))
         self._stored.ensure(scored)
         self._log_probs.forget_tokens()
-        is_causal = self.details["method"] == "sum"
         with collection_paused():
             by_token = self._stored.read(self._log_probs.outputs[0], scored)
             return [
-                TokenScores(text, each.spans, nats, is_causal and not each.first)
+                TokenScores(text, each.spans, nats, self.is_causal and not each.first, each.scored)
                 for text, each, nats in zip(texts, tokens, by_token, strict=True)
             ]
 
@@ -113,3 +134,8 @@ def check_method(refs: Sequence[ModelRef], wanted: str | None) -> None:
             f"--method {wanted} needs a {kinds[0]} language model, and {refs[0].name} is a "
             f"{kinds[1]} one. Leave the option out to use {methods[0]}."
         )
+
+
+def remark_on_method(scorer: Scorer, wanted: str | None) -> None:
+    if wanted not in (None, own := scorer.details["method"]):
+        remark(f"--method {wanted} does not fit {scorer.name}, which was scored by {own}.")

@@ -17,6 +17,7 @@ class TokenScores(NamedTuple):
     """In nats, for each of those tokens. A function gives one for the whole text."""
     skips_first: bool = False
     """Whether nothing predicted the first token, so that it scores 0."""
+    ids: Sequence[int] = ()
 
     @property
     def nats(self) -> float:
@@ -55,11 +56,11 @@ def by_word(scores: Sequence[TokenScores]) -> tuple[pa.ListArray, pa.ListArray]:
     offsets = np.searchsorted(kept, first_words)
     kept[offsets[:-1]] = first_words[:-1]
     lasts = np.append(kept[1:], len(starts)) - 1
-    words, rows = _pieces(whole, starts[kept], ends[lasts]), pa.array(offsets, pa.int32())
+    words, rows = substrings(whole, starts[kept], ends[lasts]), pa.array(offsets, pa.int32())
     return pa.ListArray.from_arrays(rows, words), pa.ListArray.from_arrays(rows, nats)
 
 
-def _pieces(text: str, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
+def substrings(text: str, starts: np.ndarray, ends: np.ndarray) -> pa.Array:
     """These ranges of its characters, which are in order. No Python string is made of any."""
     content = text.encode()
     # In UTF-8, a byte of the form 10xxxxxx continues a character.

@@ -13,7 +13,7 @@ _TEXT_BOUNDARY = re.compile(r"</?s>|<[be]os>|.*(begin|start|end).?of.?(text|sent
 _CHAT_MARKER = re.compile(
     r"im_(start|end|sep)|eo[tm]|turn|header|user|assistant|system|inst|\|(start|end|return)\|", re.I
 )
-_USUAL = "<|endoftext|>"
+USUAL_BOUNDARY = "<|endoftext|>"
 
 
 def start_tokens(model: Transformer, wanted: str = "auto") -> list[int]:
@@ -29,7 +29,7 @@ def start_tokens(model: Transformer, wanted: str = "auto") -> list[int]:
     tokens = zip(encoded["input_ids"][0], encoded["special_tokens_mask"][0], strict=True)
     prepended = [token for token, _ in takewhile(lambda each: each[1], tokens)]
     named = (getattr(o, f"{k}_token_id", None) for o in (tokenizer, config) for k in ("bos", "eos"))
-    usual = tokenizer.get_added_vocab().get(_USUAL)
+    usual = tokenizer.get_added_vocab().get(USUAL_BOUNDARY)
     others = [[token] for token in (*named, usual) if isinstance(token, int)]
     chat = _rendered_chat(model)
     for ids in filter(None, [prepended, *others]):

@@ -1,9 +1,11 @@
 """A sentence after its context, as the tokens that a language model reads and those it scores."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, chain, islice, pairwise
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.words import Span, in_context, word_spans
@@ -23,6 +25,10 @@ class Tokens(NamedTuple):
     """For each scored token, the number of its word, if words are masked whole."""
     types: tuple[int, ...] | None = None
     """The token types of a masked model that takes them."""
+
+    @property
+    def scored(self) -> tuple[int, ...]:
+        return self.ids[self.first : self.first + len(self.spans)]
 
 
 class SentenceTokenizer:
@@ -51,6 +57,15 @@ class SentenceTokenizer:
                     joint = whole[len(context.rstrip(" ")) : offset]
                     found = self._after(given, found, joint + sentence, offset, len(joint))
                 yield self._finished(found, sentence)
+
+    def counts(self, texts: Iterable[str]) -> np.ndarray:
+        """How often each id occurs in these texts, which are read a few at a time."""
+        counts = np.zeros(max(self._model.tokenizer.get_vocab().values()) + 1, np.int64)
+        rest = iter(texts)
+        while part := list(islice(rest, _SENTENCES_PER_CALL)):
+            ids = chain.from_iterable(self._model.tokenize(part, **self._options)["input_ids"])
+            counts += np.bincount(np.fromiter(ids, np.int64), minlength=len(counts))
+        return counts
 
     def _ids_of(self, contexts: Sequence[str]) -> dict[str, tuple[int, ...]]:
         if not (distinct := list(dict.fromkeys(contexts))):

@@ -9,9 +9,9 @@ import transformers
 
 from syntactic_anomalies.models.loading.calling import config_of, has_own_forward
 from syntactic_anomalies.models.loading.own_states import OwnStates, runs_alike_alone, states_of
+from syntactic_anomalies.models.loading.transformer import NO_LIMIT
 from syntactic_anomalies.models.naming.reference import takes_token_ids
 
-_NO_LIMIT = 1_000_000
 # What configs that were written outside transformers call the number of positions.
 _OWN_LIMITS = re.compile(
     r"(max_)?(seq|sequence|context|ctx)_(len|length|size)|block_size|n_(ctx|positions)|max_positions"
@@ -72,15 +72,15 @@ def depth_of(backbone: Any, network: Any) -> int:
 
 def token_limit(network: Any, backbone: Any, tokenizer: Any) -> int:
     config = _config_of(backbone, network)
-    positions = getattr(config, "max_position_embeddings", None) or _NO_LIMIT
-    if has_own_forward(backbone) and positions == _NO_LIMIT:
+    positions = getattr(config, "max_position_embeddings", None) or NO_LIMIT
+    if has_own_forward(backbone) and positions == NO_LIMIT:
         named = (size for name, size in vars(config).items() if _OWN_LIMITS.fullmatch(name))
-        positions = max((size for size in named if isinstance(size, int)), default=_NO_LIMIT)
+        positions = max((size for size in named if isinstance(size, int)), default=NO_LIMIT)
     for name, module in backbone.named_modules():
         if name.endswith("position_embeddings") and getattr(module, "padding_idx", None):
             positions -= module.padding_idx + 1  # RoBERTa counts positions from there.
             break
-    return min(tokenizer.model_max_length, positions if positions > 0 else _NO_LIMIT, _NO_LIMIT)
+    return min(tokenizer.model_max_length, positions if positions > 0 else NO_LIMIT, NO_LIMIT)
 
 
 def _config_of(backbone: Any, network: Any) -> Any:

@@ -30,6 +30,8 @@ AUTO_CLASSES = {
 """For each head, transformers' Auto class and what messages call such a model."""
 Text = str | tuple[str, str]
 """A sentence, or a premise and its hypothesis."""
+NO_LIMIT = 1_000_000
+"""The `token_limit` of a model that names none."""
 
 _IF_RECORDED = ("own_code", "own_class", "head_dtype")
 _TEXTS_PER_CALL = 10_000
