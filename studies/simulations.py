@@ -10,6 +10,7 @@ from itertools import product
 import numpy as np
 from huggingface_hub.utils import disable_progress_bars
 from simulated_figures import FIGURES, NULLS
+from simulated_items import print_correlations, print_effects
 
 from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.analyses.data import StudyData
@@ -118,16 +119,29 @@ def noise_findings(rng, runs):
     return len(tested), *np.mean(quiet, axis=0)
 
 
-def main():
-    disable_progress_bars()
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=2000, help="A tenth where probes are trained.")
-    runs, rng = parser.parse_args().runs, np.random.default_rng(0)
+def print_rates(rng, runs):
     print_coverage(rng, runs)
     print_nulls(rng, runs)
     print(f"\nPermuted labels: {permuted_coverage(rng, runs // 10):.1%} cover 50%")
     tests, quiet, unadjusted = noise_findings(rng, runs // 10)
     print(f"Noise, {tests} tests: no finding in {quiet:.1%}; by intervals alone, {unadjusted:.1%}")
+
+
+PARTS = {
+    "effects": lambda rng, runs: print_effects(rng, 5 * runs),
+    "correlations": print_correlations,
+    "rates": print_rates,
+}
+
+
+def main():
+    disable_progress_bars()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--runs", type=int, default=2000, help="A tenth where probes are trained.")
+    parser.add_argument("--only", choices=PARTS, action="append", help="Default: every part.")
+    arguments = parser.parse_args()
+    for part in arguments.only or PARTS:
+        PARTS[part](np.random.default_rng(0), arguments.runs)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Pearson's and Spearman's correlation, of rows that come in groups."""
 
 from dataclasses import dataclass
-from math import atanh, copysign, log, sqrt, tanh
+from math import atanh, copysign, sqrt, tanh
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -24,7 +24,7 @@ class Correlation:
 def correlation(
     x: np.ndarray, y: np.ndarray, groups: ArrayLike, *, of_ranks: bool
 ) -> Correlation | None:
-    """None with fewer than three rows, or if either side is constant. Ties share their mean rank."""
+    """None with fewer than three rows, or a constant side. Ties share their mean rank."""
     if len(x) < 3 or any(np.ptp(side) <= _ROUNDING * np.abs(side).max() for side in (x, y)):
         return None
     index = np.unique(np.asarray(groups), return_inverse=True)[1]
@@ -60,16 +60,17 @@ def _through_ranks(ranks: np.ndarray, residuals: np.ndarray) -> np.ndarray:
 def correlation_interval(found: Correlation) -> tuple[Estimate, float]:
     """Fisher's z, with the jackknife's error over groups and Student's t.
 
+    The error is at least that of independent normal rows, as the jackknife of few groups is noisy.
     The p-value is the level at which the interval would just reach zero.
     """
-    value, rows, groups = found.value, found.rows, len(found.left_out)
-    error = 1 / sqrt(rows - 3)
-    if 1 - abs(value) > _ROUNDING:
-        z = atanh(value)
-        error = max(error, sqrt((groups - 1) * found.left_out.var()) / (1 - value**2))
-    else:
-        # A perfect correlation has no z. This is that of ranks with two neighbours swapped.
-        z = copysign(log((rows**3 - rows) / 6 - 1) / 2, value)
+    value, groups = found.value, len(found.left_out)
+    if 1 - abs(value) < _ROUNDING:
+        # There is no z and no spread. Allow for the share of unrelated groups that a sample of
+        # this size can miss, and use the sign test.
+        ends = value, copysign(TAIL ** (1 / groups), value)
+        return Estimate(value, min(ends), max(ends)), 2.0 ** (1 - groups)
+    jackknife = sqrt((groups - 1) * found.left_out.var()) / (1 - value**2)
+    z, error = atanh(value), max(jackknife, 1 / sqrt(found.rows - 3))
     reach = float(stdtrit(groups - 1, 1 - TAIL)) * error
-    estimate = Estimate(value, min(value, tanh(z - reach)), max(value, tanh(z + reach)))
-    return estimate, float(2 * stdtr(groups - 1, -abs(z) / error))
+    p_value = float(2 * stdtr(groups - 1, -abs(z) / error))
+    return Estimate(value, tanh(z - reach), tanh(z + reach)), p_value

@@ -7,11 +7,15 @@ from scipy.special import stdtr, stdtrit
 
 from syntactic_anomalies.scoring.intervals import TAIL, Estimate
 
+# A small sample understates its skewness. The factor was chosen by simulation.
+_SKEWNESS_FACTOR = 1.5
+
 
 def mean_effect(values: np.ndarray) -> tuple[Estimate, float]:
-    """Student's interval, with each end widened to Hall's (1992), which allows for skewness.
+    """Student's interval, with the end on the side of the longer tail moved out.
 
-    The p-value is the level at which the interval would just reach zero.
+    That end's quantile q gains the Cornish-Fisher term, skewness * (2 q^2 + 1) / (6 sqrt(n)). The
+    p-value is the level at which the interval would just reach zero.
     """
     mean, count = float(values.mean()), len(values)
     if not np.ptp(values):
@@ -19,22 +23,12 @@ def mean_effect(values: np.ndarray) -> tuple[Estimate, float]:
         value = float(values[0])
         return Estimate(value, value, value), 2.0 ** (1 - count) if value else 1.0
     error = float(values.std(ddof=1)) / sqrt(count)
-    bend = float(np.mean(((values - mean) / values.std()) ** 3)) / (3 * sqrt(count))
-    quantile, t = float(stdtrit(count - 1, 1 - TAIL)), mean / error
-    below = max(quantile, _skewed(quantile, bend))
-    above = max(quantile, -_skewed(-quantile, bend))
-    distance = min(abs(t), max(np.sign(t) * _unskewed(t, bend), 0))
-    p_value = float(2 * stdtr(count - 1, -distance))
-    return Estimate(mean, mean - below * error, mean + above * error), p_value
-
-
-def _unskewed(t: float, bend: float) -> float:
-    """Hall's rising cubic, which takes the skewness out of a t statistic."""
-    return t + bend * t**2 + bend**2 * t**3 / 3 + bend / 2
-
-
-def _skewed(quantile: float, bend: float) -> float:
-    """The inverse of `_unskewed`, in a form that does not divide by `bend`."""
-    shifted = quantile - bend / 2
-    root = float(np.cbrt(1 + 3 * bend * shifted))
-    return 3 * shifted / (root**2 + root + 1)
+    skewness = float(np.mean(((values - mean) / values.std()) ** 3))
+    term = _SKEWNESS_FACTOR * skewness / (6 * sqrt(count))
+    down, up, quantile = max(-term, 0), max(term, 0), float(stdtrit(count - 1, 1 - TAIL))
+    below, above = (error * (quantile + own * (2 * quantile**2 + 1)) for own in (down, up))
+    # Solve q + inward * (2 q^2 + 1) = |t| for q.
+    inward = down if mean > 0 else up
+    rest = max(abs(mean) / error - inward, 0)
+    reached = 2 * rest / (1 + sqrt(1 + 8 * inward * rest))
+    return Estimate(mean, mean - below, mean + above), float(2 * stdtr(count - 1, -reached))
