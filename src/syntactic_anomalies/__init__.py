@@ -16,6 +16,7 @@ _MODULES = {
     "Swap": "anomalies.sites",
     "build": "pairs.building.build",
     "cache": "models.cache.disk",
+    "compare": "runs.compare",
     "encode": "models.sentences",
     "import_pairs": "pairs.importing.import_pairs",
     "load_results": "results.storage",
@@ -49,6 +50,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.results.storage import load_results as load_results
     from syntactic_anomalies.runs.applying.locate import locate as locate
     from syntactic_anomalies.runs.applying.score import score as score
+    from syntactic_anomalies.runs.compare import compare as compare
     from syntactic_anomalies.runs.prefer import prefer as prefer
     from syntactic_anomalies.runs.probing.callback import ProbeCallback as ProbeCallback
     from syntactic_anomalies.runs.probing.trainer import ProbeTrainer as ProbeTrainer

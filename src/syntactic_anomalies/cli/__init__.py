@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import typer
 
-from syntactic_anomalies.cli import data, runs, saved_probes
+from syntactic_anomalies.cli import compare, data, runs, saved_probes
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.cli.options import Command
 
@@ -22,6 +22,7 @@ _COMMANDS: list[Callable[..., None]] = [
     data.perturb,
     data.build,
     data.import_pairs,
+    compare.compare,
     runs.prefer,
     runs.surprisal,
     runs.probe,

@@ -25,13 +25,17 @@ def normalized(pairs: Sequence[TablePair]) -> list[TablePair]:
 
 
 def _cleaned(halves: Halves) -> Halves:
-    if not any(halves):
-        return halves
-    good, bad = ("\n".join(map(normalize, half.split("\n"))).strip() for half in halves)
-    if good.count("  ") != bad.count("  "):
-        good, bad = (re.sub(" +", " ", half) for half in (good, bad))
-    is_lost = not (good and bad) or (good == bad and halves[0].strip() != halves[1].strip())
-    return halves if is_lost else (good, bad)
+    good, bad = cleaned(halves) if any(halves) else halves
+    return good, bad
+
+
+def cleaned(texts: Sequence[str]) -> Sequence[str]:
+    """Texts that are to be compared. If one, or a difference, would be lost, all are kept."""
+    clean = ["\n".join(map(normalize, text.split("\n"))).strip() for text in texts]
+    if len({text.count("  ") for text in clean}) > 1:
+        clean = [re.sub(" +", " ", text) for text in clean]
+    is_lost = not all(clean) or len(set(clean)) < len(set(map(str.strip, texts)))
+    return texts if is_lost else clean
 
 
 def _with_texts(pair: TablePair, halves: Halves, contexts: Halves) -> TablePair:
