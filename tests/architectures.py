@@ -4,8 +4,8 @@ import string
 
 import torch
 import transformers
-from support import save_tiny_tokenizer
-from tokenizers import Tokenizer, models, pre_tokenizers, processors
+from support import SENTENCES, save_tiny_tokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
 DEPTH = 3
 _SIZES = {
@@ -78,6 +78,26 @@ def save_language_model(model_type, folder, kind="AutoModelForMaskedLM", **setti
         "<s> $A </s>", special_tokens=[("<s>", 0), ("</s>", 2)]
     )
     model = save_architecture(model_type, folder, kind, vocab_size=len(pieces), **settings)
+    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **specials)
+    tokenizer.save_pretrained(folder)
+    return model, tokenizer
+
+
+def save_spaced_model(folder, model_type="gpt2", marker="Ġ", limit=32, **settings):
+    """A causal model whose tokens carry their space, as byte-level BPE's or SentencePiece's do."""
+    backend, splitting = Tokenizer(models.BPE()), pre_tokenizers.ByteLevel(add_prefix_space=False)
+    backend.pre_tokenizer = splitting if marker == "Ġ" else pre_tokenizers.Metaspace()
+    trainer = trainers.BpeTrainer(
+        vocab_size=700,
+        special_tokens=["<s>", "<pad>", "</s>"],
+        initial_alphabet=splitting.alphabet(),
+    )
+    backend.train_from_iterator([*SENTENCES[:300], *["学生"] * 99], trainer)
+    settings = {"max_position_embeddings": limit, "initializer_range": 0.3} | settings
+    model = save_architecture(
+        model_type, folder, "AutoModelForCausalLM", vocab_size=700, **settings
+    )
+    specials = {"bos_token": "<s>", "eos_token": "</s>"}
     tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **specials)
     tokenizer.save_pretrained(folder)
     return model, tokenizer
