@@ -46,7 +46,7 @@ lint: $(INSTALLED)
 	$(BIN)/lint-imports
 
 # Run it on an idle machine. CORPUS is a JSON Lines file or Hub dataset with MultiNLI's
-# `premise` and `hypothesis`, and BLIMP is BLiMP's files or Hub id.
+# `premise` and `hypothesis`, BLIMP is BLiMP's files or Hub id, and SUITES is SyntaxGym's.
 bench: $(INSTALLED) $(MINICONS)
 	$(CLI) setup --no-wordnet
 	$(CLI) build $(CORPUS) --column premise --max-pairs 2000 --split-sizes 70,10,20 --num-proc 2 \
@@ -62,6 +62,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/narrow_body.py --data $(BENCH_PAIRS)
+	$(if $(SUITES),$(BIN)/python benchmarks/word_surprisal.py --suites $(SUITES))
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/word_memory.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/beyond_the_model.py
@@ -81,6 +82,7 @@ results: $(INSTALLED)
 		$(if $(BREAKING_NLI),--breaking-nli $(BREAKING_NLI)) \
 		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS)) \
 		--blimp $(BLIMP) $(if $(ZORRO),--zorro $(ZORRO)) $(if $(TURBLIMP),--turblimp $(TURBLIMP)) \
+		$(if $(EXPERIMENTS),--experiments $(EXPERIMENTS)) \
 		$(if $(TREEBANKS),--treebanks $(TREEBANKS))
 
 # Rewrites the README's picture of a report. It needs Chromium.

@@ -13,6 +13,7 @@ from pathlib import Path
 import agreement_errors
 import benchmark_table
 import datasets
+import experiments
 import pandas as pd
 import results_page
 import training_sizes
@@ -310,6 +311,7 @@ RUNS = (
     | WORD_RUNS
     | {"training-size": training_size, "training": training, "languages": languages}
     | {"benchmarks": benchmark_table.measure}
+    | experiments.RUNS
     | STRESS_RUNS
     | RELEASED_RUNS
 )
@@ -329,6 +331,7 @@ def main():
     parser.add_argument("--blimp", default="nyu-mll/blimp", help="BLiMP's files or Hub id.")
     parser.add_argument("--zorro", help="Zorro's files. Without them, `benchmarks` is skipped.")
     parser.add_argument("--turblimp", help="TurBLiMP's files. Likewise.")
+    parser.add_argument("--experiments", help="See experiments.py. Without it, they are skipped.")
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")

@@ -5,6 +5,7 @@ import re
 from results_page import (
     anomaly_tables,
     benchmark_tables,
+    experiment_tables,
     language_tables,
     pictures,
     provenance,
@@ -26,6 +27,7 @@ STUDIES = (
     training_tables,
     language_tables,
     benchmark_tables,
+    experiment_tables,
     stress_tables,
 )
 TABLES = {table.__name__: table for study in STUDIES for table in study.TABLES}
