@@ -111,6 +111,8 @@ def _stripped(row: Row) -> Cells:
 def _repeats_header(row: Row, top: list[Cells]) -> bool:
     if not top or top[0][0].lower() not in row.cells[0].lower():
         return False
+    if [name.lower() for name in top[0]] == ["word"]:
+        return False  # A list of words may well hold that one.
     cells = [row.cells[0].removeprefix("\ufeff").strip(), *_stripped(row)[1:]]
     return list(map(str.lower, cells)) == list(map(str.lower, top[0]))
 

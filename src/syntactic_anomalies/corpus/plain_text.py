@@ -38,8 +38,11 @@ def text_records(
         if not records:
             continue
         if is_first and paragraphs is None and _is_hard_wrapped(lines):
+            fault = "looks hard-wrapped: many lines stop in mid-sentence at the same margin"
+            if not any(" " in line for line in lines):
+                fault = "has one word on each line"
             raise InputError(
-                f"{origin} looks hard-wrapped: many lines stop in mid-sentence at the same margin. "
+                f"{origin} {fault}. "
                 "Pass --paragraphs to join lines up to each blank one, or --no-paragraphs to read "
                 "each line by itself."
             )

@@ -6,14 +6,22 @@ from typing import Any, NamedTuple
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import fold, is_prose
-from syntactic_anomalies.stimuli.rows import Rows, grouped, spelt_out
+from syntactic_anomalies.stimuli.rows import Rows, grouped, spelt_out, whole_number
 
 NONE = "none"
 """What --item, --condition and --context take to say that there is no such column."""
 
 _ENDINGS = ("", "number", "id", "name", "num", "no", "nr", "label")
-ITEM_NAMES = [f"item{ending}" for ending in (*_ENDINGS, "s")]
-CONDITION_NAMES = [f"{stem}{end}" for stem in ("condition", "cond") for end in (*_ENDINGS, "s")]
+_ITEM_NAMES = [f"item{ending}" for ending in (*_ENDINGS, "s")]
+_CONDITION_NAMES = [f"{stem}{end}" for stem in ("condition", "cond") for end in (*_ENDINGS, "s")]
+_NUMBER_NAMES = [
+    *(
+        f"{unit}_{ending}"
+        for unit in ("word", "token")
+        for ending in ("number", "num", "no", "nr", "index", "idx", "position", "pos", "id")
+    ),
+    *("wnum", "zone", "ia_id", "position"),
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,19 +76,18 @@ def find_roles(rows: Rows, layout: Layout) -> Roles:
     taken = [*text, *item, *condition]
     context = None
     if layout.context is None:
-        context = rows.table.find("context")
-        context = (
-            None if context in taken or not any(rows.columns.get(context or "", ())) else context
-        )
+        found = rows.table.find("context")
+        if found and found not in taken and any(rows.columns[found]):
+            context = found
     elif not is_off(layout.context):
         context = rows.table.require(layout.context)
         if context in text:
             raise InputError(f"--column and --context both name {context!r}. Leave one out.")
     if both := [header for header in item if header in condition]:
         raise InputError(f"--item and --condition both name {both[0]!r}. Leave one out.")
-    item_keys = item or _usual(rows, "--item", ITEM_NAMES, taken, layout.item)
+    item_keys = item or _usual(rows, "--item", _ITEM_NAMES, taken, layout.item)
     condition_keys = condition or _usual(
-        rows, "--condition", CONDITION_NAMES, taken, layout.condition
+        rows, "--condition", _CONDITION_NAMES, taken, layout.condition
     )
     return Roles(
         text,
@@ -97,6 +104,16 @@ def is_off(given: Any) -> bool:
     return as_list(given) == [NONE]
 
 
+def number_column(rows: Rows) -> str | None:
+    """The column that counts the words of each text."""
+    for header in filter(None, map(rows.table.find, _NUMBER_NAMES)):
+        if 2 * sum(whole_number(cell or "") is not None for cell in rows.columns[header]) > len(
+            rows
+        ):
+            return header
+    return None
+
+
 def _named(rows: Rows, option: str, given: Any) -> list[str]:
     headers = [rows.table.require(str(name)) for name in as_list(given)]
     if repeated := [header for header in headers if headers.count(header) > 1]:
@@ -111,7 +128,7 @@ def _usual(rows: Rows, option: str, names: list[str], taken: list[str], given: A
         for name in names
         for header in rows.columns
         if name in (fold(each).replace(".", "") for each in rows.table.names_of(header))
-        and header not in taken
+        and not (header in taken or rows.is_nested(header))
         and not (option == "--item" and is_prose(rows.table.first_cells(header)))
     ]
     groupings = {tuple(map(tuple, grouped(rows.texts(header)).values())) for header in found}

@@ -18,6 +18,11 @@ def read_contexts(rows: Rows, roles: Roles, headers: Sequence[str]) -> list[str]
         if roles.layout.context is None:
             _remark_on_others(rows, roles, headers)
         return [""] * len(rows)
+    if rows.is_nested(header):
+        raise InputError(
+            f"The column {header!r} of {rows.origin} holds lists or records, not text. Make each "
+            f"context one text, or pass --context {NONE}."
+        )
     cells = ["" if _is_gap(cell) else cell for cell in rows.texts(header)]
     if roles.layout.context is None and any(cells):
         _check_is_context(rows, header, cells, rows.texts(headers[0]))
@@ -42,7 +47,8 @@ def _check_is_context(rows: Rows, header: str, cells: list[str], texts: list[str
         return
     raise InputError(
         f"The column {header!r} of {rows.origin} holds {fault}. If a model is to read it before "
-        f"each text, pass {spelt_out('--context', [header])}. If not, pass --context {NONE}."
+        f"each text, pass {spelt_out('--context', [header])}. If not, pass --context {NONE}, "
+        "or name it with --condition if it is a factor."
     )
 
 

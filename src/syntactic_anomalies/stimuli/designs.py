@@ -1,7 +1,7 @@
 """Each row's item and condition, and the check that every item has every condition once."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from syntactic_anomalies.core.arguments import as_list
@@ -46,13 +46,27 @@ def _labels(rows: Rows, headers: Sequence[str]) -> list[str]:
     return ["_".join(key) if all(key) else "" for key in keys]
 
 
-def check_filled(rows: Rows, headers: Sequence[str], remedy: str = "") -> None:
-    for row, cells in enumerate(rows.keys(headers)):
-        if not all(cells):
+def check_filled(
+    rows: Rows, headers: Sequence[str], remedy: str = "", among: Iterable[int] | None = None
+) -> None:
+    keys = rows.keys(headers)
+    for row in range(len(rows)) if among is None else among:
+        if not all(cells := keys[row]):
             raise InputError(
                 f"{rows.place(row)}: {headers[cells.index('')]!r} is empty. If cells were merged, "
                 f"write the value in every row. {remedy}".strip()
             )
+
+
+def rows_of_texts(rows: Rows, design: Design) -> list[list[int]]:
+    """For layouts in which a text has several rows. A filler may have no condition at all."""
+    item, *others = design.roles.keys
+    items = rows.texts(item)
+    check_filled(rows, [item])
+    for header in others:
+        filled = {own for own, cell in zip(items, rows.texts(header), strict=True) if cell}
+        check_filled(rows, [header], among=(n for n, own in enumerate(items) if own in filled))
+    return list(grouped(rows.keys(design.roles.keys)).values())
 
 
 def check_design(rows: Rows, design: Design, firsts: Sequence[int]) -> None:
@@ -99,5 +113,5 @@ def _check_spellings(rows: Rows, kind: str, labels: Sequence[str]) -> None:
         if (usual := spellings.setdefault(fold(label), label)) != label:
             raise InputError(
                 f"{rows.place(labels.index(label))}: the {kind} {label!r} differs from {usual!r} "
-                "only in case or spacing. Spell them alike."
+                "only in case, spacing or width. Spell them alike."
             )

@@ -17,7 +17,7 @@ def read_ratings(rows: Rows, header: str) -> list[float | None]:
     has_hundreds = any(map(_HUNDREDS.fullmatch, cells))
     ratings: list[float | None] = []
     for row, cell in enumerate(cells):
-        if not cell or PLACEHOLDER.fullmatch(cell):
+        if not cell or cell == "na" or PLACEHOLDER.fullmatch(cell):
             ratings.append(None)
             continue
         is_number = NUMBER.fullmatch(cell)

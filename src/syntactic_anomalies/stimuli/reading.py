@@ -17,7 +17,7 @@ from syntactic_anomalies.stimuli.rows import Rows
 from syntactic_anomalies.stimuli.sources import distinct_names, read_sources
 from syntactic_anomalies.stimuli.stimuli import Stimuli
 from syntactic_anomalies.stimuli.syntaxgym import Suite
-from syntactic_anomalies.stimuli.text_columns import are_words, is_word_name, text_columns
+from syntactic_anomalies.stimuli.text_columns import holds_words, text_columns
 from syntactic_anomalies.stimuli.texts import Texts, plain_texts, stimuli_of, text_rows
 from syntactic_anomalies.stimuli.word_rows import stand_alone, word_rows
 
@@ -29,10 +29,16 @@ def read_stimuli(sources: Any, layout: Layout, options: ReadOptions) -> list[Sti
     found = read_sources(sources, options)
     _check_options_apply(found, layout, options)
     tables = [each.table if isinstance(each, Suite) else each for each in found]
-    return [
+    read = [
         replace(_read(each, layout, options), name=name)
         for each, name in zip(found, distinct_names(tables), strict=True)
     ]
+    seen: dict[tuple[Any, ...], str] = {}
+    for stimuli in read:
+        key = tuple((text.context, text.text, text.rating) for text in stimuli.texts)
+        if (other := seen.setdefault(key, stimuli.name)) != stimuli.name:
+            remark(f"{other} and {stimuli.name} hold the same texts, and both count.")
+    return read
 
 
 def _check_options_apply(
@@ -41,6 +47,8 @@ def _check_options_apply(
     tables = [each for each in found if isinstance(each, Table)]
     if options.paragraphs is not None and not any(table.is_plain_text for table in tables):
         remark("--paragraphs and --no-paragraphs are for plain text, and none was read.")
+    if options.header_rows is not None and not tables:
+        remark("--header-rows is for tables, and only JSON suites were read.")
     if all(table.is_plain_text for table in tables):
         cause = "names a column of a table, and only plain text or JSON suites were given."
         for name in ("position", "rating"):
@@ -66,12 +74,11 @@ def _read(source: Table | Suite, layout: Layout, options: ReadOptions) -> Stimul
 def _texts(rows: Rows, design: Design, headers: list[str]) -> Texts:
     """The texts of a table, by its layout."""
     header, position = headers[0], design.roles.layout.position
-    has_words = are_words(rows.texts(header))
     if len(headers) > 1:
         kind, texts = "a column for each region", sheet_rows(rows, design, headers)
-    elif holds_regions(rows, design.roles, header) and not (has_words and is_word_name(header)):
+    elif holds_regions(rows, design.roles, header):
         kind, texts = "a region in each row", region_rows(rows, design, header)
-    elif has_words and not stand_alone(rows, design):
+    elif holds_words(rows, header) and not stand_alone(rows, design, header):
         kind, texts = "a word in each row", word_rows(rows, design, header)
     else:
         texts = text_rows(rows, design, header)

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Sequence
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import fold
-from syntactic_anomalies.stimuli.columns import Roles
-from syntactic_anomalies.stimuli.designs import Design, check_design, check_filled
+from syntactic_anomalies.stimuli.columns import NONE, Roles, is_off, number_column
+from syntactic_anomalies.stimuli.designs import Design, check_design, check_filled, rows_of_texts
 from syntactic_anomalies.stimuli.rows import PLACEHOLDER, Rows, grouped, whole_number
 from syntactic_anomalies.stimuli.sources import numbered_apart
-from syntactic_anomalies.stimuli.text_columns import are_sentences, check_are_regions
+from syntactic_anomalies.stimuli.text_columns import are_sentences, check_are_regions, is_word_name
 from syntactic_anomalies.stimuli.texts import Part, Texts, remark_on_loose_marks
 
 
@@ -35,6 +35,12 @@ def holds_regions(rows: Rows, roles: Roles, header: str) -> bool:
     column = region_column(rows)
     if column is None or column in (header, *roles.keys):
         return False
+    if is_off(roles.layout.item) and not roles.keys:
+        return False
+    if is_word_name(header) and (
+        number_column(rows) or len(set(rows.keys([*roles.keys, column]))) < len(rows)
+    ):
+        return False  # The rows are words, and the column says in which region each lies.
     is_repeated = len(set(rows.keys(roles.keys))) < len(rows)
     is_numbered = fold(column) == "regionnumber"
     return is_repeated and (is_numbered or not are_sentences(rows.texts(header)))
@@ -47,10 +53,10 @@ def region_rows(rows: Rows, design: Design, header: str, *, is_typed: bool = Tru
     if not keys or (design.roles.layout.item is None and not design.roles.item):
         raise InputError(
             f"{rows.origin} has a region in each row. Name the column that says which text it "
-            "belongs to with --item."
+            f"belongs to with --item. If each row is a whole text, pass --item {NONE}."
         )
-    check_filled(rows, [*keys, column])
-    groups = list(grouped(rows.keys(keys)).values())
+    groups = rows_of_texts(rows, design)
+    check_filled(rows, [column])
     numbers, regions = region_numbers(rows, column, groups)
     cells, texts = rows.texts(header), []
     for group in groups:
@@ -59,8 +65,8 @@ def region_rows(rows: Rows, design: Design, header: str, *, is_typed: bool = Tru
             if seen.setdefault(numbers[row], row) != row:
                 raise InputError(
                     f"{rows.place(row)}: region {rows.texts(column)[row]} comes a second time for "
-                    f"{' '.join(rows.texts(key)[row] for key in keys)!r}. Keep one of them, or in "
-                    "a table repeat --item or --condition with the column that tells them apart."
+                    f"{' '.join(rows.texts(key)[row] for key in keys)!r}. If that is another item "
+                    "or condition, give it a number or name of its own. If not, keep just one."
                 )
         if _are_numbers(rows.texts(column)):
             group.sort(key=lambda row: numbers[row] or 0)

@@ -46,9 +46,12 @@ class Rows:
         columns = list(map(self.texts, headers))
         return [tuple(column[row] for column in columns) for row in range(len(self))]
 
+    def is_nested(self, header: str) -> bool:
+        return any(isinstance(cell, list | dict | bytes) for cell in self.table.values(header))
+
     def holds_text(self, header: str) -> bool:
         """False for a column of numbers or lists, or an empty one."""
-        if any(isinstance(cell, list | dict | bytes) for cell in self.table.values(header)):
+        if self.is_nested(header):
             return False
         cells = set(self.texts(header))
         return any(

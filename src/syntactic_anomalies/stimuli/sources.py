@@ -81,7 +81,10 @@ def _in_memory(data: Any, name: str) -> list[Table | Suite]:
         if str(header) in columns:
             raise InputError(f"{name} has two columns named {header!r}. Rename one.")
         if isinstance(cells, str | bytes | Mapping) or not isinstance(cells, Iterable):
-            raise InputError(f"{name}: {header!r} must be a list with a cell for each row.")
+            raise InputError(
+                f"{name}: {header!r} must be a list with a cell for each row. If you have a dict "
+                "for each row, pass pandas.DataFrame(rows)."
+            )
         if hasattr(cells, "notna"):  # pandas has several values for an empty cell.
             cells = cells.astype(object).where(cells.notna(), None)  # type: ignore[attr-defined]
         columns[str(header)] = [c.tolist() if hasattr(c, "tolist") else c for c in cells]

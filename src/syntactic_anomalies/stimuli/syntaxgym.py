@@ -90,6 +90,8 @@ def _field(record: Any, key: str, place: str, *kinds: type, default: Any = None)
     if not isinstance(record, Mapping):
         raise InputError(f'{place}: expected an object with "{key}", not {record!r:.40}.')
     value = default if record.get(key) is None else record[key]
+    if int in kinds and isinstance(value, float) and value.is_integer():
+        value = int(value)
     if not isinstance(value, kinds):
         found = repr(record[key])[:40] if key in record else "missing"
         raise InputError(f'{place}: "{key}" must be {_KINDS[kinds[0]]}, and it is {found}.')

@@ -8,7 +8,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text import fold, is_prose
 from syntactic_anomalies.corpus.words import word_spans
-from syntactic_anomalies.stimuli.columns import Roles
+from syntactic_anomalies.stimuli.columns import NONE, Roles
 from syntactic_anomalies.stimuli.rows import PLACEHOLDER, Rows, nearly_all, spelt_out
 
 _TEXT_NAME = re.compile(r"(?:full|target)?(?:sentences?|sent|texts?|stim|stimul(?:us|i)|content)")
@@ -31,6 +31,17 @@ def are_words(cells: Sequence[str]) -> bool:
 
 def is_word_name(header: str) -> bool:
     return fold(header) in ("word", "words", "token", "ialabel")
+
+
+def _is_text_name(header: str) -> bool:
+    return is_word_name(header) or bool(_TEXT_NAME.fullmatch(fold(header)))
+
+
+def holds_words(rows: Rows, header: str) -> bool:
+    cells = rows.texts(header)
+    if is_word_name(header):
+        return 2 * sum(" " in cell for cell in cells) < len(cells)
+    return are_words(cells)
 
 
 def are_sentences(cells: Sequence[str]) -> bool:
@@ -67,7 +78,7 @@ def text_columns(rows: Rows, roles: Roles) -> list[str]:
         return texts
     # A column of numbers between two regions may be a region too.
     between = free[free.index(texts[0]) : free.index(texts[-1]) + 1]
-    sheet = _numbered_regions(free, texts)
+    sheet = _numbered_regions(rows, free, texts)
     is_one_sentence = _read_as_one_sentence(rows, texts)
     is_named = any(_TEXT_NAME.fullmatch(fold(header)) for header in texts)
     has_gaps = any(any(rows.columns[header]) for header in between if header not in texts)
@@ -80,19 +91,13 @@ def text_columns(rows: Rows, roles: Roles) -> list[str]:
         )
         return sheet
     prose = [h for h in texts if is_prose(rows.texts(h)) or are_sentences(rows.texts(h))]
-    likely = prose or [h for h in texts if is_word_name(h) or _TEXT_NAME.fullmatch(fold(h))]
-    if len(likely) == 1 and not is_one_sentence:
-        (header,) = likely
-        is_whole = are_sentences(rows.texts(header)) and not any(
-            nearly_all(_ENDS.search(cell) for cell in rows.texts(other) if cell)
-            for other in texts
-            if other != header
-        )
-        if is_whole or not prose or _TEXT_NAME.fullmatch(fold(header)):
-            return likely
+    likely = prose or [h for h in texts if _is_text_name(h)]
+    if len(likely) == 1 and not is_one_sentence and _holds_all_text(rows, likely[0], texts):
+        return likely
     whole = [header for header in texts if are_sentences(rows.texts(header))]
-    one = spelt_out("--column", (whole or likely or texts)[:1])
-    if len(whole) > 1:
+    choices = dict.fromkeys([*(whole or likely or texts)[:1], *filter(is_word_name, texts)])
+    one = " or ".join(spelt_out("--column", [header]) for header in choices)
+    if len(whole) > 1 and len(roles.keys) < 2:
         _refuse_versions(rows, whole)
     raise InputError(
         f"{rows.origin} has several columns that may hold its text: {table.listing(texts)}. If one "
@@ -101,13 +106,42 @@ def text_columns(rows: Rows, roles: Roles) -> list[str]:
     )
 
 
-def _numbered_regions(free: list[str], texts: list[str]) -> list[str]:
+def _holds_all_text(rows: Rows, header: str, texts: list[str]) -> bool:
+    """One region may look like a sentence, if it is long or starts with a name."""
+    place = texts.index(header)
+    later = texts[place + 1 :]
+    if any(nearly_all(_ENDS.search(c) for c in rows.texts(other) if c) for other in later):
+        return False
+    cells = rows.texts(header)
+    has_words = any(is_word_name(other) for other in texts if other != header)
+    if has_words and 2 * len(set(cells)) < len(cells):
+        return False  # A table of words may repeat the sentence beside each of them.
+    is_whole = are_sentences(cells)
+    if not _is_text_name(header):
+        starts = (_joined(rows, texts[n : place + 1]) for n in range(place))
+        return is_whole and not any(map(are_sentences, starts))
+    if later and not (is_whole or is_word_name(header)):
+        remark(
+            f"The text of {rows.origin} was taken to be {header!r} alone. If it goes on in "
+            f"{later[0]!r}, name each part with --column."
+        )
+    return True
+
+
+def _numbered_regions(rows: Rows, free: list[str], texts: list[str]) -> list[str]:
     """The columns region1, region2 and so on, if none is missing."""
     matches = ((_NUMBERED_REGION.fullmatch(fold(header)), header) for header in free)
     numbered = sorted((int(match[1]), header) for match, header in matches if match)
     is_whole = [number for number, _ in numbered] == list(range(1, len(numbered) + 1))
     headers = [header for _, header in numbered]
-    return headers if is_whole and len(set(headers) & set(texts)) > 1 else []
+    if not is_whole or len(set(headers) & set(texts)) < 2:
+        return []
+    others = [header for header in texts if header not in headers]
+    longer = [each for other in others for each in ([other, *headers], [*headers, other])]
+    is_part = not are_sentences(_joined(rows, headers)) and any(
+        are_sentences(_joined(rows, each)) for each in longer
+    )
+    return [] if is_part else headers
 
 
 def _joined(rows: Rows, headers: Sequence[str]) -> list[str]:
@@ -127,12 +161,12 @@ def _read_as_one_sentence(rows: Rows, headers: Sequence[str]) -> bool:
     )
 
 
-def _refuse_versions(rows: Rows, headers: Sequence[str]) -> None:
+def _refuse_versions(rows: Rows, headers: Sequence[str], more: str = "") -> None:
     raise InputError(
         f"{rows.origin} has whole sentences in each of {rows.table.listing(headers)}. Name the one "
         f"to read, as in {spelt_out('--column', headers[:1])}, and with --context one that comes "
         "before it. If they are the conditions of an item, give each a row of its own, under the "
-        "headers item, condition and sentence."
+        f"headers item, condition and sentence.{more}"
     )
 
 
@@ -140,7 +174,8 @@ def check_are_regions(rows: Rows, roles: Roles, headers: Sequence[str]) -> None:
     """Columns that hold an item's sentence in each condition must not be joined into one text."""
     whole = [header for header in headers if are_sentences(rows.texts(header))]
     if len(whole) > 1 and len(roles.keys) < 2 and roles.layout.condition is None:
-        _refuse_versions(rows, whole)
+        in_order = f" If they are parts of one text, pass --condition {NONE}."
+        _refuse_versions(rows, whole, in_order)
     for place, header in enumerate(headers):
         for other in headers[place + 1 :]:
             pairs = [cells for cells in rows.keys([header, other]) if all(cells)]

@@ -9,7 +9,7 @@ import regex
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.corpus.words import in_context, word_spans
+from syntactic_anomalies.corpus.words import ends_unspaced
 from syntactic_anomalies.stimuli.columns import NONE, Layout, is_off
 from syntactic_anomalies.stimuli.contexts import read_contexts
 from syntactic_anomalies.stimuli.designs import Design, check_design
@@ -20,6 +20,7 @@ from syntactic_anomalies.stimuli.text_columns import are_words
 
 Value = TypeVar("Value")
 
+_LATIN_WORDS = regex.compile(r"[\p{Latin}\d]{2}")
 _CLINGS_TO_A_WORD = regex.compile(r"[,;:!?)\]”%]|\.(?![.\d])|['’]s\b|n['’]t\b")
 
 
@@ -68,10 +69,17 @@ def plain_texts(rows: Rows, layout: Layout, paragraphs: bool | None) -> Stimuli:
 def text_rows(rows: Rows, design: Design, header: str) -> Texts:
     """A text in each row."""
     check_design(rows, design, range(len(rows)))
-    cells = rows.texts(header)
-    if not are_words([cell for cell in cells if not PLACEHOLDER.fullmatch(cell)]):
-        cells = ["" if PLACEHOLDER.fullmatch(cell) else cell for cell in cells]
-    return Texts([[Part(cell, row)] for row, cell in enumerate(cells)])
+    roles, cells = design.roles, rows.texts(header)
+    if roles.item and not roles.is_design and roles.layout.item and not roles.layout.condition:
+        remark(
+            f"Each row of {rows.origin} is read by itself. --item joins only rows of single words, "
+            "and a design also needs --condition."
+        )
+    cleared = ["" if PLACEHOLDER.fullmatch(cell) else cell for cell in cells]
+    if are_words(cleared):  # Among words, NA and None are words too.
+        cleared = cells
+        remark_on_placeholders(rows, cells)
+    return Texts([[Part(cell, row)] for row, cell in enumerate(cleared)])
 
 
 def stimuli_of(rows: Rows, found: Texts, design: Design, headers: Sequence[str]) -> Stimuli:
@@ -112,24 +120,24 @@ def stimuli_of(rows: Rows, found: Texts, design: Design, headers: Sequence[str])
     )
 
 
-def _joined(parts: Iterable[Part], *, keeps_spaces: bool) -> tuple[str, list[Piece]]:
+def _joined(parts: Sequence[Part], *, keeps_spaces: bool) -> tuple[str, list[Piece]]:
     """`keeps_spaces` is for parts that were cut from one text at its spaces."""
-    text, before, pieces = "", "", []
+    is_spaced = keeps_spaces or _is_spaced(parts)
+    text, pieces = "", []
     for part in parts:
         if part.text:
-            if before:
-                text += " " if keeps_spaces else space_between(before, part.text)
+            if text and (is_spaced or _LATIN_WORDS.fullmatch(text[-1] + part.text[0])):
+                text += " "
             end = len(text) + len(part.text)
             pieces.append(Piece(len(text), end, part.row, part.region, part.is_word))
-            text, before = text + part.text, part.text
+            text += part.text
     return text, pieces
 
 
-def space_between(before: str, after: str) -> str:
-    """Nothing in a script without spaces. Thai has them between sentences, but not words."""
-    last, first = before[-1], after[0]
-    is_unspaced = " " not in in_context(last, first) or len(word_spans(last + first)) > 1
-    return "" if is_unspaced else " "
+def _is_spaced(parts: Iterable[Part]) -> bool:
+    """It goes by the whole text, since English may quote a Chinese word, and Chinese a name."""
+    words = [word for part in parts for word in part.text.split() if any(map(str.isalpha, word))]
+    return 2 * sum(map(ends_unspaced, words)) < max(len(words), 1)
 
 
 def _shared(rows: Rows, own: list[int], values: Sequence[Value | None], kind: str) -> Value | None:
@@ -170,13 +178,21 @@ def _report_gaps(rows: Rows, design: Design, texts: Sequence[Stimulus], empty: l
         )
 
 
+def remark_on_placeholders(rows: Rows, words: Sequence[str]) -> None:
+    if found := [row for row, word in enumerate(words) if word in ("NA", "N/A", "#N/A", "NaN")]:
+        remark(
+            f"{rows.place(found[0])}: {words[found[0]]} is read as a word, and not as an empty "
+            f"cell ({len(found):,} such cells in all)."
+        )
+
+
 def remark_on_loose_marks(rows: Rows, texts: Iterable[Sequence[Part]]) -> None:
-    filled = ([part for part in parts if part.text] for parts in texts)
+    filled = ([part for part in parts if part.text] for parts in texts if _is_spaced(parts))
     loose = [
         (before, part)
         for parts in filled
         for before, part in pairwise(parts)
-        if _CLINGS_TO_A_WORD.match(part.text) and space_between(before.text, part.text)
+        if _CLINGS_TO_A_WORD.match(part.text)
     ]
     if loose:
         before, part = loose[0]

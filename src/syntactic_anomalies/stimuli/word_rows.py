@@ -5,46 +5,33 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text import fold
-from syntactic_anomalies.stimuli.columns import NONE, is_off
-from syntactic_anomalies.stimuli.designs import Design, check_design, check_filled
+from syntactic_anomalies.stimuli.columns import NONE, is_off, number_column
+from syntactic_anomalies.stimuli.designs import Design, check_design, rows_of_texts
 from syntactic_anomalies.stimuli.regions import region_column, region_numbers
-from syntactic_anomalies.stimuli.rows import Rows, grouped, spelt_out, whole_number
-from syntactic_anomalies.stimuli.texts import Part, Texts, remark_on_loose_marks
+from syntactic_anomalies.stimuli.rows import Rows, spelt_out, whole_number
+from syntactic_anomalies.stimuli.texts import (
+    Part,
+    Texts,
+    remark_on_loose_marks,
+    remark_on_placeholders,
+)
 
-_NUMBER_NAMES = [
-    *(
-        f"{unit}_{ending}"
-        for unit in ("word", "token")
-        for ending in ("number", "num", "no", "nr", "index", "idx", "position", "pos", "id")
-    ),
-    *("wnum", "zone", "ia_id", "position"),
-]
 _READER = re.compile(r"(?:participant|subject|subj|worker|reader|pp)(?:id|number|nr|no|name)?")
 
 
-def number_column(rows: Rows) -> str | None:
-    """The column that counts the words of each text."""
-    for header in filter(None, map(rows.table.find, _NUMBER_NAMES)):
-        if 2 * sum(whole_number(cell or "") is not None for cell in rows.columns[header]) > len(
-            rows
-        ):
-            return header
-    return None
-
-
-def stand_alone(rows: Rows, design: Design) -> bool:
+def stand_alone(rows: Rows, design: Design, header: str) -> bool:
     """Whether each word is a whole text, such as a target after its context."""
     roles = design.roles
     if is_off(roles.layout.item) or len(rows) == 1:
         return True
     keys = rows.keys(roles.keys)
     if roles.context:
-        contexts = rows.texts(roles.context)
-        if not roles.item or len(set(zip(keys, contexts, strict=True))) == len(rows):
+        are_targets = len(set(rows.keys([*roles.keys, roles.context]))) == len(rows)
+        is_numbered = number_column(rows) is not None
+        if are_targets or not (roles.item or is_numbered):
             return True
-        if not number_column(rows):
+        if not is_numbered:
             raise InputError(
                 f"{rows.origin} has several words for one item and context. If each follows the "
                 f"context alone, pass --item {NONE}. If they form a text, number them in a column "
@@ -57,21 +44,25 @@ def stand_alone(rows: Rows, design: Design) -> bool:
             f"COLUMN with the column that says which text a word belongs to, or --item {NONE} for "
             f"words that stand alone. Its columns: {rows.table.listing()}."
         )
+    if are_single and not roles.text:
+        raise InputError(
+            f"{rows.origin} has just one word in {header!r} for each item. To score those words "
+            f"alone, pass {spelt_out('--column', [header])}. Otherwise name the text with "
+            "--column, or what comes before the word with --context."
+        )
     return are_single
 
 
 def word_rows(rows: Rows, design: Design, header: str) -> Texts:
     keys, words = design.roles.keys, rows.texts(header)
-    check_filled(rows, keys)
+    groups = rows_of_texts(rows, design)
     if "" in words:
         raise InputError(
             f"{rows.place(words.index(''))}: the word is empty, so the rest of its text would be "
             "read without it. Write the word, or delete the row. pandas takes the words NA, null "
             "and None for empty cells unless it reads with keep_default_na=False."
         )
-    if "NA" in words:
-        remark(f"{rows.place(words.index('NA'))}: NA is read as a word, and not as an empty cell.")
-    groups = list(grouped(rows.keys(keys)).values())
+    remark_on_placeholders(rows, words)
     _refuse_several_readers(rows, keys, groups)
     if numbered := number_column(rows):
         _sort_by_number(rows, keys, groups, numbered)
@@ -108,6 +99,7 @@ def _sort_by_number(rows: Rows, keys: list[str], groups: Sequence[list[int]], he
         numbers.append(number)
     # Some corpora count on from one text to the next.
     counts_on = len(groups) > 1 and len(set(numbers)) == len(numbers)
+    lowest = min(1, *numbers)
     for group in groups:
         group.sort(key=numbers.__getitem__)
         for before, row in pairwise(group):
@@ -118,7 +110,7 @@ def _sort_by_number(rows: Rows, keys: list[str], groups: Sequence[list[int]], he
                     "or add the column that tells them apart, such as the participant or the "
                     f"sentence: {spelt_out('--item', keys)} --item COLUMN. {otherwise}"
                 )
-        first = numbers[group[0]] if counts_on else min(numbers[group[0]], 1 if min(numbers) else 0)
+        first = numbers[group[0]] if counts_on else lowest
         for expected, row in enumerate(group, first):
             if numbers[row] != expected:
                 raise InputError(
