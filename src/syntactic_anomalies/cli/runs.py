@@ -127,6 +127,7 @@ def show_results(run: "Results", folder: Path) -> None:
     from syntactic_anomalies.reporting.studies import Studies
     from syntactic_anomalies.reporting.summary import summary_tables, summary_warnings
     from syntactic_anomalies.results.findings import compared_and_judged
+    from syntactic_anomalies.results.measurements import WORDS
     from syntactic_anomalies.results.tidy_tables import TIDY_TABLES
 
     def text(cell: Cell) -> str:
@@ -139,7 +140,9 @@ def show_results(run: "Results", folder: Path) -> None:
             say(table.key)
     for summary in summaries_of(studies):
         say("\n" + "\n".join(summary.sentences))
-    say("\nBrackets are 95% intervals. The report explains each figure, and has the rest.")
+    is_plain_text = all(m["analysis"] == WORDS for m in run.measurements)
+    brackets = "" if is_plain_text else "Brackets are 95% intervals. "
+    say(f"\n{brackets}The report explains each figure, and has the rest.")
     for warning in summary_warnings(studies):
         say(f"Warning on {warning}")
     for note in run.manifest["notes"]:

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 from syntactic_anomalies.corpus.words import differing_spans
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import edit_spans
+from syntactic_anomalies.reporting.terms import TERMS, Terms
 from syntactic_anomalies.results.measurements import Measurement
 
 TOO_FEW = "[too few]"
 """Stands in place of an interval that the data was too little for."""
 _LONGEST_CONTEXT = 200
 _STYLES = {"percent": (100, "", 1), "points": (100, "+", 1), "plain": (1, ",", 2)}
+_STYLES |= {"bits": (1, "", 2), "effect": (1, "+", 2), "correlation": (1, "", 3)}
 
 
 @dataclass(frozen=True)
@@ -121,6 +123,8 @@ class Section:
     shows_plot: bool = True
     """False if the page's opening has much the same plot, or if it needs its method to be read."""
     answer_length: int = 2
+    part_kind: str = "model"
+    terms: Terms = field(default_factory=lambda: TERMS)
 
     def part(self, model: str) -> "Section":
         if model not in (part.title for part in self.parts):
@@ -150,10 +154,13 @@ class Summary:
     plot: Plot | None = None
     tasks: Sequence[str] = ()
     """Those that the sentences name."""
+    terms: Terms = field(default_factory=lambda: TERMS)
+    is_list: bool = False
+    """Whether each sentence stands on a line of its own."""
 
 
 def number(measurement: Measurement | None, style: str = "percent") -> Number | None:
-    """Styles: `percent`, `points` (a signed difference of rates) and `plain`."""
+    """Of the `_STYLES`, `points` is a difference of rates, and `effect` a difference of bits."""
     if measurement is None:
         return None
     scale, sign, digits = _STYLES[style]

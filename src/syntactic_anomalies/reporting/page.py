@@ -80,13 +80,13 @@ class _Glossary:
 
     def of_summary(self, summary: Summary) -> dict[str, str]:
         tasks = {task: self._tasks[task] for task in summary.tasks if task in self._tasks}
-        return self._new(tasks | terms_in(" ".join(summary.sentences)))
+        return self._new(tasks | terms_in(" ".join(summary.sentences), summary.terms))
 
     def of_section(self, section: Section) -> dict[str, str]:
         lead = section.lead
         shown = [section.question, *section.answer]
         shown += lead.header if isinstance(lead, ResultTable) else []
-        return self._new(terms_in(" ".join(shown)))
+        return self._new(terms_in(" ".join(shown), section.terms))
 
     def _new(self, terms: Mapping[str, str]) -> dict[str, str]:
         new = {name: meaning for name, meaning in terms.items() if name not in self._explained}

@@ -10,6 +10,7 @@ from syntactic_anomalies.results.verdicts import is_above, is_below, unconfirmed
 
 MOST_NAMED = 4
 _MOST_LISTED = 8
+_UNITS = {"percent": "%", "points": " points", "effect": " bits", "correlation": ""}
 # What a label adds to a model's name: its run, layer or pooling.
 _TAGS = re.compile(r" \(.*\)$")
 
@@ -22,7 +23,7 @@ def with_interval(measurement: Measurement, style: str = "percent") -> str:
     """`83.5% [80.1, 86.0]` or `+2.0 points [-0.5, +4.4]`"""
     shown = number(measurement, style)
     assert shown is not None
-    return f"{shown.text}{'%' if style == 'percent' else ' points'} {shown.interval}"
+    return f"{shown.text}{_UNITS[style]} {shown.interval}"
 
 
 def answer(clear: int, asked: int, reason: str) -> str:

@@ -13,6 +13,7 @@ from syntactic_anomalies.results.measurements import (
     grouped,
 )
 from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.storage import SURPRISAL_RESULTS
 from syntactic_anomalies.results.verdicts import is_above
 
 _WITH_A_SECTION = {"detection", "stress", BENCHMARK, *COMPARISONS, *controls.ANALYSES}
@@ -40,6 +41,7 @@ def _by_analysis(runs: Sequence[Results]) -> dict[str, list[Measurement]]:
     measurements = (
         m | {"run": run.name}
         for run in runs
+        if run.manifest["format"] != SURPRISAL_RESULTS.name
         for m in run.over_seeds
         if m["analysis"] not in _WITH_A_SECTION and m["analysis"] not in SECTIONS
     )

@@ -12,12 +12,13 @@ from syntactic_anomalies.reporting.elements import (
     p_values,
 )
 from syntactic_anomalies.reporting.phrases import counted
-from syntactic_anomalies.results.measurements import Measurement, distinct
+from syntactic_anomalies.results.measurements import CORRELATIONS, SUITE, Measurement, distinct
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 
 _FIELDS = ("run", "analysis", "encoder", "layer", "pooling", "train", "test", "split", "subset")
+_UNITS = {"percent": "(%)", "effect": "of effects (bits)", "correlation": "of correlations"}
 
 
 def significance_section(runs: Sequence[Results]) -> Section:
@@ -43,27 +44,34 @@ def significance_section(runs: Sequence[Results]) -> Section:
             f"That a figure passed a test which allows for the other tests of its run. This page "
             f"has {counted(len(tested), 'test')}, of which {clear:,} passed."
         )
+    for style, unit in _UNITS.items():
+        if own := [m for m in tested if _style(m) == style]:
+            section.elements.append(_table(f"All significance tests {unit}", own, style))
+    return section
+
+
+def _style(m: Measurement) -> str:
+    if (m["analysis"], m["metric"]) == (SUITE, "effect"):
+        return "effect"
+    return "correlation" if m["metric"] in CORRELATIONS else "percent"
+
+
+def _table(title: str, tested: Sequence[Measurement], style: str) -> ResultTable:
     fields = [name for name in _FIELDS if len(distinct(tested, name)) > 1 or name == "test"]
     rows: list[list[Cell]] = [
         [
             *(m[name] for name in fields),
             m["metric"] + (f" against {m['versus']}" if m["versus"] else ""),
-            number(m),
-            given_rate(m["verdict"].null),
+            number(m, style),
+            given_rate(m["verdict"].null) if style == "percent" else 0,
             *p_values(m),
             outcome(m),
         ]
         for m in tested
     ]
-    if rows:
-        header = [*fields, "metric", "value", "null", "p", "adjusted p", "outcome"]
-        filters = [
-            name for name in ("run", "analysis", "encoder", "test", "outcome") if name in header
-        ]
-        section.elements = [
-            ResultTable("All significance tests (%)", header, rows, filters=filters)
-        ]
-    return section
+    header = [*fields, "metric", "value", "null", "p", "adjusted p", "outcome"]
+    filters = [name for name in ("run", "analysis", "encoder", "test", "outcome") if name in header]
+    return ResultTable(title, header, rows, filters=filters)
 
 
 def _runs(m: Measurement) -> str | None:

@@ -20,6 +20,7 @@ from syntactic_anomalies.reporting.probes.encoders import (
     tasks_of,
 )
 from syntactic_anomalies.reporting.stress.results import StressResults
+from syntactic_anomalies.reporting.surprisal.results import SurprisalResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
 from syntactic_anomalies.results.benchmarks.phenomena import Line
 from syntactic_anomalies.results.measurements import (
@@ -30,7 +31,7 @@ from syntactic_anomalies.results.measurements import (
     select,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS
+from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS, SURPRISAL_RESULTS
 from syntactic_anomalies.results.verdicts import Judged
 
 _ONE_TEST = ("analysis", "encoder", "layer", "pooling", "seed", "train")
@@ -55,19 +56,22 @@ class Studies:
     language_models: list[LanguageModelResults]
     series: list[SeriesResults]
     stress: StressResults
+    surprisal: list[SurprisalResults]
     short: Callable[[str], str]
     """A model's label for a verdict, where its full name would be in the way."""
 
     @classmethod
     def of(cls, judged: Judged) -> "Studies":
         runs, short = judged.runs, shortener(judged.runs)
-        probed, stressed = (
+        probed, stressed, read = (
             [run for run in runs if run.manifest["format"] == kind.name]
-            for kind in (PROBE_RESULTS, STRESS_RESULTS)
+            for kind in (PROBE_RESULTS, STRESS_RESULTS, SURPRISAL_RESULTS)
         )
-        encoders, series = ranked(encoders_of(probed, short)), list(all_series(runs))
+        others = [run for run in runs if run.manifest["format"] != SURPRISAL_RESULTS.name]
+        encoders, series = ranked(encoders_of(probed, short)), list(all_series(others))
         models = language_models_of(runs, short)
-        return cls(*judged, encoders, models, series, StressResults.of(stressed), short)
+        surprisal = [SurprisalResults(run, short, is_alone=len(runs) == 1) for run in read]
+        return cls(*judged, encoders, models, series, StressResults.of(stressed), surprisal, short)
 
     def probed_on(self, task: str) -> dict[str, EncoderResults]:
         """Each encoder once, by a short label that names the task's chosen layer."""

@@ -12,6 +12,7 @@ from syntactic_anomalies.reporting.probes.control_warnings import control_warnin
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.reporting.surprisal.terminal import terminal_tables
 from syntactic_anomalies.reporting.training import SeriesResults
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import Measurement, pick, select
@@ -23,6 +24,8 @@ _MOST_TASK_ROWS = 24
 
 def summary_tables(studies: Studies) -> list[ResultTable]:
     """`studies` are those of one run."""
+    if studies.surprisal:
+        return terminal_tables(studies.surprisal[0])
     models = studies.language_models
     if not studies.phenomena:
         return [_main_table(studies)]

@@ -1,9 +1,12 @@
 """The terms that a page explains, under the first sentence that uses each."""
 
 import re
+from collections.abc import Mapping
 
-# By the name that the page shows: the pattern that finds the term, and what it means.
-_TERMS = {
+Terms = Mapping[str, tuple[str, str]]
+"""By the name that the page shows: the pattern that finds the term, and what it means."""
+
+TERMS = {
     "Probe": (
         r"prob(es?|ed)",
         "A small classifier that learns to tell normal from broken sentences by an encoder's "
@@ -55,7 +58,7 @@ _TERMS = {
     "F1": (r"F1", "It is 100% if the edited words are flagged and no others, and 0% if none is."),
     "Edited class": (r"edited class", "Flagging every word of the kind that edits touch."),
     "Head": (r"head", "The part of a model that predicts words."),
-    "Surprisal": (r"surprisal", "How improbable a language model finds a sentence."),
+    "Surprisal": (r"surprisal", "How improbable a language model finds a word or a sentence."),
     "Nats": (r"nats", "Of log-probability. Each nat makes a sentence 2.7 times as likely."),
     "Checkpoint": (r"checkpoints?", "A model as it was at one step of its training."),
     "Stress test": (
@@ -71,11 +74,29 @@ _TERMS = {
 }
 
 
-def terms_in(text: str) -> dict[str, str]:
+# A design's own names, such as “control” or “head”, do not mean what they do above.
+SURPRISAL_TERMS = {
+    name: TERMS[name] for name in ("Clearly", "[Brackets]", "Surprisal", "Checkpoint")
+} | {
+    "Held": (
+        r"held|failed|unclear",
+        "Clearly more than half of the items meet the prediction. It failed if clearly fewer than "
+        "half do, and is otherwise unclear.",
+    ),
+    "Bits": (r"bits", "The unit of surprisal. Each further bit makes a word half as likely."),
+    "SLOR": (
+        r"SLOR",
+        "A sentence's log-probability, less what its tokens' frequencies alone would give it, "
+        "divided by its length.",
+    ),
+}
+
+
+def terms_in(text: str, terms: Terms = TERMS) -> dict[str, str]:
     """The terms that the text uses, in its order, with their meanings."""
     found = {
         name: match.start()
-        for name, (pattern, _) in _TERMS.items()
+        for name, (pattern, _) in terms.items()
         if (match := re.search(rf"(?<![\w-])(?:{pattern})(?![\w-])", text, re.IGNORECASE))
     }
-    return {name: _TERMS[name][1] for name in sorted(found, key=found.__getitem__)}
+    return {name: terms[name][1] for name in sorted(found, key=found.__getitem__)}

@@ -60,12 +60,10 @@ class SeriesResults:
         return {task: list(map(points.get, self.every_step)) for task, points in by_step.items()}
 
     def plots(
-        self, title: str, curves: Mapping[str, _Curve], axis: str, chance: float | None = 0.5
+        self, title: str, curves: Mapping[str, _Curve], axis: str, **options: Any
     ) -> list[Plot]:
         drawn = self.with_gaps(curves)
-        return plots.curves(
-            title, self.every_step, drawn, step_axis="step", axis=axis, chance=chance
-        )
+        return plots.curves(title, self.every_step, drawn, step_axis="step", axis=axis, **options)
 
     def curves(self, analysis: str, metric: str, **fields: Any) -> _Curves:
         found = [
@@ -141,7 +139,7 @@ def _detection(every_series: Sequence[SeriesResults]) -> Section:
             continue
         place = "" if series.view["layer"] is None else f" at layer {series.view['layer']}"
         section.findings.append(_finding(f"In {series.label}, detection{place}", series, curves))
-        section.findings += _gaps(series)
+        section.findings += gap_findings(series)
         if 0 in map(series.first_above, curves.values()):
             section.findings.append(
                 f"What a probe finds at step 0 of {series.label} was not learned in this training. "
@@ -150,9 +148,9 @@ def _detection(every_series: Sequence[SeriesResults]) -> Section:
         rows += _onsets(series, curves)
         ranked = series.curves("detection", "pair_accuracy", **series.view)
         section.part(series.label).elements += [
-            *_by_step("Detection accuracy", series, curves, "accuracy (%)"),
+            *by_step("Detection accuracy", series, curves, "accuracy (%)"),
             *_layer_maps(series, list(curves)),
-            *_by_step("The probes' pair accuracy", series, ranked, "pair accuracy (%)"),
+            *by_step("The probes' pair accuracy", series, ranked, "pair accuracy (%)"),
         ]
     return _with_onsets(section, "When detection rises above chance", rows)
 
@@ -168,13 +166,13 @@ def _preference(every_series: Sequence[SeriesResults]) -> Section:
     for series in every_series:
         if curves := series.preference:
             subject = f"In {series.label}, the preference for the normal half"
-            section.findings += [_finding(subject, series, curves), *_gaps(series)]
+            section.findings += [_finding(subject, series, curves), *gap_findings(series)]
             rows += _onsets(series, curves)
             part = section.part(series.label)
             for mean in series.curves("preference", "mean_pair_accuracy", subset="all").values():
                 curve = {"mean of the tasks": mean}
-                part.elements += _by_step("Mean preference", series, curve, "pair accuracy (%)")
-            part.elements += _by_step("Preference", series, curves, "pair accuracy (%)")
+                part.elements += by_step("Mean preference", series, curve, "pair accuracy (%)")
+            part.elements += by_step("Preference", series, curves, "pair accuracy (%)")
     return _with_onsets(section, "When preference rises above chance", rows)
 
 
@@ -204,7 +202,7 @@ def _localization(every_series: Sequence[SeriesResults]) -> Section:
                 f"From the first checkpoint of {series.label} to the last, word F1 goes from "
                 f"{listing(ends)}."
             )
-        section.part(series.label).elements += _by_step(
+        section.part(series.label).elements += by_step(
             "Word F1", series, curves, "F1 (%)", chance=None
         )
     return section
@@ -236,7 +234,7 @@ def _finding(subject: str, series: SeriesResults, curves: _Curves) -> str:
     return " ".join(sentences)
 
 
-def _gaps(series: SeriesResults) -> Iterator[str]:
+def gap_findings(series: SeriesResults) -> Iterator[str]:
     if series.gaps:
         steps = listing(f"step {step:,}" for step in series.gaps)
         yield (
@@ -265,15 +263,20 @@ def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Sectio
     return section
 
 
-def _by_step(
-    title: str, series: SeriesResults, curves: _Curves, axis: str, chance: float | None = 0.5
+def by_step(
+    title: str,
+    series: SeriesResults,
+    curves: _Curves,
+    axis: str,
+    chance: float | None = 0.5,
+    style: str = "percent",
 ) -> Iterator[Plot | ResultTable]:
-    title = f"{title} by step: {series.label}"
+    title, is_rate = f"{title} by step: {series.label}", style == "percent"
     if curves:
-        yield from series.plots(title, curves, axis, chance)
+        yield from series.plots(title, curves, axis, chance=chance, is_rate=is_rate)
         columns = zip(series.every_step, *series.with_gaps(curves).values(), strict=True)
-        rows = [[step, *map(number, measurements)] for step, *measurements in columns]
-        yield ResultTable(f"{title} (%)", ["step", *curves], rows, folded=True)
+        rows = [[step, *(number(m, style) for m in own)] for step, *own in columns]
+        yield ResultTable(title + " (%)" * is_rate, ["step", *curves], rows, folded=True)
 
 
 def _layer_maps(series: SeriesResults, tasks: Sequence[str]) -> Iterator[Plot]:

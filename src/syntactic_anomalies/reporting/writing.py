@@ -31,6 +31,7 @@ from syntactic_anomalies.reporting.probes import (
 from syntactic_anomalies.reporting.significance import significance_section
 from syntactic_anomalies.reporting.stress import stress_sections
 from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.reporting.surprisal import surprisal_sections
 from syntactic_anomalies.reporting.training import training_sections
 from syntactic_anomalies.results.verdicts import Judged
 
@@ -84,6 +85,7 @@ def sections_of(studies: Studies) -> list[Section]:
         mistakes.section(encoders),
         mistake_section(studies.language_models),
         *stress_sections(studies.stress),
+        *(section for run in studies.surprisal for section in surprisal_sections(run)),
         *plain_sections(studies.runs),
         verdict_section(studies),
         significance_section([*studies.runs, studies.across_runs]),

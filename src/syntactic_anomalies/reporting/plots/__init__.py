@@ -1,4 +1,4 @@
-"""The kinds of plot: bars and dots with intervals, heat maps and curves. All show rates.
+"""The kinds of plot: bars and dots with intervals, lines with bands, heat maps and scatter plots.
 
 Each is as wide as a column of a paper, which also suits a phone. What would not fit on a page is
 split into several plots. A colour stands for one task throughout a report. The page keeps yellow
@@ -6,8 +6,8 @@ for edits and red for suspect words, and heat maps are purple.
 """
 
 from syntactic_anomalies.reporting.plots.canvas import task_colours
-from syntactic_anomalies.reporting.plots.lines import curves
-from syntactic_anomalies.reporting.plots.planes import heat_map
+from syntactic_anomalies.reporting.plots.lines import curves, profiles
+from syntactic_anomalies.reporting.plots.planes import heat_map, scatter
 from syntactic_anomalies.reporting.plots.rows import bars, dots
 
-__all__ = ["bars", "curves", "dots", "heat_map", "task_colours"]
+__all__ = ["bars", "curves", "dots", "heat_map", "profiles", "scatter", "task_colours"]

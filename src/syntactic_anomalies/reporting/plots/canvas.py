@@ -58,10 +58,17 @@ def new_figure(height: float) -> Any:
     return Figure(figsize=(_WIDTH, height), layout="constrained")
 
 
-def percentages(measurements: Sequence[Measurement | None]) -> np.ndarray:
-    """Rows of values, lower ends and upper ends, with NaN where there is none."""
+def add_legend(figure: Any, entries: Sequence[tuple[str, Any]], **style: Any) -> None:
+    """matplotlib would drop a label that starts with an underscore, so each is set afterwards."""
+    legend = figure.legend([line for _, line in entries], ["-"] * len(entries), **style, **LEGEND)
+    for text, (label, _) in zip(legend.get_texts(), entries, strict=True):
+        text.set_text(label)
+
+
+def estimates(measurements: Sequence[Measurement | None], is_rate: bool = True) -> np.ndarray:
+    """Rows of values, lower ends and upper ends, with NaN where there is none. Rates are in %."""
     fields = ("value", "ci_low", "ci_high")
-    return 100 * np.array(
+    return (100 if is_rate else 1) * np.array(
         [[m and m.get(name) for m in measurements] for name in fields], dtype=float
     )
 

@@ -1,25 +1,28 @@
 """Plots that fill a plane: heat maps, and scatter plots."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from syntactic_anomalies.reporting.elements import Plot
 from syntactic_anomalies.reporting.plots.canvas import (
+    DOTS,
     INK,
     LINE,
     TALLEST,
     Colours,
     Series,
     cut,
+    estimates,
     figure_text,
     new_figure,
-    percentages,
     wrapped,
 )
 
 _MOST_NUMBERED_COLUMNS = 6
+_MOST_VECTOR_POINTS = 1000
 
 
 def heat_map(
@@ -46,7 +49,7 @@ def heat_map(
             0.4 + 0.055 * longest + 0.45 * is_dense + row_height * max(len(rows), 3)
         )
         axes = figure.subplots()
-        grid = np.array([percentages(measurements)[0] for measurements in rows.values()])
+        grid = np.array([estimates(measurements)[0] for measurements in rows.values()])
         style = {"cmap": "Purples", "vmin": 100 * floor, "vmax": 100}
         # Without edges of their own colour, PDF viewers show seams between the cells.
         mesh = axes.pcolormesh(grid, edgecolors="face" if is_dense else "white", lw=0.3, **style)
@@ -65,6 +68,26 @@ def heat_map(
         axes.set(ylabel=axes_titles[0], xlabel=axes_titles[1], ylim=(len(rows), 0))
         axes.tick_params(length=0)
         axes.spines[:].set_visible(False)
+        return figure
+
+    return Plot(title, draw)
+
+
+def scatter(title: str, panels: Mapping[str, ArrayLike], y: Sequence[float], *, axis: str) -> Plot:
+    """`panels` has the values to set against `y`, by the title of their axis.
+
+    Many points are drawn as an image, which keeps the file small.
+    """
+    is_many = len(y) > _MOST_VECTOR_POINTS
+    look = {"markersize": 1.5 if is_many else 3, "alpha": 0.3 if is_many else 0.5}
+
+    def draw(_: Colours) -> Any:
+        figure = new_figure(0.2 + 1.3 * len(panels))
+        figure.set_dpi(300)
+        stack = figure.subplots(len(panels), sharey=True, squeeze=False)[:, 0]
+        for axes, (name, x) in zip(stack, panels.items(), strict=True):
+            axes.plot(x, y, "o", color=DOTS[0][1], markeredgewidth=0, rasterized=is_many, **look)
+            axes.set(xlabel=name, ylabel=axis)
         return figure
 
     return Plot(title, draw)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,10 +18,11 @@ from syntactic_anomalies.reporting.plots.canvas import (
     TALLEST,
     Colours,
     Series,
+    add_legend,
     cut,
+    estimates,
     figure_text,
     new_figure,
-    percentages,
     split,
     wrapped,
 )
@@ -79,13 +81,13 @@ def bars(
             else:
                 shown.append((place, label, colours.get(group, NEUTRAL), m))
         places, labels, fills, measurements = zip(*shown, strict=True)
-        value, low, high = percentages(measurements)
+        value, low, high = estimates(measurements)
         axes.barh(places, value, 0.8, color=fills)
         axes.hlines(places, low, high, color=INK, linewidth=0.8)
         axes.set_yticks(places, labels)
         axes.set(xlabel=axis, xlim=(0, 100), ylim=(ends[-1] + 0.2, -0.2))
         right = axes.secondary_yaxis("right")
-        ranked = percentages([m and m.get("pair_accuracy") for m in measurements])[0]
+        ranked = estimates([m and m.get("pair_accuracy") for m in measurements])[0]
         texts = list(map(figure_text, value))
         if with_pairs:
             texts = [f" {own}  ◇{figure_text(r)}" for own, r in zip(texts, ranked, strict=True)]
@@ -107,38 +109,53 @@ def bars(
 
 
 def dots(
-    title: str, rows: Sequence[tuple[str, str]], series: Series, *, axis: str, chance: float
+    title: str,
+    rows: Sequence[tuple[str, str]],
+    series: Series,
+    *,
+    axis: str,
+    chance: float | None,
+    is_rate: bool = True,
 ) -> list[Plot]:
     """Each row has a heading and a name, and a dot of its own shape for each series.
 
-    A dot with an interval is filled. More series than shapes become several plots.
+    A dot with an interval is filled. More series than shapes become several plots. Rows whose
+    headings are all empty are set close, with their names on one line.
     """
     names = [list(part) for part in np.array_split(list(series), -(-len(series) // len(DOTS)))]
-    height = max(2.0, 0.42 * len(names[0]) + 0.3)
+    is_close = not any(heading for heading, _ in rows)
+    height = max(1.1, 0.5 * len(names[0])) if is_close else max(2.0, 0.42 * len(names[0]) + 0.3)
+    labels = [cut(name, 28) if is_close else wrapped(cut(name, 30), 17) for _, name in rows]
 
     def draw(shown: Sequence[str], chosen: Sequence[int], _: Colours) -> Any:
-        is_first = [not n or rows[row][0] != rows[row - 1][0] for n, row in enumerate(chosen)]
+        headings = ["", *(rows[row][0] for row in chosen)]
+        is_first = [one != other for one, other in pairwise(headings)]
         places = np.cumsum([height + 1.3 * first for first in is_first]) - height / 2
         figure = new_figure(0.55 + LINE * (places[-1] + (len(shown) + 1) // 2))
-        axes, legend, least = figure.subplots(), {}, 100 * chance
+        axes, legend, least = figure.subplots(), [], 100 * (chance or 0)
         for number, (name, (marker, colour)) in enumerate(zip(shown, DOTS, strict=False)):
-            value, low, high = percentages([series[name][row] for row in chosen])
+            value, low, high = estimates([series[name][row] for row in chosen], is_rate)
             own = places + 0.8 * height * ((number + 0.5) / len(shown) - 0.5)
             axes.hlines(own, low, high, color=colour, linewidth=0.7)
             look = {"color": colour, "markersize": 3, "markeredgewidth": 0.6, "clip_on": False}
             fill = "none" if np.isnan(low).all() else "full"
-            (legend[wrapped(name)],) = axes.plot(value, own, marker, fillstyle=fill, **look)
+            (line,) = axes.plot(value, own, marker, fillstyle=fill, **look)
+            legend.append((wrapped(name), line))
             least = np.nanmin([least, *value, *low])
         for row, place, first in zip(chosen, places, is_first, strict=True):
             if first:
                 where = {"xy": (0.01, place - height / 2 - 0.55)}
                 axes.annotate(cut(rows[row][0], 48), **where, xycoords=_BESIDE, **_HEADING)
-        axes.hlines(places - height / 2, 0, 100, color="#DDDDDD", linewidth=0.4)
-        axes.axvline(100 * chance, **CHANCE)
-        axes.set_yticks(places, [wrapped(cut(rows[row][1], 30), 17) for row in chosen])
-        axes.set(xlabel=axis, xlim=(max(0, least - 3), 100), ylim=(places[-1] + height / 2, 0))
+        across = axes.get_yaxis_transform()
+        axes.hlines(places - height / 2, 0, 1, color="#DDDDDD", linewidth=0.4, transform=across)
+        if chance is not None:
+            axes.axvline(100 * chance, **CHANCE)
+        axes.set_yticks(places, [labels[row] for row in chosen])
+        axes.set(xlabel=axis, ylim=(places[-1] + height / 2, 0))
+        if is_rate:
+            axes.set_xlim(max(0, least - 3), 100)
         axes.tick_params(axis="y", length=0)
-        figure.legend(legend.values(), legend, ncols=2, handletextpad=0, **LEGEND)
+        add_legend(figure, legend, ncols=2, handletextpad=0)
         return figure
 
     most = int((TALLEST - 1) / LINE / height)

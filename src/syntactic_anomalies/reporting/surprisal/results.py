@@ -1,0 +1,124 @@
+"""One run of `surprisal`, by its figures. Of a series of checkpoints, those are the last one's."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from syntactic_anomalies.reporting.training import SeriesResults, all_series
+from syntactic_anomalies.results.manifest import Design, final_models
+from syntactic_anomalies.results.measurements import (
+    RATINGS,
+    SUITE,
+    WORDS,
+    Measurement,
+    distinct,
+    matching,
+    select,
+)
+from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.stimuli.contrasts import ALL
+
+MOST_MODELS = 3
+"""So many fit a sentence, or a plot at a glance."""
+ByModel = dict[str, Measurement]
+
+
+class Figure(NamedTuple):
+    """A prediction's share of items, or an effect, for each model by its label."""
+
+    test: str
+    subset: str
+    name: str
+    formula: str
+    models: ByModel
+    expected: str | None = None
+    """What a prediction asks of an effect. A contrast that is only a size has none."""
+
+
+@dataclass(frozen=True, eq=False)
+class SurprisalResults:
+    run: Results
+    short: Callable[[str], str]
+    is_alone: bool
+    """Whether it is the only run of its report."""
+
+    def tagged(self, title: str) -> str:
+        return title if self.is_alone else f"{title} ({self.run.name})"
+
+    @cached_property
+    def models(self) -> dict[str, str]:
+        """Their names by their labels, in the order in which they were given."""
+        return {self.short(name): name for name in final_models(self.run.manifest["encoders"])}
+
+    @property
+    def leading(self) -> list[str]:
+        """The labels of the models that the sentences speak of."""
+        return list(self.models)[:MOST_MODELS]
+
+    @cached_property
+    def series(self) -> list[SeriesResults]:
+        return [each for each in all_series([self.run]) if len(each.steps) > 1]
+
+    @property
+    def designs(self) -> dict[str, Design]:
+        return self.run.manifest["designs"]
+
+    @cached_property
+    def rated(self) -> list[str]:
+        return distinct(select(self.run.measurements, analysis=RATINGS), "test")
+
+    @cached_property
+    def files(self) -> list[str]:
+        return distinct(select(self.run.measurements, analysis=WORDS), "test")
+
+    @cached_property
+    def _index(self) -> dict[tuple[str | None, ...], Measurement]:
+        fields = ("encoder", "analysis", "metric", "test", "subset")
+        return {tuple(m[name] for name in fields): m for m in self.run.measurements}
+
+    def of(self, analysis: str, metric: str, test: str | None, subset: str = ALL) -> ByModel:
+        return {
+            label: m
+            for label, name in self.models.items()
+            if (m := self._index.get((name, analysis, metric, test, subset)))
+        }
+
+    def rows(self, analysis: str, label: str, test: str, columns: Iterable[str]) -> pa.Table:
+        """One model's predictions on one file, with those of these columns that the run has."""
+        fields = {"analysis": analysis, "encoder": self.models[label], "test": test}
+        kept = [name for name in columns if name in self.run.predictions.column_names]
+        return matching(self.run.predictions.select([*fields, *kept]), **fields).select(kept)
+
+    @cached_property
+    def predictions(self) -> list[Figure]:
+        """Each by itself, and then all of a suite's together if it has several."""
+        found = []
+        for test, design in self.designs.items():
+            named = [(p["subset"], p["name"], p["formula"]) for p in design["predictions"]]
+            if len(design["together"]) > 1:
+                named.append((ALL, "all together", " & ".join(design["together"])))
+            found += [Figure(test, *n, self.of(SUITE, "accuracy", test, n[0])) for n in named]
+        return [each for each in found if each.models]
+
+    @cached_property
+    def suites(self) -> dict[str, ByModel]:
+        """The share of each one's items that meet all of its predictions."""
+        return {test: own for test in self.designs if (own := self.of(SUITE, "accuracy", test))}
+
+    @cached_property
+    def effects(self) -> list[Figure]:
+        return [
+            Figure(test, e["subset"], e["subset"], e["formula"], models, e["expected"])
+            for test, design in self.designs.items()
+            for e in design["effects"]
+            if (models := self.of(SUITE, "effect", test, e["subset"]))
+        ]
+
+    def main_effects(self, most: int) -> list[Figure]:
+        """All of them, or else the first of the contrasts that were asked for as sizes."""
+        if len(self.effects) <= most:
+            return self.effects
+        return [each for each in self.effects if each.expected is None][:most]
