@@ -97,6 +97,7 @@ def test_the_readme(tiny_model, tmp_path, monkeypatch, cli):
     follow("README.md", stand_ins, cli)
     assert result_rows("results", analysis="test_set")
     assert result_rows("preference_results", metric="pair_accuracy")
+    assert result_rows("surprisal_results", analysis="words")
     assert result_rows("across", analysis="language_transfer")
     assert result_rows("words", analysis="localization")
     assert result_rows("by_step", analysis="preference", step=2)
@@ -116,6 +117,23 @@ def test_the_walk_through_ends_in_a_paper_with_the_runs_figures(
     figures = result_rows("study", analysis="detection", metric="accuracy")
     assert len(figures) == 4 and all(f"{100 * row['value']:.1f}" in paper for row in figures)
     assert "accuracy (%)" in paper  # The plot's axis.
+
+
+@pytest.mark.slow
+def test_word_surprisal(tiny_model, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    page = (ROOT / "docs/surprisal.md").read_text(encoding="utf-8")
+    Path("agreement.csv").write_text(re.search(r"```csv\n(.*?)```", page, re.S)[1])
+    Path("suites").mkdir()
+    Path("suites/one.csv").write_text("item,condition,sentence\n1,a,A dog.\n1,b,A cat.\n")
+    for name in ("story.txt", "corpus.txt"):
+        Path(name).write_text("\n".join(SENTENCES[:20]), encoding="utf-8")
+    rated = (f'"{text}",{len(text) % 7}' for text in SENTENCES[:12])
+    Path("rated.csv").write_text("\n".join(["sentence,mean_rating", *rated]), encoding="utf-8")
+    follow("docs/surprisal.md", {"openai-community/gpt2": tiny_model("gpt2")}, cli)
+    assert result_rows("agreement", metric="effect", subset="attraction")
+    assert result_rows("rated", metric="spearman", subset="slor")
+    assert result_rows("surprisal_results", metric="effect", subset="cost")
 
 
 def test_the_new_anomaly(monkeypatch):

@@ -7,11 +7,13 @@ import signal
 import subprocess
 import sys
 
+import pandas as pd
 import pyarrow as pa
 import pytest
 import transformers
+from architectures import save_spaced_model
 from safetensors.torch import load_file, save_file
-from support import ROOT, manifest, result_rows, save_tiny_model, stored_rows
+from support import ROOT, SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
 
 import syntactic_anomalies as sa
 
@@ -93,6 +95,21 @@ def test_two_processes_prefer_as_one_does(dataset, tiny_model, tmp_path, empty_c
     sa.cache(clear=True)
     one = sa.prefer(tiny_model("gpt2"), data=dataset, out=tmp_path / "one")
     assert result_rows(tmp_path / "two") == result_rows(one)
+
+
+def test_two_processes_give_the_words_of_one(tmp_path, empty_cache, no_report):
+    save_spaced_model(model := tmp_path / "model")
+    (file := tmp_path / "text.txt").write_text(
+        "\n".join([" ".join(SENTENCES[:90]), *SENTENCES[:90]])
+    )
+    options = [file, "--model", model, "--out", tmp_path / "two"]
+    done = launch("-m", "syntactic_anomalies", "surprisal", *options)
+    assert done.returncode == 0, done.stderr
+    shards = cached_keys(empty_cache)
+    assert len(shards) >= 2 and sum(map(len, shards)) == len(set().union(*shards))
+    sa.cache(clear=True)
+    folders = sa.surprisal(file, model, out=tmp_path / "one"), tmp_path / "two"
+    pd.testing.assert_frame_equal(*(pd.read_csv(out / "words.csv") for out in folders), atol=1e-4)
 
 
 SHARING = """

@@ -171,9 +171,14 @@ class StoredOutputs(Generic[Input, Output]):
     def _extracting(
         self, batches: Sequence[list[Input]]
     ) -> AbstractContextManager[Iterator[Extracted]]:
-        if batches and self._processes.device.type == "cpu" and self.extractor.thread_safe:
-            self.extractor.extract(batches[-1][:1])  # The first call sets the model up.
-            threads = math.ceil(torch.get_num_threads() / _MOST_WORKERS)
+        # Vectors must not depend on how much was left to do, and threads may change their rounding.
+        workers = len(batches) if self.extractor.is_per_token else _MOST_WORKERS
+        is_parallel = self._processes.device.type == "cpu" and self.extractor.thread_safe
+        if batches and workers > 1 and is_parallel:
+            if not self._widths:
+                self.extractor.extract(batches[-1][:1])  # The first call sets the model up.
+            cores = torch.get_num_threads()
+            threads = max(math.ceil(cores / _MOST_WORKERS), cores // workers)
             return across_cores(self._extract, batches, most_workers=_MOST_WORKERS, threads=threads)
         return nullcontext(part for batch in batches for part in halving(self._extract, batch))
 

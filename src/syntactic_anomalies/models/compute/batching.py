@@ -1,5 +1,6 @@
 """Cutting work into batches by token count, and running one batch on each CPU core."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +17,8 @@ from syntactic_anomalies.models.compute.devices import USE_THE_CPU, free_memory,
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Fewer batches than this come in a power of two, so that no core waits while the last one runs.
+_FEW_BATCHES = 8
 
 
 def token_budget(device: torch.device) -> int:
@@ -25,7 +28,11 @@ def token_budget(device: torch.device) -> int:
 def plan_runs(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
     """Row numbers by batch, where neighbours must stay together and lengths may differ."""
     # Neighbours share tokens, so a batch needs more of them to fill its passes.
-    batch_of = np.cumsum(lengths) // (2 * token_budget(device))
+    before, total = np.cumsum(lengths) - lengths, max(1, sum(lengths))
+    count = math.ceil(total / (2 * token_budget(device)))
+    if count < _FEW_BATCHES:
+        count = 1 << (count - 1).bit_length()
+    batch_of = before * count // total
     return [list(rows) for _, rows in groupby(range(len(lengths)), key=batch_of.__getitem__)]
 
 
