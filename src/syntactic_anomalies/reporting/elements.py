@@ -102,6 +102,8 @@ class Plot:
     title: str
     draw: Callable[[Mapping[str, str]], Any]
     """From the colour of each task to a matplotlib Figure."""
+    key: str = ""
+    """How to read it."""
 
 
 @dataclass

@@ -84,6 +84,10 @@ SURPRISAL_TERMS = {
         "half do, and is otherwise unclear.",
     ),
     "Bits": (r"bits", "The unit of surprisal. Each further bit makes a word half as likely."),
+    "The sum": (
+        r"with the sum",
+        "A sentence's log-probability. The mean divides it by its tokens.",
+    ),
     "SLOR": (
         r"SLOR",
         "A sentence's log-probability, less what its tokens' frequencies alone would give it, "

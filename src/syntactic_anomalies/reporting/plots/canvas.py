@@ -87,3 +87,8 @@ def wrapped(name: str, width: int = 22) -> str:
     # A word may break after an underscore, which textwrap does not know.
     spaced = cut(name, 3 * width).replace("+", " + ").replace("_", "_ ")
     return textwrap.fill(spaced, width).replace("_ ", "_")
+
+
+def filled(name: str, width: int) -> str:
+    """For a name such as +wh, in which `wrapped` would set the sign apart."""
+    return textwrap.fill(cut(name, 3 * width), width)

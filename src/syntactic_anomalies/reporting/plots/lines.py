@@ -1,6 +1,5 @@
 """Lines with their intervals as bands: along steps or layers, and along a sentence."""
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -19,6 +18,7 @@ from syntactic_anomalies.reporting.plots.canvas import (
     add_legend,
     cut,
     estimates,
+    filled,
     new_figure,
     split,
     wrapped,
@@ -114,18 +114,19 @@ def profiles(
         for panel, series in panels.items()
     }
     every = np.array([list(own.values()) for own in found.values()])
-    least, most = np.nanmin(every, initial=0), np.nanmax(every, initial=1)
+    known = every[~np.isnan(every)].tolist() or [0]
+    margin = 0.05 * (max(known) - min(known)) or 1
     labels, across = [cut(place, 24) for place in places], np.arange(len(places))
     is_dense = len(places) > _MOST_NAMED_PLACES // 2
     slant = {"rotation": 90} if is_dense else {"rotation": 40, "rotation_mode": "anchor"}
     every_nth = 1 + (len(places) - 1) // _MOST_NAMED_PLACES
 
     def draw(shown: Sequence[str], names: Sequence[str], _: Colours) -> Any:
-        entries = [textwrap.fill(cut(name, 120), 42) for name in names]
+        entries = [filled(name, 42) for name in names]
         columns = 2 if max(map(len, entries)) <= 19 else 1
         above = LINE * 1.2 * sum(1 + entry.count("\n") for entry in entries) / columns
         below = (0.055 if is_dense else 0.04) * max(map(len, labels))
-        figure = new_figure(0.8 + above + below + 1.15 * len(shown))
+        figure = new_figure(0.9 + above + below + 1.25 * len(shown))
         stack = figure.subplots(len(shown), sharex=True, sharey=True, squeeze=False)[:, 0]
         for panel, axes in zip(shown, stack, strict=True):
             lines = []
@@ -138,9 +139,9 @@ def profiles(
                 # With an edge, a band still shows at a point between two gaps.
                 axes.fill_between(own, low, high, color=colour, alpha=0.15, linewidth=0.8)
             axes.set_title(cut(panel, 44), fontsize="medium", weight="bold", pad=3, y=1)
+            axes.set_ylabel(axis)
         axes.set_xticks(across[::every_nth], labels[::every_nth], ha="right", **slant)
-        axes.set(xlim=(-0.4, len(places) - 0.6), ylim=(least, 1.04 * most))
-        stack[len(stack) // 2].set_ylabel(axis)
+        axes.set(xlim=(-0.4, len(places) - 0.6), ylim=(min(known) - margin, max(known) + margin))
         legend = list(zip(entries, lines, strict=True))
         add_legend(figure, legend, ncols=columns, handlelength=3, columnspacing=1)
         return figure

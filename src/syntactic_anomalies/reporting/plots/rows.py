@@ -22,6 +22,7 @@ from syntactic_anomalies.reporting.plots.canvas import (
     cut,
     estimates,
     figure_text,
+    filled,
     new_figure,
     split,
     wrapped,
@@ -120,18 +121,19 @@ def dots(
     """Each row has a heading and a name, and a dot of its own shape for each series.
 
     A dot with an interval is filled. More series than shapes become several plots. Rows whose
-    headings are all empty are set close, with their names on one line.
+    headings are all empty are set close, with more room for their names.
     """
     names = [list(part) for part in np.array_split(list(series), -(-len(series) // len(DOTS)))]
     is_close = not any(heading for heading, _ in rows)
-    height = max(1.1, 0.5 * len(names[0])) if is_close else max(2.0, 0.42 * len(names[0]) + 0.3)
-    labels = [cut(name, 28) if is_close else wrapped(cut(name, 30), 17) for _, name in rows]
+    labels = [filled(name, 28) if is_close else wrapped(cut(name, 30), 17) for _, name in rows]
+    lines = 1.1 * (1 + max((label.count("\n") for label in labels), default=0))
+    height = max(lines, 0.5 * len(names[0])) if is_close else max(2.0, 0.42 * len(names[0]) + 0.3)
 
     def draw(shown: Sequence[str], chosen: Sequence[int], _: Colours) -> Any:
         headings = ["", *(rows[row][0] for row in chosen)]
         is_first = [one != other for one, other in pairwise(headings)]
         places = np.cumsum([height + 1.3 * first for first in is_first]) - height / 2
-        figure = new_figure(0.55 + LINE * (places[-1] + (len(shown) + 1) // 2))
+        figure = new_figure(0.55 + LINE * (max(places[-1], 5) + (len(shown) + 1) // 2))
         axes, legend, least = figure.subplots(), [], 100 * (chance or 0)
         for number, (name, (marker, colour)) in enumerate(zip(shown, DOTS, strict=False)):
             value, low, high = estimates([series[name][row] for row in chosen], is_rate)

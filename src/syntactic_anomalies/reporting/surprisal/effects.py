@@ -31,7 +31,7 @@ def against_zero(m: Measurement) -> str:
 
 
 def section(results: SurprisalResults) -> Section:
-    section = Section("Effects", "How large is each contrast, in bits?", _METHOD)
+    section = Section("Effects", "How large is each contrast, in bits?", _METHOD, shows_plot=False)
     section.findings += sentences(results)
     if shown := results.main_effects(MOST_PLOTTED):
         rows = [(e.test if len(results.designs) > 1 else "", e.name) for e in shown]

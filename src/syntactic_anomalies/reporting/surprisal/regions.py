@@ -1,6 +1,7 @@
 """Surprisal by region, with a line for each condition."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Marked, Plot, ResultTable, Section, number
@@ -9,9 +10,9 @@ from syntactic_anomalies.reporting.surprisal.results import ByModel, SurprisalRe
 from syntactic_anomalies.results.measurements import REGIONS
 from syntactic_anomalies.stimuli.formulas import WHOLE
 
-BANDS = (
-    "A band is the 95% interval of one condition's mean over items. Bands can overlap where an "
-    "effect is clear, since an effect sets each item against itself."
+_BANDS = (
+    "Each 95% interval is of one condition's mean over items. Overlap does not mean that there is "
+    "no effect, since an effect sets each item against itself."
 )
 _METHOD = (
     "A region's surprisal is the sum over its words, so a longer region tends to have more. A "
@@ -28,11 +29,10 @@ def section(results: SurprisalResults) -> Section:
     section.shows_plot = False
     if designs := results.designs:
         which = f"each of the {len(designs):,} designs" if len(designs) > 1 else next(iter(designs))
-        section.findings += [
+        section.findings.append(
             f"The plot and tables of {which} have each condition's mean, and the first item's "
-            "words, by which to check the regions.",
-            BANDS,
-        ]
+            "words, by which to check the regions."
+        )
     for test in designs:
         section.part(test).elements += [
             *by_region(results, test, list(results.models)),
@@ -58,12 +58,15 @@ def by_region(results: SurprisalResults, test: str, labels: Sequence[str]) -> li
             for label in labels
         }
         title = results.tagged(f"Surprisal by region: {test}, {items}")
-        return plots.profiles(title, regions, panels, axis=_AXIS)
+        return [
+            replace(plot, key=_BANDS) for plot in plots.profiles(title, regions, panels, axis=_AXIS)
+        ]
     place = f"the {_WHOLE_TEXT}" if regions == [WHOLE] else regions[0]
     title = results.tagged(f"Surprisal of {place} by condition: {test}, {items}")
     series = {label: [own[0].get(label) for own in means.values()] for label in labels}
     rows = [("", condition) for condition in conditions]
-    return plots.dots(title, rows, series, axis=_AXIS, chance=None, is_rate=False)
+    dots = plots.dots(title, rows, series, axis=_AXIS, chance=None, is_rate=False)
+    return [replace(plot, key=_BANDS) for plot in dots]
 
 
 def _example(results: SurprisalResults, test: str) -> ResultTable:
