@@ -28,7 +28,7 @@ def terminal_tables(results: SurprisalResults) -> list[ResultTable]:
 def _side_by_side(results: SurprisalResults, table: ResultTable) -> ResultTable:
     rows: list[list[Cell]] = [
         [
-            p.test if p.subset == "all" else f"{p.test}: {p.name}",
+            f"{p.test}: {p.name}" if results.designs[p.test]["predictions"][1:] else p.test,
             *(f"{predictions.met(m)}/{m['n']} {predictions.verdict(m)}" for m in p.models.values()),
         ]
         for p in results.predictions
