@@ -118,7 +118,8 @@ def profiles(
     margin = 0.05 * (max(known) - min(known)) or 1
     labels, across = [cut(place, 24) for place in places], np.arange(len(places))
     is_dense = len(places) > _MOST_NAMED_PLACES // 2
-    slant = {"rotation": 90} if is_dense else {"rotation": 40, "rotation_mode": "anchor"}
+    slanted = {"rotation": 40, "rotation_mode": "anchor", "ha": "right"}
+    slant = {"rotation": 90} if is_dense else slanted
     every_nth = 1 + (len(places) - 1) // _MOST_NAMED_PLACES
 
     def draw(shown: Sequence[str], names: Sequence[str], _: Colours) -> Any:
@@ -140,7 +141,7 @@ def profiles(
                 axes.fill_between(own, low, high, color=colour, alpha=0.15, linewidth=0.8)
             axes.set_title(cut(panel, 44), fontsize="medium", weight="bold", pad=3, y=1)
             axes.set_ylabel(axis)
-        axes.set_xticks(across[::every_nth], labels[::every_nth], ha="right", **slant)
+        axes.set_xticks(across[::every_nth], labels[::every_nth], **slant)
         axes.set(xlim=(-0.4, len(places) - 0.6), ylim=(min(known) - margin, max(known) + margin))
         legend = list(zip(entries, lines, strict=True))
         add_legend(figure, legend, ncols=columns, handlelength=3, columnspacing=1)

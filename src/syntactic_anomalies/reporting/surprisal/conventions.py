@@ -44,9 +44,9 @@ def caveats(results: SurprisalResults) -> Iterator[str]:
             "so its figures are not the surprisal of someone who reads from left to right."
         )
     if results.series:
-        yield "Of a series of checkpoints, sentences and region plots are about the last one."
+        yield "Of a series of checkpoints, only the curves by step show any but the last."
     if len(results.leading) < len(models):
-        yield f"The sentences are about the first {len(results.leading)} of {len(models)} models."
+        yield f"The summary is about the first {len(results.leading)} of {len(models)} models."
     if len(models) > 1:
         yield "No difference between the models is tested."
 

@@ -36,13 +36,17 @@ def section(results: SurprisalResults) -> Section:
     if shown := results.main_effects(MOST_PLOTTED):
         rows = [(e.test if len(results.designs) > 1 else "", e.name) for e in shown]
         series = {label: [e.models.get(label) for e in shown] for label in results.models}
-        title = "Effects" if shown == results.effects else f"{len(shown)} of the effects"
         section.elements += plots.dots(
-            results.tagged(title), rows, series, axis="effect (bits)", chance=0, is_rate=False
+            _title(results, shown), rows, series, axis="effect (bits)", chance=0, is_rate=False
         )
     if results.effects:
         section.elements.append(table(results, results.effects))
     return section
+
+
+def _title(results: SurprisalResults, shown: Sequence[Figure]) -> str:
+    part = f", {len(shown)} of {len(results.effects):,}" * (len(shown) < len(results.effects))
+    return results.tagged(f"Effects in bits{part}")
 
 
 def sentences(results: SurprisalResults) -> Iterator[str]:
@@ -87,5 +91,5 @@ def table(results: SurprisalResults, effects: Sequence[Figure]) -> ResultTable:
         for e in effects
         for label, m in e.models.items()
     ]
-    title, filters = results.tagged("Effects in bits"), ["suite", "model", "outcome"]
+    title, filters = _title(results, effects), ["suite", "model", "outcome"]
     return ResultTable(title, header, rows, filters=filters, leads=True).without_empty_columns()

@@ -22,6 +22,7 @@ _METHOD = (
     "stands for “most items”: a formula with several comparisons is harder to meet than one with "
     "a single comparison. An interval is not adjusted for the run's other tests, so it can leave "
     "out 50% while the prediction is unclear.\n"
+    "As in SyntaxGym, = is true only within about 0.001 bits, and a tie meets neither < nor >.\n"
     "An item counts for a suite only if it meets all of the suite's predictions. Every suite "
     "weighs the same in the mean over suites, even one with too few items to judge."
 )
@@ -78,7 +79,9 @@ def sentences(results: SurprisalResults) -> Iterator[str]:
 
 
 def _sentence(results: SurprisalResults, prediction: Figure) -> str:
-    design, subject = results.designs[prediction.test], f"the prediction {prediction.name}"
+    design, subject = results.designs[prediction.test], prediction.name
+    if not subject.startswith("prediction"):
+        subject = f"the prediction {subject}"
     if prediction.subset == ALL:
         is_joint = len(design["together"]) > 1
         joint = f"the conjunction of {listing(design['together'])}"

@@ -58,10 +58,11 @@ def sentences(results: SurprisalResults) -> Iterator[str]:
     for label in results.leading:
         own = [results.of(WORDS, "surprisal", test)[label] for test in files]
         values = [m["value"] for m in own]
-        means, count = from_to(f"{min(values):.2f}", f"{max(values):.2f}"), sum(m["n"] for m in own)
-        clauses.append(f"{means} bits a word for {label} ({counted(count, 'word')})")
-    where = f"In each of {len(files):,} files" if files[1:] else f"In {files[0]}"
-    yield f"{where}, the mean surprisal is {listing(clauses)}."
+        means = from_to(f"{min(values):.2f}", f"{max(values):.2f}")
+        total = counted(sum(m["n"] for m in own), "word") + " in all" * (len(files) > 1)
+        clauses.append(f"{means} bits a word for {label} ({total})")
+    where = f"Among {len(files):,} files, a file's" if files[1:] else f"In {files[0]}, the"
+    yield f"{where} mean surprisal is {listing(clauses)}."
     yield "Each word's surprisal is in words.csv, in the results folder."
 
 
