@@ -36,31 +36,42 @@ def plain_loop(model, tokenizer, texts, size):
     return -np.array(found) / np.log(2)
 
 
-def speed(name, suites):
-    processes = ProcessGroup.alone()
+def plain_seconds(name, suites, device):
+    """For each suite and batch size. Also each suite's surprisals."""
     model = transformers.AutoModelForCausalLM.from_pretrained(name, dtype=torch.float32)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, pad_token="<|endoftext|>")
-    plain_loop(model.to(processes.device), tokenizer, ["This sets the model up."], 1)
-    times = []
-    options = {"space_correction": True, "cache": False}
-    with LoadedModel(ModelRef.of(name), processes, "float32", **options) as ours:
-        ours.scorer.score(["This sets the model up."])
-        for suite in suites:
-            seconds, (words,) = timed(lambda suite=suite: list(score_words(ours.scorer, [suite])))
-            texts = [text.text for text in suite.texts]
-            plain = [timed(plain_loop, model, tokenizer, texts, size) for size in BATCH_SIZES]
-            times.append([seconds, *(taken for taken, _ in plain)])
-            best, gap = min(times[-1][1:]), np.mean(words.by_text() - plain[0][1])
-            print(
-                f"{suite.name}: {seconds:.1f} s, {seconds / best:.2f} of the plain loop's best. "
-                f"The correction adds {gap:.2f} bits a sentence."
-            )
-    seconds, *plain = np.sum(times, axis=0)
-    shares = [own / min(others) for own, *others in times]
-    print(
-        f"{name}, {len(suites)} suites: {seconds:.0f} s, {seconds / min(plain):.2f} of the plain "
-        f"loop's {min(plain):.0f} s. A suite takes from {min(shares):.2f} to {max(shares):.2f}."
-    )
+    plain_loop(model.to(device), tokenizer, ["This sets the model up."], 1)
+    texts = ([text.text for text in suite.texts] for suite in suites)
+    runs = [[timed(plain_loop, model, tokenizer, own, n) for n in BATCH_SIZES] for own in texts]
+    return np.array([[seconds for seconds, _ in own] for own in runs]), [own[0][1] for own in runs]
+
+
+def our_seconds(name, runs, corrected):
+    """For each run, which is a list of suites. Also each suite's surprisals."""
+    options = {"space_correction": corrected, "cache": False}
+    with LoadedModel(ModelRef.of(name), ProcessGroup.alone(), "float32", **options) as model:
+        model.scorer.score(["This sets the model up."])
+        found = [timed(list, score_words(model.scorer, suites)) for suites in runs]
+    return np.array([s for s, _ in found]), [words.by_text() for _, own in found for words in own]
+
+
+def speed(name, suites, device):
+    by_size, expected = plain_seconds(name, suites, device)
+    plain = by_size[:, by_size.sum(axis=0).argmin()]
+    print(f"{name}, {len(suites)} suites, a plain loop at its best batch size: {plain.sum():.0f} s")
+    for corrected in (True, False):
+        print("With the space correction:" if corrected else "Without it:")
+        seconds, bits = our_seconds(name, [[suite] for suite in suites], corrected)
+        shares = seconds / plain
+        print(
+            f"  one by one: {seconds.sum():.0f} s, {seconds.sum() / plain.sum():.2f} of that. A "
+            f"suite takes {shares.min():.2f} to {shares.max():.2f}, and {(shares <= 0.5).sum()} "
+            "take at most half."
+        )
+        (seconds,), _ = our_seconds(name, [suites], corrected)
+        print(f"  in one run: {seconds:.0f} s, {seconds / plain.sum():.2f} of that")
+    error = np.abs(np.concatenate(bits) - np.concatenate(expected)).max()
+    print(f"Without it, a sentence differs by at most {error:.4f} bits.")
 
 
 def memory(name, lengths):
@@ -83,8 +94,8 @@ def main():
         long_model="EleutherAI/pythia-70m",
         words="5000,20000,80000",
     )
-    describe_machine()
-    speed(options.model, read_stimuli(options.suites, Layout(), ReadOptions()))
+    suites = read_stimuli(options.suites, Layout(), ReadOptions())
+    speed(options.model, suites, describe_machine())
     memory(options.long_model, map(int, filter(None, options.words.split(","))))
 
 
