@@ -56,6 +56,9 @@ def test_the_readme_quotes_the_runs(results_page):
     templates, real = (figure["value"] for figure in errors)
     assert f"F1 of {templates:.2f} on Marvin" in readme and f"{real:.2f} on real errors" in readme
 
+    suites = figures.select(figures.run("syntaxgym"), convention="published", subset="prediction_1")
+    assert f"gpt2 {figures.pick(suites, metric='mean_accuracy')['value']:.1%} on Syntax" in readme
+
     roberta = figures.last_layers("roberta-base")["roberta-base"]
     sides = [figures.by_task(roberta, "surprisal", subset=name) for name in ("all", "matched")]
     losses = [100 * (a["value"] - b["value"]) for a, b in zip(*sides, strict=True)]
