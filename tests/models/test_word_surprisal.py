@@ -8,6 +8,7 @@ import plain_scores
 import pytest
 import torch
 from architectures import save_language_model, save_spaced_model
+from pretend_gpu import pretend_gpus
 from support import SENTENCES, manifest
 
 import syntactic_anomalies as sa
@@ -179,6 +180,12 @@ def test_a_long_texts_logits_are_made_in_parts(words, tmp_path, monkeypatch):
     np.testing.assert_allclose(found.surprisal, expected, atol=2e-3)
     assert sizes[-3:-1] == [20, 20]
     assert not model.lm_head._forward_pre_hooks and torch.is_grad_enabled()
+
+
+def test_a_gpu_gives_the_words_of_the_cpu(spaced, words, quick_collections):
+    expected = words(TEXTS, spaced[0]).surprisal
+    with pretend_gpus():
+        np.testing.assert_allclose(words(TEXTS, spaced[0]).surprisal, expected, atol=1e-3)
 
 
 def test_text_is_scored_a_part_at_a_time(spaced, words, monkeypatch, empty_cache):

@@ -12,6 +12,7 @@ from scipy import stats
 from support import SENTENCES, manifest, result_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.stimuli.unigrams import corpus_texts
 
 pytestmark = pytest.mark.usefixtures("no_report")
 NOUNS = "man woman dog boy girl teacher doctor child cat baker farmer pilot".split()  # noqa: SIM905
@@ -187,6 +188,12 @@ def test_what_cannot_be_measured_is_refused_before_the_work(spaced, tmp_path):
     with pytest.raises(sa.InputError, match="is a function"):
         sa.surprisal(table, [spaced[0], lambda texts: [-1.0] * len(texts)], **options)
     assert not list(tmp_path.glob("out*"))
+
+
+@pytest.mark.parametrize("lines", [["Yes.", "No.", "Look at the dog."], ["学生们今天都很好。"] * 3])
+def test_short_lines_and_chinese_are_running_text_for_unigrams(lines, tmp_path):
+    (tmp_path / "corpus.txt").write_text("\n".join(lines), encoding="utf-8")
+    assert list(corpus_texts(tmp_path / "corpus.txt")) == lines
 
 
 def test_a_run_is_repeated_appended_to_and_never_lost(spaced, tmp_path, cli, monkeypatch):
