@@ -12,7 +12,7 @@ from syntactic_anomalies.corpus.text import SURROGATE
 from syntactic_anomalies.corpus.words import word_spans
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.likelihood.log_probs import METHODS
-from syntactic_anomalies.models.likelihood.scorer import Scorer, check_method
+from syntactic_anomalies.models.likelihood.scorer import Scorer, check_method, remark_on_method
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelSpecs, model_refs
 from syntactic_anomalies.pairs.importing.pair_text import cleaned
@@ -88,10 +88,7 @@ def comparisons(
             ref, ProcessGroup.alone(), dtype, method=method, start_token=start_token
         ) as loaded:
             found = _scored(loaded.scorer, sentences, context or "")
-        if method not in (None, found.method):
-            remark(
-                f"--method {method} does not fit {ref.name}, which was scored by {found.method}."
-            )
+            remark_on_method(loaded.scorer, method)
         yield found
 
 

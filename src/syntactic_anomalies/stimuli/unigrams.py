@@ -31,7 +31,7 @@ def corpus_texts(source: PathLike) -> Iterator[str]:
                     headers = headers or [h for h in table.columns if _is_running(table, h)]
                     if not headers:
                         raise InputError(
-                            f"{table.origin} has no sentences, and a list of words or counts will not do."
+                            f"{table.origin} has no sentences, and a list of words will not do."
                         )
                     for header in headers:
                         yield from filter(None, (" ".join(t.split()) for t in table.texts(header)))

@@ -19,7 +19,7 @@ def of_models(results: SurprisalResults) -> Iterator[str]:
 
 def _convention(about: Mapping[str, Any]) -> str:
     if about["method"] != "sum":
-        later = " along with the later pieces of its word" * (about["method"] == "pll-word-l2r")
+        later = "" if about["method"] == "pll" else " along with the later pieces of its word"
         return (
             f"the figures are of pseudo-log-likelihood ({about['method']}): each token is masked "
             f"in turn{later}, and predicted from the words on both sides."
