@@ -139,6 +139,17 @@ def test_an_item_that_stops_short_of_a_spillover_word_is_left_out(spaced, tmp_pa
     assert any("late leaves out 1 of the 3 items" in note for note in manifest(out)["notes"])
 
 
+def test_repeated_items_count_once_and_a_missing_cell_is_named(spaced, tmp_path):
+    sheet = [row | {"verb": ""} if n == 1 else row for n, row in enumerate(SHEET[:12])]
+    rows = pd.DataFrame([row | {"reader": reader} for reader in "abcd" for row in sheet])
+    options = {"item": ["item", "reader"], "column": REGIONS, "out": tmp_path / "out"}
+    out = sa.surprisal(rows, spaced[0], contrast="x=verb[_are] > verb[_is]", **options)
+    assert [figure(out, metric="effect")[name] for name in ("n", "ci_low")] == [3, None]
+    notes = " ".join(manifest(out)["notes"])
+    assert "Only 3 of the 12 items" in notes and "verb[_are] is empty in 4 of 12 items" in notes
+    assert '"FALSE"' in (out / "items.csv").read_text()
+
+
 def test_words_csv_keeps_numbers_and_dashes_and_runs_no_formula(spaced, tmp_path):
     text = '=SUM(A1) - -5 "a,b" NA'
     row = {"text": text, "z": "-0.5", "id": "007", "word": "w", "source_word": "s", "blank": ""}
@@ -149,6 +160,7 @@ def test_words_csv_keeps_numbers_and_dashes_and_runs_no_formula(spaced, tmp_path
     assert [each["word"] for each in rows] == ["'=SUM(A1)", "-", "-5", '"a,b"', "NA"]
     own = {"text": f"'{text}", "z": "-0.5", "id": "007", "source_source_word": "w", "blank": ""}
     assert own.items() <= rows[-1].items()
+    assert "cells of 'text' such as '=SUM" in " ".join(manifest(tmp_path / "short")["notes"])
     assert pd.read_parquet(tmp_path / "short/predictions.parquet").word[0] == "=SUM(A1)"
     assert list(pd.read_csv(tmp_path / "long/words.csv"))[:2] == ["z", "model"]
     assert any("lacks the column 'text'" in note for note in manifest(tmp_path / "long")["notes"])

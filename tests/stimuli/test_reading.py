@@ -577,3 +577,79 @@ def test_laus_ratings(shared):
     bare, real = read_all(shared / "data/ratings", rating="mean-ratings")
     assert (bare.texts[1].rating, bare.texts[1].context) == (3.8, "")
     assert len(real.texts) == 250 and real.texts[1].context.startswith("on 17 october 2008")
+
+
+RELATIVES = """item,condition,region_number,region_name,content
+1,subject,1,verb,attacked
+1,subject,2,np,the senator
+1,object,1,np,the senator
+1,object,2,verb,attacked
+"""
+
+
+def test_regions_in_another_order_go_by_their_names(read):
+    with refusal("row 3: region 1 is 'np', and in row 1 it is 'verb'"):
+        read(RELATIVES)
+    stimuli = read(re.sub(r"(?<=t),\d|,region_number", "", RELATIVES))
+    assert texts(stimuli) == ["attacked the senator", "the senator attacked"]
+    assert regions(stimuli, 0) == regions(stimuli, 1) == {"verb": "attacked", "np": "the senator"}
+    with refusal("the region 'Verb' differs from 'verb'"):
+        read(re.sub(r"(?<=t),\d|,region_number", "", RELATIVES.replace("2,verb", "2,Verb")))
+
+
+@pytest.mark.parametrize("stop", [".", ""])
+def test_words_of_a_factor_that_was_not_named_are_not_joined(stop, read):
+    rows = f"item,gram,word\n1,g,Dogs\n1,g,bark{stop}\n1,u,Dogs\n1,u,barks{stop}\n"
+    with refusal("row 3: 'gram' changes where a new sentence starts"):
+        read(rows)
+    assert texts(read(rows, condition="gram")) == [f"Dogs bark{stop}", f"Dogs barks{stop}"]
+    assert len(read(rows.replace("gram", "line")).texts) == 1
+
+
+@pytest.mark.parametrize("header", ["word.number", "order"])
+def test_words_go_by_their_numbers_under_other_names(header, read):
+    assert texts(read(f"item,{header},word\n1,1,The\n1,3,fell.\n1,2,keys\n")) == ["The keys fell."]
+    assert texts(read("item,order,word\n1,7,The\n1,7,keys\n1,7,fell.\n")) == ["The keys fell."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "*It is.",
+        "?? It is.",
+        "It *is.",
+        "It|is.",
+        "It / is.",
+        "It_is so.",
+        "<b>It</b>",
+        "1a. It is.",
+    ],
+)
+def test_marks_are_not_scored_unasked(text, read):
+    rows = f"item,condition,sentence\n1,a,It was.\n1,b,{text}\n2,a,We are.\n2,b,{text}\n"
+    with refusal("items.csv, row 2: ") as error:
+        read(rows)
+    assert "--verbatim" in str(error.value)
+    assert texts(read(rows, verbatim=True))[1] == text
+    with remarked("1 of 3 have the like"):
+        read(f"{text}\nHe and/or she came.\nIs it #1, at 5%?\n", "story.txt")
+
+
+def test_shared_regions_are_written_in_every_row(read):
+    sheet = "item,condition,region0,region1,region2\n1,a,The keys,are,here.\n1,b,,is,\n"
+    columns = ["region0", "region1", "region2"]
+    with refusal("row 2 lacks the first and the last region of row 1"):
+        read(sheet, column=columns)
+    assert read(sheet, column=columns, verbatim=True).regions == dict(enumerate(columns))
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("items.tsv", "\t"), ("items.txt", " ")])
+def test_a_table_with_rs_row_names_gets_its_true_cause(name, delimiter, read):
+    with refusal("R's write.table") as error:
+        read('"item";"sentence"\n"1";1;"It is."\n"2";2;"We are."\n'.replace(";", delimiter), name)
+    assert "--skip-lines" not in str(error.value)
+
+
+def test_whole_numbers_beside_an_empty_cell_stay_whole():
+    table = pd.DataFrame({"verb": ["Take", "Take"], "count": [10, None]})
+    assert texts(*read_all(table, column=["verb", "count"])) == ["Take 10", "Take"]

@@ -84,6 +84,12 @@ def record_design(
     design, bits = words.stimuli, _surprisals(words)
     key, items = replace(key, analysis=SUITE), np.array(design.items, object)
     _record_regions(log, replace(key, analysis=REGIONS, metric="surprisal"), design, bits)
+    if (named := len(design.texts) // len(design.conditions)) > len(items):
+        remark(
+            f"Only {len(items):,} of the {named:,} items of {design.name} differ in their texts. "
+            "Items with the very same texts count once, under the name of the first."
+        )
+    _remark_on_empty_regions(design, contrasts)
     # Each holds NaN for an item that lacks a region.
     effects, met = dict[str, np.ndarray](), dict[str, np.ndarray]()
     for contrast in contrasts:
@@ -120,6 +126,20 @@ def record_design(
         fields = ["analysis", "encoder", "test", "subset"]
         log.add_predictions(replace(key, subset=subset), fields, columns)
     return verdicts
+
+
+def _remark_on_empty_regions(design: Stimuli, contrasts: Sequence[Contrast]) -> None:
+    """A gap is empty in all the items of its condition. In only some, a cell may be missing."""
+    used = {p for each in contrasts for size in each.effects.values() for p in size.weights}
+    for region, condition in (p for p in sorted(used, key=str) if p.region is not None):
+        own = [t for t in design.texts if t.condition == condition and region not in t.lacks]
+        empty = [text for text in own if all(piece.region != region for piece in text.pieces)]
+        if 0 < len(empty) < len(own):
+            remark(
+                f"{place_name(Place(region, condition), design.regions)} is empty in "
+                f"{len(empty):,} of {len(own):,} items of {design.name}, as in {empty[0].place}, "
+                "and counts as 0 bits there."
+            )
 
 
 def _surprisals(words: Words) -> Surprisals:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.core.safe_text import is_formula
 from syntactic_anomalies.corpus.words import word_bounds
 from syntactic_anomalies.models.likelihood.scorer import TransformerScorer
 from syntactic_anomalies.models.likelihood.scores import substrings
@@ -157,7 +158,18 @@ def record_words(log: ResultLog, key: Key, words: Words) -> None:
                 f"words.csv lacks the column {header!r:.60} of {stimuli.name}, whose texts are too "
                 "long to stand beside each of their words. `record` gives each word's row."
             )
+    _remark_on_formulas(stimuli)
     log.add_predictions(key, ["analysis", "encoder", "test"], columns)
+
+
+def _remark_on_formulas(stimuli: Stimuli) -> None:
+    for header, cells in stimuli.columns.items():
+        if cell := next((cell for cell in cells if cell and is_formula(cell)), None):
+            remark(
+                f"In the CSV files, cells of {header!r:.60} such as {cell!r:.40} get a leading "
+                "apostrophe, since a spreadsheet would run them. Strip it before you join on that "
+                "column, or read predictions.parquet."
+            )
 
 
 def _repeated(cells: Sequence[str | None], places: Any) -> pa.Array:

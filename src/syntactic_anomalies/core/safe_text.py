@@ -32,5 +32,8 @@ def escape_formula(cell: Any) -> Any:
     """Put an apostrophe before text that a spreadsheet would run as a formula."""
     if not isinstance(cell, str):
         return cell
-    is_formula = cell.lstrip().startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(cell)
-    return f"'{printable(cell)}" if is_formula else printable(cell)
+    return f"'{printable(cell)}" if is_formula(cell) else printable(cell)
+
+
+def is_formula(text: str) -> bool:
+    return text.lstrip().startswith(_FORMULA_STARTS) and not _HARMLESS.fullmatch(text)

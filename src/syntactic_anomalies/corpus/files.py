@@ -22,7 +22,12 @@ from syntactic_anomalies.corpus.known_formats import (
     is_conllu,
     refuse_annotated_text,
 )
-from syntactic_anomalies.corpus.layout_advice import layout_advice, table_format
+from syntactic_anomalies.corpus.layout_advice import (
+    WRITE_TABLE_ADVICE,
+    is_from_write_table,
+    layout_advice,
+    table_format,
+)
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block, below, joined, read_blocks, unzipped
@@ -126,6 +131,8 @@ def _format_of(text: str, origin: str, caveat: str) -> str:
         return "conllu"
     if has_tab_columns(text):
         return "csv"
+    if is_from_write_table(text):
+        raise InputError(f"{origin} is not running text. {WRITE_TABLE_ADVICE}")
     if format := table_format(text):
         refuse_annotated_text(text, origin)
         raise InputError(

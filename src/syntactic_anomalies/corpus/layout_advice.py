@@ -9,6 +9,10 @@ from syntactic_anomalies.corpus.known_formats import HEADERLESS
 _DELIMITED = re.compile(r"""\t|[,;|](?![\s"']|\d{3})|[,;|]"\w""")
 _QUOTED = re.compile(r'"[^"]*"')
 _JSON = re.compile(r"""\s*(?:\{\s*"|\[\s*[{"])""")
+_WRITE_TABLE = re.compile(r'"[\w.]+"(?:([ \t])"[\w.]+")+\n"\d+"\1')
+WRITE_TABLE_ADVICE = (
+    "It seems to come from R's write.table, whose row names have no header. Save it with write.csv."
+)
 
 
 def has_delimiters(lines: list[str]) -> bool:
@@ -35,6 +39,8 @@ def layout_advice(text: str, format: str, skipped_lines: int) -> str:
     lines = _first_lines(text)
     if format not in ("jsonl", "csv", "tsv"):
         return ""
+    if is_from_write_table(text):
+        return WRITE_TABLE_ADVICE
     if title := _title_length(lines, format):
         return (
             f"To pass over what stands above the table, pass --skip-lines {skipped_lines + title}."
@@ -42,6 +48,11 @@ def layout_advice(text: str, format: str, skipped_lines: int) -> str:
     if format != "jsonl" and not (has_delimiters(lines) or any(x[:1] == '"' for x in lines)):
         return "If each line is a sentence, pass --format text."
     return ""
+
+
+def is_from_write_table(text: str) -> bool:
+    """R's default: quoted names, and then rows that start with a number that has no name."""
+    return bool(_WRITE_TABLE.match(text))
 
 
 def _first_lines(text: str) -> list[str]:

@@ -59,4 +59,6 @@ def _rows(predictions: pa.Table, is_own: Any, headers: Mapping[str, str]) -> Ite
 def _cells(column: pa.ChunkedArray) -> list[Any]:
     if pa.types.is_dictionary(column.type):
         column = column.cast(pa.string())
+    if pa.types.is_boolean(column.type):
+        column = pc.if_else(column, "TRUE", "FALSE")  # R reads True as text.
     return column.to_pylist()

@@ -265,6 +265,9 @@ class SurprisalOptions(RunOptions):
     spillover: int | None = option(
         None, int, "How many words after the critical one are regions. Default: 2."
     )
+    verbatim: bool = option(
+        False, bool, "Score stars, region marks and placeholders as text, and do not refuse them."
+    )
     contrast: Any = option(
         None,
         list[str],

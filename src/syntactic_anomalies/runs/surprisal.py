@@ -57,6 +57,7 @@ def surprisal(
     position: str | None = None,
     count_from: int | None = None,
     spillover: int | None = None,
+    verbatim: bool = False,
     contrast: str | Sequence[str] | Mapping[str, str] | None = None,
     rating: str | None = None,
     unigrams: PathLike | None = None,

@@ -1,6 +1,7 @@
 """Which columns of a table hold its items, conditions, contexts and ratings."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from syntactic_anomalies.core.arguments import as_list
@@ -22,6 +23,7 @@ _NUMBER_NAMES = [
     ),
     *("wnum", "zone", "ia_id", "position"),
 ]
+_VAGUE_NUMBER_NAMES = ("pos", "order", "index", "idx")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +38,7 @@ class Layout:
     count_from: int | None = None
     spillover: int | None = None
     rating: str | None = None
+    verbatim: bool = False
 
     def __post_init__(self) -> None:
         if self.count_from not in (None, 0, 1):
@@ -106,11 +109,13 @@ def is_off(given: Any) -> bool:
 
 def number_column(rows: Rows) -> str | None:
     """The column that counts the words of each text."""
-    for header in filter(None, map(rows.table.find, _NUMBER_NAMES)):
-        if 2 * sum(whole_number(cell or "") is not None for cell in rows.columns[header]) > len(
-            rows
-        ):
-            return header
+    for name in (*_NUMBER_NAMES, *_VAGUE_NUMBER_NAMES):
+        if header := rows.table.find(name):
+            numbers = [whole_number(cell or "") for cell in rows.columns[header]]
+            if name in _VAGUE_NUMBER_NAMES:  # The order of trials stays the same through a text.
+                numbers = [number for number, _ in groupby(numbers)]
+            if 2 * sum(number is not None for number in numbers) > len(rows):
+                return header
     return None
 
 
@@ -127,7 +132,7 @@ def _usual(rows: Rows, option: str, names: list[str], taken: list[str], given: A
         header
         for name in names
         for header in rows.columns
-        if name in (fold(each).replace(".", "") for each in rows.table.names_of(header))
+        if name in map(fold, rows.table.names_of(header))
         and not (header in taken or rows.is_nested(header))
         and not (option == "--item" and is_prose(rows.table.first_cells(header)))
     ]

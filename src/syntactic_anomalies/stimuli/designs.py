@@ -91,8 +91,8 @@ def check_design(rows: Rows, design: Design, firsts: Sequence[int]) -> None:
     by_item = {item: [firsts[n] for n in ns] for item, ns in grouped(i for i, _ in seen).items()}
     if len(seen) == len(counts) * len(by_item):
         return
-    _check_spellings(rows, "condition", conditions)
-    _check_spellings(rows, "item", items)
+    check_spellings(rows, "condition", conditions)
+    check_spellings(rows, "item", items)
     # The items that differ from most are the ones at fault.
     has = {item: frozenset(conditions[row] for row in own) for item, own in by_item.items()}
     usual = max(Counter(has.values()).items(), key=lambda each: (each[1], len(each[0])))[0]
@@ -103,13 +103,14 @@ def check_design(rows: Rows, design: Design, firsts: Sequence[int]) -> None:
         missing = next(condition for condition in counts if condition in usual - has[item])
         row, fault = by_item[item][0], f"lacks the condition {missing!r}"
     raise InputError(
-        f"{rows.place(row)}: item {item!r} {fault}. Every item needs every condition. {remedy}"
+        f"{rows.place(row)}: item {item!r} {fault}. Every item needs every condition, so put "
+        f"all the lists of a Latin square in one file. {remedy}"
     )
 
 
-def _check_spellings(rows: Rows, kind: str, labels: Sequence[str]) -> None:
+def check_spellings(rows: Rows, kind: str, labels: Sequence[str]) -> None:
     spellings: dict[str, str] = {}
-    for label, _ in Counter(labels).most_common():
+    for label, _ in Counter(filter(None, labels)).most_common():
         if (usual := spellings.setdefault(fold(label), label)) != label:
             raise InputError(
                 f"{rows.place(labels.index(label))}: the {kind} {label!r} differs from {usual!r} "

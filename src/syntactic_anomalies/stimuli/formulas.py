@@ -248,7 +248,8 @@ class _Parser:
 
     def _fail(self, expected: str) -> NoReturn:
         rest = self._text[self._at :]
-        raise InputError(f"Expected {expected} {f'at {rest!r:.40}' if rest else 'at its end'}.")
+        where = f"at {rest!r:.40}" if rest else "at its end"
+        raise InputError(f"Expected {expected} {where}. The operators are + - * / < > = & and |.")
 
     def _example(self) -> str:
         place = Place(next(reversed(list(self._regions)), None), self._conditions[0])

@@ -11,6 +11,7 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.stimuli.columns import NONE, Layout, find_roles, is_off
 from syntactic_anomalies.stimuli.designs import Design, find_design
+from syntactic_anomalies.stimuli.markup import check_markup
 from syntactic_anomalies.stimuli.positions import around_critical_words
 from syntactic_anomalies.stimuli.regions import holds_regions, region_rows, sheet_rows
 from syntactic_anomalies.stimuli.rows import Rows
@@ -35,6 +36,8 @@ def read_stimuli(sources: Any, layout: Layout, options: ReadOptions) -> list[Sti
     ]
     seen: dict[tuple[Any, ...], str] = {}
     for stimuli in read:
+        if not layout.verbatim:
+            check_markup(stimuli)
         key = tuple((text.context, text.text, text.rating) for text in stimuli.texts)
         if (other := seen.setdefault(key, stimuli.name)) != stimuli.name:
             remark(f"{other} and {stimuli.name} hold the same texts, and both count.")

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from syntactic_anomalies.corpus.table import Table
@@ -23,7 +24,10 @@ class Rows:
     """Rows go by their places in the columns, from 0."""
 
     def __init__(self, table: Table, places: Sequence[str] = ()) -> None:
-        self.table, self.origin, self._places = table, table.origin, places
+        # R writes a dot for a space in a header.
+        undotted = {h.replace(".", "_"): h for h in table.columns if "." in h}
+        self.table = replace(table, other_names=undotted | table.other_names)
+        self.origin, self._places = table.origin, places
         self.records = table.records or range(1, len(table) + 1)
         self.columns = {h: list(map(cell_text, table.values(h))) for h in table.columns}
         self._texts: dict[str, list[str]] = {}

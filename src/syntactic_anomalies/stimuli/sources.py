@@ -85,13 +85,20 @@ def _in_memory(data: Any, name: str) -> list[Table | Suite]:
                 f"{name}: {header!r} must be a list with a cell for each row. If you have a dict "
                 "for each row, pass pandas.DataFrame(rows)."
             )
-        if hasattr(cells, "notna"):  # pandas has several values for an empty cell.
-            cells = cells.astype(object).where(cells.notna(), None)  # type: ignore[attr-defined]
+        if hasattr(cells, "notna"):
+            cells = _from_pandas(cells)
         columns[str(header)] = [c.tolist() if hasattr(c, "tolist") else c for c in cells]
     lengths = {header: len(cells) for header, cells in columns.items()}
     if len(set(lengths.values())) > 1:
         raise InputError(f"The columns of {name} differ in length: {lengths}.")
     return [Table(name, name, columns)]
+
+
+def _from_pandas(cells: Any) -> Any:
+    """pandas has several values for an empty cell, and one turns whole numbers into floats."""
+    if hasattr(cells, "convert_dtypes") and cells.dtype.kind == "f" and cells.hasnans:
+        cells = cells.convert_dtypes()
+    return cells.astype(object).where(cells.notna(), None)
 
 
 def _is_dataset(data: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 
@@ -54,6 +55,13 @@ class Stimuli:
     predictions: Sequence[str] = ()
     """The formulas that came with the file."""
 
-    @property
+    @cached_property
     def items(self) -> list[str]:
-        return list(dict.fromkeys(text.item for text in self.texts if text.item is not None))
+        """Of several with the very same texts, as of several participants, only the first."""
+        contents: dict[str, set[object]] = {}
+        for text in (text for text in self.texts if text.item is not None):
+            regions = tuple((piece.start, piece.region) for piece in text.pieces)
+            content = text.condition, text.context, text.text, regions
+            contents.setdefault(str(text.item), set()).add(content)
+        firsts: dict[frozenset[object], str] = {}
+        return [i for i, own in contents.items() if firsts.setdefault(frozenset(own), i) == i]

@@ -78,12 +78,21 @@ def parse_suite(data: Any, name: str, origin: str) -> Suite:
                 rows.append((number, label, key, names.get(key), content))
                 places.append(place)
     predictions = [
-        each if isinstance(each, str) else _field(each, "formula", f"{origin}, prediction {n}", str)
+        _formula(each, f"{origin}, prediction {n}")
         for n, each in enumerate(_field(data, "predictions", origin, list, default=[]), 1)
     ]
     name = printable(single_spaced(_field(meta, "name", origin, str, default=""))) or name
     columns = dict(zip(_HEADERS, map(list, zip(*rows, strict=True)), strict=True))
     return Suite(Table(name, origin, columns), places, predictions)
+
+
+def _formula(prediction: Any, place: str) -> str:
+    if isinstance(prediction, Mapping) and "l_operand" in prediction:
+        raise InputError(
+            f"{place} is in SyntaxGym's older form, with operands and a relation. Write it as a "
+            'formula, such as "(2;%match%) < (2;%mismatch%)".'
+        )
+    return prediction if isinstance(prediction, str) else _field(prediction, "formula", place, str)
 
 
 def _field(record: Any, key: str, place: str, *kinds: type, default: Any = None) -> Any:

@@ -12,9 +12,9 @@ from syntactic_anomalies.stimuli.columns import NONE, Roles
 from syntactic_anomalies.stimuli.rows import PLACEHOLDER, Rows, nearly_all, spelt_out
 
 _TEXT_NAME = re.compile(r"(?:full|target)?(?:sentences?|sent|texts?|stim|stimul(?:us|i)|content)")
-_NUMBERED_REGION = re.compile(r"(?:region|reg|r|segment|seg)\.?(\d{1,3})")
+NUMBERED_REGION = re.compile(r"(?:region|reg|r|segment|seg)\.?(\d{1,3})")
 _STOP = r"""[.?!…。？！।؟]["'”’»)\]」]*"""
-_ENDS, _ENDS_EARLY = re.compile(f"{_STOP}$"), re.compile(f"{_STOP} ")
+ENDS_SENTENCE, _ENDS_EARLY = re.compile(f"{_STOP}$"), re.compile(f"{_STOP} ")
 _TITLE = re.compile(r"\b(?:Mrs?|Ms|Dr|Prof|St)\.")
 # Where a script has no spaces, a cell of this many letters is more likely a sentence than a word.
 _LETTERS_OF_A_SENTENCE = 6
@@ -25,7 +25,9 @@ def are_words(cells: Sequence[str]) -> bool:
     if not nearly_all(" " not in cell for cell in filled):
         return False
     letters = mean(len(word_spans(cell)) for cell in filled)
-    are_sentences = letters > 2 and 2 * sum(bool(_ENDS.search(c)) for c in filled) > len(filled)
+    are_sentences = letters > 2 and 2 * sum(bool(ENDS_SENTENCE.search(c)) for c in filled) > len(
+        filled
+    )
     return letters < _LETTERS_OF_A_SENTENCE and not are_sentences
 
 
@@ -47,7 +49,7 @@ def holds_words(rows: Rows, header: str) -> bool:
 def are_sentences(cells: Sequence[str]) -> bool:
     """Whether nearly every cell starts and ends as a sentence does."""
     return nearly_all(
-        _ENDS.search(cell) and _may_start(cell) and len(word_spans(cell)) > 1
+        ENDS_SENTENCE.search(cell) and _may_start(cell) and len(word_spans(cell)) > 1
         for cell in cells
         if cell
     )
@@ -95,7 +97,8 @@ def text_columns(rows: Rows, roles: Roles) -> list[str]:
     if len(likely) == 1 and not is_one_sentence and _holds_all_text(rows, likely[0], texts):
         return likely
     whole = [header for header in texts if are_sentences(rows.texts(header))]
-    choices = dict.fromkeys([*(whole or likely or texts)[:1], *filter(is_word_name, texts)])
+    longest = max(texts, key=lambda header: sum(map(len, set(rows.texts(header)))))
+    choices = dict.fromkeys([*(whole or likely or [longest])[:1], *filter(is_word_name, texts)])
     one = " or ".join(spelt_out("--column", [header]) for header in choices)
     if len(whole) > 1 and len(roles.keys) < 2:
         _refuse_versions(rows, whole)
@@ -110,7 +113,7 @@ def _holds_all_text(rows: Rows, header: str, texts: list[str]) -> bool:
     """One region may look like a sentence, if it is long or starts with a name."""
     place = texts.index(header)
     later = texts[place + 1 :]
-    if any(nearly_all(_ENDS.search(c) for c in rows.texts(other) if c) for other in later):
+    if any(nearly_all(ENDS_SENTENCE.search(c) for c in rows.texts(other) if c) for other in later):
         return False
     cells = rows.texts(header)
     has_words = any(is_word_name(other) for other in texts if other != header)
@@ -130,7 +133,7 @@ def _holds_all_text(rows: Rows, header: str, texts: list[str]) -> bool:
 
 def _numbered_regions(rows: Rows, free: list[str], texts: list[str]) -> list[str]:
     """The columns region1, region2 and so on, if none is missing."""
-    matches = ((_NUMBERED_REGION.fullmatch(fold(header)), header) for header in free)
+    matches = ((NUMBERED_REGION.fullmatch(fold(header)), header) for header in free)
     numbered = sorted((int(match[1]), header) for match, header in matches if match)
     is_whole = [number for number, _ in numbered] == list(range(1, len(numbered) + 1))
     headers = [header for _, header in numbered]

@@ -10,6 +10,7 @@ from syntactic_anomalies.stimuli.columns import NONE, is_off, number_column
 from syntactic_anomalies.stimuli.designs import Design, check_design, rows_of_texts
 from syntactic_anomalies.stimuli.regions import region_column, region_numbers
 from syntactic_anomalies.stimuli.rows import Rows, spelt_out, whole_number
+from syntactic_anomalies.stimuli.text_columns import ENDS_SENTENCE
 from syntactic_anomalies.stimuli.texts import (
     Part,
     Texts,
@@ -18,6 +19,7 @@ from syntactic_anomalies.stimuli.texts import (
 )
 
 _READER = re.compile(r"(?:participant|subject|subj|worker|reader|pp)(?:id|number|nr|no|name)?")
+_PART_OF_A_TEXT = re.compile("sent|line|page|para|screen")
 
 
 def stand_alone(rows: Rows, design: Design, header: str) -> bool:
@@ -68,6 +70,7 @@ def word_rows(rows: Rows, design: Design, header: str) -> Texts:
         _sort_by_number(rows, keys, groups, numbered)
     else:
         _check_order(rows, groups, words)
+        _refuse_several_texts(rows, keys, groups, header)
     check_design(rows, design, list(map(min, groups)))
     column = region_column(rows)
     numbers, regions = region_numbers(rows, column, groups) if column else ([None] * len(rows), {})
@@ -140,4 +143,27 @@ def _check_order(rows: Rows, groups: Sequence[list[int]], words: list[str]) -> N
             raise InputError(
                 f"{rows.place(group[0])}: the text that starts here has all its words more than "
                 f"once. {remedy}"
+            )
+
+
+def _refuse_several_texts(
+    rows: Rows, keys: list[str], groups: Sequence[list[int]], header: str
+) -> None:
+    """A column that changes only where a sentence starts may be a factor that was not named."""
+    words, others = rows.texts(header), set(rows.columns) - {header, region_column(rows)}
+    for other, cells in rows.columns.items():
+        if other not in others or _PART_OF_A_TEXT.match(fold(other)):
+            continue
+        changes = [
+            (row, ENDS_SENTENCE.search(words[before]) or words[row] == words[group[0]])
+            for group in groups
+            for before, row in pairwise(group)
+            if cells[row] != cells[before]
+        ]
+        if changes and all(starts for _, starts in changes):
+            raise InputError(
+                f"{rows.place(changes[0][0])}: {other!r} changes where a new sentence starts, and "
+                f"the two would be read as one text. If they are not, name {other!r} with a "
+                f"further --condition or --item, beside {rows.table.listing(keys)}. If they are, "
+                "number the text's words in a column called word_number."
             )
