@@ -12,6 +12,8 @@ from support import ROOT, by_heart, contents, manifest, result_rows, stored_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_folder
 from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.results.storage import is_as_written, read_results
+from syntactic_anomalies.results.tidy_tables import write_tidy_tables
 
 STORED = ROOT / "tests/formats"
 PROBE_RESULTS = ["probe-results-1", "probe-results-2"]
@@ -146,6 +148,19 @@ def test_stored_results_are_reported(tmp_path):
     for name in RESULTS:
         first = result_rows(STORED / name, metric="auc" if "preference" in name else "accuracy")[0]
         assert f"{100 * first['value']:.1f} <small>" in page.read_text(encoding="utf-8")
+
+
+def test_a_stored_design_loads_is_reported_and_gives_its_words_again(tmp_path):
+    stored = STORED / "surprisal-results-1"
+    table = sa.load_results(stored)
+    assert table.astype(object).where(table.notna(), None).to_dict("records") == result_rows(stored)
+    (effect,) = result_rows(stored, metric="effect", subset="cost")
+    page = sa.report(stored, out=tmp_path).read_text(encoding="utf-8")
+    assert f"{effect['value']:+.2f} bits" in page and "the prediction agrees held" in page
+    names = write_tidy_tables(tmp_path, read_results(stored).predictions)
+    assert names == ["words.csv", "items.csv", "ratings.csv"]
+    assert all((tmp_path / name).read_bytes() == (stored / name).read_bytes() for name in names)
+    assert is_as_written(stored, manifest(stored))
 
 
 def test_a_stored_sweep_keeps_its_gap_and_its_mark(tmp_path):

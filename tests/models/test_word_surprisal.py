@@ -39,13 +39,13 @@ def words(tmp_path):
 @pytest.fixture
 def windows(monkeypatch):
     """Each context and text that the scorer is given."""
-    given, score = [], scorer.TransformerScorer.score
+    given, score = [], scorer.TransformerScorer.score_parts
 
     def recording(self, texts, contexts):
         given.extend(zip(contexts, texts, strict=True))
         return score(self, texts, contexts)
 
-    monkeypatch.setattr(scorer.TransformerScorer, "score", recording)
+    monkeypatch.setattr(scorer.TransformerScorer, "score_parts", recording)
     return given
 
 
@@ -133,7 +133,47 @@ def test_a_text_that_just_fits_is_read_whole(spaced, words, windows):
 def test_a_long_context_keeps_its_end_and_as_much_as_fits(spaced, words, windows):
     words(["It is.", "It was."], spaced[0], [LONG, LONG])
     (one, _), (other, _) = windows
-    assert one == other and f"{LONG} ".endswith(one) and len(spaced[2](one).input_ids) > 20
+    assert one == other and LONG.endswith(one) and len(spaced[2](one).input_ids) > 20
+
+
+def test_an_items_conditions_lose_the_same_start_of_a_context(spaced, tmp_path):
+    """One condition would just fit beside its context."""
+    context, texts = " ".join(["the", "man"] * 12), ["It is", "It is in the house of the old man."]
+    assert len(spaced[2](f"{context} {texts[0]}").input_ids) < 32
+    table = {"item": [1, 1], "condition": ["a", "b"], "text": texts, "before": [context] * 2}
+    out = sa.surprisal(table, spaced[0], column="text", context="before", out=tmp_path / "out")
+    bits = pd.read_csv(out / "words.csv").surprisal
+    assert list(bits[:2]) == list(bits[2:4])
+    assert any("2 of 2 texts" in note for note in manifest(out)["notes"])
+
+
+def test_no_space_is_scored_where_a_token_would_span_context_and_text(tmp_path):
+    model, tokenizer = save_spaced_model(tmp_path, "llama", "▁")
+    assert tokenizer.tokenize("学生") == ["▁学生"]
+    ids = [0, *tokenizer("学").input_ids, tokenizer.convert_tokens_to_ids("生")]
+    found = sa.log_probs(["生"], tmp_path, context="学")
+    assert found[0] == pytest.approx(plain_scores.causal(model, ids)[-1], abs=1e-3)
+
+
+def test_unknown_text_is_counted_by_texts_and_not_by_windows(words, tmp_path):
+    save_language_model("gpt2", tmp_path / "m", "AutoModelForCausalLM", n_positions=64)
+    words([f"é {LONG} é", "A dog."], tmp_path / "m")
+    (note,) = (note for note in manifest(tmp_path / "out")["notes"] if "unknown token" in note)
+    assert note.startswith("1 of 2 ")
+
+
+def test_any_text_keeps_every_character_once(spaced, words):
+    rng, pieces = (
+        np.random.default_rng(0),
+        ["the ", "man. ", "学生", "好", "。", "é ", "12 ", "🙂 ", "a, "],
+    )
+    texts, contexts = (
+        ["".join(rng.choice(pieces, rng.integers(least, 60))).strip() for _ in range(40)]
+        for least in (1, 0)
+    )
+    found = words(texts, spaced[0], contexts, verbatim=True)
+    assert list(found.groupby("record").word.sum()) == [text.replace(" ", "") for text in texts]
+    assert found.surprisal.min() > 0 and not found.surprisal.isna().any()
 
 
 def test_chinese_is_cut_between_tokens_and_gains_no_space(spaced, words, windows):

@@ -309,7 +309,7 @@ def test_other_spans_and_other_weights_are_refused(tiny_model, tmp_path, no_repo
         lambda row: {"span_starts": [0] * row["perturbed"], "span_ends": [1] * row["perturbed"]}
     )
     sa.probe(tiny_model(), data=pairs, out=tmp_path / "out", **QUICK)
-    with pytest.raises(sa.InputError, match="other sentences or spans"):
+    with pytest.raises(sa.InputError, match="other sentences, spans"):
         sa.probe(tiny_model("gpt2"), data=first, out=tmp_path / "out", append=True, **QUICK)
     save_tiny_model("bert", tmp_path / "other", seed=1)
     with pytest.raises(sa.InputError, match="no longer gives the vectors"):

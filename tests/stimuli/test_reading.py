@@ -653,3 +653,8 @@ def test_a_table_with_rs_row_names_gets_its_true_cause(name, delimiter, read):
 def test_whole_numbers_beside_an_empty_cell_stay_whole():
     table = pd.DataFrame({"verb": ["Take", "Take"], "count": [10, None]})
     assert texts(*read_all(table, column=["verb", "count"])) == ["Take 10", "Take"]
+
+
+def test_a_context_that_is_turned_off_is_not_taken_for_the_text(read):
+    (text,) = read("sentence,context\nIt is here.,We saw it.\n", context="none").texts
+    assert (text.text, text.context) == ("It is here.", "")

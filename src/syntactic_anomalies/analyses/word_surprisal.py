@@ -54,13 +54,18 @@ class Words:
 
 def score_words(scorer: TransformerScorer, files: Sequence[Stimuli]) -> Iterator[Words]:
     """The files are scored together, so that they share batches."""
-    passages = [Passage(t.text, t.context, t.place) for each in files for t in each.texts]
+    passages = [
+        Passage(t.text, t.context, t.place, (each.name, t.item if each.conditions else t.context))
+        for each in files
+        for t in each.texts
+    ]
     tokens, too_long = score_passages(scorer, passages)
     if too_long:
         remark(
             f"{len(too_long):,} of {len(passages):,} texts, such as {passages[too_long[0]].place}, "
             f"do not fit with their contexts in the {window_size(scorer):,} tokens that "
-            f"{scorer.name} is given at once. They were read through a sliding window."
+            f"{scorer.name} is given at once. They were read through a sliding window, "
+            "or after only the end of their contexts."
         )
     first = 0
     for stimuli in files:

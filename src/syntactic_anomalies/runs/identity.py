@@ -46,8 +46,8 @@ def difference(earlier: Manifest, manifest: Manifest) -> str | None:
         )
     if _data_of(earlier, earlier, manifest) != _data_of(manifest, earlier, manifest):
         return (
-            "it ran on other sentences or spans, on reordered tasks, or with another text of "
-            "--prompt or model of --surprisal. Use the same"
+            "it ran on other sentences, spans or columns, on reordered tasks, or with something "
+            "else behind an option such as --prompt, --surprisal or --unigrams. Use the same"
         )
     return None
 

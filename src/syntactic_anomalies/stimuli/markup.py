@@ -6,7 +6,7 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.stimuli.stimuli import Stimuli
 
-_JUDGEMENT = regex.compile(r"^\(?[*?#%]+\)? ?[\p{L}\"“]|(?<= )\*+\p{L}")
+_JUDGEMENT = regex.compile(r"^\(?[*?#%]+\)?(?= ?[\p{L}\"“])|(?<= )\*+(?=\p{L})")
 _MARKUP = regex.compile(
     r"[|^]| / |(?<=\p{L}[.,]?)/(?=\p{L}[^/]*/\p{L})|(?<=\p{L})_(?=\p{L})|__+|</?[a-z]{1,6} ?/?>"
     r"|^\(?\d{1,3}[a-z]?[.)](?= \p{Lu})"

@@ -68,7 +68,9 @@ def text_columns(rows: Rows, roles: Roles) -> list[str]:
     if table.doubtful or len(table.columns) == 1:
         table.text_columns()  # It refuses a first row that looks like data.
     labels = [table.find(name) for name in ("region", "region_name", "region_number")]
-    taken = {*roles.keys, roles.context, roles.rating, *labels}
+    # A column that --context none has turned off is not the text either.
+    others = (table.find(name) for name in ("context", roles.layout.position) if name)
+    taken = {*roles.keys, roles.context, roles.rating, *labels, *others}
     free = [header for header in table.columns if header not in taken]
     texts = [h for h in free if h not in table.class_names and rows.holds_text(h)]
     if not texts:

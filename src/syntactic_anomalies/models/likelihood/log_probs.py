@@ -109,14 +109,9 @@ class LogProbs(Extractor[Any, str]):
             scores = _causal_scores(self._scorer, tokens)
         return [np.fromiter(scores, object, len(scores))]
 
-    def remark_on_unread(self, texts: Sequence[Text]) -> None:
-        self.model.remark_on_dropped([t if isinstance(t, str) else "".join(t) for t in texts])
+    def count_with_unknown(self, texts: Sequence[Text]) -> int:
         unknown, start = self.model.tokenizer.unk_token_id, len(self._start)
-        if count := sum(unknown in each.ids[start:] for each in self.tokens(texts)):
-            remark(
-                f"{count:,} of {len(texts):,} sentences hold text that the tokenizer of "
-                f"{self.name} does not know. That text was scored as its unknown token."
-            )
+        return sum(unknown in each.ids[start:] for each in self.tokens(texts))
 
 
 def _causal_scores(scorer: CausalScorer, tokens: Sequence[Tokens]) -> list[np.ndarray]:

@@ -49,6 +49,7 @@ class TransformerScorer(Scorer):
         self.name = log_probs.name
         self.details = log_probs.details | {"fingerprint": log_probs.fingerprint}
         self.is_causal = self.details["method"] == "sum"
+        self.unknown_token = log_probs.model.tokenizer.unk_token_id
         tokens = _PASSES_AT_ONCE * processes * token_budget(log_probs.model.device)
         self.characters_at_once = _CHARACTERS_PER_TOKEN * tokens
         """How much text keeps every process busy in one call of `score`, in little memory."""
@@ -78,6 +79,22 @@ class TransformerScorer(Scorer):
                 f"sentence {cut[0] + 1:,}. A part of one has another probability, so split them "
                 "or leave them out."
             )
+        distinct = sorted(set(_read(texts, contexts)))
+        whole = [text if isinstance(text, str) else "".join(text) for text in distinct]
+        self.remark_on_unread(whole, self._log_probs.count_with_unknown(distinct))
+        return self.score_parts(texts, contexts)
+
+    def remark_on_unread(self, texts: Sequence[str], with_unknown: int) -> None:
+        """`with_unknown` says how many of the texts have the unknown token."""
+        self._log_probs.model.remark_on_dropped(texts)
+        if with_unknown:
+            remark(
+                f"{with_unknown:,} of {len(texts):,} sentences hold text that the tokenizer of "
+                f"{self.name} does not know. That text was scored as its unknown token."
+            )
+
+    def score_parts(self, texts: Sequence[str], contexts: Contexts) -> list[TokenScores]:
+        """Of texts that fit. The caller remarks on the whole that they are parts of."""
         tokens, scored = self._alike(_read(texts, contexts))
         self._stored.ensure(scored)
         self._log_probs.forget_tokens()
@@ -95,7 +112,6 @@ class TransformerScorer(Scorer):
         Texts that the model reads alike must tie, and rounding differs between batches.
         """
         distinct, first = sorted(set(texts)), dict[Any, Text]()
-        self._log_probs.remark_on_unread(distinct)
         stands_for = {
             text: first.setdefault((each.ids, each.first, each.words), text)
             for text, each in zip(distinct, self._log_probs.tokens(distinct), strict=True)

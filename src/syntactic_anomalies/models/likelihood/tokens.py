@@ -12,6 +12,8 @@ from syntactic_anomalies.corpus.words import Span, in_context, word_spans
 from syntactic_anomalies.models.loading.transformer import Text, Transformer
 
 _SENTENCES_PER_CALL = 2000
+# A token seldom joins one of these to what follows it.
+_LONE_MARKS = "。|0"
 
 
 class Tokens(NamedTuple):
@@ -112,10 +114,22 @@ class SentenceTokenizer:
             )
             return whole._replace(first=first + count, spans=spans, words=words)
         # A token would hold a part of each, so that some of the context would be scored.
-        (ids, first, spans, words, types), *_ = self._encoded([rest])
+        ids, first, spans, words, types = self._continuing(rest)
         types = types and (*types[:first], *types[first : first + 1] * count, *types[first:])
         ids = (*ids[:first], *given, *ids[first:])
         return Tokens(ids, first + count, _shifted(spans, spaces), words, types)
+
+    def _continuing(self, text: str) -> Tokens:
+        """Its tokens in the middle of a text. SentencePiece would put a space before it alone."""
+        for mark in "" if text[0].isspace() else _LONE_MARKS:
+            given = self._ids_of([mark])[mark]
+            ids, first, spans, words, types = next(self._encoded([mark + text]))
+            count, end = len(given), first + len(given)
+            if ids[first:end] == given and len(spans) > count:
+                types = types and (*types[:first], *types[end:])
+                spans, words = _shifted(spans[count:], len(mark)), words and words[count:]
+                return Tokens((*ids[:first], *ids[end:]), first, spans, words, types)
+        return next(self._encoded([text]))
 
     def _finished(self, found: Tokens, sentence: str) -> Tokens:
         if not found.spans:

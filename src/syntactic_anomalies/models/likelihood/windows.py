@@ -1,6 +1,8 @@
 """Scoring texts of any length, in windows that a model can read, and a few at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -12,6 +14,9 @@ from syntactic_anomalies.models.likelihood.scorer import TransformerScorer
 from syntactic_anomalies.models.loading.transformer import NO_LIMIT
 
 _CHARACTERS_PER_CALL = 2000
+_MOST_BYTES_OF_A_TOKEN = 32
+# A word can take more tokens at the start of a text than in its middle, or fewer.
+_SPARE_TOKENS = 4
 # The length on which BLOOM, MPT and Mamba were trained.
 _WITHOUT_A_LIMIT = 2048
 
@@ -21,6 +26,8 @@ class Passage(NamedTuple):
     context: str
     place: str
     """What an error calls it."""
+    group: Hashable
+    """Passages that will be compared, and so must lose the same part of a long context."""
 
 
 class ScoredTokens(NamedTuple):
@@ -56,12 +63,20 @@ def score_passages(
 ) -> tuple[ScoredTokens, list[int]]:
     """Also returns the numbers of the passages that did not fit whole with their contexts."""
     too_long: list[int] = []
+    groups = defaultdict(set)
+    for passage in (passage for passage in passages if passage.context):
+        groups[passage.group].add(passage.text)
+
+    @cache
+    def kept_of(context: str, group: Hashable) -> str:
+        return context and _kept_context(scorer, context, groups[group])
 
     def windows() -> Iterator[tuple[int, _Window]]:
         characters = 0
         for number, passage in enumerate(passages):
-            own = _windows(scorer, number, passage)
-            if own[0][1:3] != (passage.context, passage.text):
+            context = kept_of(passage.context, passage.group if passage.context else None)
+            own = _windows(scorer, number, passage._replace(context=context))
+            if len(own) > 1 or context != passage.context:
                 too_long.append(number)
             for window in own:
                 yield characters // scorer.characters_at_once, window
@@ -71,11 +86,14 @@ def score_passages(
         _scored(scorer, [window for _, window in part])
         for _, part in groupby(windows(), key=lambda each: each[0])
     ]
-    return ScoredTokens(*map(np.concatenate, zip(*parts, strict=True))), too_long
+    tokens = ScoredTokens(*map(np.concatenate, zip(*parts, strict=True)))
+    unknown = len(np.unique(tokens.passages[tokens.ids == scorer.unknown_token]))
+    scorer.remark_on_unread([passage.context + passage.text for passage in passages], unknown)
+    return tokens, too_long
 
 
 def _scored(scorer: TransformerScorer, windows: Sequence[_Window]) -> ScoredTokens:
-    scores = scorer.score([each.text for each in windows], [each.context for each in windows])
+    scores = scorer.score_parts([each.text for each in windows], [each.context for each in windows])
     parts = []
     for window, own in zip(windows, scores, strict=True):
         starts = np.array([start for start, _ in own.spans], np.int32)
@@ -87,27 +105,44 @@ def _scored(scorer: TransformerScorer, windows: Sequence[_Window]) -> ScoredToke
     return ScoredTokens(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def _fits(scorer: TransformerScorer, text: str, context: str) -> bool:
+    """A token holds at least a byte, and a few are added, so most texts need no counting."""
+    size, limit = len(text.encode()) + len(context.encode()), window_size(scorer)
+    if size > _MOST_BYTES_OF_A_TOKEN * limit:
+        return False
+    return 2 * size + 8 <= limit or scorer.length(text, context) <= limit
+
+
+def _least_context(scorer: TransformerScorer) -> int:
+    return window_size(scorer) // (2 if scorer.is_causal else 4)
+
+
+def _kept_context(scorer: TransformerScorer, context: str, texts: Collection[str]) -> str:
+    """As much of its end as fits beside the longest of the texts that follow it."""
+    if all(_fits(scorer, text, context) for text in texts):
+        return context
+    limit = window_size(scorer)
+    longest = max(scorer.length(text) if _fits(scorer, text, "") else limit for text in texts)
+    room = max(_least_context(scorer), limit - longest - _SPARE_TOKENS)
+    cuts, counts = _cuts(scorer, context, 0)
+    # A last word that is too long by itself stays, and is refused with its text.
+    return context[cuts[min(np.searchsorted(counts, counts[-1] - room), len(cuts) - 2)] :]
+
+
 def _windows(scorer: TransformerScorer, number: int, passage: Passage) -> list[_Window]:
     """A causal model's word has half a window before it, and a masked model's a quarter each way.
 
     Each window is a text of its own, and begins as one does, with the model's start token.
     """
+    if _fits(scorer, passage.text, passage.context):
+        return [_Window(number, passage.context, passage.text)]
     whole, limit = in_context(passage.context, passage.text), window_size(scorer)
-    fitting = [_Window(number, passage.context, passage.text)]
-    # A token holds at least a byte, and a few are added, so most texts need no counting.
-    if 2 * len(whole.encode()) + 8 <= limit:
-        return fitting
-    offset = len(whole) - len(passage.text)
+    offset, behind = len(whole) - len(passage.text), _least_context(scorer)
+    ahead = 0 if scorer.is_causal else behind
     cuts, counts = _cuts(scorer, whole, offset)
-    if counts[-1] <= limit and scorer.length(passage.text, passage.context) <= limit:
-        return fitting
-    behind, ahead = (limit // 2, 0) if scorer.is_causal else (limit // 4, limit // 4)
-    here, last, found = int(np.searchsorted(cuts, offset)), len(cuts) - 1, []
-    # A long context gets what the text leaves, in such steps that an item's conditions agree.
-    step = max(1, limit // 8)
-    before = max(behind, limit - step * ((counts[-1] - counts[here] + step // 4) // step + 1))
+    here, last, found = int(np.searchsorted(cuts, offset)), len(cuts) - 1, list[_Window]()
     while here < last:
-        begin = int(np.searchsorted(counts, counts[here] - before))
+        begin = int(np.searchsorted(counts, counts[here] - behind)) if found else 0
         context = whole[cuts[begin] : cuts[here]]
         end = int(np.searchsorted(counts, counts[begin] + limit, "right")) - 1
         while end > here and scorer.length(_between(whole, cuts[here], cuts[end]), context) > limit:
@@ -115,7 +150,8 @@ def _windows(scorer: TransformerScorer, number: int, passage: Passage) -> list[_
         # The last word is always scored again, as only what follows it shows how it ends.
         kept = min(end - 1, int(np.searchsorted(counts, counts[end] - ahead, "right")) - 1)
         if (is_alone := 0 < begin == here) or (end < last and kept <= here):
-            long = here - 1 if is_alone else here + (end > here)
+            is_before = is_alone or (not found and counts[here] > limit - _SPARE_TOKENS)
+            long = here - 1 if is_before else here + (end > here)
             raise InputError(
                 f"{passage.place}: the text at {whole[cuts[long] :]!r:.60} runs on too long "
                 f"without a space to share the {limit:,} tokens that {scorer.name} reads with the "
@@ -124,7 +160,7 @@ def _windows(scorer: TransformerScorer, number: int, passage: Passage) -> list[_
         text = _between(whole, cuts[here], cuts[end])
         length = None if end == last else len(_between(whole, cuts[here], cuts[kept]))
         found.append(_Window(number, context, text, int(cuts[here]) - offset, length))
-        here, before = last if end == last else kept, behind
+        here = last if end == last else kept
     return found
 
 
