@@ -170,9 +170,12 @@ def test_the_opening_names_the_best_the_worst_the_layer_and_a_caveat(tmp_path):
 @pytest.mark.parametrize("folder", sorted(STORED.glob("*-results-*")), ids=lambda path: path.name)
 def test_every_kind_of_run_opens_with_its_answer_and_every_section_answers(folder):
     studies = Studies.of(compared_and_judged([read_results(folder)]))
-    (summary,) = summaries_of(studies)
-    assert 3 <= len(summary.sentences) <= 4 and summary.plot.draw({}).axes
-    assert not re.search(r"None|nan|\(\)", " ".join(summary.sentences))
+    summaries = summaries_of(studies)
+    # The stored design is rated too, and ratings have a plot of their own.
+    assert len(summaries) == (2 if "surprisal" in folder.name else 1)
+    sentences = [sentence for summary in summaries for sentence in summary.sentences]
+    assert 3 <= len(sentences) <= 4 and all(each.plot.draw({}).axes for each in summaries)
+    assert not re.search(r"None|nan|\(\)", " ".join(sentences))
     for section in sections_of(studies):
         assert section.question.endswith("?") and section.answer and all(section.answer)
 
