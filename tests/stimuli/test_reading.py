@@ -658,3 +658,10 @@ def test_whole_numbers_beside_an_empty_cell_stay_whole():
 def test_a_context_that_is_turned_off_is_not_taken_for_the_text(read):
     (text,) = read("sentence,context\nIt is here.,We saw it.\n", context="none").texts
     assert (text.text, text.context) == ("It is here.", "")
+
+
+def test_marks_in_one_of_many_conditions_are_refused(read):
+    verbs = {"a": "is", "b": "are", "c": "was", "d": "<b>were</b>"}
+    rows = [f"{noun},{name},The {noun} {verbs[name]}." for noun in ("dog", "cat") for name in verbs]
+    with refusal("row 4: '<b>'"):
+        read("\n".join(["item,condition,sentence", *rows]))
