@@ -665,3 +665,9 @@ def test_marks_in_one_of_many_conditions_are_refused(read):
     rows = [f"{noun},{name},The {noun} {verbs[name]}." for noun in ("dog", "cat") for name in verbs]
     with refusal("row 4: '<b>'"):
         read("\n".join(["item,condition,sentence", *rows]))
+
+
+def test_regions_that_are_headed_by_numbers_keep_them():
+    table = pd.DataFrame({0: ["The keys"], 1: ["are"], 2: ["here."]})
+    (stimuli,) = read_all(table, column=["0", "1", "2"])
+    assert stimuli.regions == {0: "0", 1: "1", 2: "2"}

@@ -40,8 +40,9 @@ def sheet_rows(rows: Rows, design: Design, headers: Sequence[str]) -> Texts:
 
 
 def _sheet_numbers(headers: Sequence[str]) -> Sequence[int]:
-    """Those in the headers, as in region0 and region1, or else from 1."""
-    found = [int(m[1]) for header in headers if (m := NUMBERED_REGION.fullmatch(fold(header)))]
+    """Those in the headers, as in region0 or just 0, or else from 1."""
+    names = (f"region{header}" if header.isdigit() else fold(header) for header in headers)
+    found = [int(match[1]) for name in names if (match := NUMBERED_REGION.fullmatch(name))]
     return found if len(set(found)) == len(headers) else range(1, len(headers) + 1)
 
 
