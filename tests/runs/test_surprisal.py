@@ -139,6 +139,24 @@ def test_an_item_that_stops_short_of_a_spillover_word_is_left_out(spaced, tmp_pa
     assert any("late leaves out 1 of the 3 items" in note for note in manifest(out)["notes"])
 
 
+def test_a_token_across_a_regions_edge_makes_no_effect(spaced, tmp_path):
+    """学生 is one token, so in the first item the region b would have 0 bits."""
+    rows = [
+        {"item": start, "condition": word, "a": f"我{start}", "b": word, "c": "好。"}
+        for start in "学大"
+        for word in "生校"
+    ]
+    contrast = {"alone": "b[生] < b[校]", "both": "a[生] + b[生] - a[校] - b[校]"}
+    options = {"column": ["a", "b", "c"], "contrast": contrast, "out": tmp_path / "out"}
+    out = sa.surprisal(pd.DataFrame(rows), spaced[0], **options)
+    effects = {row["subset"]: row["n"] for row in result_rows(out, metric="effect")}
+    assert effects == {"alone": 1, "both": 2}
+    assert figure(out, metric="accuracy", subset="alone")["n"] == 1
+    assert "alone leaves out 1 of the 2 items" in " ".join(manifest(out)["notes"])
+    with pytest.raises(sa.InputError, match="No item of table is left for alone"):
+        sa.surprisal(pd.DataFrame(rows[:2]), spaced[0], **options)
+
+
 def test_repeated_items_count_once_and_a_missing_cell_is_named(spaced, tmp_path):
     sheet = [row | {"verb": ""} if n == 1 else row for n, row in enumerate(SHEET[:12])]
     rows = pd.DataFrame([row | {"reader": reader} for reader in "abcd" for row in sheet])

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.analyses.word_surprisal import Words
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import Claim, Design, Effect, Prediction
@@ -90,10 +91,13 @@ def record_design(
             "Items with the very same texts count once, under the name of the first."
         )
     _remark_on_empty_regions(design, contrasts)
-    # Each holds NaN for an item that lacks a region.
+    # Each holds NaN for an item that is left out.
     effects, met = dict[str, np.ndarray](), dict[str, np.ndarray]()
     for contrast in contrasts:
-        sizes = {subset: size.of(bits) for subset, size in contrast.effects.items()}
+        sizes = {
+            subset: np.where(_parts_a_token(size, words), np.nan, size.of(bits))
+            for subset, size in contrast.effects.items()
+        }
         effects |= sizes
         is_whole = ~np.isnan(list(sizes.values())).any(axis=0)
         if not isinstance(contrast.formula, Size):
@@ -102,11 +106,20 @@ def record_design(
             remark(
                 f"{contrast.name} leaves out {(~is_whole).sum():,} of the {len(items):,} items of "
                 f"{design.name}, such as {items[~is_whole][0]}, as their sentences stop short of "
-                "one of its regions."
+                f"one of its regions, or a token of {key.encoder} lies partly in one. For such a "
+                "token, add up both of its regions in the formula."
             )
     if predictions := _predictions(contrasts):
         together = np.prod([met[each.name] for each in _together(predictions).values()], axis=0)
         met = {subset: met[each.name] for subset, each in predictions.items()} | {ALL: together}
+    # Each model of a run must have the same figures, and only tokens differ between them.
+    has_parted = any(_parts_a_token(s, words).any() for c in contrasts for s in c.effects.values())
+    for subset in (s for s, own in (met | effects).items() if has_parted and np.isnan(own).all()):
+        raise InputError(
+            f"No item of {design.name} is left for {subset}, as tokens of {key.encoder} lie across "
+            "the edges of its regions. Add up the regions on both sides of such an edge in the "
+            "formula, or use a model with smaller tokens."
+        )
     verdicts: Verdicts = {}
     for subset, values in met.items():
         if (known := ~np.isnan(values)).any():
@@ -126,6 +139,20 @@ def record_design(
         fields = ["analysis", "encoder", "test", "subset"]
         log.add_predictions(replace(key, subset=subset), fields, columns)
     return verdicts
+
+
+def _parts_a_token(size: Size, words: Words) -> np.ndarray:
+    """For each item, whether a token lies in two regions that the size weighs differently.
+
+    All its surprisal would go to the first, and only in the conditions that have that token.
+    """
+    parted = set()
+    for word in np.flatnonzero(words.starts_in_token[1:] & (np.diff(words.texts) == 0)):
+        text = words.stimuli.texts[words.texts[word]]
+        sides = (Place(int(n), str(text.condition)) for n in words.regions[word : word + 2])
+        if len({size.weights.get(side, 0) for side in sides}) > 1:
+            parted.add(text.item)
+    return np.array([item in parted for item in words.stimuli.items])
 
 
 def _remark_on_empty_regions(design: Stimuli, contrasts: Sequence[Contrast]) -> None:

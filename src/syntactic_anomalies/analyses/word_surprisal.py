@@ -44,6 +44,8 @@ class Words:
     words: pa.Array
     bits: np.ndarray
     """NaN for a word in which no token starts."""
+    starts_in_token: np.ndarray
+    """Whether its start shares a token with the word before."""
 
     def by_text(self, region: int | None = None) -> np.ndarray:
         """Each text's surprisal, or that of one of its regions."""
@@ -121,7 +123,8 @@ def _words(model: str, stimuli: Stimuli, tokens: ScoredTokens) -> Words:
             f"{stimuli.texts[texts[pieces[inside[0]]]].place}. A token counts for the word and "
             "region in which it starts, and a word without any has an empty surprisal."
         )
-    return Words(stimuli, tokens, texts[pieces], rows[pieces], regions[pieces], words, bits)
+    about = texts[pieces], rows[pieces], regions[pieces]
+    return Words(stimuli, tokens, *about, words, bits, ~has_token[starts])
 
 
 def _equalise(words: Words, rounding: float) -> None:
