@@ -24,7 +24,7 @@ from syntactic_anomalies.results.measurements import OWN_COLUMN, WORDS, Key
 from syntactic_anomalies.stimuli.stimuli import Stimuli
 
 NO_REGION = -1
-# Batches differ by far less than this, in bits, and a real difference is kept whatever its size.
+# In bits. Batches differ by far less, so a larger difference comes from other tokens or windows.
 _ROUNDING = {"float32": 0.01}
 _NARROW_ROUNDING = 1.0
 # A cell stands again beside each word of its row, so a long text would fill the disk with itself.
