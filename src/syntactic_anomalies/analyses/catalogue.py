@@ -5,6 +5,7 @@ from syntactic_anomalies.analyses import (
     controls,
     detection,
     false_positives,
+    general,
     localization,
     preference,
     surface_baseline,
@@ -16,6 +17,7 @@ from syntactic_anomalies.analyses.analysis import Analysis
 # Those of one stage run in this order.
 ANALYSES: dict[str, Analysis] = {
     "detection": detection.DETECTION,
+    "general": general.ANALYSIS,
     "transfer": transfer.TRANSFER,
     "joint_transfer": transfer.JOINT_TRANSFER,
     "content_only": detection.CONTENT_ONLY,

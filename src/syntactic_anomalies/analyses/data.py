@@ -22,6 +22,8 @@ class StudyData:
     clean: CleanSet | None = None
     external: list[Pairs] = field(default_factory=list)
     """More training sources for transfer. They have no test split."""
+    external_tests: list[Pairs] = field(default_factory=list)
+    """Their rows as lone test sentences, less any that the tasks' probes are trained on."""
     senteval: list[str] = field(default_factory=list)
     """The external sources that are also trained on jointly."""
     test_sets: list[Pairs] = field(default_factory=list)

@@ -18,9 +18,7 @@ def _detection(study: Study, specs: Sequence[ProbeSpec]) -> None:
         study.save(fitted.key("detection", fitted.source.name), fitted.probe)
     if len({(spec.layer, spec.pooling) for spec in specs}) > 1:
         for fitted in probes:
-            key = fitted.key("detection", fitted.source.name, metric="validation_accuracy")
-            pairs = fitted.source.validation
-            study.log.add_mean(key, fitted.correct(pairs), pairs.groups)
+            study.validate(fitted.key("detection", fitted.source.name), fitted)
 
 
 DETECTION = Analysis(

@@ -155,6 +155,11 @@ class Study:
         scores = self.predict(key, fitted, pairs)
         return self.measure(key, [scores], pairs, chance(pairs))[0]
 
+    def validate(self, key: Key, fitted: FittedProbe) -> None:
+        """Record a probe's accuracy on its own validation rows, by which its layer is chosen."""
+        key, pairs = replace(key, metric="validation_accuracy"), fitted.source.validation
+        self.log.add_mean(key, fitted.correct(pairs), pairs.groups)
+
     def measure(self, key: Key, repeats: Sequence[Scores], pairs: Pairs, null: Null) -> np.ndarray:
         """Record the metrics of one or more probes' scores, as a mean."""
         labels, groups = pairs.labels, pairs.groups

@@ -72,6 +72,7 @@ def within_limit(data: StudyData, model: LoadedModel, *, is_scored: bool) -> Stu
         tasks=list(map(task, data.tasks)),
         content_only={name: form for name, form in forms.items() if not shortage_of(form)},
         external=[kept for kept in map(fitting, data.external) if not training_shortage(kept)],
+        external_tests=tests(data.external_tests),
         test_sets=tests(data.test_sets),
         by_language=[list(map(fitting, versions)) for versions in data.by_language],
         located_tasks=[task(pairs, of_words=True) for pairs in data.located_tasks],

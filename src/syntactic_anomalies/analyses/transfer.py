@@ -8,6 +8,7 @@ from statistics import fmean
 import numpy as np
 
 from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.mixing import mixed
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study, chance
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.encoders.families import FAMILIES
@@ -80,7 +81,7 @@ def _joint_transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
     plans = [(spec, sources, task) for sources, task in mixes for spec in specs]
     probes = study.fit(
         "joint transfer",
-        [(spec, _mixed(sources, data.transfer_size, spec.seed)) for spec, sources, _ in plans],
+        [(spec, mixed(sources, data.transfer_size, spec.seed)) for spec, sources, _ in plans],
     )
     singles = {(f.spec, f.source.name): f for f in _single_source_probes(study, specs)}
     accuracies = defaultdict(list)
@@ -101,19 +102,6 @@ def _joint_transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
         change = joint.astype(int) - singles[spec, best].correct(task.test)
         key = replace(key, versus=best, metric="accuracy_change")
         study.log.add_change(key, change, task.test.groups)
-
-
-def _mixed(sources: Sequence[Pairs], size: int, seed: int) -> Pairs:
-    """Equal shares, as far as each source has them, of training and of validation rows."""
-    sources = [source.balanced for source in sources]
-    train, left = [], size
-    for index, source in enumerate(sorted(sources, key=lambda source: len(source.train))):
-        train.append(source.train.sample(left // (len(sources) - index), seed, source.name))
-        left -= len(train[-1])
-    fewest = min(len(source.validation) for source in sources)
-    validation = [source.validation.sample(fewest, seed, source.name) for source in sources]
-    name = "+".join(source.name for source in sources)
-    return Pairs.joined(name, [*train, *validation])
 
 
 JOINT_TRANSFER = Analysis(

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from syntactic_anomalies.analyses.mixing import pooled
 from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import seeded_rng
@@ -26,12 +27,14 @@ from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.word_labels import Words
 from syntactic_anomalies.probes.fitting import bytes_to_fit, fit_probes
 from syntactic_anomalies.probes.probe import Examples, Job, Probe
-from syntactic_anomalies.results.measurements import LOCALIZATION, Key
+from syntactic_anomalies.results.measurements import GENERAL_WORDS, LOCALIZATION, Key
 from syntactic_anomalies.scoring.localization import best_threshold
 
 WORDS_PER_SENTENCE = 3
 """Every word at every layer would take twenty times the room of the sentence vectors."""
 _FITTING_MEMORY = 2**30
+# At a width of 768, one fit on this many sentences takes about half of that memory.
+_MOST_GENERAL_ROWS = 16_000
 
 
 @dataclass(frozen=True)
@@ -128,11 +131,24 @@ def fit_word_probes(
     ]
 
 
+def fit_general_word_probes(
+    study: Study, own: Sequence[WordProbe], specs: Sequence[ProbeSpec]
+) -> list[WordProbe]:
+    """On all tasks together, at the layers of `specs`. With one task, they are its `own`."""
+    tasks, layers = study.data.located_tasks, sorted({spec.layer or 0 for spec in specs})
+    if len(tasks) > 1:
+        own = fit_word_probes(study, pooled(tasks, _MOST_GENERAL_ROWS), specs, layers)
+    return [
+        replace(each, key=replace(each.key, analysis=GENERAL_WORDS))
+        for each in own
+        if each.key.layer in layers
+    ]
+
+
 def with_thresholds(
-    study: Study, probes: Sequence[WordProbe], validation: Words
+    probes: Sequence[WordProbe], logits: np.ndarray, validation: Words
 ) -> tuple[list[WordProbe], np.ndarray]:
-    """Each probe shifted to its best F1 on all words of validation, and its logits there."""
-    logits = word_logits(study, probes, validation)
+    """Each probe shifted to its best F1 on all words of validation, and its `logits` likewise."""
     thresholds = [best_threshold(row, validation.labels) for row in logits]
     shifted = [
         replace(each, probe=each.probe.with_threshold(threshold))
@@ -157,7 +173,12 @@ def word_probe_needs(
     tokens = [chosen for both in samples for sample in both for chosen in sample.tokens]
     extractor = TokenVectors(states, layers)
     width = max(rows.size for rows in extractor.extract(tokens[:1])) // WORDS_PER_SENTENCE
-    each = max(bytes_to_fit((len(train), len(validation), width)) for train, validation in samples)
+    general = pooled(study.data.located_tasks, _MOST_GENERAL_ROWS)
+    sizes = [(len(train), len(validation)) for train, validation in samples]
+    sizes.append(
+        (WORDS_PER_SENTENCE * len(general.train), WORDS_PER_SENTENCE * len(general.validation))
+    )
+    each = max(bytes_to_fit((*rows, width)) for rows in sizes)
     memory = each * max(1, min(torch.get_num_threads(), _FITTING_MEMORY // each))
     with open_outputs(extractor, study.processes) as vectors:
         return vectors.bytes_needed(tokens), memory

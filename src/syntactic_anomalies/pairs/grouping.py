@@ -56,8 +56,13 @@ def grouped_test_sets(tests: Sequence[Pairs]) -> list[Pairs]:
     return grouped
 
 
+def grouped_sentences(lone: Pairs) -> Pairs:
+    """For sentences that have no other half."""
+    return _with_groups(lone, near_duplicate_groups(list(lone.sentences)))
+
+
 def grouped_clean(clean: CleanSet) -> CleanSet:
-    whole = _with_groups(clean.sentences, near_duplicate_groups(list(clean.sentences.sentences)))
+    whole = grouped_sentences(clean.sentences)
     return CleanSet(whole, replace(clean.content_words, group_ids=whole.groups), clean.tenses)
 
 

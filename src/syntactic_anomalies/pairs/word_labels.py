@@ -42,6 +42,12 @@ class Words:
         ends = np.searchsorted(self.rows, np.arange(len(self.pairs) + 1))
         return np.split(values, ends[1:])[:-1]
 
+    def highest(self, scores: np.ndarray) -> np.ndarray:
+        """Each sentence's highest score, which is -inf if it has no word."""
+        found = np.full(len(self.pairs), -np.inf)
+        np.maximum.at(found, self.rows, scores)
+        return found
+
     def counts(self, chosen: np.ndarray) -> np.ndarray:
         """How many of each sentence's words are `chosen`."""
         return np.bincount(self.rows[chosen], minlength=len(self.pairs))

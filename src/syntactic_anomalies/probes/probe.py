@@ -67,7 +67,10 @@ class Validation(NamedTuple):
 @dataclass(frozen=True)
 class Probe:
     weights: dict[str, np.ndarray]
-    """`mean`, `scale`, `output_weight`, `output_bias`, and in an MLP `hidden_weight`, `_bias`."""
+    """`mean`, `scale`, `output_weight`, `output_bias`, and in an MLP `hidden_weight`, `_bias`.
+
+    A general probe also has `clean_logits`, if its run had clean sentences.
+    """
     tuned: dict[str, float]
     """What validation chose, and the `validation_accuracy` that it gave."""
 
@@ -81,6 +84,10 @@ class Probe:
         """The same probe, shifted so that this logit gives a probability of 0.5."""
         bias = (self.weights["output_bias"] - logit).astype(np.float32)
         return Probe(self.weights | {"output_bias": bias}, self.tuned | {"threshold": logit})
+
+    def with_clean_logits(self, logits: np.ndarray) -> "Probe":
+        """The same probe, with its logit for each of the clean sentences that set thresholds."""
+        return Probe(self.weights | {"clean_logits": logits.astype(np.float32)}, self.tuned)
 
     def scores(self, vectors: np.ndarray) -> Scores:
         """float64 makes equal rows round to equal answers."""

@@ -128,6 +128,8 @@ class Manifest(TypedDict, total=False):
     # Only a probing run fills these.
     language: str | None
     majority_rates: dict[str, float]
+    trained_on: str
+    """Short hashes of the normal sentences that probes were trained or tuned on, end to end."""
     reference_vectors: dict[str, list[float]]
     edited_classes: dict[str, list[str] | None]
     surprisal: dict[str, Any]

@@ -23,6 +23,10 @@ HEAD = "head"
 """The `versus` of a probe that is set against its encoder's own language-model head."""
 LOCALIZATION = "localization"
 """The analysis of word probes. Its rows have a layer, and no pooling."""
+GENERAL, GENERAL_WORDS = "general", "general_localization"
+"""The analyses of the sentence probe and the word probe that are trained on all tasks together."""
+CALIBRATED = "calibrated"
+"""The `subset` of their rates at the threshold for 5% false alarms, and not at one half."""
 SURPRISAL_PREFIX = "surprisal:"
 """Starts the `encoder` of the classifier that has only a language model's surprisal."""
 MATCHED = "matched"
@@ -108,7 +112,7 @@ def studied_views(
     measurements: Iterable[Measurement], main_view: dict[str, Any]
 ) -> list[dict[str, Any]]:
     """One encoder's main layer and pooling, then any other at which more than detection ran."""
-    others = ("detection", "preference", LOCALIZATION, *COMPARISONS)
+    others = ("detection", "preference", LOCALIZATION, GENERAL, GENERAL_WORDS, *COMPARISONS)
     studied = (
         m for m in measurements if m["analysis"] not in others and m["subset"] != CHOSEN_LAYER
     )

@@ -1,11 +1,19 @@
 """The note on a figure that had too little data, in the words of the report."""
 
-from syntactic_anomalies.results.measurements import MATCHED, Key
+from syntactic_anomalies.results.measurements import (
+    CALIBRATED,
+    GENERAL,
+    GENERAL_WORDS,
+    MATCHED,
+    Key,
+)
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS
 
 _ANALYSES = {
     "content_only": "detection on content words",
     "false_positives": "false positives",
+    GENERAL: "the general probe",
+    GENERAL_WORDS: "the general word probe",
     "localization": "the word probes",
     "test_set": "testing the probes",
 }
@@ -15,6 +23,7 @@ _SUBSETS = {
     "tense=other": "the sentences that are in neither the past nor the present tense",
     "tense=past": "the sentences in the past tense",
     "tense=present": "the sentences in the present tense",
+    CALIBRATED: "the sentences that test a general probe's threshold",
     MATCHED: "the sentences that are matched for surprisal",
     **{f"gap_q{n}": "a quarter of the pairs, by their gap in surprisal" for n in range(1, 5)},
 }

@@ -16,8 +16,14 @@ from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.pairs.building.language_options import raw_text_grammar
-from syntactic_anomalies.pairs.grouping import grouped_clean, grouped_tasks, with_groups_of
+from syntactic_anomalies.pairs.grouping import (
+    grouped_clean,
+    grouped_sentences,
+    grouped_tasks,
+    with_groups_of,
+)
 from syntactic_anomalies.pairs.importing.clean import read_clean
 from syntactic_anomalies.pairs.importing.external import read_external
 from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
@@ -32,6 +38,8 @@ from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
 
 # Nearer to a half than this, a test split is not worth a warning.
 _BALANCED = 0.52
+HASH_LENGTH = 8
+"""Of each sentence's hash in `trained_on`."""
 
 
 def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
@@ -162,6 +170,25 @@ def add_external(
         data.senteval.append(name)
 
 
+def add_external_tests(data: StudyData) -> None:
+    """Add the external sources as tests, under names that no other test has."""
+    trained_on, taken = _trained_on(data.tasks), {pairs.name for pairs in data.test_sets}
+    for source in data.external:
+        is_seen = has_near_duplicate(source.sentences.tolist(), trained_on)
+        if is_seen.any():
+            remark(
+                f"{source.name}: {is_seen.sum():,} sentences are left out of the general probe's "
+                "test, as it is trained or tuned on them, or on a near-duplicate."
+            )
+        # Its sentences were paired only to balance the labels, so they have no pair accuracy.
+        rows = source[~np.isin(source.ids, source.ids[is_seen])]
+        name = f"external/{source.name}" if source.name in taken else source.name
+        ids = [digest(text)[:16] for text in rows.sentences]
+        lone = Pairs.of(name, rows.sentences.tolist(), rows.labels.tolist(), ids)
+        if lone and has_enough_groups((test := grouped_sentences(lone)).groups):
+            data.external_tests.append(test)
+
+
 def add_test_sets(data: StudyData, sources: Sequence[Any]) -> list[LoadedDataset]:
     """Add every config of each dataset to `data`, less the pairs that a probe has seen.
 
@@ -246,6 +273,13 @@ def further_inputs(data: StudyData) -> str:
     spans = (digest(*each.spans) for each in pairs if each.spans is not None)
     tenses = data.clean.tenses.tolist() if data.clean else None
     return digest(*spans, tenses, data.senteval, data.language)
+
+
+def trained_on_hashes(data: StudyData) -> str:
+    """For run.json, so that `score` can refuse these sentences as its clean text."""
+    splits = (rows for task in data.tasks for rows in (task.train, task.validation))
+    normal = (text for rows in splits for text in rows.sentences[rows.labels == 0])
+    return "".join(sorted({sentence_id(text)[:HASH_LENGTH] for text in normal}))
 
 
 def majority_rates(data: StudyData) -> dict[str, float]:

@@ -79,7 +79,7 @@ class Plan:
         uses = reduce(or_, (each.needs | each.optional for each in self.needing(vectors)))
         sources = list(data.tasks)
         sources += data.content_only.values() if Need.CONTENT_WORDS in uses else []
-        sources += data.external if Need.EXTERNAL in uses else []
+        sources += [*data.external, *data.external_tests] if Need.EXTERNAL in uses else []
         sources += data.test_sets if Need.TEST_SETS in uses else []
         sources += chain(*data.by_language) if Need.LANGUAGES in uses else []
         found = [sentence for pairs in sources for sentence in pairs.sentences]

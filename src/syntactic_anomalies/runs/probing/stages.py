@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import psutil
+import pyarrow.compute as pc
 
 from syntactic_anomalies.analyses.analysis import Need, Stage
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
@@ -27,6 +28,8 @@ from syntactic_anomalies.models.loading.transformer import NoHead
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.measurements import (
+    GENERAL,
+    GENERAL_WORDS,
     LOCALIZATION,
     joined_predictions,
     matching,
@@ -163,11 +166,13 @@ def at_main_view(part: Results, study: Study) -> Results:
     main = about["main_view"]
     views = {View(**view) for view in studied_views(part.measurements, main)}
     views |= {View()}  # A language-model head has no layer.
-    tables = [matching(part.predictions, **view._asdict()) for view in sorted(views, key=str)]
+    others = part.predictions.filter(pc.field("analysis") != GENERAL)
+    tables = [matching(others, **view._asdict()) for view in sorted(views, key=str)]
     for task, view in chosen.items():
         if view not in views:
-            tables.append(matching(part.predictions, **view._asdict(), test=task))
-    kept = [main]
+            tables.append(matching(others, **view._asdict(), test=task))
+    tables.append(matching(part.predictions, analysis=GENERAL))
+    kept = [main, {"analysis": GENERAL}, {"analysis": GENERAL_WORDS}]
     for task, layer in about.get(LOCALIZATION, {}).get("layers", {}).items():
         kept.append({"analysis": LOCALIZATION, "train": task, "layer": layer})
         tables.append(matching(part.predictions, **kept[-1], test=task))

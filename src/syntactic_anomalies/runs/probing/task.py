@@ -32,7 +32,7 @@ from syntactic_anomalies.pairs.loading import LoadedDataset, load_pairs
 from syntactic_anomalies.pairs.storage import remark_on_dataset
 from syntactic_anomalies.probes.fitting import PROBES
 from syntactic_anomalies.results.manifest import final_models
-from syntactic_anomalies.results.measurements import matching, select
+from syntactic_anomalies.results.measurements import GENERAL, matching, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import PROBE_RESULTS
 from syntactic_anomalies.runs.options import ProbeOptions
@@ -85,6 +85,7 @@ class ProbeTask(Task[ProbeOptions]):
             "inputs": digest(study_data.data_fingerprint(data), None),
             "language": data.language,
             "majority_rates": study_data.majority_rates(data),
+            "trained_on": study_data.trained_on_hashes(data),
             "device": processes.device.type,
             "processes": processes.size,
             "claims": [claim for each in self.plan.analyses.values() for claim in each.claims],
@@ -245,6 +246,8 @@ class ProbeTask(Task[ProbeOptions]):
         )
         if Need.TOKEN_STATES in plan.uses:
             study_data.add_edit_spans(data)
+        if GENERAL in plan.analyses:
+            study_data.add_external_tests(data)
         given = {"--clean": (options.clean, Need.CLEAN), "--external": (sources, Need.EXTERNAL)}
         given["--start-token"] = (options.start_token != "auto", Need.OWN_HEAD | Need.LOG_PROBS)
         for option, (value, need) in given.items():

@@ -16,7 +16,7 @@ from syntactic_anomalies.models.encoders.protocol import Layers
 from syntactic_anomalies.models.naming.checkpoints import Checkpoints
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpec, ModelSpecs, unwrapped
 from syntactic_anomalies.results.manifest import default_model
-from syntactic_anomalies.results.measurements import LOCALIZATION, matching
+from syntactic_anomalies.results.measurements import GENERAL, GENERAL_WORDS, LOCALIZATION, matching
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.runs.loop import Run
 from syntactic_anomalies.runs.options import ProbeOptions
@@ -159,7 +159,7 @@ def _transfer_matrix(
     """Where the transfer analysis did not run, each source has only itself as a target."""
     check_choice("encoder", encoder, results.manifest["encoders"])
     table = matching(results.predictions, encoder=encoder)
-    table = table.filter(pc.field("analysis") != LOCALIZATION)
+    table = table.filter(~pc.field("analysis").isin([LOCALIZATION, GENERAL, GENERAL_WORDS]))
     main_view = results.manifest["encoders"][encoder]["main_view"]
     analysis = "transfer" if matching(table, analysis="transfer") else "detection"
     for field, wanted in (("layer", layer), ("pooling", pooling)):

@@ -1,0 +1,61 @@
+"""Is there one signal that a sentence is broken? One probe on all the tasks together."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+
+from syntactic_anomalies.analyses.analysis import Analysis, Need
+from syntactic_anomalies.analyses.calibration import CleanHalves
+from syntactic_anomalies.analyses.mixing import pooled
+from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
+from syntactic_anomalies.models.encoders.protocol import View
+from syntactic_anomalies.results.manifest import Claim
+from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, GENERAL
+
+# About the size of one of the paper's tasks. More rows would take gigabytes for each fit.
+_MOST_ROWS = 80_000
+
+
+def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
+    data, clean = study.data, CleanHalves.of(study)
+    source = pooled(data.tasks, _MOST_ROWS)
+    chosen = _at_best_view(study, study.fit("all anomalies", [(spec, source) for spec in specs]))
+    study.about[GENERAL] = View(chosen[0].spec.layer, chosen[0].spec.pooling)._asdict()
+    tests = [*(task.test for task in data.tasks), *data.test_sets, *data.external_tests]
+    for fitted in chosen:
+        key, probe = fitted.key(GENERAL, source.name), fitted.probe
+        for pairs in tests:
+            study.test(replace(key, test=pairs.name), fitted, pairs)
+        if clean:
+            logits = fitted.scores(clean.sentences).logits
+            probe = probe.with_clean_logits(logits[clean.sets_threshold])
+            clean.measure(study.log, key, logits, [(t, fitted.scores(t).logits) for t in tests])
+            _test_on_clean(study, fitted, clean)
+        study.save(key, probe)
+
+
+def _at_best_view(study: Study, probes: Sequence[FittedProbe]) -> list[FittedProbe]:
+    """Each seed's probe, at the view with the best mean accuracy on validation."""
+    by_view: dict[View, list[FittedProbe]] = {}
+    for fitted in probes:
+        by_view.setdefault(View(fitted.spec.layer, fitted.spec.pooling), []).append(fitted)
+    for fitted in probes if len(by_view) > 1 else ():
+        study.validate(fitted.key(GENERAL, fitted.source.name), fitted)
+    return max(
+        by_view.values(), key=lambda own: fmean(f.probe.tuned["validation_accuracy"] for f in own)
+    )
+
+
+def _test_on_clean(study: Study, fitted: FittedProbe, clean: CleanHalves) -> None:
+    if rows := clean.sentences[clean.held_out]:
+        key = fitted.key(GENERAL, rows.name, metric=FALSE_POSITIVE_RATE)
+        study.log.add_mean(key, study.predict(key, fitted, rows).probabilities > 0.5, rows.groups)
+
+
+ANALYSIS = Analysis(
+    run,
+    needs=Need.EVERY_LAYER,
+    optional=Need.CLEAN | Need.EXTERNAL | Need.TEST_SETS,
+    group="default",
+    claims=[Claim(analysis=GENERAL, metric="accuracy", against="majority")],
+)
