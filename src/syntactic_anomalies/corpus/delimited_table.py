@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, count
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.delimited import Dialect, Row, find_delimiter, read_rows
@@ -17,6 +17,7 @@ from syntactic_anomalies.corpus.known_formats import (
     is_glue,
 )
 from syntactic_anomalies.corpus.layout_advice import has_delimiters
+from syntactic_anomalies.corpus.originals import Layout, OriginalLines
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block
 
@@ -33,6 +34,7 @@ def read_table(
     *,
     of_pairs: bool = False,
     keep_spaces: bool = False,
+    kept: OriginalLines | None = None,
 ) -> Iterator[Table]:
     """A table for each block. The first block settles the columns.
 
@@ -91,13 +93,28 @@ def read_table(
         if doubts[index]:
             table.doubtful.add(column)
     header_end = rows[len(top) - 1].line if top else 0
-    numbers = {
-        row.line: n for n, row in enumerate((r for r in every_row if r.line > header_end), 1)
-    }
-    yield replace(table, columns=_columns(header, body), records=[numbers[r.line] for r in body])
+    if kept:
+        names = "".join(_originals(rows[: len(top)], kept))
+        table.layout = Layout("table", dialect.delimiter, tuple(header), names)
+    counter = count(1)
+
+    def table_of(batch: list[Row], body: list[Row]) -> Table:
+        """Empty rows and repeated headers are counted too, as a spreadsheet shows them."""
+        numbers = {row.line: next(counter) for row in batch if row.line > header_end}
+        return replace(
+            table,
+            columns=_columns(header, body),
+            records=[numbers[row.line] for row in body],
+            originals=_originals(body, kept) if kept else None,
+        )
+
+    yield table_of(every_row, body)
     for batch in batches:
-        body = data_rows([row for row in batch if not row.is_empty])
-        yield replace(table, columns=_columns(header, body))
+        yield table_of(batch, data_rows([row for row in batch if not row.is_empty]))
+
+
+def _originals(rows: list[Row], kept: OriginalLines) -> list[str]:
+    return [kept.take(row.line, "".join(row.cells)) for row in rows]
 
 
 def _columns(header: Cells, body: list[Row]) -> dict[str, Cells]:
@@ -143,7 +160,7 @@ def _check_second_row(first: Cells, body: list[Row], origin: str) -> None:
 
 
 def _repeated(names: Cells) -> list[str]:
-    return [name for name, count in Counter(names).items() if name and count > 1]
+    return [name for name, times in Counter(names).items() if name and times > 1]
 
 
 def _header(top: list[Cells], width: int) -> Cells:

@@ -28,6 +28,7 @@ from syntactic_anomalies.corpus.layout_advice import (
     layout_advice,
     table_format,
 )
+from syntactic_anomalies.corpus.originals import Layout, OriginalLines
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block, below, joined, read_blocks, unzipped
@@ -48,6 +49,12 @@ def is_data_file(path: Path) -> bool:
     return unzipped(path).suffix.lower() in ENDINGS
 
 
+def has_known_ending(path: Path) -> bool:
+    """Whether the ending names a format, be it one that is read or not."""
+    ending = unzipped(path).suffix.lower()
+    return is_data_file(path) or any(ending in endings for endings in _NOT_TEXT.values())
+
+
 def is_treebank(path: Path) -> bool:
     return ENDINGS.get(unzipped(path).suffix.lower()) == "conllu"
 
@@ -57,7 +64,12 @@ def table_name(path: Path) -> str:
 
 
 def read_file(
-    path: Path, options: ReadOptions, caveat: str = "", *, in_batches: bool
+    path: Path,
+    options: ReadOptions,
+    caveat: str = "",
+    *,
+    in_batches: bool,
+    with_originals: bool = False,
 ) -> Iterator[Table]:
     """The file as one table, or in batches of which the first settles how it is read.
 
@@ -72,7 +84,8 @@ def read_file(
     if options.format == "parquet":
         yield from read_parquet(path, name, origin, in_batches)
         return
-    blocks = read_blocks(path, origin, options.encoding, caveat)
+    kept = OriginalLines() if with_originals else None
+    blocks = read_blocks(path, origin, options.encoding, caveat, kept)
     blocks = below(blocks if in_batches else [joined(blocks)], options.skip_lines)
     if (head := next(blocks, None)) is None:
         raise InputError(f"{origin} is empty{' below --skip-lines' if options.skip_lines else ''}.")
@@ -82,7 +95,7 @@ def read_file(
         refuse_annotated_text(head.text, origin)
     if advice := layout_advice(head.text, format, options.skip_lines):
         advice = f"{advice} {caveat}".strip()
-    tables = _parse(head, chain([head], blocks), name, origin, format, options)
+    tables = _parse(head, chain([head], blocks), name, origin, format, options, kept)
     try:
         first = next(tables)
     except InputError as error:
@@ -92,11 +105,23 @@ def read_file(
 
 
 def _parse(
-    head: Block, blocks: Iterator[Block], name: str, origin: str, format: str, options: ReadOptions
+    head: Block,
+    blocks: Iterator[Block],
+    name: str,
+    origin: str,
+    format: str,
+    options: ReadOptions,
+    kept: OriginalLines | None,
 ) -> Iterator[Table]:
+    is_array = format == "jsonl" and head.text.lstrip().startswith("[")
+    if kept and (is_array or format == "conllu"):
+        kept.stop()
     if format == "jsonl":
-        for columns in json_columns(blocks, origin, is_array=head.text.lstrip().startswith("[")):
-            yield Table(name, origin, columns, may_gain_columns=not head.is_last)
+        for columns, lines in json_columns(blocks, origin, is_array=is_array):
+            table = Table(name, origin, columns, may_gain_columns=not head.is_last)
+            if kept and not is_array:
+                table.originals, table.layout = list(map(kept.take, lines)), Layout("jsonl")
+            yield table
     elif format == "conllu" and isinstance(options, TreeReadOptions):
         for trees in read_trees(blocks, origin):
             yield Table(
@@ -112,7 +137,11 @@ def _parse(
         paragraphs = False if isinstance(options, PairReadOptions) else options.paragraphs
         for records in text_records(blocks, origin, paragraphs):
             columns = {"text": list(records.values())}
-            yield Table(name, origin, columns, is_plain_text=True, records=list(records))
+            table = Table(name, origin, columns, is_plain_text=True, records=list(records))
+            if kept:
+                table.originals = [kept.take(line, text) for line, text in records.items()]
+                table.layout = Layout("paragraphs" if paragraphs else "lines")
+            yield table
     else:
         yield from read_table(
             blocks,
@@ -122,6 +151,7 @@ def _parse(
             options.header_rows,
             of_pairs=isinstance(options, PairReadOptions),
             keep_spaces=isinstance(options, PairReadOptions) and options.verbatim,
+            kept=kept,
         )
 
 

@@ -13,12 +13,18 @@ _BEFORE_ITEM = re.compile(r"\s*([\[,])\s*")
 
 def json_columns(
     blocks: Iterable[Block], origin: str, *, is_array: bool
-) -> Iterator[dict[str, list[Any]]]:
-    """The columns of each block. A key that an earlier record had stays a column."""
+) -> Iterator[tuple[dict[str, list[Any]], list[int]]]:
+    """The columns of each block, and unless it is part of an array, the line of each record.
+
+    A key that an earlier record had stays a column.
+    """
     headers: dict[str, None] = {}
     row = 0
+    held: list[Any] = []
+    lines: list[int] = []
     for block in recut(blocks, _end_of_items if is_array else end_of_lines, origin):
-        records = _items(block, origin) if is_array else _lines(block, origin)
+        by_line = {} if is_array else _lines(block, origin)
+        records = _items(block, origin) if is_array else list(by_line.values())
         records = [{"text": record} if isinstance(record, str) else record for record in records]
         for record in records:
             row += 1
@@ -27,15 +33,19 @@ def json_columns(
                     f"{origin}, record {row}: expected a JSON object, not {record!r:.40}."
                 )
         headers |= dict.fromkeys(header for record in records for header in record)
-        if headers and records:
-            yield {header: [record.get(header) for record in records] for header in headers}
+        # Empty objects at the top wait for a first column, since they count as rows.
+        held += records
+        lines += by_line
+        if headers and held:
+            yield {header: [record.get(header) for record in held] for header in headers}, lines
+            held, lines = [], []
     if not headers:
         raise InputError(f"{origin} holds no records.")
 
 
-def _lines(block: Block, origin: str) -> list[Any]:
+def _lines(block: Block, origin: str) -> dict[int, Any]:
     lines = enumerate(block.text.split("\n"), block.line)
-    return [_parsed(text, line, origin) for line, text in lines if text.strip()]
+    return {line: _parsed(text, line, origin) for line, text in lines if text.strip()}
 
 
 def _items(block: Block, origin: str) -> list[Any]:

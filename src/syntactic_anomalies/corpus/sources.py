@@ -70,14 +70,20 @@ class TableStream(NamedTuple):
 
 
 def stream_tables(
-    sources: Sources, options: ReadOptions, splits: Sequence[str] = ()
+    sources: Sources,
+    options: ReadOptions,
+    splits: Sequence[str] = (),
+    *,
+    with_originals: bool = False,
 ) -> list[TableStream]:
     """Like `read_tables`, in bounded memory."""
     located, caveat = _locate_all(sources, options, splits, "")
     streams = []
     for _, found in located:
         if isinstance(found, Path):
-            batches = files.read_file(found, options, caveat, in_batches=True)
+            batches = files.read_file(
+                found, options, caveat, in_batches=True, with_originals=with_originals
+            )
             named = {files.table_name(found): batches}
         else:
             named = stream_hub_dataset(*found, splits)

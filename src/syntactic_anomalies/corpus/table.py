@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus.originals import Layout
 from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize, paragraphs
 
 RELATIONS = frozenset(
@@ -75,6 +76,10 @@ class Table:
     """The file's path, or the Hub id and config."""
     advice: str = ""
     """The option to name in an error, if the file seems to have a title or another format."""
+    originals: Sequence[str] | None = None
+    """Each row's lines as the file has them, if they were asked for and the format has lines."""
+    layout: Layout | None = None
+    """That of the originals."""
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))

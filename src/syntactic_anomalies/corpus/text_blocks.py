@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.safe_text import printable
+from syntactic_anomalies.corpus.originals import OriginalLines
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 
 BLOCK_CHARACTERS = 1_000_000
@@ -35,17 +36,22 @@ def read_text(path: Path, origin: str, encoding: str) -> str:
     return "".join(block.text for block in read_blocks(path, origin, encoding))
 
 
-def read_blocks(path: Path, origin: str, encoding: str, caveat: str = "") -> Iterator[Block]:
+def read_blocks(
+    path: Path, origin: str, encoding: str, caveat: str = "", kept: OriginalLines | None = None
+) -> Iterator[Block]:
     """At least one block, with \\n line ends. A block may end in mid-line."""
     advice = (
         "If it is text, save it as UTF-8, or name its encoding with --encoding (Windows programs "
         f"often write cp1252 or utf-16). {caveat}"
     ).strip()
     is_packed, line, characters = unzipped(path) != path, 1, 0
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     try:
         with (
             path.open("rb") as stored,
-            io.TextIOWrapper(gzip.open(stored) if is_packed else stored, encoding) as file,
+            io.TextIOWrapper(
+                gzip.open(stored) if is_packed else stored, encoding, newline=""
+            ) as file,
         ):
             text = file.read(BLOCK_CHARACTERS).removeprefix("\ufeff")
             while True:
@@ -55,6 +61,9 @@ def read_blocks(path: Path, origin: str, encoding: str, caveat: str = "") -> Ite
                 if is_packed and characters > _ALWAYS_UNPACKED and stored.seekable():
                     _check_expansion(characters, stored.tell(), origin)
                 following = file.read(BLOCK_CHARACTERS)
+                if kept:
+                    kept.add(text)
+                text = line_ends.decode(text, final=not following)
                 yield Block(text, line, is_last=not following)
                 if not following:
                     return
