@@ -92,7 +92,9 @@ def test_ordinary_symbols_and_names_are_not_skipped():
 )
 def test_no_edit_parts_a_unit_with_a_full_stop(text, unit):
     edits = [sa.perturb([text], name, seed=seed)[0] for name in ANOMALIES for seed in range(5)]
-    assert any(edits) and all(unit in edited for edited in edits if edited)
+    # A random edit may delete the whole unit.
+    kept = [edited for edited in edits if edited and any(part in edited for part in unit.split())]
+    assert kept and all(unit in edited for edited in kept)
 
 
 def test_the_editor_cuts_only_outside_such_a_unit():

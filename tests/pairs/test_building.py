@@ -20,7 +20,9 @@ from syntactic_anomalies.anomalies import PAPER_ANOMALIES, Pair
 from syntactic_anomalies.pairs.building.candidates import Candidate
 from syntactic_anomalies.pairs.building.collector import Collector
 from syntactic_anomalies.pairs.building.outcomes import CHUNK, Rules, Usable
+from syntactic_anomalies.pairs.loading import load_test_sets
 from syntactic_anomalies.pairs.splitting import read_split_sizes, split_of
+from syntactic_anomalies.pairs.word_labels import edit_spans
 
 CONFIGS = {*PAPER_ANOMALIES, *(f"{name}_content_only" for name in PAPER_ANOMALIES), "clean"}
 
@@ -173,6 +175,35 @@ def test_a_corpus_that_yields_nothing_says_why(tmp_path):
     with pytest.raises(sa.InputError, match=r"None of the corpus's 2 sentences.*capital"):
         sa.build(corpus(tmp_path, ["all lower case.", "and more of it."]), out=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def test_random_edits_have_fresh_spans_and_no_empty_content_form(tmp_path):
+    short = [
+        f"It is {word} to them."
+        for word in (
+            "red",
+            "new",
+            "odd",
+            "big",
+            "bad",
+            "hot",
+            "far",
+            "sad",
+            "low",
+            "dry",
+            "old",
+            "wet",
+        )
+    ]
+    source = corpus(tmp_path, [*SENTENCES[:60], *short])
+    folder = sa.build(source, anomaly="random_edit", out=tmp_path / "out")
+    rows = stored_rows(folder)
+    assert all(row["sentence"] for part in rows.values() for row in part)
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert "one half has no words" in card and "syntax alone" not in card
+    ((_, (pairs,)),) = load_test_sets([folder], configs=["random_edit"], splits=["train"])
+    found = [edit_spans(pairs, *halves) for halves in pairs.row_pairs()]
+    assert len(found) > 30 and all(all(spans) and not is_stale for spans, is_stale in found)
 
 
 def test_optional_anomalies_and_max_edits(tmp_path):

@@ -331,7 +331,7 @@ def test_a_colour_is_never_shared_and_an_anomaly_keeps_its_own():
     usual = task_colours(PAPER_ANOMALIES)
     for others in range(12):
         colours = task_colours([*(f"task{n}" for n in range(others)), "agree_shift", "verb_ob"])
-        assert len(set(colours.values())) == len(colours) == (others + 2 if others < 6 else 2)
+        assert len(set(colours.values())) == len(colours) == (others + 2 if others < 7 else 2)
         assert colours["verb_ob"] == usual["verb_ob"]
 
 

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies.anomalies.editor import edit
 from syntactic_anomalies.anomalies.english.grammar import ANOMALIES, ENGLISH
 from syntactic_anomalies.anomalies.grammar import Grammar
-from syntactic_anomalies.anomalies.sites import Anomaly, Pair, Site, Skip
+from syntactic_anomalies.anomalies.sites import Anomaly, Pair, Skip, in_random_order
 from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core.errors import check_choice, check_positive
 from syntactic_anomalies.core.hashing import seeded_rng
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from random import Random
 
     from spacy.tokens import Doc
 
@@ -38,8 +38,9 @@ def apply(
     if not any(site.certain for site in sites):
         return Skip("the result could still be grammatical")
 
-    if anomaly.picks_one:
-        for site in _shuffled([site for site in sites if site.certain], anomaly, doc, seed):
+    if anomaly.draw:
+        certain = [site for site in sites if site.certain]
+        for site in anomaly.draw(certain, _rng(anomaly, doc, seed)):
             if isinstance(outcome := edit(doc, [site], lower_case, grammar), Pair):
                 break
         return outcome
@@ -48,11 +49,11 @@ def apply(
     outcome = edit(doc, sites, lower_case, grammar)
     if isinstance(outcome, Skip) or max_edits is None or len(sites) <= max_edits:
         return outcome
-    drawn = _shuffled(sites, anomaly, doc, seed)
+    drawn = in_random_order(sites, _rng(anomaly, doc, seed))
     anchor = next(site for site in drawn if site.certain)
     drawn.remove(anchor)
     return edit(doc, [anchor, *drawn[: max_edits - 1]], lower_case, grammar)
 
 
-def _shuffled(sites: Sequence[Site], anomaly: Anomaly, doc: Doc, seed: int) -> list[Site]:
-    return seeded_rng(seed, anomaly.name, straighten(doc.text)).sample(sites, len(sites))
+def _rng(anomaly: Anomaly, doc: Doc, seed: int) -> Random:
+    return seeded_rng(seed, anomaly.name, straighten(doc.text))

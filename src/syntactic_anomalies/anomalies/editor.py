@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies.anomalies.content import content_groups, spell_content
 from syntactic_anomalies.anomalies.english.grammar import ENGLISH
 from syntactic_anomalies.anomalies.grammar import Grammar
-from syntactic_anomalies.anomalies.sites import Pair, Replace, Site, Skip, Swap
+from syntactic_anomalies.anomalies.sites import NewWord, Pair, Replace, Rewrite, Site, Skip, Swap
 from syntactic_anomalies.anomalies.words import (
     abbreviated_units,
     first_word,
@@ -31,7 +31,10 @@ _BEFORE_A_WORD = re.compile(r"(?:^|\s)\W*$")
 
 @dataclass(slots=True)
 class _Cell:
-    """A token, or the gap after one (no index). Token i starts out in cell 2i."""
+    """A token, or the gap after one (no index). Token i starts out in cell 2i.
+
+    An inserted word has an index past the end of the Doc.
+    """
 
     text: str
     index: int | None = None
@@ -43,10 +46,12 @@ def edit(
 ) -> Pair | Skip:
     """Carry out every site, or say why one of them would spoil more than the syntax."""
     swaps = [site for site in sites if isinstance(site, Swap)]
-    if skip := _check_moves(doc, swaps, grammar.brackets):
+    rewrites = [site for site in sites if isinstance(site, Rewrite)]
+    if skip := _check_moves(doc, [*swaps, *rewrites], grammar.brackets):
         return skip
     new_texts = {site.index: site.text for site in sites if isinstance(site, Replace)}
-    if len(new_texts) + len(swaps) < len(sites):
+    is_apart = len(sites) == 1 or len(new_texts) + len(swaps) == len(sites)
+    if not is_apart or not all(_nest(one, other) for one, other in combinations(swaps, 2)):
         return Skip("two sites overlap")
     if _parts_a_unit(doc, sites):
         return Skip("an edit would part an abbreviation from its name or number")
@@ -67,8 +72,15 @@ def edit(
         left, right = _cells_of(swap.left), _cells_of(swap.right)
         between = cells[left.stop : right.start]
         cells[left.start : right.stop] = cells[right] + between + cells[left]
-    if not lower_case or doc[first_word(doc)].text[0].isupper():
-        _pass_on_capitals(doc, cells, swaps, grammar)
+    for rewrite in rewrites:
+        cells[_cells_of(rewrite.run)] = _rewritten(doc, cells, rewrite)
+        groups |= {index: index for index, word in _new_words(doc, rewrite) if word.is_content}
+    has_capital = doc[first_word(doc)].text[0].isupper()
+    if has_capital or not lower_case:
+        starts = [swap.left.start for swap in swaps] + [rewrite.run.start for rewrite in rewrites]
+        _pass_on_capitals(doc, cells, starts, grammar)
+    if rewrites and has_capital and not _words(doc, cells)[0].text[0].isupper():
+        return Skip("the new first word cannot take the capital")
     if new_texts:
         _close_gaps(cells)
         _keep_opening_capital(doc, cells, grammar)
@@ -78,7 +90,7 @@ def edit(
         return Skip("the edit leaves no word")
     if perturbed.lower() == original.lower():
         return Skip("the edit changes nothing")
-    words = [(index, text) for index, text in _tokens(cells) if text and is_word(doc[index])]
+    words = [(index, text) for index, text in _tokens(_words(doc, cells)) if text]
     if skip := grammar.check_neighbours(doc, words):
         return skip
     return Pair(
@@ -104,7 +116,38 @@ def _tokens(cells: list[_Cell]) -> list[tuple[int, str]]:
     return [(cell.index, cell.text) for cell in cells if cell.index is not None]
 
 
+def _words(doc: Doc, cells: list[_Cell]) -> list[_Cell]:
+    return [
+        c for c in cells if c.index is not None and (c.index >= len(doc) or is_word(doc[c.index]))
+    ]
+
+
+def _new_words(doc: Doc, rewrite: Rewrite) -> list[tuple[int, NewWord]]:
+    return [
+        (i, word) for i, word in enumerate(rewrite.words, len(doc)) if isinstance(word, NewWord)
+    ]
+
+
+def _rewritten(doc: Doc, cells: list[_Cell], rewrite: Rewrite) -> list[_Cell]:
+    written: list[_Cell] = []
+    for index, word in enumerate(rewrite.words, len(doc)):
+        if isinstance(word, NewWord):
+            written.append(_Cell(word.text, index, edited=True))
+        else:
+            written += cells[_cells_of(word)]
+        written.append(_Cell(" ", edited=True))
+    return written[:-1]
+
+
+def _moved_runs(site: Swap | Rewrite) -> list[range]:
+    if isinstance(site, Swap):
+        return [site.left, site.right]
+    return [site.run, *(word for word in site.words if isinstance(word, range))]
+
+
 def _regions(doc: Doc, site: Site) -> list[range]:
+    if isinstance(site, Rewrite):
+        return [site.run]
     if isinstance(site, Replace):
         return [word_around(doc[site.index])]
     if site.left.stop == site.right.start:
@@ -147,17 +190,17 @@ def _spans(cells: list[_Cell]) -> tuple[tuple[int, int], ...]:
     return tuple(spans)
 
 
-def _check_moves(doc: Doc, swaps: list[Swap], brackets: Mapping[str, str]) -> Skip | None:
-    for swap in swaps:
-        for run in (swap.left, swap.right):
+def _check_moves(
+    doc: Doc, moves: Sequence[Swap | Rewrite], brackets: Mapping[str, str]
+) -> Skip | None:
+    for runs in map(_moved_runs, moves):
+        for run in runs:
             if joined(doc, run.start - 1) or joined(doc, run.stop - 1) or _touches(doc, run):
                 return Skip("a move would split a word")
             if not _is_balanced(doc, run, brackets):
                 return Skip("a move would split quotes or brackets")
-        if not any(token.text[-1] in ".!?" for token in doc[swap.right.stop :]):
+        if not any(token.text[-1] in ".!?" for token in doc[max(run.stop for run in runs) :]):
             return Skip("a move would take the final full stop along")
-    if not all(_nest(one, other) for one, other in combinations(swaps, 2)):
-        return Skip("two sites overlap")
     return None
 
 
@@ -165,7 +208,7 @@ def _parts_a_unit(doc: Doc, sites: Sequence[Site]) -> bool:
     runs = [
         run
         for site in sites
-        for run in ((site.left, site.right) if isinstance(site, Swap) else _regions(doc, site))
+        for run in (_regions(doc, site) if isinstance(site, Replace) else _moved_runs(site))
     ]
     cuts = {cut for run in runs for cut in (run.start, run.stop)}
     return any(unit.start < cut < unit.stop for unit in abbreviated_units(doc) for cut in cuts)
@@ -206,21 +249,16 @@ def _nest(one: Swap, other: Swap) -> bool:
     )
 
 
-def _pass_on_capitals(doc: Doc, cells: list[_Cell], swaps: list[Swap], grammar: Grammar) -> None:
+def _pass_on_capitals(doc: Doc, cells: list[_Cell], starts: list[int], grammar: Grammar) -> None:
     """A capital that opens the sentence or a quotation stays there when its word moves."""
     first = first_word(doc)
-    for swap in swaps:
-        opener = next(filter(is_word, doc[swap.left.start :]))
+    for start in starts:
+        opener = next(filter(is_word, doc[start:]))
         ordinary = opener.text[0].isupper() and not grammar.keeps_capital(opener)
         if opener.i != first and not (ordinary and opener.nbor(-1).is_punct):
             continue
-        words = [
-            cell
-            for cell in cells[2 * swap.left.start :]
-            if cell.index is not None and is_word(doc[cell.index])
-        ]
-        if ordinary:
-            moved = next(cell for cell in words if cell.index == opener.i)
+        words = _words(doc, cells[2 * start :])
+        if ordinary and (moved := next((cell for cell in words if cell.index == opener.i), None)):
             moved.text = _recase(moved.text, str.lower, grammar)
         words[0].text = _recase(words[0].text, str.upper, grammar)
 

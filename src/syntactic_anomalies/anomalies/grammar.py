@@ -64,7 +64,8 @@ class Grammar(ABC):
     def check_neighbours(self, doc: Doc, words: Sequence[tuple[int, str]]) -> Skip | None:
         """Whether each word's spelling still suits the next one's sound.
 
-        `words` are those of the edited sentence, each as its index in `doc` and its text.
+        `words` are those of the edited sentence, each as its index in `doc` and its text. An
+        inserted word has an index past the end of `doc`.
         """
 
     def content_words(self, doc: Doc) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from random import Random
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -66,7 +67,34 @@ class Replace:
     certain: bool = True
 
 
-Site = Swap | Replace
+@dataclass(frozen=True)
+class NewWord:
+    """A word that the sentence lacks, so no tag says whether it is a content word."""
+
+    text: str
+    is_content: bool
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    """A run of words with only spaces between them is written anew. It must be the only site.
+
+    Args:
+        run: The indices of its tokens. All of it counts as edited.
+        words: What takes its place: one or more of its own words, in any order, and new ones.
+        certain: Whether this edit alone makes the sentence anomalous.
+    """
+
+    run: range
+    words: tuple[range | NewWord, ...]
+    certain: bool = True
+
+
+Site = Swap | Replace | Rewrite
+
+
+def in_random_order(sites: Sequence[Site], rng: Random) -> list[Site]:
+    return rng.sample(sites, len(sites))
 
 
 @dataclass(frozen=True)
@@ -78,5 +106,5 @@ class Anomaly:
     known_cues: str
     reorders: bool
     find_sites: Callable[[Doc], Sequence[Site] | Skip]
-    # The sites are alternatives, of which a seeded one is edited.
-    picks_one: bool = False
+    draw: Callable[[Sequence[Any], Random], Iterable[Site]] | None = None
+    """Turns the certain sites into seeded alternatives. Only the first that fits is edited."""

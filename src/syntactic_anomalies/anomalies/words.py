@@ -90,6 +90,10 @@ def word_around(token: Token) -> range:
     return range(start, last + 1)
 
 
+def written_words(doc: Doc) -> list[range]:
+    return list(dict.fromkeys(word_around(token) for token in doc if is_word(token)))
+
+
 def cased_like(token: Token, word: str) -> str:
     if token.is_upper:
         return word.upper()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.sites import Anomaly, Skip, Swap
-from syntactic_anomalies.anomalies.words import is_word, word_around
+from syntactic_anomalies.anomalies.sites import Anomaly, Skip, Swap, in_random_order
+from syntactic_anomalies.anomalies.words import written_words
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Span
@@ -18,7 +18,7 @@ _FLOATING = frozenset({"all", "both", "each"})
 
 
 def _find_sites(doc: Doc) -> list[Swap] | Skip:
-    words = list(dict.fromkeys(word_around(token) for token in doc if is_word(token)))
+    words = written_words(doc)
     sites = []
     for left, right in pairwise(words[1:]):
         one, other = doc[left.start : left.stop], doc[right.start : right.stop]
@@ -56,5 +56,5 @@ ANOMALY = Anomaly(
     ),
     reorders=True,
     find_sites=_find_sites,
-    picks_one=True,
+    draw=in_random_order,
 )

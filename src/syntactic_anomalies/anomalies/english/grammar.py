@@ -13,6 +13,7 @@ from syntactic_anomalies.anomalies.english import (
     lexicon,
     mod_noun,
     parsing,
+    random_edit,
     sentence_filter,
     spelling,
     subn_obn,
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
 
-_RULES = (mod_noun, verb_ob, subn_obn, agree_shift, agree_past, bshift, coord_inv)
+_RULES = (mod_noun, verb_ob, subn_obn, agree_shift, agree_past, bshift, coord_inv, random_edit)
 ANOMALIES: dict[str, Anomaly] = {rule.ANOMALY.name: rule.ANOMALY for rule in _RULES}
 
 

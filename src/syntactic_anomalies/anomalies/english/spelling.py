@@ -60,7 +60,7 @@ def articles_fit(doc: Doc, words: Sequence[tuple[int, str]]) -> bool:
         if article in ("a", "an") and doc[index].tag_ == "DT" and not joined(doc, index):
             old_next = next(filter(is_word, doc[index + 1 :]), None)
             is_new = old_next is None or old_next.i != next_index
-            is_respelt = fitting_article(next_text) != fitting_article(doc[next_index].text)
-            if (is_new or is_respelt) and fitting_article(next_text) != article:
+            fitting = fitting_article(next_text)
+            if fitting != article and (is_new or fitting != fitting_article(doc[next_index].text)):
                 return False
     return True

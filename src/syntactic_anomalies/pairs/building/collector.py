@@ -118,6 +118,8 @@ class Collector:
         holders = {text: self._holders(text) for text in claims if text or claims[text]}
         if list(claims.values()).count(config) < len(texts):
             reason = "both halves are the same"
+        elif not all(texts):
+            reason = "one half has no words"
         elif any(text and other != split for text in holders for other in holders[text].values()):
             reason = "the text is already in another split"
         elif any(claims[text] in holders[text] for text in holders if claims[text]):

@@ -15,7 +15,7 @@ from syntactic_anomalies.results.measurements import Measurement
 NEUTRAL = "#8A96A3"
 """For whatever has no colour of its own."""
 # The first five are Okabe and Ito's, which stay apart under colour blindness.
-_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#8C510A", "#999933")
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#8C510A", "#999933", "#332288")
 
 
 def task_colours(tasks: Sequence[str]) -> dict[str, str]:
