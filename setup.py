@@ -6,7 +6,7 @@ from pathlib import Path
 from setuptools import setup
 from setuptools.command.build_py import build_py
 
-SHIPPED = ("metrics", "hub_cards")
+SHIPPED = ("detectors", "hub_cards", "metrics")
 
 
 class BuildWithShippedFolders(build_py):

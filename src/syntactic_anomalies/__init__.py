@@ -19,6 +19,7 @@ _MODULES = {
     "compare": "runs.compare",
     "encode": "models.sentences",
     "import_pairs": "pairs.importing.import_pairs",
+    "load_probe": "runs.applying.loaded_probe",
     "load_results": "results.storage",
     "locate": "runs.applying.locate",
     "log_probs": "models.sentences",
@@ -48,6 +49,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.pairs.building.perturbing import perturb as perturb
     from syntactic_anomalies.pairs.importing.import_pairs import import_pairs as import_pairs
     from syntactic_anomalies.results.storage import load_results as load_results
+    from syntactic_anomalies.runs.applying.loaded_probe import load_probe as load_probe
     from syntactic_anomalies.runs.applying.locate import locate as locate
     from syntactic_anomalies.runs.applying.score import score as score
     from syntactic_anomalies.runs.compare import compare as compare

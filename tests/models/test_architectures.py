@@ -15,7 +15,7 @@ from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.encoders.families import load_encoder
 from syntactic_anomalies.models.encoders.protocol import EncoderOptions
 from syntactic_anomalies.models.naming.reference import ModelRef
-from syntactic_anomalies.runs.applying.saved_probes import check_not_miscomputed
+from syntactic_anomalies.runs.applying.original_encoder import check_not_miscomputed
 
 CPU = torch.device("cpu")
 TEXTS = ["a man is in the house .", "the house is in a man ."]

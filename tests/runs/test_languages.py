@@ -8,7 +8,7 @@ from treebanks import simple_clauses, write_treebank
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.core.options import ReadOptions
-from syntactic_anomalies.runs.applying.user_text import read_sentences
+from syntactic_anomalies.runs.applying.user_text import stream_sentences
 
 FRENCH = "fr_core_news_md"
 QUICK = {"probe": "logreg", "config": "verb_ob"}
@@ -158,8 +158,8 @@ def test_the_other_commands_take_such_a_dataset(data, tiny_model, no_report, tmp
 
 def test_a_heading_in_a_cell_is_scored_apart_from_the_next_sentence(tmp_path):
     (tmp_path / "a.csv").write_text('text,id\n"Météo\n\nOù est le chat ?",1\n', encoding="utf-8")
-    sentences, places = read_sentences(tmp_path / "a.csv", "text", ReadOptions(), "fr")
-    assert sentences == ["Météo", "Où est le chat ?"] and places == [{"record": 1}] * 2
+    (batch,) = stream_sentences(tmp_path / "a.csv", "text", ReadOptions(), "fr")
+    assert batch.sentences == ["Météo", "Où est le chat ?"] and batch.places == [{"record": 1}] * 2
 
 
 def test_no_word_vectors_enter_the_map_of_languages(data, no_report, tmp_path):

@@ -14,7 +14,7 @@ import pytest
 import transformers
 from pretend_gpu import pretend_gpus
 from sklearn.metrics import precision_recall_fscore_support
-from support import SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
+from support import ROOT, SENTENCES, manifest, result_rows, save_tiny_model, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.edited_class import flag_edited_class
@@ -95,6 +95,51 @@ def in_edit(word, row):
     return row["label"] == 1 and any(a <= word["start"] < b for a, b in spans)
 
 
+def test_the_general_word_probe_has_the_figures_of_locate(located, dataset, tiny_model):
+    own, stored = (
+        {"analysis": "general_localization", "train": "+".join(TASKS)},
+        stored_rows(dataset),
+    )
+    layer = manifest(located)["encoders"][tiny_model()]["general_localization"]["layer"]
+    by_layer = [value(located, metric="validation_f1", layer=n, **own) for n in range(3)]
+    assert by_layer[layer] == max(by_layer)
+    for test in TASKS:
+        rows = stored[test, "test"]
+        words = sa.locate(located, [row["sentence"] for row in rows])
+        labels = [in_edit(word, rows[word["record"] - 1]) for word in words]
+        flagged = [word["any"] > 0.5 for word in words]
+        f1 = precision_recall_fscore_support(labels, flagged, average="binary")[2]
+        assert value(located, test=test, metric="f1", **own) == pytest.approx(f1)
+
+    clean = [row["sentence"] for row in stored["clean", "test"]]
+    (rate,) = result_rows(located, test="clean", subset="calibrated", **own)
+    aside = len(sa.load_probe(located, words=True).clean_probabilities)
+    flagged = {word["record"] for word in sa.locate(located, clean) if word["flagged"]}
+    # Among those that set it, all above the threshold are flagged. Rounding may add its own.
+    among_those = len(flagged) - round(rate["value"] * rate["n"])
+    assert aside + rate["n"] == len(clean) and (aside + 1) // 20 - among_those in (0, 1)
+
+
+def test_own_clean_text_bounds_the_sentences_with_any_flagged_word(located):
+    clean = [" ".join(reversed(text.split())) for text in SENTENCES[:199]]
+    for folder in (located, ROOT / "tests/formats/probe-results-2-words"):
+        words = sa.locate(folder, clean, clean=clean, false_alarms=0.1)
+        assert len({word["record"] for word in words if word["flagged"]}) == 19
+
+
+def test_a_loaded_word_probe_gives_what_locate_gives(located):
+    sentences = ["It rain here.", "?", "The dogs doesn't bark."]
+    rows = sa.locate(located, sentences)
+    for task in ("any", *TASKS):
+        probe = sa.load_probe(located, task, words=True)
+        vectors = sa.encode(
+            sentences, probe.model, layer=probe.layer, pooling=probe.pooling, dtype=probe.dtype
+        )
+        found = probe.predict(vectors)
+        assert list(map(len, found)) == [3, 0, 4]
+        assert np.concatenate(found) == pytest.approx([row[task] for row in rows], abs=1e-4)
+
+
 def test_validation_alone_chooses_the_layer_and_the_threshold(located, dataset, tiny_model):
     for task, layer in chosen_layers(located, tiny_model()).items():
         by_layer = [value(located, train=task, metric="validation_f1", layer=n) for n in range(3)]
@@ -126,7 +171,7 @@ def test_the_other_rows_and_scores_stay_as_they_were(
 ):
     options = QUICK | {"analysis": "detection", "config": TASKS, "layers": "all"}
     plain = sa.probe(["bow", tiny_model()], data=dataset, out=tmp_path / "plain", **options)
-    others = [row for row in result_rows(located) if row["analysis"] != "localization"]
+    others = [row for row in result_rows(located) if "localization" not in row["analysis"]]
     assert others == result_rows(plain)
     scores = [sa.score(out, SENTENCES[:2], encoder=tiny_model()) for out in (located, plain)]
     assert scores[0] == scores[1]
@@ -219,9 +264,9 @@ def test_piped_it_writes_csv_and_names_each_record(located, tmp_path, cli):
         'id,text\n7,It rain. It rain.\n8,\n9,"=Cafe\u0301 man, here."\n'
     )
     code, printed, error = cli("locate", located, tmp_path / "in.csv")
-    assert code == 0 and "flagged a word in" in error
+    assert code == 0 and "Expect at most 5% of clean sentences" in error
     rows = list(csv.DictReader(io.StringIO(printed)))
-    assert list(rows[0]) == ["record", "sentence", "word", "start", "end", *TASKS]
+    assert list(rows[0]) == ["record", "sentence", "word", "start", "end", *TASKS, "any", "flagged"]
     words = [("1", "It"), ("1", "rain")] * 2 + [("3", "Café"), ("3", "man"), ("3", "here")]
     assert [(row["record"], row["word"]) for row in rows] == words
     assert rows[-1]["sentence"] == "'=Café man, here."
@@ -232,14 +277,20 @@ def test_piped_it_writes_csv_and_names_each_record(located, tmp_path, cli):
 def test_a_terminal_highlights_the_suspect_words(monkeypatch, cli):
     place = {"record": 4, "sentence": "[red]It rain\x1b."}
     words = [("red", 1, None), ("It", 5, 0.2), ("rain", 8, 0.9)]
-    rows = [place | {"word": w, "start": n, "end": n + len(w), "agree": p} for w, n, p in words]
-    monkeypatch.setattr(sa, "locate", lambda **_: rows * 2, raising=False)
+    rows = [
+        place | {"word": w, "start": n, "end": n + len(w), "agree": p, "any": p, "flagged": n > 5}
+        for w, n, p in words
+    ]
+    no_flags = [row | {"flagged": None} for row in rows]
+    batches = [[rows, rows], [no_flags]]
+    monkeypatch.setattr("syntactic_anomalies.runs.applying.locate.located", lambda _: batches)
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     monkeypatch.setenv("TERM", "xterm")
     monkeypatch.delenv("NO_COLOR", raising=False)
     code, printed, _ = cli("locate", "results", "file")
     assert code == 0 and printed.count("[red]It \x1b[1;4;31mrain\x1b[0m\ufffd.") == 2
-    assert "    agree: rain (0.90)" in printed and "2 of 2" in printed
+    assert printed.count("    flagged: rain (0.90, like agree)") == 2
+    assert printed.endswith("[red]It rain\ufffd.\n    highest: rain (0.90, like agree)\n")
 
 
 def test_the_report_shades_hits_and_misses(located):
@@ -297,7 +348,7 @@ def test_checkpoints_keep_their_best_word_probes(dataset, tmp_path, empty_cache)
     options = {"data": dataset, "config": "verb_ob", "probe": "logreg", "layers": "all"}
     out = sa.probe(checkpoints=tmp_path / "run", locate=True, out=tmp_path / "out", **options)
     assert sa.cache() == []
-    assert sum("analysis" in entry for entry in manifest(out)["probes"]) == 2
+    assert sum("analysis" in entry for entry in manifest(out)["probes"]) == 4
     assert [row["word"] for row in sa.locate(out, ["It rain."])] == ["It", "rain"]
     page = (out / "report.html").read_text(encoding="utf-8")
     assert "Word F1 by step" in page and "word edited" in page
@@ -322,10 +373,11 @@ def test_seeds_and_a_clean_file_named_as_the_task(dataset, tiny_model, tmp_path,
     out = sa.probe(tiny_model(), data=dataset, config="verb_ob", out=tmp_path / "out", **options)
     table = matching(pq.read_table(out / "predictions.parquet"), test="clean/verb_ob", seed=0)
     (tmp_path / "in.txt").write_text("\n".join(table["sentence"].to_pylist()), encoding="utf-8")
-    _, printed, error = cli("locate", out, tmp_path / "in.txt")
+    _, printed, _ = cli("locate", out, tmp_path / "in.txt")
     rows = csv.DictReader(io.StringIO(printed))
     flagged = {row["record"] for row in rows if float(row["verb_ob"]) > 0.5}
-    assert f"flagged a word in {len(flagged) / len(table):.1%} of" in error
+    own = {"test": "clean/verb_ob", "seed": 0, "layer": 2, "metric": "false_positive_rate"}
+    assert value(out, **own) == pytest.approx(len(flagged) / len(table))
 
 
 def test_the_baseline_follows_an_edit_that_changes_the_class():

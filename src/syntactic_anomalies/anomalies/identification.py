@@ -23,9 +23,19 @@ def check_language(text: str, code: str = "en") -> Skip | None:
 
 def foreign_language(texts: Iterable[str], code: str = "en") -> str | None:
     """The code of the commonest other language, if more of the texts are foreign than not."""
+    foreign, native = count_languages(texts, code)
+    return foreign.most_common(1)[0][0] if foreign.total() > native else None
+
+
+def count_languages(texts: Iterable[str], code: str) -> tuple[Counter[str], int]:
+    """How many texts are surely in each other language, and how many in that of `code`."""
     counts = Counter(_language_of(text[:1000], code) for text in texts)
-    foreign = Counter({c: n for c, n in counts.items() if c not in (code, _NO_LANGUAGE, None)})
-    return foreign.most_common(1)[0][0] if foreign.total() > counts[code] else None
+    foreign = {c: n for c, n in counts.items() if c and c not in (code, _NO_LANGUAGE)}
+    return Counter(foreign), counts[code]
+
+
+def can_identify(code: str) -> bool:
+    return code in dict(_identifier().rank("a"))
 
 
 @cache

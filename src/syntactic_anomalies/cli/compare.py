@@ -7,8 +7,8 @@ from rich.console import Console
 from typer import Argument, Option
 
 from syntactic_anomalies.cli.console import say, writing_output
-from syntactic_anomalies.cli.saved_probes import Trust
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.runs.options import TRUST_REMOTE_CODE
 
 _MODEL = (
     "A causal or masked language model's Hub id or folder, or python:MODULE:FUNCTION. Repeatable. "
@@ -28,7 +28,9 @@ def compare(
     method: Annotated[str | None, Option(help=_METHOD)] = None,
     start_token: Annotated[str, Option(help=_START, metavar="auto|none|TOKEN")] = "auto",
     dtype: Annotated[str, Option(help=_DTYPE)] = "float32",
-    trust_remote_code: Trust = False,
+    trust_remote_code: Annotated[
+        bool, Option("--trust-remote-code", help=TRUST_REMOTE_CODE)
+    ] = False,
 ) -> None:
     """Show sentences word by word with their surprisals, and which one a model prefers."""
     if context is None:

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Mapping
 from copy import copy
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -11,6 +12,7 @@ from typer.core import TyperCommand
 
 from syntactic_anomalies.core.errors import InputError, option_name
 from syntactic_anomalies.core.options import Declaration, Function, ReadOptions, declarations
+from syntactic_anomalies.runs.options import Options
 
 Out = Annotated[Path, Option(help="The folder to write. An earlier dataset in it is kept aside.")]
 Seed = Annotated[int, Option(help="Decides every random choice.")]
@@ -54,6 +56,21 @@ def takes(*classes: Any, without: Collection[str] = ()) -> Callable[[Function], 
         return command
 
     return decorate
+
+
+def takes_options(options: type[Options]) -> Callable[[Function], Function]:
+    """Give a command these options, and those for reading files if it reads any."""
+    if options.unread is None:
+        return takes(options)
+    return takes(options, ReadOptions, without=options.unread)
+
+
+def gathered(options: Any, given: dict[str, Any]) -> Any:
+    """The keywords that such a command received, as its `options`."""
+    reading = {
+        each.name: given.pop(each.name) for each in fields(ReadOptions) if each.name in given
+    }
+    return options(**given, reading=reading)
 
 
 def reads_files(*, without: Collection[str] = ()) -> Callable[[Function], Function]:

@@ -1,7 +1,6 @@
 """The commands that write a results folder, and what the terminal shows of it."""
 
 from collections.abc import Callable
-from dataclasses import fields
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,11 +9,10 @@ from typer import Argument, Option
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.console import say, show_table
-from syntactic_anomalies.cli.options import takes
+from syntactic_anomalies.cli.options import gathered, takes, takes_options
 from syntactic_anomalies.core.errors import DEMO_NOTICE
-from syntactic_anomalies.core.options import Function, ReadOptions
+from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.runs.options import (
-    Options,
     PreferOptions,
     ProbeOptions,
     RunOptions,
@@ -30,32 +28,19 @@ if TYPE_CHECKING:
 def run_command(options: type[RunOptions], task: str, help: str) -> Callable[..., None]:
     """The command of a kind of run. `task` is MODULE:CLASS below `runs`, and is imported late."""
 
-    @_takes(options)
+    @takes_options(options)
     def command(**given: Any) -> None:
         from syntactic_anomalies.runs.loop import Run
 
         module, _, name = task.partition(":")
         kind = getattr(import_module(f"syntactic_anomalies.runs.{module}"), name)
-        run = Run(kind, _gathered(options, given))
+        run = Run(kind, gathered(options, given))
         folder = run.complete()
         if run.stored:
             show_results(run.stored, folder)
 
     command.__name__, command.__doc__ = options.command.split()[-1], help
     return command
-
-
-def _takes(options: type[Options]) -> Callable[[Function], Function]:
-    if options.unread is None:
-        return takes(options)
-    return takes(options, ReadOptions, without=options.unread)
-
-
-def _gathered(options: Any, given: dict[str, Any]) -> Any:
-    reading = {
-        each.name: given.pop(each.name) for each in fields(ReadOptions) if each.name in given
-    }
-    return options(**given, reading=reading)
 
 
 probe = run_command(
@@ -80,7 +65,7 @@ stress_run = run_command(
 )
 
 
-@_takes(StressScoreOptions)
+@takes_options(StressScoreOptions)
 def stress_score(
     predictions: Annotated[
         list[str], Argument(help="Tables with source, gold_label and prediction columns.")
@@ -90,7 +75,7 @@ def stress_score(
     """Score predictions made elsewhere, and write results and a report."""
     from syntactic_anomalies.runs.stress import score_predictions
 
-    options = _gathered(StressScoreOptions, given)
+    options = gathered(StressScoreOptions, given)
     show_results(score_predictions(predictions, options), options.out.expanduser())
 
 

@@ -1,107 +1,90 @@
 """The commands that apply saved probes to the user's own text."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from itertools import chain
-from typing import Annotated, Any
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
-from typer import Argument, Option
 
-import syntactic_anomalies as sa
-from syntactic_anomalies.cli import options
 from syntactic_anomalies.cli.console import writing_output
-from syntactic_anomalies.cli.options import with_reading
+from syntactic_anomalies.cli.options import gathered, takes_options
 from syntactic_anomalies.core.safe_text import escape_formula, printable, write_csv
-from syntactic_anomalies.runs.options import TRUST_REMOTE_CODE
+from syntactic_anomalies.runs.applying.options import ApplyOptions, ScoreOptions
 
 Row = dict[str, Any]
-Results = Annotated[str, Argument(help="A folder that `probe` wrote, or its Hub id.")]
-File = Annotated[str, Argument(help="The sentences: any corpus that `build` reads.")]
-Encoder = Annotated[
-    str | None, Option(help="Whose probes to use. Default: the last checkpoint, or first encoder.")
-]
-Column = Annotated[str | None, Option(help="A table's text column.")]
-Trust = Annotated[bool, Option("--trust-remote-code", help=TRUST_REMOTE_CODE)]
 
 
-@options.reads_files()
-def score(
-    results: Results,
-    file: File,
-    encoder: Encoder = None,
-    layer: Annotated[int | None, Option(help="Default: the deepest one probed.")] = None,
-    column: Column = None,
-    trust_remote_code: Trust = False,
-    **reading: Any,
-) -> None:
-    """Print each sentence's anomaly probabilities under saved probes, as CSV."""
-    _print_csv(sa.score(**with_reading(locals())))
+@takes_options(ScoreOptions)
+def score(**given: Any) -> None:
+    """Print as CSV how likely each sentence is to be broken, and whether it is flagged.
 
-
-@options.reads_files()
-def locate(
-    results: Results,
-    file: File,
-    encoder: Encoder = None,
-    layer: Annotated[
-        int | None, Option(help="Default: for each anomaly, the best on validation.")
-    ] = None,
-    column: Column = None,
-    trust_remote_code: Trust = False,
-    **reading: Any,
-) -> None:
-    """Highlight the words that the probes of `probe --locate` suspect. Piped, print CSV.
-
-    It finds the kinds of anomaly that the probes were trained on. It is no grammar checker.
+    It finds what is like the anomalies that the probes were trained on. It is no grammar checker.
     """
-    rows = sa.locate(**with_reading(locals()))
+    from syntactic_anomalies.runs.applying.score import scored
+
+    _print_csv(scored(gathered(ScoreOptions, given)))
+
+
+@takes_options(ApplyOptions)
+def locate(**given: Any) -> None:
+    """Highlight the words that word probes flag. Piped, print CSV.
+
+    It finds what is like the anomalies that the probes were trained on. It is no grammar checker.
+    """
+    from syntactic_anomalies.runs.applying.locate import located
+
+    batches = located(gathered(ApplyOptions, given))
     if not sys.stdout.isatty():
-        for row in rows:
-            # A sentence that looks like a formula gains an apostrophe, which moves its words.
-            shift = len(escape_formula(row["sentence"])) - len(row["sentence"])
-            row["start"], row["end"] = row["start"] + shift, row["end"] + shift
-        _print_csv(rows)
+        _print_csv([_shifted(row) for words in batch for row in words] for batch in batches)
         return
-    console, flagged, count = Console(highlight=False, soft_wrap=True), 0, 0
-    with writing_output():
-        for words in _by_sentence(rows):
-            lines = _highlighted(words)
-            console.print(*lines, sep="\n")
-            flagged, count = flagged + (len(lines) > 1), count + 1
-        console.print(f"\nSentences with a suspect word: {flagged:,} of {count:,}.")
+    console = Console(highlight=False, soft_wrap=True)
+    for batch in batches:
+        with writing_output():
+            for words in batch:
+                console.print(*_highlighted(words), sep="\n")
 
 
-def _print_csv(rows: Sequence[Row]) -> None:
-    table = ([round(v, 4) if isinstance(v, float) else v for v in row.values()] for row in rows)
-    with writing_output():
-        write_csv(sys.stdout, chain([list(rows[0])], table))
+def _print_csv(batches: Iterable[Sequence[Row]]) -> None:
+    for number, rows in enumerate(batches):
+        with writing_output():
+            if not number:
+                write_csv(sys.stdout, [list(rows[0])])
+            write_csv(sys.stdout, (list(map(_cell, row.values())) for row in rows))
 
 
-def _by_sentence(rows: Sequence[Row]) -> Iterator[Sequence[Row]]:
-    """A record may hold one sentence twice, so a word that starts no later begins a new one."""
-    first = 0
-    for index, row in enumerate(rows[1:], start=1):
-        before = rows[index - 1]
-        if row["start"] <= before["start"] or row["sentence"] != before["sentence"]:
-            yield rows[first:index]
-            first = index
-    yield rows[first:]
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return int(value)
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def _shifted(row: Row) -> Row:
+    """A sentence that looks like a formula gains an apostrophe, which moves its words."""
+    shift = len(escape_formula(row["sentence"])) - len(row["sentence"])
+    return row | {"start": row["start"] + shift, "end": row["end"] + shift}
 
 
 def _highlighted(words: Sequence[Row]) -> list[Text]:
-    """The sentence, and under it a line for each anomaly that it may have."""
-    from syntactic_anomalies.runs.applying.locate import WORD_FIELDS
-
+    """The sentence, and under it its flagged words. Without a threshold, its top word instead."""
     first = words[0]
     place = printable(":".join(str(first[name]) for name in ("file", "record") if name in first))
-    sentence, lines = Text(printable(first["sentence"])), []
-    for anomaly in (name for name in first if name not in WORD_FIELDS):
-        suspects = [word for word in words if (word[anomaly] or 0) > 0.5]
-        for word in suspects:
-            sentence.stylize("bold underline red", word["start"], word["end"])
-        if suspects:
-            listed = ", ".join(f"{word['word']} ({word[anomaly]:.2f})" for word in suspects)
-            lines.append(Text(printable(f"    {anomaly}: {listed}")))
-    return [Text.assemble((f"{place}  ", "dim"), sentence), *lines]
+    sentence, read = Text(printable(first["sentence"])), [w for w in words if w["any"] is not None]
+    shown, label = [word for word in read if word["flagged"]], "flagged"
+    for word in shown:
+        sentence.stylize("bold underline red", word["start"], word["end"])
+    if read and read[0]["flagged"] is None:
+        shown, label = [max(read, key=lambda word: word["any"])], "highest"
+    lines = [Text.assemble((f"{place}  ", "dim"), sentence)]
+    if shown:
+        lines.append(Text(printable(f"    {label}: {', '.join(map(_described, shown))}")))
+    return lines
+
+
+def _described(word: Row) -> str:
+    """With the anomaly whose own probe finds the word likeliest, if one is above a half."""
+    from syntactic_anomalies.runs.applying.locate import WORD_FIELDS
+
+    kinds = [name for name in word if name not in (*WORD_FIELDS, "any") and word[name] > 0.5]
+    kind = f", like {max(kinds, key=word.__getitem__)}" if kinds else ""
+    return f"{word['word']} ({word['any']:.2f}{kind})"

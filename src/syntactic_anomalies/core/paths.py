@@ -17,7 +17,7 @@ def cache_folder(purpose: str) -> Path:
 
 
 def shipped_folder(name: str) -> Path:
-    """`metrics` or `hub_cards`: inside the package in a wheel, at the root in a checkout."""
+    """Such as `metrics`: inside the package in a wheel, and at the root in a checkout."""
     packaged = PACKAGE / "_shipped" / name
     return packaged if packaged.is_dir() else PACKAGE.parents[1] / name
 

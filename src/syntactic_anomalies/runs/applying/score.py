@@ -1,29 +1,40 @@
 """`score`: saved probes applied to the user's own sentences."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.folders import PathLike
-from syntactic_anomalies.core.options import ReadOptions, takes_read_options
+from syntactic_anomalies.core.options import ReadOptions, documenting, takes_read_options
 from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.models.cache.outputs import open_outputs
 from syntactic_anomalies.models.encoders.protocol import View
+from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelSpec
-from syntactic_anomalies.probes.probe import load_probe
 from syntactic_anomalies.results.findings import judged
-from syntactic_anomalies.results.measurements import select
-from syntactic_anomalies.results.results import Results
+from syntactic_anomalies.results.measurements import GENERAL, select
 from syntactic_anomalies.results.verdicts import is_above
-from syntactic_anomalies.runs.applying.saved_probes import SavedProbes
-from syntactic_anomalies.runs.applying.user_text import read_sentences
+from syntactic_anomalies.runs.applying.detector import FLAGGED, Detector, Row
+from syntactic_anomalies.runs.applying.loaded_probe import ANY
+from syntactic_anomalies.runs.applying.options import ScoreOptions
+from syntactic_anomalies.runs.applying.passing import passing_writer
+from syntactic_anomalies.runs.applying.user_text import Batch
+from syntactic_anomalies.scoring.thresholds import DEFAULT_RATE
 
 
 @takes_read_options()
+@documenting(ScoreOptions)
 def score(
     results: PathLike,
     file: PathLike | Sequence[str],
     *,
+    false_alarms: float | None = None,
+    clean: PathLike | Sequence[str] | None = None,
+    normal: str | None = None,
+    passing: PathLike | None = None,
     encoder: ModelSpec | None = None,
     tokenizer: Any = None,
     layer: int | None = None,
@@ -31,62 +42,70 @@ def score(
     trust_remote_code: bool = False,
     **reading: Any,
 ) -> list[dict[str, Any]]:
-    """For each sentence, its probability of each anomaly, averaged over the run's seeds.
+    """For each sentence, its probability of each anomaly and of `any`, and if it is `flagged`.
 
     A corpus's rows end with their `record`: the line of a text file, or the row of a table. A
-    sentence that reaches past the encoder's token limit has None for its probabilities.
-
-    Args:
-        results: A folder that `probe` wrote, or its Hub id.
-        file: A corpus, whose cells are split into sentences, or a list of sentences.
-        encoder: Whose probes to use, or where that model is now. Default: the last checkpoint, or
-            else the first encoder.
-        tokenizer: That of a loaded `encoder`.
-        layer: Default: the deepest that was probed.
-        column: A table's text column.
-        trust_remote_code: Run the Python code that comes with the encoder. Read that code first.
+    sentence that reaches past the encoder's token limit has None for its probabilities. So has
+    `flagged`, if there is no clean text to set a threshold by.
     """
-    saved = SavedProbes.open(results, encoder, tokenizer, trusted=trust_remote_code, of_words=False)
-    main = View(**saved.about["main_view"])
-    view = main if layer is None else main._replace(layer=layer)
-    saved.check_layer(view.layer, saved.entries)
-    language = saved.run.manifest["language"]
-    sentences, places = read_sentences(file, column, ReadOptions(**reading), language)
+    return [row for rows in scored(ScoreOptions(**locals())) for row in rows]
 
-    with saved.encoder(layer) as model:
-        model.vectors.ensure(sentences)
-        features = model.vectors.read(view, sentences)
-        if cut := model.encoder.cut_inputs(sentences):
+
+def scored(options: ScoreOptions) -> Iterator[list[Row]]:
+    """The rows of `score`, a batch at a time."""
+    if options.passing is None:
+        for _, rows in _SentenceDetector(options).judge():
+            yield [row for (row,) in rows]
+        return
+    if options.false_alarms is None:  # Without a threshold, no line could be said to pass.
+        options = replace(options, false_alarms=DEFAULT_RATE)
+    with passing_writer(options.passing, options.file, ReadOptions(**options.reading)) as write:
+        for batch, rows in _SentenceDetector(options).judge(write.check):
+            write(batch, [row[FLAGGED] is False for (row,) in rows])
+            yield [row for (row,) in rows]
+    progress.tell(f"Wrote {write.written:,} of {write.read:,} records to {options.passing}.")
+
+
+class _SentenceDetector(Detector):
+    of_words = False
+    fields = ("sentence", FLAGGED, "file", "record")
+    unread = "{unread:,} sentences have no probability, as {model} reads only a part."
+
+    @property
+    def views(self) -> list[View]:
+        return list(dict.fromkeys(probe.view for probe in self.probes.values()))
+
+    def probabilities(self, model: LoadedModel, sentences: Sequence[str]) -> list[np.ndarray]:
+        found = np.full((len(sentences), 1, len(self.probes)), np.nan)
+        cut = model.encoder.cut_inputs(sentences)
+        is_whole = np.array([text not in cut for text in sentences], bool)
+        if whole := [text for text in sentences if text not in cut]:
+            with open_outputs(model.encoder, model.processes, cache=False) as stored:
+                stored.ensure(whole)
+                vectors = {view: stored.read(view, whole) for view in self.views}
+            for column, probe in enumerate(self.probes.values()):
+                found[is_whole, 0, column] = probe.predict(vectors[probe.view])
+        return list(found)
+
+    def layouts(self, batch: Batch, first: int) -> list[list[tuple[Row, Row]]]:
+        places = zip(batch.sentences, batch.places, strict=True)
+        return [[({"sentence": text}, place)] for text, place in places]
+
+    def remark_on_quality(self) -> None:
+        """By the same rule as the run's report."""
+        (run,), name = judged([self.saved.run]).runs, self.saved.name
+        own = select(run.over_seeds, metric="accuracy", encoder=name)
+        at_chance = [
+            f"{m['test']} ({m['value']:.1%})"
+            for column, probe in self.probes.items()
+            if column != ANY
+            for m in select(own, analysis="detection", test=probe.task, **probe.view._asdict())
+            if not is_above(m)
+        ]
+        if (general := select(own, analysis=GENERAL)) and not any(map(is_above, general)):
+            at_chance.append("all anomalies together")
+        if at_chance:
             remark(
-                f"{len(cut):,} sentences have no probability, as {saved.name} reads only a part."
+                f"The probes on {name} were not clearly above chance on {', '.join(at_chance)}, "
+                "so those scores may mean nothing."
             )
-
-    by_task: dict[str, list[np.ndarray]] = {}
-    for entry in saved.entries:
-        if (entry["layer"], entry["pooling"]) == view:
-            probabilities = load_probe(saved.folder, entry).probabilities(features)
-            by_task.setdefault(entry["train"], []).append(probabilities)
-    _remark_on_chance(saved.run, saved.name, view, by_task)
-    means = {task: np.mean(seeds, axis=0).tolist() for task, seeds in by_task.items()}
-    return [
-        {"sentence": sentence}
-        | {task: None if sentence in cut else values[row] for task, values in means.items()}
-        | {key: value for key, value in places[row].items() if key not in means}
-        for row, sentence in enumerate(sentences)
-    ]
-
-
-def _remark_on_chance(run: Results, encoder: str, view: View, tasks: Collection[str]) -> None:
-    """By the same rule as the run's report."""
-    (run,) = judged([run]).runs
-    own = {"analysis": "detection", "metric": "accuracy", "encoder": encoder, **view._asdict()}
-    at_chance = [
-        f"{m['test']} ({m['value']:.1%})"
-        for m in select(run.over_seeds, **own)
-        if m["test"] in tasks and not is_above(m)
-    ]
-    if at_chance:
-        remark(
-            f"The probes on {encoder} were not clearly above chance on {', '.join(at_chance)}, "
-            "so those scores may mean nothing."
-        )

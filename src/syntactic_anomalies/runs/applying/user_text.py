@@ -68,15 +68,6 @@ def stream_sentences(
     yield Batch.of(held)
 
 
-def read_sentences(
-    file: PathLike | Sequence[str], column: str | None, options: ReadOptions, language: str | None
-) -> tuple[list[str], list[dict[str, Any]]]:
-    """The sentences, and for those of a file, the record that each came from."""
-    batches = stream_sentences(file, column, options, language)
-    whole = Batch.of([record for batch in batches for record in batch.records])
-    return whole.sentences, whole.places
-
-
 def _listed_records(listed: Sequence[str]) -> Iterator[Record]:
     given = as_sentences(listed)
     sentences = list(map(normalize, given))
