@@ -1,20 +1,25 @@
-"""A word's vector, which is the state at its last piece: storing some, and scoring them all."""
+"""A word's vector, which is the state at its last piece: storing some, or reading them all."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import torch
 
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.words import Span, bare_word_spans
 from syntactic_anomalies.models.cache.outputs import Extractor, open_outputs
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.loading.transformer import Transformer
 
 NO_PIECE = -1
 LayerProbe = tuple[int, Callable[[np.ndarray], np.ndarray]]
 """A layer, and a function from its word vectors to one number for each."""
+_OfVectors = Callable[[dict[int, np.ndarray]], np.ndarray]
+"""From each layer's word vectors to a row for each word."""
 
 _SENTENCES_PER_CALL = 2000
 
@@ -92,17 +97,23 @@ class TokenVectors(Extractor[tuple[str, str], int]):
         return [_at(states[layer], rows, positions).reshape(len(batch), -1) for layer in states]
 
 
-class _WordScores(Extractor[str, str]):
-    """Scores each batch as it comes, so that its vectors are never stored."""
+class _WordOutputs(Extractor[str, str]):
+    """Each output is a function of a batch's word vectors, so no others need be stored.
+
+    It has a row for each word that the model reads. A sentence's rows are stored end to end.
+    """
 
     is_per_token = True
 
-    def __init__(self, states: TokenStateReader, scorers: Sequence[LayerProbe]) -> None:
-        self._states, self._scorers, model = states, scorers, states.model
+    def __init__(
+        self, states: TokenStateReader, layers: Iterable[int], functions: Mapping[str, _OfVectors]
+    ) -> None:
+        self._states, self._layers, self._functions = states, sorted(set(layers)), functions
+        model = states.model
         self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
-        self.outputs = ["scores"]
-        # With any fingerprint, `open_outputs` shares the work among processes. No score is cached.
-        self.fingerprint = None if model.caller_owned else "word scores"
+        self.outputs = list(functions)
+        # With any fingerprint, `open_outputs` shares the work among processes. Nothing is cached.
+        self.fingerprint = None if model.caller_owned else "word outputs"
 
     def lengths(self, texts: Sequence[str]) -> list[int]:
         return _lengths(self._states.model, texts)
@@ -111,11 +122,13 @@ class _WordScores(Extractor[str, str]):
         pieces = [found[found != NO_PIECE] for found in last_pieces(self._states.model, batch)]
         sizes = list(map(len, pieces))
         rows, positions = np.repeat(np.arange(len(batch)), sizes), np.concatenate(pieces)
-        states = self._states.read(batch, sorted({layer for layer, _ in self._scorers}))
+        states = self._states.read(batch, self._layers)
         vectors = {layer: _at(found, rows, positions) for layer, found in states.items()}
-        scores = np.column_stack([score(vectors[layer]) for layer, score in self._scorers])
-        parts = np.split(scores.astype(np.float32), np.cumsum(sizes)[:-1])
-        return [np.fromiter((part.ravel() for part in parts), object, len(parts))]
+        outputs = []
+        for function in self._functions.values():
+            parts = np.split(np.asarray(function(vectors), np.float32), np.cumsum(sizes)[:-1])
+            outputs.append(np.fromiter((part.ravel() for part in parts), object, len(parts)))
+        return outputs
 
 
 def score_words(
@@ -132,11 +145,56 @@ def score_words(
     """
     is_read = np.concatenate(list(last_pieces(states.model, sentences))) != NO_PIECE
     scores = np.full((len(scorers), len(is_read)), -np.inf, np.float32)
-    with open_outputs(_WordScores(states, scorers), processes, cache=cache, keep=False) as stored:
+
+    def scored(vectors: dict[int, np.ndarray]) -> np.ndarray:
+        return np.column_stack([score(vectors[layer]) for layer, score in scorers])
+
+    extractor = _WordOutputs(states, (layer for layer, _ in scorers), {"scores": scored})
+    with open_outputs(extractor, processes, cache=cache, keep=False) as stored:
         stored.ensure(sentences)
         found = np.concatenate(stored.read("scores", sentences))
     scores[:, is_read] = found.reshape(-1, len(scorers)).T
     return scores
+
+
+def word_vectors(
+    states: TokenStateReader,
+    layers: Sequence[int],
+    sentences: Sequence[str],
+    processes: ProcessGroup,
+    *,
+    cache: bool = True,
+) -> list[list[np.ndarray]]:
+    """For each layer and sentence, a [words, width] array, with NaN for a word that is not read.
+
+    All processes call it with the same sentences. Without `cache`, its folder is not touched.
+    """
+    model = states.model
+    model.remark_on_dropped(sentences)
+    is_read = [pieces != NO_PIECE for pieces in last_pieces(model, sentences)]
+    if unread := sum(np.count_nonzero(~each) for each in is_read):
+        remark(
+            f"{model.name} does not read {unread:,} of {sum(map(len, is_read)):,} words, which lie "
+            "past its token limit or are dropped by its tokenizer. Their rows are NaN."
+        )
+    # A sentence without a word to read may have no tokens either, so it is not run.
+    places = [place for place, each in enumerate(is_read) if each.any()]
+    texts = [sentences[place] for place in places]
+    extractor = _WordOutputs(states, layers, {str(layer): itemgetter(layer) for layer in layers})
+    result = []
+    with open_outputs(extractor, processes, cache=cache, keep=False) as stored:
+        stored.ensure(texts)
+        for layer in layers:
+            found = stored.read(str(layer), texts)
+            if places:
+                width = len(found[0]) // int(is_read[places[0]].sum())
+            else:
+                width = states.read([TEST_SENTENCE], [layer])[layer].shape[-1]
+            arrays = [np.full((len(each), width), np.nan, np.float32) for each in is_read]
+            for place, values in zip(places, found, strict=True):
+                arrays[place][is_read[place]] = values.reshape(-1, width)
+            result.append(arrays)
+    return result
 
 
 def _lengths(model: Transformer, sentences: Sequence[str]) -> list[int]:
