@@ -23,6 +23,15 @@ def corpus_column(corpus, split, column):
     return list(datasets.load_dataset(corpus, split=split)[column])
 
 
+def corpus_sentences(corpus, split, column):
+    """The sentences of its distinct cells, unfiltered, in a fixed random order."""
+    from syntactic_anomalies.core.hashing import digest
+    from syntactic_anomalies.corpus import normalize, split_sentences
+
+    cells = sorted(set(corpus_column(corpus, split, column)), key=digest)
+    return [text for cell in cells for text in split_sentences(normalize(cell))]
+
+
 def study_data(folder):
     from syntactic_anomalies.pairs.loading import load_folder
     from syntactic_anomalies.runs.probing.data import choose_tasks

@@ -17,7 +17,7 @@ import experiments
 import pandas as pd
 import results_page
 import training_sizes
-from inputs import corpus_column
+from inputs import corpus_sentences
 from results_page import provenance
 from results_page.figures import ENCODER_RUNS, keep, short_name
 
@@ -27,8 +27,6 @@ from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.anomalies.ud.languages import LANGUAGES
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.hashing import digest
-from syntactic_anomalies.corpus import normalize, split_sentences
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.results.comparisons import compare_encoders
@@ -70,10 +68,7 @@ class Inputs:
         return {"corpus": self.options.corpus, "split": splits}
 
     def premises(self, split):
-        """Their sentences, unfiltered, in a fixed random order."""
-        corpus = as_list(self.corpus(split)["corpus"])[0]
-        cells = sorted(set(corpus_column(corpus, split, "premise")), key=digest)
-        return [text for cell in cells for text in split_sentences(normalize(cell))]
+        return corpus_sentences(as_list(self.corpus(split)["corpus"])[0], split, "premise")
 
     def built(self, name, build, **settings):
         folder = WORK / "data" / name

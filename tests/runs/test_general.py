@@ -21,15 +21,15 @@ WORDS = sorted({word for text in SENTENCES[:300] for word in text.split() if wor
 OLD = ROOT / "tests/formats/probe-results-2"
 
 
-def made_up(count, seed, end="."):
+def made_up(count, seed, end="here."):
     """Distinct sentences that are in no dataset."""
     rng = random.Random(seed)
-    return [f"The {' '.join(rng.sample(WORDS, 9)).lower()} is here{end}" for _ in range(count)]
+    return [f"The {' '.join(rng.sample(WORDS, 9)).lower()} is {end}" for _ in range(count)]
 
 
 @pytest.fixture(scope="module")
 def encoder(dataset):
-    """Noise, with a direction for each anomaly. A "!" looks like them all, and "?" a little so."""
+    """Noise, with a direction for each anomaly. Two last words look like them all."""
     rows = stored_rows(dataset)
     broken = [
         {
@@ -44,7 +44,7 @@ def encoder(dataset):
 
     def planted(sentences):
         noise = [np.random.default_rng(int(digest(s), 16)).normal(size=3) for s in sentences]
-        looks = [3 * s.endswith("here!") + s.endswith("here?") for s in sentences]
+        looks = [3 * s.endswith("broken.") + s.endswith("odd.") for s in sentences]
         shifts = [[5 * (s in own) for own in broken] for s in sentences]
         return (np.add(noise, shifts) + np.c_[looks]) * [1, 100, 0.01] + 7
 
@@ -56,9 +56,9 @@ def run(dataset, encoder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("general")
     seen = stored_rows(dataset)["mod_noun", "train"][0]["sentence"]
     lines = [f"{text},0" for text in [*made_up(60, 1), f'"{seen}"']]
-    lines += [f"{text},1" for text in made_up(61, 2, "!")]
+    lines += [f"{text},1" for text in made_up(61, 2, "broken.")]
     (folder / "errors.csv").write_text("\n".join(["sentence,perturbed", *lines]), encoding="utf-8")
-    halves = [text + end for text in made_up(30, 3, "") for end in (" again.", " again here!")]
+    halves = [text + end for text in made_up(30, 3, "") for end in ("fine.", "broken.")]
     columns = {"perturbed": [0, 1] * 30, "pair_id": [str(n // 2) for n in range(60)]}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("syntactic_anomalies.runs.loop.write_report", lambda *_: None)
@@ -124,11 +124,11 @@ def share_flagged(*arguments, **options):
 
 
 def test_other_text_needs_clean_text_of_its_own_kind(run, encoder, capsys):
-    odd, own = made_up(1000, 4, "?"), {"encoder": encoder}
+    odd, own = made_up(1000, 4, "odd."), {"encoder": encoder}
     assert share_flagged(run, made_up(1000, 5), **own) < 0.12
     assert "Expect at most 5% of clean sentences" in capsys.readouterr().err
     assert share_flagged(run, odd, **own) > 0.25
-    own["clean"] = made_up(1000, 6, "?")
+    own["clean"] = made_up(1000, 6, "odd.")
     assert share_flagged(run, odd, **own) == pytest.approx(0.05, abs=0.025)
     assert share_flagged(run, odd, false_alarms=0.2, **own) == pytest.approx(0.2, abs=0.05)
     assert "like the 1,000 sentences of the list in clean=" in capsys.readouterr().err
@@ -137,19 +137,19 @@ def test_other_text_needs_clean_text_of_its_own_kind(run, encoder, capsys):
 def test_a_large_clean_file_is_sampled_from_all_over(run, encoder, tmp_path, monkeypatch):
     monkeypatch.setattr("syntactic_anomalies.corpus.text_blocks.BLOCK_CHARACTERS", 5000)
     monkeypatch.setattr("syntactic_anomalies.runs.applying.false_alarms._FEWEST_SAMPLED", 100)
-    lines = [*made_up(400, 7), *made_up(400, 8, "!")]
+    lines = [*made_up(400, 7), *made_up(400, 8, "broken.")]
     (tmp_path / "clean.txt").write_text("\n".join(lines), encoding="utf-8")
     options = {"encoder": encoder, "clean": tmp_path / "clean.txt", "false_alarms": 0.3}
     assert share_flagged(run, lines, **options) == pytest.approx(0.3, abs=0.07)
 
 
 def test_only_the_normal_rows_of_a_clean_table_count(run, encoder, tmp_path, capsys):
-    lines = [f"{t},{n}" for n, end in enumerate("!.") for t in made_up(40, n, end)]
+    lines = [f"{t},{n}" for n, end in enumerate(["broken.", "here."]) for t in made_up(40, n, end)]
     (tmp_path / "clean.csv").write_text("\n".join(["text,label", *lines]), encoding="utf-8")
     options = {"encoder": encoder, "clean": tmp_path / "clean.csv"}
     with pytest.raises(sa.InputError, match="--normal"):
         sa.score(run, SENTENCES[:1], **options)
-    assert share_flagged(run, made_up(50, 9, "!"), normal="label=1", **options) > 0.9
+    assert share_flagged(run, made_up(50, 9, "broken."), normal="label=1", **options) > 0.9
     assert "the 40 sentences" in capsys.readouterr().err
 
 
