@@ -132,6 +132,7 @@ COPIES = {
         "2,A bad one.\n",
     ),
     "tsv": (".tsv", {}, "id\ttext\n", '1\t"Go," she said.\n', "2\tIt is bad.\n3\t\n"),
+    "tabs": (".csv", {}, "id\ttext\n", "1\tIt rains today.\n", "2\tIt is bad.\n"),
     "jsonl": (".jsonl", {}, "", ' {"n":1.10, "text":"It rains \\u00e9."}\r\n', '\n"A bad one."\n'),
 }
 
@@ -185,6 +186,7 @@ def test_tables_of_one_layout_share_a_header(tmp_path):
         ("in", "in/new/b.txt", "inside the folder that is read"),
         ("in/a.txt", "in/a.csv", "exists, and is left alone"),
         ("in/a.txt", "b.jsonl.gz", r"would hold plain text.* \.txt"),
+        ("in/a.tsv", "b.csv", r"would hold a tab-separated table.* \.tsv"),
         ("in/a.csv", "b.tsv", r"would hold CSV.* \.csv"),
         ("in/a.jsonl", "b.xlsx", r"would hold JSON Lines.* \.jsonl"),
         ("in/a.json", "b.jsonl", "records of a.json are not lines"),

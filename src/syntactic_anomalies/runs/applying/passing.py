@@ -168,6 +168,8 @@ def _check_ending(target: Path, layout: Layout, origin: str) -> None:
         name, endings = "a table", [".csv", ".tsv"]
     elif layout.delimiter == "\t":
         name, endings = "a tab-separated table", [".tsv", ".txt"]
+        if unzipped(Path(origin)).suffix.lower() == ".csv":  # Some programs name it so.
+            endings.append(".csv")
     else:
         name, endings = "CSV", [".csv"]
     if has_known_ending(target) and unzipped(target).suffix.lower() not in endings:
