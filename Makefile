@@ -14,7 +14,7 @@ LOWEST := build/lowest
 BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
-.PHONY: demo test test-all test-lowest lint bench bench-gpu results picture
+.PHONY: demo test test-all test-lowest lint bench bench-gpu results detector picture
 
 demo: $(INSTALLED)
 	$(CLI) setup --no-wordnet
@@ -61,6 +61,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(BIN)/python benchmarks/large_corpus.py --corpus $(CORPUS)
 	$(CLI) import-pairs $(BLIMP) --out $(BENCH_PAIRS)
 	PYTHONPATH=$(MINICONS) $(BIN)/python benchmarks/log_probs.py --data $(BENCH_PAIRS)
+	$(BIN)/python benchmarks/detector.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/narrow_body.py --data $(BENCH_PAIRS)
 	$(if $(SUITES),$(BIN)/python benchmarks/word_surprisal.py --suites $(SUITES))
 	$(BIN)/python benchmarks/memory.py
@@ -83,7 +84,12 @@ results: $(INSTALLED)
 		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS)) \
 		--blimp $(BLIMP) $(if $(ZORRO),--zorro $(ZORRO)) $(if $(TURBLIMP),--turblimp $(TURBLIMP)) \
 		$(if $(EXPERIMENTS),--experiments $(EXPERIMENTS)) \
-		$(if $(TREEBANKS),--treebanks $(TREEBANKS))
+		$(if $(WEB_TEXT),--web-text $(WEB_TEXT)) $(if $(TREEBANKS),--treebanks $(TREEBANKS))
+
+# Makes detectors/english anew. CORPUS is MultiNLI's Hub id, or its training split as JSON Lines.
+detector: $(INSTALLED)
+	$(CLI) setup --no-wordnet
+	$(BIN)/python studies/make_detector.py --corpus $(CORPUS)
 
 # Rewrites the README's picture of a report. It needs Chromium.
 picture: $(INSTALLED)

@@ -14,6 +14,7 @@ import agreement_errors
 import benchmark_table
 import datasets
 import experiments
+import general_probe
 import pandas as pd
 import results_page
 import training_sizes
@@ -306,6 +307,7 @@ RUNS = (
     | WORD_RUNS
     | {"training-size": training_size, "training": training, "languages": languages}
     | {"benchmarks": benchmark_table.measure}
+    | general_probe.RUNS
     | experiments.RUNS
     | STRESS_RUNS
     | RELEASED_RUNS
@@ -322,6 +324,7 @@ def main():
     parser.add_argument("--released-numerical", help="Naik et al.'s file. Optional, likewise.")
     parser.add_argument("--breaking-nli", help="Glockner et al.'s file. Optional, likewise.")
     parser.add_argument("--agreement-errors", help="Davis et al.'s test files. Optional, likewise.")
+    parser.add_argument("--web-text", help="UD English EWT's dev file. Optional, likewise.")
     parser.add_argument("--treebanks", nargs="*", default=[], help="Folders of UD treebanks.")
     parser.add_argument("--blimp", default="nyu-mll/blimp", help="BLiMP's files or Hub id.")
     parser.add_argument("--zorro", help="Zorro's files. Without them, `benchmarks` is skipped.")
