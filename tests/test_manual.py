@@ -52,7 +52,7 @@ def follow(page, stand_ins, cli):
 
 
 def run_line(line, cli):
-    program, *words = shlex.split(line, comments=True)
+    program, *words = shlex.split(line.partition(" > ")[0], comments=True)
     if program == "syntactic-anomalies":
         code, _, error = cli(*words)
         assert code == 0, error
@@ -117,6 +117,16 @@ def test_the_walk_through_ends_in_a_paper_with_the_runs_figures(
     figures = result_rows("study", analysis="detection", metric="accuracy")
     assert len(figures) == 4 and all(f"{100 * row['value']:.1f}" in paper for row in figures)
     assert "accuracy (%)" in paper  # The plot's axis.
+
+
+@pytest.mark.slow
+def test_flagging_your_own_text(tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    Path("essay.txt").write_text(SENTENCES[0], encoding="utf-8")
+    Path("edited.txt").write_text("\n".join(SENTENCES[:40]), encoding="utf-8")
+    Path("corpus.txt").write_text("A man rides a bike.\nA man a bike ride the.\n", encoding="utf-8")
+    follow("docs/detecting.md", {}, cli)
+    assert Path("kept.txt").read_text(encoding="utf-8") == "A man rides a bike.\n"
 
 
 @pytest.mark.slow

@@ -159,7 +159,7 @@ class StoredOutputs(Generic[Input, Output]):
             try:
                 for keys, outputs in results:
                     pending.append((keys, outputs))
-                    size += sum(rows.nbytes for rows in outputs)
+                    size += sum(row.nbytes for rows in outputs for row in rows)
                     advance(len(keys))
                     if size > _FLUSH_BYTES or time.monotonic() > deadline:
                         ready, pending = pending, []
