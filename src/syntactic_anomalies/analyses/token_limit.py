@@ -40,6 +40,7 @@ def within_limit(data: StudyData, model: LoadedModel, *, is_scored: bool) -> Stu
     sources = [
         *data.tasks_and_content_only,
         *data.external,
+        *data.external_tests,
         *data.test_sets,
         *chain(*data.by_language),
     ]

@@ -144,8 +144,11 @@ def add_external(
     column: str | None,
     options: ReadOptions,
     normal: NormalLabel | None = None,
-) -> None:
-    """Add a source to `data`: balanced, free of test sentences and cut to the transfer size."""
+) -> Pairs:
+    """Add a source to `data`: balanced, free of test sentences and cut to the transfer size.
+
+    It is returned even if it is too small to train on.
+    """
     taken = [*data.tasks_and_content_only, *data.external]
     if name in {other.name for other in taken} or not re.fullmatch(r"[\w.-]+", name):
         raise InputError(
@@ -159,7 +162,7 @@ def add_external(
     )
     if shortage := training_shortage(pairs):
         remark(shortage)
-        return
+        return pairs
     if len(pairs.train) < size - size % 2:
         remark(
             f"{name} has only {len(pairs.train):,} training rows once balanced, where the "
@@ -168,12 +171,13 @@ def add_external(
     data.external.append(pairs)
     if is_senteval:
         data.senteval.append(name)
+    return pairs
 
 
-def add_external_tests(data: StudyData) -> None:
+def add_external_tests(data: StudyData, sources: Sequence[Pairs]) -> None:
     """Add the external sources as tests, under names that no other test has."""
     trained_on, taken = _trained_on(data.tasks), {pairs.name for pairs in data.test_sets}
-    for source in data.external:
+    for source in filter(len, sources):
         is_seen = has_near_duplicate(source.sentences.tolist(), trained_on)
         if is_seen.any():
             remark(
@@ -272,7 +276,8 @@ def further_inputs(data: StudyData) -> str:
     pairs = [*data.tasks, *data.test_sets, *chain(*data.by_language)]
     spans = (digest(*each.spans) for each in pairs if each.spans is not None)
     tenses = data.clean.tenses.tolist() if data.clean else None
-    return digest(*spans, tenses, data.senteval, data.language)
+    tests = [(each.name, each.fingerprint) for each in data.external_tests]
+    return digest(*spans, tenses, data.senteval, data.language, *tests)
 
 
 def trained_on_hashes(data: StudyData) -> str:

@@ -223,13 +223,17 @@ class ProbeTask(Task[ProbeOptions]):
         if options.clean:
             own = normal and normal._replace(may_be_absent=bool(sources))
             study_data.add_clean(data, os.fspath(options.clean), options.column, reading, own)
-        for name, source in sources.items():
+        external = [
             study_data.add_external(data, name, source, options.column, reading, normal)
+            for name, source in sources.items()
+        ]
         if not (options.clean or sources):
             unread = {"column": options.column, "normal": options.normal} | reading.settings()
             remark_unread(unread, "--clean or --external")
         tests = as_several(options.test)
         test_datasets = study_data.add_test_sets(data, tests) if tests else []
+        if GENERAL in (as_list(options.analysis) or [GENERAL]):
+            study_data.add_external_tests(data, external)
         languages.add_languages(data, [dataset, *test_datasets], configs)
         languages.remark_on_monolingual(data, self.models, test_datasets)
         return data, test_datasets
@@ -246,8 +250,6 @@ class ProbeTask(Task[ProbeOptions]):
         )
         if Need.TOKEN_STATES in plan.uses:
             study_data.add_edit_spans(data)
-        if GENERAL in plan.analyses:
-            study_data.add_external_tests(data)
         given = {"--clean": (options.clean, Need.CLEAN), "--external": (sources, Need.EXTERNAL)}
         given["--start-token"] = (options.start_token != "auto", Need.OWN_HEAD | Need.LOG_PROBS)
         for option, (value, need) in given.items():
