@@ -92,17 +92,22 @@ def right(share, rows=400, draw=0):
     return np.random.default_rng(draw).permutation(rows) < round(share * rows)
 
 
-def answered_run(out, answers, validation=None, probe="logreg", seeds=1):
+def answered_run(out, answers, validation=None, probe="logreg", seeds=1, more=()):
     """`answers[analysis, encoder, layer, task]` says which sentences were right, for each seed.
 
-    `validation[encoder, layer, task]` is a share of right answers.
+    `validation[encoder, layer, task]` is a share of right answers. `more` has further measurements.
     """
-    log, deepest = ResultLog(), {}
+    log, deepest, general = ResultLog(), {}, {}
+    joint = "+".join(dict.fromkeys(key[3] for key in answers if key[0] == "detection"))
     for (analysis, encoder, layer, task), by_seed in answers.items():
-        deepest[encoder] = max(layer, deepest.get(encoder) or 0) if layer is not None else None
+        if analysis == "general":
+            general[encoder] = {"layer": layer, "pooling": "mean"}
+        else:
+            deepest[encoder] = max(layer, deepest.get(encoder) or 0) if layer is not None else None
+        train = joint if analysis == "general" else task
         view = {"encoder": encoder, "layer": layer, "pooling": encoder and "mean", "probe": probe}
         for seed, correct in enumerate(np.atleast_2d(by_seed)):
-            key = Key(analysis=analysis, seed=seed, train=task, test=task, **view)
+            key = Key(analysis=analysis, seed=seed, train=train, test=task, **view)
             rows = np.arange(len(correct))
             texts = [f"{task} {row // 2} {'break' if row % 2 else 'holds'}." for row in rows]
             pairs = Pairs.of(task, texts, rows % 2, [f"{task}{row // 2}" for row in rows])
@@ -119,8 +124,12 @@ def answered_run(out, answers, validation=None, probe="logreg", seeds=1):
                 log.add_mean(replace(key, metric="validation_accuracy"), right(share), range(400))
     views = {n: {"layer": layer, "pooling": "mean"} for n, layer in deepest.items() if n}
     models = {name: {"main_view": view, "best_view": view} for name, view in views.items()}
+    for name, view in general.items():
+        models[name]["general"] = view
     settings = {"seeds": seeds, "probe": probe, "layers": "all" if validation else "last"}
-    write_results(out, PROBE_RESULTS, log.results(_manifest(models, settings)))
+    results = log.results(_manifest(models, settings))
+    results.measurements.extend(more)
+    write_results(out, PROBE_RESULTS, results)
     return out
 
 

@@ -367,10 +367,14 @@ def test_the_note_on_too_few_rows_does_not_cover_the_published_figures(reported,
     assert "<h2>Detection</h2>" not in page
 
 
-def test_the_terminal_has_one_table_with_the_saved_figures(full_run, capsys):
+def test_the_terminal_has_the_saved_figures_and_the_general_probe(full_run, capsys):
     show_results(read_results(full_run), full_run)
     printed = capsys.readouterr().out
-    assert printed.count("───\n") == 1 and "demo data" in printed
+    assert printed.count("───\n") == 2 and "demo data" in printed
+    (clean,) = result_rows(
+        full_run, analysis="general", encoder="bow", seed=None, test="clean", subset="calibrated"
+    )
+    assert re.search(rf"bow +sentence +– .* {100 * clean['value']:.1f} \[", printed)
     for m in result_rows(
         full_run, analysis="detection", metric="accuracy", encoder="bow", seed=None
     ):

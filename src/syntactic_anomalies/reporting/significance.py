@@ -12,7 +12,14 @@ from syntactic_anomalies.reporting.elements import (
     p_values,
 )
 from syntactic_anomalies.reporting.phrases import counted
-from syntactic_anomalies.results.measurements import CORRELATIONS, SUITE, Measurement, distinct
+from syntactic_anomalies.results.general import GENERAL_COMPARISON, without_repeats
+from syntactic_anomalies.results.measurements import (
+    CORRELATIONS,
+    GENERAL,
+    SUITE,
+    Measurement,
+    distinct,
+)
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL
 from syntactic_anomalies.stress.evaluate.slices import SLICES
@@ -25,7 +32,7 @@ def significance_section(runs: Sequence[Results]) -> Section:
     tested: list[Measurement] = [
         _as_shown(m) | {"run": _runs(m) or run.name}
         for run in runs
-        for m in run.measurements
+        for m in without_repeats(run.measurements)
         if "verdict" in m
     ]
     section = Section(
@@ -80,4 +87,6 @@ def _runs(m: Measurement) -> str | None:
 
 
 def _as_shown(m: Measurement) -> Measurement:
+    if m["analysis"] in (GENERAL, GENERAL_COMPARISON):
+        return m | {"train": "all tasks"}
     return m | {"subset": SLICES[m["subset"]].label} if m["metric"] == "error_rate" else m

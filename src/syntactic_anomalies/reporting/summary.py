@@ -4,18 +4,20 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, cell_text, number
+from syntactic_anomalies.reporting.phrases import value_range
 from syntactic_anomalies.reporting.plain_tables import plain_tables
 from syntactic_anomalies.reporting.preference import subset_tables
 from syntactic_anomalies.reporting.preference.models import MEAN, POOLED, LanguageModelResults
 from syntactic_anomalies.reporting.preference.phenomena import phenomenon_table
 from syntactic_anomalies.reporting.probes.control_warnings import control_warnings
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
+from syntactic_anomalies.reporting.probes.general import AT_THRESHOLD
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.reporting.surprisal.terminal import terminal_tables
 from syntactic_anomalies.reporting.training import SeriesResults
 from syntactic_anomalies.results.manifest import left_out
-from syntactic_anomalies.results.measurements import Measurement, pick, select
+from syntactic_anomalies.results.measurements import GENERAL, Measurement, pick, select
 from syntactic_anomalies.results.verdicts import is_above, is_below
 
 _Row = dict[str, Cell]
@@ -28,14 +30,15 @@ def summary_tables(studies: Studies) -> list[ResultTable]:
         return terminal_tables(studies.surprisal[0])
     models = studies.language_models
     if not studies.phenomena:
-        return [_main_table(studies)]
+        return [_main_table(studies), *_general(studies)]
     if models[0].mean and len(studies.tasks) * len(models) > _MOST_TASK_ROWS:
         return [
             _without_intervals(phenomenon_table(studies)),
             _means(models),
+            *_general(studies),
             *subset_tables(models),
         ]
-    return [_main_table(studies), *subset_tables(models)]
+    return [_main_table(studies), *_general(studies), *subset_tables(models)]
 
 
 def _without_intervals(table: ResultTable) -> ResultTable:
@@ -73,6 +76,37 @@ def _main_table(studies: Studies) -> ResultTable:
         title += f": {rows[0]['model']}"
     cells = [[row[name] for name in header] for row in rows]
     return ResultTable(title, header, cells).without_empty_columns()
+
+
+def _general(studies: Studies) -> list[ResultTable]:
+    """With one task, a general probe has only its threshold to add."""
+    rows: list[list[Cell]] = [
+        [
+            encoder.short_model,
+            "sentence" if analysis == GENERAL else "word",
+            found.layer,
+            found.pooling,
+            _range(found.on(found.tasks, "accuracy")),
+            _range(found.found),
+            number(found.false_alarms),
+        ]
+        for encoder in studies.main_encoders
+        for analysis, found in encoder.general.items()
+    ]
+    if not (rows := [row for row in rows if any(row[-3:])]):
+        return []
+    header = ["model", "probe", "layer", "pooling", "accuracy", "broken\nflagged", "clean\nflagged"]
+    key = f"Sentences are flagged at the threshold for {AT_THRESHOLD}."
+    if not any(row[-1] for row in rows):
+        key = f"Too few clean sentences to set and check a threshold for {AT_THRESHOLD}."
+    title = "General probe, from the worst task to the best (%)"
+    if len(tasks_of(studies.encoders)) == 1:
+        title = "General probe (%)"
+    return [ResultTable(title, header, rows, key=key).without_empty_columns()]
+
+
+def _range(measurements: Sequence[Measurement]) -> str | None:
+    return value_range(measurements).replace("%", "") if measurements else None
 
 
 def summary_warnings(studies: Studies) -> Iterator[str]:

@@ -12,6 +12,12 @@ TERMS = {
         "A small classifier that learns to tell normal from broken sentences by an encoder's "
         "vectors alone. It is tested on pairs that it never saw.",
     ),
+    "General probe": (r"general (word )?probes?", "One probe, trained on all tasks together."),
+    "Clean sentences": (
+        r"clean sentences",
+        "Ordinary sentences that no probe was trained on. Half of them set a threshold, and half "
+        "are held out to check it. A false alarm is one that is flagged.",
+    ),
     "Encoder": (r"encoders?", "A model that turns a sentence into a vector. It is not changed."),
     "Pair accuracy": (
         r"pair accuracy",

@@ -1,4 +1,4 @@
-"""Tests of one figure against another: models, an encoder and its controls, and tasks.
+"""Tests of one figure against another: models, an encoder and its controls, tasks and probes.
 
 All come from stored predictions, so a report can make those that its folders lack.
 """
@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from syntactic_anomalies.results.general import GENERAL_COMPARISON
 from syntactic_anomalies.results.layers import View, chosen_views
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import final_models, has_one_seed, is_bag_of_words
 from syntactic_anomalies.results.measurements import (
     CHOSEN_LAYER,
-    COMPARISONS,
     CONTROL_COMPARISON,
+    GENERAL,
     TASK_COMPARISON,
     Key,
     Measurement,
@@ -59,7 +60,7 @@ def compare_encoders(predictions: Mapping[str, pa.Table], log: ResultLog) -> Non
 
 
 def compare(run: Results, analyses: Collection[str], log: ResultLog) -> None:
-    """Record the rows of these `COMPARISONS` that the run does not hold yet."""
+    """Record the rows of these kinds of comparison that the run does not hold yet."""
     stored, models = set(map(key_of, run.measurements)), _models(run)
     for analysis in analyses:
         for key, difference in _KINDS[analysis](run, models):
@@ -69,7 +70,7 @@ def compare(run: Results, analyses: Collection[str], log: ResultLog) -> None:
 
 def with_comparisons(run: Results) -> Results:
     """With all the comparisons among its own figures."""
-    compare(run, COMPARISONS, log := ResultLog())
+    compare(run, _KINDS, log := ResultLog())
     return replace(run, measurements=[*run.measurements, *log.measurements()])
 
 
@@ -197,6 +198,16 @@ def _against_controls(run: Results, models: Sequence[_Model]) -> _Comparisons:
             yield from _paired(model.detection, control, CONTROL_COMPARISON, "accuracy", name)
 
 
+def _against_own_probes(run: Results, models: Sequence[_Model]) -> _Comparisons:
+    """The general probe against each task's own. With one task, they are the same probe."""
+    for model in models:
+        if view := run.manifest["encoders"][model.name].get(GENERAL):
+            found = _probed(run, GENERAL, model.name, dict.fromkeys(model.detection, view))
+            found = {task: own for task, own in found.items() if own.about["train"] != task}
+            paired = _paired(found, model.detection, GENERAL_COMPARISON, "accuracy", "detection")
+            yield from ((replace(key, subset=CHOSEN_LAYER), change) for key, change in paired)
+
+
 def _among_tasks(run: Results, models: Sequence[_Model]) -> _Comparisons:
     for model in models:
         yield from _between_tasks(
@@ -223,4 +234,5 @@ _KINDS = {
     "comparison": _between_models,
     CONTROL_COMPARISON: _against_controls,
     TASK_COMPARISON: _among_tasks,
+    GENERAL_COMPARISON: _against_own_probes,
 }

@@ -12,6 +12,7 @@ from math import comb, hypot
 from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.results.benchmarks.table import phenomenon_table
 from syntactic_anomalies.results.comparisons import across, with_comparisons
+from syntactic_anomalies.results.general import repeats, without_repeats
 from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, has_one_seed
 from syntactic_anomalies.results.measurements import (
     CHANCE,
@@ -61,6 +62,9 @@ def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judge
             size = _possible_comparisons(family) if name == "tasks" else len(family)
             adjusted = len(families) * holm([p_value for *_, p_value in family], size)
             _judge(run, family, adjusted.clip(max=1).tolist())
+        for repeat, original in repeats(run.over_seeds):
+            if "verdict" in original:
+                repeat["verdict"] = original["verdict"]
     return Judged(copies[:-1], copies[-1])
 
 
@@ -115,7 +119,7 @@ def _claimed(run: Results) -> Iterator[Measurement]:
     """Of an earlier checkpoint, the report judges only the points of its curves."""
     models = run.manifest.get("encoders", {})
     final = set(final_models(models))
-    for m in run.over_seeds:
+    for m in without_repeats(run.over_seeds):
         if m["step"] is None or m["encoder"] in final:
             yield m
         elif m["analysis"] == "detection":

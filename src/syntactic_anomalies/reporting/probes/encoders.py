@@ -14,10 +14,13 @@ import pyarrow as pa
 
 from syntactic_anomalies.core.arguments import CALLABLE_PREFIX
 from syntactic_anomalies.reporting.ranking import best_first
+from syntactic_anomalies.results.general import GeneralResults, without_repeats
 from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.manifest import family_of, final_models, is_bag_of_words
 from syntactic_anomalies.results.measurements import (
+    GENERAL,
+    GENERAL_WORDS,
     Key,
     Measurement,
     distinct,
@@ -98,6 +101,17 @@ class EncoderResults:
         return WordResults.of(self.run, self.name)
 
     @cached_property
+    def general(self) -> dict[str, GeneralResults]:
+        """Its general sentence probe and word probe, if it has them, by their analysis."""
+        about = self.run.manifest["encoders"][self.name]
+        tasks = {GENERAL: self.tasks, GENERAL_WORDS: list(self.words.layers)}
+        return {
+            name: GeneralResults.of(name, about[name], own, self.by_analysis[name])
+            for name, own in tasks.items()
+            if name in about
+        }
+
+    @cached_property
     def by_analysis(self) -> dict[str, list[Measurement]]:
         """The encoder's own measurements, at every layer."""
         return defaultdict(
@@ -152,7 +166,8 @@ def encoders_of(runs: Sequence[Results], shorten: Callable[[str], str]) -> list[
     for run in runs:
         chances = run.manifest["majority_rates"]
         final = final_models(run.manifest["encoders"])
-        shown = (m for m in run.over_seeds if m["step"] is None or m["encoder"] in final)
+        rows = without_repeats(run.over_seeds)
+        shown = (m for m in rows if m["step"] is None or m["encoder"] in final)
         measurements = [m | {"chance": chances.get(m["test"], 0.5)} for m in shown]
         _attach_pair_accuracies(measurements)
         for name in final:

@@ -26,7 +26,13 @@ from syntactic_anomalies.reporting.probes.layers import (
     layer_curves,
 )
 from syntactic_anomalies.results.localization import WordResults
-from syntactic_anomalies.results.measurements import LOCALIZATION, distinct, matching, select
+from syntactic_anomalies.results.measurements import (
+    GENERAL_WORDS,
+    LOCALIZATION,
+    distinct,
+    matching,
+    select,
+)
 
 _METRICS = {"precision": "precision", "recall": "recall", "f1": "F1", "hit_rate": "hit rate"}
 _OUTCOMES = ("miss", "false alarm", "hit")
@@ -79,7 +85,8 @@ def _findings(found: WordResults, encoder: EncoderResults) -> Iterator[str]:
         for baselines, tasks in by_baselines.items()
     ]
     text = f"the word probes on {label} {', and '.join(clauses) or 'had too few test pairs'}."
-    if alarms := found.false_alarms_together():
+    # A run with a general word probe never applies the tasks' probes together.
+    if GENERAL_WORDS not in encoder.general and (alarms := found.false_alarms_together()):
         text += f" They flag a word in {percent(alarms)} of unperturbed sentences."
     yield answer(len(above), len(found.layers), text)
     if encoder.run.manifest["encoders"][encoder.name][LOCALIZATION]["causal"]:
