@@ -111,6 +111,24 @@ def test_probes_and_corpora_load_by_id_and_unknown_ids_are_explained(
     assert "demo data" in card.text and f"| {100 * bow['value']:.1f} [" in card.text
 
 
+def test_probes_go_up_with_the_general_figures_and_without_the_training_hashes(hub, full_run):
+    sa.publish(full_run, "lab/probes")
+    files = hub.repositories["model", "lab/probes"].files
+    hashes = manifest(full_run, "run.json")["trained_on"]
+    assert hashes and b'"trained_on"' not in files["run.json"]
+    assert not any(hashes[:40].encode() in content for content in files.values())
+    assert hashes[:40] not in (full_run / "report.html").read_text(encoding="utf-8")
+    wanted = {"analysis": "general", "encoder": "bow", "seed": None, "subset": "calibrated"}
+    cells = [
+        "{:.1f} [{:.1f}, {:.1f}]".format(*(100 * m[n] for n in ("value", "ci_low", "ci_high")))
+        for test in ("verb_ob", "clean")
+        for m in sorted(result_rows(full_run, test=test, **wanted), key=lambda m: m["metric"])
+    ]
+    lines = files["README.md"].decode().splitlines()
+    (row,) = (line for line in lines if line.startswith(r"| bow | – | verb\_ob |"))
+    assert len(cells) == 3 and row.endswith(f"| {' | '.join(cells)} |")
+
+
 def test_stale_files_go_and_other_peoples_stay(hub, dataset, tmp_path, cli):
     sa.publish(dataset, "lab/pairs", private=True)
     repository = hub.repositories["dataset", "lab/pairs"]

@@ -3,6 +3,7 @@
 import html
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,10 +18,15 @@ from syntactic_anomalies.hub.local_paths import LocalPaths
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.storage import files_of, open_dataset
 from syntactic_anomalies.probes.probe import load_probe
-from syntactic_anomalies.reporting.elements import number
-from syntactic_anomalies.reporting.probes.encoders import encoders_of, tasks_of
+from syntactic_anomalies.reporting.elements import Number, number
+from syntactic_anomalies.reporting.probes.encoders import (
+    EncoderResults,
+    encoders_of,
+    one_for_each,
+    tasks_of,
+)
 from syntactic_anomalies.results.localization import WordResults
-from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.results.measurements import GENERAL, GENERAL_WORDS, Measurement
 from syntactic_anomalies.results.storage import (
     PREFERENCE_RESULTS,
     PROBE_RESULTS,
@@ -96,6 +102,9 @@ def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
 def _probes(folder: Path, repo_id: str) -> Upload:
     """Without the predictions and the report, which quote the corpus."""
     run = read_results(folder)
+    run.manifest.pop(
+        "trained_on", None
+    )  # Its hashes would tell whether a sentence is in the corpus.
     paths = LocalPaths(run.manifest)
     run = replace(
         run,
@@ -115,7 +124,8 @@ def _probes(folder: Path, repo_id: str) -> Upload:
         for name, found in located.items()
         for task, layer in found.layers.items()
     ]
-    tables = {"tasks": tasks, "accuracies": accuracies, "words": words}
+    tables: dict[str, Any] = {"tasks": tasks, "accuracies": accuracies, "words": words}
+    tables |= {name: _general_rows(encoders, name) for name in (GENERAL, GENERAL_WORDS)}
     card = render_card("probes.md", repo_id=repo_id, run=run.manifest, **tables)
     rows = "".join(json.dumps(row) + "\n" for row in run.measurements).encode()
     files: dict[str, Path | bytes] = {"results.jsonl": rows, "run.json": _as_json(run.manifest)}
@@ -126,6 +136,21 @@ def _probes(folder: Path, repo_id: str) -> Upload:
 
 def _as_json(manifest: Any) -> bytes:
     return (json.dumps(manifest, indent=1) + "\n").encode()
+
+
+def _general_rows(
+    encoders: Sequence[EncoderResults], analysis: str
+) -> list[tuple[str, str | None, str, list[Number | None]]]:
+    rows = []
+    for encoder in one_for_each(encoders):
+        if found := encoder.general.get(analysis):
+            for task in found.tasks:
+                figure = found.pick(task, found.metric)
+                if analysis == GENERAL and found.has_one_task:
+                    figure = figure or encoder.chosen.get(task)
+                figures = [figure, *found.at_threshold(task), found.false_alarms]
+                rows.append((encoder.name, found.place, task, list(map(number, figures))))
+    return rows
 
 
 def _word_figures(found: WordResults, task: str) -> list[Measurement | None]:
