@@ -34,4 +34,5 @@ ANALYSES: dict[str, Analysis] = {
     "comparison": comparisons.MODELS,
     "control_comparison": comparisons.CONTROLS,
     "task_comparison": comparisons.TASKS,
+    "general_comparison": comparisons.OWN_PROBES,
 }

@@ -7,7 +7,11 @@ from syntactic_anomalies.analyses.study import ProbeSpec, Study
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.results.comparisons import compare, compare_encoders
 from syntactic_anomalies.results.manifest import has_one_seed
-from syntactic_anomalies.results.measurements import CONTROL_COMPARISON, TASK_COMPARISON
+from syntactic_anomalies.results.measurements import (
+    CONTROL_COMPARISON,
+    GENERAL_COMPARISON,
+    TASK_COMPARISON,
+)
 
 
 def _between_models(study: Study, _: Sequence[ProbeSpec]) -> None:
@@ -31,6 +35,12 @@ def _between_tasks(study: Study, _: Sequence[ProbeSpec]) -> None:
     compare(study.results, [TASK_COMPARISON], study.log)
 
 
+def _against_own_probes(study: Study, _: Sequence[ProbeSpec]) -> None:
+    """Is the general probe worse than each task's own?"""
+    compare(study.results, [GENERAL_COMPARISON], study.log)
+
+
 MODELS = Analysis(_between_models, needs=Need.PREDICTIONS, group="default")
 CONTROLS = Analysis(_against_controls, needs=Need.PREDICTIONS, group="controls")
 TASKS = Analysis(_between_tasks, needs=Need.PREDICTIONS, group="default")
+OWN_PROBES = Analysis(_against_own_probes, needs=Need.PREDICTIONS, group="default")

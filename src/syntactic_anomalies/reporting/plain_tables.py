@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import counted, from_to
 from syntactic_anomalies.reporting.probes import SECTIONS, controls
-from syntactic_anomalies.results.general import GENERAL_COMPARISON
 from syntactic_anomalies.results.measurements import (
     BENCHMARK,
     COMPARISONS,
@@ -17,8 +16,7 @@ from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.storage import SURPRISAL_RESULTS
 from syntactic_anomalies.results.verdicts import is_above
 
-_WITH_A_SECTION = {"detection", "stress", BENCHMARK, *controls.ANALYSES}
-_WITH_A_SECTION |= {*COMPARISONS, GENERAL_COMPARISON}
+_WITH_A_SECTION = {"detection", "stress", BENCHMARK, *controls.ANALYSES, *COMPARISONS}
 _FIELDS = ("run", "encoder", "step", "layer", "pooling", "train", "test", "subset", "versus")
 
 

@@ -12,10 +12,11 @@ from syntactic_anomalies.reporting.elements import (
     p_values,
 )
 from syntactic_anomalies.reporting.phrases import counted
-from syntactic_anomalies.results.general import GENERAL_COMPARISON, without_repeats
+from syntactic_anomalies.results.general import without_repeats
 from syntactic_anomalies.results.measurements import (
     CORRELATIONS,
     GENERAL,
+    GENERAL_COMPARISON,
     SUITE,
     Measurement,
     distinct,

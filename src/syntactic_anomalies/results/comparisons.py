@@ -10,14 +10,15 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from syntactic_anomalies.results.general import GENERAL_COMPARISON
 from syntactic_anomalies.results.layers import View, chosen_views
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import final_models, has_one_seed, is_bag_of_words
 from syntactic_anomalies.results.measurements import (
     CHOSEN_LAYER,
+    COMPARISONS,
     CONTROL_COMPARISON,
     GENERAL,
+    GENERAL_COMPARISON,
     TASK_COMPARISON,
     Key,
     Measurement,
@@ -70,7 +71,7 @@ def compare(run: Results, analyses: Collection[str], log: ResultLog) -> None:
 
 def with_comparisons(run: Results) -> Results:
     """With all the comparisons among its own figures."""
-    compare(run, _KINDS, log := ResultLog())
+    compare(run, COMPARISONS, log := ResultLog())
     return replace(run, measurements=[*run.measurements, *log.measurements()])
 
 

@@ -17,8 +17,6 @@ from syntactic_anomalies.results.measurements import (
     select,
 )
 
-GENERAL_COMPARISON = "general_comparison"
-"""The analysis that sets the general probe against each task's own."""
 _FIGURE = itemgetter("encoder", "layer", "pooling", "seed", "train", "test", "value")
 
 

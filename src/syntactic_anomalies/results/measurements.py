@@ -35,7 +35,8 @@ FALSE_POSITIVE_RATE = "false_positive_rate"
 EDITED_CLASS, LAYER_0 = "edited_class", "layer_0"
 """The `versus` of a word probe's `f1_change`. The first is also that baseline's `probe`."""
 CONTROL_COMPARISON, TASK_COMPARISON = "control_comparison", "task_comparison"
-COMPARISONS = ("comparison", CONTROL_COMPARISON, TASK_COMPARISON)
+GENERAL_COMPARISON = "general_comparison"
+COMPARISONS = ("comparison", CONTROL_COMPARISON, TASK_COMPARISON, GENERAL_COMPARISON)
 """The analyses that set one figure against another."""
 BENCHMARK = "benchmark"
 """The analysis of a benchmark's own figure. Its `test` is the benchmark."""

@@ -13,11 +13,12 @@ from syntactic_anomalies.reporting.phrases import (
     with_interval,
 )
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, one_for_each
-from syntactic_anomalies.results.general import GENERAL_COMPARISON, GeneralResults
+from syntactic_anomalies.results.general import GeneralResults
 from syntactic_anomalies.results.measurements import (
     CALIBRATED,
     FALSE_POSITIVE_RATE,
     GENERAL,
+    GENERAL_COMPARISON,
     GENERAL_WORDS,
     Measurement,
     pick,
