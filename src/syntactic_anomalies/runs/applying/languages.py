@@ -10,6 +10,9 @@ from syntactic_anomalies.anomalies.identification import (
 )
 from syntactic_anomalies.core.remarks import remark
 
+# The identifier takes a few sentences that are full of names for foreign ones.
+_MISTAKEN = 0.005
+
 
 class LanguageCheck:
     """Counts the foreign sentences of one text, which messages call `text`."""
@@ -28,7 +31,7 @@ class LanguageCheck:
                 self.finish()
 
     def finish(self) -> None:
-        if self._code and self._foreign:
+        if self._code and self._foreign.total() > _MISTAKEN * self._read:
             (commonest, _), *others = self._foreign.most_common()
             remark(
                 f"The probes are for {language_name(self._code)}, and {self._foreign.total():,} "

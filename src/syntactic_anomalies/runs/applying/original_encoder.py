@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +52,10 @@ class OriginalEncoder:
     ) -> "OriginalEncoder":
         """`given` is what the user passed as the encoder. No model is loaded yet."""
         name, spec = _choose_encoder(manifest, default, given, tokenizer, trusted)
-        return cls(manifest, name, ModelRef.of(spec, tokenizer, trusted=trusted), given is not None)
+        ref = ModelRef.of(spec, tokenizer, trusted=trusted)
+        return cls(
+            manifest, name, replace(ref, name=name) if given is None else ref, given is not None
+        )
 
     @property
     def about(self) -> dict[str, Any]:
@@ -87,6 +90,10 @@ class OriginalEncoder:
         # Other versions of these write the same tokenizer and config in other ways.
         if all(stored.get(name) == libraries.get(name) for name in ("transformers", "tokenizers")):
             certain, doubtful = [*certain, "tokenizer"], [*doubtful, "config"]
+        elif (
+            then.get("revision") and then["revision"] == now.get("revision") and not then["adapter"]
+        ):
+            doubtful.remove("sha256")  # One commit has one set of weights, whatever they call them.
         if "tokenizer" not in then:  # An earlier release hashed less.
             doubtful.append("adapter's settings")
             if "sha256" in now and now["sha256"] != then.get("sha256") and model.token_states:
