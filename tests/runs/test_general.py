@@ -147,8 +147,10 @@ def test_only_the_normal_rows_of_a_clean_table_count(run, encoder, tmp_path, cap
     lines = [f"{t},{n}" for n, end in enumerate(["broken.", "here."]) for t in made_up(40, n, end)]
     (tmp_path / "clean.csv").write_text("\n".join(["text,label", *lines]), encoding="utf-8")
     options = {"encoder": encoder, "clean": tmp_path / "clean.csv"}
-    with pytest.raises(sa.InputError, match="--normal"):
+    with pytest.raises(sa.InputError, match=r"^--clean: .*--normal.*\n.* the text to score too"):
         sa.score(run, SENTENCES[:1], **options)
+    with pytest.raises(sa.InputError, match="No row of --clean is labelled as normal"):
+        sa.score(run, SENTENCES[:1], normal="label=7", **options)
     assert share_flagged(run, made_up(50, 9, "broken."), normal="label=1", **options) > 0.9
     assert "the 40 sentences" in capsys.readouterr().err
 
@@ -188,12 +190,12 @@ def test_old_probes_give_probabilities_and_flag_only_with_clean_text(notes, tmp_
     assert any("no record of their training sentences" in note for note in notes)
 
 
-@pytest.mark.parametrize(("english", "counts"), [(0, "1 of 1"), (30, "1 of 31")])
+@pytest.mark.parametrize(("english", "counts"), [(0, "3 of 3"), (30, "3 of 33")])
 def test_another_language_is_named(run, encoder, notes, english, counts):
     german = "Die Kinder spielen heute nicht im Garten, weil es den ganzen Tag regnet."
-    sa.score(run, SENTENCES[:30], encoder=encoder)
+    sa.score(run, [*SENTENCES[:30], german], encoder=encoder)
     assert not any("German" in note or "English" in note for note in notes)
-    sa.score(run, [*SENTENCES[:english], german], encoder=encoder)
+    sa.score(run, SENTENCES[:english] + [german] * 3, encoder=encoder)
     assert (
         sum(f"{counts} sentences read from the text seem to be in German" in n for n in notes) == 1
     )
@@ -214,6 +216,29 @@ def test_the_command_streams_and_writes_the_lines_that_pass(cli, tmp_path, monke
     flagged = {int(row["record"]) for row in rows if row["flagged"] == "1"}
     kept = [line for number, line in enumerate(lines, 1) if number not in flagged]
     assert 0 < len(kept) < 20 and passing.read_text(encoding="utf-8") == "".join(kept)
+
+
+def test_no_text_in_a_folder_of_essays_is_passed_over(tmp_path):
+    lines = ["End of Project Gutenberg's Emma, by Jane Austen", *made_up(3, 0)]
+    names = ["License to drive.txt", "a/essay.txt", "b/essay.txt"]
+    for name in (*names, "LICENSE-MIT.txt", "Notice.txt"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text("\n".join(lines), encoding="utf-8")
+    found = [(row["file"], row["sentence"]) for row in sa.score(OLD, tmp_path)]
+    assert found == [(name, line) for name in names for line in lines]
+
+
+def test_a_cell_of_several_lines_may_hold_commas(tmp_path):
+    table = 'id,essay\n1,"I like dogs.\n\nHowever, cats are better."\n2,It rains today.\n'
+    (tmp_path / "essays.csv").write_text(table, encoding="utf-8")
+    assert [row["record"] for row in sa.score(OLD, tmp_path / "essays.csv")] == [1, 1, 2]
+
+
+@pytest.mark.parametrize("target", ["-", "folder/"])
+def test_passing_names_a_file(target, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(sa.InputError, match="name of a new file"):
+        sa.score(OLD, SENTENCES[:1], passing=target)
 
 
 def test_a_loaded_probe_gives_what_score_gives(run, encoder):

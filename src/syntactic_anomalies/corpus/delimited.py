@@ -13,6 +13,8 @@ from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
 
 _DELIMITERS = "\t,;|"
+# It has no digit, as an id would, and stands for no missing number.
+_WORDS = re.compile(r"(?! *(?:n/?a|nan|none|null) *$)\D*[^\W\d]{2}\D*", re.I)
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 
 
@@ -142,7 +144,8 @@ def _quoted_rows(block: Block, dialect: Dialect, origin: str) -> list[Row]:
         if _swallows_rows(cells, dialect.delimiter):
             raise InputError(
                 f"{origin}, line {line}: a quote opens here and closes several rows later. "
-                "If it is a stray one, remove it, or quote the cell and double it."
+                "If it is a stray one, remove it, or quote the cell and double it. If the cell "
+                "does span lines, save the table as JSON Lines."
             )
     return rows
 
@@ -152,7 +155,13 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
     if len(cells) < 2 or "\n" not in "".join(cells):
         return False
     lines = [line for line in delimiter.join(cells).split("\n") if line]
-    return len(lines) > 1 and all(line.count(delimiter) == len(cells) - 1 for line in lines)
+    if len(lines) < 2 or any(line.count(delimiter) != len(cells) - 1 for line in lines):
+        return False
+    # Under a number, words are the rest of a text that happens to hold the delimiter.
+    columns = zip(*(line.split(delimiter) for line in lines), strict=True)
+    return not any(
+        any(map(str.isdigit, column)) and any(map(_WORDS.fullmatch, column)) for column in columns
+    )
 
 
 def _follows_quoting(cell: str) -> bool:

@@ -70,12 +70,13 @@ def read_file(
     *,
     in_batches: bool,
     with_originals: bool = False,
+    origin: str = "",
 ) -> Iterator[Table]:
     """The file as one table, or in batches of which the first settles how it is read.
 
-    `caveat` follows any advice to pass an option.
+    `caveat` follows any advice to pass an option. `origin` replaces the file's name in messages.
     """
-    name, origin = table_name(path), printable(path.name)
+    name, origin = table_name(path), printable(origin or path.name)
     ending = unzipped(path).suffix.lower()
     for fault, endings in _NOT_TEXT.items():
         if ending in endings and not options.format:
@@ -135,7 +136,8 @@ def _parse(
             remark(f"--header-rows does not apply to {origin}, which is plain text.")
         # Each line of a file of pairs is a sentence, even in lower case and with no full stop.
         paragraphs = False if isinstance(options, PairReadOptions) else options.paragraphs
-        for records in text_records(blocks, origin, paragraphs):
+        # Whoever wants each record's original wants every record, a book's licence included.
+        for records in text_records(blocks, origin, paragraphs, with_licences=kept is not None):
             columns = {"text": list(records.values())}
             table = Table(name, origin, columns, is_plain_text=True, records=list(records))
             if kept:

@@ -25,7 +25,7 @@ def has_tab_columns(text: str) -> bool:
 
 
 def text_records(
-    blocks: Iterable[Block], origin: str, paragraphs: bool | None
+    blocks: Iterable[Block], origin: str, paragraphs: bool | None, *, with_licences: bool = False
 ) -> Iterator[dict[int, str]]:
     """Each record by the line on which it starts. A transcript's speakers are left out."""
     books, is_first = _GutenbergBooks(), True
@@ -33,7 +33,7 @@ def text_records(
         lines = list(map(str.strip, block.text.split("\n")))
         if "\t" in block.text:
             lines = [_SPEAKER.sub("", line.lstrip()).strip() for line in block.text.split("\n")]
-        books.blank_licences(lines, block)
+        books.blank_licences(list(lines) if with_licences else lines, block)
         records = {number: line for number, line in enumerate(lines, block.line) if line}
         if not records:
             continue

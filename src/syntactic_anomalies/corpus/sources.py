@@ -29,7 +29,9 @@ Sources = PathLike | Iterable[PathLike] | None
 SHARED_OPTIONS = "An option holds for every file, so if the others differ, edit this one instead."
 
 _HUB_DATASET = re.compile(rf"({HUB_ID})(?::([^:/]+))?")
-_NOT_DATA = re.compile(r"(readme|licen[cs]e|copying|notice)\b", re.I)
+_NOT_DATA = re.compile(
+    r"(?i:readme\b|(licen[cs]e|copying|notice)(\.|$))|(LICEN[CS]E|COPYING|NOTICE)\b(?! )"
+)
 
 
 def read_tables(
@@ -79,10 +81,18 @@ def stream_tables(
     """Like `read_tables`, in bounded memory."""
     located, caveat = _locate_all(sources, options, splits, "")
     streams = []
-    for _, found in located:
+    for name, found in located:
         if isinstance(found, Path):
+            # The user must be able to find each record again, and subfolders may repeat a name.
+            is_nested = with_originals and found != (source := Path(name).expanduser())
+            origin = found.relative_to(source).as_posix() if is_nested else ""
             batches = files.read_file(
-                found, options, caveat, in_batches=True, with_originals=with_originals
+                found,
+                options,
+                caveat,
+                in_batches=True,
+                with_originals=with_originals,
+                origin=origin,
             )
             named = {files.table_name(found): batches}
         else:

@@ -70,10 +70,22 @@ class CleanText(NamedTuple):
             return
         grammar, normal = raw_text_grammar(language), NormalLabel.parse(self.normal)
         corpus = Corpus([self.source], as_list(self.column), (), self.options, normal=normal)
-        for records in corpus.read():
+        for records in _naming_clean(corpus.read()):
             parts = (part for record in records for part in record.split(PARAGRAPH_BREAK))
             yield [
                 s for part in parts for s in grammar.split_sentences(part, self.options.lower_case)
             ]
         for note in corpus.counts.notes:
             remark(note)
+        if corpus.counts.not_normal and not corpus.counts.records:
+            raise InputError("No row of --clean is labelled as normal. Check --normal.")
+
+
+def _naming_clean(batches: Iterator[list[str]]) -> Iterator[list[str]]:
+    try:
+        yield from batches
+    except InputError as error:
+        raise InputError(
+            f"--clean: {error}\n--column and the reading options hold for the text to score too. "
+            "Unless that needs the same, change no option, and save the two files alike."
+        ) from error

@@ -11,7 +11,7 @@ from syntactic_anomalies.anomalies.identification import (
 from syntactic_anomalies.core.remarks import remark
 
 # The identifier takes a few sentences that are full of names for foreign ones.
-_MISTAKEN = 0.005
+_MISTAKEN_SHARE, _MISTAKEN_COUNT = 0.005, 2
 
 
 class LanguageCheck:
@@ -31,7 +31,8 @@ class LanguageCheck:
                 self.finish()
 
     def finish(self) -> None:
-        if self._code and self._foreign.total() > _MISTAKEN * self._read:
+        mistaken = max(_MISTAKEN_SHARE * self._read, min(_MISTAKEN_COUNT, self._read // 10))
+        if self._code and self._foreign.total() > mistaken:
             (commonest, _), *others = self._foreign.most_common()
             remark(
                 f"The probes are for {language_name(self._code)}, and {self._foreign.total():,} "

@@ -27,7 +27,7 @@ class ApplyOptions(Options):
         is_argument=True,
     )
     false_alarms: float | None = option(
-        None, float, "The share of clean sentences that may be flagged. Default: 0.05."
+        None, float, "The share of clean sentences that may be flagged. Default: 0.05, which is 5%."
     )
     clean: Any = option(
         None,

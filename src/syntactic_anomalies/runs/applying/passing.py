@@ -87,6 +87,8 @@ def passing_writer(
 
     Given the `options` that `file` is read with, it checks the layout of every file on entry.
     """
+    if os.fspath(target) in ("", "-") or os.fspath(target).endswith(("/", os.sep)):
+        raise InputError(f"--passing takes the name of a new file, not {os.fspath(target)!r}.")
     path = Path(target).expanduser()
     with explaining_write_failures(path):
         _check_place(path, file)

@@ -101,10 +101,10 @@ class SavedProbes:
 def _folder_of(results: PathLike) -> Path:
     """A results folder of the user's own comes before a shipped detector of its name."""
     shipped = {folder.name: folder for folder in shipped_folder("detectors").glob("*/")}
-    if not (isinstance(results, str) and results in shipped):
+    if not (isinstance(results, str) and results.lower() in shipped):
         return local_folder(results, "model")
     if not PROBE_RESULTS.holds(Path(results)):
-        return shipped[results]
+        return shipped[results.lower()]
     remark(
         f"These are the probes in the folder ./{results}. For the detector of that name that "
         "ships with the package, work in another folder."

@@ -69,7 +69,7 @@ def scored(options: ScoreOptions) -> Iterator[list[Row]]:
 class _SentenceDetector(Detector):
     of_words = False
     fields = ("sentence", FLAGGED, "file", "record")
-    unread = "{unread:,} sentences have no probability, as {model} reads only a part."
+    unread = "{unread:,} of {rows:,} sentences have no probability, as {model} reads only a part."
 
     @property
     def views(self) -> list[View]:
