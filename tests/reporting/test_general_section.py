@@ -65,7 +65,7 @@ def test_the_answer_has_the_tested_differences_other_data_and_the_threshold(tmp_
 def test_one_seed_claims_no_difference_and_no_clean_text_no_rate(tmp_path):
     first, last = told(answered_run(tmp_path / "a", OWN | GENERAL, probe="mlp"))[1]["General probe"]
     assert "lower, but with only one seed, on a (-20.0)" in first
-    assert last.startswith("The run had too few clean sentences")
+    assert last.startswith("The run lacked the clean text")
 
 
 def test_with_one_task_only_the_threshold_is_new_and_no_test_counts_twice(tmp_path):

@@ -14,6 +14,7 @@ from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.remarks import Remarks
 from syntactic_anomalies.results.measurements import matching
 
 TASKS = ["mod_noun", "verb_ob", "agree_shift"]
@@ -117,6 +118,54 @@ def test_the_sentences_that_set_the_threshold_do_not_test_it(run, dataset, encod
     rate = general(run, test="verb_ob", metric="detection_rate", **own)
     assert (rate["value"], rate["n"]) == (pytest.approx(np.mean(flags)), len(broken))
     assert len(broken) < len(rows) / 2
+
+
+def test_an_unbalanced_task_is_tested_on_a_balanced_sample(encoder, tmp_path, no_report):
+    def task(seed):
+        sentences = [*made_up(400, seed), *made_up(100, seed + 1, "broken.")]
+        return datasets.Dataset.from_dict(
+            {"sentence": sentences, "perturbed": [0] * 400 + [1] * 100}
+        )
+
+    data, analyses = {"a": task(1), "b": task(3)}, ["general", "general_comparison"]
+    out = sa.probe(encoder, data=data, probe="logreg", analysis=analyses, out=tmp_path / "out")
+    broken = general(out, test="a", metric="detection_rate")["n"]
+    assert general(out, test="a", metric="accuracy")["n"] == 2 * broken
+    assert not result_rows(out, analysis="general_comparison")
+    with Remarks() as notes:
+        sa.score(out, SENTENCES[:1], encoder=encoder)
+    assert not any("all anomalies together" in note for note in notes)
+
+
+def test_the_training_corpus_sets_no_threshold(dataset, encoder, tmp_path, no_report):
+    rows = stored_rows(dataset)
+    texts = [
+        row["sentence"] for row in rows["verb_ob", "train"][:40:2] + rows["clean", "test"][:60]
+    ]
+    (tmp_path / "corpus.txt").write_text("\n".join(texts), encoding="utf-8")
+    options = {"config": "verb_ob", "analysis": "general", "clean": tmp_path / "corpus.txt"}
+    out = sa.probe(encoder, data=dataset, probe="logreg", out=tmp_path / "out", **options)
+    assert any("no fair sample" in note for note in manifest(out)["notes"])
+    assert general(out, metric="false_positive_rate")["n"] == 60
+    assert not result_rows(out, subset="calibrated")
+    assert sa.score(out, texts[:1], encoder=encoder)[0]["flagged"] is None
+
+
+def test_sentences_that_score_cannot_judge_are_not_counted(
+    dataset, tiny_model, tmp_path, no_report
+):
+    data = {name: datasets.load_dataset(str(dataset), name) for name in ("verb_ob", "clean")}
+    long = {
+        "sentence": [
+            f"{text} {n} " + " ".join([text] * 7) for text in made_up(12, 0) for n in ("a", "an")
+        ],
+        "perturbed": [0, 1] * 12,
+        "pair_id": [str(n // 2) for n in range(24)],
+    }
+    options = {"test": {"long": datasets.Dataset.from_dict(long)}, "out": tmp_path / "out"}
+    out = sa.probe(tiny_model(), data=data, probe="logreg", analysis="general", **options)
+    assert result_rows(out, test="clean", subset="calibrated")
+    assert {row["subset"] for row in result_rows(out, analysis="general", test="long")} == {"all"}
 
 
 def share_flagged(*arguments, **options):

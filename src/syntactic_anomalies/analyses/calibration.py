@@ -7,6 +7,7 @@ import numpy as np
 
 from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
 from syntactic_anomalies.pairs.grouping import normal_halves
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -41,6 +42,13 @@ class CleanHalves:
         cut = study.model.encoder.cut_inputs(clean.sentences.tolist())
         groups = sorted(set(clean.groups.tolist()), key=lambda group: digest("threshold", group))
         is_aside = np.isin(clean.groups, groups[: (len(groups) + 1) // 2])
+        if not data.clean.is_fair_sample:
+            is_aside[:] = False
+            remark(
+                "The general probes have no threshold, as the clean text lost over a tenth of its "
+                "sentences to training, and the rest is no fair sample of it. Give other text as "
+                "--clean, to `probe` or later to `score` and `locate`."
+            )
         is_whole = np.array([text not in cut for text in clean.sentences], bool)
         aside = np.flatnonzero(is_aside & is_whole)
         firsts = np.unique(clean.groups[aside], return_index=True)[1]
@@ -56,6 +64,7 @@ class CleanHalves:
         """Record what is flagged at the default rate of false alarms.
 
         `clean_scores` are those of all `sentences`, and each test comes with its sentences' scores.
+        A sentence that would get no probability has NaN.
         """
         if not (threshold := threshold_for(DEFAULT_RATE, clean_scores[self.sets_threshold])):
             return
@@ -64,6 +73,6 @@ class CleanHalves:
         for pairs, scores in (*tests, held_out):
             is_new = np.array([identity(text) not in aside for text in normal_halves(pairs)], bool)
             for label, metric in enumerate((FALSE_POSITIVE_RATE, "detection_rate")):
-                if (rows := is_new & (pairs.labels == label)).any():
+                if (rows := is_new & ~np.isnan(scores) & (pairs.labels == label)).any():
                     own = replace(key, test=pairs.name, subset=CALIBRATED, metric=metric)
                     log.add_mean(own, scores[rows] > threshold.value, pairs.groups[rows])

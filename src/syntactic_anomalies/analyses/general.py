@@ -4,11 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from statistics import fmean
 
+import numpy as np
+
 from syntactic_anomalies.analyses.analysis import Analysis, Need
 from syntactic_anomalies.analyses.calibration import CleanHalves
 from syntactic_anomalies.analyses.mixing import pooled
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
 from syntactic_anomalies.models.encoders.protocol import View
+from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, GENERAL
 
@@ -25,11 +28,12 @@ def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     for fitted in chosen:
         key, probe = fitted.key(GENERAL, source.name), fitted.probe
         for pairs in tests:
-            study.test(replace(key, test=pairs.name), fitted, pairs)
+            # It learned from balanced rows, so its accuracy on others would reflect their labels.
+            study.test(replace(key, test=pairs.name), fitted, pairs.without_surplus())
         if clean:
             logits = fitted.scores(clean.sentences).logits
             probe = probe.with_clean_logits(logits[clean.sets_threshold])
-            clean.measure(study.log, key, logits, [(t, fitted.scores(t).logits) for t in tests])
+            clean.measure(study.log, key, logits, [_judged(study, fitted, t) for t in tests])
             _test_on_clean(study, fitted, clean)
         study.save(key, probe)
 
@@ -46,6 +50,13 @@ def _at_best_view(study: Study, probes: Sequence[FittedProbe]) -> list[FittedPro
     )
 
 
+def _judged(study: Study, fitted: FittedProbe, pairs: Pairs) -> tuple[Pairs, np.ndarray]:
+    """With the logit of each sentence that `score` would judge, as the model reads all of it."""
+    cut = study.model.encoder.cut_inputs(pairs.sentences.tolist())
+    is_cut = [text in cut for text in pairs.sentences]
+    return pairs, np.where(is_cut, np.nan, fitted.scores(pairs).logits)
+
+
 def _test_on_clean(study: Study, fitted: FittedProbe, clean: CleanHalves) -> None:
     if rows := clean.sentences[clean.held_out]:
         key = fitted.key(GENERAL, rows.name, metric=FALSE_POSITIVE_RATE)
@@ -57,5 +68,5 @@ ANALYSIS = Analysis(
     needs=Need.EVERY_LAYER,
     optional=Need.CLEAN | Need.EXTERNAL | Need.TEST_SETS,
     group="default",
-    claims=[Claim(analysis=GENERAL, metric="accuracy", against="majority")],
+    claims=[Claim(analysis=GENERAL, metric="accuracy", against="half")],
 )

@@ -76,7 +76,10 @@ def _joint_transfer(study: Study, specs: Sequence[ProbeSpec]) -> None:
         mixes.append(([source for source in data.external if source.name in data.senteval], task))
     mixes = [(sources, task) for sources, task in mixes if len(sources) > 1]
     if not mixes:
-        remark("There is no joint transfer, which needs three anomalies or two SentEval sources.")
+        remark(
+            "There is no joint transfer, which needs three anomalies or two SentEval sources. "
+            "Beside the paper's anomalies, others do not count."
+        )
         return
     plans = [(spec, sources, task) for sources, task in mixes for spec in specs]
     probes = study.fit(

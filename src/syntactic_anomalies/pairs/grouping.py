@@ -63,7 +63,8 @@ def grouped_sentences(lone: Pairs) -> Pairs:
 
 def grouped_clean(clean: CleanSet) -> CleanSet:
     whole = grouped_sentences(clean.sentences)
-    return CleanSet(whole, replace(clean.content_words, group_ids=whole.groups), clean.tenses)
+    words = replace(clean.content_words, group_ids=whole.groups)
+    return replace(clean, sentences=whole, content_words=words)
 
 
 def with_groups_of(form: Pairs, task: Pairs) -> Pairs:

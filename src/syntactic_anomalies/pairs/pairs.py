@@ -13,6 +13,8 @@ from syntactic_anomalies.core.hashing import digest
 
 _COLUMNS = ("sentences", "labels", "ids", "splits", "spans", "group_ids", "contexts")
 _SPAN_COLUMNS = ("span_starts", "span_ends")
+MOST_TRAINED_ON = 0.1
+"""Rules apply to some kinds of sentence only, so a text that loses more to them is skewed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -225,10 +227,11 @@ class Pairs:
     @cached_property
     def balanced(self) -> "Pairs":
         """The same, less the surplus of the commoner label in training and in validation."""
-        train, validation = (rows._without_surplus() for rows in (self.train, self.validation))
+        train, validation = (rows.without_surplus() for rows in (self.train, self.validation))
         return Pairs.from_splits(self.name, train=train, validation=validation, test=self.test)
 
-    def _without_surplus(self) -> "Pairs":
+    def without_surplus(self) -> "Pairs":
+        """As many rows of one label as of the other."""
         counts = np.bincount(self.labels, minlength=2)
         # Only sentences without their other half are dropped, so that pairs stay whole.
         lone = np.delete(np.arange(len(self)), np.concatenate(self.halves))
@@ -271,6 +274,8 @@ class CleanSet:
     sentences: Pairs
     content_words: Pairs
     tenses: np.ndarray
+    is_fair_sample: bool = True
+    """False if so much of its text was left out as training data that the rest is unlike it."""
 
     @classmethod
     def of(
@@ -285,4 +290,9 @@ class CleanSet:
         return cls(forms[0], forms[1], np.array(tenses))
 
     def __getitem__(self, rows: np.ndarray) -> "CleanSet":
-        return CleanSet(self.sentences[rows], self.content_words[rows], self.tenses[rows])
+        parts = self.sentences[rows], self.content_words[rows], self.tenses[rows]
+        return CleanSet(*parts, self.is_fair_sample)
+
+    def after_leaving_out(self, trained_on: float) -> "CleanSet":
+        """The same, knowing that this share of its text was left out as training data."""
+        return replace(self, is_fair_sample=trained_on <= MOST_TRAINED_ON)

@@ -200,10 +200,14 @@ def _against_controls(run: Results, models: Sequence[_Model]) -> _Comparisons:
 
 
 def _against_own_probes(run: Results, models: Sequence[_Model]) -> _Comparisons:
-    """The general probe against each task's own. With one task, they are the same probe."""
+    """The general probe against each task's own. With one task, they are the same probe.
+
+    On an unbalanced task, only its own probe has learned which label is commoner.
+    """
     for model in models:
         if view := run.manifest["encoders"][model.name].get(GENERAL):
-            found = _probed(run, GENERAL, model.name, dict.fromkeys(model.detection, view))
+            balanced = [t for t in model.detection if t not in run.manifest["majority_rates"]]
+            found = _probed(run, GENERAL, model.name, dict.fromkeys(balanced, view))
             found = {task: own for task, own in found.items() if own.about["train"] != task}
             paired = _paired(found, model.detection, GENERAL_COMPARISON, "accuracy", "detection")
             yield from ((replace(key, subset=CHOSEN_LAYER), change) for key, change in paired)

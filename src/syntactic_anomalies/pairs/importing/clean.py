@@ -91,13 +91,14 @@ def read_clean(
         advice = advice or f"It needs whole {grammar.name} sentences that the dataset lacks."
         raise InputError(f"{summary} {advice}")
     remark(f"{summary} {advice}".strip())
+    seen, usable = len(distinct) - len(fresh), len(fresh) * len(kept) / (len(kept) + filtered)
     return CleanSet.of(
         printable(Path(source).name).split(".")[0] or "corpus",
         list(kept),
         [outcome.content_words for outcome in kept.values()],
         [outcome.tense for outcome in kept.values()],
         list(map(sentence_id, kept)),
-    )
+    ).after_leaving_out(seen / (seen + usable))
 
 
 def _normal_paragraphs(

@@ -21,6 +21,7 @@ from syntactic_anomalies.results.measurements import (
     GENERAL_COMPARISON,
     GENERAL_WORDS,
     Measurement,
+    distinct,
     pick,
     select,
 )
@@ -53,8 +54,10 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         "their validation pairs, and need not be that of any task's own probe. The difference "
         "between the two is tested on the same sentences. One that is not clear may still be "
         "there: its interval shows how large it could be.\n"
-        f"Accuracy takes a probability above one half for broken. {_THRESHOLD} The command "
-        "“score” flags sentences by this probe and threshold.",
+        "Accuracy is on as many broken sentences as normal ones, and takes a probability above one "
+        f"half for broken. {_THRESHOLD} The command “score” flags sentences by this probe and "
+        "threshold. With several seeds it averages their probabilities, and so its rates differ a "
+        "little from their mean rates here.",
     )
     return _filled(section, GENERAL, encoders, _findings, _tables)
 
@@ -67,7 +70,8 @@ def word_section(encoders: Sequence[EncoderResults]) -> Section:
         "choose its layer. Its precision, recall, F1 and hit rate mean what they do under “At "
         "which word”, and are at the threshold with the best F1 on validation.\n"
         "The other rates count sentences that have a flagged word, which need not be an edited "
-        f"one. {_THRESHOLD} The command “locate” flags words by this probe and threshold.",
+        f"one. {_THRESHOLD} The command “locate” flags words by this probe and threshold, and "
+        "of several seeds uses the first.",
     )
     return _filled(section, GENERAL_WORDS, encoders, _word_findings, _word_tables)
 
@@ -171,12 +175,12 @@ def _subject(noun: str, encoder: EncoderResults, found: GeneralResults) -> str:
 
 def _at_threshold(found: GeneralResults, flags: str) -> str:
     if not found.false_alarms:
-        return (
-            f"The run had too few clean sentences to set and check a threshold for {AT_THRESHOLD}."
-        )
+        return f"The run lacked the clean text to set and check a threshold for {AT_THRESHOLD}."
     shares = [f"{with_interval(found.false_alarms)} of held-out clean sentences"]
     if found.found:
-        shares.insert(0, f"{_by_task(found.found)} of the broken sentences")
+        lacking = [task for task in found.tasks if task not in distinct(found.found, "test")]
+        but = f" (there are too few of {some(lacking, 4)} to say)" if lacking else ""
+        shares.insert(0, f"{_by_task(found.found)} of the broken sentences{but}")
     return f"At the threshold for {AT_THRESHOLD}, {flags} {', and '.join(shares)}."
 
 
@@ -211,11 +215,12 @@ def _overview(name: str, probes: dict[str, GeneralResults]) -> ResultTable:
 
 
 def _tables(encoder: EncoderResults, found: GeneralResults) -> Iterator[ResultTable]:
+    unbalanced = encoder.run.manifest["majority_rates"]
     rows: list[list[Cell]] = [
         [
             task,
             number(found.pick(task, "accuracy")),
-            None if found.has_one_task else number(encoder.chosen.get(task)),
+            None if found.has_one_task or task in unbalanced else number(encoder.chosen.get(task)),
             number(pick(_differences(encoder), test=task), "points"),
             *map(number, found.at_threshold(task)),
         ]

@@ -16,11 +16,9 @@ from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.pairs.building.language_options import raw_text_grammar
 from syntactic_anomalies.pairs.building.records import PARAGRAPH_BREAK, Corpus
 from syntactic_anomalies.pairs.importing.label_columns import NormalLabel
+from syntactic_anomalies.pairs.pairs import MOST_TRAINED_ON
 from syntactic_anomalies.results.manifest import Manifest
 from syntactic_anomalies.runs.probing.data import HASH_LENGTH
-
-# Without more of it than this, the rest of a text is no longer a fair sample of it.
-_MOST_TRAINED_ON = 0.1
 
 
 class CleanText(NamedTuple):
@@ -56,7 +54,7 @@ class CleanText(NamedTuple):
         unseen = [text for key, text in found.items() if key[:HASH_LENGTH] not in trained_on]
         if seen := len(found) - len(unseen):
             fault = f"The probes were trained on {seen:,} of {len(found):,} sentences of --clean"
-            if seen > _MOST_TRAINED_ON * len(found):
+            if seen > MOST_TRAINED_ON * len(found):
                 raise InputError(
                     f"{fault}, so it cannot show their false alarms. Give it other text than the "
                     "corpus of their pairs, or leave it out."

@@ -1,5 +1,6 @@
 """Naming text that is in another language than the probes' own."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -9,9 +10,13 @@ from syntactic_anomalies.anomalies.identification import (
     language_name,
 )
 from syntactic_anomalies.core.remarks import remark
+from syntactic_anomalies.corpus.words import bare_word_spans
 
 # The identifier takes a few sentences that are full of names for foreign ones.
 _MISTAKEN_SHARE, _MISTAKEN_COUNT = 0.005, 2
+# Among sentences of the right language, it is mostly wrong about shorter ones and addresses.
+_FEWEST_WORDS = 5
+_ADDRESS = re.compile(r"(?<!\S)\S*(?:@|://|www\.)\S*")
 
 
 class LanguageCheck:
@@ -24,11 +29,15 @@ class LanguageCheck:
     def add(self, sentences: Sequence[str]) -> None:
         """A text that is mostly foreign is named at once, since it may take hours to score."""
         if self._code:
-            foreign, native = count_languages(sentences, self._code)
-            self._foreign += foreign
             self._read += len(sentences)
+            texts = [_ADDRESS.sub("", text[:1000]) for text in sentences]
+            foreign, native = count_languages(texts, self._code)
             if foreign.total() > native:
+                self._foreign += foreign
                 self.finish()
+            elif foreign:
+                long = [text for text in texts if len(bare_word_spans(text)) >= _FEWEST_WORDS]
+                self._foreign += count_languages(long, self._code)[0]
 
     def finish(self) -> None:
         mistaken = max(_MISTAKEN_SHARE * self._read, min(_MISTAKEN_COUNT, self._read // 10))

@@ -67,8 +67,13 @@ class LoadedProbe:
             vectors: A [rows, width] array. A word probe also takes a list of them, one for each
                 sentence, and then returns a list.
         """
-        if self.pooling == _WORDS and len(vectors) and np.ndim(vectors[0]) == 2:
-            return [self.predict(words) for words in vectors]
+        if self.pooling == _WORDS and isinstance(vectors, list) and vectors:
+            if isinstance(vectors[0], list) and vectors[0] and np.ndim(vectors[0][0]) == 2:
+                raise InputError(
+                    f"This probe reads one layer. Use `encode` with layer={self.layer}."
+                )
+            if np.ndim(vectors[0]) == 2:
+                return [self.predict(words) for words in vectors]
         width = len(self.seeds[0].weights["mean"])
         shape = np.shape(vectors[0]) if len(vectors) else (width,)
         if shape != (width,):

@@ -86,6 +86,8 @@ class SavedProbes:
                 f"Of a checkpoint, only the probes of layer {layers[0]} are saved. For another "
                 f"layer, run `probe --encoder {self.run.manifest['resume'][self.name]['spec']}`."
             )
+        if layers == [None] and layer is not None:
+            raise InputError(f"{self.name} has no layers to choose from. Leave out --layer.")
         check_choice("layer", str(layer), map(str, layers))
         return select(entries, layer=layer)
 

@@ -275,7 +275,7 @@ def further_inputs(data: StudyData) -> str:
     """A hash of what else the figures depend on, or the predictions hold."""
     pairs = [*data.tasks, *data.test_sets, *chain(*data.by_language)]
     spans = (digest(*each.spans) for each in pairs if each.spans is not None)
-    tenses = data.clean.tenses.tolist() if data.clean else None
+    tenses = data.clean and (data.clean.tenses.tolist(), data.clean.is_fair_sample)
     tests = [(each.name, each.fingerprint) for each in data.external_tests]
     return digest(*spans, tenses, data.senteval, data.language, *tests)
 
@@ -316,7 +316,7 @@ def _drop_trained_on_from_clean(data: StudyData) -> None:
             f"Left out {seen.sum():,} clean sentences that probes were trained or tuned on, or "
             "on a near-duplicate."
         )
-        data.clean = None if seen.all() else data.clean[~seen]
+        data.clean = None if seen.all() else data.clean[~seen].after_leaving_out(seen.mean())
 
 
 def _warn_of_imbalance(data: StudyData) -> None:
@@ -325,5 +325,6 @@ def _warn_of_imbalance(data: StudyData) -> None:
             remark(
                 f"The labels of {name} are unbalanced: always giving the commoner one scores "
                 f"{rate:.1%}, not 50%. Accuracy is tested against that rate, and the transfer "
-                "rate counts from it. Transfer trains on a balanced sample."
+                "rate counts from it. Transfer trains on a balanced sample, and the general "
+                "probe is also tested on one."
             )
