@@ -12,6 +12,7 @@ from syntactic_anomalies.analyses.mixing import pooled
 from syntactic_anomalies.analyses.study import FittedProbe, ProbeSpec, Study
 from syntactic_anomalies.models.encoders.protocol import View
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.probes.probe import Criterion
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, GENERAL
 
@@ -22,7 +23,11 @@ _MOST_ROWS = 80_000
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
     data, clean = study.data, CleanHalves.of(study)
     source = pooled(data.tasks, _MOST_ROWS)
-    chosen = _at_best_view(study, study.fit("all anomalies", [(spec, source) for spec in specs]))
+    # Accuracy barely tells penalties apart, and under a weak one the probe learns each anomaly's
+    # own cues. The loss asks for a stronger one. With one task, it is that task's own probe.
+    criterion: Criterion = "loss" if len(data.tasks) > 1 else "accuracy"
+    probes = study.fit("all anomalies", [(spec, source) for spec in specs], criterion)
+    chosen = _at_best_view(study, probes)
     study.about[GENERAL] = View(chosen[0].spec.layer, chosen[0].spec.pooling)._asdict()
     tests = [*(task.test for task in data.tasks), *data.test_sets, *data.external_tests]
     for fitted in chosen:
