@@ -26,6 +26,7 @@ RESULTS = [
     "probe-results-2-words",
     "probe-results-2-spans",
     "probe-results-2-mlp",
+    "probe-results-2-general",
 ]
 
 
@@ -131,6 +132,20 @@ def test_stored_word_probes_give_their_stored_predictions():
     saved = matching(saved, analysis="localization", test="agree_shift").to_pydict()
     found = [row["agree_shift"] for row in sa.locate(folder, saved["sentence"])]
     assert found == pytest.approx([p for row in saved["word_probabilities"] for p in row], abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:.*not clearly")
+def test_stored_general_probes_flag_what_they_flagged():
+    folder = STORED / "probe-results-2-general"
+    saved = pq.read_table(folder / "predictions.parquet")
+    sentences = matching(saved, analysis="general", test="clean")["sentence"].to_pylist()
+    stored = result_rows(folder, test="clean", subset="calibrated")
+    words = {row["record"] for row in sa.locate(folder, sentences) if row["flagged"]}
+    counts = [sum(row["flagged"] for row in sa.score(folder, sentences)), len(words)]
+    assert counts == [round(row["value"] * row["n"]) for row in stored] == [2, 2]
+    trained_on = stored_rows(STORED / "anomaly-dataset-1")["agree_shift", "train"]
+    with pytest.raises(sa.InputError, match="trained on 104 of 208"):
+        sa.score(folder, sentences, clean=[row["sentence"] for row in trained_on])
 
 
 def test_stored_pairs_give_their_stored_preferences(tmp_path):
