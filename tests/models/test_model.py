@@ -92,7 +92,7 @@ def test_a_hook_on_a_callers_model_is_not_hidden_by_the_cache(tiny_model):
         sa.encode(TEXTS, model)
 
 
-@pytest.mark.filterwarnings("ignore:.*not clearly above chance")
+@pytest.mark.filterwarnings("ignore:.*(not clearly above chance|but no flags)")
 @pytest.mark.filterwarnings("error::syntactic_anomalies.core.errors.InputWarning")
 def test_a_callers_model_goes_through_a_whole_run(tiny_model, dataset, tmp_path):
     model = transformers.AutoModel.from_pretrained(tiny_model()).train()

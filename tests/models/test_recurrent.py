@@ -198,4 +198,4 @@ def test_a_recurrent_encoder_is_probed_with_its_untrained_twin(dataset, tmp_path
     out = sa.probe(spec, data=dataset, out=tmp_path / "out", **options)
     trained, untrained = (result_rows(out, analysis=a)[0] for a in ("detection", "random_weights"))
     assert trained["encoder"] == untrained["encoder"] == spec
-    assert list(sa.score(out, SENTENCES[:1])[0]) == ["sentence", "verb_ob"]
+    assert list(sa.score(out, SENTENCES[:1])[0]) == ["sentence", "verb_ob", "any", "flagged"]

@@ -185,7 +185,7 @@ def test_a_table_that_is_sorted_by_label_is_judged_as_a_whole(small_sizes, tmp_p
 
 def test_labels_that_show_late_are_refused_with_a_remedy(small_sizes, tmp_path):
     late = [""] * 1200 + ["grammatical", "ungrammatical"] * 30
-    with pytest.raises(sa.InputError, match=r"from row 1,194 on .* --normal verdict=grammatical,"):
+    with pytest.raises(sa.InputError, match=r"from row 1,192 on .* --normal verdict=grammatical,"):
         read_labelled(tmp_path, "verdict", late)
     assert read(tmp_path / "a.csv", normal="verdict=grammatical")[0] == SENTENCES[1200:1260:2]
 

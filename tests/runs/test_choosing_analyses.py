@@ -23,10 +23,11 @@ def test_an_analysis_alone_gives_its_rows_of_a_full_run(
     options = {"surprisal": tiny_model("gpt2")} if name == "surprisal" else {}
     encoders = [tiny_model()] if name == "random_weights" else ["bow"]
     encoders += [tiny_model()] if name in ("comparison", "control_comparison") else []
+    picked = [name, "general"] if name == "general_comparison" else [name]
     out = sa.probe(
-        encoders, data=dataset, probe="logreg", analysis=name, out=tmp_path / "out", **options
+        encoders, data=dataset, probe="logreg", analysis=picked, out=tmp_path / "out", **options
     )
-    beside = {"preference"} if name == "surprisal" else set()
+    beside = {"preference"} if name == "surprisal" else set(picked)
     assert {row["analysis"] for row in result_rows(out)} == {"detection", name, *beside}
     if name not in COMPARISONS:  # They average over the seeds, of which the full run has two.
         expected = result_rows(full_run, analysis=name, seed=0)

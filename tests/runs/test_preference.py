@@ -188,7 +188,12 @@ def test_imported_pairs_train_probes_and_are_not_tested_again(imported, tmp_path
     assert (trained["test"], again["test"]) == ("many", "mine/many")
     assert trained["n"] == again["n"] == 12
     assert "mine/many: left out 108 of 120 pairs" in " ".join(manifest(out)["notes"])
-    assert list(sa.score(out, ["It is."], encoder=by_heart)[0]) == ["sentence", "many"]
+    assert list(sa.score(out, ["It is."], encoder=by_heart)[0]) == [
+        "sentence",
+        "many",
+        "any",
+        "flagged",
+    ]
 
 
 def test_splits_may_number_their_pairs_alike_though_a_sentence_is_alone():

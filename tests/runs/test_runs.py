@@ -24,6 +24,8 @@ def test_every_analysis_has_rows_that_their_fields_identify(full_run):
     rows = result_rows(full_run)
     assert {row["analysis"] for row in rows} == {
         "detection",
+        "general",
+        "general_comparison",
         "transfer",
         "joint_transfer",
         "false_positives",
@@ -176,7 +178,7 @@ def test_score_gives_the_runs_own_probabilities(full_run, dataset):
     saved = pq.read_table(full_run / "predictions.parquet")
     seeds = matching(saved, analysis="detection", layer=1, test="verb_ob")["probability"]
     scored = sa.score(full_run, sentences, layer=1)
-    assert list(scored[0]) == ["sentence", *PAPER_ANOMALIES]
+    assert list(scored[0]) == ["sentence", *PAPER_ANOMALIES, "any", "flagged"]
     expected = seeds.to_numpy().reshape(2, -1).mean(0)
     assert [row["verb_ob"] for row in scored] == pytest.approx(expected, abs=1e-3)
 

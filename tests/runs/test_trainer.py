@@ -38,10 +38,13 @@ def trained(data, encoder=by_heart, **options):
 def test_datasets_give_the_rows_of_probe_and_the_result_of_the_metric(tasks, dataset, tmp_path):
     trainer = trained(tasks, accelerator=Accelerator())
     out = trainer.save(tmp_path / "trainer")
-    options = {"config": NAMES, "probe": "logreg", "analysis": ["transfer", "task_comparison"]}
-    assert result_rows(out) == result_rows(
-        sa.probe(by_heart, data=dataset, out=tmp_path / "probe", **options)
-    )
+    analyses = ["general", "transfer", "task_comparison", "general_comparison"]
+    options = {"config": NAMES, "probe": "logreg", "analysis": analyses}
+    rows = result_rows(sa.probe(by_heart, data=dataset, out=tmp_path / "probe", **options))
+    # Only the folder has clean sentences.
+    assert result_rows(out) == [
+        r for r in rows if r["test"] != "clean" and r["subset"] != "calibrated"
+    ]
     saved = matching(pq.read_table(out / "predictions.parquet"), analysis="transfer").to_pandas()
     assert trainer.evaluate() == evaluate.load(
         sa.metric_path("anomaly_detection"), "transfer"
