@@ -56,6 +56,11 @@ def test_the_readme_quotes_the_runs(results_page):
     templates, real = (figure["value"] for figure in errors)
     assert f"F1 of {templates:.2f} on Marvin" in readme and f"{real:.2f} on real errors" in readme
 
+    shipped = figures.pick(figures.run("detector"), test="cola", metric="auc")["value"]
+    masked = {"encoder": "FacebookAI/roberta-base", "train": "sum", "test": "cola", "metric": "auc"}
+    own = figures.pick(figures.run("general"), **masked)["value"]
+    assert f"AUC of {shipped:.2f}]" in readme and f"own probability has {own:.2f}" in readme
+
     suites = figures.select(figures.run("syntaxgym"), convention="published", subset="prediction_1")
     assert f"gpt2 {figures.pick(suites, metric='mean_accuracy')['value']:.1%} on Syntax" in readme
 

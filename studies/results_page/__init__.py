@@ -6,6 +6,7 @@ from results_page import (
     anomaly_tables,
     benchmark_tables,
     experiment_tables,
+    general_tables,
     language_tables,
     pictures,
     provenance,
@@ -19,11 +20,16 @@ from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.reporting.exports import drawn
 from syntactic_anomalies.reporting.plots import task_colours
 
-PAGES = (*sorted(FIGURES.glob("*.md")), FIGURES.parents[1] / "README.md")
+PAGES = (
+    *sorted(FIGURES.glob("*.md")),
+    FIGURES.parents[1] / "README.md",
+    general_tables.DETECTOR / "README.md",
+)
 STUDIES = (
     anomaly_tables,
     size_tables,
     word_tables,
+    general_tables,
     training_tables,
     language_tables,
     benchmark_tables,

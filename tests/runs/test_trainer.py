@@ -56,7 +56,12 @@ def test_datasets_give_the_rows_of_probe_and_the_result_of_the_metric(tasks, dat
     )
     assert trainer.evaluate()["mod_noun"]["verb_ob"]["transfer_rate"] > 0.5
     assert "Demo data" in (out / "report.html").read_text(encoding="utf-8")
-    assert list(sa.score(out, ["It rains."], encoder=by_heart)[0]) == ["sentence", *NAMES]
+    assert list(sa.score(out, ["It rains."], encoder=by_heart)[0]) == [
+        "sentence",
+        *NAMES,
+        "any",
+        "flagged",
+    ]
     assert "README.md" in sa.publish(out, "lab/probes", dry_run=True)["files"]
 
 
