@@ -34,7 +34,10 @@ def main(folder, name):
         return [np.concatenate(columns) for columns in zip(*parts, strict=True)]
 
     size = min(len(data[task, "train"][1]) for task in TASKS)
+    general = fit(*(first(sys.maxsize, split, TASKS) for split in ("train", "validation")))
+    figures["false positives general"] = float(general(clean_full).mean())
     for task in TASKS:
+        figures[f"general {task}"] = accuracy(general, data[task, "test"])
         content, others = f"{task}_content_only", [other for other in TASKS if other != task]
         for config, sentences in ((task, clean_full), (content, clean_content)):
             probe = fit(data[config, "train"], data[config, "validation"])
