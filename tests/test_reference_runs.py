@@ -41,7 +41,8 @@ def test_a_run_gives_what_the_release_gave(kind, tmp_path, monkeypatch, no_repor
     assert not (rows["ci_low"] >= rows["ci_high"]).any()
 
     ours, theirs = (pd.read_parquet(f / "predictions.parquet") for f in (folder, RECORDED / kind))
-    ours = ours[ours["analysis"].isin(theirs["analysis"])].reset_index(drop=True)
+    if "analysis" in theirs:
+        ours = ours[ours["analysis"].isin(theirs["analysis"])].reset_index(drop=True)
     labels = [name for name in theirs if name not in PROBE_OUTPUTS + LOG_PROBS]
     pd.testing.assert_frame_equal(ours[labels], theirs[labels])
     np.testing.assert_allclose(numbers(ours, LOG_PROBS), numbers(theirs, LOG_PROBS), atol=1e-3)
