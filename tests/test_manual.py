@@ -6,6 +6,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 
@@ -52,7 +53,7 @@ def follow(page, stand_ins, cli):
 
 
 def run_line(line, cli):
-    program, *words = shlex.split(line.partition(" > ")[0], comments=True)
+    program, *words = takewhile(">".__ne__, shlex.split(line, comments=True))
     if program == "syntactic-anomalies":
         code, _, error = cli(*words)
         assert code == 0, error
