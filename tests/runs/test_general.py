@@ -270,7 +270,7 @@ def test_the_command_streams_and_writes_the_lines_that_pass(cli, tmp_path, monke
 def test_no_text_in_a_folder_of_essays_is_passed_over(tmp_path):
     lines = ["End of Project Gutenberg's Emma, by Jane Austen", *made_up(3, 0)]
     names = ["License to drive.txt", "a/essay.txt", "b/essay.txt"]
-    for name in (*names, "LICENSE-MIT.txt", "Notice.txt"):
+    for name in (*names, "LICENSE-MIT.txt", "license-cc-by.txt", "Notice.txt"):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text("\n".join(lines), encoding="utf-8")
     found = [(row["file"], row["sentence"]) for row in sa.score(OLD, tmp_path)]

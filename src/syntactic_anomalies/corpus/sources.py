@@ -29,9 +29,7 @@ Sources = PathLike | Iterable[PathLike] | None
 SHARED_OPTIONS = "An option holds for every file, so if the others differ, edit this one instead."
 
 _HUB_DATASET = re.compile(rf"({HUB_ID})(?::([^:/]+))?")
-_NOT_DATA = re.compile(
-    r"(?i:readme\b|(licen[cs]e|copying|notice)(\.|$))|(LICEN[CS]E|COPYING|NOTICE)\b(?! )"
-)
+_NOT_DATA = re.compile(r"readme\b|(licen[cs]e|copying|notice)\b(?! )", re.I)
 
 
 def read_tables(
