@@ -16,6 +16,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import Remarks
 from syntactic_anomalies.results.measurements import matching
+from syntactic_anomalies.runs.applying.languages import LanguageCheck
 
 TASKS = ["mod_noun", "verb_ob", "agree_shift"]
 WORDS = sorted({word for text in SENTENCES[:300] for word in text.split() if word.isalpha()})
@@ -248,6 +249,16 @@ def test_another_language_is_named(run, encoder, notes, english, counts):
     assert (
         sum(f"{counts} sentences read from the text seem to be in German" in n for n in notes) == 1
     )
+
+
+def test_a_batch_that_shows_little_does_not_end_the_language_check(notes):
+    german = "Die Kinder spielen heute nicht im Garten, weil es den ganzen Tag regnet."
+    check = LanguageCheck("en", "the text")
+    check.add([german, *map(str, range(30))])
+    assert not notes
+    check.add([german] * 10)
+    check.finish()
+    assert ["11 of 41 sentences" in note for note in notes] == [True]
 
 
 def test_the_command_streams_and_writes_the_lines_that_pass(cli, tmp_path, monkeypatch):

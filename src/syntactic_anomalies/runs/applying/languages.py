@@ -49,4 +49,4 @@ class LanguageCheck:
                 f"{language_name(commonest)}{' or another language' if others else ''}. Their "
                 "probabilities, and the rate of false alarms, do not hold for those."
             )
-        self._code = None
+            self._code = None
