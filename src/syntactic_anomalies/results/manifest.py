@@ -94,6 +94,18 @@ class Design(TypedDict):
     effects: list[Effect]
 
 
+class SwapItems(TypedDict):
+    """The items of one task of `intervene`."""
+
+    positions: list[str]
+    """In the order of the text. A masked model also has the position "answer", after these."""
+    classes: list[str] | None
+    counts: dict[str, int]
+    """The items that were used, by split. Each is swapped both ways."""
+    example: list[dict[str, Any]]
+    """The two halves of a test item, each with its `text`, `answer`, `rest` and `ends`."""
+
+
 class Manifest(TypedDict, total=False):
     """A part of a run has only some of these. docs/formats.md describes them."""
 
@@ -124,6 +136,9 @@ class Manifest(TypedDict, total=False):
 
     # Only a run of `surprisal` fills this. Its keys are the `test` of its rows.
     designs: dict[str, Design]
+
+    # Only a run of `intervene` fills this. Its keys are the `test` of its swaps.
+    swaps: dict[str, SwapItems]
 
     # Only a probing run fills these.
     language: str | None

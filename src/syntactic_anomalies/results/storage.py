@@ -40,10 +40,9 @@ PROBE_RESULTS = results_format("probe-results", 2, "probe")
 STRESS_RESULTS = results_format("stress-results", 1, "stress run")
 PREFERENCE_RESULTS = results_format("preference-results", 1, "prefer")
 SURPRISAL_RESULTS = results_format("surprisal-results", 1, "surprisal")
-_KINDS = {
-    kind.name: kind
-    for kind in (PROBE_RESULTS, STRESS_RESULTS, PREFERENCE_RESULTS, SURPRISAL_RESULTS)
-}
+INTERVENTION_RESULTS = results_format("intervention-results", 1, "intervene")
+WITHOUT_PROBES = (STRESS_RESULTS, PREFERENCE_RESULTS, SURPRISAL_RESULTS, INTERVENTION_RESULTS)
+_KINDS = {kind.name: kind for kind in (PROBE_RESULTS, *WITHOUT_PROBES)}
 
 _INTEGERS = dict.fromkeys(INTEGER_FIELDS, "Int64")
 _FLOATS = dict.fromkeys(["value", "ci_low", "ci_high"], "float64")
