@@ -1,0 +1,1 @@
+"""The items of `intervene`: their type, and reading them from tables and datasets."""
