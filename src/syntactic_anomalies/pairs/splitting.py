@@ -1,7 +1,7 @@
 """Which split a record goes to, and splits for pairs that came without them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from decimal import Decimal, InvalidOperation
 from itertools import accumulate
 
@@ -77,24 +77,39 @@ def proportional_splits(pairs: Sequence[tuple[str, ...]]) -> list[str]:
         return []
     groups, _ = groups_and_templated(compared_texts([(*pair[:2], *pair[3:]) for pair in pairs]))
     texts = [f"{p[3 + n]} {p[n]}" if p[3 + n] else p[n] for p in pairs for n in (0, 1)]
+    keys = [digest(*(pair if any(pair[3:]) else pair[:3])) for pair in pairs]
+    tasks = [pair[2] for pair in pairs]
+    return splits_in_shares(joined_by_texts(groups, texts).tolist(), keys, tasks, _SHARES)
+
+
+def joined_by_texts(groups: np.ndarray, texts: Sequence[str]) -> np.ndarray:
+    """Groups of pairs become one where they share a text. `texts` has the two of each pair."""
     texts = [identity(text) or text for text in texts]
-    pairs = [pair if any(pair[3:]) else pair[:3] for pair in pairs]
     numbers = {text: n for n, text in enumerate(dict.fromkeys(texts), groups.max() + 1)}
     ends = (groups.repeat(2), [numbers[text] for text in texts])
     links = coo_array((np.ones(len(texts)), ends), shape=(max(ends[1]) + 1,) * 2)
+    return connected_components(links, directed=False)[1][groups]
+
+
+def splits_in_shares(
+    groups: Sequence[Hashable], keys: Sequence[str], tasks: Sequence[str], shares: np.ndarray
+) -> list[str]:
+    """A split for each row, the same for all of a group, so that each task is near the shares.
+
+    `keys` are hashes of the rows. Groups are dealt out in their order, not in that of the rows.
+    """
     members = defaultdict(list)
-    for row, group in enumerate(connected_components(links, directed=False)[1][groups]):
+    for row, group in enumerate(groups):
         members[group].append(row)
-    splits = [""] * len(pairs)
+    splits = [""] * len(groups)
     sizes: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(SPLITS)))
-    # In the order of a hash, so that the order of the rows cannot matter.
-    for rows in sorted(members.values(), key=lambda rows: min(digest(*pairs[r]) for r in rows)):
-        added = Counter(pairs[row][2] for row in rows)
-        lacking = sum(_SHARES * (sizes[t].sum() + n) - sizes[t] for t, n in sorted(added.items()))
+    for rows in sorted(members.values(), key=lambda rows: min(keys[row] for row in rows)):
+        added = Counter(tasks[row] for row in rows)
+        lacking = sum(shares * (sizes[t].sum() + n) - sizes[t] for t, n in sorted(added.items()))
         split = int(np.argmax(lacking))
         for row in rows:
             splits[row] = SPLITS[split]
-            sizes[pairs[row][2]][split] += 1
+            sizes[tasks[row]][split] += 1
     return splits
 
 

@@ -1,0 +1,111 @@
+"""From the cell of a text and the cell of its answer to a `Half`."""
+
+import ast
+import json
+from itertools import accumulate
+
+import regex
+
+from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.corpus import normalize
+from syntactic_anomalies.corpus.words import in_context
+from syntactic_anomalies.pairs.counterfactuals.items import Half
+
+_START_TOKEN = "<|endoftext|>"
+_BLANK = regex.compile(r"\[MASK\]|<mask>|_{3,}", regex.I)
+_ATTACHED = regex.compile(r"""[\p{Pe}\p{Pf}.,;:!?…%'،؛؟।-]|"(?!\w)|n['’]t\b""")
+_LIST_START = regex.compile(r"""(?:array\()?\[\s*(?:np\.str_\()?['"‘“]""")
+_STRING = r"""(?P<span>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+# Python puts commas between the strings, and NumPy does not.
+_LIST = regex.compile(
+    rf"(?:array\()?\[(?:\s*(?:np\.str_\()?{_STRING}\)?\s*,?)+\s*\](?:,\s*dtype=[^)]*\))?"
+)
+
+
+def read_half(text_cell: object, answer_cell: object) -> tuple[Half, bool]:
+    """The half, with the end of each span if the text is a list, and whether it had a blank."""
+    listed = _listed(text_cell)
+    spans = _spaced_spans([_text(cell) for cell in ([text_cell] if listed is None else listed)])
+    whole, answer = "".join(spans), _text(answer_cell)
+    blanks = list(_BLANK.finditer(whole))
+    if len(blanks) > 1:
+        raise InputError(f"{whole!r:.80} has {len(blanks)} blanks. Keep one, for the answer.")
+    ends, rest = list(accumulate(map(len, spans))), ""
+    text = whole
+    if blanks:
+        start, end = blanks[0].span()
+        text, rest = whole[:start].rstrip(), whole[end:]
+        ends = [each for each in ends if each <= len(text)]
+        if ends[-1:] != [len(text)]:
+            ends.append(len(text))
+    if not text:
+        raise InputError("there is no text before the answer, so it has no cue. Write one.")
+    # A blank that touches a word, as in `walk___`, is for the rest of that word.
+    is_in_word = bool(blanks) and blanks[0].start() == len(text) and not answer[:1].isspace()
+    answer = _clean(answer) if is_in_word else _spaced(text, answer)
+    return Half(text, answer, rest, () if listed is None else tuple(ends)), bool(blanks)
+
+
+def is_empty(cell: object) -> bool:
+    if isinstance(cell, str):
+        return not normalize(cell)
+    return cell is None or cell != cell or cell == []  # NaN differs from itself.
+
+
+def _listed(cell: object) -> list[object] | None:
+    """The spans of a list, which a trip through a spreadsheet may have turned into text."""
+    if isinstance(cell, list | tuple):
+        return list(cell)
+    if not (isinstance(cell, str) and _LIST_START.match(cell := cell.strip())):
+        return None
+    try:
+        return json.loads(cell)
+    except ValueError:
+        found = _LIST.fullmatch(cell)
+    fault = InputError(
+        f"{cell!r:.80} starts as a list of spans, and cannot be read as one. Write it as JSON, as "
+        'in ["The", " keys"].'
+    )
+    if not found:
+        raise fault
+    try:
+        return [ast.literal_eval(span) for span in found.captures("span")]
+    except (ValueError, SyntaxError):
+        raise fault from None
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if type(cell) is int:
+        return str(cell)
+    # The spelling of true or of 1.50 is lost once it is read as a value, and a model sees that.
+    raise InputError(
+        f"{cell!r:.40} is not text. Store it as a string, spelt as the model is to read it."
+    )
+
+
+def _clean(text: str) -> str:
+    """Line breaks inside it stay, since a prompt may depend on them."""
+    return "\n".join(map(normalize, text.split("\n"))).strip()
+
+
+def _spaced_spans(typed: list[str]) -> list[str]:
+    """Each span with the space that parts it from the one before, and with none after it."""
+    spans: list[str] = []
+    gap = ""
+    for span in typed:
+        before = "".join(spans)
+        span = gap + span if before else span.lstrip().removeprefix(_START_TOKEN)
+        gap = span[len(span.rstrip()) :]
+        spans.append(_spaced(before, span))
+    return spans
+
+
+def _spaced(before: str, typed: str) -> str:
+    words = _clean(typed)
+    if not (before and words):
+        return words
+    if lead := typed[: len(typed) - len(typed.lstrip())]:
+        return ("\n" * lead.count("\n") or " ") + words
+    return words if _ATTACHED.match(words) else in_context(before, words)[len(before) :]

@@ -1,0 +1,49 @@
+"""`Draft`: an item as its source has it, before its task's positions and classes are known."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from syntactic_anomalies.core.hashing import digest
+from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.pairs.counterfactuals.items import Half
+from syntactic_anomalies.pairs.kept_columns import kept_names
+
+_PREDICTION_COLUMNS = frozenset(
+    """item base source base_answer source_answer position half log_odds
+    log_odds_ratio""".split()  # noqa: SIM905
+)
+
+
+class Draft(NamedTuple):
+    id: str
+    place: str
+    """What messages call its row."""
+    halves: tuple[Half, Half]
+    """As read, `ends` has the end of each of the user's spans, and is empty for plain text."""
+    types: tuple[str, str]
+    """The class of each half. It is empty where the source names none."""
+    split: str
+    """Empty if the source has no splits."""
+    kept: Mapping[str, str | None]
+    group: str = ""
+
+    @property
+    def key(self) -> str:
+        """A hash that it shares with its copies and its reversal."""
+        return digest(*sorted(half[:3] for half in self.halves))
+
+    @property
+    def texts(self) -> tuple[str, ...]:
+        """Its two texts, whatever their order, case and punctuation."""
+        return tuple(sorted(identity(half.text) or half.text for half in self.halves))
+
+
+def item_column_names(headers: Iterable[str]) -> dict[str, str]:
+    """Like `kept_names`, and also clear of the columns that only `intervene` writes."""
+    names = kept_names(headers)
+    for header, name in names.items():
+        if name.casefold() in _PREDICTION_COLUMNS:
+            while name.casefold() in _PREDICTION_COLUMNS or name in names.values():
+                name = f"source_{name}"
+            names[header] = name
+    return names
