@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from datasets import Dataset, DatasetDict
+from hub_stand_in import Repository
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import ReadOptions
@@ -156,6 +157,7 @@ def test_a_space_after_every_comma_is_not_part_of_an_answer(tmp_path):
         (row("A cat", "Cats", ""), "'base_answer' is empty"),
         (row("A cat ___", "Cats"), "only one of the texts"),
         (row("A ___ ___", "Cats ___"), "2 blanks"),
+        (row("A cat", "Cats", "is\0"), "control character"),
         (row("A cat", "Cats", True), "not text"),
         (row("['A', ' ca", "Cats"), "list of spans"),
     ],
@@ -231,6 +233,27 @@ def test_tasks_are_picked_by_name_and_must_be_distinct(tmp_path):
         load([*paths, write(tmp_path / "b.jsonl", gym_rows())])
     with pytest.raises(InputError, match="--erase needs a dataset of pairs"):
         load(paths, with_pairs=True)
+
+
+def test_spellings_of_a_type_are_one_and_those_of_a_task_are_refused():
+    first, *others = gym_rows()
+    assert content(task([first | {"base_type": "WH."}, *others])) == content(task(gym_rows()))
+    with pytest.raises(InputError, match="row 2: the task 'gap' is spelt 'Gap'"):
+        load([first | {"task": "Gap"}, *others])
+
+
+def test_a_hub_dataset_that_lists_each_item_both_ways(hub):
+    parts = {"train": rows()[:30], "dev": rows()[30:40], "test": rows()[40:]}
+    files = {
+        f"{name}.json": json.dumps([*own, *map(reverse, own)]).encode()
+        for name, own in parts.items()
+    }
+    hub.repositories["dataset", "lab/gym"] = Repository(files=files)
+    data = load("lab/gym")
+    assert [(each.name, sizes(each)) for each in data.counterfactuals] == [("gym", [30, 10, 10])]
+    assert data.names == data.abouts[0]["sources"] == ["lab/gym"]
+    with pytest.raises(InputError, match="no such repository"):
+        load("lab/missing")
 
 
 def test_four_items_are_the_least():

@@ -13,6 +13,7 @@ from syntactic_anomalies.pairs.counterfactuals.items import Half
 
 _START_TOKEN = "<|endoftext|>"
 _BLANK = regex.compile(r"\[MASK\]|<mask>|_{3,}", regex.I)
+_CONTROL = regex.compile(r"(?!\s)\p{Cc}")
 _ATTACHED = regex.compile(r"""[\p{Pe}\p{Pf}.,;:!?…%'،؛؟।-]|"(?!\w)|n['’]t\b""")
 _LIST_START = regex.compile(r"""(?:array\()?\[\s*(?:np\.str_\()?['"‘“]""")
 _STRING = r"""(?P<span>'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
@@ -76,6 +77,8 @@ def _listed(cell: object) -> list[object] | None:
 
 def _text(cell: object) -> str:
     if isinstance(cell, str):
+        if _CONTROL.search(cell):
+            raise InputError(f"{cell!r:.80} has a control character in it. Remove that.")
         return cell
     if type(cell) is int:
         return str(cell)

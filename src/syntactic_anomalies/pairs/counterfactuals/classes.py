@@ -5,11 +5,21 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.words import differing_spans
-from syntactic_anomalies.pairs.counterfactuals.drafts import Draft
+from syntactic_anomalies.pairs.counterfactuals.drafts import Draft, plain_name
 
 _Types = list[tuple[str, str]]
 _Node = tuple[str, str]
 """A cue or an answer: which of the two it is, and its text."""
+
+
+def with_types_spelt_alike(drafts: Sequence[Draft]) -> list[Draft]:
+    """Each type in its commonest spelling, unless only their spellings tell two types apart."""
+    counts = Counter(name for draft in drafts for name in draft.types if name)
+    usual = {plain_name(name): name for name in sorted(counts, key=lambda n: (counts[n], n))}
+    if len(usual) < 2:
+        return list(drafts)
+    spelt = {"": ""} | {name: usual[plain_name(name)] for name in counts}
+    return [d._replace(types=(spelt[d.types[0]], spelt[d.types[1]])) for d in drafts]
 
 
 def in_class_order(

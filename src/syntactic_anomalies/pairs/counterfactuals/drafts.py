@@ -1,5 +1,6 @@
 """`Draft`: an item as its source has it, before its task's positions and classes are known."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -36,6 +37,11 @@ class Draft(NamedTuple):
     def texts(self) -> tuple[str, ...]:
         """Its two texts, whatever their order, case and punctuation."""
         return tuple(sorted(identity(half.text) or half.text for half in self.halves))
+
+
+def plain_name(name: str) -> str:
+    """What the spellings of a type or task share. Signs stay, since -wh is not wh."""
+    return unicodedata.normalize("NFKC", name).casefold().removesuffix(".")
 
 
 def item_column_names(headers: Iterable[str]) -> dict[str, str]:

@@ -10,7 +10,7 @@ from syntactic_anomalies.corpus import Table, identity
 from syntactic_anomalies.corpus.words import differing_spans, ends_unspaced
 from syntactic_anomalies.pairs.counterfactuals.cells import is_empty, read_half
 from syntactic_anomalies.pairs.counterfactuals.columns import NEEDED, find_columns
-from syntactic_anomalies.pairs.counterfactuals.drafts import Draft, item_column_names
+from syntactic_anomalies.pairs.counterfactuals.drafts import Draft, item_column_names, plain_name
 from syntactic_anomalies.pairs.counterfactuals.items import Half
 from syntactic_anomalies.pairs.importing.source_splits import split_cells
 from syntactic_anomalies.pairs.kept_columns import cell_text
@@ -45,6 +45,13 @@ class TableRows:
         rows: dict[str, list[int]] = {}
         for row, task in enumerate(tasks):
             rows.setdefault(task or default, []).append(row)
+        spellings: dict[str, str] = {}
+        for task, own in rows.items():
+            if (other := spellings.setdefault(plain_name(task), task)) != task:
+                raise InputError(
+                    f"{self._place(own[0])}: the task {task!r} is spelt {other!r} in earlier rows. "
+                    "Spell it one way, or if they are two tasks, rename one."
+                )
         return rows
 
     def drafts(self, rows: Sequence[int], id_prefix: str) -> list[Draft]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import json_digest
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.pairs.counterfactuals.classes import in_class_order
+from syntactic_anomalies.pairs.counterfactuals.classes import in_class_order, with_types_spelt_alike
 from syntactic_anomalies.pairs.counterfactuals.drafts import Draft
 from syntactic_anomalies.pairs.counterfactuals.items import Counterfactuals, Item
 from syntactic_anomalies.pairs.counterfactuals.positions import with_positions
@@ -25,7 +25,7 @@ def counterfactuals_of(
     """Drafts with groups are a dataset's, and keep those and their splits."""
     if not drafts:
         raise TooFewItems(f"{task} has no complete pairs. Build it from more text.")
-    distinct = _distinct(task, _without_leak(task, drafts))
+    distinct = _distinct(task, _without_leak(task, with_types_spelt_alike(drafts)))
     positions, drafts = with_positions(task, distinct, min_distance)
     classes, drafts = in_class_order(task, drafts)
     if not drafts[0].group:
