@@ -19,6 +19,7 @@ _MODULES = {
     "compare": "runs.compare",
     "encode": "models.sentences",
     "import_pairs": "pairs.importing.import_pairs",
+    "intervene": "runs.intervene",
     "load_probe": "runs.applying.loaded_probe",
     "load_results": "results.storage",
     "locate": "runs.applying.locate",
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     from syntactic_anomalies.runs.applying.locate import locate as locate
     from syntactic_anomalies.runs.applying.score import score as score
     from syntactic_anomalies.runs.compare import compare as compare
+    from syntactic_anomalies.runs.intervene import intervene as intervene
     from syntactic_anomalies.runs.prefer import prefer as prefer
     from syntactic_anomalies.runs.probing.callback import ProbeCallback as ProbeCallback
     from syntactic_anomalies.runs.probing.trainer import ProbeTrainer as ProbeTrainer

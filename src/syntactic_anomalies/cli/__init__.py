@@ -28,6 +28,7 @@ _COMMANDS: list[Callable[..., None]] = [
     runs.probe,
     saved_probes.score,
     saved_probes.locate,
+    runs.intervene,
     runs.report,
     data.publish,
     data.cache,

@@ -13,6 +13,7 @@ from syntactic_anomalies.cli.options import gathered, takes, takes_options
 from syntactic_anomalies.core.errors import DEMO_NOTICE
 from syntactic_anomalies.core.options import ReadOptions
 from syntactic_anomalies.runs.options import (
+    InterveneOptions,
     PreferOptions,
     ProbeOptions,
     RunOptions,
@@ -57,6 +58,11 @@ surprisal = run_command(
     SurprisalOptions,
     "surprisal:SurprisalTask",
     "Give each word's surprisal in words.csv, and test a design's predictions or ratings.",
+)
+intervene = run_command(
+    InterveneOptions,
+    "intervene:InterventionTask",
+    "Swap or erase what a language model's states show, to see whether the model uses it.",
 )
 stress_run = run_command(
     StressOptions,

@@ -28,10 +28,8 @@ from syntactic_anomalies.reporting.probes.encoders import (
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.measurements import GENERAL, GENERAL_WORDS, Measurement
 from syntactic_anomalies.results.storage import (
-    PREFERENCE_RESULTS,
     PROBE_RESULTS,
-    STRESS_RESULTS,
-    SURPRISAL_RESULTS,
+    WITHOUT_PROBES,
     read_results,
 )
 from syntactic_anomalies.stress.layout import STRESS_DATASET
@@ -67,7 +65,7 @@ def upload_of(source: PathLike, repo_id: str, space_sdk: str = "static") -> Uplo
             return _dataset(folder, dataset_format)
     if PROBE_RESULTS.holds(folder):
         return _probes(folder, repo_id)
-    for results in (STRESS_RESULTS, PREFERENCE_RESULTS, SURPRISAL_RESULTS):
+    for results in WITHOUT_PROBES:
         if results.holds(folder):
             kind = results.name.removesuffix("-results")
             raise InputError(f"{folder} holds {kind} results, which have no probes to publish.")

@@ -1,7 +1,7 @@
 """`LoadedModel`: one model while a command uses it."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self, TypeVar
@@ -16,6 +16,9 @@ from syntactic_anomalies.models.cache.outputs import (
 from syntactic_anomalies.models.cache.sharing import shared_scratch
 from syntactic_anomalies.models.compute.devices import free_memory, resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.editing.blocks import Blocks, hooked_blocks
+from syntactic_anomalies.models.editing.erasers import ErasedLogProbs, Eraser
+from syntactic_anomalies.models.editing.reruns import Rerunner
 from syntactic_anomalies.models.encoders.families import load_encoder, remark_on_unused_options
 from syntactic_anomalies.models.encoders.protocol import (
     Encoder,
@@ -79,7 +82,7 @@ class LoadedModel:
         return self
 
     def __exit__(self, *failure: Any) -> None:
-        self._forget("encoder", "vectors", "scorer", "_log_probs")
+        self._forget("encoder", "vectors", "scorer", "_log_probs", "reruns", "_blocks")
         self._folders.__exit__(*failure)
 
     @cached_property
@@ -108,6 +111,23 @@ class LoadedModel:
         log_probs = self.checked(self.processes.together(lambda: self._log_probs))
         return TransformerScorer(log_probs, self.stored(log_probs), self.processes.size)
 
+    @cached_property
+    def reruns(self) -> Rerunner:
+        """The scorer's model, for swaps. Refused if its blocks cannot be edited."""
+        return Rerunner(self._blocks, is_causal=self.scorer.details["method"] == "sum")
+
+    @contextmanager
+    def edited(self, eraser: Eraser) -> Iterator[None]:
+        """Inside this, `scorer` is the edited model's, which has a part of the cache to itself."""
+        plain = self.scorer
+        erased = ErasedLogProbs(self._log_probs, self._blocks, eraser)
+        with self._outputs(erased) as stored:
+            self.scorer = TransformerScorer(self._log_probs, stored, self.processes.size)
+            try:
+                yield
+            finally:
+                self.scorer = plain
+
     def transformer(self, head: Head) -> Transformer:
         """The model with another kind of head. It is read anew, so call this once."""
         ref = self._source
@@ -127,8 +147,7 @@ class LoadedModel:
 
     def stored(self, extractor: Extractor[Input, Output]) -> StoredOutputs[Input, Output]:
         """Its outputs behind the cache, until the model's `with` ends."""
-        opened = open_outputs(extractor, self.processes, cache=self._cache, keep=self.keeps_outputs)
-        return self._folders.enter_context(opened)
+        return self._folders.enter_context(self._outputs(extractor))
 
     @property
     def keeps_outputs(self) -> bool:
@@ -170,6 +189,16 @@ class LoadedModel:
         except NoHead as error:
             self._no_head = str(error)
             raise
+
+    @cached_property
+    def _blocks(self) -> Blocks:
+        """Its hooks stay on the network until the model's `with` ends."""
+        return self._folders.enter_context(hooked_blocks(self._log_probs.model))
+
+    def _outputs(
+        self, extractor: Extractor[Input, Output]
+    ) -> AbstractContextManager[StoredOutputs[Input, Output]]:
+        return open_outputs(extractor, self.processes, cache=self._cache, keep=self.keeps_outputs)
 
     def _backbone(self, ref: ModelRef, head: Head) -> Transformer:
         """The transformer beneath the encoder."""

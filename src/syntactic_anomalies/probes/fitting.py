@@ -45,12 +45,12 @@ def fit_probes(
                 return _fit_stacked(share, kind, processes.device, dtype, advance)
             return _fit_across_cores(share, kind, dtype, advance, memory)
 
-    with _remarking_on_convergence():
+    with remarking_on_convergence():
         return processes.map(fit_share, jobs)
 
 
 @contextmanager
-def _remarking_on_convergence() -> Iterator[None]:
+def remarking_on_convergence() -> Iterator[None]:
     """scikit-learn warns for each fit, from the thread that ran it."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", ConvergenceWarning)

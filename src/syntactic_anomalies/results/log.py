@@ -36,7 +36,7 @@ from syntactic_anomalies.results.shortage import too_little_data
 from syntactic_anomalies.scoring.correlations import correlation, correlation_interval
 from syntactic_anomalies.scoring.effects import mean_effect
 from syntactic_anomalies.scoring.estimators import Statistic
-from syntactic_anomalies.scoring.intervals import MIN_GROUPS, Estimate
+from syntactic_anomalies.scoring.intervals import MIN_GROUPS, Estimate, has_enough_groups
 
 
 class ResultLog:
@@ -71,6 +71,24 @@ class ResultLog:
         self.add_undefined(key)
         remark(too_little_data(key, count))
         return None
+
+    def add_figure(
+        self,
+        key: Key,
+        values: ArrayLike,
+        groups: ArrayLike,
+        *,
+        null: Null | None = None,
+        bounds: Bounds = UNBOUNDED,
+    ) -> None:
+        """As `add_mean`, but too few groups still give the value, without an interval."""
+        if has_enough_groups(groups):
+            self.add_mean(key, values, groups, null=null, bounds=bounds)
+        else:
+            items = "pairs once near-duplicates count as one"
+            self.add_without_interval(
+                key, float(np.asarray(values).mean()), n=np.shape(values)[-1], items=items
+            )
 
     def add_rate(self, key: Key, rate: Statistic, n: int) -> Measurement:
         """Record a rate of `n` rows, with an interval if it has enough groups."""

@@ -299,6 +299,51 @@ class SurprisalOptions(RunOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class InterveneOptions(RunOptions):
+    command, unread = "intervene", ("paragraphs", "lower_case")
+
+    model: Any = _models("A causal or masked language model's Hub id or folder.")
+    checkpoints: Any = _checkpoints()
+    data: Any = option(
+        "syntactic_anomalies",
+        list[str],
+        f"{_DATASET} Or a table of two texts and two answers, as CausalGym's. Repeatable.",
+        in_python=f"{_LOADED_DATASET} A table may be a DataFrame, a Dataset or a list of dicts.",
+        is_path=True,
+    )
+    config: Any = option(None, list[str], "A task to study. Repeatable. Default: every one.")
+    column: Any = _column(
+        "base, source, base_answer, source_answer, base_type, source_type, task or split"
+    )
+    direction: Any = option(
+        None,
+        list[str],
+        "What to move from the source into the base: the whole state, or one direction of it. "
+        "Repeatable. Default: all but das, which is slow.",
+        metavar="state|mean|probe|das",
+    )
+    erase: bool = option(
+        False, bool, "Also erase each anomaly with LEACE, and score every task's pairs again."
+    )
+    layers: Any = option(
+        None,
+        str,
+        "all, last, or a list like 3,6. 1: the first block. Default: all, and for --erase the "
+        "middle one.",
+    )
+    min_distance: int | None = option(
+        None,
+        int,
+        "Leave out the items whose answer is fewer words than this after the cue. Default: 3, "
+        "which gives three positions, if enough items are left.",
+    )
+    max_pairs: int = option(200, int, "Test on at most this many pairs of each task.")
+    start_token: str = _start_token("a text")
+    dtype: str = option("float32", str, _DTYPE)
+    out: Any = option("intervention_results", Path, _OUT, is_path=True)
+
+
+@dataclass(frozen=True, kw_only=True)
 class StressOptions(RunOptions):
     command, unread = "stress run", ("paragraphs", "lower_case")
 

@@ -36,14 +36,16 @@ def plan_runs(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
     return [list(rows) for _, rows in groupby(range(len(lengths)), key=batch_of.__getitem__)]
 
 
-def plan_batches(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+def plan_batches(
+    lengths: Sequence[int], device: torch.device, most_tokens: int | None = None
+) -> list[list[int]]:
     """Row numbers by batch, longest rows first so that running out of memory shows early.
 
     Rows of a batch have one length, so nothing is padded.
     Taking whole batches out of the input leaves the others as they were, so a resumed run
     computes exactly what an unbroken one would have.
     """
-    budget = token_budget(device)
+    budget = min(token_budget(device), most_tokens or token_budget(device))
     by_length = defaultdict(list)
     for row, length in enumerate(lengths):
         by_length[length].append(row)

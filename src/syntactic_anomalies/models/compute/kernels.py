@@ -51,14 +51,16 @@ def install(model: torch.nn.Module) -> Callable[[], None]:
         if type(module) is torch.nn.Linear:
             weight = module.weight
         elif type(module) is Conv1D:
-            weight = module.weight.T.contiguous()
+            weight = module.weight.T
         else:
             continue
         wide = product_dtype(weight.dtype, weight.device)
-        packed = torch.ops.mkldnn._reorder_linear_weight(weight.detach().to(wide), 2048)
+        packed = torch.ops.mkldnn._reorder_linear_weight(
+            weight.detach().to(wide).contiguous(), 2048
+        )
         bias = None if module.bias is None else module.bias.detach().to(wide)
         after: Any = ("gelu", [], gelus[module]) if module in gelus else ("none", [], "")
-        module.forward = partial(_packed_linear, packed, bias, after)
+        module.forward = partial(_packed_linear, weight.detach(), packed, bias, after)
         undo.callback(delattr, module, "forward")
     return undo.close
 
@@ -77,6 +79,15 @@ def _take_out_gelus(model: torch.nn.Module, undo: ExitStack) -> dict[Any, str]:
     return gelus
 
 
-def _packed_linear(weight: torch.Tensor, bias: Any, after: Any, inputs: torch.Tensor) -> Any:
-    wide = inputs.to(weight.dtype).contiguous()
-    return torch.ops.mkldnn._linear_pointwise(wide, weight, bias, *after).to(inputs.dtype)
+def _packed_linear(
+    weight: torch.Tensor, packed: torch.Tensor, bias: Any, after: Any, inputs: torch.Tensor
+) -> Any:
+    wide = inputs.to(packed.dtype).contiguous()
+    if not (wide.requires_grad and torch.is_grad_enabled()):
+        return torch.ops.mkldnn._linear_pointwise(wide, packed, bias, *after).to(inputs.dtype)
+    # That kernel has no gradient, which DAS needs.
+    activation, _, approximation = after
+    outputs = torch.nn.functional.linear(wide, weight.to(wide), bias)
+    if activation == "gelu":
+        outputs = torch.nn.functional.gelu(outputs, approximate=approximation)
+    return outputs.to(inputs.dtype)

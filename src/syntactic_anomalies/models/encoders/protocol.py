@@ -47,18 +47,22 @@ class EncoderOptions:
         return self.layers != "last" or bool(self.poolings)
 
     def views(self, name: str, depth: int) -> list[View]:
-        if self.layers == "all":
-            layers = list(range(depth + 1))
-        elif self.layers == "last":
-            layers = [depth]
-        else:
-            layers = sorted({n + depth + 1 if n < 0 else n for n in _numbers(self.layers)})
+        layers = layer_numbers(self.layers, depth)
         if not layers or layers[0] < 0 or layers[-1] > depth:
             raise InputError(
                 f"--layers {self.layers} does not fit {name}, whose layers run from 0 "
                 f"(the embeddings) to {depth}."
             )
         return [View(layer, pooling) for pooling in self.poolings or ["mean"] for layer in layers]
+
+
+def layer_numbers(layers: Layers, depth: int, first: int = 0) -> list[int]:
+    """In order, and not yet checked against the model. `all` runs from `first` on."""
+    if layers == "all":
+        return list(range(first, depth + 1))
+    if layers == "last":
+        return [depth]
+    return sorted({n + depth + 1 if n < 0 else n for n in _numbers(layers)})
 
 
 def _numbers(layers: Layers) -> list[int]:

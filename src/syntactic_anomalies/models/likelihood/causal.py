@@ -6,7 +6,6 @@ values serve every sequence that follows it.
 """
 
 import copy
-import inspect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +17,7 @@ import torch
 
 from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
+from syntactic_anomalies.models.loading.forward_checks import arbitrary_tokens
 from syntactic_anomalies.models.loading.transformer import NoHead, Transformer
 
 # Attention costs the square of a row's length, so a tree that branches stays this small.
@@ -85,8 +85,7 @@ class CausalScorer:
     ) -> list[np.ndarray]:
         """All start with `context`. The token that follows it is not scored either."""
         model = self._model
-        # transformers has renamed it, and a model's own code may have either name.
-        name = "cache" if self._takes("cache") else "past_key_values"
+        name = model.cache_name
         with model.inference():
             read = model.backbone(input_ids=model.token_tensor([context]), use_cache=True)
         cache = getattr(read, name)
@@ -184,9 +183,9 @@ class CausalScorer:
         """
         model = self._model
         size = min(_TREE_SIZE, model.token_limit)
-        if model.details["dtype"] != "float32" or not self._takes("position_ids") or size < 8:
+        if model.details["dtype"] != "float32" or not model.takes("position_ids") or size < 8:
             return 0
-        ids = self._any_tokens(size)
+        ids = arbitrary_tokens(model, size)
         sequences = [[5, 5, *ids[: size - 3]], [5, *ids[-3:]]]
         expected = np.concatenate(self._scores(sequences, [1, 1], 0))
         try:
@@ -198,7 +197,7 @@ class CausalScorer:
     @cached_property
     def _can_cache(self) -> bool:
         """Whether a context's keys and values give the scores of plain rows."""
-        *context, one, other, last = self._any_tokens(_LONG_CONTEXT)
+        *context, one, other, last = arbitrary_tokens(self._model, _LONG_CONTEXT)
         sequences = [[*context, one, other, last], [*context, one, last]]
         expected = np.concatenate(self._scores(sequences, [len(context) + 1] * 2, 0))
         try:
@@ -208,13 +207,6 @@ class CausalScorer:
         is_wide = self._model.details["dtype"] == "float32"
         tolerance = _TOLERANCE_NATS if is_wide else _NARROW_TOLERANCE_NATS
         return np.allclose(found, expected, rtol=0, atol=tolerance)
-
-    def _takes(self, name: str) -> bool:
-        return name in inspect.signature(self._model.network.forward).parameters
-
-    def _any_tokens(self, count: int) -> list[int]:
-        most = min(len(self._model.tokenizer), 999)
-        return np.random.default_rng(0).integers(6, most, count).tolist()
 
     def _is_causal(self) -> bool:
         """transformers also loads masked models as causal ones, and they would see the answer."""

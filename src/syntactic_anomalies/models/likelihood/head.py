@@ -30,15 +30,22 @@ class Query(NamedTuple):
 
 @dataclass
 class _Narrowing:
+    module: Any
     positions: torch.Tensor
     states: tuple[torch.Tensor, ...] | None = None
     """What reached the narrowed module in the first pass. Later passes are given it again."""
 
 
 class LanguageModelHead:
-    """Each of `classes` holds token ids whose total probability is wanted beside each query's."""
+    """Each of `classes` holds token ids whose total probability is wanted beside each query's.
 
-    def __init__(self, model: Transformer, classes: Sequence[np.ndarray] = ()) -> None:
+    With `after_blocks`, every block works on all positions.
+    """
+
+    def __init__(
+        self, model: Transformer, classes: Sequence[np.ndarray] = (), *, after_blocks: bool = False
+    ) -> None:
+        self._after_blocks = after_blocks
         self._model, self._classes = model, [torch.tensor(ids) for ids in classes]
         self._kind = "cpu" if model.device.type == "cpu" else "other"
         self._vocabulary = len(model.tokenizer)
@@ -60,6 +67,17 @@ class LanguageModelHead:
             del logits  # Before the next ones are made.
         return found if self._classes else found[:, 0]
 
+    def of_tokens(
+        self, inputs: dict[str, Any], queries: Sequence[Query], *, gradients: bool = False
+    ) -> torch.Tensor:
+        """As `log_probs`, from a single run of the network, and as a tensor on the CPU."""
+        table = np.array(queries)
+        positions, shared = np.unique(table[:, :2], axis=0, return_inverse=True)
+        module, places = self._first_narrowed, torch.tensor(positions.T)
+        (logits,) = self._logits(inputs, places, module, len(positions), gradients=gradients)
+        rows, tokens = (torch.tensor(each, device=logits.device) for each in (shared, table[:, 2]))
+        return logits.float().log_softmax(dim=1)[rows, tokens].cpu()
+
     def _read(self, logits: torch.Tensor, *places: np.ndarray) -> np.ndarray:
         rows, tokens = (torch.tensor(each, device=logits.device) for each in places)
         # A tokenizer may know more tokens than the head does.
@@ -73,28 +91,38 @@ class LanguageModelHead:
         return (wanted - totals[:, :1]).cpu().numpy()
 
     def _logits(
-        self, inputs: dict[str, Any], positions: torch.Tensor, module: Any, at_once: int = 0
+        self,
+        inputs: dict[str, Any],
+        positions: torch.Tensor,
+        module: Any,
+        at_once: int = 0,
+        *,
+        gradients: bool = False,
     ) -> Iterator[torch.Tensor]:
         """[positions, vocabulary], in parts. From `module` on, the network sees only those.
 
         The logits of a long text would not fit in memory. So each later part runs the network on
         a short text, and puts the long one's states in its place at `module`.
         """
-        model, narrowing = self._model, _Narrowing(positions)
+        model, narrowing = self._model, _Narrowing(module, positions)
         if module is None:
-            with model.inference():
+            with model.inference(gradients=gradients):
                 logits = model.logits(**inputs)
             yield logits[tuple(positions.to(logits.device))]
             return
-        is_hooked = _narrow in module._forward_pre_hooks.values()
+        to_hook = None if _is_hooked(module) else module
 
         def run(inputs: dict[str, Any]) -> torch.Tensor:
-            with model.inference(), _narrowed(None if is_hooked else module, narrowing):
+            with model.inference(gradients=gradients), _narrowed(to_hook, narrowing):
                 return model.logits(**inputs)[0]
 
         for part in positions.split(at_once or self.most_positions, dim=1):
             narrowing.positions = part
             yield run(inputs if narrowing.states is None else self._short_inputs)
+
+    def prepare(self) -> None:
+        """Find where to narrow now, if its first use would be inside an edit or in a thread."""
+        _ = self._first_narrowed
 
     @cached_property
     def _short_inputs(self) -> dict[str, Any]:
@@ -113,21 +141,26 @@ class LanguageModelHead:
             return torch.cat(parts).float().softmax(dim=1)
 
         expected = probabilities(None)
-        for module in _candidates(model):
+        for module in _candidates(model, self._after_blocks):
             with suppress(Exception):  # A model's own code may raise any kind of error.
                 found = probabilities(module)
                 if found.shape == expected.shape and is_within_rounding(model, found, expected):
                     # The hook on a model of ours stays, since several threads may run it.
-                    if not model.caller_owned:
+                    if not (model.caller_owned or _is_hooked(module)):
                         module.register_forward_pre_hook(_narrow)
                     return module
         return None
 
 
-def _candidates(model: Transformer) -> Iterator[Any]:
+def _is_hooked(module: Any) -> bool:
+    return _narrow in module._forward_pre_hooks.values()
+
+
+def _candidates(model: Transformer, after_blocks: bool) -> Iterator[Any]:
     """In BERT and its kin, all that follows the last attention works on each position alone."""
-    with suppress(AttributeError):
-        yield model.backbone.get_submodule(f"encoder.layer.{model.depth - 1}.attention.output")
+    if not after_blocks:
+        with suppress(AttributeError):
+            yield model.backbone.get_submodule(f"encoder.layer.{model.depth - 1}.attention.output")
     if isinstance(projection := output_projection(model.network), torch.nn.Linear):
         yield projection
 
@@ -145,7 +178,7 @@ def _narrowed(module_to_hook: Any, narrowing: _Narrowing) -> Iterator[None]:
 
 
 def _narrow(module: Any, states: tuple[torch.Tensor, ...]) -> Any:
-    if (narrowing := _NARROWING.get()) is None:
+    if (narrowing := _NARROWING.get()) is None or narrowing.module is not module:
         return None
     narrowing.states, positions = narrowing.states or states, narrowing.positions
     return tuple(state[tuple(positions.to(state.device))][None] for state in narrowing.states)

@@ -46,8 +46,8 @@ class TransformerScorer(Scorer):
         self, log_probs: LogProbs, stored: StoredOutputs[Any, str], processes: int
     ) -> None:
         self._log_probs, self._stored = log_probs, stored
-        self.name = log_probs.name
-        self.details = log_probs.details | {"fingerprint": log_probs.fingerprint}
+        self.name, self.model, self.tokenizer = log_probs.name, log_probs.model, log_probs.tokenizer
+        self.details = stored.extractor.details | {"fingerprint": stored.extractor.fingerprint}
         self.is_causal = self.details["method"] == "sum"
         self.unknown_token = log_probs.model.tokenizer.unk_token_id
         tokens = _PASSES_AT_ONCE * processes * token_budget(log_probs.model.device)

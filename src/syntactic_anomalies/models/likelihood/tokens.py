@@ -60,6 +60,11 @@ class SentenceTokenizer:
                     found = self._after(given, found, joint + sentence, offset, len(joint))
                 yield self._finished(found, sentence)
 
+    def continuation(self, context: str, text: str) -> Tokens:
+        """Of a text that follows its context as it is, with no space put between them."""
+        given, (whole,) = self._ids_of([context])[context], self._encoded([context + text])
+        return self._finished(self._after(given, whole, text, len(context), 0), text)
+
     def counts(self, texts: Iterable[str]) -> np.ndarray:
         """How often each id occurs in these texts, which are read a few at a time."""
         counts = np.zeros(max(self._model.tokenizer.get_vocab().values()) + 1, np.int64)

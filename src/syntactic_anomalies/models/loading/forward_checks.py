@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError, first_line
@@ -119,6 +120,12 @@ def _gives(model: Transformer, head: Head, expected: torch.Tensor) -> bool:
         return is_within_rounding(model, _forward(model, head), expected)
     except ForwardFailure:
         return False
+
+
+def arbitrary_tokens(model: Transformer, count: int) -> list[int]:
+    """The same each time. The first few ids are left out, as they tend to be special."""
+    most = min(len(model.tokenizer), 999)
+    return np.random.default_rng(0).integers(6, most, count).tolist()
 
 
 def is_within_rounding(model: Transformer, found: torch.Tensor, expected: torch.Tensor) -> bool:

@@ -1,5 +1,6 @@
 """A transformers model with its tokenizer, ready for inference. `loader.py` makes one."""
 
+import inspect
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -69,12 +70,12 @@ class Transformer:
     _tokenizer_lock: Lock = field(default_factory=Lock)
 
     @contextmanager
-    def inference(self) -> Iterator[None]:
+    def inference(self, *, gradients: bool = False) -> Iterator[None]:
         """Run the network inside this."""
         restoring = (
             restoring_state(self.network, self.device) if self.caller_owned else nullcontext()
         )
-        with restoring, torch.no_grad(), without_tf32(self.device):
+        with restoring, torch.set_grad_enabled(gradients), without_tf32(self.device):
             if self.caller_owned:
                 self.network.eval()
                 # For mixed precision, accelerate wraps `forward`, which would round our numbers.
@@ -102,6 +103,14 @@ class Transformer:
                 f"{self.name} returns no row of logits for a text, so it is no classifier."
             )
         return logits
+
+    def takes(self, name: str) -> bool:
+        return name in inspect.signature(self.network.forward).parameters
+
+    @cached_property
+    def cache_name(self) -> str:
+        """The input for earlier tokens' keys and values. transformers has renamed it."""
+        return "cache" if self.takes("cache") else "past_key_values"
 
     @cached_property
     def embedded_tokens(self) -> float:
