@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.editor import edit
@@ -43,6 +44,8 @@ def apply(
         for site in anomaly.draw(certain, _rng(anomaly, doc, seed)):
             if isinstance(outcome := edit(doc, [site], lower_case, grammar), Pair):
                 break
+        if anomaly.describe and isinstance(outcome, Pair):
+            return replace(outcome, cells=anomaly.describe(doc, site))
         return outcome
 
     # Every site must be clean even under a limit, so a limit changes the edits, not the sentences.

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
 
 PAPER_ANOMALIES: tuple[str, ...] = ("mod_noun", "verb_ob", "subn_obn", "agree_shift")
 
+Cells = tuple[tuple[str, ...], tuple[str, ...]]
+"""The text in an anomaly's own columns, for the normal half and for the perturbed half."""
+
 
 @dataclass(frozen=True)
 class Skip:
@@ -35,6 +38,7 @@ class Pair:
     perturbed_spans: tuple[tuple[int, int], ...]
     content_original: str
     content_perturbed: str
+    cells: Cells = ((), ())
 
 
 @dataclass(frozen=True)
@@ -108,3 +112,7 @@ class Anomaly:
     find_sites: Callable[[Doc], Sequence[Site] | Skip]
     draw: Callable[[Sequence[Any], Random], Iterable[Site]] | None = None
     """Turns the certain sites into seeded alternatives. Only the first that fits is edited."""
+    columns: tuple[str, ...] = ()
+    """The text columns that its full-sentence config has beside the usual ones."""
+    describe: Callable[[Doc, Any], Cells] | None = None
+    """Fills `columns` from the site that `draw` gave."""

@@ -16,9 +16,9 @@ from syntactic_anomalies.runs.options import LABEL_ORDER, NORMAL_LABEL, STRESS_C
 Anomalies = Annotated[
     list[str] | None,
     Option(
-        help="mod_noun, verb_ob, subn_obn, agree_shift, agree_past, bshift, coord_inv, "
-        "random_edit, or your own as python:FILE.py:FUNCTION. Repeatable. Default: the first "
-        "four, or those that --language offers."
+        help="mod_noun, verb_ob, subn_obn, agree_shift, agree_past, agree_subject, bshift, "
+        "coord_inv, random_edit, or your own as python:FILE.py:FUNCTION. Repeatable. Default: the "
+        "first four, or those that --language offers."
     ),
 ]
 MaxEdits = Annotated[int | None, Option(help="Edit at most this many sites. Default: all.")]

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
+from syntactic_anomalies.anomalies import ANOMALIES
 from syntactic_anomalies.core.folders import FolderFormat
 from syntactic_anomalies.core.paths import PACKAGE
 from syntactic_anomalies.pairs.storage import labelled_schema
@@ -30,8 +31,11 @@ def config_names(anomalies: Sequence[str]) -> list[str]:
 def schema(config: str) -> pa.Schema:
     if config == CLEAN:
         extra = {"tense": pa.string(), "content_words": pa.string()}
+    elif config.endswith(CONTENT_ONLY):
+        extra = _EDITS
     else:
-        extra = _EDITS if config.endswith(CONTENT_ONLY) else _EDITS | _SPANS
+        own = ANOMALIES[config].columns if config in ANOMALIES else ()
+        extra = _EDITS | _SPANS | dict.fromkeys(own, pa.string())
     return labelled_schema(_COMMON | extra, LABELS)
 
 

@@ -40,7 +40,7 @@ def _find_sites(doc: Doc) -> list[Replace] | Skip:
         if is_singular and number == "plural":
             return Skip("a verb may already disagree")
         # "If they were" has no other form, so only that flips where a subjunctive could stand.
-        if number != "plural" and (_may_be_unreal(token) or number not in (own, None)):
+        if number != "plural" and (may_be_unreal(token) or number not in (own, None)):
             stayed = True
         else:
             flipped = cased_like(token, "were" if is_singular else "was")
@@ -48,7 +48,7 @@ def _find_sites(doc: Doc) -> list[Replace] | Skip:
     return sites or Skip("was or were may be a subjunctive" if stayed else "no was or were")
 
 
-def _may_be_unreal(verb: Token) -> bool:
+def may_be_unreal(verb: Token) -> bool:
     """Any such word earlier in the sentence counts, as the parser often misplaces a clause."""
     doc = verb.doc
     if (plain_at(doc, verb.i - 2), plain_at(doc, verb.i - 1)) == ("as", "it"):

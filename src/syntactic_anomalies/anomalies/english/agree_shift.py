@@ -65,21 +65,28 @@ def _find_sites(doc: Doc) -> list[Replace] | Skip:
         if is_clitic(token):
             if form != "'d" and plain_at(doc, token.i - 1) != "let":
                 return Skip("a present-tense verb is a clitic")
-        elif _is_present(token):
-            if _may_be_noun(token):
-                return Skip("a present-tense verb may be a noun")
-            if _disagrees_already(token):
-                return Skip("a verb seems not to agree with its subject")
-            if _may_be_untensed(token):
-                return Skip("a present-tense verb may be an infinitive or an imperative")
-            flipped = _flip(form)
-            if flipped is None:
-                return Skip("a present-tense verb is not in the dictionary")
-            sites.append(Replace(token.i, cased_like(token, flipped), _is_certain(token, flipped)))
+        elif is_present(token):
+            if isinstance(site := site_at(token), Skip):
+                return site
+            sites.append(site)
     return sites or Skip("no present-tense verb")
 
 
-def _is_present(token: Token) -> bool:
+def site_at(token: Token) -> Replace | Skip:
+    """The flip of one present-tense verb."""
+    if _may_be_noun(token):
+        return Skip("a present-tense verb may be a noun")
+    if _disagrees_already(token):
+        return Skip("a verb seems not to agree with its subject")
+    if _may_be_untensed(token):
+        return Skip("a present-tense verb may be an infinitive or an imperative")
+    flipped = _flip(plain(token))
+    if flipped is None:
+        return Skip("a present-tense verb is not in the dictionary")
+    return Replace(token.i, cased_like(token, flipped), _is_certain(token, flipped))
+
+
+def is_present(token: Token) -> bool:
     form, verb = plain(token), verb_of(token)
     # Only the last part of "re-enters" inflects.
     if token.tag_ not in ("VBZ", "VBP", "VB") or is_joiner(token.doc, token.i + 1):
@@ -99,7 +106,7 @@ def _is_present(token: Token) -> bool:
     first = group_start(verb.head)
     if first.i != verb.head.i and (token.tag_ == "VB" or verb.head.tag_ == "VB"):
         return token.i != verb.i and token.tag_ == "VBP"
-    return first.tag_ != "VBZ" and _is_present(first)
+    return first.tag_ != "VBZ" and is_present(first)
 
 
 def _may_be_noun(token: Token) -> bool:
@@ -163,11 +170,16 @@ def _is_certain(token: Token, flipped: str) -> bool:
     was_singular = token.tag_ == "VBZ"
     if settled_number(token, was_singular) != ("singular" if was_singular else "plural"):
         return False
-    if flipped in _READS_AS_PAST:
-        return False
-    if flipped in ("need", "dare") and plain_at(token.doc, token.i + 1) in ("not", "only"):
-        return False
-    return flipped in ("is", "are") or _demander(verb_of(token)) not in MAY_DEMAND
+    return not fits_either_number(token, flipped)
+
+
+def fits_either_number(token: Token, form: str) -> bool:
+    """Whether this form, in the verb's place, could be a past tense, a modal or a subjunctive."""
+    if form in _READS_AS_PAST:
+        return True
+    if form in ("need", "dare") and plain_at(token.doc, token.i + 1) in ("not", "only"):
+        return True
+    return form not in ("is", "are") and _demander(verb_of(token)) in MAY_DEMAND
 
 
 ANOMALY = Anomaly(

@@ -96,6 +96,16 @@ def _number_of(noun: Token) -> Number | None:
     return _TAG_NUMBERS.get(noun.tag_)
 
 
+def may_take_either_verb(noun: str) -> bool:
+    """Whether a noun is a collective, a quantity, or the same in both numbers."""
+    return noun in _COLLECTIVES or noun in _EITHER_NUMBER or noun in QUANTITY_NOUNS
+
+
+def tagged_number(noun: Token) -> Number | None:
+    """The number of a noun's or a name's own form, whatever verb it takes."""
+    return _TAG_NUMBERS.get(noun.tag_) if noun.pos_ in ("NOUN", "PROPN") else None
+
+
 _POINTING = word_set("here there where")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies.anomalies.english import (
     agree_past,
     agree_shift,
+    agree_subject,
     bshift,
     clauses,
     coord_inv,
@@ -31,7 +32,17 @@ if TYPE_CHECKING:
     from spacy.language import Language
     from spacy.tokens import Doc, Token
 
-_RULES = (mod_noun, verb_ob, subn_obn, agree_shift, agree_past, bshift, coord_inv, random_edit)
+_RULES = (
+    mod_noun,
+    verb_ob,
+    subn_obn,
+    agree_shift,
+    agree_past,
+    agree_subject,
+    bshift,
+    coord_inv,
+    random_edit,
+)
 ANOMALIES: dict[str, Anomaly] = {rule.ANOMALY.name: rule.ANOMALY for rule in _RULES}
 
 

@@ -32,6 +32,14 @@ def verb_forms(lemma: str, tag: str) -> tuple[str, ...]:
     return lemminflect.getAllInflections(lemma, upos="VERB").get(tag, ())
 
 
+@lru_cache(_CACHE_SIZE)
+def plurals(lemma: str) -> tuple[str, ...]:
+    """A noun's plurals, commonest first. One that can be a mass noun is among its own plurals."""
+    import lemminflect
+
+    return lemminflect.getAllInflections(lemma, upos="NOUN").get("NNS", ())
+
+
 def is_plain_verb(word: str) -> bool:
     return word in lemmas(word).get("VERB", ())
 

@@ -93,7 +93,8 @@ class Collector:
             return
         for label, spans in enumerate((pair.original_spans, pair.perturbed_spans)):
             starts, ends = [start for start, _ in spans], [end for _, end in spans]
-            self._store(name, split, halves[label], label, pair_id, pair.n_edits, starts, ends)
+            row = (halves[label], label, pair_id, pair.n_edits, starts, ends)
+            self._store(name, split, *row, *pair.cells[label])
         halves = (pair.content_original, pair.content_perturbed)
         if self._admit(name + CONTENT_ONLY, candidate, halves):
             for label, half in enumerate(halves):

@@ -181,11 +181,13 @@ def _disagreements(first: Usable, second: Outcome) -> dict[str, Skip]:
         other = second if isinstance(second, Skip) else second.edits[name]
         if isinstance(edit, Pair) and isinstance(other, Skip):
             found[name] = NO_EDIT
-        elif (
-            isinstance(edit, Pair) and isinstance(other, Pair) and edit.perturbed != other.perturbed
-        ):
+        elif isinstance(edit, Pair) and isinstance(other, Pair) and _differ(edit, other):
             found[name] = OTHER_EDIT
     return found
+
+
+def _differ(one: Pair, other: Pair) -> bool:
+    return one.perturbed != other.perturbed or one.cells != other.cells
 
 
 def stream_outcomes(

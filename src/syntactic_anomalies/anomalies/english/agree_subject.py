@@ -1,0 +1,185 @@
+"""the keys to the cabinet are here -> the key to the cabinet are here"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from syntactic_anomalies.anomalies.english import agree_past, agree_shift
+from syntactic_anomalies.anomalies.english.agreement import (
+    Number,
+    settled_number,
+    tagged_number,
+    verb_of,
+)
+from syntactic_anomalies.anomalies.english.clauses import children, group_start, subject_of
+from syntactic_anomalies.anomalies.english.noun_forms import in_other_number
+from syntactic_anomalies.anomalies.english.number_signs import other_sign_of_number, verb_number
+from syntactic_anomalies.anomalies.sites import Anomaly, Cells, Replace, Skip
+from syntactic_anomalies.anomalies.words import (
+    cased_like,
+    is_joiner,
+    plain,
+    plain_at,
+    word_around,
+    written_words,
+)
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+    from random import Random
+
+    from spacy.tokens import Doc, Token
+
+_OTHER: dict[Number, Number] = {"singular": "plural", "plural": "singular"}
+_CLAUSE_BREAKS = frozenset({",", ";", ":"})
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Subject(Replace):
+    """A head noun in its other number. `verb` is the index of the word that agrees with it."""
+
+    number: Number
+    verb: int
+    other_verb: str
+    distance: int
+
+
+def _find_sites(doc: Doc) -> list[_Subject] | Skip:
+    found = [
+        _site(subject, token, number)
+        for token in doc
+        if (number := verb_number(token)) and (subject := _noun_before(token)) is not None
+    ]
+    sites = [site for site in found if isinstance(site, _Subject)]
+    skips = (skip for skip in found if isinstance(skip, Skip))
+    return sites or next(skips, Skip("no verb agrees with a common noun before it"))
+
+
+def _noun_before(token: Token) -> Token | None:
+    """The subject that this verb or auxiliary agrees with, if it is an earlier common noun."""
+    verb = verb_of(token)
+    subject = subject_of(verb)
+    if subject is None or subject.i > token.i or group_start(verb).i != token.i:
+        return None
+    is_common = subject.pos_ == "NOUN" and subject.tag_ in ("NN", "NNS")
+    return subject if is_common and subject.dep_ in ("nsubj", "nsubjpass") else None
+
+
+def _site(subject: Token, token: Token, number: Number) -> _Subject | Skip:
+    if subject.conjuncts or _may_be_coordinated(subject, token):
+        return Skip("the subject may be coordinated")
+    noun = in_other_number(subject)
+    if isinstance(noun, Skip):
+        return noun
+    if not number == tagged_number(subject) == settled_number(token, number == "singular"):
+        return Skip("a verb seems not to agree with its subject")
+    if _is_doubtful(subject, token):
+        return Skip("the parse of the subject is doubtful")
+    other_verb = _other_verb(token)
+    if isinstance(other_verb, Skip):
+        return other_verb
+    if skip := other_sign_of_number(subject, token, number):
+        return skip
+    distance = sum(subject.i < word.start <= token.i for word in written_words(token.doc))
+    return _Subject(
+        subject.i, noun, number=number, verb=token.i, other_verb=other_verb, distance=distance
+    )
+
+
+def _other_verb(token: Token) -> str | Skip:
+    """The verb's form for the other number, if each of the two forms fits only its own."""
+    form = plain(token)
+    if _written(token)[len(form) :].lower() not in ("", "n't", "n’t") or is_joiner(
+        token.doc, token.i - 1
+    ):
+        return Skip("the verb is part of a longer word")
+    if form in ("was", "were"):
+        if agree_past.may_be_unreal(token):
+            return Skip("was or were may be a subjunctive")
+        return cased_like(token, "were" if form == "was" else "was")
+    site = agree_shift.site_at(token)
+    if isinstance(site, Skip):
+        return site
+    if not site.certain or agree_shift.fits_either_number(token, form):
+        return Skip("the verb could be read as past or subjunctive")
+    return site.text
+
+
+def _may_be_coordinated(subject: Token, token: Token) -> bool:
+    """As "the key to the door and the lamp are" is, whatever the parser made of the original."""
+    if subject.tag_ != "NNS":
+        return False
+    doc, start = subject.doc, subject.left_edge.i
+    if start > 1 and plain_at(doc, start - 1) in ("and", "or", "nor"):
+        follows_clause = any(verb_of(t).dep_ == "ROOT" for t in doc[:start])
+        if not follows_clause or doc[start - 2].pos_ in ("NOUN", "PROPN"):
+            return True
+    return any(
+        link.tag_ == "CC"
+        and link.head.pos_ not in ("ADJ", "VERB", "ADV")
+        and plain(link.head.head) != "between"
+        for link in doc[subject.i : token.i]
+    )
+
+
+def _is_doubtful(subject: Token, token: Token) -> bool:
+    """Whether the verb may have another subject, as in "Feeding the dog is easy"."""
+    doc, start = subject.doc, subject.left_edge.i
+    if len(children(subject.head, "nsubj", "nsubjpass", "csubj", "csubjpass", "expl")) > 1:
+        return True
+    if start and doc[start - 1].dep_ == "prep":
+        return True
+    # Only adverbs, asides and the subject's own phrase stand between it and its verb.
+    if any(t.pos_ not in ("ADV", "PUNCT") for t in doc[subject.right_edge.i + 1 : token.i]):
+        return doc[token.i - 1].text != ","
+    breaks = [t.i for t in doc[:start] if t.text in _CLAUSE_BREAKS]
+    lead = doc[max(breaks, default=-1) + 1 : start]
+    is_tensed = any(t.tag_ in ("VBZ", "VBP", "VBD", "MD") for t in lead)
+    return not is_tensed and any(t.tag_ in ("VBG", "VB") for t in lead)
+
+
+def _farthest_first(sites: Sequence[_Subject], rng: Random) -> list[_Subject]:
+    return sorted(sites, key=lambda site: (-site.distance, site.index))
+
+
+def _written(token: Token) -> str:
+    """The token with the rest of its word, such as "n't"."""
+    return token.doc[token.i : word_around(token).stop].text
+
+
+def _describe(doc: Doc, site: _Subject) -> Cells:
+    verb, other = doc[site.verb], _OTHER[site.number]
+    # The modifiers in "kitchen cabinet" and "New York" have no number of their own.
+    attractors = sum(
+        tagged_number(t) == other
+        and t.dep_ not in ("compound", "nmod", "amod")
+        and not is_joiner(doc, t.i + 1)
+        for t in doc[site.index + 1 : site.verb]
+    )
+    shared = (str(site.distance), str(attractors))
+    answer = _written(verb)
+    other_start = verb.idx + len(site.text) - len(doc[site.index])
+    return (
+        (*shared, site.number, answer, str(verb.idx)),
+        (*shared, other, site.other_verb + answer[len(verb) :], str(other_start)),
+    )
+
+
+ANOMALY = Anomaly(
+    name="agree_subject",
+    description=(
+        "One subject's head noun changes its number, and its verb stays: the key to the cabinet "
+        "are here."
+    ),
+    known_cues=(
+        "In pairs made from MultiNLI, about two thirds of the subjects were singular, so the "
+        "perturbed sentences have more plurals. The new number may also be odd in its context, as "
+        "in 'the mayors of Paris'."
+    ),
+    reorders=False,
+    find_sites=_find_sites,
+    draw=_farthest_first,
+    columns=("distance", "attractors", "number", "answer", "answer_start"),
+    describe=_describe,
+)
