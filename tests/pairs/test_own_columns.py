@@ -2,6 +2,7 @@
 
 import datasets
 import pytest
+from support import result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_test_sets
@@ -28,6 +29,12 @@ def test_they_are_kept_columns(folder, in_memory):
     ((_, (pairs,)),) = load_test_sets([source], configs=["agree_subject"], splits=[])
     cells = zip(*(pairs.kept[name] for name in COLUMNS), strict=True)
     assert dict(zip(pairs.sentences, map(list, cells), strict=True)) == EXPECTED
+
+
+def test_prefer_breaks_its_figures_down_by_them(folder, tiny_model, tmp_path, no_report):
+    sa.prefer(tiny_model("gpt2"), data=folder, by=["distance", "attractors"], out=tmp_path / "out")
+    subsets = {row["subset"] for row in result_rows(tmp_path / "out")}
+    assert {"distance=1", "distance=4", "attractors=0", "attractors=1"} <= subsets
 
 
 def test_other_configs_lack_them_and_the_card_explains_them(folder):
