@@ -88,7 +88,10 @@ def stress_score(
 @takes(ReadOptions, without=["paragraphs", "lower_case", "format"])
 def report(
     results: Annotated[
-        list[Path], Argument(help="Folders that `probe`, `prefer`, `surprisal` or `stress` wrote.")
+        list[Path],
+        Argument(
+            help="Folders that `probe`, `prefer`, `surprisal`, `intervene` or `stress` wrote."
+        ),
     ],
     out: Annotated[Path, Option(help="The page, or a folder to put it in.")] = Path("report.html"),
     format: Annotated[

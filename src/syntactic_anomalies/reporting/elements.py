@@ -15,6 +15,7 @@ TOO_FEW = "[too few]"
 _LONGEST_CONTEXT = 200
 _STYLES = {"percent": (100, "", 1), "points": (100, "+", 1), "plain": (1, ",", 2)}
 _STYLES |= {"bits": (1, "", 2), "effect": (1, "+", 2), "correlation": (1, "", 3)}
+_STYLES |= {"nats": (1, "+", 2)}
 
 
 @dataclass(frozen=True)
@@ -95,6 +96,19 @@ class ResultTable:
         kept = [n for n in range(len(self.header)) if any(row[n] is not None for row in self.rows)]
         rows = [[row[n] for n in kept] for row in self.rows]
         return replace(self, header=[self.header[n] for n in kept], rows=rows)
+
+    def narrowed(self, names: Sequence[str], without: Sequence[str] = ()) -> "ResultTable":
+        """For a terminal. Of the columns in `names`, one that never varies goes into the title."""
+        columns = dict(enumerate(zip(*self.rows, strict=True)))
+        shared = {
+            n: f"{self.header[n]} {cells[0]}" if isinstance(cells[0], int) else str(cells[0])
+            for n, cells in columns.items()
+            if self.header[n] in names and len(set(cells)) == 1
+        }
+        kept = [n for n in columns if n not in shared and self.header[n] not in without]
+        title = self.title + (f": {', '.join(shared.values())}" if shared else "")
+        rows = [[row[n] for n in kept] for row in self.rows]
+        return replace(self, title=title, header=[self.header[n] for n in kept], rows=rows)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,13 @@ from syntactic_anomalies.results.verdicts import is_above, is_below, unconfirmed
 
 MOST_NAMED = 4
 _MOST_LISTED = 8
-_UNITS = {"percent": "%", "points": " points", "effect": " bits", "correlation": ""}
+_UNITS = {
+    "percent": "%",
+    "points": " points",
+    "effect": " bits",
+    "correlation": "",
+    "nats": " nats",
+}
 # What a label adds to a model's name: its run, layer or pooling.
 _TAGS = re.compile(r" \(.*\)$")
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
 from syntactic_anomalies.reporting.phrases import counted, from_to
 from syntactic_anomalies.reporting.probes import SECTIONS, controls
+from syntactic_anomalies.reporting.run_results import KEPT_APART
 from syntactic_anomalies.results.measurements import (
     BENCHMARK,
     COMPARISONS,
@@ -13,7 +14,6 @@ from syntactic_anomalies.results.measurements import (
     grouped,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.storage import SURPRISAL_RESULTS
 from syntactic_anomalies.results.verdicts import is_above
 
 _WITH_A_SECTION = {"detection", "stress", BENCHMARK, *controls.ANALYSES, *COMPARISONS}
@@ -41,7 +41,7 @@ def _by_analysis(runs: Sequence[Results]) -> dict[str, list[Measurement]]:
     measurements = (
         m | {"run": run.name}
         for run in runs
-        if run.manifest["format"] != SURPRISAL_RESULTS.name
+        if run.manifest["format"] not in KEPT_APART
         for m in run.over_seeds
         if m["analysis"] not in _WITH_A_SECTION and m["analysis"] not in SECTIONS
     )

@@ -15,8 +15,10 @@ from syntactic_anomalies.reporting.phrases import counted
 from syntactic_anomalies.results.general import without_repeats
 from syntactic_anomalies.results.measurements import (
     CORRELATIONS,
+    ERASURE,
     GENERAL,
     GENERAL_COMPARISON,
+    INTERVENTION,
     SUITE,
     Measurement,
     distinct,
@@ -25,13 +27,25 @@ from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 
-_FIELDS = ("run", "analysis", "encoder", "layer", "pooling", "train", "test", "split", "subset")
+_FIELDS: tuple[str, ...] = (
+    "run",
+    "analysis",
+    "encoder",
+    "layer",
+    "pooling",
+    "direction",
+    "train",
+    "test",
+)
+_FIELDS += ("split", "subset")
 _UNITS = {"percent": "(%)", "effect": "of effects (bits)", "correlation": "of correlations"}
+_UNITS |= {"nats": "of interventions (nats)"}
+_INTERVENTIONS = (INTERVENTION, ERASURE)
 
 
 def significance_section(runs: Sequence[Results]) -> Section:
     tested: list[Measurement] = [
-        _as_shown(m) | {"run": _runs(m) or run.name}
+        _as_shown(m) | {"run": _runs(m) or run.name, "direction": _direction(m)}
         for run in runs
         for m in without_repeats(run.measurements)
         if "verdict" in m
@@ -42,7 +56,8 @@ def significance_section(runs: Sequence[Results]) -> Section:
         "One rule decides every “detects”, “higher”, “lower” and “clearly”. The adjusted p-value "
         f"must be below {LEVEL}, and the interval must leave out the null: the value expected if "
         "there were no effect. A run has up to three families of tests, which share that level "
-        "evenly: models against models and controls, tasks against tasks, and the rest. Each is "
+        "evenly: models against models and controls, tasks against tasks, and the rest. In a run "
+        "of `intervene`, the effects of erasers on other tasks are a family of their own. Each is "
         "adjusted by Holm's method. Comparisons between runs are adjusted by themselves. Intervals "
         "are not adjusted, so one can leave out the null without being a finding.",
     )
@@ -61,6 +76,8 @@ def significance_section(runs: Sequence[Results]) -> Section:
 def _style(m: Measurement) -> str:
     if (m["analysis"], m["metric"]) == (SUITE, "effect"):
         return "effect"
+    if m["analysis"] in _INTERVENTIONS and "accuracy" not in m["metric"]:
+        return "nats"
     return "correlation" if m["metric"] in CORRELATIONS else "percent"
 
 
@@ -85,6 +102,11 @@ def _table(title: str, tested: Sequence[Measurement], style: str) -> ResultTable
 def _runs(m: Measurement) -> str | None:
     """Of a comparison between two runs."""
     return f"{m['run']} against {m['versus_run']}" if "run" in m else None
+
+
+def _direction(m: Measurement) -> str | None:
+    """What was swapped or erased."""
+    return m["probe"] if m["analysis"] in _INTERVENTIONS else None
 
 
 def _as_shown(m: Measurement) -> Measurement:

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from syntactic_anomalies.pairs.pairs import Pairs
+from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.phrases import shortener
 from syntactic_anomalies.reporting.preference.models import LanguageModelResults, language_models_of
 from syntactic_anomalies.reporting.probes.encoders import (
@@ -19,6 +20,7 @@ from syntactic_anomalies.reporting.probes.encoders import (
     ranked,
     tasks_of,
 )
+from syntactic_anomalies.reporting.run_results import KEPT_APART
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.surprisal.results import SurprisalResults
 from syntactic_anomalies.reporting.training import SeriesResults, all_series
@@ -31,7 +33,12 @@ from syntactic_anomalies.results.measurements import (
     select,
 )
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.storage import PROBE_RESULTS, STRESS_RESULTS, SURPRISAL_RESULTS
+from syntactic_anomalies.results.storage import (
+    INTERVENTION_RESULTS,
+    PROBE_RESULTS,
+    STRESS_RESULTS,
+    SURPRISAL_RESULTS,
+)
 from syntactic_anomalies.results.verdicts import Judged
 
 _ONE_TEST = ("analysis", "encoder", "layer", "pooling", "seed", "train")
@@ -57,21 +64,24 @@ class Studies:
     series: list[SeriesResults]
     stress: StressResults
     surprisal: list[SurprisalResults]
+    interventions: list[InterventionResults]
     short: Callable[[str], str]
     """A model's label for a verdict, where its full name would be in the way."""
 
     @classmethod
     def of(cls, judged: Judged) -> "Studies":
         runs, short = judged.runs, shortener(judged.runs)
-        probed, stressed, read = (
+        probed, stressed, read, edited = (
             [run for run in runs if run.manifest["format"] == kind.name]
-            for kind in (PROBE_RESULTS, STRESS_RESULTS, SURPRISAL_RESULTS)
+            for kind in (PROBE_RESULTS, STRESS_RESULTS, SURPRISAL_RESULTS, INTERVENTION_RESULTS)
         )
-        others = [run for run in runs if run.manifest["format"] != SURPRISAL_RESULTS.name]
+        others = [run for run in runs if run.manifest["format"] not in KEPT_APART]
         encoders, series = ranked(encoders_of(probed, short)), list(all_series(others))
         models = language_models_of(runs, short)
         surprisal = [SurprisalResults(run, short, is_alone=len(runs) == 1) for run in read]
-        return cls(*judged, encoders, models, series, StressResults.of(stressed), surprisal, short)
+        interventions = [InterventionResults(run, short, is_alone=len(runs) == 1) for run in edited]
+        stress = StressResults.of(stressed)
+        return cls(*judged, encoders, models, series, stress, surprisal, interventions, short)
 
     def probed_on(self, task: str) -> dict[str, EncoderResults]:
         """Each encoder once, by a short label that names the task's chosen layer."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, cell_text, number
+from syntactic_anomalies.reporting.interventions.terminal import intervention_tables
 from syntactic_anomalies.reporting.phrases import value_range
 from syntactic_anomalies.reporting.plain_tables import plain_tables
 from syntactic_anomalies.reporting.preference import subset_tables
@@ -28,6 +29,8 @@ def summary_tables(studies: Studies) -> list[ResultTable]:
     """`studies` are those of one run."""
     if studies.surprisal:
         return terminal_tables(studies.surprisal[0])
+    if studies.interventions:
+        return intervention_tables(studies.interventions[0])
     models = studies.language_models
     if not studies.phenomena:
         return [_main_table(studies), *_general(studies)]

@@ -102,6 +102,36 @@ SURPRISAL_TERMS = {
 }
 
 
+INTERVENTION_TERMS = {
+    name: TERMS[name] for name in ("Clearly", "[Brackets]", "Checkpoint", "Pair accuracy", "Points")
+} | {
+    "Swap": (
+        r"swap(s|ped|ping)?",
+        "Two texts differ in a cue, and each calls for its own answer. A swap moves the state of "
+        "one word at one layer, or one direction of that state, from one text into the other.",
+    ),
+    "Uses": (
+        r"use[sd]?",
+        "The model clearly picks the right answer, and swapping the direction moves the answer "
+        "clearly more than a random direction does. DAS must also beat its control.",
+    ),
+    "Direction": (
+        r"directions?",
+        "A line in the space of states. The mean direction joins the means of the two classes, "
+        "the probe's is its weights, and that of DAS is trained to move the answer.",
+    ),
+    "Nats": (r"nats", "Of log-probability or log-odds. Each nat is a factor of 2.7."),
+    "Layer": (r"layers?", "Layer n is the output of the model's block n."),
+    "Probe": (r"probes?", "A linear classifier on states, tested on texts that it never saw."),
+    "Erasing": (
+        r"eras(e[ds]?|ing|ers?|ure)",
+        "Removing, from every token's state at one layer, the direction that tells normal from "
+        "broken sentences (LEACE). Shuffled erasers are fitted to shuffled labels, as a control.",
+    ),
+    "Margin": (r"margins?", "The normal sentence's log-probability, less the broken one's."),
+}
+
+
 def terms_in(text: str, terms: Terms = TERMS) -> dict[str, str]:
     """The terms that the text uses, in its order, with their meanings."""
     found = {

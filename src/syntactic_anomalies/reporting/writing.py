@@ -11,6 +11,7 @@ from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.reporting import rivals
 from syntactic_anomalies.reporting.elements import Plot, ResultTable, Section
 from syntactic_anomalies.reporting.exports import exported
+from syntactic_anomalies.reporting.interventions import intervention_sections
 from syntactic_anomalies.reporting.opening import summaries_of
 from syntactic_anomalies.reporting.overview import subject_section, verdict_section
 from syntactic_anomalies.reporting.overview.subjects import descriptions
@@ -86,6 +87,7 @@ def sections_of(studies: Studies) -> list[Section]:
         mistake_section(studies.language_models),
         *stress_sections(studies.stress),
         *(section for run in studies.surprisal for section in surprisal_sections(run)),
+        *(section for run in studies.interventions for section in intervention_sections(run)),
         *plain_sections(studies.runs),
         verdict_section(studies),
         significance_section([*studies.runs, studies.across_runs]),

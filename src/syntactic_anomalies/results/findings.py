@@ -17,8 +17,11 @@ from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, 
 from syntactic_anomalies.results.measurements import (
     CHANCE,
     CONTROL_COMPARISON,
+    ERASURE,
     HALF,
+    INTERVENTION,
     LOCALIZATION,
+    SHUFFLED,
     SURPRISAL_PREFIX,
     TASK_COMPARISON,
     ZERO,
@@ -57,7 +60,7 @@ def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judge
     for run in copies:
         families: dict[str, list[_Test]] = {}
         for test in _tests(run):
-            families.setdefault(_FAMILIES.get(test[0]["analysis"], "figures"), []).append(test)
+            families.setdefault(_family(test[0]), []).append(test)
         for name, family in families.items():
             size = _possible_comparisons(family) if name == "tasks" else len(family)
             adjusted = len(families) * holm([p_value for *_, p_value in family], size)
@@ -66,6 +69,13 @@ def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judge
             if "verdict" in original:
                 repeat["verdict"] = original["verdict"]
     return Judged(copies[:-1], copies[-1])
+
+
+def _family(m: Measurement) -> str:
+    """An eraser's effects on other tasks grow with the square of the tasks, as comparisons do."""
+    if m["analysis"] == ERASURE and m["train"] not in (None, m["test"]):
+        return "other tasks"
+    return _FAMILIES.get(m["analysis"], "figures")
 
 
 def _judge(run: Results, family: Sequence[_Test], adjusted: Sequence[float]) -> None:
@@ -116,16 +126,23 @@ def _tests(run: Results) -> list[_Test]:
 
 
 def _claimed(run: Results) -> Iterator[Measurement]:
-    """Of an earlier checkpoint, the report judges only the points of its curves."""
+    """Of an earlier checkpoint, the report judges only the points of its curves.
+
+    No finding rests on what the shuffled erasers do by themselves, so that is not judged.
+    """
     models = run.manifest.get("encoders", {})
     final = set(final_models(models))
     for m in without_repeats(run.over_seeds):
+        if (m["analysis"], m["probe"]) == (ERASURE, SHUFFLED):
+            continue
         if m["step"] is None or m["encoder"] in final:
             yield m
         elif m["analysis"] == "detection":
             if models[m["encoder"]]["main_view"].items() <= m.items():
                 yield m
-        elif m["analysis"] == "preference" and m["probe"] is None:
+        elif (m["analysis"] == "preference" and m["probe"] is None) or (
+            m["analysis"] == INTERVENTION and m["layer"] is None
+        ):
             yield m
 
 

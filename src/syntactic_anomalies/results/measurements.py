@@ -19,6 +19,7 @@ CHANCE = "chance"
 ZERO = "zero"
 """The `versus` of the p-value of an effect or a correlation."""
 CORRELATIONS = ("pearson", "spearman")
+_WITH_OWN_P_VALUE = (*CORRELATIONS, "margin_change", "log_prob_change")
 HEAD = "head"
 """The `versus` of a probe that is set against its encoder's own language-model head."""
 LOCALIZATION = "localization"
@@ -89,8 +90,8 @@ def key_of(measurement: Measurement) -> Key:
 
 
 def p_value_key(key: Key, versus: str) -> Key:
-    """The two correlations differ only in `metric`, so each has a p-value metric of its own."""
-    metric = f"{key.metric}_p_value" if key.metric in CORRELATIONS else "p_value"
+    """Figures that differ only in `metric` each need a p-value metric of their own."""
+    metric = f"{key.metric}_p_value" if key.metric in _WITH_OWN_P_VALUE else "p_value"
     return replace(key, versus=versus, metric=metric)
 
 

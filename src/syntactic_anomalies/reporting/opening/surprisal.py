@@ -25,20 +25,9 @@ def summaries(results: SurprisalResults) -> list[Summary]:
     found = [Summary(own, plot, terms=SURPRISAL_TERMS, is_list=True) for own, plot in parts if own]
     for summary in [] if results.is_alone else found:
         summary.sentences[0] = f"“{results.run.name}”: {summary.sentences[0]}"
-    if found and (caveats := " ".join([*_on_intervals(results), *conventions.caveats(results)])):
+    if found and (caveats := " ".join([*results.on_intervals(), *conventions.caveats(results)])):
         found[0].sentences.append(caveats)
     return found
-
-
-def _on_intervals(results: SurprisalResults) -> Iterator[str]:
-    """Where an interval and a verdict seem to disagree."""
-    tested = [m for m in results.run.measurements if "verdict" in m]
-    unclear = (m for m in tested if not m["verdict"].sign)
-    if any(not m["ci_low"] <= m["verdict"].null <= m["ci_high"] for m in unclear):
-        yield (
-            f"A verdict allows for all {len(tested):,} tests of this run and an interval does not, "
-            "so some figures are unclear although their intervals leave out 50% or zero."
-        )
 
 
 def _designs(results: SurprisalResults) -> Iterator[str]:

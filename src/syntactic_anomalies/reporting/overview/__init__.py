@@ -1,7 +1,7 @@
 """The two sections that span all kinds of run: what was tested, and a verdict for each task."""
 
 from syntactic_anomalies.reporting.elements import Section
-from syntactic_anomalies.reporting.overview import stress_tests, subjects, verdicts
+from syntactic_anomalies.reporting.overview import interventions, stress_tests, subjects, verdicts
 from syntactic_anomalies.reporting.phrases import counted, listing, some
 from syntactic_anomalies.reporting.probes.control_warnings import control_warnings
 from syntactic_anomalies.reporting.studies import Studies
@@ -54,6 +54,9 @@ def subject_section(studies: Studies) -> Section:
             section.method += _MULTINLI
         section.elements.append(stress_tests.table(studies.stress))
         clauses.append(f"Inference was tested on {listing(tests)}.")
+    for results in studies.interventions:
+        section.elements += interventions.item_tables(results)
+        clauses += interventions.subjects(results)
     if (models := subjects.model_table(studies)).rows:
         section.elements.append(models)
     section.findings += [" ".join(clauses)] if clauses else []
@@ -97,6 +100,9 @@ def verdict_section(studies: Studies) -> Section:
             if hurt
             else "No stress test is shown to lower a model's accuracy on the same rows."
         )
+    for results in studies.interventions:
+        section.elements.append(interventions.verdict_table(results))
+        section.findings.append(interventions.finding(results))
     return section
 
 

@@ -122,7 +122,7 @@ def model_table(studies: Studies) -> ResultTable:
 
 
 def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
-    for series in studies.series:
+    for series in (*studies.series, *(s for run in studies.interventions for s in run.series)):
         steps = from_to(f"{series.steps[0]:,}", f"{series.steps[-1]:,}")
         saved = counted(len(series.steps), "checkpoint")
         yield series.label, f"A model during its training: {saved}, at step {steps}."
@@ -134,6 +134,12 @@ def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
             yield name, _layers(encoder)
     for model in studies.language_models:
         yield model.label, _AS_LANGUAGE_MODEL.get(model.about["method"], _AS_MASKED_MODEL)
+    for results in studies.interventions:
+        for label, name in results.models.items():
+            method = results.run.manifest["encoders"][name]["method"]
+            yield name, _AS_LANGUAGE_MODEL.get(method, _AS_MASKED_MODEL)
+            if layers := results.layers(label):
+                yield name, f"Its states were edited at {layer_listing(layers)}."
     for run in studies.runs:
         if surprisal := run.manifest.get("surprisal"):
             yield surprisal["model"], "It measures how improbable each sentence is."

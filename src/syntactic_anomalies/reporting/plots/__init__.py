@@ -6,8 +6,19 @@ for edits and red for suspect words, and heat maps are purple.
 """
 
 from syntactic_anomalies.reporting.plots.canvas import task_colours
+from syntactic_anomalies.reporting.plots.effect_maps import Grid, effect_maps
 from syntactic_anomalies.reporting.plots.lines import curves, profiles
 from syntactic_anomalies.reporting.plots.planes import heat_map, scatter
 from syntactic_anomalies.reporting.plots.rows import bars, dots
 
-__all__ = ["bars", "curves", "dots", "heat_map", "profiles", "scatter", "task_colours"]
+__all__ = [
+    "Grid",
+    "bars",
+    "curves",
+    "dots",
+    "effect_maps",
+    "heat_map",
+    "profiles",
+    "scatter",
+    "task_colours",
+]

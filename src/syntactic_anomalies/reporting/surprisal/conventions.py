@@ -43,12 +43,7 @@ def caveats(results: SurprisalResults) -> Iterator[str]:
             f"A masked model ({some(masked, 3)}) also sees the words after each word or region, "
             "so its figures are not the surprisal of someone who reads from left to right."
         )
-    if results.series:
-        yield "Of a series of checkpoints, only the curves by step show any but the last."
-    if len(results.leading) < len(models):
-        yield f"The summary is about the first {len(results.leading)} of {len(models)} models."
-    if len(models) > 1:
-        yield "No difference between the models is tested."
+    yield from results.on_models()
 
 
 def _about(results: SurprisalResults) -> dict[str, dict[str, Any]]:

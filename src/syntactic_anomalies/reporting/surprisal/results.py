@@ -1,14 +1,13 @@
 """One run of `surprisal`, by its figures. Of a series of checkpoints, those are the last one's."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from syntactic_anomalies.reporting.training import SeriesResults, all_series
-from syntactic_anomalies.results.manifest import Design, final_models
+from syntactic_anomalies.reporting.run_results import RunResults
+from syntactic_anomalies.results.manifest import Design
 from syntactic_anomalies.results.measurements import (
     RATINGS,
     SUITE,
@@ -18,11 +17,8 @@ from syntactic_anomalies.results.measurements import (
     matching,
     select,
 )
-from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.stimuli.contrasts import ALL
 
-MOST_MODELS = 3
-"""So many fit a sentence, or a plot at a glance."""
 ByModel = dict[str, Measurement]
 
 
@@ -38,30 +34,7 @@ class Figure(NamedTuple):
     """What a prediction asks of an effect. A contrast that is only a size has none."""
 
 
-@dataclass(frozen=True, eq=False)
-class SurprisalResults:
-    run: Results
-    short: Callable[[str], str]
-    is_alone: bool
-    """Whether it is the only run of its report."""
-
-    def tagged(self, title: str) -> str:
-        return title if self.is_alone else f"{title} ({self.run.name})"
-
-    @cached_property
-    def models(self) -> dict[str, str]:
-        """Their names by their labels, in the order in which they were given."""
-        return {self.short(name): name for name in final_models(self.run.manifest["encoders"])}
-
-    @property
-    def leading(self) -> list[str]:
-        """The labels of the models that the sentences speak of."""
-        return list(self.models)[:MOST_MODELS]
-
-    @cached_property
-    def series(self) -> list[SeriesResults]:
-        return [each for each in all_series([self.run]) if len(each.steps) > 1]
-
+class SurprisalResults(RunResults):
     @property
     def designs(self) -> dict[str, Design]:
         return self.run.manifest["designs"]

@@ -22,7 +22,8 @@ def terminal_tables(results: SurprisalResults) -> list[ResultTable]:
         ratings.table(results),
         *([means] if 1 < len(means.rows) <= _MOST_ROWS else []),
     ]
-    return [_narrowed(table) for table in tables if table.rows]
+    names = ("suite", "file", "model")
+    return [table.narrowed(names, without=["formula"]) for table in tables if table.rows]
 
 
 def _side_by_side(results: SurprisalResults, table: ResultTable) -> ResultTable:
@@ -35,17 +36,3 @@ def _side_by_side(results: SurprisalResults, table: ResultTable) -> ResultTable:
     ]
     title = table.title.removesuffix(" (%)")
     return replace(table, title=title, header=["suite", *results.models], rows=rows)
-
-
-def _narrowed(table: ResultTable) -> ResultTable:
-    """A name that all rows share goes into the title. The formulas are in the report."""
-    columns = dict(enumerate(zip(*table.rows, strict=True)))
-    shared = {
-        n: str(cells[0])
-        for n, cells in columns.items()
-        if table.header[n] in ("suite", "file", "model") and len(set(cells)) == 1
-    }
-    kept = [n for n in columns if n not in shared and table.header[n] != "formula"]
-    title = table.title + (f": {', '.join(shared.values())}" if shared else "")
-    rows = [[row[n] for n in kept] for row in table.rows]
-    return replace(table, title=title, header=[table.header[n] for n in kept], rows=rows)

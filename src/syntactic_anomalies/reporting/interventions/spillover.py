@@ -1,0 +1,106 @@
+"""What erasing one anomaly does to the model's preference on the others."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from syntactic_anomalies.reporting import plots
+from syntactic_anomalies.reporting.elements import Plot, Section
+from syntactic_anomalies.reporting.interventions import erasure
+from syntactic_anomalies.reporting.interventions.erased import INCOMPLETE, MARGIN, UNREAD, Erased
+from syntactic_anomalies.reporting.interventions.results import InterventionResults
+from syntactic_anomalies.reporting.phrases import counted, with_interval
+
+_MOST_NAMED, _LEAST_REACH = 3, 0.5
+_METHOD = (
+    "Each task's eraser is also applied while the model scores each other task. Its control is the "
+    "shuffled erasers of the task that is scored, and an effect must again be clear both against "
+    "them and against the unedited model. These tests grow with the square of the number of tasks, "
+    "so they are a family of their own, and do not weaken the others further as they grow. An "
+    "effect on another task can mean that the two share a direction, or that the edit damages the "
+    "model. Whether an eraser does more on its own task than on another is not tested."
+)
+_KEY = "A frame marks a clear effect on the margin. The diagonal is each eraser on its own task."
+
+
+def section(results: InterventionResults) -> Section:
+    question = "Does erasing one anomaly change the preference on the others?"
+    section = Section("Erasure and the other tasks", question, _METHOD)
+    if not results.spillovers:
+        return section
+    section.findings += sentences(results)
+    title = "Erasing one task and scoring another"
+    section.elements.append(erasure.table(results, results.spillovers, title))
+    for label in results.models:
+        own = [each for each in (*results.erasures, *results.spillovers) if each.model == label]
+        for layer in sorted({each.layer for each in own}):
+            section.part(label).elements += _map(results, [e for e in own if e.layer == layer])
+    return section
+
+
+def sentences(results: InterventionResults) -> Iterator[str]:
+    for label in results.leading:
+        if own := [each for each in results.spillovers if each.model == label]:
+            erasers = [each for each in results.erasures if each.model == label]
+            yield " ".join(_of_model(own, erasers))
+
+
+def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]:
+    effects = [each for each in own if each.has_effect]
+    nulls = [each for each in own if each.is_judged() and not each.has_effect]
+    start, count = f"In {own[0].model}, erasing one task", len(effects) + len(nulls)
+    if effects:
+        yield (
+            f"{start} clearly changes the preference on another in {len(effects):,} of "
+            f"{counted(count, 'case')}."
+        )
+        for each in sorted(effects, key=_margin_size, reverse=True)[:_MOST_NAMED]:
+            m = each.beyond_control(MARGIN)
+            size = (
+                f"; beyond shuffled erasers, the margin changes by {with_interval(m, 'nats')}"
+                if m
+                else ""
+            )
+            yield (
+                f"On {each.task}, erasing {each.erased} at layer {each.layer} "
+                f"{erasure.verdict(each)}{size}."
+            )
+        yield from erasure.damage(effects)
+        if nulls:
+            yield f"The rest show no clear effect: {erasure.bounds(nulls)}."
+    elif nulls:
+        yield (
+            f"{start} has no clear effect on the preference on another, in "
+            f"{counted(count, 'case')}: {erasure.bounds(nulls)}."
+        )
+    if count < len(own):
+        yield f"In {own[0].model}, {counted(len(own) - count, 'case')} had too few pairs to judge."
+    weak = {(each.erased, each.layer) for each in erasers if each.check in (INCOMPLETE, UNREAD)}
+    if doubtful := sum((each.erased, each.layer) in weak for each in nulls):
+        yield (
+            f"The lack of an effect says less in {counted(doubtful, 'case')}, where the erasure "
+            "was incomplete or there may have been nothing to erase."
+        )
+
+
+def _margin_size(erased: Erased) -> float:
+    m = erased.beyond_control(MARGIN)
+    return abs(m["value"]) if m else 0
+
+
+def _map(results: InterventionResults, cases: Sequence[Erased]) -> list[Plot]:
+    """Of one model at one layer."""
+    scored = list(dict.fromkeys(each.task for each in cases))
+    erased = list(dict.fromkeys(each.erased for each in cases))
+    found = {(each.erased, each.task): each.beyond_control(MARGIN) for each in cases}
+    framed = [(erased.index(e.erased), scored.index(e.task)) for e in cases if e.sign(MARGIN)]
+    grid = plots.Grid([[found.get((row, column)) for column in scored] for row in erased], framed)
+    drawn = plots.effect_maps(
+        results.tagged(f"Each eraser on each task: {cases[0].model}, layer {cases[0].layer}"),
+        {"Beyond shuffled erasers": grid},
+        erased,
+        scored,
+        axes_titles=("erased", "scored"),
+        measure="change in the margin (nats)",
+        least_reach=_LEAST_REACH,
+    )
+    return [replace(plot, key=_KEY) for plot in drawn]

@@ -1,0 +1,81 @@
+"""A run of `intervene` in the overview: what it tested, and a verdict for each of its tasks."""
+
+from collections.abc import Iterator
+
+from syntactic_anomalies.corpus.words import differing_spans
+from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
+from syntactic_anomalies.reporting.interventions import erasure, use
+from syntactic_anomalies.reporting.interventions.erased import INCOMPLETE, UNREAD
+from syntactic_anomalies.reporting.interventions.results import InterventionResults
+from syntactic_anomalies.reporting.phrases import counted, some
+
+_DOUBTS = {
+    INCOMPLETE: "The erasure was incomplete.",
+    UNREAD: "There may have been nothing to erase.",
+}
+
+
+def _in_run(results: InterventionResults, text: str) -> str:
+    return text if results.is_alone else f"“{results.run.name}”: {text}"
+
+
+def subjects(results: InterventionResults) -> Iterator[str]:
+    for start, tasks in (
+        ("States were swapped on", results.swapped_tasks),
+        ("A direction was erased for", results.erased_tasks),
+    ):
+        if tasks:
+            yield _in_run(results, f"{start} {counted(len(tasks), 'task')}: {some(tasks)}.")
+
+
+def item_tables(results: InterventionResults) -> Iterator[ResultTable]:
+    rows: list[list[Cell]] = []
+    for task in results.swapped_tasks:
+        items = results.run.manifest["swaps"][task]
+        halves = items["example"]
+        texts = [half["text"] for half in halves]
+        marked = map(Marked, texts, differing_spans(*texts))
+        answers = [half["answer"].strip() for half in halves]
+        shown = (cell for half in zip(marked, answers, strict=True) for cell in half)
+        classes = tuple(items["classes"]) if items["classes"] else None
+        rows.append([task, classes, items["counts"].get("test"), *shown])
+    if rows:
+        header = ["task", "classes", "test items", "one text", "its answer", "the other text"]
+        title = results.tagged("An item of each task that was swapped, with the cue marked")
+        table = ResultTable(title, [*header, "the other answer"], rows, leads=True)
+        yield table.without_empty_columns()
+
+
+def finding(results: InterventionResults) -> str:
+    parts = []
+    if any(each.is_judged and each.directions for each in results.swaps):
+        used = dict.fromkeys(each.task for each in results.swaps if each.used)
+        parts.append(
+            f"Some model uses a direction on {some(used)}."
+            if used
+            else "No model is shown to use a direction that was swapped."
+        )
+    if any(each.is_judged() for each in results.erasures):
+        changed = dict.fromkeys(each.task for each in results.erasures if each.has_effect)
+        parts.append(
+            f"Erasing the task clearly changes some model's preference on {some(changed)}."
+            if changed
+            else "Erasing a task is not shown to change any model's preference on it."
+        )
+    return _in_run(results, " ".join(parts) or "No direction could be judged.")
+
+
+def verdict_table(results: InterventionResults) -> ResultTable:
+    lines: dict[str, list[str]] = {}
+    for swaps in results.swaps:
+        lines.setdefault(swaps.task, []).append(f"{swaps.model} {use.verdict(swaps)}.")
+    for erased in results.erasures:
+        parts = [
+            f"In {erased.model}, erasing it at layer {erased.layer} {erasure.verdict(erased)}."
+        ]
+        parts += erasure.damage([erased] if erased.has_effect else [])
+        parts += filter(None, [_DOUBTS.get(erased.check)])
+        lines.setdefault(erased.task, []).append(" ".join(parts))
+    rows: list[list[Cell]] = [[task, "\n".join(own)] for task, own in lines.items()]
+    title = results.tagged("A verdict for each task of the interventions")
+    return ResultTable(title, ["task", "verdict"], rows)
