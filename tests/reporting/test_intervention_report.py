@@ -219,13 +219,16 @@ def test_no_effect_is_said_with_its_bounds(opening):
 def test_an_effect_comes_with_its_damage(opening):
     own, other = opening(Run().erase({"a": {"a": -2, "b": -1}, "b": {}})).split("erasing one task")
     assert own.startswith("In lm, erasing a at layer 2 clearly lowers the margin.")
-    assert "1 of 2 cases. On b, erasing a at layer 2 clearly lowers the margin" in other
+    assert "1 of 2 cases." in other and "On b, erasing a at layer 2 clearly lowers the" in other
     assert all("log-probability by -0.70 nats [" in text for text in (own, other))
 
 
 @pytest.mark.parametrize(("change", "shuffled"), [(-1, -1), (0, 1), (-1, -2)])
 def test_an_effect_needs_one_sign_against_both_controls(change, shuffled, opening):
-    assert "has no clear effect" in opening(Run().erase({"a": {"a": change}}, shuffled))
+    text = opening(Run().erase({"a": {"a": change}, "b": {"a": change}}, shuffled))
+    assert "has no clear effect" in text and "clearly" not in text
+    assert f"Against the unedited model, it changes the margin by {change:+.2f} nats" in text
+    assert "of those, a change is clear against the unedited model or" in text
 
 
 @pytest.mark.parametrize("tasks", ["a", "abcd"])
@@ -255,8 +258,11 @@ def test_many_tasks_are_counted_in_a_terminal(tmp_path, capsys):
     assert "+5.00 +4.00* +3.00* +6.00* +2.00 +0.00" in shown
     assert "It uses the probe's direction on 3 of 4 and the DAS direction on 3 of 4." in shown
     assert "not shown to use any direction on failed." in shown
-    assert "clearly lowers the margin for a (1 of 4 cases, by -2.00 nats)" in shown
-    assert "no clear effect on the preference for b, c and d: against" in shown
+    assert (
+        "clearly lowers the margin for a (1 of 4 cases, -2.00 nats beyond shuffled erasers)"
+        in shown
+    )
+    assert "no clear effect on the preference on that task, for b, c and d: against" in shown
 
 
 def test_a_page_of_mixed_runs_keeps_nats_as_nats_and_text_as_text(tmp_path):

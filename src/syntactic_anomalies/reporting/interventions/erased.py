@@ -81,6 +81,16 @@ class Erased:
     def has_effect(self) -> bool:
         return any(map(self.sign, PREFERENCES))
 
+    @property
+    def unconfirmed(self) -> list[Measure]:
+        """The measures that change clearly in one of the two comparisons, yet show no effect."""
+        return [
+            measure
+            for measure in PREFERENCES
+            for both in [(self.change(measure), self.beyond_control(measure))]
+            if not self.sign(measure) and any(is_above(m) or is_below(m) for m in both)
+        ]
+
     def outcome(self, measure: Measure) -> str:
         if not self.is_judged(measure):
             return "too few pairs to judge"

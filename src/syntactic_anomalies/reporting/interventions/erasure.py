@@ -25,9 +25,13 @@ from syntactic_anomalies.reporting.phrases import (
     with_interval,
 )
 from syntactic_anomalies.results.measurements import Measurement
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import is_above
 
 _MOST_SPELLED_OUT, _MOST_AT_A_GLANCE = 3, 12
+UNCONFIRMED = (
+    "a change is clear against the unedited model or against shuffled erasers, but not in the "
+    "same way against both"
+)
 _METHOD = (
     "LEACE removes, from every token's state at one layer, the direction that tells a task's "
     "normal sentences from its perturbed ones. The model then scores the test pairs again. Any "
@@ -94,13 +98,16 @@ def _spelled_out(erased: Erased) -> str:
     ]
     if changes:
         parts.append(f"Beyond what shuffled erasers do, it changes {listing(changes)}.")
-    for measure in PREFERENCES:
-        m, change = erased.beyond_control(measure), erased.change(measure)
-        if change and (is_above(m) or is_below(m)) and not erased.sign(measure):
-            parts.append(
-                f"Against the unedited model, {measure.name} changes by "
-                f"{with_interval(change, measure.style)}, so that does not count as an effect."
-            )
+    unconfirmed = [
+        f"{measure.name} by {with_interval(m, measure.style)}"
+        for measure in erased.unconfirmed
+        if (m := erased.change(measure))
+    ]
+    if unconfirmed:
+        parts.append(
+            f"Against the unedited model, it changes {listing(unconfirmed)}. That does not count, "
+            "as an effect must be clear in the same way in both comparisons."
+        )
     return " ".join([*parts, *damage([erased] if erased.has_effect else []), *_check(erased)])
 
 
@@ -180,10 +187,13 @@ def _tally(own: Sequence[Erased]) -> str:
     ]
     parts = [f"{start} clearly {'; '.join(clauses)}.", *damage(effects)] if effects else []
     if nulls:
-        subject = "Erasing" if parts else start
+        subject = "Erasing a task" if parts else start
         parts.append(
-            f"{subject} has no clear effect on the preference for {named(nulls)}: {bounds(nulls)}."
+            f"{subject} has no clear effect on the preference on that task, for {named(nulls)}: "
+            f"{bounds(nulls)}."
         )
+    if cases := [each for each in nulls if each.unconfirmed]:
+        parts.append(f"For {named(cases)}, {UNCONFIRMED}.")
     if few := [each for each in own if each not in effects and each not in nulls]:
         parts.append(f"There are too few pairs of {named(few)} to judge erasure in {own[0].model}.")
     if cases := [each for each in own if each.check == INCOMPLETE]:
@@ -202,7 +212,8 @@ def _tally(own: Sequence[Erased]) -> str:
 def _size(cases: Sequence[Erased], measure: Measure) -> str:
     if measure.style != "nats":
         return ""
-    return f", by {sizes(filter(None, (each.beyond_control(measure) for each in cases)))}"
+    found = filter(None, (each.beyond_control(measure) for each in cases))
+    return f", {sizes(found)} beyond shuffled erasers"
 
 
 def _dots(

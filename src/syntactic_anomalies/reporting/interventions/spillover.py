@@ -10,7 +10,7 @@ from syntactic_anomalies.reporting.interventions.erased import INCOMPLETE, MARGI
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.phrases import counted, with_interval
 
-_MOST_NAMED, _LEAST_REACH = 3, 0.5
+_LEAST_REACH = 1.0
 _METHOD = (
     "Each task's eraser is also applied while the model scores each other task. Its control is the "
     "shuffled erasers of the task that is scored, and an effect must again be clear both against "
@@ -53,18 +53,15 @@ def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]
             f"{start} clearly changes the preference on another in {len(effects):,} of "
             f"{counted(count, 'case')}."
         )
-        for each in sorted(effects, key=_margin_size, reverse=True)[:_MOST_NAMED]:
-            m = each.beyond_control(MARGIN)
-            size = (
-                f"; beyond shuffled erasers, the margin changes by {with_interval(m, 'nats')}"
-                if m
-                else ""
-            )
-            yield (
-                f"On {each.task}, erasing {each.erased} at layer {each.layer} "
-                f"{erasure.verdict(each)}{size}."
-            )
         yield from erasure.damage(effects)
+        largest = max(effects, key=_margin_size)
+        yield (
+            f"On {largest.task}, erasing {largest.erased} at layer {largest.layer} "
+            f"{erasure.verdict(largest)}."
+        )
+        if m := largest.beyond_control(MARGIN):
+            most = ", the most of these cases" if effects[1:] else ""
+            yield f"Beyond shuffled erasers, the margin moves by {with_interval(m, 'nats')}{most}."
         if nulls:
             yield f"The rest show no clear effect: {erasure.bounds(nulls)}."
     elif nulls:
@@ -72,6 +69,8 @@ def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]
             f"{start} has no clear effect on the preference on another, in "
             f"{counted(count, 'case')}: {erasure.bounds(nulls)}."
         )
+    if unconfirmed := sum(bool(each.unconfirmed) for each in nulls):
+        yield f"In {unconfirmed:,} of those, {erasure.UNCONFIRMED}."
     if count < len(own):
         yield f"In {own[0].model}, {counted(len(own) - count, 'case')} had too few pairs to judge."
     weak = {(each.erased, each.layer) for each in erasers if each.check in (INCOMPLETE, UNREAD)}

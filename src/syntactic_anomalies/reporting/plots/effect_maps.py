@@ -22,6 +22,8 @@ _MOST_NUMBERED_COLUMNS, _MOST_NAMED_COLUMNS = 8, 16
 _SMALL, _LONGEST_LABEL, _LONGEST_UPRIGHT_LABEL = 6, 28, 3
 # In inches: a panel's title, and a colour bar with its label.
 _TITLE, _BAR = 0.2, 0.42
+_SHADES = 25
+"""Of each colour. A colour bar draws every one, so more would swell the page."""
 _ORANGE, _PURPLE = ["#7F3B08", "#E08214", "#FEE0B6"], ["#D8DAEB", "#8073AC", "#2D004B"]
 
 
@@ -60,12 +62,15 @@ def effect_maps(
     fixed = 0.35 + _BAR * (1 + len(rates)) + (0 if is_upright else 0.05 * max(map(len, labels)))
 
     def draw(names: Sequence[str], _: Colours) -> Any:
+        from matplotlib import colormaps
         from matplotlib.colors import LinearSegmentedColormap, Normalize
 
         figure = new_figure(fixed + panel_height * (len(rates) + len(names)))
         figure.get_layout_engine().set(hspace=0, h_pad=0.025)
         stack = figure.subplots(len(rates) + len(names), sharex=True, squeeze=False)[:, 0]
-        signed = LinearSegmentedColormap.from_list("", [*_ORANGE, "white", *_PURPLE], 255)
+        signed = LinearSegmentedColormap.from_list(
+            "", [*_ORANGE, "white", *_PURPLE], 2 * _SHADES + 1
+        )
         for axes, name in zip(stack, [*rates, *names], strict=True):
             axes.set_title(cut(name, 44), fontsize="medium", weight="bold", pad=2, y=1)
             down = np.arange(len(rows))[:: 1 + int(0.08 / row_height)]
@@ -75,7 +80,9 @@ def effect_maps(
             axes.tick_params(length=0)
             axes.spines[:].set(visible=True, color="#BBBBBB", linewidth=0.4)
         for axes, values in zip(stack, rates.values(), strict=False):
-            mesh = _fill(axes, values, "Greens", Normalize(50, 100), digits=0)
+            mesh = _fill(
+                axes, values, colormaps["Greens"].resampled(_SHADES), Normalize(50, 100), digits=0
+            )
             _bar(
                 figure,
                 mesh,
@@ -125,13 +132,16 @@ def _fill(axes: Any, values: np.ndarray, colours: Any, scale: Any, digits: int) 
 
 
 def _frame(axes: Any, cells: Collection[tuple[int, int]]) -> None:
-    from matplotlib.collections import PolyCollection
+    """Neighbours in a row share a frame, as narrow cells would vanish between their own."""
+    from matplotlib.collections import LineCollection
 
-    corners = [[(x, y), (x + 1, y), (x + 1, y + 1), (x, y + 1)] for y, x in cells]
+    edges = [[(x, y + down), (x + 1, y + down)] for y, x in cells for down in (0, 1)]
+    edges += [[(x, y), (x, y + 1)] for y, x in cells if (y, x - 1) not in cells]
+    edges += [[(x + 1, y), (x + 1, y + 1)] for y, x in cells if (y, x + 1) not in cells]
     # The white line keeps a frame visible on a dark cell.
     for colour, width in (("white", 1.4), (INK, 0.6)):
-        look: Any = {"facecolors": "none", "edgecolors": colour, "linewidths": width}
-        frames = PolyCollection(corners, clip_on=False, zorder=2.8, in_layout=False, **look)
+        look: Any = {"colors": colour, "linewidths": width, "capstyle": "projecting"}
+        frames = LineCollection(edges, clip_on=False, zorder=2.8, in_layout=False, **look)
         axes.add_collection(frames, autolim=False)
 
 
