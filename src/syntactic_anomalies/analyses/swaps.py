@@ -68,7 +68,7 @@ class _Effects(NamedTuple):
 
 def sampled(task: Counterfactuals, most_tested: int) -> Counterfactuals:
     """The items that are used. They are the same for every model."""
-    sizes = _MOST_TRAINING_ITEMS, min(most_tested, _MOST_VALIDATION_ITEMS), most_tested
+    sizes = _MOST_TRAINING_ITEMS, min(-(-most_tested // 2), _MOST_VALIDATION_ITEMS), most_tested
     parts = (task.split(name)[:size] for name, size in zip(SPLITS, sizes, strict=True))
     return replace(task, items=[item for part in parts for item in part])
 

@@ -16,14 +16,19 @@ from syntactic_anomalies.models.editing.swaps import Sources, Swapper
 from syntactic_anomalies.probes.fitting import remarking_on_convergence
 from syntactic_anomalies.probes.logreg import MAX_ITERATIONS
 
-_INVERSE_PENALTIES = (1e-3, 1e-2, 1e-1, 1.0)
+_INVERSE_PENALTIES = (1e-3, 1e-2, 1e-1, 1.0, 10.0)
+"""The first is CausalGym's, and gives the direction. A weaker penalty may read the class better,
+but from directions in which the states hardly vary, so that a swap along them moves little.
+"""
 _MOST_WORKERS = 8
 
 
 class SiteProbes(NamedTuple):
-    """A logistic regression at each layer and position. It is positive for a second half."""
+    """Logistic regressions at each layer and position. They are positive for a second half."""
 
+    directions: torch.Tensor
     weights: torch.Tensor
+    """Those of the penalty that was best on validation."""
     biases: torch.Tensor
 
     def outcomes(self, sources: Sources) -> np.ndarray:
@@ -47,7 +52,7 @@ class Training:
 
         def fit(site: tuple[int, ...]) -> np.ndarray:
             layer, position = site
-            return _fit_probe(train[:, :, layer, position], validation[:, :, layer, position])
+            return _fit_probes(train[:, :, layer, position], validation[:, :, layer, position])
 
         def fit_share(sites: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
             with across_cores(fit, sites, most_workers=_MOST_WORKERS) as fits:
@@ -55,8 +60,8 @@ class Training:
 
         with remarking_on_convergence():
             fits = self.swapper.processes.map(fit_share, list(product(*map(range, shape))))
-        found = torch.tensor(np.array(fits)).view(*shape, -1)
-        return SiteProbes(found[..., :-1], found[..., -1])
+        found = torch.tensor(np.array(fits)).view(*shape, 2, -1)
+        return SiteProbes(found[..., 0, :-1], found[..., 1, :-1], found[..., 1, -1])
 
 
 Finder = Callable[[Training], torch.Tensor]
@@ -69,7 +74,7 @@ def mean_difference(training: Training) -> torch.Tensor:
 
 
 def probe_weights(training: Training) -> torch.Tensor:
-    return normalize(training.probes.weights, dim=-1).float()
+    return normalize(training.probes.directions, dim=-1).float()
 
 
 def random_directions(training: Training, seed: int = 0) -> torch.Tensor:
@@ -79,24 +84,23 @@ def random_directions(training: Training, seed: int = 0) -> torch.Tensor:
     return normalize(torch.tensor(np.array(drawn), dtype=torch.float32), dim=-1)
 
 
-def _fit_probe(train: np.ndarray, validation: np.ndarray) -> np.ndarray:
-    """The weights and then the bias, from [items, 2, width] states.
+def _fit_probes(train: np.ndarray, validation: np.ndarray) -> np.ndarray:
+    """From [items, 2, width] states: the first penalty's probe, and the best one on validation.
 
-    The states are not scaled, since a swap moves them along the weights as they are. Of the
-    penalties that do best on validation, the strongest is taken.
+    Each is its weights and then its bias. The states are not scaled, since a swap moves them along
+    the weights as they are.
     """
     centre = train.mean(axis=(0, 1), dtype=np.float64)
     vectors, labels = (train - centre).reshape(-1, len(centre)), np.tile([0, 1], len(train))
-    model = LogisticRegression(max_iter=MAX_ITERATIONS, warm_start=True)
-    best, best_accuracy = np.zeros(len(centre) + 1), -1.0
+    model, fits, accuracies = LogisticRegression(max_iter=MAX_ITERATIONS, warm_start=True), [], []
     for inverse_penalty in _INVERSE_PENALTIES:
         model.set_params(C=inverse_penalty).fit(vectors, labels)
         weights, bias = model.coef_[0], model.intercept_[0] - model.coef_[0] @ centre
-        if (accuracy := _outcomes(validation @ weights + bias).mean()) > best_accuracy:
-            best, best_accuracy = np.append(weights, bias), accuracy
-        if accuracy == 1:
+        fits.append(np.append(weights, bias))
+        accuracies.append(_outcomes(validation @ weights + bias).mean())
+        if accuracies[-1] == 1:
             break
-    return best
+    return np.array([fits[0], fits[np.argmax(accuracies)]])
 
 
 def _outcomes(logits: np.ndarray) -> np.ndarray:
