@@ -15,6 +15,7 @@ import benchmark_table
 import datasets
 import experiments
 import general_probe
+import interventions
 import pandas as pd
 import results_page
 import training_sizes
@@ -309,6 +310,7 @@ RUNS = (
     | {"benchmarks": benchmark_table.measure}
     | general_probe.RUNS
     | experiments.RUNS
+    | interventions.RUNS
     | STRESS_RUNS
     | RELEASED_RUNS
 )
@@ -330,6 +332,9 @@ def main():
     parser.add_argument("--zorro", help="Zorro's files. Without them, `benchmarks` is skipped.")
     parser.add_argument("--turblimp", help="TurBLiMP's files. Likewise.")
     parser.add_argument("--experiments", help="See experiments.py. Without it, they are skipped.")
+    parser.add_argument(
+        "--causalgym", default="aryaman/causalgym", help="Or a folder of TASK.jsonl."
+    )
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")
