@@ -9,6 +9,7 @@ CORPUS ?= nyu-mll/multi_nli
 COLA ?= nyu-mll/glue:cola
 WORD_PROBLEMS ?= deepmind/aqua_rat:raw
 BLIMP ?= nyu-mll/blimp
+CAUSALGYM ?= aryaman/causalgym
 MINICONS := .venv/minicons
 LOWEST := build/lowest
 BENCH_PAIRS := build/benchmark_pairs
@@ -64,6 +65,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(BIN)/python benchmarks/detector.py --data $(BENCH_PAIRS)
 	$(BIN)/python benchmarks/narrow_body.py --data $(BENCH_PAIRS)
 	$(if $(SUITES),$(BIN)/python benchmarks/word_surprisal.py --suites $(SUITES))
+	$(BIN)/python benchmarks/swaps.py
 	$(BIN)/python benchmarks/memory.py
 	$(BIN)/python benchmarks/word_memory.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/beyond_the_model.py
@@ -83,7 +85,7 @@ results: $(INSTALLED)
 		$(if $(BREAKING_NLI),--breaking-nli $(BREAKING_NLI)) \
 		$(if $(AGREEMENT_ERRORS),--agreement-errors $(AGREEMENT_ERRORS)) \
 		--blimp $(BLIMP) $(if $(ZORRO),--zorro $(ZORRO)) $(if $(TURBLIMP),--turblimp $(TURBLIMP)) \
-		$(if $(EXPERIMENTS),--experiments $(EXPERIMENTS)) \
+		$(if $(EXPERIMENTS),--experiments $(EXPERIMENTS)) --causalgym $(CAUSALGYM) \
 		$(if $(WEB_TEXT),--web-text $(WEB_TEXT)) $(if $(TREEBANKS),--treebanks $(TREEBANKS))
 
 # Makes detectors/english anew. CORPUS is MultiNLI's Hub id, or its training split as JSON Lines.

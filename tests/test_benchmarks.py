@@ -49,6 +49,7 @@ def test_a_scripts_imports_resolve(file, load):
         ("narrow_body.py --data DATA --models CAUSAL --pairs 8", "  float16 body, float16 head: "),
         ("probes.py --data DATA --model MODEL --seeds 1", "ratio: "),
         ("linear_probes.py --data DATA --model MODEL", "The same answer on"),
+        ("swaps.py --models CAUSAL --items 4", "  Ours took "),
         ("memory.py --sentences 240", "{'config'"),
         ("beyond_the_model.py --tasks 3 --pairs 30", "90 pairs, scored by tokens: "),
         ("simulations.py --runs 10", "Noise, 80 tests"),

@@ -99,6 +99,7 @@ def test_the_readme(tiny_model, tmp_path, monkeypatch, cli):
     assert result_rows("results", analysis="test_set")
     assert result_rows("preference_results", metric="pair_accuracy")
     assert result_rows("surprisal_results", analysis="words")
+    assert result_rows("intervention_results", metric="margin_change")
     assert result_rows("across", analysis="language_transfer")
     assert result_rows("words", analysis="localization")
     assert result_rows("by_step", analysis="preference", step=2)
@@ -145,6 +146,15 @@ def test_word_surprisal(tiny_model, tmp_path, monkeypatch, cli):
     assert result_rows("agreement", metric="effect", subset="attraction")
     assert result_rows("rated", metric="spearman", subset="slor")
     assert result_rows("surprisal_results", metric="effect", subset="cost")
+
+
+@pytest.mark.slow
+def test_interventions(tiny_model, tmp_path, monkeypatch, cli):
+    monkeypatch.chdir(tmp_path)
+    Path("corpus.txt").write_text("\n".join(SENTENCES), encoding="utf-8")
+    follow("docs/interventions.md", {"openai-community/gpt2": tiny_model("gpt2")}, cli)
+    assert result_rows("intervention_results", analysis="erasure", train="mod_noun")
+    assert result_rows("swapped", test="agree_subject", probe="probe", subset="cue")
 
 
 def test_the_new_anomaly(monkeypatch):

@@ -25,7 +25,7 @@ PLACES = ["near the mill", "behind a van", "under that oak", "beside our shed", 
 
 
 def load(data, **options):
-    usual = {"configs": [], "columns": None, "min_distance": None, "with_pairs": False}
+    usual = {"configs": [], "columns": [], "min_distance": None, "with_pairs": False}
     return load_intervention_data(data, reading=ReadOptions(), **(usual | options))
 
 
@@ -178,8 +178,7 @@ def test_unknown_headers_need_the_column_option():
     frame = pd.DataFrame(rows()).rename(columns={"base": "one", "source": "two"})
     with pytest.raises(InputError, match="--column base=HEADER --column source=HEADER"):
         load(frame)
-    for columns in (["base=one", "source=two"], {"base": "one", "source": "two"}):
-        assert content(task(frame, columns=columns)) == content(task(rows()))
+    assert content(task(frame, columns=["base=one", "source=two"])) == content(task(rows()))
 
 
 def test_distance_decides_the_positions():

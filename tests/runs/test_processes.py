@@ -112,6 +112,22 @@ def test_two_processes_give_the_words_of_one(tmp_path, empty_cache, no_report):
     pd.testing.assert_frame_equal(*(pd.read_csv(out / "words.csv") for out in folders), atol=1e-4)
 
 
+def test_two_processes_give_the_interventions_of_one(dataset, tiny_model, tmp_path, no_report):
+    rows = [
+        [f"A {word} in it", f"The {word} and I in it", "is", "are"] for word in SENTENCES[0].split()
+    ]
+    table = pd.DataFrame(rows, columns=["base", "source", "base_answer", "source_answer"])
+    table.to_csv(items := tmp_path / "items.csv", index=False)
+    options = ["intervene", "--model", tiny_model("gpt2"), "--data", dataset, "--data", items]
+    options += ["--erase", "--config", "items", "--config", "mod_noun", "--direction", "das"]
+    done = launch("-m", "syntactic_anomalies", *options, "--out", tmp_path / "two")
+    assert done.returncode == 0, done.stderr
+    settings = {"config": ["items", "mod_noun"], "erase": True, "direction": "das"}
+    one = sa.intervene(tiny_model("gpt2"), data=[dataset, items], out=tmp_path / "one", **settings)
+    tables = (pd.read_parquet(out / "predictions.parquet") for out in (one, tmp_path / "two"))
+    pd.testing.assert_frame_equal(*tables, atol=1e-3)
+
+
 SHARING = """
 import json, os, sys, tempfile
 from syntactic_anomalies.models.compute.processes import ProcessGroup

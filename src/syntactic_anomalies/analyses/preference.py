@@ -14,7 +14,7 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.likelihood.scorer import Scorer
 from syntactic_anomalies.models.likelihood.scores import TokenScores, by_word, totals
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.results.log import ResultLog
+from syntactic_anomalies.results.log import GROUPED_PAIRS, ResultLog
 from syntactic_anomalies.results.manifest import Claim
 from syntactic_anomalies.results.measurements import CHANCE, HEAD, Key
 from syntactic_anomalies.results.samples import RATE, Null, Sample
@@ -29,7 +29,6 @@ NORMALIZATIONS: dict[str, Callable[[TokenScores], int] | None] = {
     "byte": lambda scores: len(scores.text.encode()),
 }
 """What a sentence's log-probability is divided by. Its context does not count."""
-_ITEMS = "pairs once near-duplicates count as one"
 
 
 def run(study: Study, specs: Sequence[ProbeSpec]) -> None:
@@ -80,12 +79,11 @@ def _measure(log: ResultLog, key: Key, surprisals: np.ndarray, test: Pairs) -> n
     outcomes, groups = pair_outcomes(surprisals, *test.halves), test.groups[test.halves[0]]
     ranked, unpaired = replace(key, metric="pair_accuracy"), replace(key, metric="auc")
     area = area_under_curve(surprisals, test.labels, test.groups)
+    log.add_figure(ranked, outcomes, groups, null=Null(CHANCE, 0.5), bounds=RATE)
     if has_enough_groups(groups):
-        log.add_mean(ranked, outcomes, groups, null=Null(CHANCE, 0.5), bounds=RATE)
         log.add(unpaired, Sample(area, len(test)))
     else:
-        log.add_without_interval(ranked, outcomes.mean(), n=len(outcomes), items=_ITEMS)
-        log.add_without_interval(unpaired, area.value, n=len(test), items=_ITEMS)
+        log.add_without_interval(unpaired, area.value, n=len(test), items=GROUPED_PAIRS)
     if ties := int((outcomes == 0.5).sum()):
         remark(
             f"{key.encoder} gives both halves the same score in {ties:,} of the "

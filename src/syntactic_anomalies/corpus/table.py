@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.corpus.originals import Layout
 from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize, paragraphs
 
@@ -47,6 +47,19 @@ def text_of(sentence: Sentence) -> str:
 
 
 MAX_RECORD_CHARACTERS = 1_000_000
+
+
+def headers_by_role(entries: Sequence[str], roles: Sequence[str]) -> dict[str, str]:
+    """From the values of --column ROLE=HEADER."""
+    named: dict[str, str] = {}
+    for entry in map(str, entries):
+        role, equals, header = entry.partition("=")
+        if not equals:
+            raise InputError(f"Write --column ROLE=HEADER, as in {roles[0]}={entry}.")
+        check_choice("column role", role := role.strip(), roles)
+        if named.setdefault(role, header) != header:
+            raise InputError(f"--column names two columns for {role}. Name one.")
+    return named
 
 
 @dataclass

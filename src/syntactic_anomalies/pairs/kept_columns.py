@@ -17,12 +17,13 @@ _PREDICTION_COLUMNS = frozenset(
 _TAKEN = _PREDICTION_COLUMNS.union(DATASET_COLUMNS)
 
 
-def kept_names(headers: Iterable[str]) -> dict[str, str]:
+def kept_names(headers: Iterable[str], also_taken: Iterable[str] = ()) -> dict[str, str]:
     """Each header's name in a dataset and in predictions.parquet, which have names of their own."""
+    taken = _TAKEN.union(also_taken)
     names = {header: SURROGATE.sub("\ufffd", header) for header in headers}
     for header, name in names.items():
-        if name.casefold() in _TAKEN:
-            while name.casefold() in _TAKEN or name in names.values():
+        if name.casefold() in taken:
+            while name.casefold() in taken or name in names.values():
                 name = f"source_{name}"
             names[header] = name
     return names

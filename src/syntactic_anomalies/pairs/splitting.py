@@ -67,6 +67,17 @@ def with_all_splits(pairs: Pairs) -> Pairs:
     return Pairs.from_splits(name, train=train[kept], validation=train[tenths == 8], test=test)
 
 
+def with_three_splits(task: Pairs, advice: str = "") -> Pairs:
+    """An imported source may lack some. Its test rows are never trained on if it has others."""
+    if len(task.test) == len(task):
+        remark(
+            f"{task.name} is all a test split in its source, and probes are trained on part of "
+            f"it. {advice}".strip()
+        )
+        task = Pairs.from_splits(task.name, train=task)
+    return with_all_splits(task) if len(task.train) else task
+
+
 def proportional_splits(pairs: Sequence[tuple[str, ...]]) -> list[str]:
     """A split for each (normal, perturbed, task, their two contexts), near 80/10/10 in each task.
 

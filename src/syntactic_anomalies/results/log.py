@@ -38,6 +38,8 @@ from syntactic_anomalies.scoring.effects import mean_effect
 from syntactic_anomalies.scoring.estimators import Statistic
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, Estimate, has_enough_groups
 
+GROUPED_PAIRS = "pairs once near-duplicates count as one"
+
 
 class ResultLog:
     def __init__(self) -> None:
@@ -85,9 +87,8 @@ class ResultLog:
         if has_enough_groups(groups):
             self.add_mean(key, values, groups, null=null, bounds=bounds)
         else:
-            items = "pairs once near-duplicates count as one"
             self.add_without_interval(
-                key, float(np.asarray(values).mean()), n=np.shape(values)[-1], items=items
+                key, float(np.asarray(values).mean()), n=np.shape(values)[-1], items=GROUPED_PAIRS
             )
 
     def add_rate(self, key: Key, rate: Statistic, n: int) -> Measurement:

@@ -12,7 +12,7 @@ from syntactic_anomalies.analyses.erasure import ERASURE_CLAIMS, record_erasure,
 from syntactic_anomalies.analyses.swaps import DIRECTIONS, SWAP_CLAIMS, record_swaps, sampled
 from syntactic_anomalies.analyses.token_limit import read_whole, remark_on_left_out
 from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.errors import InputError, check_choice, check_positive
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.hashing import digest, json_digest
 from syntactic_anomalies.core.options import ReadOptions, documenting, takes_read_options
@@ -83,8 +83,7 @@ class InterventionTask(Task[InterveneOptions]):
         dtype, named = resolve_dtype(options.dtype, processes.device), as_list(options.direction)
         for name in named:
             check_choice("direction", name, DIRECTIONS)
-        if options.max_pairs < 1:
-            raise InputError(f"--max-pairs must be at least 1, not {options.max_pairs}.")
+        check_positive(max_pairs=options.max_pairs)
         named = [name for name in DIRECTIONS if name in named]
         columns = options.column
         if isinstance(columns, Mapping):

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,8 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.options import ReadOptions, StimulusReadOptions
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
-from syntactic_anomalies.corpus.arrow_tables import from_arrow
 from syntactic_anomalies.corpus.files import is_data_file
+from syntactic_anomalies.corpus.memory_tables import is_dataset, table_in_memory
 from syntactic_anomalies.corpus.sources import (
     SHARED_OPTIONS,
     distinct_labels,
@@ -64,45 +64,9 @@ def _files(source: Any) -> list[Path]:
 def _in_memory(data: Any, name: str) -> list[Table | Suite]:
     if is_suite(data):
         return [parse_suite(data, name, name)]
-    if isinstance(data, Mapping) and data and all(map(_is_dataset, data.values())):
+    if isinstance(data, Mapping) and data and all(map(is_dataset, data.values())):
         return [table for split in data for table in _in_memory(data[split], str(split))]
-    if _is_dataset(data):
-        return [from_arrow(data.with_format("arrow")[:], name, name)]
-    if hasattr(data, "reset_index") and hasattr(data, "columns"):
-        levels = [level for level in data.index.names if level and level not in data.columns]
-        data = data.reset_index(levels) if levels else data
-    elif not isinstance(data, Mapping):
-        raise InputError(
-            "Expected a path, a DataFrame, a Dataset or a dict of columns, not a "
-            f"{type(data).__name__}. {_PASS_TEXTS}"
-        )
-    columns: dict[str, list[Any]] = {}
-    for header, cells in data.items():
-        if str(header) in columns:
-            raise InputError(f"{name} has two columns named {header!r}. Rename one.")
-        if isinstance(cells, str | bytes | Mapping) or not isinstance(cells, Iterable):
-            raise InputError(
-                f"{name}: {header!r} must be a list with a cell for each row. If you have a dict "
-                "for each row, pass pandas.DataFrame(rows)."
-            )
-        if hasattr(cells, "notna"):
-            cells = _from_pandas(cells)
-        columns[str(header)] = [c.tolist() if hasattr(c, "tolist") else c for c in cells]
-    lengths = {header: len(cells) for header, cells in columns.items()}
-    if len(set(lengths.values())) > 1:
-        raise InputError(f"The columns of {name} differ in length: {lengths}.")
-    return [Table(name, name, columns)]
-
-
-def _from_pandas(cells: Any) -> Any:
-    """pandas has several values for an empty cell, and one turns whole numbers into floats."""
-    if hasattr(cells, "convert_dtypes") and cells.dtype.kind == "f" and cells.hasnans:
-        cells = cells.convert_dtypes()
-    return cells.astype(object).where(cells.notna(), None)
-
-
-def _is_dataset(data: Any) -> bool:
-    return hasattr(data, "with_format") and hasattr(data, "num_rows")
+    return [table_in_memory(data, name, _PASS_TEXTS)]
 
 
 def distinct_names(tables: Sequence[Table]) -> list[str]:

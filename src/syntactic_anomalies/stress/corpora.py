@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from syntactic_anomalies.core.errors import InputError, check_choice, count_reasons
+from syntactic_anomalies.core.errors import InputError, count_reasons
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.table import headers_by_role
 from syntactic_anomalies.corpus.text import sentence_id
 from syntactic_anomalies.stress.labels import Naming, read_gold
 from syntactic_anomalies.stress.layout import NliRow
@@ -40,14 +41,7 @@ class Columns:
 
     @classmethod
     def parse(cls, entries: Sequence[str], roles: Sequence[str]) -> "Columns":
-        named = {}
-        for entry in entries:
-            role, equals, header = entry.partition("=")
-            if not equals:
-                raise InputError(f"Write --column ROLE=HEADER, as in premise={entry}.")
-            check_choice("column role", role, roles)
-            named[role] = header
-        return cls(named)
+        return cls(headers_by_role(entries, roles))
 
     def find(self, table: Table, role: str) -> str | None:
         if role in self.named:

@@ -1,9 +1,8 @@
 """Which column of a table of items has which role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from syntactic_anomalies.core.arguments import as_list
-from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
 
 NEEDED = ("base", "source", "base_answer", "source_answer")
@@ -24,23 +23,6 @@ _LAYOUTS = (
     ("clean", "corrupted", "clean_answer", "corrupted_answer"),
     ("clean_prompt", "corrupted_prompt", "clean_answer", "corrupted_answer"),
 )
-
-ColumnOption = str | Sequence[str] | Mapping[str, str] | None
-
-
-def named_columns(columns: ColumnOption) -> dict[str, str]:
-    """The header that --column gives each role."""
-    if isinstance(columns, Mapping):
-        columns = [f"{role}={header}" for role, header in columns.items()]
-    named: dict[str, str] = {}
-    for entry in map(str, as_list(columns)):
-        role, equals, header = entry.partition("=")
-        if not equals:
-            raise InputError(f"Write --column ROLE=HEADER, as in base={entry}.")
-        check_choice("column role", role := role.strip(), ROLES)
-        if named.setdefault(role, header) != header:
-            raise InputError(f"--column names two columns for {role}. Name one.")
-    return named
 
 
 def find_columns(table: Table, named: Mapping[str, str]) -> dict[str, str]:

@@ -46,10 +46,4 @@ def plain_name(name: str) -> str:
 
 def item_column_names(headers: Iterable[str]) -> dict[str, str]:
     """Like `kept_names`, and also clear of the columns that only `intervene` writes."""
-    names = kept_names(headers)
-    for header, name in names.items():
-        if name.casefold() in _PREDICTION_COLUMNS:
-            while name.casefold() in _PREDICTION_COLUMNS or name in names.values():
-                name = f"source_{name}"
-            names[header] = name
-    return names
+    return kept_names(headers, _PREDICTION_COLUMNS)

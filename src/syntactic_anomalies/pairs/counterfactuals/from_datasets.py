@@ -13,7 +13,7 @@ from syntactic_anomalies.pairs.grouping import grouped_tasks
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.pairs.splitting import with_all_splits
+from syntactic_anomalies.pairs.splitting import with_three_splits
 
 _ANSWER, _START, _CLASS = "answer", "answer_start", "number"
 
@@ -26,16 +26,9 @@ def split_tasks(dataset: LoadedDataset, names: Sequence[str]) -> list[Pairs]:
     """The complete pairs of each, in groups, less the test pairs that would be trained on."""
     tasks = [dataset.configs[name] for name in names]
     own_splits = dataset.about.get("own_splits", ())
-    tasks = [_with_three_splits(task) if task.name in own_splits else task for task in tasks]
+    tasks = [with_three_splits(task) if task.name in own_splits else task for task in tasks]
     grouped = grouped_tasks(tasks, is_as_built=dataset.is_as_built) if tasks else []
     return list(map(_complete, grouped))
-
-
-def _with_three_splits(task: Pairs) -> Pairs:
-    if len(task.test) == len(task):
-        remark(f"{task.name} is all a test split in its source, and part of it is trained on.")
-        task = Pairs.from_splits(task.name, train=task)
-    return with_all_splits(task) if len(task.train) else task
 
 
 def _complete(task: Pairs) -> Pairs:

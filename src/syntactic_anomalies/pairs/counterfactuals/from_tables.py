@@ -19,7 +19,7 @@ from syntactic_anomalies.corpus.sources import SHARED_OPTIONS, distinct_labels, 
 from syntactic_anomalies.pairs.counterfactuals.drafts import Draft
 from syntactic_anomalies.pairs.counterfactuals.in_memory import tables_in_memory
 from syntactic_anomalies.pairs.counterfactuals.table_rows import TableRows
-from syntactic_anomalies.pairs.importing.source_splits import Place, _places
+from syntactic_anomalies.pairs.importing.source_splits import Place, places_of
 
 
 class Part(NamedTuple):
@@ -49,7 +49,7 @@ def read_table_tasks(
     read = [(n, table) for n, path in paths.items() for table in _read(path, options, caveat)]
     # Files may be the splits of one task even if they are given one by one.
     found = [
-        (*each, place) for each, place in zip(read, _places([t for _, t in read]), strict=True)
+        (*each, place) for each, place in zip(read, places_of([t for _, t in read]), strict=True)
     ]
     for number in sorted(sources.keys() - paths.keys()):
         name = "task" if len(sources) == 1 else f"task_{number + 1}"

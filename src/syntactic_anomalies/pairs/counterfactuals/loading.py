@@ -13,7 +13,8 @@ from syntactic_anomalies.core.hub_client import HUB_ID, local_folder
 from syntactic_anomalies.core.options import ReadOptions, as_argument
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.files import is_data_file
-from syntactic_anomalies.pairs.counterfactuals.columns import ColumnOption, named_columns
+from syntactic_anomalies.corpus.table import headers_by_role
+from syntactic_anomalies.pairs.counterfactuals.columns import ROLES
 from syntactic_anomalies.pairs.counterfactuals.from_datasets import (
     dataset_drafts,
     has_answers,
@@ -50,14 +51,14 @@ def load_intervention_data(
     data: Any,
     *,
     configs: Sequence[str],
-    columns: ColumnOption,
+    columns: Sequence[str],
     min_distance: int | None,
     reading: ReadOptions,
     with_pairs: bool,
 ) -> InterventionData:
     """`data` is one source or several: datasets of pairs, and tables of items."""
     check_positive(min_distance=min_distance)
-    sources, named, configs = as_sources(data), named_columns(columns), as_list(configs)
+    sources, named, configs = as_sources(data), headers_by_role(columns, ROLES), as_list(configs)
     _check_sources(sources)
     # Of several sources, each need have only some of the configs.
     wanted = configs if len(sources) == 1 else []

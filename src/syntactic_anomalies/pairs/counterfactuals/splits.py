@@ -1,4 +1,4 @@
-"""Groups and splits for the items of a table."""
+"""Groups and splits for items."""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -37,6 +37,14 @@ def with_groups(task: str, drafts: Sequence[Draft]) -> list[Draft]:
     return [
         d._replace(group=names.setdefault(g, d.id)) for d, g in zip(drafts, groups, strict=True)
     ]
+
+
+def with_groups_joined(drafts: Sequence[Draft]) -> list[Draft]:
+    """Two sentences may differ only from the answer on, which a causal model never reads."""
+    names, numbers = np.unique([draft.group for draft in drafts], return_inverse=True)
+    joined = joined_by_texts(numbers, [text for draft in drafts for text in draft.texts])
+    least = dict(sorted(zip(joined, names[numbers].tolist(), strict=True), reverse=True))
+    return [draft._replace(group=least[own]) for draft, own in zip(drafts, joined, strict=True)]
 
 
 def with_splits(task: str, drafts: Sequence[Draft]) -> list[Draft]:

@@ -10,7 +10,11 @@ from syntactic_anomalies.pairs.counterfactuals.classes import in_class_order, wi
 from syntactic_anomalies.pairs.counterfactuals.drafts import Draft
 from syntactic_anomalies.pairs.counterfactuals.items import Counterfactuals, Item
 from syntactic_anomalies.pairs.counterfactuals.positions import with_positions
-from syntactic_anomalies.pairs.counterfactuals.splits import with_groups, with_splits
+from syntactic_anomalies.pairs.counterfactuals.splits import (
+    with_groups,
+    with_groups_joined,
+    with_splits,
+)
 
 _LEAST = {"train": 2, "validation": 1, "test": 1}
 
@@ -28,7 +32,9 @@ def counterfactuals_of(
     distinct = _distinct(task, _without_leak(task, with_types_spelt_alike(drafts)))
     positions, drafts = with_positions(task, distinct, min_distance)
     classes, drafts = in_class_order(task, drafts)
-    if not drafts[0].group:
+    if drafts[0].group:
+        drafts = with_groups_joined(drafts)
+    else:
         drafts = with_splits(task, with_groups(task, drafts))
     counts = Counter(draft.split for draft in drafts)
     if any(counts[split] < least for split, least in _LEAST.items()):

@@ -43,7 +43,7 @@ def split_cells(table: Table, sentences: Sequence[str] = ()) -> list[str | None]
     return list(map(SPLIT_WORDS.get, cells))
 
 
-def _places(tables: Sequence[Table]) -> list[Place]:
+def places_of(tables: Sequence[Table]) -> list[Place]:
     """Files are the splits of one source if their paths differ only in the name of a split."""
     places = [_place(table) for table in tables]
     splits = defaultdict(set)
@@ -79,7 +79,7 @@ def by_source(
     in_columns = {pair.split for pairs in found for pair in pairs if pair.split}
     columns_count = len(in_columns) > 1 or "test" in in_columns
     sources: dict[str, list[TablePair]] = defaultdict(list)
-    for table, place, pairs in zip(tables, _places(tables), found, strict=True):
+    for table, place, pairs in zip(tables, places_of(tables), found, strict=True):
         has_own = columns_count and any(pair.split for pair in pairs)
         sources[place.source] += pairs if has_own else _placed(pairs, table, place)
     return sources

@@ -31,7 +31,7 @@ from syntactic_anomalies.pairs.layout import CONTENT_ONLY, SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset, load_test_sets
 from syntactic_anomalies.pairs.near_duplicates import has_near_duplicate
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.pairs.splitting import with_all_splits
+from syntactic_anomalies.pairs.splitting import with_three_splits
 from syntactic_anomalies.pairs.word_labels import with_edit_spans
 from syntactic_anomalies.runs.probing.languages import parser_for_clean
 from syntactic_anomalies.scoring.intervals import MIN_GROUPS, has_enough_groups
@@ -47,7 +47,9 @@ def choose_tasks(dataset: LoadedDataset, wanted: Sequence[str]) -> StudyData:
     _refuse_contexts([configs[name] for name in names], dataset, "--data")
     own_splits = dataset.about.get("own_splits", ())
     configs = configs | {
-        name: _with_three_splits(configs[name]) for name in names if name in own_splits
+        name: with_three_splits(configs[name], "To keep all of it for testing, pass it as --test.")
+        for name in names
+        if name in own_splits
     }
     if names:
         grouped = grouped_tasks([configs[name] for name in names], is_as_built=dataset.is_as_built)
@@ -96,17 +98,6 @@ def _refuse_contexts(tasks: Sequence[Pairs], dataset: LoadedDataset, option: str
             "each sentence alone. Score them with `prefer`. To probe them, write each context "
             f"and its sentence into one cell, or if the contexts do not matter, {remedy}."
         )
-
-
-def _with_three_splits(task: Pairs) -> Pairs:
-    """An imported source may lack some. Its test rows are never trained on if it has others."""
-    if len(task.test) == len(task):
-        remark(
-            f"{task.name} is all a test split in its source, and probes are trained on part of "
-            "it. To keep all of it for testing, pass it as --test."
-        )
-        task = Pairs.from_splits(task.name, train=task)
-    return with_all_splits(task) if len(task.train) else task
 
 
 def add_clean(
