@@ -173,6 +173,12 @@ def test_the_whole_state_shows_no_use_of_a_direction(opening):
     assert "uses" not in text and "probe" not in text
 
 
+def test_a_lone_cue_is_no_best_place_and_is_not_blamed_at_the_last_layer(opening, monkeypatch):
+    monkeypatch.setitem(globals(), "POSITIONS", ["cue"])
+    text = opening(Run().swap(sizes={"probe": 0.2, "random": 0}))
+    assert "best place" not in text and text.endswith("at cue (“cat/cats”) in layers 1 and 2.")
+
+
 def test_few_items_give_no_claim(opening, tmp_path):
     text = opening(Run(items=4).swap().erase({"a": {"a": -3}, "b": {}}))
     assert "too few items to judge" in text and "too few pairs to judge" in text

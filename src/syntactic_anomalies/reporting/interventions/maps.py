@@ -15,7 +15,7 @@ from syntactic_anomalies.results.measurements import Measurement
 _READABLE, _LITTLE = 0.6, 0.1
 """The accuracy that a probe's interval must exceed, and the share of the whole text's effect
 within which a swap's must lie."""
-_LONGEST_EXAMPLE, _LEAST_REACH = 120, 1.0
+_LONGEST_EXAMPLE, _MOST_POSITIONS, _LEAST_REACH = 120, 3, 1.0
 _METHOD = (
     "A cell is one layer at one position, and a position is the last token of a stretch of the "
     "text. The words are those of one test item. The green map has the test accuracy of a linear "
@@ -27,8 +27,9 @@ _METHOD = (
     "replacing the whole text, on either side of zero. No cell is tested, and the intervals do not "
     "allow for the number of cells, so these sentences only describe the maps. A small effect at "
     "one place does not rule out that the model has the same feature at several.\n"
-    "After the last block, only the state from which the answer is read can move it. The last "
-    "layer's other cells are therefore zero in any model, and the sentences leave them out."
+    "After the last block, only the state from which the answer is read can move it. At the "
+    "last layer, a swap at any earlier token does nothing in any model, so the sentences leave "
+    "those cells out."
 )
 _Place = tuple[int, str]
 
@@ -70,10 +71,11 @@ def _places(swaps: Swaps, places: Iterable[_Place]) -> str:
     layers: dict[str, list[int]] = {}
     for layer, position in sorted(places):
         layers.setdefault(position, []).append(layer)
-    return "; at ".join(
-        f"{position} (“{swaps.word(position)}”) in {layer_listing(own)}"
-        for position, own in layers.items()
-    )
+    shown = sorted(layers, key=lambda position: -len(layers[position]))[:_MOST_POSITIONS]
+    parts = [f"{p} (“{swaps.word(p)}”) in {layer_listing(layers[p])}" for p in layers if p in shown]
+    if rest := len(layers) - len(shown):
+        parts.append(counted(rest, "more position"))
+    return "; at ".join(parts)
 
 
 def _where(swaps: Swaps) -> Iterator[str]:
@@ -84,7 +86,7 @@ def _where(swaps: Swaps) -> Iterator[str]:
             for place in swaps.chosen(name).items()
             if (m := swaps.effect(name, *place)) and (m["ci_low"] or 0) > 0
         ]
-        if places:
+        if places and len(swaps.positions) > 1:
             yield (f"The best place to swap {NAMES[name]} is at {_places(swaps, places)}.")
 
 

@@ -20,7 +20,7 @@ NAMES = {
 }
 """What is swapped, in the order of the page."""
 CONTROLS = (DAS_CONTROL, RANDOM)
-_EFFECT, _ANSWER, _LONGEST_WORD = "log_odds_ratio", "answer", 12
+_EFFECT, _CUE, _ANSWER, _LONGEST_WORD = "log_odds_ratio", "cue", "answer", 12
 
 
 def controls_of(direction: str) -> Sequence[str]:
@@ -104,9 +104,12 @@ class Swaps:
         return "/".join(dict.fromkeys(words))
 
     def can_reach_answer(self, layer: int, position: str) -> bool:
-        """After the last block, only the state from which the answer is read still matters."""
+        """After the last block, only the state from which the answer is read still matters.
+
+        A task's only position may be its cue, which need not end the text.
+        """
         last = self.items["positions"][-1] if self.about["method"] == "sum" else _ANSWER
-        return layer < self.about["depth"] or position == last
+        return layer < self.about["depth"] or position == last != _CUE
 
     def against_controls(self, direction: str) -> list[Measurement | None]:
         """The figures that must all be clearly above zero for a swap to count."""

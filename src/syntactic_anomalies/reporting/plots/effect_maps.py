@@ -72,7 +72,8 @@ def effect_maps(
             "", [*_ORANGE, "white", *_PURPLE], 2 * _SHADES + 1
         )
         for axes, name in zip(stack, [*rates, *names], strict=True):
-            axes.set_title(cut(name, 44), fontsize="medium", weight="bold", pad=2, y=1)
+            # Set right, a long title reaches over the labels and not past the edge.
+            axes.set_title(cut(name, 44), loc="right", fontsize="medium", weight="bold", pad=2, y=1)
             down = np.arange(len(rows))[:: 1 + int(0.08 / row_height)]
             named = [cut(rows[n], _LONGEST_LABEL) for n in down]
             axes.set_yticks(down + 0.5, named, fontsize=_SMALL)
