@@ -148,7 +148,10 @@ def test_a_use_is_set_beside_the_places_that_are_only_read(opening):
     assert "by +3.00 nats [+2.98, +3.02] in the mean over layers, against +0.00 for a ran" in text
     assert "is at cue (“cat/cats”) in layer 1; at before_answer (“here”) in layers 2 and 3." in text
     # The cue in the last layer is read too, but no model could use it.
-    assert "at 4 places. At 1 of them it is 95.0% right, yet swapping its direction" in text
+    assert (
+        "at 4 places that can reach the answer. At 1 of them it is 95.0% right, yet swapping"
+        in text
+    )
     assert text.endswith("whole text's effect): at cue (“cat/cats”) in layer 2.")
 
 

@@ -94,6 +94,8 @@ class Erased:
     def outcome(self, measure: Measure) -> str:
         if not self.is_judged(measure):
             return "too few pairs to judge"
+        if measure in self.unconfirmed:
+            return "the two comparisons disagree"
         return {1: "raised", 0: "no clear effect", -1: "lowered"}[self.sign(measure)]
 
     @property

@@ -125,7 +125,7 @@ def _unused(swaps: Swaps) -> dict[_Place, Measurement]:
 def _read_and_unused(swaps: Swaps) -> Iterator[str]:
     if not (read := _read(swaps)):
         return
-    start = f"A probe reads the feature at {counted(len(read), 'place')}"
+    start = f"A probe reads the feature at {counted(len(read), 'place')} that can reach the answer"
     if not (name := _contrasted(swaps)):
         yield f"{start} ({value_range(read.values())} right)."
         return
@@ -137,7 +137,7 @@ def _read_and_unused(swaps: Swaps) -> Iterator[str]:
             f"effect): at {_places(swaps, unused)}."
         )
     else:
-        yield f"{start}. At none of them is swapping {swapped} shown to move almost nothing."
+        yield f"{start}. At no such place is swapping {swapped} shown to move almost nothing."
 
 
 def _tally(own: Sequence[Swaps]) -> Iterator[str]:
