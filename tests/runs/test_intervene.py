@@ -191,7 +191,7 @@ def planted_pairs(tmp_path_factory):
             "bad": f"{mark * 6} {row['base']} {mark * 3}",
             "task": task,
         }
-        for task, mark, own in (("one", "X", items(300)[:150]), ("other", "Z", items(300)[150:]))
+        for task, mark, own in (("one", "x", items(300)[:150]), ("other", "z", items(300)[150:]))
         for row in own
     ]
     folder = tmp_path_factory.mktemp("pairs")
