@@ -258,7 +258,9 @@ def test_nothing_is_cut_in_a_report_over_several_runs(show, several_runs, width,
     assert min(page.locator(".sentence:visible").evaluate_all(widths)) > (20 if width < 400 else 12)
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     titles = page.locator("h2").all_text_contents()
-    assert titles[0] == "What was tested" and page.locator(".summary").count() == 5
+    # A run of `intervene` adds a summary of its swaps, and one of its erasures.
+    added = sum(title.startswith(("Swaps (", "Erasure (")) for title in titles)
+    assert titles[0] == "What was tested" and page.locator(".summary").count() == 5 + added
     assert page.locator("section").filter(has_not=page.locator(".answer")).count() == 0
     assert {"Layers", "Controls", "At which word", "Preference", "Error slices"} < set(titles)
     assert page.evaluate("[...document.querySelectorAll('nav a')].map(a => a.textContent)") == (

@@ -172,9 +172,13 @@ def test_every_kind_of_run_opens_with_its_answer_and_every_section_answers(folde
     studies = Studies.of(compared_and_judged([read_results(folder)]))
     summaries = summaries_of(studies)
     # The stored design is rated too, and ratings have a plot of their own.
-    assert len(summaries) == (2 if "surprisal" in folder.name else 1)
+    expected = 2 if "surprisal" in folder.name else 1
+    for run in studies.interventions:  # So have swaps and erasures.
+        expected = bool(run.swaps) + bool(run.erasures)
+    assert len(summaries) == expected
     sentences = [sentence for summary in summaries for sentence in summary.sentences]
-    assert 3 <= len(sentences) <= 4 and all(each.plot.draw({}).axes for each in summaries)
+    assert studies.interventions or 3 <= len(sentences) <= 4
+    assert all(each.sentences and each.plot.draw({}).axes for each in summaries)
     assert not re.search(r"None|nan|\(\)", " ".join(sentences))
     for section in sections_of(studies):
         assert section.question.endswith("?") and section.answer and all(section.answer)
