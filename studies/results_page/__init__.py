@@ -7,6 +7,7 @@ from results_page import (
     benchmark_tables,
     experiment_tables,
     general_tables,
+    intervention_tables,
     language_tables,
     pictures,
     provenance,
@@ -34,6 +35,7 @@ STUDIES = (
     language_tables,
     benchmark_tables,
     experiment_tables,
+    intervention_tables,
     stress_tables,
 )
 TABLES = {table.__name__: table for study in STUDIES for table in study.TABLES}

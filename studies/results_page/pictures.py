@@ -2,7 +2,13 @@
 
 from itertools import chain
 
-from results_page import benchmark_tables, stress_tables, training_tables, word_tables
+from results_page import (
+    benchmark_tables,
+    intervention_tables,
+    stress_tables,
+    training_tables,
+    word_tables,
+)
 from results_page.figures import MAIN, SOURCES, all_encoders, by_task, layer_curves
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES as TASKS
 from syntactic_anomalies.reporting import plots
@@ -58,4 +64,5 @@ def benchmarks():
 
 def drawn():
     by_step = training("detection", "accuracy (%)"), training("preference", "pair accuracy (%)")
-    return [transfer(), *chain(detection(), layers(), words(), *by_step, benchmarks(), stress())]
+    several = detection(), layers(), words(), *by_step, benchmarks(), stress()
+    return [transfer(), *chain(*several), *intervention_tables.maps()]

@@ -105,7 +105,7 @@ def _fitted(
         texts = list(zip(pairs.context_of_each, pairs.sentences, strict=True))
         return moments_of(model.reruns, model.scorer, texts, layers, model.processes)
 
-    fits, of_probed = {}, [read(pairs) for pairs in probed]
+    fits, of_probed = {}, [{n: m.sentences for n, m in read(pairs).items()} for pairs in probed]
     for layer, moments in read(own).items():
         normal, perturbed = (moments.sentences[rows].astype(np.float64) for rows in own.halves)
         # Exactly half of the pairs trade labels, so no part of the true difference is left.
@@ -118,7 +118,7 @@ def _fitted(
             for each in (np.ones(len(normal)), *shuffles)
         )
         fits[layer] = _Fitted(eraser, shuffled)
-        before = [each[layer].sentences for each in of_probed]
+        before = [each[layer] for each in of_probed]
         after = [eraser(torch.tensor(vectors)).numpy() for vectors in before]
         place = replace(key, layer=layer, train=task.name, test=task.name)
         _record_probes(log, place, model, probed, {"before": before, "after": after})

@@ -102,7 +102,7 @@ def record_swaps(
             for each in sources
         )
         effects |= _swapped(Training(swapper, *learned), test, {DAS_CONTROL: das})[1]
-        about["control_answers"] = list(map(swapper.reruns.model.tokenizer.decode, answers))
+        about["control_answers"] = list(map(tokenizer.text_of, answers))
 
     groups = np.array([item.group for item in items])
     _record_unedited(log, key, items, log_odds, groups)

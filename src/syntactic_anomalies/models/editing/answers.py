@@ -100,10 +100,13 @@ class ItemTokenizer:
         usual = [self._sentences.continuation("a", word).scored for word in _ARBITRARY_ANSWERS]
         size = int(min(len(tokenizer), self._model.embedded_tokens))
         others = ((int(n),) for n in np.random.default_rng(0).permutation(size))
-        words = (ids for ids in others if tokenizer.decode(ids).strip().isalpha())
+        words = (ids for ids in others if self.text_of(ids).strip().isalpha())
         free = (ids for part in (usual, words) for ids in part if len(ids) == 1)
         first = next(ids for ids in free if ids[0] not in taken)
         return first, next(ids for ids in free if ids[0] not in {*taken, *first})
+
+    def text_of(self, ids: Ids) -> str:
+        return self._model.tokenizer.decode(ids, clean_up_tokenization_spaces=False)
 
     def _half(self, half: Half) -> tuple[Text, Ids]:
         (text,) = self._sentences([half.text])

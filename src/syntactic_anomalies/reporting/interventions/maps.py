@@ -129,7 +129,7 @@ def _read_and_unused(swaps: Swaps) -> Iterator[str]:
     if not (name := _contrasted(swaps)):
         yield f"{start} ({value_range(read.values())} right)."
         return
-    swapped = "its direction" if name == PROBE else NAMES[name]
+    swapped = NAMES[name]
     if unused := _unused(swaps):
         yield (
             f"{start}. At {len(unused)} of them it is {value_range(unused.values())} right, yet "
