@@ -206,6 +206,27 @@ def test_a_rerun_leaves_out_the_lower_blocks_and_the_earlier_tokens(saved, name,
     assert (reruns.shortcuts, ran) == (shortcuts, {3: len(row.ids) - skipped})
 
 
+@pytest.mark.parametrize("name", ["xlm", "albert"])
+def test_a_layer_is_the_output_of_a_whole_block(saved, name):
+    folder, network, _ = saved(name)
+    with opened(folder) as model:
+        sources = sources_of(model, ONE_TOKEN[:1])[1]
+    row = sources.rows[0]
+    with torch.no_grad():
+        hidden = network(torch.tensor([row.ids]), output_hidden_states=True).hidden_states
+    expected = torch.cat(hidden[1:])[:, list(row.sites)]
+    torch.testing.assert_close(sources.states[0], expected, atol=1e-4, rtol=0)
+
+
+def test_an_item_that_does_not_fit_the_tokens_has_a_fault(saved):
+    joined = item(("a", "b"), ("e", "o"), " to th")
+    halves = (half._replace(ends=(1, 2)) for half in ONE_TOKEN[0].halves)
+    with opened(saved("bert")[0]) as model:
+        items = ONE_TOKEN[0], joined, joined._replace(halves=tuple(halves))
+        faults = [each.fault for each in map(ItemTokenizer(model.scorer), items)]
+    assert faults[0] is None and "shares a token" in faults[1] and "in one token" in faults[2]
+
+
 def test_a_model_whose_blocks_cannot_be_edited_is_refused(saved, tmp_path):
     save_language_model("xlnet", tmp_path, "AutoModelForCausalLM", attn_type="uni")
     _, network, tokenizer = saved("gpt2")

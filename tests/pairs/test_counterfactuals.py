@@ -90,7 +90,7 @@ def test_plain_text_has_three_positions_and_inferred_classes(tmp_path):
         ("The otters near the mill", " are", "", (10, 15, 24)),
         ("The otter near the mill", " is", "", (9, 14, 23)),
     )
-    assert item.kept == {"source_position": "x", "note": "y"}
+    assert item.kept == (None, {"source_position": "x", "note": "y"})
     assert data.names == [str(path)]
     assert data.abouts[0]["sources"] == ["number.csv"]
 
@@ -123,7 +123,6 @@ def test_spans_survive_a_spreadsheet(tmp_path, written):
         ("It was", 1732, ("It was", " 1732", "", ())),
         ("那只狗", "跑", ("那只狗", "跑", "", ())),
         ("The dog [MASK] here.", "is", ("The dog", " is", " here.", ())),
-        ("The dog bark___ now.", "s", ("The dog bark", "s", " now.", ())),
         ("Q: one\nA:", "two", ("Q: one\nA:", " two", "", ())),
         (["The ", "dog", ",", "too"], "is", ("The dog, too", " is", "", (3, 7, 8, 12))),
         (["The", "dog", "<mask>", "here"], "is", ("The dog", " is", " here", (3, 7))),
@@ -172,6 +171,82 @@ def test_whole_sentences_are_refused(ending):
     whole = [row(f"{r['base']} is{ending}", f"{r['source']} are{ending}") for r in rows()]
     with pytest.raises(InputError, match="whole sentences"):
         load(whole)
+
+
+@pytest.mark.parametrize(
+    "ends",
+    [
+        (" is here", " are here"),
+        (" is a friend.", " are friends."),
+        (" is in his car", " are in their cars"),
+        (" is here.", " is here."),
+    ],
+)
+def test_one_whole_sentence_is_refused_unless_a_blank_ends_it(ends):
+    texts = f"The cook by a van{ends[0]}", f"The cooks by a van{ends[1]}"
+    with pytest.raises(InputError, match=r"row 51: .* whole sentences"):
+        load([*rows(), row(*texts)])
+    assert task([*rows(), row(*(f"{text} ___" for text in texts))]).items
+
+
+def test_good_and_bad_sentences_are_refused_and_a_relative_clause_is_not():
+    with pytest.raises(InputError, match="whole sentences"):
+        load(rows([f"{place} is here" for place in PLACES]))
+    assert len(task(rows([*PLACES, "that the boy is seeing"])).items) == 60
+
+
+@pytest.mark.parametrize("mark", ["_", "__", "[BLANK]", "{}", "***mask***", "<extra_id_0>", "..."])
+def test_what_may_be_a_blank_is_refused(mark):
+    with pytest.raises(InputError, match="may be a blank"):
+        read_half(f"The key {mark} here", "is")
+
+
+@pytest.mark.parametrize("text", ["Il dit qu'", 'He said "', "A:\n"])
+def test_an_open_end_needs_a_blank(text):
+    with pytest.raises(InputError, match="not clear what stands between"):
+        read_half(text, "il")
+    assert read_half(f"{text}___", "il")[0][:2] == (text, "il")
+
+
+@pytest.mark.parametrize("text", ["The author talk___ here", "The author ___ed here"])
+def test_a_blank_inside_a_word_is_refused(text):
+    with pytest.raises(InputError, match="whole word"):
+        read_half(text, "s")
+    assert read_half("我喜欢___的书", "他")[0][:3] == ("我喜欢", "他", "的书")
+
+
+def test_signs_endings_and_bracketed_blanks():
+    assert read_half("ขอบคุณ", "ครับ")[0].answer == "ครับ"
+    assert read_half("3 - 5 =", "-2")[0].answer == " -2"
+    assert read_half(["The", " farmer", "s", " here"], "are")[0].text == "The farmers here"
+    assert read_half("The key [___] here", "is")[0][:3] == ("The key", " is", " here")
+
+
+def test_a_rows_own_cells_stay_with_its_base():
+    forth = [r | {"case": "one", "list": "a"} for r in rows()]
+    back = [reverse(r) | {"case": "many", "list": "a"} for r in rows()[:10]]
+    items = task([*forth, *back, forth[0] | {"list": "b"}]).items
+    cases = [
+        (h.answer, own and own["case"])
+        for i in items
+        for h, own in zip(i.halves, i.kept, strict=True)
+    ]
+    assert Counter(cases) == {(" is", "one"): 50, (" are", "many"): 10, (" are", None): 40}
+    assert Counter(item.kept[1]["list"] for item in items) == {"a": 49, None: 1}
+
+
+def test_rows_that_contradict_each_other_or_share_one_source_are_refused():
+    with pytest.raises(InputError, match=r"calls for 'is' in task, row 1, and for 'are' in .* 51"):
+        load([*rows(), rows()[0] | {"base_answer": "are", "source_answer": "is"}])
+    with pytest.raises(InputError, match="--column source=HEADER"):
+        load([r | {"source": "Linzen 2016"} for r in rows()])
+
+
+def test_types_that_go_against_the_answers_give_no_classes():
+    typed = [r | {"base_type": "sg" if n % 3 else "singular"} for n, r in enumerate(rows())]
+    with Remarks() as notes:
+        assert task(typed).classes is None
+    assert any("go against its cues and answers" in note for note in notes)
 
 
 def test_unknown_headers_need_the_column_option():
@@ -286,7 +361,11 @@ def test_a_dataset_with_answers_gives_items_and_pairs():
     assert (found.classes, sizes(found), len(pairs)) == (("plural", "singular"), [6, 2, 2], 20)
     item = next(item for item in found.items if item.id == "poet")
     assert item.halves[0] == ("The poets of poetton poetshire", " are", " here.", (9, 12, 30))
-    assert (item.split, item.group, item.kept["distance"]) == ("test", "poet", "4")
+    assert (item.split, item.group, next(filter(None, item.kept))["distance"]) == (
+        "test",
+        "poet",
+        "4",
+    )
     with pytest.raises(InputError, match="does not have 'is' at character"):
         load(subject_dataset(shift=1))
 

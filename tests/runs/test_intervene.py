@@ -66,7 +66,8 @@ def test_the_map_and_its_summary_follow_from_plain_hooks(causal, tmp_path, cli):
     assert code == 0, error
     rows = predictions(out)
     tested = rows[rows["probe"].isna()]
-    assert len(tested) == 24 and set(tested["note"]) == {"mine"}
+    assert len(tested) == 24 and tested["as_given"].sum() == 12
+    assert tested["note"].eq("mine").equals(tested["base_answer"].eq(" yes"))
 
     def log_odds(row, source):
         ids = [[0, *tokenizer(t, add_special_tokens=False).input_ids] for t in (row.base, source)]
@@ -107,8 +108,13 @@ def test_test_items_choose_no_direction_and_no_position(causal, tmp_path):
         for n, row in enumerate(items(base_type="a"))
     ]
     rows = [row | {"source_type": "b"} for row in rows]
-    turned = {"base_answer": "no", "source_answer": "yes"}
-    others = [row | turned if row["split"] == "test" else row for row in rows]
+    rows, others = (
+        [
+            row | {"base_answer": a, "source_answer": b} if row["split"] == "test" else row
+            for row in rows
+        ]
+        for a, b in ("pq", "qp")
+    )
     one, other = (
         sa.intervene(causal[0], data=data, out=tmp_path / name)
         for name, data in (("one", rows), ("other", others))

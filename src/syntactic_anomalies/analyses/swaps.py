@@ -105,7 +105,7 @@ def record_swaps(
         about["control_answers"] = list(map(tokenizer.text_of, answers))
 
     groups = np.array([item.group for item in items])
-    _record_unedited(log, key, items, log_odds, groups)
+    _record_unedited(log, key, items, task.classes, log_odds)
     for name, found in effects.items():
         own = replace(key, probe=name, metric="log_odds_ratio")
         log.add_figure(own, found.summary, groups, null=Null(ZERO))
@@ -139,7 +139,8 @@ def _readable(
     found: dict[str, dict[int, TokenizedItem]] = {name: {} for name in SPLITS}
     faults = Counter[str]()
     for number, item in enumerate(task.items):
-        if fault := tokenizer.fault(tokenized := tokenizer(item)):
+        tokenized = tokenizer(item)
+        if fault := tokenized.fault:
             faults[fault] += 1
         else:
             found[item.split][number] = tokenized
@@ -166,8 +167,13 @@ def _swapped(
 
 
 def _record_unedited(
-    log: ResultLog, key: Key, items: Sequence[Item], log_odds: np.ndarray, groups: np.ndarray
+    log: ResultLog,
+    key: Key,
+    items: Sequence[Item],
+    classes: Sequence[str] | None,
+    log_odds: np.ndarray,
 ) -> None:
+    groups, kept = np.array([i.group for i in items]), [own for i in items for own in i.kept]
     right = (np.sign(log_odds).mean(axis=1) + 1) / 2
     log.add_figure(
         replace(key, metric="accuracy"), right, groups, null=Null(CHANCE, 0.5), bounds=RATE
@@ -184,10 +190,12 @@ def _record_unedited(
         "source": [source.text for _, _, source in ways],
         "base_answer": [base.answer for _, base, _ in ways],
         "source_answer": [source.answer for _, _, source in ways],
+        "base_type": pa.array([*(classes or (None, None))] * len(items), pa.string()),
+        "as_given": [own is not None for own in kept],
         "log_odds": log_odds.ravel(),
     }
-    for name in dict.fromkeys(name for item in items for name in item.kept):
-        columns[name] = pa.array([item.kept.get(name) for item, _, _ in ways], pa.string())
+    for name in sorted({name for own in kept for name in own or ()}):
+        columns[name] = pa.array([(own or {}).get(name) for own in kept], pa.string())
     log.add_predictions(key, _FIELDS, columns)
 
 

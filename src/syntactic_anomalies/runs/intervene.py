@@ -42,8 +42,8 @@ from syntactic_anomalies.runs.task import Task
 
 _DEFAULT_DIRECTIONS = ("state", "mean", "probe")
 _NO_CLASSES = (
-    "does not say which of its texts are of one class, such as singular or plural. Add the column "
-    "base_type, with one of two names in each row"
+    "does not say which of its texts are of one class, such as singular or plural. Give it the "
+    "columns base_type and source_type, with one class in each"
 )
 
 

@@ -29,6 +29,8 @@ class TokenizedItem(NamedTuple):
     answers: tuple[Ids, Ids]
     mask: int | None
     """None for a causal model."""
+    fault: str | None = None
+    """Why the model cannot be asked about it, as in "items that ..."."""
 
     def rows(self, half: int) -> list[Row]:
         """The other half has the same rows but for its text, and each is its partner's source.
@@ -77,10 +79,16 @@ class ItemTokenizer:
 
     def __call__(self, item: Item) -> TokenizedItem:
         (one, answer), (other, other_answer) = map(self._half, item.halves)
-        return TokenizedItem((one, other), (answer, other_answer), self._mask)
+        found = TokenizedItem((one, other), (answer, other_answer), self._mask)
+        return found._replace(fault=self._fault(found, item.halves))
 
-    def fault(self, item: TokenizedItem) -> str | None:
-        """Why the model cannot be asked about this item, as in "items that ..."."""
+    def _fault(self, item: TokenizedItem, halves: Sequence[Half]) -> str | None:
+        wholes = self._sentences([half.text + half.answer for half in halves])
+        for half, text, whole in zip(halves, item.texts, wholes, strict=True):
+            if whole.ids[: len(text.before)] != text.before:
+                return "have an answer that shares a token with the text before it"
+            if len(set(text.sites)) < len(set(half.ends)):
+                return "have two positions in one token (--min-distance 1 or 2 gives fewer)"
         if any(self._unknown in answer for answer in item.answers):
             return "have an answer that its tokenizer does not know"
         if len(set(item.answers)) == 1 or len({text.before for text in item.texts}) == 1:

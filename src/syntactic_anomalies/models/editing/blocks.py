@@ -145,14 +145,28 @@ def hooked_blocks(model: Transformer) -> Iterator[Blocks]:
 
 
 def _lists_of_blocks(model: Transformer) -> list[tuple[torch.nn.Module, Any]]:
-    """Each with the module that holds it."""
-    return [
-        (parent, child)
+    """Each with the module that holds it, and the one whose first module ends last comes first.
+
+    XLM has a list for each part of its blocks, and only the last of them gives a block's output.
+    """
+    lists = {
+        child[0]: (parent, child)
         for parent in model.network.modules()
         for child in parent.children()
         if isinstance(child, torch.nn.ModuleList | torch.nn.Sequential)
         and len(child) in (model.depth, 1)
-    ]
+    }
+    ended: list[torch.nn.Module] = []
+    with ExitStack() as hooks:
+        for first in lists:
+            hooks.enter_context(first.register_forward_hook(lambda own, *_: ended.append(own)))
+        with model.inference():
+            model.logits(
+                input_ids=model.token_tensor(
+                    [arbitrary_tokens(model, _TEST_LENGTH)[: model.token_limit]]
+                )
+            )
+    return [lists[first] for first in reversed(dict.fromkeys(ended))]
 
 
 def _count_anew(module: Any, inputs: Any) -> None:

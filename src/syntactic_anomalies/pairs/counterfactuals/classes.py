@@ -31,14 +31,10 @@ def in_class_order(
     says_too_little = len(names) < 2 and not any(all(draft.types) for draft in drafts)
     types = _inferred(drafts) if says_too_little else _given(task, drafts, sorted(names))
     if types is None:
-        return None, [_reversed(d) if d.halves[0] > d.halves[1] else d for d in drafts]
+        return None, [d.reversed if d.halves[0] > d.halves[1] else d for d in drafts]
     first, second = sorted(types[0])
     ordered = zip(drafts, types, strict=True)
-    return (first, second), [d if own[0] == first else _reversed(d) for d, own in ordered]
-
-
-def _reversed(draft: Draft) -> Draft:
-    return draft._replace(halves=draft.halves[::-1], types=draft.types[::-1])
+    return (first, second), [d if own[0] == first else d.reversed for d, own in ordered]
 
 
 def _given(task: str, drafts: Sequence[Draft], names: list[str]) -> _Types | None:
@@ -50,7 +46,19 @@ def _given(task: str, drafts: Sequence[Draft], names: list[str]) -> _Types | Non
         remark(f"{task} does not have two classes, since {fault}.")
         return None
     other = dict(zip(names, names[::-1], strict=True))
-    return [(one or other[two], two or other[one]) for one, two in (d.types for d in drafts)]
+    given = [(one or other[two], two or other[one]) for one, two in (d.types for d in drafts)]
+    if inferred := _inferred(drafts):
+        agrees = [
+            (a == given[0]) == (b == inferred[0]) for a, b in zip(given, inferred, strict=True)
+        ]
+        if not all(agrees):
+            remark(
+                f"{task} does not have two classes, since its types go against its cues and "
+                f"answers: compare {drafts[0].place} and {drafts[agrees.index(False)].place}. "
+                "Correct the types, or remove their columns."
+            )
+            return None
+    return given
 
 
 def _inferred(drafts: Sequence[Draft]) -> _Types | None:

@@ -55,6 +55,11 @@ def find_columns(table: Table, named: Mapping[str, str]) -> dict[str, str]:
             + ". base and source are two texts that differ in a cue, and each has the word that "
             "it calls for as its answer."
         )
+        if table.find("sentence") and table.find("pair_id"):
+            advice = (
+                "These seem to be the rows of a dataset. Give its whole folder and pick a task "
+                "with --config, or in Python pass what `load_dataset` returns."
+            )
         if table.doubtful and not table.advice:
             advice += " If the first row is data, add a row of column names above it."
         raise InputError(

@@ -1,16 +1,16 @@
 """`Draft`: an item as its source has it, before its task's positions and classes are known."""
 
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.pairs.counterfactuals.items import Half
+from syntactic_anomalies.pairs.counterfactuals.items import Cells, Half
 from syntactic_anomalies.pairs.kept_columns import kept_names
 
 _PREDICTION_COLUMNS = frozenset(
-    """item base source base_answer source_answer position half log_odds
+    """item base source base_answer source_answer base_type as_given position half log_odds
     log_odds_ratio""".split()  # noqa: SIM905
 )
 
@@ -25,13 +25,17 @@ class Draft(NamedTuple):
     """The class of each half. It is empty where the source names none."""
     split: str
     """Empty if the source has no splits."""
-    kept: Mapping[str, str | None]
+    kept: tuple[Cells | None, Cells | None]
     group: str = ""
 
     @property
     def key(self) -> str:
         """A hash that it shares with its copies and its reversal."""
         return digest(*sorted(half[:3] for half in self.halves))
+
+    @property
+    def reversed(self) -> "Draft":
+        return self._replace(halves=self.halves[::-1], types=self.types[::-1], kept=self.kept[::-1])
 
     @property
     def texts(self) -> tuple[str, ...]:

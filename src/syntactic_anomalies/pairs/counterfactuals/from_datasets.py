@@ -59,7 +59,7 @@ def dataset_drafts(task: Pairs) -> list[Draft]:
             kept = {name: rows.kept[header][normal] for header, name in names.items()}
             classes = types[normal] or "", types[perturbed] or ""
             group = f"{prefix}{groups[normal]}"
-            drafts.append(Draft(own_id, place, halves, classes, split, kept, group))
+            drafts.append(Draft(own_id, place, halves, classes, split, (kept, None), group))
     return drafts
 
 

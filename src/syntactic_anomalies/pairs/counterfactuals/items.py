@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+Cells = Mapping[str, str | None]
+
 
 class Half(NamedTuple):
     """`text + answer + rest` is the whole of it, with nothing put between them."""
@@ -25,8 +27,8 @@ class Item(NamedTuple):
     """It shares this with its near-duplicates. An interval counts them as one."""
     split: str
     halves: tuple[Half, Half]
-    kept: Mapping[str, str | None]
-    """The source's other columns."""
+    kept: tuple[Cells | None, Cells | None]
+    """The source's other columns, for each half that it has as a base. They may describe that."""
 
 
 @dataclass(frozen=True)

@@ -23,7 +23,7 @@ from syntactic_anomalies.pairs.counterfactuals.from_datasets import (
 from syntactic_anomalies.pairs.counterfactuals.from_tables import TableTask, read_table_tasks
 from syntactic_anomalies.pairs.counterfactuals.in_memory import is_dataset_of_pairs
 from syntactic_anomalies.pairs.counterfactuals.items import Counterfactuals
-from syntactic_anomalies.pairs.counterfactuals.tasks import TooFewItems, counterfactuals_of
+from syntactic_anomalies.pairs.counterfactuals.tasks import counterfactuals_of
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.loading import LoadedDataset, as_sources, load_pairs
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -153,7 +153,7 @@ def _choose(
 def _with_answers(
     dataset: LoadedDataset, names: Sequence[str], min_distance: int | None, *, may_lack: bool
 ) -> list[Counterfactuals]:
-    """If the run `may_lack` them, a task with too few items does not stop it."""
+    """If the run `may_lack` them, a task whose items cannot be swapped does not stop it."""
     found = []
     for name in names:
         if has_answers(dataset.configs[name]):
@@ -161,7 +161,7 @@ def _with_answers(
             (task,) = split_tasks(dataset, [name])
             try:
                 found.append(counterfactuals_of(name, dataset_drafts(task), min_distance))
-            except TooFewItems as error:
+            except InputError as error:
                 if not may_lack:
                     raise
                 remark(f"No states are swapped for {name}. {error}")

@@ -3,21 +3,18 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import regex
-
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.corpus import Table, identity
-from syntactic_anomalies.corpus.words import differing_spans, ends_unspaced
+from syntactic_anomalies.corpus import Table
+from syntactic_anomalies.corpus.words import differing_spans
 from syntactic_anomalies.pairs.counterfactuals.cells import is_empty, read_half
 from syntactic_anomalies.pairs.counterfactuals.columns import NEEDED, find_columns
 from syntactic_anomalies.pairs.counterfactuals.drafts import Draft, item_column_names, plain_name
 from syntactic_anomalies.pairs.counterfactuals.items import Half
+from syntactic_anomalies.pairs.counterfactuals.whole_sentences import check_are_beginnings
 from syntactic_anomalies.pairs.importing.source_splits import split_cells
 from syntactic_anomalies.pairs.kept_columns import cell_text
 
 _ID_HEADERS = ("id", "item_id", "item", "pair_id", "uid", "idx")
-_NEARLY_ALL = 0.8
-_SENTENCE_END = regex.compile(r"""[.!?。]["'”’)]*$""")
 
 
 class TableRows:
@@ -55,7 +52,7 @@ class TableRows:
         return rows
 
     def drafts(self, rows: Sequence[int], id_prefix: str) -> list[Draft]:
-        drafts, whole = [], []
+        drafts, without_blank = [], []
         for row in rows:
             try:
                 halves, has_blank = self._halves(row)
@@ -63,17 +60,19 @@ class TableRows:
                 raise InputError(f"{self._place(row)}: {error}") from None
             kept = {name: cell_text(cells[row]) for name, cells in self._kept.items()}
             own_id, place = id_prefix + self._ids[row], self._place(row)
-            drafts.append(Draft(own_id, place, halves, self._types[row], self._splits[row], kept))
-            if not has_blank and _hold_their_answers(*halves):
-                whole.append(drafts[-1])
-        if len(whole) >= _NEARLY_ALL * len(rows):
-            half = whole[0].halves[0]
-            raise InputError(
-                f"{whole[0].place}: {half.text!r:.80} already has its answer "
-                f"{half.answer.strip()!r}, as {len(whole):,} of {len(rows):,} rows do, so the "
-                "texts seem to be whole sentences. End each text before its answer, or write ___ "
-                "in the answer's place. If the answer is meant to come again, end with ___."
+            drafts.append(
+                Draft(own_id, place, halves, self._types[row], self._splits[row], (kept, None))
             )
+            if not has_blank:
+                without_blank.append(drafts[-1])
+        check_are_beginnings(without_blank)
+        for role, half in (("base", 0), ("source", 1)):
+            if len(drafts) > 3 and len({draft.halves[half].text for draft in drafts}) == 1:
+                raise InputError(
+                    f"{self._table.origin}: {self._headers[role]!r} is "
+                    f"{drafts[0].halves[half].text!r:.60} in every row, so it is no {role} text. "
+                    f"Name that column with --column {role}=HEADER."
+                )
         return drafts
 
     def _halves(self, row: int) -> tuple[tuple[Half, Half], bool]:
@@ -133,20 +132,3 @@ class TableRows:
             elif len(cells) > 1 or not of_table:
                 return list(map(str, splits))
         return [of_table or ""] * len(self._table)
-
-
-def _hold_their_answers(*halves: Half) -> bool:
-    """Whether each text ends with its answer, or is a sentence that last differs in its answer."""
-    differing = differing_spans(*(half.text for half in halves))
-    for half, spans in zip(halves, differing, strict=True):
-        text, answer = identity(half.text), identity(half.answer)
-        if not answer:
-            is_held = half.text.endswith(half.answer)
-        else:
-            last = identity(half.text[slice(*spans[-1])])
-            is_held = f" {text}".endswith(answer if ends_unspaced(text) else f" {answer}") or (
-                f" {last}".endswith(f" {answer}") and bool(_SENTENCE_END.search(half.text))
-            )
-        if not is_held:
-            return False
-    return True
