@@ -29,6 +29,15 @@ DOGS = "The/DT/det/1 dogs/NNS/nsubj/2"
         ("The child/NN was", "The children was here."),
         ("The women/NNS were", "The woman were here."),
         ("No analysis/NN is", "No analyses is here."),
+        ("The leaves/NNS are", "The leaf are here."),
+        ("The lives/NNS are", "The life are here."),
+        ("The analyses/NNS are", "The analysis are here."),
+        ("The taxes/NNS are", "The tax are here."),
+        ("The bases/NNS are", NO_FORM),
+        ("The axes/NNS are", NO_FORM),
+        ("The ellipses/NNS are", NO_FORM),
+        ("The leave/NN is", NO_FORM),
+        ("The person/NN is", "skip: the subject may be a mass noun, or is seldom plural"),
         ("A dog/NN is", DETERMINER),
         ("These dogs/NNS are", DETERMINER),
         ("The family/NN is", COLLECTIVE),
@@ -100,6 +109,49 @@ CLAUSES = {
         "The dog of Al who sings sleep.",
     ),
     "a later verb": (f"{DOGS} bark/VBP/ROOT/2 and/CC/cc/2 bite/VB/conj/2", ANOTHER_VERB),
+    "both tagged as infinitives": (
+        f"{DOGS} bark/VB/ROOT/2 and/CC/cc/2 bite/VB/conj/2",
+        ANOTHER_VERB,
+    ),
+    "a verb tagged as a noun": (
+        f"{DOGS} bark/VBP/ROOT/2 +,/,/punct/2 then/RB/advmod/5 bite/NN/dobj/2",
+        ANOTHER_VERB,
+    ),
+    "a singular one": (
+        "The/DT/det/1 cost/NN/nsubj/2 rises/VBZ/ROOT/2 and/CC/cc/2 falls/NNS/conj/2",
+        ANOTHER_VERB,
+    ),
+    "one hung from an adjective": (
+        f"{DOGS} are/VBP/ROOT/2 old/JJ/acomp/2 and/CC/cc/3 sleep/NN/conj/3",
+        ANOTHER_VERB,
+    ),
+    "two adjectives": (
+        f"{DOGS} are/VBP/ROOT/2 old/JJ/acomp/2 and/CC/cc/3 brown/JJ/conj/3",
+        "The dog are old and brown.",
+    ),
+    "two objects": (
+        f"{DOGS} eat/VBP/ROOT/2 meat/NN/dobj/2 and/CC/cc/3 fish/NN/conj/3",
+        "The dog eat meat and fish.",
+    ),
+    "two infinitives": (
+        "The/DT/det/1 dogs/NNS/nsubj/4 do/VBP/aux/4 not/RB/neg/4 bark/VB/ROOT/4 or/CC/cc/4 "
+        "bite/VB/conj/4",
+        "The dog do not bark or bite.",
+    ),
+    "another subject": (
+        f"{DOGS} bark/VBP/ROOT/2 and/CC/cc/2 people/NNS/nsubj/5 run/VBP/conj/2",
+        "The dog bark and people run.",
+    ),
+    "an amount": ("The/DT/det/2 most/JJS/amod/2 dogs/NNS/nsubj/3 bark/VBP/ROOT/3", DETERMINER),
+    "a degree": (
+        "The/DT/det/3 more/RBR/advmod/2 timid/JJ/amod/3 dogs/NNS/nsubj/4 bark/VBP/ROOT/4",
+        "The more timid dog bark.",
+    ),
+    "a correlative": (
+        "The/DT/det/3 more/RBR/advmod/2 timid/JJ/amod/3 dogs/NNS/nsubj/4 bark/VBP/ROOT/4 "
+        "+,/,/punct/4 the/DT/det/7 better/JJR/advmod/4",
+        DETERMINER,
+    ),
     "apposition": (
         "The/DT/det/1 dog/NN/nsubj/6 +,/,/punct/1 a/DT/det/4 pug/NN/appos/1 +,/,/punct/1 "
         "barks/VBZ/ROOT/6",
@@ -136,6 +188,31 @@ def test_the_columns_and_the_span():
         shared | {"number": "plural", "answer": "are", "answer_start": "32"},
         shared | {"number": "singular", "answer": "is", "answer_start": "31"},
     ]
+
+
+@pytest.mark.parametrize(
+    ("noun", "number"),
+    [
+        ("police/NN", "plural"),
+        ("police/NNS", "plural"),
+        ("critics/NNS", "plural"),
+        ("family/NN", "singular"),
+        ("Paris/NNP", "singular"),
+        ("States/NNP", None),
+        ("Motors/NNP", None),
+        ("semantics/NNS", None),
+        ("data/NNS", None),
+        ("sheep/NN", None),
+    ],
+)
+def test_only_a_noun_of_clear_number_attracts(noun, number):
+    for subject, verb, other in (
+        ("report/NN", "is/VBZ", "plural"),
+        ("reports/NNS", "are/VBP", "singular"),
+    ):
+        notation = f"The/DT/det/1 {subject}/nsubj/4 on/IN/prep/1 {noun}/pobj/2 {verb}/ROOT/4"
+        normal, _ = rows(apply("agree_subject", sentence(f"{notation} here/RB/advmod/4")))
+        assert normal["attractors"] == str(int(number == other))
 
 
 def test_distance_and_answer_go_by_written_words():

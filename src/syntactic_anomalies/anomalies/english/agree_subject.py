@@ -13,7 +13,7 @@ from syntactic_anomalies.anomalies.english.agreement import (
     verb_of,
 )
 from syntactic_anomalies.anomalies.english.clauses import children, group_start, subject_of
-from syntactic_anomalies.anomalies.english.noun_forms import in_other_number
+from syntactic_anomalies.anomalies.english.noun_forms import clear_number, in_other_number
 from syntactic_anomalies.anomalies.english.number_signs import other_sign_of_number, verb_number
 from syntactic_anomalies.anomalies.sites import Anomaly, Cells, Replace, Skip
 from syntactic_anomalies.anomalies.words import (
@@ -152,7 +152,7 @@ def _describe(doc: Doc, site: _Subject) -> Cells:
     verb, other = doc[site.verb], _OTHER[site.number]
     # The modifiers in "kitchen cabinet" and "New York" have no number of their own.
     attractors = sum(
-        tagged_number(t) == other
+        clear_number(t) == other
         and t.dep_ not in ("compound", "nmod", "amod")
         and not is_joiner(doc, t.i + 1)
         for t in doc[site.index + 1 : site.verb]

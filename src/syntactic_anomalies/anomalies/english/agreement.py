@@ -101,6 +101,11 @@ def may_take_either_verb(noun: str) -> bool:
     return noun in _COLLECTIVES or noun in _EITHER_NUMBER or noun in QUANTITY_NOUNS
 
 
+def has_either_number(noun: str) -> bool:
+    """Whether one form of a noun serves as a singular and as a plural."""
+    return noun in _EITHER_NUMBER
+
+
 def tagged_number(noun: Token) -> Number | None:
     """The number of a noun's or a name's own form, whatever verb it takes."""
     return _TAG_NUMBERS.get(noun.tag_) if noun.pos_ in ("NOUN", "PROPN") else None

@@ -4,7 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.english.agreement import may_take_either_verb
+from syntactic_anomalies.anomalies.english.agreement import (
+    Number,
+    has_either_number,
+    may_take_either_verb,
+    tagged_number,
+)
 from syntactic_anomalies.anomalies.english.lexicon import lemmas, plurals
 from syntactic_anomalies.anomalies.sites import Skip
 from syntactic_anomalies.anomalies.words import first_word, plain, word_around, word_set
@@ -34,13 +39,21 @@ _ONLY_PLURAL = word_set(
     basics specifics particulars classics demographics aesthetics lyrics rapids tropics suburbs
     environs amenities authorities sales terms bases axes peoples dice refreshments
     telecommunications communications relations affairs circumstances humanities arts
-    archives ages morals holdings underpinnings sports foothills barracks ramparts"""
+    archives ages morals holdings underpinnings sports foothills barracks ramparts commons
+    antics wares masses reaches"""
 )
+# Where a plural has several singulars, as "leaves" has, the one that is nearly always meant.
+_USUAL_SINGULARS = word_set(
+    """leaf tax dose lens annex curry orgy nanny granny cookie hippie junkie yuppie memento
+    housewife midwife cameraman schoolchild"""
+)
+_IRREGULAR_PLURALS = word_set("police people cattle personnel vermin criteria phenomena bacteria")
+_PLURAL_NAMES_OF_ONE = word_set("states nations netherlands philippines times")
 # Nouns that the dictionary gives a plural, which is rare or means something else.
 _SELDOM_PLURAL = word_set(
     """one other world sun moon universe internet web past middle whole following last maximum
     minimum consensus papacy planning oil dioxide mail seaside nobody nothing fifth atmosphere pace
-    backlash outlook future public"""
+    backlash outlook future public person crux"""
 )
 # The dictionary lets these be mass nouns too, but their plurals are everyday words.
 _MOSTLY_COUNTED = word_set(
@@ -59,7 +72,7 @@ _MOSTLY_COUNTED = word_set(
     issue judgment kid lake landscape language law leaf leg level life light limitation line
     location loss market marriage meal measure mechanism meeting memory merger message method
     modification mouth movement muscle myth need newspaper night noise observation opera opinion
-    opportunity option order ornament painting paper partnership path performance person perspective
+    opportunity option order ornament painting paper partnership path performance perspective
     plant play point policy poll port position possibility post pot preference prescription
     presentation price priority prison procedure process professor promise proposal protocol
     provision publication purchase purpose question race rating reason receipt recommendation record
@@ -96,4 +109,29 @@ def in_other_number(noun: Token) -> str | Skip:
 
 
 def _singulars(plural: str) -> list[str]:
-    return [lemma for lemma in lemmas(plural).get("NOUN", ()) if lemma != plural]
+    """At most one: none for "ellipses", which may be of "ellipse" or of "ellipsis"."""
+    found = _other_lemmas(plural)
+    return [lemma for lemma in found if len(found) == 1 or lemma in _USUAL_SINGULARS]
+
+
+def _other_lemmas(form: str) -> list[str]:
+    return [lemma for lemma in lemmas(form).get("NOUN", ()) if lemma != form]
+
+
+def clear_number(noun: Token) -> Number | None:
+    """A noun's or a name's number. None if its form and the verb that it takes may differ."""
+    form, tagged = plain(noun), tagged_number(noun)
+    if tagged is None:
+        return None
+    if form in _IRREGULAR_PLURALS:
+        return "plural"
+    if has_either_number(form) or form == "series":
+        return None
+    # "Semantics" and "dynamics", but not "critics".
+    if form.endswith("ics") and (form in _ONLY_PLURAL or not _other_lemmas(form)):
+        return None
+    if noun.pos_ == "PROPN":
+        looks_plural = form.endswith("s") and bool(_other_lemmas(form))
+        if form in _PLURAL_NAMES_OF_ONE or (looks_plural and tagged == "singular"):
+            return None
+    return tagged

@@ -7,6 +7,11 @@ from typing import TYPE_CHECKING
 from syntactic_anomalies.anomalies.english.agree_shift import is_present
 from syntactic_anomalies.anomalies.english.agreement import Number, tagged_number, verb_of
 from syntactic_anomalies.anomalies.english.clauses import children, group_start, subject_of
+from syntactic_anomalies.anomalies.english.lexicon import (
+    base_of_third_person,
+    is_plain_verb,
+    lemmas,
+)
 from syntactic_anomalies.anomalies.sites import Skip
 from syntactic_anomalies.anomalies.words import is_clitic, is_question, plain, plain_at, word_set
 
@@ -21,6 +26,7 @@ _COUNTING = word_set(
     much few fewer several various numerous multiple countless myriad assorted sundry respective
     successive consecutive combined single sole lone entire whole"""
 )
+_DEGREES = word_set("more most less least fewest")
 _FLOATING = word_set("all both each either neither none one many most some several few")
 _PRONOUNS = {
     "singular": word_set("he him his she her it its"),
@@ -52,7 +58,8 @@ def other_sign_of_number(subject: Token, token: Token, number: Number) -> Skip |
         return Skip("the subject's determiner, or the lack of one, shows its number")
     if _has_apposition(subject, token) or _has_floating_quantifier(subject, token):
         return Skip("an apposition or a quantifier shows the subject's number")
-    if any(_also_agrees(other, subject, token, number) for other in token.doc):
+    is_shared = any(_also_agrees(other, subject, token, number) for other in token.doc)
+    if is_shared or any(_may_be_verb(word, token, number) for word in _conjoined_after(token)):
         return Skip("another verb agrees with the subject")
     if any(_refers_back(other, subject, token, number) for other in token.doc):
         return Skip("a pronoun may show the subject's number")
@@ -75,7 +82,24 @@ def _has_neutral_determiner(noun: Token) -> bool:
         return False
     # "The first and second rooms" are two.
     modifiers = noun.doc[determiner.i + 1 : noun.i]
-    return not any(plain(t) in _COUNTING or t.tag_ in ("CD", "CC") for t in modifiers)
+    return not any(
+        plain(t) in _COUNTING or t.tag_ in ("CD", "CC") or _compares_amounts(t, noun)
+        for t in modifiers
+    )
+
+
+def _compares_amounts(word: Token, noun: Token) -> bool:
+    """As "more" does in "the more pictures", but not in "the more recent pictures"."""
+    if plain(word) not in _DEGREES:
+        return False
+    following = word.nbor()
+    if following.i == noun.i or following.pos_ in ("NOUN", "PROPN"):
+        return True
+    # "The more old pictures appear, the worse it gets."
+    return plain(word) in ("more", "less") and any(
+        t.i != word.i and t.tag_ in ("JJR", "RBR") and plain_at(t.doc, t.i - 1) == "the"
+        for t in word.doc
+    )
 
 
 def _has_apposition(subject: Token, token: Token) -> bool:
@@ -110,7 +134,7 @@ def _also_agrees(other: Token, subject: Token, token: Token, number: Number) -> 
     # The tagger takes the second verb of "the dogs are old and sleep" for an infinitive.
     elif other.tag_ == "VB" and other.dep_ == "conj" and other.head.i == verb_of(token).i:
         shown = shown or ("plural" if group_start(other).i == other.i else None)
-        shown = None if other.head.tag_ == "VB" else shown
+        shown = None if _governs_infinitive(token) else shown
     if shown != number:
         return False
     own = subject_of(verb)
@@ -120,6 +144,46 @@ def _also_agrees(other: Token, subject: Token, token: Token, number: Number) -> 
         return other.i < token.i or verb.head.i == subject.i
     # A tag question.
     return is_question(other.doc) and own.i > other.i and plain(own) in _PRONOUNS[number]
+
+
+def _governs_infinitive(token: Token) -> bool:
+    """In "the costs do not rise and fall", only "do" agrees."""
+    verb = verb_of(token)
+    return verb.i != token.i and verb.tag_ == "VB"
+
+
+def _conjoined_after(token: Token) -> Iterator[Token]:
+    """The words that follow "and" or a comma after a verb, until a noun could be their partner."""
+    is_linked = False
+    for word in token.doc[verb_of(token).i + 1 :]:
+        if word.tag_ == "CC" or word.text == ",":
+            is_linked = True
+        elif is_linked and word.pos_ != "ADV":
+            if word.pos_ in ("DET", "PRON", "ADP", "SCONJ") or _is_in_later_subject(word, token):
+                return
+            yield word
+            is_linked = False
+        elif word.pos_ not in ("ADV", "ADJ") and word.dep_ not in ("prt", "neg"):
+            return
+
+
+def _is_in_later_subject(word: Token, token: Token) -> bool:
+    return any(
+        each.dep_ in ("nsubj", "nsubjpass") and each.left_edge.i > token.i
+        for each in (word, *word.ancestors)
+    )
+
+
+def _may_be_verb(word: Token, token: Token, number: Number) -> bool:
+    """By the dictionary, as the tagger often takes the second verb of a list for a noun."""
+    form = plain(word)
+    if number == "singular":
+        return base_of_third_person(form) is not None
+    # "The leaves are red and brown."
+    follows_adjective = any(t.pos_ == "ADJ" for t in word.doc[token.i : word.i])
+    if follows_adjective and word.pos_ == "ADJ" and "ADJ" in lemmas(form):
+        return False
+    return is_plain_verb(form) and not _governs_infinitive(token)
 
 
 def _refers_back(other: Token, subject: Token, token: Token, number: Number) -> bool:
