@@ -10,7 +10,8 @@ from report_support import figure, made_up_run, table, told
 import syntactic_anomalies as sa
 from syntactic_anomalies.cli.runs import show_results
 from syntactic_anomalies.reporting.exports import drawn
-from syntactic_anomalies.reporting.interventions import maps
+from syntactic_anomalies.reporting.interventions import erasure, maps
+from syntactic_anomalies.reporting.interventions.terminal import intervention_tables
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.log import ResultLog
@@ -145,13 +146,14 @@ def results_of(folder):
 def test_a_use_is_set_beside_the_places_that_are_only_read(opening):
     text = opening(Run().swap())
     assert text.startswith("On agree, lm uses the probe's direction and the DAS direction.")
-    assert "by +3.00 nats [+2.98, +3.02] in the mean over layers, against +0.00 for a ran" in text
+    assert "by +3.00 nats [+2.98, +3.02] in the mean over layers 1 to 3, against +0.00" in text
     assert "is at cue (“cat/cats”) in layer 1; at before_answer (“here”) in layers 2 and 3." in text
     # The cue in the last layer is read too, but no model could use it.
     assert (
         "at 4 places that can reach the answer. At 1 of them it is 95.0% right, yet swapping"
         in text
     )
+    assert "A tuned probe reads" in text and "of another probe, with a fixed penalty," in text
     assert text.endswith("whole text's effect): at cue (“cat/cats”) in layer 2.")
 
 
@@ -159,6 +161,8 @@ def test_a_use_is_set_beside_the_places_that_are_only_read(opening):
     ("sizes", "accuracy", "outcome"),
     [
         ({"das": 6, "das_control": 6, "random": 0}, 0.9, "not clearly above its control"),
+        ({"das": 5, "das_control": 8, "random": 0}, 0.9, "clearly below its control"),
+        ({"probe": 1, "random": 2}, 0.9, "clearly below random"),
         ({"probe": 2, "random": 2}, 0.9, "not clearly above random"),
         ({"probe": 0, "random": -1}, 0.9, "not clearly above zero"),
         ({"probe": 2, "random": 0}, 0.5, "moves the answer, but the task is not clearly done"),
@@ -218,8 +222,8 @@ def test_the_use_appears_where_it_stays(opening, tmp_path):
 def test_no_effect_is_said_with_its_bounds(opening):
     text = opening(Run().erase({"a": {}, "b": {}}))
     assert text.startswith(
-        "In lm, erasing a at layer 2 has no clear effect on the preference. Beyond what shuffled "
-        "erasers do, it changes the margin (5.00 nats unedited) by +0.00 nats [-0.02, +0.02]"
+        "In lm, erasing a at layer 2 has no clear effect on the preference. Against shuffled "
+        "erasers, it changes the margin (5.00 nats unedited) by +0.00 nats [-0.02, +0.02]"
     )
     assert "on another, in 2 cases: against shuffled erasers, the intervals lie within" in text
     assert "incomplete" not in text and "nothing to erase" not in text
@@ -232,12 +236,61 @@ def test_an_effect_comes_with_its_damage(opening):
     assert all("log-probability by -0.70 nats [" in text for text in (own, other))
 
 
-@pytest.mark.parametrize(("change", "shuffled"), [(-1, -1), (0, 1), (-1, -2)])
-def test_an_effect_needs_one_sign_against_both_controls(change, shuffled, opening):
+@pytest.mark.parametrize(
+    ("change", "shuffled", "reason"),
+    [
+        (-1, -1, "clear only against the unedited model"),
+        (0, 1, "clear only against shuffled erasers"),
+        (-1, -2, "clear in both comparisons, but with opposite signs"),
+        (-1, -0.975, "clear only against the unedited model, after correcting for many tests"),
+    ],
+)
+def test_an_effect_needs_one_sign_against_both_controls(change, shuffled, reason, opening):
     text = opening(Run().erase({"a": {"a": change}, "b": {"a": change}}, shuffled))
     assert "has no clear effect" in text and "clearly" not in text
     assert f"Against the unedited model, it changes the margin by {change:+.2f} nats" in text
-    assert "of those, a change is clear against the unedited model or" in text
+    assert f"({reason})" in text and f"of those, a change is {reason}" in text
+
+
+def test_erasures_are_told_in_proportion(opening):
+    text = opening(Run().erase({"a": {"a": -0.1}, "b": {}, "c": {}, "d": {}}, probe=(0.95, 0.52)))
+    assert "The largest change against the unedited model is 2.0% of the margin." in text
+    assert "A fresh probe's accuracy is 95.0% before erasing and 52.0% after." in text
+
+
+def test_a_change_has_the_same_name_and_figure_in_the_terminal_and_the_report(tmp_path):
+    results = results_of(Run().erase({"a": {"a": -2}}, shuffled=-0.5).write(tmp_path / "run"))
+    for shown in (intervention_tables(results)[0], erasure.table(results, results.erasures, "")):
+        names = [name.replace("\n", " ") for name in shown.header]
+        cells = dict(zip(names, shown.rows[0], strict=True))
+        assert cells["change against the unedited model"].text == "-2.00"
+        assert cells["change against shuffled erasers"].text == "-1.50"
+
+
+@pytest.mark.parametrize("tasks", ["a", "abcd"])
+@pytest.mark.parametrize(
+    ("layers", "said"),
+    [
+        ((1,), "(only layer 1 of 3 was swapped)"),
+        ((1, 3), "(only layers 1 and 3 of 3 were swapped)"),
+    ],
+)
+def test_the_headline_says_if_only_some_layers_were_swapped(tasks, layers, said, opening):
+    run = Run()
+    for task in tasks:
+        run.swap(task, layers=layers)
+    assert opening(run).split(". ")[0].endswith(said)
+
+
+def test_das_below_its_control_is_said_to_be_so(opening):
+    text = opening(Run().swap(sizes={"das": 5, "das_control": 8, "random": 0}))
+    assert "DAS is clearly below its control (+5.00 against +8.00 nats)" in text
+
+
+def test_a_swap_that_is_nowhere_small_may_matter_at_each_place(opening):
+    text = opening(Run().swap(sizes={"probe": 3, "random": 0}, layers=(1,)))
+    assert "by +3.00 nats [+2.98, +3.02] at layer 1, against" in text
+    assert "may matter at each of them: its interval reaches 10% of the whole text's" in text
 
 
 @pytest.mark.parametrize("tasks", ["a", "abcd"])
@@ -268,7 +321,7 @@ def test_many_tasks_are_counted_in_a_terminal(tmp_path, capsys):
     assert "It uses the probe's direction on 3 of 4 and the DAS direction on 3 of 4." in shown
     assert "not shown to use any direction on failed." in shown
     assert (
-        "clearly lowers the margin for a (1 of 4 cases, -2.00 nats beyond shuffled erasers)"
+        "clearly lowers the margin for a (1 of 4 cases, -2.00 nats against shuffled erasers)"
         in shown
     )
     assert "no clear effect on the preference on that task, for b, c and d: against" in shown

@@ -118,11 +118,16 @@ INTERVENTION_TERMS = {
     "Direction": (
         r"directions?",
         "A line in the space of states. The mean direction joins the means of the two classes, "
-        "the probe's is its weights, and that of DAS is trained to move the answer.",
+        "the probe's is the weights of a probe with a fixed penalty, and that of DAS is trained to "
+        "move the answer.",
     ),
     "Nats": (r"nats", "Of log-probability or log-odds. Each nat is a factor of 2.7."),
     "Layer": (r"layers?", "Layer n is the output of the model's block n."),
-    "Probe": (r"probes?", "A linear classifier on states, tested on texts that it never saw."),
+    "Probe": (
+        r"probes?",
+        "A linear classifier on states, tested on texts that it never saw. A tuned one has its "
+        "penalty chosen on validation.",
+    ),
     "Erasing": (
         r"eras(e[ds]?|ing|ers?|ure)",
         "Removing, from every token's state at one layer, the direction that tells normal from "

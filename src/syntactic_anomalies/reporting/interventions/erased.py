@@ -27,7 +27,9 @@ LATER_MARGIN = Measure("the margin on later words", "margin", LATER_WORDS, "nats
 PAIR_ACCURACY = Measure("pair accuracy", "pair_accuracy", "all", "points")
 DAMAGE = Measure("a normal sentence's log-probability", "log_prob", "all", "nats")
 PREFERENCES = (MARGIN, LATER_MARGIN, PAIR_ACCURACY)
-INCOMPLETE, UNREAD = "incomplete", "nothing clearly read before"
+INCOMPLETE, UNREAD, UNCHECKED = "incomplete", "nothing clearly read before", "not checked"
+AGAINST_UNEDITED, AGAINST_SHUFFLED = "against the unedited model", "against shuffled erasers"
+"""The two comparisons. No change is shown without one of these."""
 _Figures = Mapping[tuple[Any, ...], Measurement]
 
 
@@ -91,11 +93,24 @@ class Erased:
             if not self.sign(measure) and any(is_above(m) or is_below(m) for m in both)
         ]
 
+    def shortfall(self, measure: Measure) -> str:
+        """Why the change in one of the `unconfirmed` measures is no effect."""
+        both = {
+            AGAINST_UNEDITED: self.change(measure),
+            AGAINST_SHUFFLED: self.beyond_control(measure),
+        }
+        clear = [name for name, m in both.items() if is_above(m) or is_below(m)]
+        if clear[1:]:
+            return "clear in both comparisons, but with opposite signs"
+        (other,) = (m for name, m in both.items() if name not in clear)
+        seems_clear = other and "verdict" in other and not other["ci_low"] <= 0 <= other["ci_high"]
+        return f"clear only {clear[0]}{', after correcting for many tests' if seems_clear else ''}"
+
     def outcome(self, measure: Measure) -> str:
         if not self.is_judged(measure):
             return "too few pairs to judge"
         if measure in self.unconfirmed:
-            return "the two comparisons disagree"
+            return self.shortfall(measure)
         return {1: "raised", 0: "no clear effect", -1: "lowered"}[self.sign(measure)]
 
     @property
@@ -103,7 +118,7 @@ class Erased:
         """What the fresh probe says of the erasure itself."""
         before, after = self.reading("before"), self.reading("after")
         if not all("verdict" in (m or {}) for m in (before, after)):
-            return "not checked"
+            return UNCHECKED
         if is_above(after) or is_below(after):
             return INCOMPLETE
         return "nothing clearly left" if is_above(before) else UNREAD

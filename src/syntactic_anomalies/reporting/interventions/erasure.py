@@ -6,11 +6,15 @@ from dataclasses import replace
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
 from syntactic_anomalies.reporting.interventions.erased import (
+    AGAINST_SHUFFLED,
+    AGAINST_UNEDITED,
     DAMAGE,
     INCOMPLETE,
+    LATER_MARGIN,
     MARGIN,
     PAIR_ACCURACY,
     PREFERENCES,
+    UNCHECKED,
     UNREAD,
     Erased,
     Measure,
@@ -22,16 +26,16 @@ from syntactic_anomalies.reporting.phrases import (
     listing,
     percent,
     some,
+    value_range,
     with_interval,
 )
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.verdicts import is_above
 
 _MOST_SPELLED_OUT, _MOST_AT_A_GLANCE = 3, 12
-UNCONFIRMED = (
-    "a change is clear against the unedited model or against shuffled erasers, but not in the "
-    "same way against both"
-)
+CHANGES = [f"change {AGAINST_UNEDITED}", f"change {AGAINST_SHUFFLED}"]
+_UNCORRECTED = "A verdict is corrected for many tests, and an interval is not."
+KEY = f"An effect must be clear, with one sign, in both comparisons. {_UNCORRECTED}"
 _METHOD = (
     "LEACE removes, from every token's state at one layer, the direction that tells a task's "
     "normal sentences from its perturbed ones. The model then scores the test pairs again. Any "
@@ -97,9 +101,9 @@ def _spelled_out(erased: Erased) -> str:
         if (m := erased.beyond_control(measure))
     ]
     if changes:
-        parts.append(f"Beyond what shuffled erasers do, it changes {listing(changes)}.")
+        parts.append(f"Against shuffled erasers, it changes {listing(changes)}.")
     unconfirmed = [
-        f"{measure.name} by {with_interval(m, measure.style)}"
+        f"{measure.name} by {with_interval(m, measure.style)} ({erased.shortfall(measure)})"
         for measure in erased.unconfirmed
         if (m := erased.change(measure))
     ]
@@ -108,6 +112,7 @@ def _spelled_out(erased: Erased) -> str:
             f"Against the unedited model, it changes {listing(unconfirmed)}. That does not count, "
             "as an effect must be clear in the same way in both comparisons."
         )
+    parts += shares([erased])
     return " ".join([*parts, *damage([erased] if erased.has_effect else []), *_check(erased)])
 
 
@@ -116,6 +121,41 @@ def _unedited(erased: Erased, measure: Measure) -> str:
         return ""
     shown = percent(m) if measure is PAIR_ACCURACY else f"{m['value']:z.2f} nats"
     return f" ({shown} unedited)"
+
+
+def shares(cases: Sequence[Erased]) -> Iterator[str]:
+    """The changes in proportion. A margin that may be zero has no share to take."""
+    clauses = []
+    for measure in (MARGIN, LATER_MARGIN):
+        found = [(each.change(measure), each.unedited(measure)) for each in cases]
+        own = [
+            abs(change["value"]) / whole["value"]
+            for change, whole in found
+            if change and whole and (whole["ci_low"] or 0) > 0
+        ]
+        if own and len(own) == len(cases):
+            clauses.append(f"{max(own):.1%} of {measure.name}")
+    if clauses:
+        largest = "largest " if cases[1:] else ""
+        yield f"The {largest}change {AGAINST_UNEDITED} is {listing(clauses)}."
+
+
+def shortfalls(nulls: Iterable[Erased]) -> dict[str, list[Erased]]:
+    """The cases with a clear change that is no effect, by the reason."""
+    found: dict[str, list[Erased]] = {}
+    for each in nulls:
+        for reason in dict.fromkeys(map(each.shortfall, each.unconfirmed)):
+            found.setdefault(reason, []).append(each)
+    return found
+
+
+def readings(cases: Sequence[Erased]) -> str:
+    """`96.5% before erasing and 56.2% after`. All must have been checked."""
+    before, after = (
+        value_range(filter(None, (each.reading(when) for each in cases)))
+        for when in ("before", "after")
+    )
+    return f"{before} before erasing and {after} after"
 
 
 def damage(effects: Sequence[Erased]) -> Iterator[str]:
@@ -192,15 +232,16 @@ def _tally(own: Sequence[Erased]) -> str:
             f"{subject} has no clear effect on the preference on that task, for {named(nulls)}: "
             f"{bounds(nulls)}."
         )
-    if cases := [each for each in nulls if each.unconfirmed]:
-        parts.append(f"For {named(cases)}, {UNCONFIRMED}.")
+    parts += shares([*effects, *nulls])
+    for reason, cases in shortfalls(nulls).items():
+        parts.append(f"For {named(cases)}, a change is {reason}.")
     if few := [each for each in own if each not in effects and each not in nulls]:
         parts.append(f"There are too few pairs of {named(few)} to judge erasure in {own[0].model}.")
+    if checked := [each for each in own if each.check != UNCHECKED]:
+        parts.append(f"A fresh probe's accuracy is {readings(checked)}.")
     if cases := [each for each in own if each.check == INCOMPLETE]:
         less = ", so the lack of an effect says less there" if set(cases) & set(nulls) else ""
-        parts.append(
-            f"A fresh probe shows that the erasure was incomplete for {named(cases)}{less}."
-        )
+        parts.append(f"The erasure was incomplete for {named(cases)} ({readings(cases)}){less}.")
     if cases := [each for each in own if each.check == UNREAD]:
         parts.append(
             f"For {named(cases)}, a probe was not clearly above chance even before, so there may "
@@ -213,7 +254,7 @@ def _size(cases: Sequence[Erased], measure: Measure) -> str:
     if measure.style != "nats":
         return ""
     found = filter(None, (each.beyond_control(measure) for each in cases))
-    return f", {sizes(found)} beyond shuffled erasers"
+    return f", {sizes(found)} {AGAINST_SHUFFLED}"
 
 
 def _dots(
@@ -230,7 +271,7 @@ def _dots(
     rows = [(f"layer {each.layer}", each.task) for each in own]
     title = results.tagged(f"What erasing does to {measure.name}{part}: {own[0].model}")
     return plots.dots(
-        title, rows, series, axis=f"change ({measure.style})", chance=0, is_rate=False
+        title, rows, series, axis=f"{CHANGES[0]} ({measure.style})", chance=0, is_rate=False
     )
 
 
@@ -248,8 +289,8 @@ def at_a_glance(results: InterventionResults) -> Plot | None:
 
 
 def table(results: InterventionResults, cases: Sequence[Erased], title: str) -> ResultTable:
-    header = ["erased", "scored", "model", "layer", "measure", "unedited", "change"]
-    header += ["change under shuffled erasers", "difference", "outcome"]
+    header = ["erased", "scored", "model", "layer", "measure", "unedited", *CHANGES]
+    header += ["outcome", f"shuffled erasers {AGAINST_UNEDITED}"]
     rows: list[list[Cell]] = [
         [
             each.erased,
@@ -259,9 +300,9 @@ def table(results: InterventionResults, cases: Sequence[Erased], title: str) -> 
             f"{measure.name.removeprefix('the ')} ({'%' if measure is PAIR_ACCURACY else 'nats'})",
             number(each.unedited(measure), "percent" if measure is PAIR_ACCURACY else "nats"),
             number(each.change(measure), measure.style),
-            number(each.control(measure), measure.style),
             number(each.beyond_control(measure), measure.style),
             each.outcome(measure),
+            number(each.control(measure), measure.style),
         ]
         for each in cases
         for measure in (*PREFERENCES, DAMAGE)
@@ -269,7 +310,7 @@ def table(results: InterventionResults, cases: Sequence[Erased], title: str) -> 
     ]
     found = ResultTable(results.tagged(title), header, rows, leads=True).without_empty_columns()
     filters = [name for name in (*header[:5], "outcome") if name in found.header]
-    return replace(found, filters=filters)
+    return replace(found, filters=filters, key=KEY)
 
 
 def _checks(results: InterventionResults) -> ResultTable:
@@ -279,4 +320,4 @@ def _checks(results: InterventionResults) -> ResultTable:
         for e in results.erasures
     ]
     title = results.tagged("A fresh probe's accuracy (%)")
-    return ResultTable(title, header, rows, filters=[*header[:3], header[-1]])
+    return ResultTable(title, header, rows, filters=[*header[:3], header[-1]], key=_UNCORRECTED)

@@ -22,6 +22,8 @@ _METHOD = (
     "probe that tells the two classes apart at that place, where guessing gives 50%. It needs a "
     "task with classes. The other maps have the effect of a swap there, all on one scale for each "
     "model and task. Purple is towards the source's answer, and orange away from it.\n"
+    "The green map's probe has its penalty chosen on validation. The probe whose direction is "
+    "swapped is another, with CausalGym's fixed penalty, and its accuracy is not shown.\n"
     f"A probe is said to read the feature where its interval lies above {_READABLE:.0%}. A swap is "
     f"said to move almost nothing where its interval lies within {_LITTLE:.0%} of the effect of "
     "replacing the whole text, on either side of zero. No cell is tested, and the intervals do not "
@@ -125,11 +127,16 @@ def _unused(swaps: Swaps) -> dict[_Place, Measurement]:
 def _read_and_unused(swaps: Swaps) -> Iterator[str]:
     if not (read := _read(swaps)):
         return
-    start = f"A probe reads the feature at {counted(len(read), 'place')} that can reach the answer"
+    start = (
+        f"A tuned probe reads the feature at {counted(len(read), 'place')} that can reach the "
+        "answer"
+    )
     if not (name := _contrasted(swaps)):
         yield f"{start} ({value_range(read.values())} right)."
         return
     swapped = NAMES[name]
+    if name == PROBE:
+        swapped = "the direction of another probe, with a fixed penalty,"
     if unused := _unused(swaps):
         yield (
             f"{start}. At {len(unused)} of them it is {value_range(unused.values())} right, yet "
@@ -137,7 +144,10 @@ def _read_and_unused(swaps: Swaps) -> Iterator[str]:
             f"effect): at {_places(swaps, unused)}."
         )
     else:
-        yield f"{start}. At no such place is swapping {swapped} shown to move almost nothing."
+        yield (
+            f"{start}. Swapping {swapped} may matter at each of them: its interval reaches "
+            f"{_LITTLE:.0%} of the whole text's effect, or more."
+        )
 
 
 def _tally(own: Sequence[Swaps]) -> Iterator[str]:
@@ -175,7 +185,9 @@ def drawn(
         axes_titles=("", "layer"),
         measure=use.AXIS,
         least_reach=max([_LEAST_REACH, *sizes]),
-        accuracies={"What a probe reads": readings} if any(map(any, readings.cells)) else None,
+        accuracies={"What a tuned probe reads": readings}
+        if any(map(any, readings.cells))
+        else None,
         yardstick=swaps.whole_text["value"] if swaps.whole_text else None,
     )
     return [replace(plot, key=_key(swaps)) for plot in found]

@@ -19,6 +19,7 @@ _METHOD = (
     "effect on another task can mean that the two share a direction, or that the edit damages the "
     "model. Whether an eraser does more on its own task than on another is not tested."
 )
+_DOUBTS = {INCOMPLETE: "the erasure was incomplete", UNREAD: "there may have been nothing to erase"}
 _KEY = "A frame marks a clear effect on the margin. The diagonal is each eraser on its own task."
 
 
@@ -61,7 +62,7 @@ def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]
         )
         if m := largest.beyond_control(MARGIN):
             most = ", the most of these cases" if effects[1:] else ""
-            yield f"Beyond shuffled erasers, the margin moves by {with_interval(m, 'nats')}{most}."
+            yield f"Against shuffled erasers, the margin moves by {with_interval(m, 'nats')}{most}."
         if nulls:
             yield f"The rest show no clear effect: {erasure.bounds(nulls)}."
     elif nulls:
@@ -69,16 +70,15 @@ def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]
             f"{start} has no clear effect on the preference on another, in "
             f"{counted(count, 'case')}: {erasure.bounds(nulls)}."
         )
-    if unconfirmed := sum(bool(each.unconfirmed) for each in nulls):
-        yield f"In {unconfirmed:,} of those, {erasure.UNCONFIRMED}."
+    for reason, cases in erasure.shortfalls(nulls).items():
+        yield f"In {len(cases):,} of those, a change is {reason}."
+    yield from erasure.shares([*effects, *nulls])
     if count < len(own):
         yield f"In {own[0].model}, {counted(len(own) - count, 'case')} had too few pairs to judge."
-    weak = {(each.erased, each.layer) for each in erasers if each.check in (INCOMPLETE, UNREAD)}
-    if doubtful := sum((each.erased, each.layer) in weak for each in nulls):
-        yield (
-            f"The lack of an effect says less in {counted(doubtful, 'case')}, where the erasure "
-            "was incomplete or there may have been nothing to erase."
-        )
+    checks = {(each.erased, each.layer): each.check for each in erasers}
+    for check, doubt in _DOUBTS.items():
+        if doubtful := sum(checks.get((each.erased, each.layer)) == check for each in nulls):
+            yield f"The lack of an effect says less in {counted(doubtful, 'case')}, where {doubt}."
 
 
 def _margin_size(erased: Erased) -> float:
@@ -95,7 +95,7 @@ def _map(results: InterventionResults, cases: Sequence[Erased]) -> list[Plot]:
     grid = plots.Grid([[found.get((row, column)) for column in scored] for row in erased], framed)
     drawn = plots.effect_maps(
         results.tagged(f"Each eraser on each task: {cases[0].model}, layer {cases[0].layer}"),
-        {"Beyond shuffled erasers": grid},
+        {"Against shuffled erasers": grid},
         erased,
         scored,
         axes_titles=("erased", "scored"),

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from syntactic_anomalies.reporting.phrases import layer_listing
 from syntactic_anomalies.results.manifest import SwapItems
 from syntactic_anomalies.results.measurements import DAS_CONTROL, RANDOM, Measurement, distinct
-from syntactic_anomalies.results.verdicts import is_above
+from syntactic_anomalies.results.verdicts import is_above, is_below
 
 STATE, PROBE, DAS = "state", "probe", "das"
 NAMES = {
@@ -82,6 +83,19 @@ class Swaps:
     def layers(self) -> list[int]:
         return sorted(filter(None, distinct(self.measurements, "layer")))
 
+    @property
+    def some_layers(self) -> str:
+        """`only layer 1 of 6 was swapped`, or nothing if all were."""
+        depth = self.about["depth"]
+        if not 0 < len(self.layers) < depth:
+            return ""
+        verb = "were" if self.layers[1:] else "was"
+        return f"only {layer_listing(self.layers)} of {depth} {verb} swapped"
+
+    @property
+    def layer_caveat(self) -> str:
+        return self.some_layers and f" ({self.some_layers})"
+
     @cached_property
     def positions(self) -> list[str]:
         measured = distinct(self.measurements, "subset")
@@ -141,8 +155,10 @@ class Swaps:
         if self.moves(direction):
             failed = "" if is_above(self.accuracy) else ", but the task is not clearly done"
             return f"moves the answer{failed}"
-        if not is_above(self.lead(direction, RANDOM)):
-            return "not clearly above random"
-        if not is_above(self.summary(direction)):
-            return "not clearly above zero"
-        return "not clearly above its control"
+        hurdles = {
+            "random": self.lead(direction, RANDOM),
+            "zero": self.summary(direction),
+            "its control": self.lead(direction, DAS_CONTROL),
+        }
+        name, failed_at = next(item for item in hurdles.items() if not is_above(item[1]))
+        return f"{'clearly below' if is_below(failed_at) else 'not clearly above'} {name}"

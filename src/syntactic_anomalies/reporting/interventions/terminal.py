@@ -1,14 +1,20 @@
 """The tables of an `intervene` run, cut down to fit a terminal."""
 
+from textwrap import fill
+
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
 from syntactic_anomalies.reporting.interventions.erased import DAMAGE, MARGIN, PAIR_ACCURACY
+from syntactic_anomalies.reporting.interventions.erasure import CHANGES, KEY
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.interventions.swaps import NAMES
 from syntactic_anomalies.results.measurements import Measurement
 
+_OUTCOME_WIDTH = 24
+
 
 def intervention_tables(results: InterventionResults) -> list[ResultTable]:
-    tables = (table for table in (_swaps(results), _erasures(results)) if table.rows)
+    made = (make(results) for make in (_swaps, _margins, _other_measures))
+    tables = (table for table in made if table.rows)
     return [table.without_empty_columns().narrowed(["model", "layer"]) for table in tables]
 
 
@@ -31,33 +37,43 @@ def _swaps(results: InterventionResults) -> ResultTable:
     header = ["task", "model", "accuracy (%)", "whole\ntext"]
     header += [name.replace("_", "\n") for name in NAMES]
     key = "A star marks a swap that clearly beats its controls."
+    partial = (f" In {e.model}, {e.some_layers}." for e in results.swaps if e.some_layers)
+    key += "".join(dict.fromkeys(partial))
     return ResultTable("How far a swap moves the answer (nats)", header, rows, key=key)
 
 
-def _erasures(results: InterventionResults) -> ResultTable:
+def _margins(results: InterventionResults) -> ResultTable:
+    rows: list[list[Cell]] = [
+        [
+            each.task,
+            each.model,
+            each.layer,
+            _brief(each.unedited(MARGIN)),
+            number(each.change(MARGIN), "nats"),
+            number(each.beyond_control(MARGIN), "nats"),
+            fill(each.outcome(MARGIN), _OUTCOME_WIDTH),
+        ]
+        for each in results.erasures
+    ]
+    changes = [name.replace("against ", "against\n") for name in CHANGES]
+    header = ["task", "model", "layer", "unedited", *changes, "outcome"]
+    return ResultTable("The margin when each task is erased (nats)", header, rows, key=KEY)
+
+
+def _other_measures(results: InterventionResults) -> ResultTable:
     rows: list[list[Cell]] = []
     for each in results.erasures:
         readings = (_brief(each.reading(when), "percent") or "–" for when in ("before", "after"))
-        rows.append(
-            [
-                each.task,
-                each.model,
-                each.layer,
-                _brief(each.unedited(MARGIN)),
-                number(each.beyond_control(MARGIN), "nats"),
-                each.outcome(MARGIN),
-                _brief(
-                    each.beyond_control(PAIR_ACCURACY), "points", bool(each.sign(PAIR_ACCURACY))
-                ),
-                _brief(each.change(DAMAGE)),
-                " to ".join(readings),
-            ]
+        changes = (
+            " / ".join(
+                _brief(m, measure.style) or "–"
+                for m in (each.change(measure), each.beyond_control(measure))
+            )
+            + ("*" if each.sign(measure) else "")
+            for measure in (PAIR_ACCURACY, DAMAGE)
         )
-    header = ["task", "model", "layer", "margin", "change", "outcome", "pair\naccuracy"]
-    header += ["normal\ntext", "fresh\nprobe (%)"]
-    key = (
-        "The changes in the margin and in pair accuracy (points, starred if clear) are beyond "
-        "those of shuffled erasers. That of normal text is in its log-probability, against "
-        "no edit."
-    )
-    return ResultTable("Erasing each task (nats)", header, rows, key=key)
+        rows.append([each.task, each.model, each.layer, *changes, " to ".join(readings)])
+    header = ["task", "model", "layer", "pair accuracy\n(points)"]
+    header += ["normal sentence's\nlog-probability (nats)", "fresh\nprobe (%)"]
+    key = f"Each has the {' / the '.join(CHANGES)}. A star marks a change that is clear in both."
+    return ResultTable("Other measures when each task is erased", header, rows, key=key)

@@ -7,9 +7,15 @@ from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.interventions.swaps import DAS, NAMES, STATE, Swaps, controls_of
-from syntactic_anomalies.reporting.phrases import counted, listing, some, with_interval
+from syntactic_anomalies.reporting.phrases import (
+    counted,
+    layer_listing,
+    listing,
+    some,
+    with_interval,
+)
 from syntactic_anomalies.results.measurements import DAS_CONTROL, RANDOM, Measurement
-from syntactic_anomalies.results.verdicts import is_above
+from syntactic_anomalies.results.verdicts import is_above, is_below
 
 AXIS = "log odds-ratio (nats)"
 _MOST_SPELLED_OUT, _MOST_AT_A_GLANCE = 3, 8
@@ -25,7 +31,7 @@ _METHOD = (
     "random direction. DAS is trained to move the answer, and can do so on a task that the model "
     "fails. It must therefore also beat its control, which is DAS trained for two arbitrary "
     "answers. A use can be clear and yet small: compare it with the effect of replacing the whole "
-    "text.\n"
+    "text. DAS can exceed even that, as it is trained to move the answer.\n"
     "The whole state holds all that the model knows of a word. Its swap shows that the cue reaches "
     "the answer through that place, and not that any one direction carries it."
 )
@@ -76,7 +82,7 @@ def verdict(swaps: Swaps) -> str:
 
 
 def _spelled_out(swaps: Swaps) -> str:
-    parts = [f"On {swaps.task}, {swaps.model} {verdict(swaps)}."]
+    parts = [f"On {swaps.task}, {swaps.model} {verdict(swaps)}{swaps.layer_caveat}."]
     if swaps.accuracy:
         doubt = ""
         if "verdict" in swaps.accuracy and not is_above(swaps.accuracy):
@@ -92,14 +98,29 @@ def _spelled_out(swaps: Swaps) -> str:
             if (m := swaps.summary(control))
         )
         parts.append(
-            f"Swapping {NAMES[name]} moves the answer by {_nats(swaps.summary(name))} in the mean "
-            f"over layers, against {listing(controls)}."
+            f"Swapping {NAMES[name]} moves the answer by {_nats(swaps.summary(name))} "
+            f"{_over_layers(swaps)}, against {listing(controls)}."
         )
     if swaps.whole_text:
         parts.append(f"Replacing the whole text moves it by {_nats(swaps.whole_text)}.")
     if is_above(swaps.lead(DAS, RANDOM)) and not is_above(swaps.lead(DAS, DAS_CONTROL)):
-        parts.append("DAS does not clearly beat its control, so its effect shows no use.")
+        parts.append(_das_against_control(swaps))
     return " ".join(parts)
+
+
+def _over_layers(swaps: Swaps) -> str:
+    layers = layer_listing(swaps.layers)
+    return f"in the mean over {layers}" if swaps.layers[1:] else f"at {layers}"
+
+
+def _das_against_control(swaps: Swaps) -> str:
+    is_worse = is_below(swaps.lead(DAS, DAS_CONTROL))
+    how = "is clearly below" if is_worse else "does not clearly beat"
+    own, control = swaps.summary(DAS), swaps.summary(DAS_CONTROL)
+    figures = ""
+    if own and control:
+        figures = f" ({own['value']:+z.2f} against {control['value']:+z.2f} nats)"
+    return f"DAS {how} its control{figures}, so its effect shows no use."
 
 
 def _tally(own: Sequence[Swaps]) -> str:
@@ -122,11 +143,14 @@ def _tally(own: Sequence[Swaps]) -> str:
             parts.append(f"It uses {listing(counts)}.")
         if unused := [each.task for each in tried if not each.used]:
             parts.append(f"It is not shown to use any direction on {some(unused, 4)}.")
+    if worse := [each.task for each in tried if is_below(each.lead(DAS, DAS_CONTROL))]:
+        parts.append(f"DAS is clearly below its control on {some(worse, 4)}.")
     if whole := [each for each in judged if STATE in each.swapped]:
         moved = sum(each.moves(STATE) for each in whole)
         parts.append(f"Swapping the whole state clearly moves it on {moved} of {len(whole)}.")
     if few := [each.task for each in own if not each.is_judged]:
         parts.append(f"There are too few items of {some(few, 4)} to judge {own[0].model}.")
+    parts[0] = f"{parts[0].removesuffix('.')}{own[0].layer_caveat}."
     return " ".join(parts)
 
 
@@ -145,7 +169,7 @@ def by_task(results: InterventionResults, own: Sequence[Swaps], part: str = "") 
     series["whole text"] = [each.whole_text for each in own]
     title = results.tagged(f"The effect of swaps{part}: {own[0].model}")
     rows = [("", each.task) for each in own]
-    key = "Each swap's mean over layers, at the best position of each."
+    key = f"Each swap's mean over layers, at the best position of each{own[0].layer_caveat}."
     dots = plots.dots(title, rows, series, axis=AXIS, chance=0, is_rate=False)
     return [replace(plot, key=key) for plot in dots]
 

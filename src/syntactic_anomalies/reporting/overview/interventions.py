@@ -10,8 +10,8 @@ from syntactic_anomalies.reporting.interventions.results import InterventionResu
 from syntactic_anomalies.reporting.phrases import counted, some
 
 _DOUBTS = {
-    INCOMPLETE: "The erasure was incomplete.",
-    UNREAD: "There may have been nothing to erase.",
+    INCOMPLETE: "The erasure was incomplete",
+    UNREAD: "There may have been nothing to erase",
 }
 
 
@@ -68,13 +68,16 @@ def finding(results: InterventionResults) -> str:
 def verdict_table(results: InterventionResults) -> ResultTable:
     lines: dict[str, list[str]] = {}
     for swaps in results.swaps:
-        lines.setdefault(swaps.task, []).append(f"{swaps.model} {use.verdict(swaps)}.")
+        lines.setdefault(swaps.task, []).append(
+            f"{swaps.model} {use.verdict(swaps)}{swaps.layer_caveat}."
+        )
     for erased in results.erasures:
         parts = [
             f"In {erased.model}, erasing it at layer {erased.layer} {erasure.verdict(erased)}."
         ]
         parts += erasure.damage([erased] if erased.has_effect else [])
-        parts += filter(None, [_DOUBTS.get(erased.check)])
+        if doubt := _DOUBTS.get(erased.check):
+            parts.append(f"{doubt}: a fresh probe's accuracy is {erasure.readings([erased])}.")
         lines.setdefault(erased.task, []).append(" ".join(parts))
     rows: list[list[Cell]] = [[task, "\n".join(own)] for task, own in lines.items()]
     title = results.tagged("A verdict for each task of the interventions")
