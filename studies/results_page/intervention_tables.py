@@ -73,7 +73,7 @@ def maps():
             axes_titles=("", "layer"),
             measure="log odds-ratio (nats)",
             least_reach=1,
-            accuracies={"What a probe reads": grid("probe", "probe_accuracy")},
+            accuracies={"What a tuned probe reads": grid("probe", "probe_accuracy")},
             yardstick=pick(figures, probe="text")["value"],
         )
 

@@ -120,10 +120,14 @@ class Swaps:
     def can_reach_answer(self, layer: int, position: str) -> bool:
         """After the last block, only the state from which the answer is read still matters.
 
-        A task's only position may be its cue, which need not end the text.
+        A task's only position may be its cue, which need not end the text. A swap there then
+        changes nothing at all.
         """
         last = self.items["positions"][-1] if self.about["method"] == "sum" else _ANSWER
-        return layer < self.about["depth"] or position == last != _CUE
+        if layer < self.about["depth"]:
+            return True
+        swapped = self.effect(RANDOM, layer, position)
+        return position == last and (last != _CUE or bool(swapped and swapped["value"]))
 
     def against_controls(self, direction: str) -> list[Measurement | None]:
         """The figures that must all be clearly above zero for a swap to count."""
