@@ -228,7 +228,7 @@ def test_an_item_that_does_not_fit_the_tokens_has_a_fault(saved):
 
 
 def test_a_model_whose_blocks_cannot_be_edited_is_refused(saved, tmp_path):
-    save_language_model("xlnet", tmp_path, "AutoModelForCausalLM", attn_type="uni")
+    save_language_model("funnel", tmp_path, block_sizes=[1, 1], block_repeats=[1, 1])
     _, network, tokenizer = saved("gpt2")
     network, held = copy.deepcopy(network), []
     # The embeddings reach the head around the blocks.

@@ -2,6 +2,7 @@
 
 import shutil
 import string
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -10,12 +11,17 @@ import plain_swaps
 import pytest
 import torch
 from architectures import DEPTH, save_language_model
-from support import manifest, result_rows
+from own_models import save_own_model
+from pretend_gpu import pretend_gpus
+from support import SENTENCES, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.analyses.erasure import _later_margin
 from syntactic_anomalies.models.likelihood.scores import TokenScores
 from syntactic_anomalies.probes import das
+from syntactic_anomalies.reporting.studies import Studies
+from syntactic_anomalies.results.findings import compared_and_judged
+from syntactic_anomalies.results.storage import read_results
 
 pytestmark = pytest.mark.usefixtures("no_report")
 
@@ -138,6 +144,43 @@ def test_das_gets_its_control_in_a_masked_model(masked, tmp_path, monkeypatch):
     assert len(result_rows(out, probe="das", metric="p_value")) == 3
     ((one, other),) = manifest(out)["encoders"][masked[0]]["control_answers"].values()
     assert len({one, other, "yes", "no"}) == 4
+
+
+@pytest.mark.parametrize("kind", ["causal", "masked"])
+def test_a_gpu_gives_the_figures_of_the_cpu(kind, request, planted_pairs, tmp_path, monkeypatch):
+    monkeypatch.setattr(das, "_STEPS", 11)
+    monkeypatch.setattr("torch.accelerator.current_stream", lambda: Mock(is_capturing=bool))
+    model = request.getfixturevalue(kind)[0]
+    options = {"data": [planted_pairs, pd.DataFrame(items(10))], "config": ["task", "one"]}
+    options |= {"direction": ["probe", "das"], "erase": kind == "causal", "layers": 2}
+    if kind == "masked":
+        options |= {"data": items(10), "config": None}
+    with pretend_gpus() as gpus:
+        there = sa.intervene(model, out=tmp_path / "gpu", **options)
+    here = sa.intervene(model, out=tmp_path / "cpu", **options)
+    assert gpus.operations[0] and manifest(there)["identity"]["device"] == "cuda"
+    pd.testing.assert_frame_equal(predictions(there), predictions(here), atol=2e-2)
+
+
+@pytest.mark.parametrize("kind", ["EntryForCausalLM", "EntryForMaskedLM"])
+def test_a_model_with_its_own_code(kind, tmp_path):
+    save_own_model(tmp_path / "own", kind)
+    texts = [" ".join(text.split()[1:5]) for text in SENTENCES[:12]]
+    rows = [[f"A {text} ___", f"The {text} ___", "the", "a"] for text in texts]
+    data = pd.DataFrame(rows, columns=["base", "source", "base_answer", "source_answer"])
+    out = sa.intervene(tmp_path / "own", data=data, trust_remote_code=True, out=tmp_path / "o")
+    *_, last = result_rows(out, probe="state", metric="log_odds_ratio")
+    assert 0 != last["value"] == pytest.approx(value(out, probe="text"), abs=1e-5)
+
+
+def test_a_cue_that_ends_the_text_is_a_place_that_reaches_the_answer(causal, tmp_path):
+    for rest, reaches in (("", True), (" far", False)):
+        rows = [
+            r | {role: r[role].split()[0] + rest for role in ("base", "source")} for r in items()
+        ]
+        run = read_results(sa.intervene(causal[0], data=rows, min_distance=1, out=tmp_path / "o"))
+        (swaps,) = Studies.of(compared_and_judged([run])).interventions[0].swaps
+        assert swaps.can_reach_answer(DEPTH, "cue") == reaches
 
 
 def test_items_without_classes_swap_whole_states_and_refuse_the_rest(causal, tmp_path):

@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import torch
@@ -38,8 +39,9 @@ class _StopForward(Exception):
 class Blocks:
     """Layer n is the output of the nth block, before any final norm. `hooked_blocks` gives one."""
 
-    def __init__(self, model: Transformer) -> None:
-        self.model, self.depth = model, model.depth
+    def __init__(self, model: Transformer, tokens_first: bool) -> None:
+        """With `tokens_first` the blocks work on [tokens, rows, width], as LTG-BERT's do."""
+        self.model, self.depth, self._tokens_first = model, model.depth, tokens_first
         self._further_outputs: int | None = None
         """How many values follow the states in a block's output. None if it gives them bare."""
 
@@ -86,14 +88,19 @@ class Blocks:
             return forward(*args, **kwargs)
         now.layer = number or now.layer + 1
         if now.layer <= now.skipped:
-            states = now.change(now.layer, args[0] if args else kwargs["hidden_states"])
+            states = self._changed(now, args[0] if args else kwargs["hidden_states"])
             further = self._further_outputs
             return states if further is None else (states, *[None] * further)
         output = forward(*args, **kwargs)
         if isinstance(output, torch.Tensor):
-            return now.change(now.layer, output)
+            return self._changed(now, output)
         self._further_outputs = len(output) - 1
-        return (now.change(now.layer, output[0]), *output[1:])
+        return (self._changed(now, output[0]), *output[1:])
+
+    def _changed(self, now: _Pass, states: torch.Tensor) -> torch.Tensor:
+        if self._tokens_first:
+            return now.change(now.layer, states.transpose(0, 1)).transpose(0, 1).contiguous()
+        return now.change(now.layer, states)
 
     def _carry_everything(self) -> bool:
         """Whether two texts that exchange any layer's states exchange their logits too.
@@ -125,8 +132,8 @@ class Blocks:
 @contextmanager
 def hooked_blocks(model: Transformer) -> Iterator[Blocks]:
     """The hooks do nothing outside `editing`, and are gone afterwards."""
-    for parent, modules in _lists_of_blocks(model):
-        blocks = Blocks(model)
+    for (parent, modules), tokens_first in product(_lists_of_blocks(model), (False, True)):
+        blocks = Blocks(model, tokens_first)
         with blocks._hook(parent, modules):
             try:
                 can_edit = blocks._carry_everything()
