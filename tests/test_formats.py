@@ -178,6 +178,17 @@ def test_a_stored_design_loads_is_reported_and_gives_its_words_again(tmp_path):
     assert is_as_written(stored, manifest(stored))
 
 
+def test_stored_interventions_load_and_are_reported(tmp_path):
+    stored = STORED / "intervention-results-1"
+    table = sa.load_results(stored)
+    assert table.astype(object).where(table.notna(), None).to_dict("records") == result_rows(stored)
+    page = sa.report(stored, out=tmp_path).read_text(encoding="utf-8")
+    (swap,) = result_rows(stored, metric="log_odds_ratio", probe="das", subset="all")
+    erased = result_rows(stored, metric="margin_change", probe="leace", subset="all")
+    assert erased and all(f"{row['value']:+.2f}" in page for row in (swap, *erased))
+    assert is_as_written(stored, manifest(stored))
+
+
 def test_a_stored_sweep_keeps_its_gap_and_its_mark(tmp_path):
     page = sa.report(STORED / "preference-results-1-gaps", out=tmp_path).read_text(encoding="utf-8")
     assert "have a gap at step 10" in page and "Results of other code" in page

@@ -257,6 +257,7 @@ def test_unknown_headers_need_the_column_option():
 
 
 def test_distance_decides_the_positions():
+    assert len(task(rows([*PLACES, ""])).positions) == 3
     mixed = rows([*PLACES, "here", ""])
     assert (task(mixed).positions, len(task(mixed).items)) == (["cue"], 70)
     with Remarks() as remarks:

@@ -9,7 +9,7 @@ from syntactic_anomalies.pairs.counterfactuals.drafts import Draft
 from syntactic_anomalies.pairs.counterfactuals.items import Half
 
 _BY_DISTANCE = {1: ["cue"], 2: ["cue", "before_answer"], 3: ["cue", "after_cue", "before_answer"]}
-_ENOUGH_ITEMS = 100
+_ENOUGH_ITEMS, _ENOUGH_SHARE = 100, 0.8
 
 
 def with_positions(
@@ -62,7 +62,8 @@ def _at_words(
 
     is_chosen = least is None
     if least is None:
-        least = max(d for d in _BY_DISTANCE if count(d) >= min(len(drafts), _ENOUGH_ITEMS))
+        enough = min(_ENOUGH_SHARE * len(drafts), _ENOUGH_ITEMS)
+        least = max(distance for distance in _BY_DISTANCE if count(distance) >= enough)
     names = _BY_DISTANCE[min(least, max(_BY_DISTANCE))]
     if not count(least):
         raise InputError(
