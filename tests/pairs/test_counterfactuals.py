@@ -259,7 +259,8 @@ def test_unknown_headers_need_the_column_option():
 def test_distance_decides_the_positions():
     assert len(task(rows([*PLACES, ""])).positions) == 3
     mixed = rows([*PLACES, "here", ""])
-    assert (task(mixed).positions, len(task(mixed).items)) == (["cue"], 70)
+    assert (task(mixed).positions, len(task(mixed).items)) == (["cue", "before_answer"], 60)
+    assert len(task(mixed, min_distance=1).items) == 70
     with Remarks() as remarks:
         found = task(mixed, min_distance=2)
     assert (found.positions, sum(sizes(found))) == (["cue", "before_answer"], 60)
