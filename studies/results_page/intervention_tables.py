@@ -25,7 +25,8 @@ PUBLISHED = {
 def _summaries(figures, names):
     own = select(figures, metric="log_odds_ratio", layer=None)
     accuracy = full(pick(figures, metric="accuracy"))
-    return [accuracy, *(full(pick(own, probe=name), "bits") for name in names)]
+    cells = ((name, short if name == RANDOM else full) for name in names)
+    return [accuracy, *(cell(pick(own, probe=name), "bits") for name, cell in cells)]
 
 
 def _by_model(name):
