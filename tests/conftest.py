@@ -118,6 +118,17 @@ def no_report(monkeypatch):
 
 
 @pytest.fixture
+def one_thread():
+    """For many tiny passes, whose threads would wait on those of the other test process."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture
 def notes():
     """The remarks that are made outside any run."""
     with Remarks() as texts:

@@ -23,6 +23,8 @@ from syntactic_anomalies.models.naming.reference import ModelRef, model_refs
 from syntactic_anomalies.pairs.counterfactuals.items import Half, Item
 from syntactic_anomalies.probes import das, directions
 
+pytestmark = pytest.mark.usefixtures("one_thread")
+
 CAUSAL = ["gpt2", "gpt_neox", "llama", "gemma2", "opt", "bloom", "mixtral", "mamba", "rwkv"]
 MASKED = ["bert", "roberta", "distilbert", "deberta-v2", "modernbert", "mpnet"]
 SETTINGS = {"gemma2": {"sliding_window": 4}, "opt": {"init_std": 0.2, "word_embed_proj_dim": 32}}

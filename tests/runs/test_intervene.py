@@ -23,7 +23,7 @@ from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.storage import read_results
 
-pytestmark = pytest.mark.usefixtures("no_report")
+pytestmark = pytest.mark.usefixtures("no_report", "one_thread")
 
 
 def items(count=30, **columns):
