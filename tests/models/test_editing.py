@@ -229,6 +229,21 @@ def test_an_item_that_does_not_fit_the_tokens_has_a_fault(saved):
     assert faults[0] is None and "shares a token" in faults[1] and "in one token" in faults[2]
 
 
+def test_rows_are_not_padded_for_a_model_whose_states_depend_on_the_length(tmp_path):
+    rope = {"rope_type": "longrope", "rope_theta": 1e4, "original_max_position_embeddings": 10}
+    rope |= {"short_factor": [1.0] * 8, "long_factor": [8.0] * 8}
+    settings = {"rope_parameters": rope, "original_max_position_embeddings": 10}
+    network, tokenizer = save_language_model("phi3", tmp_path, "AutoModelForCausalLM", **settings)
+    with opened(tmp_path) as model:
+        swapper, sources = sources_of(model, ONE_TOKEN)
+        _, after = swapper.log_odds(sources, [None])
+    lengths = [len(row.ids) for row in sources.rows]
+    assert min(lengths) <= 10 < max(lengths)
+    for number, half in np.ndindex(2, 2):
+        expected = plain_log_odds(network, tokenizer, ONE_TOKEN[number], half, 1, 0, None, True)
+        assert after[number, half, 0, 0, 0] == pytest.approx(expected, abs=2e-3)
+
+
 def test_a_model_whose_blocks_cannot_be_edited_is_refused(saved, tmp_path):
     save_language_model("funnel", tmp_path, block_sizes=[1, 1], block_repeats=[1, 1])
     _, network, tokenizer = saved("gpt2")

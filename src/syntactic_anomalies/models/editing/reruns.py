@@ -16,10 +16,10 @@ import torch
 from syntactic_anomalies.models.compute.batching import plan_batches, token_budget
 from syntactic_anomalies.models.editing.blocks import Blocks
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
-from syntactic_anomalies.models.loading.forward_checks import arbitrary_tokens
+from syntactic_anomalies.models.loading.forward_checks import arbitrary_tokens, is_within_rounding
 
 _TOLERANCE_NATS, _NARROW_TOLERANCE_NATS = 1e-2, 0.25
-_TEST_LENGTH = 12
+_TEST_LENGTH, _LONGEST_PADDED = 12, 64
 # A recording holds three vectors for each token and layer.
 _MOST_RECORDED_TOKENS = 4096
 # Any pass reads all the weights, which takes as long as this share of a full pass.
@@ -71,13 +71,15 @@ class Rerunner:
         for head in (self._head, self._last_head):
             head.prepare()
         self._budget = token_budget(self.model.device)
+        self._longest_padded = self._safe_padding() if is_causal else 0
         self.shortcuts = Shortcuts.NONE
         self._choose_shortcuts()
 
     def batches(self, rows: Sequence[Row]) -> list[list[int]]:
         """The numbers of the rows that are recorded together."""
         lengths = [len(row.ids) for row in rows]
-        if self.is_causal and len(rows) * max(lengths) <= 2 * _FIXED_SHARE * self._budget:
+        are_few = len(rows) * max(lengths) <= 2 * _FIXED_SHARE * self._budget
+        if are_few and max(lengths) <= self._longest_padded:
             return [list(range(len(rows)))]
         return plan_batches(lengths, self.model.device, most_tokens=_MOST_RECORDED_TOKENS)
 
@@ -184,6 +186,15 @@ class Rerunner:
         width = max(len(row.ids) for row in rows)
         assert self.is_causal or all(len(row.ids) == width for row in rows)
         return self.model.token_tensor([(r.ids + r.ids[-1:] * width)[:width] for r in rows])
+
+    def _safe_padding(self) -> int:
+        """The length up to which rows may be padded. Under LongRoPE, padding changes the states."""
+        length, depth = min(_LONGEST_PADDED, self.model.token_limit), self.blocks.depth
+        tokens = tuple(arbitrary_tokens(self.model, length))
+        alone, padded = (
+            self.states([Row(ids)], [depth])[depth][:, :3].float() for ids in (tokens[:3], tokens)
+        )
+        return length if is_within_rounding(self.model, padded, alone) else 0
 
     def _choose_shortcuts(self) -> None:
         """The most that give the numbers of whole passes, from three of the layers."""
