@@ -21,7 +21,7 @@ import results_page
 import training_sizes
 from inputs import corpus_sentences
 from results_page import provenance
-from results_page.figures import ENCODER_RUNS, keep, short_name
+from results_page.figures import ENCODER_RUNS, short_name
 from results_page.language_tables import CODES, ONLY_TESTED
 
 import syntactic_anomalies as sa
@@ -29,6 +29,7 @@ from syntactic_anomalies.analyses.false_positives import REORDERINGS
 from syntactic_anomalies.anomalies import PAPER_ANOMALIES
 from syntactic_anomalies.cli.console import explaining_failures
 from syntactic_anomalies.core.arguments import as_list
+from syntactic_anomalies.core.code import code_digest
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, CLEAN
 from syntactic_anomalies.reporting.probes.encoders import encoders_of
 from syntactic_anomalies.results.comparisons import compare_encoders
@@ -62,6 +63,7 @@ class Inputs:
 
     def __init__(self, options):
         self.options = options
+        self.code = provenance.running_code()
 
     def corpus(self, *splits):
         folder = Path(self.options.corpus)
@@ -74,7 +76,9 @@ class Inputs:
 
     def built(self, name, build, **settings):
         folder = WORK / "data" / name
-        stamp, recipe = folder.with_suffix(".json"), json.dumps(settings, default=str)
+        stamp = folder.with_suffix(".json")
+        # A run names its commit, so it must not read pairs that other code built.
+        recipe = json.dumps([settings, code_digest()], default=str)
         if not (folder.exists() and stamp.exists() and stamp.read_text() == recipe):
             build(out=folder, **settings)
             stamp.write_text(recipe)
@@ -213,7 +217,8 @@ def localization(anomalies, **settings):
             sa.probe(BERT, data=data, analysis="localization", out=out, **options)
         )
         if errors := inputs.options.agreement_errors:
-            keep(f"{out.name}-errors", agreement_errors.measure(out, errors))
+            figures = agreement_errors.measure(out, errors)
+            provenance.keep(f"{out.name}-errors", figures, inputs.code)
         chosen = WordResults.of(results, BERT).layers
         return unfiltered_false_alarms(inputs, out, anomalies) + [
             figure | {"chosen": figure["layer"] == chosen.get(figure["train"])}
@@ -317,6 +322,15 @@ RUNS = (
 )
 
 
+def shared_dataset(name, inputs):
+    """The dataset that this run must have in common with the others in its tables, if any."""
+    if name in ANOMALY_RUNS:
+        return provenance.dataset_of(inputs.anomalies(), ANOMALY_DATASET)
+    if name in STRESS_RUNS:
+        return provenance.dataset_of(inputs.stress_tests(), STRESS_DATASET)
+    return {}
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("runs", nargs="*", help=f"Default: all of {', '.join(RUNS)}.")
@@ -339,15 +353,11 @@ def main():
     options = parser.parse_args()
     if unknown := set(options.runs) - RUNS.keys():
         parser.error(f"unknown runs {sorted(unknown)}")
-    inputs = Inputs(options)
     with explaining_failures():
+        inputs = Inputs(options)
         for name in options.runs or RUNS:
             if figures := RUNS[name](inputs, WORK / name):
-                keep(name, figures)
-            if name in ANOMALY_RUNS:
-                provenance.record(name, inputs.anomalies(), ANOMALY_DATASET)
-            elif name in STRESS_RUNS:
-                provenance.record(name, inputs.stress_tests(), STRESS_DATASET)
+                provenance.keep(name, figures, inputs.code | shared_dataset(name, inputs))
         results_page.rewrite()
 
 

@@ -3,6 +3,7 @@
 import importlib
 import re
 import shutil
+import subprocess
 
 import numpy as np
 import pytest
@@ -79,10 +80,59 @@ def test_the_overlap_of_independent_probes_agrees_with_a_simulation(results_page
     )
 
 
-def test_runs_on_different_data_leave_the_page_alone(results_page, tmp_path, monkeypatch):
-    provenance = results_page.provenance
+def test_every_csv_names_the_commit_that_gave_it(results_page):
+    record = results_page.provenance.read()
+    assert record.keys() == {path.stem for path in results_page.FIGURES.glob("*.csv")}
+    for run, origin in record.items():
+        assert re.fullmatch("[0-9a-f]{7,40}", origin["commit"]), run
+        assert not origin["dirty"], f"Commit the code, and repeat {run}."
+
+
+@pytest.fixture
+def provenance(results_page, tmp_path, monkeypatch):
+    """It keeps figures in a temporary folder, beside a copy of the record."""
+    module = results_page.provenance
+    monkeypatch.setattr(module, "RECORD", shutil.copy(module.RECORD, tmp_path / "runs.json"))
+    return module
+
+
+def test_a_repeated_run_replaces_its_commit_and_its_note(provenance, tmp_path):
+    provenance.keep("bert", [{"value": 0.25}], {"commit": "aaaaaaa", "dirty": None, "note": "Old"})
+    provenance.keep("bert", [{"value": 0.5}], {"commit": "bbbbbbb", "dirty": True})
+    assert (tmp_path / "bert.csv").read_text().split() == ["value", "0.5"]
+    rows = [row for row in provenance.commits() if "`bert`" in row[0]]
+    assert rows == [["`bert`", "`bbbbbbb` with uncommitted changes", ""]]
+
+
+def test_runs_on_different_data_leave_the_page_alone(results_page, provenance):
     provenance.check()
-    monkeypatch.setattr(provenance, "RECORD", shutil.copy(provenance.RECORD, tmp_path / "record"))
-    provenance.record("bert", ROOT / "tests/formats/anomaly-dataset-1", ANOMALY_DATASET)
+    other = provenance.dataset_of(ROOT / "tests/formats/anomaly-dataset-1", ANOMALY_DATASET)
+    provenance.keep("bert", [{"value": 0.5}], {"commit": "aaaaaaa", "dirty": False} | other)
     with pytest.raises(InputError, match="different data: bert; comparisons"):
         results_page.rewrite()
+
+
+def test_changed_code_makes_a_checkout_dirty_and_changed_docs_do_not(provenance, tmp_path):
+    def git(*arguments):
+        options = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+        command = ["git", "-C", tmp_path, *options, "-c", "commit.gpgsign=false", *arguments]
+        return subprocess.check_output(command, text=True).strip()
+
+    with pytest.raises(InputError, match="no git checkout"):
+        provenance.code_state(tmp_path)
+    git("init", "--quiet")
+    git("add", "runs.json")
+    git("commit", "--quiet", "--message", "Start")
+    (tmp_path / "docs").mkdir()
+    (tmp_path / "docs/bert.csv").touch()
+    (tmp_path / "README.md").touch()
+    commit = git("rev-parse", "--short", "HEAD")
+    assert provenance.code_state(tmp_path) == {"commit": commit, "dirty": False}
+    (tmp_path / "rules.py").touch()
+    assert provenance.code_state(tmp_path) == {"commit": commit, "dirty": True}
+
+
+def test_a_run_refuses_a_package_from_outside_its_checkout(provenance, tmp_path, monkeypatch):
+    monkeypatch.setattr(provenance, "FIGURES", tmp_path / "docs/results")
+    with pytest.raises(InputError, match="Set PYTHONPATH"):
+        provenance.running_code()

@@ -1,4 +1,4 @@
-"""The tables and plots of docs/results/*.md and the README, made from docs/results/*.csv."""
+"""The tables and plots of the results pages and the READMEs, made from docs/results/*.csv."""
 
 import re
 
@@ -22,6 +22,7 @@ from syntactic_anomalies.reporting.exports import drawn
 from syntactic_anomalies.reporting.plots import task_colours
 
 PAGES = (
+    FIGURES.with_suffix(".md"),
     *sorted(FIGURES.glob("*.md")),
     FIGURES.parents[1] / "README.md",
     general_tables.DETECTOR / "README.md",
@@ -37,6 +38,7 @@ STUDIES = (
     experiment_tables,
     intervention_tables,
     stress_tables,
+    provenance,
 )
 TABLES = {table.__name__: table for study in STUDIES for table in study.TABLES}
 

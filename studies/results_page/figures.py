@@ -1,4 +1,4 @@
-"""Keeping a run's figures as CSV, finding them again, and showing them."""
+"""Finding a run's figures in its CSV file, and showing them."""
 
 from functools import cache
 from pathlib import Path
@@ -15,11 +15,6 @@ FIGURES = Path(__file__).parents[2] / "docs/results"
 MAIN = "roberta-base"
 ENCODER_RUNS = ("roberta-large", MAIN, "bert", "minilm")
 SOURCES = ("cola", "bshift", "coord_inv")
-
-
-def keep(name, figures):
-    rows = pd.DataFrame(figures).convert_dtypes()
-    rows.dropna(axis=1, how="all").round(6).to_csv(FIGURES / f"{name}.csv", index=False)
 
 
 @cache
