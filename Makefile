@@ -15,7 +15,7 @@ LOWEST := build/lowest
 BENCH_PAIRS := build/benchmark_pairs
 BENCH_DATA := build/benchmark_data
 
-.PHONY: demo test test-all test-lowest lint bench bench-gpu results detector picture
+.PHONY: demo test test-all test-lowest lint bench bench-gpu reference results detector picture
 
 demo: $(INSTALLED)
 	$(CLI) setup --no-wordnet
@@ -74,6 +74,10 @@ bench: $(INSTALLED) $(MINICONS)
 # Downloads nothing, and needs a CUDA GPU.
 bench-gpu: $(INSTALLED)
 	$(BIN)/python benchmarks/gpu.py
+
+# Rewrites docs/reference.md from the commands' help.
+reference: $(INSTALLED)
+	$(BIN)/python docs/make_reference.py
 
 # Rewrites docs/results/. See docs/results.md for the variables.
 results: $(INSTALLED)

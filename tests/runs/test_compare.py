@@ -106,7 +106,7 @@ def test_the_command_shows_each_model_and_writes_nothing(models, cli, tmp_path, 
 
 
 def test_the_default_model_is_named(models, cli, monkeypatch):
-    monkeypatch.setattr("syntactic_anomalies.runs.compare.DEFAULT_MODEL", models["causal"])
+    monkeypatch.setattr("syntactic_anomalies.runs.compare.COMPARED_BY", models["causal"])
     code, out, error = cli("compare", *PAIR)
     assert code == 0 and out.startswith(models["causal"]) and f"uses {models['causal']}" in error
 

@@ -16,12 +16,14 @@ from syntactic_anomalies.runs.options import LABEL_ORDER, NORMAL_LABEL, STRESS_C
 Anomalies = Annotated[
     list[str] | None,
     Option(
-        help="mod_noun, verb_ob, subn_obn, agree_shift, agree_past, agree_subject, bshift, "
-        "coord_inv, random_edit, or your own as python:FILE.py:FUNCTION. Repeatable. Default: the "
-        "first four, or those that --language offers."
+        help="The edit to make: mod_noun, verb_ob, subn_obn, agree_shift, agree_past, "
+        "agree_subject, bshift, coord_inv, random_edit, or your own as python:FILE.py:FUNCTION. "
+        "Repeatable. Default: the first four, or those that --language offers."
     ),
 ]
-MaxEdits = Annotated[int | None, Option(help="Edit at most this many sites. Default: all.")]
+MaxEdits = Annotated[
+    int | None, Option(help="Edit at most this many sites in a sentence. Default: all.")
+]
 CheckParser = Annotated[
     str | None,
     Option(help="Keep an edit only if this parser gives it too, such as en_core_web_trf."),
@@ -52,7 +54,7 @@ def setup(
 
 
 def perturb(
-    sentences: Annotated[list[str], Argument(metavar="SENTENCE...")],
+    sentences: Annotated[list[str], Argument(help="One or more, each in quotes.")],
     anomaly: Anomalies = None,
     max_edits: MaxEdits = None,
     parser: options.Parser = DEFAULT_PARSER,
@@ -60,7 +62,9 @@ def perturb(
     language: Language = None,
     unimorph: Unimorph = None,
     seed: options.Seed = 0,
-    lower_case: Annotated[bool, Option("--lower-case", help="Expect no capitals.")] = False,
+    lower_case: Annotated[
+        bool, Option("--lower-case", help="The text is lower-cased, so expect no capitals.")
+    ] = False,
 ) -> None:
     """Show each anomaly's edit of a sentence, or why there is none."""
     from syntactic_anomalies.anomalies import Skip
@@ -108,7 +112,7 @@ def build(
     language: Language = None,
     unimorph: Unimorph = None,
     seed: options.Seed = 0,
-    num_proc: Annotated[int, Option(help="Processes that parse. The rows are the same.")] = 1,
+    num_proc: Annotated[int, Option(help="How many processes parse. It changes no row.")] = 1,
     out: options.Out = Path("syntactic_anomalies"),
     **reading: Any,
 ) -> None:
@@ -198,7 +202,9 @@ def publish(
     ],
     repo_id: Annotated[str, Argument(help="OWNER/NAME on the Hub.")],
     public: Annotated[bool, Option("--public", help="Let everyone see the repository.")] = False,
-    private: Annotated[bool, Option("--private", help="Only you see it. The default.")] = False,
+    private: Annotated[
+        bool, Option("--private", help="Only you see it, as without --public.")
+    ] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List the files, and upload none.")] = False,
 ) -> None:
     """Upload a dataset, a run's probes or a metric to the Hub."""
@@ -233,8 +239,8 @@ def stress_build(
     corpus: Annotated[
         list[str] | None,
         Argument(
-            metavar="NLI_CORPUS",
-            help="Files, folders or Hub datasets (OWNER/NAME[:CONFIG]). Default: demo data.",
+            help="Premises, hypotheses and labels: files, folders or Hub datasets "
+            "(OWNER/NAME[:CONFIG]). Default: demo data.",
         ),
     ] = None,
     word_problems: Annotated[

@@ -75,7 +75,9 @@ class ReadOptions:
     encoding: str = option("utf-8", str, "The text encoding of the input files.")
     skip_lines: int = option(0, int, "Lines to pass over at the top of each file, as a title.")
     format: str | None = option(
-        None, str | None, f"{', '.join(FORMATS)}. Default: by the file's ending."
+        None,
+        str | None,
+        f"The input files' format: {', '.join(FORMATS)}. Default: by the file's ending.",
     )
     header_rows: int | None = option(
         None, int | None, "How many rows name a table's columns. With 0, they go by their numbers."

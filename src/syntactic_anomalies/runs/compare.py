@@ -1,12 +1,14 @@
 """`compare`: a few sentences and a language model in, their surprisals word by word out."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import log
 from typing import Any
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.arguments import as_sentences
 from syntactic_anomalies.core.errors import InputError, check_choice
+from syntactic_anomalies.core.options import documenting
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.text import SURROGATE
 from syntactic_anomalies.corpus.words import word_spans
@@ -17,10 +19,10 @@ from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelSpecs, model_refs
 from syntactic_anomalies.pairs.importing.pair_text import cleaned
 from syntactic_anomalies.reporting.comparison import Comparison
+from syntactic_anomalies.runs.options import COMPARED_BY, CompareOptions
 
-DEFAULT_MODEL = "openai-community/gpt2"
 
-
+@documenting(CompareOptions)
 def compare(
     *sentences: str | Sequence[str],
     model: ModelSpecs | None = None,
@@ -39,55 +41,36 @@ def compare(
 
     Args:
         sentences: Two or more, one by one or in one list.
-        model: A causal or masked language model (a Hub id, a folder or a loaded model), or a
-            function from a list of sentences to their log-probabilities in nats. Default:
-            openai-community/gpt2.
-        tokenizer: That of a loaded model.
-        context: Text that is read before each sentence, and not scored.
-        method: sum for a causal model. pll-word-l2r (the default) or pll for a masked one.
-        start_token: What a causal model reads first: auto, a token, or none, with which the
-            first token scores 0.
-        dtype: float32, bfloat16, float16, or auto for bfloat16 where the hardware has it.
-        trust_remote_code: Run the Python code that comes with the model. Read that code first.
     """
     if len(sentences) > 1 and not all(isinstance(each, str) for each in sentences):
         raise InputError(
             "Pass the sentences as strings, one by one or in one list, and the model as model=."
         )
+    options = CompareOptions(**locals())
     texts = as_sentences(sentences[0] if len(sentences) == 1 else sentences)
-    found = list(
-        comparisons(texts, model, tokenizer, context, method, start_token, dtype, trust_remote_code)
-    )
+    found = list(comparisons(replace(options, sentences=texts)))
     if isinstance(model, list | tuple | Mapping):
         return {each.model: each for each in found}
     return found[0]
 
 
-def comparisons(
-    sentences: list[str],
-    model: ModelSpecs | None,
-    tokenizer: Any,
-    context: str | None,
-    method: str | None,
-    start_token: str,
-    dtype: str,
-    trust_remote_code: bool,
-) -> Iterator[Comparison]:
-    """One for each model, as soon as it has scored. The arguments are those of `compare`."""
-    _check_texts(sentences, context)
+def comparisons(options: CompareOptions) -> Iterator[Comparison]:
+    """One for each model, as soon as it has scored."""
+    sentences, model, method = options.sentences, options.model, options.method
+    _check_texts(sentences, options.context)
     if model is None:
-        progress.tell(f"No model was named, so this uses {DEFAULT_MODEL}.", always=True)
-    named = model_refs(DEFAULT_MODEL if model is None else model, tokenizer)
-    if not (refs := [ref.trusting(trust_remote_code) for ref in named]):
+        progress.tell(f"No model was named, so this uses {COMPARED_BY}.", always=True)
+    named = model_refs(COMPARED_BY if model is None else model, options.tokenizer)
+    if not (refs := [ref.trusting(options.trust_remote_code) for ref in named]):
         raise InputError("model= names no model. Name one, or leave it out.")
     if method is not None:
         check_choice("method", method, METHODS)
     check_method([ref for ref in refs if not ref.is_function], method)
     for ref in refs:
         with LoadedModel(
-            ref, ProcessGroup.alone(), dtype, method=method, start_token=start_token
+            ref, ProcessGroup.alone(), options.dtype, method=method, start_token=options.start_token
         ) as loaded:
-            found = _scored(loaded.scorer, sentences, context or "")
+            found = _scored(loaded.scorer, sentences, options.context or "")
             remark_on_method(loaded.scorer, method)
         yield found
 

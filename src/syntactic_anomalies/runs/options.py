@@ -14,17 +14,21 @@ from syntactic_anomalies.core.options import ReadOptions, declarations, option
 
 _NAMING = "A Hub id may end in @REVISION, and any model may start with LABEL=. Repeatable."
 _OBJECTS = "Also a loaded model, or a mapping that gives the models names."
-_DTYPE = "auto (bfloat16 where the hardware has it), float32, bfloat16 or float16."
+_SCORING_FUNCTION = (
+    "A function takes a list of sentences, and returns their log-probabilities in nats."
+)
+_DTYPE = "The precision: auto (bfloat16 where the hardware has it), float32, bfloat16 or float16."
 _DATASET = "A folder that `build` or `import-pairs` wrote, or its Hub id."
 _LOADED_DATASET = "Also what `load_dataset` returns, or a dict of such datasets by task."
+_TASK = "A task to run on, such as mod_noun. Repeatable. Default: every one."
 _OUT = "The results folder. An earlier run in it is kept aside."
+COMPARED_BY = "openai-community/gpt2"
 LABEL_ORDER = "in the order of their ids (contradiction,entailment,neutral) or as 1=entailment,..."
 STRESS_CONFIG = "A test to include beside original. Repeatable. Default: all."
 NORMAL_LABEL = (
     "the label of a normal sentence, as in label=1 or rating=6,7. `all` says that an unclear "
     "label is about something else."
 )
-TRUST_REMOTE_CODE = "Run the Python code that comes with a model. Read that code first."
 _GOLD_LABELS = f"What the files' gold labels mean, {LABEL_ORDER}"
 
 
@@ -42,17 +46,27 @@ def _checkpoints() -> Any:
     return option(None, list[str], help, in_python=in_python, is_recorded=False)
 
 
-def _start_token(scored: str) -> Any:
+def _start_token(scored: str = "a text") -> Any:
     help = (
         f"What a causal model reads before {scored}: auto (what its tokenizer puts there, or else "
-        "the token that began its training texts), none, or a token."
+        "the token that began its training texts), a token, or none, with which the first token "
+        "scores 0."
     )
     return option("auto", str, help, metavar="auto|none|TOKEN")
 
 
 def _method() -> Any:
-    help = "sum for a causal model. pll-word-l2r (the default) or pll for a masked one."
+    help = (
+        "How tokens are scored: sum for a causal model. For a masked one, pll masks each token "
+        "alone, and pll-word-l2r with the rest of its word. Default: sum or pll-word-l2r."
+    )
     return option(None, str, help)
+
+
+def trust_remote_code_option() -> Any:
+    help = "Run the Python code that comes with a model. Read that code first."
+    # It changes no figure, and a stored run must never grant it.
+    return option(False, bool, help, is_recorded=False)
 
 
 def _check_labels() -> Any:
@@ -107,8 +121,27 @@ class RunOptions(Options):
     append: bool = option(
         False, bool, "Add these models to the run in --out, and keep its own.", is_recorded=False
     )
-    # It changes no figure, and a stored run must never grant it.
-    trust_remote_code: bool = option(False, bool, TRUST_REMOTE_CODE, is_recorded=False)
+    trust_remote_code: bool = trust_remote_code_option()
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompareOptions:
+    sentences: Any = option(None, list[str], "Two or more, each in quotes.", is_argument=True)
+    model: Any = option(
+        None,
+        list[str],
+        "A causal or masked language model's Hub id or folder, or python:MODULE:FUNCTION. "
+        f"Repeatable. Default: {COMPARED_BY}.",
+        in_python=f"{_OBJECTS} {_SCORING_FUNCTION}",
+    )
+    tokenizer: Any = option(None, None, "That of a loaded model.")
+    context: str | None = option(
+        None, str, "Text that is read before each sentence, and not scored."
+    )
+    method: str | None = _method()
+    start_token: str = _start_token()
+    dtype: str = option("float32", str, _DTYPE)
+    trust_remote_code: bool = trust_remote_code_option()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,18 +161,27 @@ class ProbeOptions(RunOptions):
     data_source: Any = option(
         None, None, "The folder or Hub id that the datasets were loaded from, for the record."
     )
-    config: Any = option(None, list[str], "A task to probe. Repeatable. Default: every anomaly.")
-    probe: str = option("mlp", str, "mlp (the paper's) or logreg.")
-    layers: Any = option("last", str, "last, all, or a list like 3,6. 0: embeddings.")
+    config: Any = option(
+        None, list[str], "A task to probe, such as mod_noun. Repeatable. Default: every anomaly."
+    )
+    probe: str = option(
+        "mlp", str, "The classifier: mlp (Wu & Ettinger's, with a hidden layer) or logreg (linear)."
+    )
+    layers: Any = option(
+        "last", str, "The layers to probe: last, all, or a list like 3,6. 0 is the embeddings."
+    )
     pooling: Any = option(
-        None, list[str], "mean, first or last. Repeatable. Default: the model's own, or else mean."
+        None,
+        list[str],
+        "How token states become a sentence's vector: mean, first or last. Repeatable. Default: "
+        "the model's own, or else mean.",
     )
     dtype: str = option("auto", str, _DTYPE)
     analysis: Any = option(
         None,
         list[str],
-        "Run this analysis beside detection, and not the default ones. Repeatable. An unknown "
-        "name lists them all.",
+        "Run only detection and this analysis, such as general, transfer, joint_transfer, "
+        "content_only or false_positives. An unknown name lists them all. Repeatable.",
     )
     external: Any = option(
         None,
@@ -161,13 +203,18 @@ class ProbeOptions(RunOptions):
     controls: bool = option(
         False,
         bool,
-        "Add random weights, permuted labels, description length and a surface baseline.",
+        "Add the controls: random weights, permuted labels, description length and a surface "
+        "baseline.",
     )
     surprisal: Any = option(
-        None, str, "A causal language model to control for.", metavar="MODEL", is_path=True
+        None,
+        str,
+        "A causal language model, to check whether the probes only notice improbable sentences.",
+        metavar="MODEL",
+        is_path=True,
     )
     preference: bool = option(
-        False, bool, "Set each encoder's language-model head beside its probes."
+        False, bool, "Also ask each encoder's language-model head which half of a pair is likelier."
     )
     start_token: str = _start_token("a sentence of --preference or --surprisal")
     locate: bool = option(False, bool, "Also train probes that say which word is anomalous.")
@@ -179,7 +226,7 @@ class ProbeOptions(RunOptions):
         metavar="DATASET",
         is_path=True,
     )
-    seeds: int = option(1, int, "Train every probe this many times.")
+    seeds: int = option(1, int, "Train every probe this many times, and add their mean.")
     out: Any = option("results", Path, _OUT, is_recorded=False)
 
 
@@ -189,7 +236,7 @@ class PreferOptions(RunOptions):
 
     model: Any = _models(
         "A causal or masked language model's Hub id or folder, or python:MODULE:FUNCTION.",
-        f"{_OBJECTS} A function takes a list of sentences, and returns their log-probabilities.",
+        f"{_OBJECTS} {_SCORING_FUNCTION}",
     )
     checkpoints: Any = _checkpoints()
     data: Any = option(
@@ -199,10 +246,12 @@ class PreferOptions(RunOptions):
         in_python=f"{_LOADED_DATASET} Also a list of (normal, perturbed) pairs.",
         is_path=True,
     )
-    config: Any = option(None, list[str], "A task to score. Repeatable. Default: every one.")
-    split: Any = option(None, list[str], "train, validation or test. Repeatable. Default: all.")
+    config: Any = option(None, list[str], _TASK)
+    split: Any = option(
+        None, list[str], "A split to score: train, validation or test. Repeatable. Default: all."
+    )
     method: str | None = _method()
-    start_token: str = _start_token("a sentence")
+    start_token: str = _start_token()
     normalize: str = option(
         "none",
         str,
@@ -293,7 +342,7 @@ class SurprisalOptions(RunOptions):
         has_negative=True,
     )
     method: str | None = _method()
-    start_token: str = _start_token("a text")
+    start_token: str = _start_token()
     dtype: str = option("float32", str, _DTYPE)
     out: Any = option("surprisal_results", Path, _OUT, is_path=True)
 
@@ -311,14 +360,15 @@ class InterveneOptions(RunOptions):
         in_python=f"{_LOADED_DATASET} A table may be a DataFrame, a Dataset or a list of dicts.",
         is_path=True,
     )
-    config: Any = option(None, list[str], "A task to study. Repeatable. Default: every one.")
+    config: Any = option(None, list[str], _TASK)
     column: Any = _column(
         "base, source, base_answer, source_answer, base_type, source_type, task or split"
     )
     direction: Any = option(
         None,
         list[str],
-        "What to move from the source into the base: the whole state, or one direction of it. "
+        "What to move from the source into the base: the whole state, or its part along the "
+        "difference of the classes' means, a probe's weights, or a direction that DAS learns. "
         "Repeatable. Default: all but das, which is slow.",
         metavar="state|mean|probe|das",
     )
@@ -328,8 +378,8 @@ class InterveneOptions(RunOptions):
     layers: Any = option(
         None,
         str,
-        "all, last, or a list like 3,6. 1: the first block. Default: all, and for --erase the "
-        "middle one.",
+        "The layers to edit: all, last, or a list like 3,6. 1 is the first block. Default: all, "
+        "and for --erase the middle one.",
     )
     min_distance: int | None = option(
         None,
@@ -338,7 +388,7 @@ class InterveneOptions(RunOptions):
         "which gives three positions, if enough items are left.",
     )
     max_pairs: int = option(200, int, "Test on at most this many pairs of each task.")
-    start_token: str = _start_token("a text")
+    start_token: str = _start_token()
     dtype: str = option("float32", str, _DTYPE)
     out: Any = option("intervention_results", Path, _OUT, is_path=True)
 
@@ -387,7 +437,7 @@ class StressOptions(RunOptions):
         metavar="auto|none|TOKEN",
     )
     max_rows: int | None = option(
-        None, int, "The first this many source rows of each split, so that drops stay paired."
+        None, int, "Use the first this many source rows of each split, so that drops stay paired."
     )
     dtype: str = option("float32", str, _DTYPE)
     column: Any = _column("a test file's premise, hypothesis or label")

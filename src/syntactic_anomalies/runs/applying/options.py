@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from syntactic_anomalies.core.options import option
-from syntactic_anomalies.runs.options import NORMAL_LABEL, TRUST_REMOTE_CODE, Options
+from syntactic_anomalies.runs.options import NORMAL_LABEL, Options, trust_remote_code_option
 
 _LIST = "Also a list of sentences."
 
@@ -49,11 +49,11 @@ class ApplyOptions(Options):
     layer: int | None = option(
         None,
         int,
-        "That of each anomaly's own probe. Default: in `score` the deepest, and in `locate` the "
-        "best on validation. The general probe keeps its own.",
+        "The layer of each anomaly's own probe. The general probe keeps its own. Default: in "
+        "`score` the deepest, and in `locate` the best on validation.",
     )
     column: str | None = option(None, str, "A table's text column.")
-    trust_remote_code: bool = option(False, bool, TRUST_REMOTE_CODE)
+    trust_remote_code: bool = trust_remote_code_option()
 
 
 @dataclass(frozen=True, kw_only=True)
