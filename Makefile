@@ -37,7 +37,8 @@ test-lowest: $(INSTALLED) $(OLD_DATASETS)
 	$(BIN)/uv venv --quiet --clear --seed --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --only-binary :all: \
 		--requirements pyproject.toml
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable . hypothesis playwright pytest-xdist
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable . hypothesis nbclient playwright \
+		pytest-xdist
 	PYTEST_ADDOPTS="-k 'not gradio_space'" $(MAKE) test BIN=$(LOWEST)/bin
 
 lint: $(INSTALLED)
