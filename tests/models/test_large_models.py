@@ -83,6 +83,7 @@ def test_what_cannot_fit_is_refused_unread_and_the_remedy_works(tmp_path, monkey
             sa.log_probs(TEXTS, tmp_path)
     assert np.isfinite(sa.log_probs(TEXTS, tmp_path, dtype="bfloat16")).all()
     limit_memory(monkeypatch, size)
+    monkeypatch.setattr("syntactic_anomalies.models.compute.kernels._has_avx512", lambda: True)
     assert not load_transformer(ModelRef.of(tmp_path), "causal_lm", CPU, "float32").fast_kernels
 
 

@@ -1,5 +1,10 @@
-"""Faster linear layers for a frozen model on an x86 CPU. They patch the model in place."""
+"""Faster layers for a frozen model on an x86 CPU. They patch the model in place.
 
+With AVX-512, oneDNN runs the linear layers and applies GELU inside them. With AVX2 alone, both are
+slower than PyTorch's own, so oneDNN gets only the layers in a narrow format, which it widens.
+"""
+
+import math
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -21,6 +26,7 @@ _FEED_FORWARD = {
     "GPT2MLP": ("c_fc", "act"),
 }
 _GELU_APPROXIMATIONS = {"GELUActivation": "none", "NewGELUActivation": "tanh"}
+_GELU_SLOPE = 2 * math.sqrt(2 / math.pi)
 
 
 def are_available(device: torch.device) -> bool:
@@ -29,40 +35,54 @@ def are_available(device: torch.device) -> bool:
 
 
 def have_room(model: torch.nn.Module) -> bool:
-    """The kernels keep a second copy of the linear weights, which a large model can do without."""
-    linear: list[Any] = [m for m in model.modules() if type(m) in (torch.nn.Linear, Conv1D)]
-    sizes = (
-        m.weight.numel() * product_dtype(m.weight.dtype, m.weight.device).itemsize for m in linear
-    )
+    """oneDNN keeps a second copy of the linear weights, which a large model can do without."""
+    weights = [module.weight for module in _for_onednn(model)]
+    copies = sum(w.numel() * product_dtype(w.dtype, w.device).itemsize for w in weights)
     # Weights that are mapped from their files count as free memory, and are needed as well.
-    needed = sum(sizes) + sum(weight.nbytes for weight in model.parameters())
-    return needed < memory.share_of_main_memory()
+    needed = copies + sum(weight.nbytes for weight in model.parameters())
+    return not weights or needed < memory.share_of_main_memory()
 
 
 def install(model: torch.nn.Module) -> Callable[[], None]:
-    """Lay the linear weights out for oneDNN once. Returns a function that undoes it.
-
-    PyTorch otherwise repeats that layout work in every matrix product.
-    """
+    """Returns a function that undoes it."""
     undo = ExitStack()
-    gelus = _take_out_gelus(model, undo)
-    module: Any
+    # glibc gives large blocks back to the system, so each layer's outputs would land on fresh
+    # pages. Once it has freed a block of up to 32 MB, it keeps smaller ones for reuse.
+    torch.empty(31 * 2**20, dtype=torch.uint8)
+
+    def patch(module: Any, forward: Callable[..., Any]) -> None:
+        module.forward = forward
+        undo.callback(delattr, module, "forward")
+
+    gelus = _take_out_gelus(model, undo) if _has_avx512() else {}
     for module in model.modules():
-        if type(module) is torch.nn.Linear:
-            weight = module.weight
-        elif type(module) is Conv1D:
-            weight = module.weight.T
-        else:
-            continue
+        if _GELU_APPROXIMATIONS.get(type(module).__name__) == "tanh":
+            patch(module, _tanh_gelu)
+    for module in _for_onednn(model):
+        weight = (module.weight.T if type(module) is Conv1D else module.weight).detach()
         wide = product_dtype(weight.dtype, weight.device)
-        packed = torch.ops.mkldnn._reorder_linear_weight(
-            weight.detach().to(wide).contiguous(), 2048
-        )
+        # oneDNN would otherwise lay the weights out anew for every product.
+        packed = torch.ops.mkldnn._reorder_linear_weight(weight.to(wide).contiguous(), 2048)
         bias = None if module.bias is None else module.bias.detach().to(wide)
         after: Any = ("gelu", [], gelus[module]) if module in gelus else ("none", [], "")
-        module.forward = partial(_packed_linear, weight.detach(), packed, bias, after)
-        undo.callback(delattr, module, "forward")
+        patch(module, partial(_packed_linear, weight, packed, bias, after))
     return undo.close
+
+
+def _has_avx512() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512"
+
+
+def _for_onednn(model: torch.nn.Module) -> list[Any]:
+    linear: list[Any] = [m for m in model.modules() if type(m) in (torch.nn.Linear, Conv1D)]
+    return linear if _has_avx512() else [m for m in linear if m.weight.dtype != torch.float32]
+
+
+def _tanh_gelu(inputs: torch.Tensor) -> torch.Tensor:
+    """GPT-2's GELU. As 1 + tanh(x) is 2 sigmoid(2x), it needs no tanh, which is slow."""
+    wide = inputs.float()
+    inner = torch.addcmul(wide.new_tensor(_GELU_SLOPE), wide, wide, value=0.044715 * _GELU_SLOPE)
+    return (wide * inner.mul_(wide).sigmoid_()).to(inputs.dtype)
 
 
 def _take_out_gelus(model: torch.nn.Module, undo: ExitStack) -> dict[Any, str]:
