@@ -13,7 +13,7 @@ from support import SENTENCES, manifest
 import syntactic_anomalies as sa
 from syntactic_anomalies.models.compute import kernels
 from syntactic_anomalies.models.encoders.families import load_encoder
-from syntactic_anomalies.models.encoders.protocol import EncoderOptions
+from syntactic_anomalies.models.encoders.protocol import POOLINGS, EncoderOptions
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.runs.applying.original_encoder import check_not_miscomputed
 
@@ -39,13 +39,13 @@ def encoder_of(folder, dtype="float32", layers="last"):
 
 
 @torch.no_grad()
-def plain_means(part, folder, lacks_embeddings=False):
+def plain_means(part, folder, lacks_embeddings=False, texts=TEXTS):
     """[layer, sentence, width], a sentence at a time."""
     has_file = (folder / "tokenizer.json").exists()  # AutoTokenizer may put other rules in.
     kind = transformers.PreTrainedTokenizerFast if has_file else transformers.AutoTokenizer
     tokenizer, rows = kind.from_pretrained(folder), []
     part.config.use_cache = False
-    for text in TEXTS:
+    for text in texts:
         inputs = tokenizer(text, return_tensors="pt")
         output = part(**inputs, output_hidden_states=True, return_dict=True)
         start = [part.embeddings(inputs.input_ids)] if lacks_embeddings else []
@@ -62,6 +62,74 @@ def test_every_layer_equals_the_plain_forward_pass(tmp_path, architecture):
     np.testing.assert_allclose(found, expected, atol=1e-4, rtol=1e-4)
     stopping_early = encoder_of(tmp_path, layers=[1]).extract(TEXTS)
     np.testing.assert_array_equal(stopping_early, found[1:2])
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings", "is_shared"),
+    [
+        ("gpt2", {}, True),
+        ("gpt_neox", {}, True),
+        ("llama", {"max_position_embeddings": 256}, True),
+        ("opt", {}, True),
+        ("bert", {}, False),
+        ("bloom", {}, False),
+        ("falcon", {"alibi": True}, False),
+        ("mistral", {"sliding_window": 30}, False),
+        ("mamba", {}, False),
+    ],
+)
+def test_sentences_that_start_alike_keep_their_vectors(tmp_path, architecture, settings, is_shared):
+    model = save_architecture(architecture, tmp_path, **settings)
+    words, rng = TEXTS[0].split(), np.random.default_rng(0)
+    # Some are longer than a tree, and some are the start of another.
+    sizes = [
+        1,
+        2,
+        12,
+        12,
+        40,
+        *[150] * (model.config.to_dict().get("max_position_embeddings") == 256),
+    ]
+    starts = [list(rng.choice(words, size)) for size in sizes]
+    texts = [" ".join([*start, *end]) for start in starts for end in ([], ["a"], ["is", "man"])]
+    expected = plain_means(model, tmp_path, architecture in WITHOUT_EMBEDDINGS, texts)
+    found = sa.encode(texts, tmp_path, layer="all", **EXACT)
+    np.testing.assert_allclose(found, expected, atol=1e-4, rtol=1e-4)
+    assert encoder_of(tmp_path).token_states.shares_prefixes == is_shared
+
+
+def test_a_causal_encoder_reads_the_start_of_a_pair_once(tmp_path):
+    save_architecture("gpt2", tmp_path)
+    encoder = load_encoder(ModelRef.of(tmp_path), EncoderOptions(CPU, "float32", "all", POOLINGS))
+    pair = ["the man is in the house .", "the man is in the a ."]
+    apart = np.concatenate([encoder.extract([text]) for text in pair], axis=1)
+    read = []
+    table = encoder.token_states.model.backbone.wte
+    table.register_forward_pre_hook(lambda _, ids: read.append(ids[0].numel()))
+    np.testing.assert_allclose(encoder.extract(pair), apart, atol=1e-5)
+    shared = 5 + (encoder.lengths(pair)[0] > 7)  # The tokenizer may add a start token.
+    assert read == [sum(encoder.lengths(pair)) - shared]
+
+
+@needs_kernels
+@pytest.mark.parametrize("has_avx512", [False, True])
+@pytest.mark.parametrize("architecture", ["bert", "gpt2", "albert"])
+def test_the_kernels_of_either_kind_of_cpu_are_kept(
+    tmp_path, monkeypatch, architecture, has_avx512
+):
+    monkeypatch.setattr(kernels, "_has_avx512", lambda: has_avx512)
+    expected = plain_means(save_architecture(architecture, tmp_path), tmp_path)[-1]
+    encoder = encoder_of(tmp_path)
+    assert "fast_kernels" not in encoder.details
+    np.testing.assert_allclose(encoder.extract(TEXTS)[0], expected, atol=1e-5)
+
+
+def test_the_quick_gelu_has_the_values_and_gradients_of_pytorchs():
+    inputs = torch.cat([torch.linspace(-12, 12, 999), torch.tensor([-1e4, 1e4])]).requires_grad_()
+    found = kernels._tanh_gelu(inputs)
+    expected = torch.nn.functional.gelu(inputs, approximate="tanh")
+    torch.testing.assert_close(found, expected)
+    torch.testing.assert_close(*(torch.autograd.grad(y.sum(), inputs) for y in (found, expected)))
 
 
 def test_an_encoder_saved_without_its_decoder(tmp_path):
@@ -101,6 +169,7 @@ def test_kernels_that_give_other_numbers_are_taken_out(tmp_path, monkeypatch):
     expected = plain_means(save_architecture("bert", tmp_path), tmp_path)[-1]
     assert "fast_kernels" not in encoder_of(tmp_path).details
     right = kernels._packed_linear
+    monkeypatch.setattr(kernels, "_has_avx512", lambda: True)
     monkeypatch.setattr(kernels, "_packed_linear", lambda *args: 1.05 * right(*args))
     encoder = encoder_of(tmp_path)
     assert encoder.details["fast_kernels"] is False

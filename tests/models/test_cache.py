@@ -14,7 +14,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.cache.disk import check_disk
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
 from syntactic_anomalies.models.cache.store import VectorStore, text_keys
-from syntactic_anomalies.models.compute.batching import halving, plan_batches
+from syntactic_anomalies.models.compute.batching import halving, plan_batches, plan_neighbours
 
 TEXTS = SENTENCES[:40]
 pytestmark = pytest.mark.usefixtures("empty_cache")
@@ -107,15 +107,17 @@ def test_the_cache_command_shows_and_clears(tiny_model, cli, empty_cache):
     assert sa.cache() == [] and (empty_cache / "parsers").exists()
 
 
+@pytest.mark.parametrize("plan", [plan_batches, plan_neighbours])
 @given(st.lists(st.sampled_from([1, 300, 700, 5000]), max_size=40), st.randoms())
-def test_batches_cover_each_row_once_and_survive_losing_others(lengths, random):
+def test_batches_cover_each_row_once_and_survive_losing_others(plan, lengths, random):
     cpu = torch.device("cpu")
-    batches = plan_batches(lengths, cpu)
+    batches = plan(lengths, cpu)
     assert sorted(row for batch in batches for row in batch) == list(range(len(lengths)))
-    assert all(len({lengths[row] for row in batch}) == 1 for batch in batches)
+    if plan is plan_batches:
+        assert all(len({lengths[row] for row in batch}) == 1 for batch in batches)
     left = [batch for batch in batches if random.random() < 0.5]
     rows = sorted(row for batch in left for row in batch)
-    replanned = plan_batches([lengths[row] for row in rows], cpu)
+    replanned = plan([lengths[row] for row in rows], cpu)
     assert [[rows[index] for index in batch] for batch in replanned] == left
 
 

@@ -23,12 +23,7 @@ from syntactic_anomalies.core.paths import cache_folder
 from syntactic_anomalies.models.cache.disk import SCRATCH
 from syntactic_anomalies.models.cache.sharing import exchange, is_first_on_disk, shared_scratch
 from syntactic_anomalies.models.cache.store import VectorStore, text_keys
-from syntactic_anomalies.models.compute.batching import (
-    across_cores,
-    halving,
-    plan_batches,
-    plan_runs,
-)
+from syntactic_anomalies.models.compute.batching import across_cores, halving, plan_batches
 from syntactic_anomalies.models.compute.devices import is_out_of_memory
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 
@@ -50,12 +45,14 @@ class Extractor(ABC, Generic[Input, Output]):
     """Whether several threads may call `extract` at once, after its first call."""
     is_per_token: bool = False
     """Whether each output is an object array, with a row of its own length for each text."""
-    shares_prefixes: bool = False
-    """Whether a batch should hold texts that start alike, whatever their lengths."""
 
     @abstractmethod
     def lengths(self, texts: Sequence[Input]) -> list[int]:
-        """Each text's cost in tokens. As a rule, only texts of one length share a batch."""
+        """Each text's cost in tokens."""
+
+    def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+        """The numbers of sorted texts, by batch. By default, a batch holds texts of one length."""
+        return plan_batches(lengths, device)
 
     def cut_inputs(self, texts: Sequence[Input], reserved: int = 0) -> dict[Input, tuple[int, ...]]:
         """The texts that do not fit beside `reserved` more tokens, with the ids that are read."""
@@ -124,8 +121,7 @@ class StoredOutputs(Generic[Input, Output]):
         lengths = self.extractor.lengths(distinct)
 
         def batches(rows: list[int]) -> list[list[Input]]:
-            planner = plan_runs if self.extractor.shares_prefixes else plan_batches
-            plan = planner([lengths[row] for row in rows], self._processes.device)
+            plan = self.extractor.plan([lengths[row] for row in rows], self._processes.device)
             return [[distinct[rows[index]] for index in batch] for batch in plan]
 
         # All agree on the list before any writes. Otherwise a fast process's writes would change

@@ -19,6 +19,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 # Fewer batches than this come in a power of two, so that no core waits while the last one runs.
 _FEW_BATCHES = 8
+# The last pass over a batch of prefix trees is seldom full, so a batch holds several.
+_PASSES_PER_BATCH = 4
 
 
 def token_budget(device: torch.device) -> int:
@@ -34,6 +36,19 @@ def plan_runs(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
         count = 1 << (count - 1).bit_length()
     batch_of = before * count // total
     return [list(rows) for _, rows in groupby(range(len(lengths)), key=batch_of.__getitem__)]
+
+
+def plan_neighbours(lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+    """As `plan_runs`, but taking whole batches out of the input leaves the others as they were."""
+    batches: list[list[int]] = []
+    room = 0
+    for row, length in enumerate(lengths):
+        if room <= 0:
+            batches.append([])
+            room = _PASSES_PER_BATCH * token_budget(device)
+        batches[-1].append(row)
+        room -= length
+    return batches
 
 
 def plan_batches(

@@ -61,12 +61,15 @@ class ErasedLogProbs(Extractor):
     def __init__(self, plain: LogProbs, blocks: Blocks, eraser: Eraser) -> None:
         self._plain, self._blocks, self._eraser = plain, blocks, eraser
         self.name, self.outputs = plain.name, plain.outputs
-        self.thread_safe, self.shares_prefixes = plain.thread_safe, plain.shares_prefixes
+        self.thread_safe = plain.thread_safe
         self.details = plain.details | {"erased_layer": eraser.layer}
         self.fingerprint = plain.fingerprint and digest(plain.fingerprint, eraser.fingerprint)
 
     def lengths(self, texts: Sequence[Text]) -> list[int]:
         return self._plain.lengths(texts)
+
+    def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+        return self._plain.plan(lengths, device)
 
     def extract(self, batch: Sequence[Text]) -> list[np.ndarray]:
         erase = self._eraser

@@ -1,21 +1,27 @@
 """A model's hidden state at each token."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import torch
 
 from syntactic_anomalies.core.errors import InputError
+from syntactic_anomalies.models.compute.batching import token_budget
 from syntactic_anomalies.models.compute.placement import explaining_lack_of_memory
 from syntactic_anomalies.models.loading.calling import is_same
 from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.loading.transformer import Transformer
+from syntactic_anomalies.models.prefix_trees import checked_tree_size, plan_passes, tree_inputs
 
 # Threads share the model and its hooks, so each keeps its own block inputs here.
 _CAPTURE: ContextVar[tuple[list[Any], int | None] | None] = ContextVar("capture", default=None)
+_OfLength = tuple[list[int], dict[int, torch.Tensor]]
+"""The numbers of some sentences of one length, and their states at each layer."""
+_is_same_token = partial(is_same, tolerance=1e-4)
 
 
 class Numbering(NamedTuple):
@@ -42,8 +48,59 @@ class TokenStateReader:
 
         Blocks past the deepest layer do not run.
         """
+        return self._states(self.model.inputs(batch), layers)
+
+    def read_by_length(self, batch: Sequence[str], layers: Sequence[int]) -> Iterator[_OfLength]:
+        """As `read`, for each length in a batch that has several.
+
+        If `shares_prefixes`, the start that sentences have in common is read once.
+        """
         model = self.model
-        inputs = model.inputs(batch)
+        rows = model.tokenize(batch, truncation=True, max_length=model.token_limit)["input_ids"]
+        short = [n for n, ids in enumerate(rows) if len(ids) <= self._tree_size]
+        for numbers, states in self._read_trees([rows[n] for n in short], layers, self._tree_size):
+            yield [short[n] for n in numbers], states
+        long = {n: len(ids) for n, ids in enumerate(rows) if len(ids) > self._tree_size}
+        for numbers in _by_length(long):
+            yield numbers, self.read([batch[n] for n in numbers], layers)
+
+    @property
+    def shares_prefixes(self) -> bool:
+        return self._tree_size > 0
+
+    def _read_trees(
+        self, sequences: Sequence[Sequence[int]], layers: Sequence[int], tree_size: int
+    ) -> Iterator[_OfLength]:
+        budget = token_budget(self.model.device)
+        for trees in plan_passes(sequences, tree_size, budget) if sequences else ():
+            states = self._states(tree_inputs(self.model, trees), layers)
+            row_of = {n: row for row, tree in enumerate(trees) for n in tree.paths}
+            for numbers in _by_length({n: len(sequences[n]) for n in row_of}):
+                rows = torch.tensor([[row_of[n]] for n in numbers])
+                columns = torch.tensor([trees[row_of[n]].paths[n] for n in numbers])
+                yield numbers, {layer: each[rows, columns] for layer, each in states.items()}
+
+    @cached_property
+    def _tree_size(self) -> int:
+        model, layers = self.model, [self.depth]
+
+        def is_right(sequences: list[list[int]], size: int) -> bool:
+            # A tree has no place for token types, and a caller's hooks may count on plain rows.
+            has_types = model.inputs([TEST_SENTENCE]).keys() - {"input_ids", "attention_mask"}
+            if has_types or model.caller_owned or not self.is_causal():
+                return False
+            for (number,), found in self._read_trees(sequences, layers, size):
+                ids = model.token_tensor([sequences[number]])
+                plain = {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
+                expected = self._states(plain, layers)[self.depth]
+                if not all(map(_is_same_token, found[self.depth][0], expected[0])):
+                    return False
+            return True
+
+        return checked_tree_size(model, is_right)
+
+    def _states(self, inputs: dict[str, Any], layers: Sequence[int]) -> dict[int, torch.Tensor]:
+        model = self.model
         blocks = self.numbering.blocks if min(layers) < self.depth else ()
         # Hooks on a model of ours stay, since other threads may be running it.
         with model.inference(), _hooked(blocks if model.caller_owned else ()):
@@ -141,6 +198,13 @@ class TokenStateReader:
             f"{self.model.name} {fault}, so its layers cannot be read by number. {remedy} it in "
             "a Python function."
         )
+
+
+def _by_length(lengths: dict[int, int]) -> list[list[int]]:
+    numbers = defaultdict(list)
+    for number, length in lengths.items():
+        numbers[length].append(number)
+    return list(numbers.values())
 
 
 class _StopForward(Exception):

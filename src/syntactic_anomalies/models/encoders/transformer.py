@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.core.hashing import json_digest
+from syntactic_anomalies.models.compute.batching import plan_batches, plan_neighbours
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 from syntactic_anomalies.models.loading.transformer import Transformer
@@ -26,11 +27,24 @@ class TransformerEncoder(Encoder):
         self._model.remark_on_dropped(texts)
         return self._model.lengths(texts)
 
+    def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+        is_shared = lengths and self.token_states.shares_prefixes
+        return (plan_neighbours if is_shared else plan_batches)(lengths, device)
+
     def cut_inputs(self, texts: Sequence[str], reserved: int = 0) -> dict[str, tuple[int, ...]]:
         return _cut_inputs(self._model, texts, reserved)
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
-        states = self.token_states.read(batch, [view.layer or 0 for view in self.outputs])
+        layers = [view.layer or 0 for view in self.outputs]
+        if not self.token_states.shares_prefixes:
+            return self.pooled(self.token_states.read(batch, layers))
+        order, parts = [], []
+        for numbers, states in self.token_states.read_by_length(batch, layers):
+            order += numbers
+            parts.append(self.pooled(states))
+        return [np.concatenate(own)[np.argsort(order)] for own in zip(*parts, strict=True)]
+
+    def pooled(self, states: dict[int, torch.Tensor]) -> list[np.ndarray]:
         return [_pool(states[layer or 0], pooling).cpu().numpy() for layer, pooling in self.outputs]
 
 

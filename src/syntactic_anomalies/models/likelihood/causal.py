@@ -1,16 +1,13 @@
 """A causal model's log-probabilities. Sequences that start alike share the work on that start.
 
-Several sequences lie in one input row as a prefix tree. Each token is given its depth as its
-position, and attends only to its ancestors. A long context is instead read once, and its keys and
-values serve every sequence that follows it.
+They are read as prefix trees. A long context is instead read once, and its keys and values serve
+every sequence that follows it.
 """
 
 import copy
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -19,36 +16,18 @@ from syntactic_anomalies.models.compute.batching import halving, token_budget
 from syntactic_anomalies.models.likelihood.head import LanguageModelHead, Query
 from syntactic_anomalies.models.loading.forward_checks import arbitrary_tokens
 from syntactic_anomalies.models.loading.transformer import NoHead, Transformer
+from syntactic_anomalies.models.prefix_trees import (
+    PrefixTree,
+    checked_tree_size,
+    plan_passes,
+    tree_inputs,
+)
 
-# Attention costs the square of a row's length, so a tree that branches stays this small.
-_TREE_SIZE = 128
 _TOLERANCE_NATS, _NARROW_TOLERANCE_NATS = 2e-3, 0.25
 # Reading a context apart takes a pass of its own, which a short one does not repay.
 _LONG_CONTEXT = 48
 # Each row of a pass has a copy of its context's keys and values.
 _LEAST_CACHED_TOKENS = 8192
-
-
-@dataclass
-class _Tree:
-    tokens: list[int] = field(default_factory=list)
-    paths: dict[int, list[int]] = field(default_factory=dict)
-    """For each sequence by its number, the places in `tokens` of all its tokens but the last."""
-    branches: bool = False
-
-    def add(self, number: int, context: Sequence[int], most_tokens: int) -> bool:
-        """False if the tree would branch and have over `most_tokens`. Add in sorted order."""
-        path = next(reversed(self.paths.values()), [])
-        same = [self.tokens[place] == token for place, token in zip(path, context, strict=False)]
-        shared = [*same, False].index(False)
-        branches = self.branches or shared < len(path)
-        size = len(self.tokens) + len(context) - shared
-        if branches and size > most_tokens:
-            return False
-        self.paths[number] = [*path[:shared], *range(len(self.tokens), size)]
-        self.tokens += context[shared:]
-        self.branches = branches
-        return True
 
 
 class CausalScorer:
@@ -117,12 +96,7 @@ class CausalScorer:
     def _scores(
         self, sequences: Sequence[Sequence[int]], given: Sequence[int], tree_size: int
     ) -> list[np.ndarray]:
-        trees = [_Tree()]
-        for number in sorted(range(len(sequences)), key=lambda n: tuple(sequences[n][:-1])):
-            while not trees[-1].add(number, sequences[number][:-1], tree_size):
-                trees.append(_Tree())
-
-        def score(rows: Sequence[_Tree]) -> dict[int, np.ndarray]:
+        def score(rows: Sequence[PrefixTree]) -> dict[int, np.ndarray]:
             queries = {
                 n: [Query(row, *at) for at in zip(path, sequences[n][1:], strict=True)][
                     given[n] - 1 :
@@ -132,67 +106,27 @@ class CausalScorer:
             }
             flat = [query for own in queries.values() for query in own]
             ends = np.cumsum([len(own) for own in queries.values()])
-            found = np.split(self._head.log_probs(self._inputs(rows), flat), ends[:-1])
+            found = np.split(self._head.log_probs(tree_inputs(self._model, rows), flat), ends[:-1])
             return dict(zip(queries, found, strict=True))
 
         scores: dict[int, np.ndarray] = {}
-        for rows in self._passes(trees, tree_size):
+        budget = min(token_budget(self._model.device), self._head.most_positions)
+        # Nothing is predicted from a sequence's last token, so it is not read.
+        for rows in plan_passes([ids[:-1] for ids in sequences], tree_size, budget):
             for part in halving(score, rows):
                 scores |= part
         return [scores[number] for number in range(len(sequences))]
 
-    def _passes(self, trees: list[_Tree], tree_size: int) -> Iterator[list[_Tree]]:
-        """Group trees of similar length.
-
-        A tree longer than `tree_size` is kept apart from those that branch, to get the plain mask.
-        """
-        budget = min(token_budget(self._model.device), self._head.most_positions)
-        rows: list[_Tree] = []
-        for tree in sorted(trees, key=lambda tree: -len(tree.tokens)):
-            width, length = len((rows or [tree])[0].tokens), len(tree.tokens)
-            is_unlike = length < 0.8 * width or length <= tree_size < width
-            if rows and (is_unlike or (len(rows) + 1) * width > budget):
-                yield rows
-                rows = []
-            rows.append(tree)
-        yield rows
-
-    def _inputs(self, rows: Sequence[_Tree]) -> dict[str, Any]:
-        """Padding goes on the right, where no real token can see it."""
-        model, width = self._model, max(len(tree.tokens) for tree in rows)
-        ids = model.token_tensor([t.tokens + t.tokens[-1:] * (width - len(t.tokens)) for t in rows])
-        if not any(tree.branches for tree in rows):
-            return {"input_ids": ids, "attention_mask": torch.ones_like(ids)}
-        sees = np.tile(np.eye(width, dtype=bool), (len(rows), 1, 1))
-        for row, tree in enumerate(rows):
-            for path in tree.paths.values():
-                sees[row][np.ix_(path, path)] = np.tri(len(path), dtype=bool)
-        mask = np.where(sees, np.float32(0), np.finfo(np.float32).min)[:, None]
-        return {
-            "input_ids": ids,
-            "position_ids": torch.tensor(sees.sum(axis=2) - 1, device=model.device),
-            "attention_mask": torch.tensor(mask, device=model.device),
-        }
-
     @cached_property
     def _tree_size(self) -> int:
-        """0 unless the largest and deepest tree gives the scores of plain rows.
+        def is_right(read: list[list[int]], size: int) -> bool:
+            sequences = [[*ids, ids[-1]] for ids in read]
+            found, expected = (
+                np.concatenate(self._scores(sequences, [1] * len(read), each)) for each in (size, 0)
+            )
+            return np.allclose(found, expected, rtol=0, atol=_TOLERANCE_NATS)
 
-        Recurrent layers, attention windows and ALiBi fail this. In a narrower format than
-        float32, rounding would hide the failure.
-        """
-        model = self._model
-        size = min(_TREE_SIZE, model.token_limit)
-        if model.details["dtype"] != "float32" or not model.takes("position_ids") or size < 8:
-            return 0
-        ids = arbitrary_tokens(model, size)
-        sequences = [[5, 5, *ids[: size - 3]], [5, *ids[-3:]]]
-        expected = np.concatenate(self._scores(sequences, [1, 1], 0))
-        try:
-            found = np.concatenate(self._scores(sequences, [1, 1], size))
-        except Exception:  # A model may refuse such a mask with any kind of error.
-            return 0
-        return size if np.allclose(found, expected, rtol=0, atol=_TOLERANCE_NATS) else 0
+        return checked_tree_size(self._model, is_right)
 
     @cached_property
     def _can_cache(self) -> bool:

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 
 from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.cache.outputs import Extractor
+from syntactic_anomalies.models.compute.batching import plan_batches, plan_runs
 from syntactic_anomalies.models.likelihood.causal import CausalScorer
 from syntactic_anomalies.models.likelihood.masked import MaskedScorer
 from syntactic_anomalies.models.likelihood.start_tokens import start_tokens
@@ -44,7 +46,6 @@ class LogProbs(Extractor[Any, str]):
         self.model, self._method = model, method
         self.name, self.outputs, self.thread_safe = model.name, ["log_probs"], model.thread_safe
         self.details = model.details | {"method": method, "convention": METHODS[method]}
-        self.shares_prefixes = method == "sum"
         is_corrected = space_correction and method == "sum"
         self._correction = SpaceCorrection.of(model) if is_corrected else None
         classes = self._correction.classes if self._correction else ()
@@ -86,6 +87,9 @@ class LogProbs(Extractor[Any, str]):
             len(each.spans) + (each.first - len(self._start) if context != before else 0)
             for each, context, before in zip(tokens, contexts, [None, *contexts], strict=False)
         ]
+
+    def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+        return (plan_runs if self._method == "sum" else plan_batches)(lengths, device)
 
     def extract(self, batch: Sequence[Text]) -> list[np.ndarray]:
         tokens = self.tokens(batch)
