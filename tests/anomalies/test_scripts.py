@@ -25,6 +25,8 @@ from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
 
 VOCAB = spacy.blank("xx").vocab
 
+check_text = UDGrammar(language_spec("de")).check_text
+
 
 def doc_of(notation):
     """A bar parts tokens with no space between them. The first is a finite verb and the root."""
@@ -74,7 +76,7 @@ def swap(index):
     ],
 )
 def test_a_plain_sentence_passes_in_any_script(text):
-    assert (sentence_filter.check_text(text, False) or check_markup(text)) is None
+    assert (check_text(text, False) or check_markup(text)) is None
 
 
 @pytest.mark.parametrize(
@@ -92,21 +94,21 @@ def test_a_plain_sentence_passes_in_any_script(text):
     ],
 )
 def test_a_faulty_sentence_is_skipped_for_its_fault(text, reason):
-    assert reason in (sentence_filter.check_text(text, False) or check_markup(text)).reason
+    assert reason in (check_text(text, False) or check_markup(text)).reason
 
 
 def test_a_treebank_without_capitals_and_stops_needs_neither():
     texts, latin = ["puella rosam amat", "canis currit", "Marcus venit."], language_spec("la")
     conventions = sentence_filter.conventions_of(latin, texts)
     assert sentence_filter.check_sentence(latin, doc_of(texts[0]), False, conventions) is None
-    assert sentence_filter.conventions_of(latin, texts[2:]) == sentence_filter.WRITTEN
-    assert sentence_filter.conventions_of(latin, []) == sentence_filter.WRITTEN
+    assert sentence_filter.conventions_of(latin, texts[2:]) == (True, True)
+    assert sentence_filter.conventions_of(latin, []) == (True, True)
 
 
 def test_reduplication_is_no_stutter():
     doc = doc_of("Geldi yavaş yavaş|.")
-    assert sentence_filter.check_sentence(language_spec("tr"), doc, False) is None
-    assert "stutter" in sentence_filter.check_sentence(language_spec("de"), doc, False).reason
+    assert UDGrammar(language_spec("tr")).check_sentence(doc, False) is None
+    assert "stutter" in UDGrammar(language_spec("de")).check_sentence(doc, False).reason
 
 
 @pytest.mark.parametrize(

@@ -337,6 +337,16 @@ def test_pairs_may_be_in_memory(make):
     assert halves(loaded(make(PAIRS))[0]["task"]) == sorted(PAIRS)
 
 
+def test_a_frame_of_pairs_loses_no_column():
+    frame = pd.DataFrame(records(PAIRS, context="We heard this.")).set_index("context")
+    assert set(loaded(frame)[0]["task"].contexts) == {"We heard this."}
+    doubled = pd.DataFrame(
+        [(*pair, "Another one.") for pair in PAIRS], columns=["good", "bad", "bad"]
+    )
+    with pytest.raises(sa.InputError, match="two columns named 'bad'"):
+        loaded(doubled)
+
+
 def test_a_list_of_pairs_is_one_source_and_is_checked_as_a_file_is():
     assert as_sources(["a", "b"]) == ["a", "b"] and as_sources([PAIRS, "b"]) == [PAIRS, "b"]
     assert as_sources([("a", "b")]) == [[("a", "b")]]

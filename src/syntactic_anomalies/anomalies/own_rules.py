@@ -60,10 +60,8 @@ def _own_anomaly(spec: AnomalySpec, name: str | None) -> Anomaly:
     function = getattr(rule.function, "func", rule.function)  # A partial has no name of its own.
     own_name = callable_name(function).strip("<>") if callable(spec) else spec.rpartition(":")[2]
     name = name or own_name
-    is_taken = name.casefold() in (*ANOMALIES, "clean", "sentence") or name.endswith(
-        "_content_only"
-    )
-    if is_taken or not re.fullmatch(r"\w[\w-]*", name):
+    is_taken = name.casefold() in (*ANOMALIES, "clean", "sentence")
+    if is_taken or name.endswith("_content_only") or not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(
             f"An anomaly of your own cannot be called {name!r}. Its name must be new, and hold "
             "only letters, digits, - and _. Rename the function, or in Python pass a dict of names."

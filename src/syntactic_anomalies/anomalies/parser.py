@@ -11,7 +11,7 @@ from syntactic_anomalies.anomalies.words import straighten
 from syntactic_anomalies.core import downloads
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.core.paths import cache_folder
-from syntactic_anomalies.corpus.table import RELATIONS
+from syntactic_anomalies.corpus.trees import RELATIONS
 
 if TYPE_CHECKING:
     from spacy.language import Language

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc
@@ -95,6 +95,15 @@ class Rewrite:
 
 
 Site = Swap | Replace | Rewrite
+AnySite = TypeVar("AnySite", bound=Site)
+
+
+def sites_or_first_skip(
+    outcomes: Sequence[AnySite | Skip], otherwise: Skip
+) -> list[AnySite] | Skip:
+    """For a rule that passes over the places it cannot edit. `otherwise` is for no place at all."""
+    sites = [each for each in outcomes if not isinstance(each, Skip)]
+    return sites or next((each for each in outcomes if isinstance(each, Skip)), otherwise)
 
 
 def in_random_order(sites: Sequence[Site], rng: Random) -> list[Site]:

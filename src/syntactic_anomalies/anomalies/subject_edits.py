@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
     from spacy.tokens import Doc, Token
 
+NO_NOUN = Skip("no verb agrees with a common noun before it")
+
 
 @dataclass(frozen=True, kw_only=True)
 class SubjectEdit(Replace):
@@ -45,11 +47,12 @@ def agree_subject(
 
 
 def distance(noun: Token, verb: Token) -> int:
+    """In written words. It is 1 if the verb directly follows the noun."""
     return sum(noun.i < word.start <= verb.i for word in written_words(verb.doc))
 
 
 def with_rest_of_word(verb: Token) -> str:
-    """Such as "n't"."""
+    """The verb with what follows it in the same word, such as "n't"."""
     return verb.doc[verb.i : word_around(verb).stop].text
 
 

@@ -39,6 +39,22 @@ def as_sentences(values: Any) -> list[str]:
     return sentences
 
 
+def as_contexts(context: Any, count: int) -> list[str]:
+    """One for each of `count` sentences. A sentence without a context gets an empty one."""
+    if context is None or isinstance(context, str):
+        return [context or ""] * count
+    contexts = ["" if each is None else each for each in context]
+    if len(contexts) != count:
+        raise InputError(
+            f"context= has {len(contexts):,} texts for {count:,} sentences. Pass one text for all "
+            "of them, or a list with one for each."
+        )
+    for number, each in enumerate(contexts, start=1):
+        if not isinstance(each, str):
+            raise InputError(f"Context {number} is {each!r:.40}. Each must be text, or None.")
+    return contexts
+
+
 CALLABLE_PREFIX = "python:"
 
 
@@ -67,19 +83,3 @@ def import_callable(target: str) -> Callable[..., Any]:
 
 def callable_name(function: Callable[..., Any]) -> str:
     return getattr(function, "__name__", type(function).__name__)
-
-
-def as_contexts(context: Any, count: int) -> list[str]:
-    """One for each of `count` sentences. A sentence without a context gets an empty one."""
-    if context is None or isinstance(context, str):
-        return [context or ""] * count
-    contexts = ["" if each is None else each for each in context]
-    if len(contexts) != count:
-        raise InputError(
-            f"context= has {len(contexts):,} texts for {count:,} sentences. Pass one text for all "
-            "of them, or a list with one for each."
-        )
-    for number, each in enumerate(contexts, start=1):
-        if not isinstance(each, str):
-            raise InputError(f"Context {number} is {each!r:.40}. Each must be text, or None.")
-    return contexts

@@ -31,7 +31,7 @@ class DamagedTrees:
     found: list[DamagedTree] = field(default_factory=list)
 
     def is_hopeless(self, good: int) -> bool:
-        """A large file in other labels need not be read to its end. This is tested only once."""
+        """Whether to refuse a large file before its end. That is decided at one count alone."""
         return len(self.found) == _ENOUGH_TO_JUDGE and _are_many(self.found, good)
 
     def report(self, good: int, *, stopped_early: bool = False) -> None:

@@ -13,7 +13,7 @@ from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
 
 _DELIMITERS = "\t,;|"
-# It has no digit, as an id would, and stands for no missing number.
+# A cell of words: it has letters and no digit, and is not a missing value such as NA.
 _WORDS = re.compile(r"(?! *(?:n/?a|nan|none|null) *$)\D*[^\W\d]{2}\D*", re.I)
 _QUOTED_CELL = re.compile(r'"((?:[^"]|"")*+)"')
 
@@ -27,7 +27,7 @@ class Row(NamedTuple):
         return not any(map(str.strip, self.cells))
 
     def fits(self, width: int) -> bool:
-        """A stray delimiter adds a cell, and a stray line break leaves two short rows."""
+        """Whether it has this many cells, not counting empty ones beyond them."""
         return len(self.cells) >= width and not any(map(str.strip, self.cells[width:]))
 
 

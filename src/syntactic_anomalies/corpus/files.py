@@ -18,11 +18,7 @@ from syntactic_anomalies.corpus.arrow_tables import read_parquet
 from syntactic_anomalies.corpus.damaged_trees import DamagedTrees
 from syntactic_anomalies.corpus.delimited_table import read_table
 from syntactic_anomalies.corpus.json_records import json_columns
-from syntactic_anomalies.corpus.known_formats import (
-    conllu_sentences,
-    is_conllu,
-    refuse_annotated_text,
-)
+from syntactic_anomalies.corpus.known_formats import refuse_annotated_text
 from syntactic_anomalies.corpus.layout_advice import (
     WRITE_TABLE_ADVICE,
     is_from_write_table,
@@ -33,7 +29,7 @@ from syntactic_anomalies.corpus.originals import Layout, OriginalLines
 from syntactic_anomalies.corpus.plain_text import has_tab_columns, text_records
 from syntactic_anomalies.corpus.table import Table
 from syntactic_anomalies.corpus.text_blocks import Block, below, joined, read_blocks, unzipped
-from syntactic_anomalies.corpus.treebanks import read_trees
+from syntactic_anomalies.corpus.treebanks import conllu_sentences, is_conllu, read_trees
 
 ENDINGS = {".txt": None, ".csv": "csv", ".tsv": "csv", ".parquet": "parquet", ".conllu": "conllu"}
 ENDINGS |= dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl") | {".conllup": "conllu"}
@@ -67,7 +63,7 @@ def table_name(path: Path) -> str:
 def read_file(
     path: Path,
     options: ReadOptions,
-    caveat: str = "",
+    caveat: str,
     *,
     in_batches: bool,
     with_originals: bool = False,

@@ -2,16 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from typing import NamedTuple
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus.text import is_statement
-from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, recut
 
 Cells = list[str]
 
-_CONLLU_TEXT = re.compile(r"^# ?text ?= ?(.*)$", re.M)
 _M2_EDIT = re.compile(r"^A -?\d+ -?\d+\|\|\|", re.M)
 _CELL_BREAK = re.compile(r"[\s,;]+")
 _STOP_ROW = re.compile(r"""(?:\d+[\s,;]+)*"?[.?!。।؟]"?[\s,;]+\S""")
@@ -76,7 +74,7 @@ def glue_row(cells: Cells, header: Cells) -> Cells:
 
 
 def refuse_annotated_text(text: str, origin: str) -> None:
-    """Corpora of errors mark them outside the sentence, which would then pass for a normal one."""
+    """Refuse M2 and CoNLL-style corpora of errors, whose sentences would pass for normal ones."""
     lines = [line.strip() for line in text.split("\n", 500)[:500]]
     lines = [line for line in lines if line and not line.startswith("#")]
     widths = Counter(len(_CELL_BREAK.split(line)) for line in lines)
@@ -91,22 +89,3 @@ def refuse_annotated_text(text: str, origin: str) -> None:
         f"{origin} is {kind}. That format is not read. Write its sentences to a table, one a row, "
         "with a column `acceptable` that is 0 for those with an error and 1 for the others."
     )
-
-
-def is_conllu(text: str) -> bool:
-    return bool(_CONLLU_TEXT.search(text)) and "\n1\t" in text
-
-
-def conllu_sentences(blocks: Iterable[Block], origin: str) -> Iterator[list[str]]:
-    texts = trees = 0
-    for block in recut(blocks, end_of_lines, origin):
-        sentences = _CONLLU_TEXT.findall(block.text)
-        texts += len(sentences)
-        trees += f"\n{block.text}".count("\n1\t")
-        if texts < max(trees, 1):
-            place = "" if block.is_last else " so far"
-            raise InputError(
-                f"{origin} has {trees} sentences but {texts} `# text = ` lines{place}. "
-                "Each sentence needs one."
-            )
-        yield sentences

@@ -1,6 +1,6 @@
 """Tables that a caller passes as Python objects."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
@@ -10,6 +10,12 @@ from syntactic_anomalies.corpus.table import Table
 
 def is_dataset(data: Any) -> bool:
     return hasattr(data, "with_format") and hasattr(data, "num_rows")
+
+
+def as_columns(records: Sequence[Mapping[Any, Any]]) -> dict[Any, list[Any]]:
+    """From a dict for each row. A key that a row lacks gives it an empty cell."""
+    headers = dict.fromkeys(header for record in records for header in record)
+    return {header: [record.get(header) for record in records] for header in headers}
 
 
 def table_in_memory(data: Any, name: str, advice: str) -> Table:

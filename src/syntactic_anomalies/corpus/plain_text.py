@@ -19,13 +19,13 @@ _EMPHASIS = re.compile(r"(?<!_)_([^_]+)_(?!_)")
 
 
 def has_tab_columns(text: str) -> bool:
-    """Raw MultiNLI and SentEval are tab-separated files that end in .txt."""
+    """Whether most lines have tabs, as in the .txt files of raw MultiNLI and SentEval."""
     lines = [line.strip() for line in text.split("\n", 200)[:200] if line.strip()]
     return sum("\t" in _SPEAKER.sub("", line) for line in lines) >= 0.8 * len(lines) > 0
 
 
 def text_records(
-    blocks: Iterable[Block], origin: str, paragraphs: bool | None, *, with_licences: bool = False
+    blocks: Iterable[Block], origin: str, paragraphs: bool | None, *, with_licences: bool
 ) -> Iterator[dict[int, str]]:
     """Each record by the line on which it starts. A transcript's speakers are left out."""
     books, is_first = _GutenbergBooks(), True

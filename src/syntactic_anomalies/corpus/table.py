@@ -1,51 +1,22 @@
 """One file or Hub split, or a batch of its rows, and finding the columns that matter in it."""
 
-import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.corpus.damaged_trees import DamagedTrees
 from syntactic_anomalies.corpus.originals import Layout
-from syntactic_anomalies.corpus.text import fold, is_prose, is_statement, normalize, paragraphs
-
-RELATIONS = frozenset(
-    """acl advcl advmod amod appos aux case cc ccomp clf compound conj cop csubj dep det discourse
-    dislocated expl fixed flat goeswith iobj list mark nmod nsubj nummod obj obl orphan parataxis
-    punct reparandum root vocative xcomp""".split()  # noqa: SIM905
+from syntactic_anomalies.corpus.text import (
+    fold,
+    is_missing,
+    is_prose,
+    is_statement,
+    normalize,
+    paragraphs,
 )
-"""Those of Universal Dependencies, version 2. A treebank may add a subtype after a colon."""
-
-
-class TreeToken(NamedTuple):
-    form: str
-    has_space: bool
-    lemma: str
-    tag: str
-    features: dict[str, str]
-    head: int
-    """The place of another token, from 0. A root has its own."""
-    relation: str
-
-
-class Tree(NamedTuple):
-    text: str
-    stored: str
-    """The tokens as one line of JSON, which a record on disk can hold."""
-
-    def tokens(self) -> list[TreeToken]:
-        return [TreeToken(*cells) for cells in json.loads(self.stored)]
-
-
-Sentence = str | Tree
-"""Raw text, or text that came with its tree."""
-
-
-def text_of(sentence: Sentence) -> str:
-    return sentence if isinstance(sentence, str) else sentence.text
-
+from syntactic_anomalies.corpus.trees import Tree
 
 MAX_RECORD_CHARACTERS = 1_000_000
 
@@ -99,6 +70,11 @@ class Table:
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
+
+    @property
+    def row_numbers(self) -> Sequence[int]:
+        """Each row's number in its source."""
+        return self.records or range(self.first_row, self.first_row + len(self))
 
     def head(self, count: int) -> "Table":
         return replace(self, columns={header: c[:count] for header, c in self.columns.items()})
@@ -168,7 +144,7 @@ class Table:
                     f"{self.origin}, row {row}: {header!r} holds {type(cell).__name__}, not text."
                 )
             else:
-                text = "" if cell is None or cell != cell else str(cell)  # NaN differs from itself.
+                text = "" if is_missing(cell) else str(cell)
             if len(text) > MAX_RECORD_CHARACTERS:
                 raise InputError(
                     f"{self.origin}, row {row}: {len(text):,} characters is past the limit of "

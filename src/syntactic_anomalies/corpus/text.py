@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import regex
@@ -34,6 +34,11 @@ def normalize(text: str) -> str:
         if not text.isprintable():
             text = _ODD_SPACE.sub(" ", SURROGATE.sub("\ufffd", text))
     return composed(text).strip()
+
+
+def normalize_lines(text: str) -> str:
+    """Like `normalize`, but line breaks inside it stay, since a prompt may depend on them."""
+    return "\n".join(map(normalize, text.split("\n"))).strip()
 
 
 def paragraphs(text: str) -> list[str]:
@@ -78,6 +83,17 @@ def sentence_id(text: str) -> str:
 def fold(name: str) -> str:
     """What the spellings of one name share: no case, width, spaces, hyphens or underscores."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", normalize(name))).casefold()
+
+
+def shared_length(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many characters, or how many words, both start with."""
+    differing = (n for n, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))
+
+
+def is_missing(cell: object) -> bool:
+    """None, or NaN, which differs from itself."""
+    return cell is None or cell != cell
 
 
 def is_prose(cells: Iterable[object]) -> bool:

@@ -94,7 +94,8 @@ def below(blocks: Iterable[Block], skipped_lines: int) -> Iterator[Block]:
     def shortened(block: Block) -> Block:
         count = max(0, skipped_lines + 1 - block.line)
         *skipped, rest = block.text.split("\n", count)
-        return Block(rest * (len(skipped) == count), block.line + len(skipped), block.is_last)
+        text = rest if len(skipped) == count else ""
+        return Block(text, block.line + len(skipped), block.is_last)
 
     return dropwhile(lambda block: not block.text.strip(), map(shortened, blocks))
 

@@ -1,4 +1,4 @@
-"""CoNLL-U files as dependency trees over the tokens that are written."""
+"""CoNLL-U files as text, or as dependency trees over the tokens that are written."""
 
 import json
 import re
@@ -7,10 +7,11 @@ from typing import Any
 
 from syntactic_anomalies.core.errors import InputError, first_line
 from syntactic_anomalies.corpus.damaged_trees import DamagedTree, DamagedTrees
-from syntactic_anomalies.corpus.table import RELATIONS, Tree, TreeToken
 from syntactic_anomalies.corpus.text import normalize
-from syntactic_anomalies.corpus.text_blocks import Block, end_of_paragraphs, recut
+from syntactic_anomalies.corpus.text_blocks import Block, end_of_lines, end_of_paragraphs, recut
+from syntactic_anomalies.corpus.trees import RELATIONS, Tree, TreeToken
 
+_CONLLU_TEXT = re.compile(r"^# ?text ?= ?(.*)$", re.M)
 _TAGS = re.compile("ADJ|ADP|ADV|AUX|CCONJ|DET|INTJ|NOUN|NUM|PART|PRON|PROPN|PUNCT|SCONJ|SYM|VERB|X")
 _SENTENCE = re.compile(r"(?:^[^\n]*\S[^\n]*\n?)+", re.M)
 _PARSE_IT = "Parse the text with a model for Universal Dependencies 2, such as Stanza or UDPipe."
@@ -24,6 +25,26 @@ _OPTIONAL_CELLS = {"lemma": "_", "feats": None, "misc": None}
 class _TreeError(Exception):
     def __init__(self, fault: str, advice: str = _MEND_IT) -> None:
         self.fault, self.advice = fault, advice
+
+
+def is_conllu(text: str) -> bool:
+    return bool(_CONLLU_TEXT.search(text)) and "\n1\t" in text
+
+
+def conllu_sentences(blocks: Iterable[Block], origin: str) -> Iterator[list[str]]:
+    """The text alone, for a reader that needs no trees."""
+    texts = trees = 0
+    for block in recut(blocks, end_of_lines, origin):
+        sentences = _CONLLU_TEXT.findall(block.text)
+        texts += len(sentences)
+        trees += f"\n{block.text}".count("\n1\t")
+        if texts < max(trees, 1):
+            place = "" if block.is_last else " so far"
+            raise InputError(
+                f"{origin} has {trees} sentences but {texts} `# text = ` lines{place}. "
+                "Each sentence needs one."
+            )
+        yield sentences
 
 
 def read_trees(

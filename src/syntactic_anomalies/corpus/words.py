@@ -7,6 +7,7 @@ import numpy as np
 import regex
 
 from syntactic_anomalies.corpus.scripts import UNSPACED
+from syntactic_anomalies.corpus.text import shared_length
 
 Span = tuple[int, int]
 _Words = list[Any]
@@ -91,8 +92,8 @@ def _regions(ones: _Words, others: _Words) -> list[_Region]:
         return [(n, n + 1, n, n + 1) for n in range(len(first)) if first[n] != second[n]]
     start = end = 0
     if max(len(first), len(second)) > _LONGEST_EXACT_DIFF:
-        start = _shared_length(first, second)
-        end = _shared_length(first[start:][::-1], second[start:][::-1])
+        start = shared_length(first, second)
+        end = shared_length(first[start:][::-1], second[start:][::-1])
     one, other = (words[start : len(words) - end] for words in (first, second))
     if max(len(one), len(other)) > _LONGEST_DIFF:
         return [(start, start + len(one), start, start + len(other))]
@@ -100,12 +101,6 @@ def _regions(ones: _Words, others: _Words) -> list[_Region]:
     opcodes = SequenceMatcher(None, one, other, autojunk=True).get_opcodes()
     changes = (places for kind, *places in opcodes if kind != "equal")
     return [(a + start, b + start, c + start, d + start) for a, b, c, d in changes]
-
-
-def _shared_length(first: list[str], second: list[str]) -> int:
-    """How many words both start with."""
-    differing = (n for n, pair in enumerate(zip(first, second, strict=False)) if len(set(pair)) > 1)
-    return next(differing, min(len(first), len(second)))
 
 
 def _spans(words: _Words, ranges: list[tuple[int, int]]) -> list[Span]:

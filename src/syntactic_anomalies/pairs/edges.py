@@ -7,9 +7,10 @@ whatever the grammar.
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
 
 import regex
+
+from syntactic_anomalies.corpus.text import shared_length
 
 Halves = tuple[str, str]
 
@@ -71,7 +72,7 @@ def one_sided_mark(normal: Sequence[str], perturbed: Sequence[str]) -> str | Non
 
 
 def has_judgment(pair: Halves) -> bool:
-    """A star may also stand inside the sentence."""
+    """Whether the halves differ in a judgment mark: one at the start, or a star anywhere."""
     good, bad = (
         ("".join(m[0][len(m[1]) :].strip() for m in _JUDGMENT.finditer(half)), _STAR.findall(half))
         for half in pair
@@ -102,11 +103,11 @@ def _without(pair: Halves, edges: Sequence[str]) -> Halves:
     good, bad = pair
     if "a start" in edges and "a start" in _edges_of(pair):
         starts = _start(good), _start(bad)
-        shared = _shared_start([regex.sub(r".*\s", "", start)[::-1] for start in starts])[::-1]
+        shared = _shared_start(*(regex.sub(r".*\s", "", start)[::-1] for start in starts))[::-1]
         good, bad = shared + good[len(starts[0]) :], shared + bad[len(starts[1]) :]
     if "an ending" in edges and "an ending" in _edges_of(pair):
         endings = _ending(good), _ending(bad)
-        shared = _shared_start(endings).rstrip()
+        shared = _shared_start(*endings).rstrip()
         good, bad = good.removesuffix(endings[0]) + shared, bad.removesuffix(endings[1]) + shared
     if "a capital" in edges and _differ_in_capital((good, bad)):
         good, bad = map(_with_capital, (good, bad))
@@ -173,9 +174,8 @@ def _differ_in_capital(pair: Halves) -> bool:
     return differ and sum(map(str.isupper, pair[0])) != sum(map(str.isupper, pair[1]))
 
 
-def _shared_start(texts: Sequence[str]) -> str:
-    columns = takewhile(lambda column: len(set(column)) == 1, zip(*texts, strict=False))
-    return "".join(column[0] for column in columns)
+def _shared_start(one: str, other: str) -> str:
+    return one[: shared_length(one, other)]
 
 
 def _start(text: str) -> str:

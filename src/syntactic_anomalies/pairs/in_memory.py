@@ -11,15 +11,15 @@ import pyarrow as pa
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.arrow_tables import from_arrow
+from syntactic_anomalies.corpus.memory_tables import is_dataset
 from syntactic_anomalies.pairs.edges import one_sided_edge, one_sided_mark, uneven_edges
 from syntactic_anomalies.pairs.importing.label_columns import YES_OR_NO, labels_among, read_labels
-from syntactic_anomalies.pairs.importing.labelled_tables import split_named
 from syntactic_anomalies.pairs.importing.pair_checks import (
     check_halves_belong_together,
     have_placeholders,
 )
 from syntactic_anomalies.pairs.importing.pair_contexts import likely_contexts
-from syntactic_anomalies.pairs.importing.source_splits import split_cells
+from syntactic_anomalies.pairs.importing.source_splits import split_cells, split_named
 from syntactic_anomalies.pairs.kept_columns import DATASET_COLUMNS, cell_text, kept_names
 from syntactic_anomalies.pairs.matching import with_inferred_ids, with_one_pair_an_id, with_own_ids
 from syntactic_anomalies.pairs.pairs import Pairs
@@ -30,6 +30,7 @@ LABEL_COLUMNS = ["label", "acceptable", "perturbed"]
 
 
 def by_task(data: Any) -> Mapping[str, Any]:
+    """Each dataset by its task's name. A single one is named after its config, or else `task`."""
     is_mapping = isinstance(data, Mapping)
     if is_mapping and not data:
         raise InputError("There is no dataset to train on: the mapping is empty.")
@@ -46,7 +47,7 @@ def arrow_tables(name: str, dataset: Any, unsplit: str | None) -> dict[str, pa.T
     tables: dict[str, pa.Table] = {}
     own = (split_named(str(getattr(dataset, "split", ""))) or unsplit) if unsplit else "train"
     for key, rows in dataset.items() if isinstance(dataset, Mapping) else [(own, dataset)]:
-        if not (hasattr(rows, "with_format") and hasattr(rows, "num_rows")):
+        if not is_dataset(rows):
             raise InputError(
                 f"{name} holds a {type(rows).__name__}. Pass what `load_dataset` returns without "
                 "streaming, or make a dataset with `Dataset.from_dict` or `Dataset.from_pandas`."
@@ -69,6 +70,7 @@ def arrow_tables(name: str, dataset: Any, unsplit: str | None) -> dict[str, pa.T
 
 
 def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -> Pairs:
+    """One task's labelled rows, paired and checked. `for_training`, it gets all three splits."""
     splits = {}
     for split, table in tables.items():
         place = f"{name} ({split})"
@@ -98,21 +100,21 @@ def users_pairs(name: str, tables: Mapping[str, pa.Table], for_training: bool) -
         pairs = _without_placeholders(pairs)
         check_halves_belong_together(_halves_of(replace(pairs, sentences=pairs.texts)), name)
     note = note_on_edges(pairs)
-    if fault := not is_ours and (
-        (note and one_sided_edge(_halves_of(pairs))) or one_sided_mark(*_lone_sentences(pairs))
-    ):
-        raise InputError(
-            f"{name}: {fault}. A model would go by that, and not by the grammar. Remove it with "
-            "`dataset.map`. If it is what the pairs test, make a dataset of them with "
-            "`import-pairs --verbatim`."
-        )
+    if not is_ours:
+        edge = one_sided_edge(_halves_of(pairs)) if note else None
+        if fault := edge or one_sided_mark(*_lone_sentences(pairs)):
+            raise InputError(
+                f"{name}: {fault}. A model would go by that, and not by the grammar. Remove it "
+                "with `dataset.map`. If it is what the pairs test, make a dataset of them with "
+                "`import-pairs --verbatim`."
+            )
     if note:
         remark(note)
     return with_all_splits(pairs) if for_training else pairs
 
 
 def _other_columns(rows: pa.Table, place: str, for_training: bool) -> dict[str, np.ndarray]:
-    """Those with one value in each cell, which leaves out token ids and vectors."""
+    """The columns to keep: those with one value in each cell, so not token ids or vectors."""
     flat = [field.name for field in rows.schema if not pa.types.is_nested(field.type)]
     table = from_arrow(rows.select(flat), place, place)
     headers = [header for header in flat if header not in (*DATASET_COLUMNS, *LABEL_COLUMNS)]
@@ -138,11 +140,11 @@ def _without_placeholders(pairs: Pairs) -> Pairs:
     if len(gaps) == len(rows):
         raise InputError(f"{pairs.name} has no pair of sentences: it has {fault}.")
     remark(f"{pairs.name}: left out {fault}.")
-    return pairs[np.delete(np.arange(len(pairs)), np.ravel(gaps))]
+    return pairs.without_rows(gaps)
 
 
 def _is_ours(table: pa.Table) -> bool:
-    """Our rows lose the names of their labels on the way through pandas, and keep these columns."""
+    """Whether we wrote these rows. It goes by columns, since pandas drops the labels' names."""
     return {"pair_id", "n_edits"} <= set(table.column_names)
 
 
@@ -194,6 +196,6 @@ def _halves_of(pairs: Pairs) -> list[tuple[str, str]]:
 def _lone_sentences(pairs: Pairs) -> list[list[str]]:
     """The normal ones and the perturbed ones, if they are most of the rows."""
     rows = with_own_ids(pairs)
-    lone = rows[np.delete(np.arange(len(rows)), np.concatenate(rows.halves))]
+    lone = rows[rows.lone_rows]
     lone = lone if 2 * len(lone) > len(rows) else lone[:0]
     return [lone.sentences[lone.labels == label].tolist() for label in (0, 1)]

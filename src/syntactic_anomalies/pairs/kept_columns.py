@@ -1,12 +1,12 @@
 """The columns that a source has beside its sentences, which go along with them as text."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 import pyarrow as pa
 
-from syntactic_anomalies.corpus.text import SURROGATE, composed
+from syntactic_anomalies.corpus.text import SURROGATE, composed, is_missing
 
 DATASET_COLUMNS = ("sentence", "label", "pair_id", "n_edits", "span_starts", "span_ends", "context")
 _PREDICTION_COLUMNS = frozenset(
@@ -15,6 +15,9 @@ _PREDICTION_COLUMNS = frozenset(
     word_starts word_ends word_labels word_probabilities""".split()  # noqa: SIM905
 )
 _TAKEN = _PREDICTION_COLUMNS.union(DATASET_COLUMNS)
+
+Cells = Mapping[str, str | None]
+"""A row's other cells, by their headers."""
 
 
 def kept_names(headers: Iterable[str], also_taken: Iterable[str] = ()) -> dict[str, str]:
@@ -35,8 +38,7 @@ def cell_text(cell: object) -> str | None:
         cell = json.dumps(cell, ensure_ascii=False, default=str)
     if isinstance(cell, str):
         return (cell if cell.isascii() else composed(SURROGATE.sub("\ufffd", cell))).strip() or None
-    is_empty = cell is None or isinstance(cell, bytes) or cell != cell  # NaN differs from itself.
-    return None if is_empty else str(cell)
+    return None if is_missing(cell) or isinstance(cell, bytes) else str(cell)
 
 
 def stored_columns(table: pa.Table) -> dict[str, np.ndarray]:

@@ -60,6 +60,14 @@ def as_sources(data: Any) -> list[Any]:
     )
 
 
+def check_sources(sources: Sequence[Any]) -> None:
+    if not sources:
+        raise InputError("Name at least one --data.")
+    places = [Path(source).expanduser().resolve() for source in sources if is_path(source)]
+    if len(set(places)) < len(places):
+        raise InputError("A source is named twice, so its rows would count twice. Name it once.")
+
+
 def load_pairs(
     data: Any,
     wanted: Sequence[str],
@@ -156,10 +164,8 @@ def _stored_pairs(name: str, splits: Mapping[str, pa.Table]) -> Pairs:
 def _clean_set(splits: Mapping[str, pa.Table] | None) -> CleanSet | None:
     if not splits:
         return None
-    table, columns = (
-        pa.concat_tables(splits.values()),
-        ("sentence", "content_words", "tense", "pair_id"),
-    )
+    table = pa.concat_tables(splits.values())
+    columns = ("sentence", "content_words", "tense", "pair_id")
     if missing := [column for column in columns if column not in table.column_names]:
         raise InputError(
             f"The name {CLEAN!r} is kept for that config of a built dataset, and this one has no "
@@ -181,11 +187,7 @@ def load_test_sets(
     If a config's name is `taken` or in two datasets, its dataset's are called DATASET/CONFIG. The
     `about` of each dataset lists its `tests` by those names, and has its `tasks` under them.
     """
-    if not sources:
-        raise InputError("Name at least one --data.")
-    places = [Path(source).expanduser().resolve() for source in sources if is_path(source)]
-    if len(set(places)) < len(places):
-        raise InputError("A dataset is named twice, so its pairs would count twice. Name it once.")
+    check_sources(sources)
     # Of several datasets, each need have only some of the configs.
     wanted = configs if len(sources) == 1 else []
     split = splits[0] if splits else "test"
@@ -224,8 +226,7 @@ def _complete_pairs(
         own_splits = {"split": np.asarray(config.splits).astype(object)}
         rows = replace(with_own_ids(config), kept=own_splits | dict(config.kept))
         rows = rows[np.isin(np.asarray(config.splits), splits)] if splits else rows
-        paired = np.concatenate(rows.halves)
-        whole = rows[np.sort(paired)] if len(paired) < len(rows) else rows
+        whole = rows.without_rows(rows.lone_rows) if len(rows.lone_rows) else rows
         if len(whole) < len(rows):
             remark(
                 f"{name}: left out {len(rows) - len(whole):,} of {len(rows):,} sentences, whose "

@@ -9,7 +9,7 @@ import numpy as np
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.corpus import identity
+from syntactic_anomalies.corpus.text import identity_words
 from syntactic_anomalies.corpus.words import word_spans
 from syntactic_anomalies.pairs.pairs import Pairs
 
@@ -18,10 +18,10 @@ _MOST_CANDIDATES = 200
 
 def words_hash(sentence: str) -> str:
     """The same for a sentence and for any reordering of its words."""
-    return digest(*sorted(identity(sentence).split()))
+    return digest(*sorted(identity_words(sentence)))
 
 
-def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
+def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool) -> Pairs:
     """Sentences with the same words share an id.
 
     Any other sentence is paired with the nearest earlier one of the other label that has the same
@@ -35,7 +35,7 @@ def with_inferred_ids(pairs: Pairs, *, must_be_sure: bool = False) -> Pairs:
     for row, (sentence, label) in enumerate(zip(pairs.texts, pairs.labels.tolist(), strict=True)):
         if counts[ids[row]] > 1:
             continue
-        words = tuple(sorted(identity(sentence).split()))
+        words = tuple(sorted(identity_words(sentence)))
         # Two sentences share a key if one word was replaced, added or removed.
         keys = {hash(words[:i] + words[i + 1 :]) for i in range(len(words) + 1)}
         found = {other for key in keys for other in unpaired.get((1 - label, key), ())} - paired
@@ -78,7 +78,10 @@ def _paired_by_order(pairs: Pairs) -> set[tuple[str, str]]:
 def _without_doubtful_pairs(
     pairs: Pairs, in_order: set[tuple[str, str]], must_be_sure: bool
 ) -> Pairs:
-    """In a crossed design, a sentence is closer to another item's half than to its own."""
+    """Unpair the rows that were paired by their words, but against the order of the rows.
+
+    In a crossed design, a sentence is closer to another item's half than to its own.
+    """
     texts, rows = pairs.texts, with_own_ids(pairs).row_pairs() if in_order else ()
     if not (doubtful := [(a, b) for a, b in rows if (texts[a], texts[b]) not in in_order]):
         return pairs
@@ -97,7 +100,7 @@ def _without_doubtful_pairs(
 
 
 def with_own_ids(pairs: Pairs) -> Pairs:
-    """Without splits. A caller's splits may each number their pairs from the start."""
+    """The rows without splits. If the splits reuse ids, each id gets its split as a prefix."""
     ids = pairs.ids
     if pairs.splits is not None and np.bincount(pairs.pair_numbers).max(initial=0) > 2:
         ids = np.char.add(np.char.add(pairs.splits, ":"), ids)
@@ -136,7 +139,7 @@ def with_one_pair_an_id(pairs: Pairs, *, must_be_sure: bool) -> Pairs:
         remark(f"{pairs.name}: {repeats:,} rows repeat another of their pair_id, and count once.")
     if not added:
         return pairs
-    kept = pairs[np.delete(np.arange(len(pairs)), replaced)]
+    kept = pairs.without_rows(replaced)
     return Pairs.joined(pairs.name, [kept, replace(pairs[np.array(added)], ids=np.array(ids, str))])
 
 
@@ -146,19 +149,17 @@ def with_likely_halves(pairs: Pairs) -> Pairs:
     Halves in two splits would teach a probe the wrong label for a test sentence's words.
     """
     lone = np.flatnonzero(np.bincount(pairs.pair_numbers)[pairs.pair_numbers] == 1).tolist()
-    words = {row: set(identity(pairs.texts[row]).split()) for row in lone}
+    words = {row: set(identity_words(pairs.texts[row])) for row in lone}
     holders = defaultdict(list)
     for row in (row for row in lone if pairs.labels[row] == 0):
         for word in words[row]:
             holders[word].append(row)
     ids = pairs.ids.copy()
     for row in (row for row in lone if pairs.labels[row] == 1):
-        rarest = sorted((holders[word] for word in sorted(words[row]) if holders[word]), key=len)[
-            :3
-        ]
+        rarest = sorted(filter(None, (holders[word] for word in sorted(words[row]))), key=len)
         overlaps = {
             other: len(words[row] & words[other]) / len(words[row] | words[other])
-            for rows in rarest
+            for rows in rarest[:3]
             for other in rows[:_MOST_CANDIDATES]
         }
         if overlaps and max(overlaps.values()) >= 1 / 3:

@@ -10,11 +10,12 @@ import pyarrow as pa
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.arrow_tables import from_arrow
-from syntactic_anomalies.pairs.importing.labelled_tables import SPLIT_WORDS, split_named
+from syntactic_anomalies.corpus.memory_tables import as_columns, is_dataset, table_in_memory
 from syntactic_anomalies.pairs.importing.pair_configs import checked, config_tables
 from syntactic_anomalies.pairs.importing.pair_layouts import PairColumns, layout_of
 from syntactic_anomalies.pairs.importing.pair_tables import read_pairs
 from syntactic_anomalies.pairs.importing.pair_tasks import about_tasks
+from syntactic_anomalies.pairs.importing.source_splits import SPLIT_WORDS, split_named
 from syntactic_anomalies.pairs.importing.table_pair import TablePair
 from syntactic_anomalies.pairs.in_memory import LABEL_COLUMNS
 
@@ -31,7 +32,7 @@ def holds_pairs(data: Any) -> bool:
     """False for datasets with one labelled sentence in each row."""
     if isinstance(data, Mapping):
         return any(map(holds_pairs, data.values()))
-    if hasattr(data, "with_format") and hasattr(data, "num_rows"):
+    if is_dataset(data):
         table = from_arrow(data.with_format("arrow")[:500], "", "")
         is_labelled = "sentence" in table.columns and table.find(*LABEL_COLUMNS)
         return not is_labelled and bool(layout_of(table).columns.good)
@@ -68,7 +69,7 @@ def _parts(
 ) -> list[tuple[str | None, str | None, Table]]:
     """Each table with its task and its split, where the keys of a mapping give them."""
     if not isinstance(data, Mapping) or _is_by_column(data):
-        own = split_named(str(data.split)) if hasattr(data, "num_rows") else None
+        own = split_named(str(data.split)) if is_dataset(data) else None
         return [(name, split or own, _table(data, name or "The data"))]
     if all(key in SPLIT_WORDS for key in data):
         return [part for key, rows in data.items() for part in _parts(rows, name, SPLIT_WORDS[key])]
@@ -81,17 +82,8 @@ def _is_by_column(data: Mapping[Any, Any]) -> bool:
 
 
 def _table(data: Any, origin: str) -> Table:
-    if hasattr(data, "with_format"):
-        table = from_arrow(data.with_format("arrow")[:], origin, origin)
-    elif hasattr(data, "iloc") and hasattr(data, "columns"):
-        cells = data.astype(object).where(data.notna(), None)
-        table = Table(origin, origin, {str(h): column.tolist() for h, column in cells.items()})
-    elif isinstance(data, Mapping):
-        if len(set(map(len, data.values()))) > 1:
-            raise InputError(f"{origin} has columns of different lengths. Each pair needs a row.")
-        table = Table(origin, origin, {str(h): list(column) for h, column in data.items()})
-    else:
-        table = Table(origin, origin, _columns(list(data), origin))
+    is_table = is_dataset(data) or isinstance(data, Mapping) or hasattr(data, "columns")
+    table = table_in_memory(data if is_table else _columns(list(data), origin), origin, _SHAPES)
     if not layout_of(table).columns.good and not table.find("sentence"):
         raise InputError(
             f"{origin} has {table.listing() or 'nothing'}, and no pairs that can be recognised. "
@@ -114,5 +106,4 @@ def _columns(items: Sequence[Any], origin: str) -> dict[str, list[Any]]:
                 "context and a task."
             )
         records.append(record)
-    headers = dict.fromkeys(header for record in records for header in record)
-    return {str(header): [record.get(header) for record in records] for header in headers}
+    return as_columns(records)

@@ -1,6 +1,6 @@
 """`Pairs`: the labelled sentences that every analysis takes."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from syntactic_anomalies.core.hashing import digest
 
@@ -152,12 +153,12 @@ class Pairs:
 
     @property
     def groups(self) -> np.ndarray:
-        """What an interval counts. Rows of one group are not independent."""
+        """The clusters that an interval treats as independent. Rows of one group are not."""
         return self.ids if self.group_ids is None else self.group_ids
 
     @property
     def few_groups(self) -> str | None:
-        """`100 pairs in 10 groups, the largest of 45`, if that is worth less than half as many."""
+        """Such as `100 pairs in 10 groups`, if grouping more than halves the effective sample."""
         sizes = np.unique(self.groups[self.halves[0]], return_counts=True)[1]
         if sizes @ sizes <= 2 * sizes.sum():
             return None
@@ -185,6 +186,14 @@ class Pairs:
         normal, perturbed = rows[complete[numbers[rows]]].reshape(-1, 2).T
         return normal, perturbed
 
+    @property
+    def lone_rows(self) -> np.ndarray:
+        """The rows that are in no complete pair."""
+        return np.delete(np.arange(len(self)), np.concatenate(self.halves))
+
+    def without_rows(self, rows: ArrayLike) -> "Pairs":
+        return self[np.isin(np.arange(len(self)), rows, invert=True)]
+
     def row_pairs(self) -> Iterator[tuple[int, int]]:
         """`halves`, one pair at a time."""
         return zip(self.halves[0].tolist(), self.halves[1].tolist(), strict=True)
@@ -202,15 +211,11 @@ class Pairs:
 
     def rows_matching(self, other: "Pairs") -> np.ndarray:
         """For each row of `other`, the row here with the same id and label, or -1."""
-        rows = {half: row for row, half in enumerate(zip(self.ids, self.labels, strict=True))}
-        halves = zip(other.ids, other.labels, strict=True)
-        return np.array([rows.get(half, -1) for half in halves], np.int64)
+        return _rows_of(*(zip(p.ids, p.labels, strict=True) for p in (other, self)))
 
     def rows_with_texts_of(self, other: "Pairs") -> np.ndarray:
         """For each row of `other`, the row here with the same id, label and text, or -1."""
-        own, keys = (zip(p.ids, p.labels, p.texts, strict=True) for p in (self, other))
-        rows = {key: row for row, key in enumerate(own)}
-        return np.array([rows.get(key, -1) for key in keys], np.int64)
+        return _rows_of(*(zip(p.ids, p.labels, p.texts, strict=True) for p in (other, self)))
 
     def shuffled(self, *seed: object) -> "Pairs":
         """The pairs in a random order, each with its rows together."""
@@ -234,11 +239,11 @@ class Pairs:
         """As many rows of one label as of the other."""
         counts = np.bincount(self.labels, minlength=2)
         # Only sentences without their other half are dropped, so that pairs stay whole.
-        lone = np.delete(np.arange(len(self)), np.concatenate(self.halves))
+        lone = self.lone_rows
         commoner = sorted(
             lone[self.labels[lone] == counts.argmax()], key=lambda row: digest(self.sentences[row])
         )
-        return self[np.isin(np.arange(len(self)), commoner[: np.ptp(counts)], invert=True)]
+        return self.without_rows(commoner[: np.ptp(counts)])
 
     def sample_train(self, size: int, seed: int) -> "Pairs":
         """The same, with at most `size` training rows."""
@@ -249,6 +254,11 @@ class Pairs:
         """A hash of the sentences, their labels and their contexts, in order."""
         contexts = self.context_of_each if self.has_contexts else ()
         return digest(*self.sentences, self.labels.astype(np.int8).tobytes().hex(), *contexts)
+
+
+def _rows_of(wanted: Iterable[Hashable], keys: Iterable[Hashable]) -> np.ndarray:
+    rows = {key: row for row, key in enumerate(keys)}
+    return np.array([rows.get(key, -1) for key in wanted], np.int64)
 
 
 def _cells(column: pa.ChunkedArray) -> np.ndarray:

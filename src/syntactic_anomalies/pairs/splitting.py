@@ -14,10 +14,10 @@ from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.pairs.grouping import compared_texts, normal_halves
+from syntactic_anomalies.pairs.grouping import normal_halves
 from syntactic_anomalies.pairs.layout import SPLITS
 from syntactic_anomalies.pairs.matching import with_likely_halves, words_hash
-from syntactic_anomalies.pairs.near_duplicates import groups_and_templated, near_duplicate_groups
+from syntactic_anomalies.pairs.near_duplicates import near_duplicate_groups
 from syntactic_anomalies.pairs.pairs import Pairs
 
 DEFAULT_SIZES = "80,10,10"
@@ -46,9 +46,6 @@ def split_of(record: str, seed: int, sizes: Sequence[float] = (80, 10, 10)) -> s
     return SPLITS[sum(place >= end for end in accumulate(sizes[:-1]))]
 
 
-_SHARES = np.array(read_split_sizes(DEFAULT_SIZES)) / 100
-
-
 def with_all_splits(pairs: Pairs) -> Pairs:
     """Keep the splits that are given, and take what is missing from the training rows."""
     name, train = pairs.name, pairs.train
@@ -68,7 +65,7 @@ def with_all_splits(pairs: Pairs) -> Pairs:
 
 
 def with_three_splits(task: Pairs, advice: str = "") -> Pairs:
-    """An imported source may lack some. Its test rows are never trained on if it has others."""
+    """Add the splits that an imported source lacks. If it is all test rows, it is split anew."""
     if len(task.test) == len(task):
         remark(
             f"{task.name} is all a test split in its source, and probes are trained on part of "
@@ -76,21 +73,6 @@ def with_three_splits(task: Pairs, advice: str = "") -> Pairs:
         )
         task = Pairs.from_splits(task.name, train=task)
     return with_all_splits(task) if len(task.train) else task
-
-
-def proportional_splits(pairs: Sequence[tuple[str, ...]]) -> list[str]:
-    """A split for each (normal, perturbed, task, their two contexts), near 80/10/10 in each task.
-
-    Pairs that share a sentence in one context or are near-duplicates stay together, whatever
-    their task.
-    """
-    if not pairs:
-        return []
-    groups, _ = groups_and_templated(compared_texts([(*pair[:2], *pair[3:]) for pair in pairs]))
-    texts = [f"{p[3 + n]} {p[n]}" if p[3 + n] else p[n] for p in pairs for n in (0, 1)]
-    keys = [digest(*(pair if any(pair[3:]) else pair[:3])) for pair in pairs]
-    tasks = [pair[2] for pair in pairs]
-    return splits_in_shares(joined_by_texts(groups, texts).tolist(), keys, tasks, _SHARES)
 
 
 def joined_by_texts(groups: np.ndarray, texts: Sequence[str]) -> np.ndarray:

@@ -103,7 +103,7 @@ def _overlaps(word: Span, edits: Sequence[Span]) -> bool:
 
 
 def _between(text: str, edits: Sequence[Span]) -> list[str]:
-    """Quicker to compare than the words. A span that reaches past the text fits no other half."""
+    """The text between the edits, or all of it if the spans are out of order or past its end."""
     ends = [0, *(end for edit in edits for end in edit), len(text)]
     pieces = [text[start:end] for start, end in zip(ends[::2], ends[1::2], strict=True)]
     return pieces if ends == sorted(ends) else [text]

@@ -11,22 +11,24 @@ from syntactic_anomalies.anomalies.english.agreement import (
     tagged_number,
     verb_of,
 )
-from syntactic_anomalies.anomalies.english.clauses import children, group_start, subject_of
+from syntactic_anomalies.anomalies.english.clauses import (
+    FINITE_TAGS,
+    SUBJECTS,
+    children,
+    group_start,
+    subject_of,
+)
 from syntactic_anomalies.anomalies.english.noun_forms import clear_number, in_other_number
 from syntactic_anomalies.anomalies.english.number_signs import other_sign_of_number, verb_number
-from syntactic_anomalies.anomalies.sites import Skip
+from syntactic_anomalies.anomalies.sites import Skip, sites_or_first_skip
 from syntactic_anomalies.anomalies.subject_edits import (
+    NO_NOUN,
     SubjectEdit,
     agree_subject,
     distance,
     with_rest_of_word,
 )
-from syntactic_anomalies.anomalies.words import (
-    cased_like,
-    is_joiner,
-    plain,
-    plain_at,
-)
+from syntactic_anomalies.anomalies.words import cased_like, is_joiner, plain, plain_at
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -41,9 +43,7 @@ def _find_sites(doc: Doc) -> list[SubjectEdit] | Skip:
         for token in doc
         if (number := verb_number(token)) and (subject := _noun_before(token)) is not None
     ]
-    sites = [site for site in found if isinstance(site, SubjectEdit)]
-    skips = (skip for skip in found if isinstance(skip, Skip))
-    return sites or next(skips, Skip("no verb agrees with a common noun before it"))
+    return sites_or_first_skip(found, NO_NOUN)
 
 
 def _noun_before(token: Token) -> Token | None:
@@ -92,9 +92,8 @@ def _site(subject: Token, token: Token, number: Number) -> SubjectEdit | Skip:
 def _other_verb(token: Token) -> str | Skip:
     """The verb's form for the other number, if each of the two forms fits only its own."""
     form = plain(token)
-    if with_rest_of_word(token)[len(form) :].lower() not in ("", "n't", "n’t") or is_joiner(
-        token.doc, token.i - 1
-    ):
+    rest = with_rest_of_word(token)[len(form) :].lower()
+    if rest not in ("", "n't", "n’t") or is_joiner(token.doc, token.i - 1):
         return Skip("the verb is part of a longer word")
     if form in ("was", "were"):
         if agree_past.may_be_unreal(token):
@@ -128,7 +127,7 @@ def _may_be_coordinated(subject: Token, token: Token) -> bool:
 def _is_doubtful(subject: Token, token: Token) -> bool:
     """Whether the verb may have another subject, as in "Feeding the dog is easy"."""
     doc, start = subject.doc, subject.left_edge.i
-    if len(children(subject.head, "nsubj", "nsubjpass", "csubj", "csubjpass", "expl")) > 1:
+    if len(children(subject.head, *SUBJECTS)) > 1:
         return True
     if start and doc[start - 1].dep_ == "prep":
         return True
@@ -137,7 +136,7 @@ def _is_doubtful(subject: Token, token: Token) -> bool:
         return doc[token.i - 1].text != ","
     breaks = [t.i for t in doc[:start] if t.text in _CLAUSE_BREAKS]
     lead = doc[max(breaks, default=-1) + 1 : start]
-    is_tensed = any(t.tag_ in ("VBZ", "VBP", "VBD", "MD") for t in lead)
+    is_tensed = any(t.tag_ in FINITE_TAGS for t in lead)
     return not is_tensed and any(t.tag_ in ("VBG", "VB") for t in lead)
 
 

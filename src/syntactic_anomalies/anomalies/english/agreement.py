@@ -27,7 +27,7 @@ _COLLECTIVES = word_set(
     cast gang clergy leadership personnel youth enemy opposition pair cabinet orchestra choir
     squad tribe electorate elite workforce household mob troupe herd flock"""
 )
-_EITHER_NUMBER = word_set(
+EITHER_NUMBER = word_set(
     """data media criteria phenomena bacteria species means headquarters politics economics
     statistics ethics physics mathematics athletics logistics barracks crossroads whereabouts
     sheep fish deer aircraft offspring salmon trout"""
@@ -48,7 +48,8 @@ _TAG_NUMBERS: dict[str, Number] = {
     "NNS": "plural",
     "NNPS": "plural",
 }
-_RELATIVES = frozenset({"who", "which", "that"})
+RELATIVES = frozenset({"who", "which", "that"})
+_POINTING = word_set("here there where")
 _PARTITIVES = frozenset({"most", "some", "all"})
 
 
@@ -61,7 +62,7 @@ def required_number(subject: Token) -> Number | None:
         return "singular" if nouns and _number_of(nouns[0]) == "singular" else None
     if subject.dep_ in ("csubj", "csubjpass"):
         return "singular" if subject.tag_ == "VBG" and not subject.conjuncts else None
-    if form in _RELATIVES and verb.dep_ == "relcl":
+    if form in RELATIVES and verb.dep_ == "relcl":
         return _number_of_antecedent(verb.head)
     return _number_of(subject)
 
@@ -88,7 +89,7 @@ def _number_of(noun: Token) -> Number | None:
     if form in _PARTITIVES:
         wholes = [whole for of in children(noun, "prep") for whole in children(of, "pobj")]
         return _number_of(wholes[0]) if wholes else None
-    if form in _COLLECTIVES or form in _EITHER_NUMBER or form == "none":
+    if form in _COLLECTIVES or form in EITHER_NUMBER or form == "none":
         return None
     is_measure = form in _MEASURES and plain(noun.left_edge) in ("the", "this", "that", "each")
     if form in QUANTITY_NOUNS and not is_measure:
@@ -98,20 +99,12 @@ def _number_of(noun: Token) -> Number | None:
 
 def may_take_either_verb(noun: str) -> bool:
     """Whether a noun is a collective, a quantity, or the same in both numbers."""
-    return noun in _COLLECTIVES or noun in _EITHER_NUMBER or noun in QUANTITY_NOUNS
-
-
-def has_either_number(noun: str) -> bool:
-    """Whether one form of a noun serves as a singular and as a plural."""
-    return noun in _EITHER_NUMBER
+    return noun in _COLLECTIVES or noun in EITHER_NUMBER or noun in QUANTITY_NOUNS
 
 
 def tagged_number(noun: Token) -> Number | None:
     """The number of a noun's or a name's own form, whatever verb it takes."""
     return _TAG_NUMBERS.get(noun.tag_) if noun.pos_ in ("NOUN", "PROPN") else None
-
-
-_POINTING = word_set("here there where")
 
 
 def verb_of(token: Token) -> Token:
@@ -121,9 +114,10 @@ def verb_of(token: Token) -> Token:
 def settled_number(token: Token, is_singular: bool) -> Number | None:
     """The number that this verb or auxiliary must have. `is_singular` is the one that it has."""
     verb = verb_of(token)
-    # In "nearby is a park" the parser takes the subject for a complement.
-    inverted = children(verb, "attr") if is_singular and verb.dep_ == "ROOT" else []
-    subject = next(iter(inverted), None) if subject_of(verb) is None else subject_of(verb)
+    subject = subject_of(verb)
+    if subject is None and is_singular and verb.dep_ == "ROOT":
+        # In "nearby is a park" the parser takes the subject for a complement.
+        subject = next(iter(children(verb, "attr")), None)
     # A verb with no subject of its own, such as a conjoined one, is never certain.
     if subject is None:
         return None

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
 
 FINITE_TAGS = frozenset({"VBZ", "VBP", "VBD", "MD"})
+SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 OBJECT_PRONOUNS = frozenset({"me", "him", "her", "us", "them"})
 _CAUSATIVES = frozenset({"let", "make", "help", "watch"})
 
@@ -20,7 +21,7 @@ def children(token: Token, *relations: str) -> list[Token]:
 
 def subject_of(verb: Token) -> Token | None:
     """The verb's own overt subject, the nearest one if the parser found several."""
-    subjects = children(verb, "nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
+    subjects = children(verb, *SUBJECTS)
     return min(subjects, key=lambda token: abs(token.i - verb.i), default=None)
 
 

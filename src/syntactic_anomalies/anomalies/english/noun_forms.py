@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.english.agreement import (
+    EITHER_NUMBER,
     Number,
-    has_either_number,
     may_take_either_verb,
     tagged_number,
 )
@@ -95,9 +95,8 @@ def in_other_number(noun: Token) -> str | Skip:
         return Skip("the subject is a name or part of a longer word")
     singular = form if noun.tag_ == "NN" else next(iter(_singulars(form)), form)
     plural = next(iter(plurals(singular)), singular)
-    if singular in _INSTITUTIONS or singular in _MEASURES:
-        return Skip("the subject is a collective or a quantity")
-    if may_take_either_verb(singular) or may_take_either_verb(plural):
+    is_listed = singular in _INSTITUTIONS or singular in _MEASURES
+    if is_listed or may_take_either_verb(singular) or may_take_either_verb(plural):
         return Skip("the subject is a collective or a quantity")
     is_round_trip = form in (singular, plural) and singular in _singulars(plural)
     if not is_round_trip or plural in _ONLY_PLURAL or (noun.tag_ == "NNS") != (form == plural):
@@ -125,7 +124,7 @@ def clear_number(noun: Token) -> Number | None:
         return None
     if form in _IRREGULAR_PLURALS:
         return "plural"
-    if has_either_number(form) or form == "series":
+    if form in EITHER_NUMBER or form == "series":
         return None
     # "Semantics" and "dynamics", but not "critics".
     if form.endswith("ics") and (form in _ONLY_PLURAL or not _other_lemmas(form)):

@@ -5,7 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from syntactic_anomalies.anomalies.english.agree_shift import is_present
-from syntactic_anomalies.anomalies.english.agreement import Number, tagged_number, verb_of
+from syntactic_anomalies.anomalies.english.agreement import (
+    RELATIVES,
+    Number,
+    tagged_number,
+    verb_of,
+)
 from syntactic_anomalies.anomalies.english.clauses import children, group_start, subject_of
 from syntactic_anomalies.anomalies.english.lexicon import (
     base_of_third_person,
@@ -37,7 +42,6 @@ _NEED_A_PLURAL = word_set(
     """together alike apart numerous many few several countless plentiful abound outnumber
     respectively"""
 )
-_RELATIVES = word_set("who which that")
 
 
 def verb_number(token: Token) -> Number | None:
@@ -140,7 +144,7 @@ def _also_agrees(other: Token, subject: Token, token: Token, number: Number) -> 
     own = subject_of(verb)
     if own is None:
         return True
-    if plain(own) in _RELATIVES:
+    if plain(own) in RELATIVES:
         return other.i < token.i or verb.head.i == subject.i
     # A tag question.
     return is_question(other.doc) and own.i > other.i and plain(own) in _PRONOUNS[number]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.sites import Replace, Skip
+from syntactic_anomalies.anomalies.sites import Replace, Skip, sites_or_first_skip
 from syntactic_anomalies.anomalies.ud.clauses import (
     EITHER_NUMBER,
     OTHER_CONTROLLER,
@@ -47,9 +47,7 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[Replace] | Skip:
     outcomes = [
         each if isinstance(each, Skip) else _flip(grammar, each) for each in clauses(grammar, doc)
     ]
-    sites = [outcome for outcome in outcomes if isinstance(outcome, Replace)]
-    skips = (outcome for outcome in outcomes if isinstance(outcome, Skip))
-    return sites or next(skips, Skip("no finite verb with a subject of its own"))
+    return sites_or_first_skip(outcomes, Skip("no finite verb with a subject of its own"))
 
 
 def clauses(grammar: UDGrammar, doc: Doc) -> Iterator[Clause | Skip]:

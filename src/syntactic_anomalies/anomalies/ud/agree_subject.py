@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from syntactic_anomalies.anomalies.sites import Skip
-from syntactic_anomalies.anomalies.subject_edits import SubjectEdit, distance
+from syntactic_anomalies.anomalies.sites import Skip, sites_or_first_skip
+from syntactic_anomalies.anomalies.subject_edits import NO_NOUN, SubjectEdit, distance
 from syntactic_anomalies.anomalies.ud import agree_shift
 from syntactic_anomalies.anomalies.ud.clauses import (
     EITHER_NUMBER,
@@ -28,7 +28,6 @@ KNOWN_CUES = (
     "most. The new number may be odd in its context, and later words that agreed with the subject "
     "now disagree too."
 )
-_NO_NOUN = Skip("no verb agrees with a common noun before it")
 
 
 def find_sites(grammar: UDGrammar, doc: Doc) -> list[SubjectEdit] | Skip:
@@ -36,14 +35,13 @@ def find_sites(grammar: UDGrammar, doc: Doc) -> list[SubjectEdit] | Skip:
         each if isinstance(each, Skip) else _site(grammar, each)
         for each in agree_shift.clauses(grammar, doc)
     ]
-    sites = [outcome for outcome in outcomes if isinstance(outcome, SubjectEdit)]
-    return sites or next((each for each in outcomes if isinstance(each, Skip)), _NO_NOUN)
+    return sites_or_first_skip(outcomes, NO_NOUN)
 
 
 def _site(grammar: UDGrammar, clause: Clause) -> SubjectEdit | Skip:
     language, agreement, noun = grammar.language, grammar.agreement, clause.noun
     if noun.pos_ != "NOUN" or clause.kind.order != "before":
-        return _NO_NOUN
+        return NO_NOUN
     if not agreement.subject_settles_number(clause.subject, clause.kind):
         return EITHER_NUMBER
     # In Hindi "करता है", the participle is the first word to give the number away.

@@ -12,6 +12,7 @@ from syntactic_anomalies.anomalies.ud.trees import (
     OTHER_NUMBER,
     dependents,
     feature,
+    finite_verbs,
     is_finite,
     lemma,
     may_be_predicate,
@@ -79,9 +80,8 @@ def is_clause(language: LanguageSpec, head: Token) -> bool:
 
 def agreeing_verb(language: LanguageSpec, head: Token) -> Token | None:
     """The word of this clause that would agree with its subject."""
-    group = verb_group(head)
     if language.is_declared:  # Two finite verbs are a slip there.
-        finite = list(filter(is_finite, group))
+        finite = finite_verbs(head)
         return finite[0] if len(finite) == 1 else None
 
     def rank(verb: Token) -> tuple[bool, ...]:
@@ -91,7 +91,7 @@ def agreeing_verb(language: LanguageSpec, head: Token) -> Token | None:
         return is_main, has_number, has_tense, verb.i != head.i
 
     # In Hindi every word of the group has features, and the last auxiliary carries the tense.
-    return max(reversed(list(filter(may_be_predicate, group))), key=rank, default=None)
+    return max(reversed(list(filter(may_be_predicate, verb_group(head)))), key=rank, default=None)
 
 
 def verbs_with_subjects(language: LanguageSpec, doc: Doc) -> Iterator[tuple[Token, Token, Token]]:

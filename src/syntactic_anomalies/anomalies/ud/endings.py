@@ -8,6 +8,11 @@ SLIP = 0.03
 _BY_CHANCE = 0.001
 
 
+def has_both(numbers: Counter[str]) -> bool:
+    """Whether the singular and the plural each have too many of these uses to be a slip."""
+    return min(numbers["Sing"], numbers["Plur"]) > SLIP * numbers.total()
+
+
 def majority(counts: Counter[str]) -> str | None:
     return next((text for text, count in counts.items() if 2 * count > counts.total()), None)
 
@@ -77,8 +82,7 @@ class SharedEndings:
     def _is_shared(self, cell: Hashable, text: str) -> bool:
         forms = self._forms.get((cell, text[-1]), {}).values()
         repeated = [uses for uses in forms if uses.total() > 1]
-        both = sum(min(uses["Sing"], uses["Plur"]) > SLIP * uses.total() for uses in repeated)
-        return both > max(1, 0.1 * len(repeated))
+        return sum(map(has_both, repeated)) > max(1, 0.1 * len(repeated))
 
     def _is_cleared(self, cell: Hashable, text: str, number: str) -> bool:
         """Whether a longer ending, such as "ují", lacks the other number more than chance allows.

@@ -44,13 +44,9 @@ if TYPE_CHECKING:
     from spacy.vocab import Vocab
 
     from syntactic_anomalies.anomalies.ud.declaration import LanguageSpec
-    from syntactic_anomalies.corpus.table import Sentence, Tree
+    from syntactic_anomalies.corpus.trees import Sentence, Tree
 
-_RULES = {
-    "mod_noun": mod_noun,
-    "verb_ob": verb_ob,
-    "agree_shift": agree_shift,
-}
+_RULES = {"mod_noun": mod_noun, "verb_ob": verb_ob, "agree_shift": agree_shift}
 _UNDECLARED = "nobody has declared whether it fixes that order"
 _TENSES = {"Pres": "present", "Past": "past", "Imp": "past", "Pqp": "past"}
 
@@ -62,9 +58,9 @@ class UDGrammar(Grammar):
         self.language, self.code = language, language.code
         self.name, self.is_declared = language.name, language.is_declared
         self.brackets, self.digraph = {**BRACKETS, **language.quotes}, language.digraph
-        self.conventions = sentence_filter.WRITTEN
+        self.conventions = sentence_filter.Conventions()
         self.agreement, self.noun_phrases = Agreement(language), NounPhrases(language)
-        """Both are empty until the corpus is surveyed."""
+        """Both are empty until the corpus is surveyed for a rule that flips number."""
         reorderings = (name for name in PAPER_ANOMALIES if name != "agree_shift")
         reasons = {name: language.reorderings.get(name, _UNDECLARED) for name in reorderings}
         self.refused = {name: reason for name, reason in reasons.items() if reason}

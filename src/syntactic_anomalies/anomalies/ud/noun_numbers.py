@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
-from syntactic_anomalies.anomalies.ud.endings import SLIP
+from syntactic_anomalies.anomalies.ud.endings import has_both
 from syntactic_anomalies.anomalies.ud.trees import OTHER_NUMBER, feature, lemma, may_share, relation
 from syntactic_anomalies.anomalies.ud.unimorph import Paradigms
 from syntactic_anomalies.anomalies.words import plain
@@ -81,8 +81,7 @@ class NounNumbers:
 
     def has_both_numbers(self, word: Nominal) -> bool:
         """Whether it was seen in both, in its case."""
-        counts = self._numbers.get(word.key, Counter())
-        return min(counts["Sing"], counts["Plur"]) > SLIP * counts.total()
+        return has_both(self._numbers.get(word.key, Counter()))
 
     def may_hide_number(self, word: Nominal, number: str) -> bool:
         """Whether it may have both numbers, though the corpus has it in only this one."""

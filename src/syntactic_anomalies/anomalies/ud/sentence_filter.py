@@ -10,10 +10,7 @@ import regex
 from syntactic_anomalies.anomalies import text_checks
 from syntactic_anomalies.anomalies.sites import Skip
 from syntactic_anomalies.anomalies.ud.clauses import is_clause
-from syntactic_anomalies.anomalies.ud.trees import (
-    feature,
-    relation,
-)
+from syntactic_anomalies.anomalies.ud.trees import feature, relation
 from syntactic_anomalies.anomalies.words import roots
 from syntactic_anomalies.corpus.scripts import (
     DIRECTION_MARKS,
@@ -45,9 +42,6 @@ class Conventions(NamedTuple):
     has_stops: bool = True
 
 
-WRITTEN = Conventions()
-
-
 def conventions_of(language: LanguageSpec, texts: Sequence[str]) -> Conventions:
     """`texts` are those of trees. In raw text, nothing else shows that a sentence is whole."""
     least = len(texts) * (_USUAL_IF_DECLARED if language.is_declared else _USUAL)
@@ -57,7 +51,7 @@ def conventions_of(language: LanguageSpec, texts: Sequence[str]) -> Conventions:
     )
 
 
-def check_text(text: str, lower_case: bool, conventions: Conventions = WRITTEN) -> Skip | None:
+def check_text(text: str, lower_case: bool, conventions: Conventions) -> Skip | None:
     if len(text) > text_checks.MAX_CHARACTERS:
         return text_checks.TOO_LONG
     first, has_case = _FIRST.findall(text)[0], not is_caseless(text)
@@ -74,7 +68,7 @@ def check_text(text: str, lower_case: bool, conventions: Conventions = WRITTEN) 
 
 
 def check_sentence(
-    language: LanguageSpec, doc: Doc, lower_case: bool, conventions: Conventions = WRITTEN
+    language: LanguageSpec, doc: Doc, lower_case: bool, conventions: Conventions
 ) -> Skip | None:
     if skip := check_text(doc.text, lower_case, conventions):
         return skip

@@ -26,7 +26,7 @@ class Tally:
 
     def add(self, disagrees: bool, count: int = 1) -> None:
         self.sites += count
-        self.disagreeing += count * disagrees
+        self.disagreeing += count if disagrees else 0
 
     @property
     def holds(self) -> bool:

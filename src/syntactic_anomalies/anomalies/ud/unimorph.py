@@ -17,6 +17,7 @@ from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import normalize
+from syntactic_anomalies.corpus.text import shared_length
 from syntactic_anomalies.corpus.text_blocks import Block, below, end_of_lines, read_blocks, recut
 
 # A repository names its table by the language's code, as in deu, fin.1 or ces.xz.
@@ -113,13 +114,9 @@ def _other_number(
             is_overridden = any(row.cell.subjects < cell.subjects for row in suited)
             if not is_overridden or cell.subjects == own.cell.subjects:
                 # Two forms in a cell may differ in what the table leaves untagged, like negation.
-                is_nearest = all(_shared(word, new) >= _shared(form, new) for form in variants)
+                shared = shared_length(word, new)
+                is_nearest = all(shared >= shared_length(form, new) for form in variants)
                 yield new if is_nearest else None
-
-
-def _shared(one: str, other: str) -> int:
-    """The length of the beginning that both words have."""
-    return sum(other.startswith(one[:end]) for end in range(1, len(one) + 1))
 
 
 class UniMorphFiles:

@@ -67,7 +67,7 @@ class VerbForm(NamedTuple):
 
     @property
     def tense(self) -> Features:
-        """With the mood."""
+        """Its features of tense and mood."""
         return tuple(each for each in self.kept if each[0] in _TENSE_AND_MOOD)
 
 
@@ -281,7 +281,7 @@ def _readings(forms: Counter[VerbForm], text: str, person: str) -> set[Features]
 
 
 def _conflict(one: Features, other: Features) -> bool:
-    """A feature that only one of them has may be a matter of which treebank it came from."""
+    """Whether they differ in a feature that both have. Treebanks differ on which they write."""
     values = dict(other)
     return any(values.get(name, value) != value for name, value in one)
 

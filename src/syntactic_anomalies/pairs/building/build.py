@@ -119,7 +119,7 @@ def build(
         raise InputError("--language needs a corpus, as the demo data has no trees. Name one.")
     refusal = None if rules.parser else lambda origin: needs_parser(f"{origin} is", grammar)
     label = NormalLabel.parse(normal)
-    text = Corpus(
+    reader = Corpus(
         sources or [SAMPLE], columns, as_list(split), options, max_records, refusal, label
     )
     settings = {
@@ -164,31 +164,31 @@ def build(
         candidates = Candidates(database, seed, options.lower_case, sizes, grammar)
         collector = Collector(database, names, max_pairs, has_test_split=sizes[-1] > 0)
         budget = storage_budget(max_pairs) if can_be_read_again(sources) else None
-        records = shuffled(lambda: candidates.cut(text.read()), database, seed, budget)
+        records = shuffled(lambda: candidates.cut(reader.read()), database, seed, budget)
         pools = candidates.pools(records)
         rules, first = replace(rules, parses=parses), next(pools, [])
         sample = [candidate.text for candidate in first[:SAMPLE_SIZE]]
         check_corpus_language(sample, "The corpus", grammar, can_choose=True)
         remarks = []
         if isinstance(grammar, UDGrammar):
-            check_treebank_languages(text.counts.openings, grammar)
+            check_treebank_languages(reader.counts.openings, grammar)
             details |= survey([each.sentence for each in first], rules, tables, num_proc) | {
-                "trees": text.counts.trees,
+                "trees": reader.counts.trees,
                 "unimorph": ", ".join(printable(Path(t).name) for t in as_list(unimorph)) or None,
             }
             if first:
-                check_agreement(rules, text.counts)
-            remarks += language_notes(rules, text.counts, sample)
+                check_agreement(rules, reader.counts)
+            remarks += language_notes(rules, reader.counts, sample)
         advice = lower_case_advice(sample, rules.lower_case, grammar)
         _collect(collector, chain([first], pools), rules, num_proc)
         if any(collector.kept[name] for name in names):
             remarks += [template_warning(candidates.templated)] if candidates.templated else []
-            for note in filter(None, [*text.counts.notes, advice, *remarks]):
+            for note in filter(None, [*reader.counts.notes, advice, *remarks]):
                 remark(note)
-            details |= _manifest_counts(text.counts, candidates, collector) | {"notes": notes}
+            details |= _manifest_counts(reader.counts, candidates, collector) | {"notes": notes}
             _write(out, collector, rules, details)
             return out
-    raise InputError(_why_nothing(collector, text.counts.notes, advice, grammar))
+    raise InputError(_why_nothing(collector, reader.counts.notes, advice, grammar))
 
 
 def storage_budget(max_pairs: int | None) -> int | None:
@@ -206,7 +206,7 @@ def _collect(
             progress.tell(f"Pairs from {collector.examined:,} sentences so far: {counts}.")
         collector.start_pool()
         _collect_from(collector, pool, rules, num_proc)
-        pool.clear()  # Or the first would stay in memory beside the later ones.
+        pool.clear()  # The caller still holds the first pool, which would stay in memory.
         if not (collector.wanting_pairs() or collector.clean_rows_wanted()):
             break
 

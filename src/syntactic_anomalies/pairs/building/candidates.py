@@ -11,8 +11,8 @@ import numpy as np
 from syntactic_anomalies.anomalies import ENGLISH, Grammar
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.corpus.table import Sentence, Tree, text_of
 from syntactic_anomalies.corpus.text import sentence_id
+from syntactic_anomalies.corpus.trees import Sentence, Tree, text_of
 from syntactic_anomalies.pairs.building.records import BEFORE_TREE, CELL_BREAK, PARAGRAPH_BREAK
 from syntactic_anomalies.pairs.near_duplicates import groups_and_templated
 from syntactic_anomalies.pairs.splitting import split_of

@@ -41,7 +41,7 @@ class Collector:
         self.edited: Counter[str] = Counter()
         """Edits by anomaly, with those that then collided."""
         self.kept: Counter[str] = Counter()
-        self._clean_rows = min(max_pairs or MAX_CLEAN_ROWS, MAX_CLEAN_ROWS) * has_test_split
+        self._clean_rows = min(max_pairs or MAX_CLEAN_ROWS, MAX_CLEAN_ROWS) if has_test_split else 0
         self._database = database
         self._earlier_pools = NearDuplicateIndex(database)
         self._kept_from_pool: dict[str, str] = {}

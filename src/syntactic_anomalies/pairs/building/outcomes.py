@@ -14,7 +14,7 @@ from syntactic_anomalies.anomalies.ud.grammar import as_doc
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import InputError, check_positive
 from syntactic_anomalies.core.workers import in_workers
-from syntactic_anomalies.corpus.table import Sentence, Tree, text_of
+from syntactic_anomalies.corpus.trees import Sentence, Tree, text_of
 from syntactic_anomalies.pairs.building.work_folder import Parse, ParseCache
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from syntactic_anomalies.core.arguments import as_sentences
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.folders import PathLike
 from syntactic_anomalies.corpus import normalize
-from syntactic_anomalies.corpus.table import Sentence
+from syntactic_anomalies.corpus.trees import Sentence
 from syntactic_anomalies.pairs.building.language_options import (
     flips_number,
     needs_parser,

@@ -13,8 +13,8 @@ from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.sources import TableStream, stream_tables
 from syntactic_anomalies.corpus.table import MAX_RECORD_CHARACTERS
 from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, has_labels
-from syntactic_anomalies.pairs.importing.labelled_tables import split_named
 from syntactic_anomalies.pairs.importing.normal_rows import LabelFilter
+from syntactic_anomalies.pairs.importing.source_splits import split_named
 
 CELL_BREAK, PARAGRAPH_BREAK, BEFORE_TREE = "\n", "\t", "\x1f"
 """A record is one string, whose parts are joined by these. Normalised text holds none of them."""

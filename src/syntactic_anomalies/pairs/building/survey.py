@@ -15,7 +15,7 @@ from syntactic_anomalies.anomalies.ud.unimorph import Paradigms, UniMorphFiles
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.workers import in_workers
-from syntactic_anomalies.corpus.table import Sentence, Tree
+from syntactic_anomalies.corpus.trees import Sentence, Tree
 from syntactic_anomalies.pairs.building.language_options import flips_number
 from syntactic_anomalies.pairs.building.outcomes import CHUNK, Rules
 
@@ -37,13 +37,15 @@ def survey(
     fill_cache = partial(_cache_parses, parser_only)
     ready = in_workers(fill_cache, chunks, num_proc) if in_parallel else chunks
     counts: Counter[tuple[str, bool]] = Counter()
+    flips = flips_number(rules)
     with progress.step("Collecting word forms", len(sample)) as advance:
         for chunk in ready:
             # A tree that fails the filter still shows forms, and costs no parse.
             docs = [as_doc(tree) for tree in chunk if isinstance(tree, Tree)]
             texts = [text for text in chunk if isinstance(text, str)]
             for doc in [*docs, *(doc for doc in rules.parsed(texts) if not isinstance(doc, Skip))]:
-                grammar.agreement.add(doc)
+                if flips:
+                    grammar.agreement.add(doc)
                 if "agree_subject" in rules.names:
                     grammar.noun_phrases.add(doc)
                 counts.update(orders(doc))
@@ -54,7 +56,7 @@ def survey(
     return {
         "language": grammar.code,
         "language_is_checked": grammar.is_declared,
-        **(grammar.agreement.counts() if flips_number(rules) else {}),
+        **(grammar.agreement.counts() if flips else {}),
         "not_offered": grammar.refused,
         "surveyed": len(sample),
         "word_order": {k: {"before": counts[k, True], "after": counts[k, False]} for k in ORDERS},

@@ -8,6 +8,7 @@ import regex
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import normalize
+from syntactic_anomalies.corpus.text import is_missing, normalize_lines
 from syntactic_anomalies.corpus.words import ends_unspaced, in_context
 from syntactic_anomalies.pairs.counterfactuals.items import Half
 
@@ -58,7 +59,7 @@ def read_half(text_cell: object, answer_cell: object) -> tuple[Half, bool]:
         raise InputError("there is no text before the answer, so it has no cue. Write one.")
     # A blank with no space before it, as in `l'___`, is for an answer that has none.
     is_attached = bool(blanks) and blanks[0].start() == len(text) and not answer[:1].isspace()
-    answer = _clean(answer) if is_attached else _spaced(text, answer)
+    answer = normalize_lines(answer) if is_attached else _spaced(text, answer)
     return Half(text, answer, rest, () if listed is None else tuple(ends)), bool(blanks)
 
 
@@ -81,7 +82,7 @@ def _check_end_is_clear(text: str, answer: str) -> None:
 def is_empty(cell: object) -> bool:
     if isinstance(cell, str):
         return not normalize(cell)
-    return cell is None or cell != cell or cell == []  # NaN differs from itself.
+    return is_missing(cell) or cell == []
 
 
 def _listed(cell: object) -> list[object] | None:
@@ -119,11 +120,6 @@ def _text(cell: object) -> str:
     )
 
 
-def _clean(text: str) -> str:
-    """Line breaks inside it stay, since a prompt may depend on them."""
-    return "\n".join(map(normalize, text.split("\n"))).strip()
-
-
 def _spaced_spans(typed: list[str]) -> list[str]:
     """Each span with the space that parts it from the one before, and with none after it."""
     spans: list[str] = []
@@ -135,13 +131,15 @@ def _spaced_spans(typed: list[str]) -> list[str]:
         span = gap + span if before else span.lstrip().removeprefix(_START_TOKEN)
         gap = span[len(span.rstrip()) :]
         spans.append(
-            _clean(span) if has_spaces and not span[:1].isspace() else _spaced(before, span)
+            normalize_lines(span)
+            if has_spaces and not span[:1].isspace()
+            else _spaced(before, span)
         )
     return spans
 
 
 def _spaced(before: str, typed: str) -> str:
-    words = _clean(typed)
+    words = normalize_lines(typed)
     if not (before and words):
         return words
     if lead := typed[: len(typed) - len(typed.lstrip())]:

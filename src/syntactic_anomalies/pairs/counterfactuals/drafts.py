@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.corpus import identity
-from syntactic_anomalies.pairs.counterfactuals.items import Cells, Half
-from syntactic_anomalies.pairs.kept_columns import kept_names
+from syntactic_anomalies.pairs.counterfactuals.items import Half
+from syntactic_anomalies.pairs.kept_columns import Cells, kept_names
 
 _PREDICTION_COLUMNS = frozenset(
     """item base source base_answer source_answer base_type as_given position half log_odds

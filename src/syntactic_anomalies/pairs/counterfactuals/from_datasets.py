@@ -33,7 +33,7 @@ def split_tasks(dataset: LoadedDataset, names: Sequence[str]) -> list[Pairs]:
 
 def _complete(task: Pairs) -> Pairs:
     splits = {name: task.split(name) for name in SPLITS}
-    splits = {name: rows[np.sort(np.concatenate(rows.halves))] for name, rows in splits.items()}
+    splits = {name: rows.without_rows(rows.lone_rows) for name, rows in splits.items()}
     whole = Pairs.from_splits(task.name, **splits)
     if len(whole) < len(task):
         remark(

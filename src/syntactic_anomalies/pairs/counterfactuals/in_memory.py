@@ -6,9 +6,8 @@ from typing import Any
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.corpus.memory_tables import is_dataset, table_in_memory
-from syntactic_anomalies.pairs.importing.labelled_tables import SPLIT_WORDS
-from syntactic_anomalies.pairs.importing.source_splits import Place
+from syntactic_anomalies.corpus.memory_tables import as_columns, is_dataset, table_in_memory
+from syntactic_anomalies.pairs.importing.source_splits import SPLIT_WORDS, Place
 from syntactic_anomalies.pairs.in_memory import LABEL_COLUMNS
 
 
@@ -43,16 +42,11 @@ def _is_rows(data: Any) -> bool:
 
 
 def _is_table(data: Any) -> bool:
-    is_frame = hasattr(data, "columns")
-    return (
-        isinstance(data, Mapping) or is_dataset(data) or is_frame or (_is_rows(data) and bool(data))
-    )
+    if _is_rows(data):
+        return bool(data)
+    return isinstance(data, Mapping) or is_dataset(data) or hasattr(data, "columns")
 
 
 def _table(data: Any, name: str) -> Table:
-    if _is_rows(data):
-        headers = dict.fromkeys(header for row in data for header in row)
-        data = {header: [row.get(header) for row in data] for header in headers}
-    return table_in_memory(
-        data, name, "Each row needs base, source, base_answer and source_answer."
-    )
+    advice = "Each row needs base, source, base_answer and source_answer."
+    return table_in_memory(as_columns(data) if _is_rows(data) else data, name, advice)

@@ -1,10 +1,9 @@
 """`Counterfactuals`: two texts that differ in a cue, each with the answer that it calls for."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-Cells = Mapping[str, str | None]
+from syntactic_anomalies.pairs.kept_columns import Cells
 
 
 class Half(NamedTuple):

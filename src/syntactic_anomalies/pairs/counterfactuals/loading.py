@@ -25,7 +25,7 @@ from syntactic_anomalies.pairs.counterfactuals.in_memory import is_dataset_of_pa
 from syntactic_anomalies.pairs.counterfactuals.items import Counterfactuals
 from syntactic_anomalies.pairs.counterfactuals.tasks import counterfactuals_of
 from syntactic_anomalies.pairs.layout import SPLITS
-from syntactic_anomalies.pairs.loading import LoadedDataset, as_sources, load_pairs
+from syntactic_anomalies.pairs.loading import LoadedDataset, as_sources, check_sources, load_pairs
 from syntactic_anomalies.pairs.pairs import Pairs
 from syntactic_anomalies.pairs.storage import remark_on_dataset
 
@@ -59,7 +59,7 @@ def load_intervention_data(
     """`data` is one source or several: datasets of pairs, and tables of items."""
     check_positive(min_distance=min_distance)
     sources, named, configs = as_sources(data), headers_by_role(columns, ROLES), as_list(configs)
-    _check_sources(sources)
+    check_sources(sources)
     # Of several sources, each need have only some of the configs.
     wanted = configs if len(sources) == 1 else []
     datasets = {
@@ -76,8 +76,7 @@ def load_intervention_data(
     pairs: list[Pairs] = []
     for number, dataset in datasets.items():
         remark_on_dataset(dataset.about)
-        own = _with_answers(dataset, chosen[number], min_distance, may_lack=with_pairs)
-        found += own
+        found += _with_answers(dataset, chosen[number], min_distance, may_lack=with_pairs)
         abouts[number] = _about(dataset, chosen[number])
         if with_pairs:
             pairs += _with_every_split(split_tasks(dataset, chosen[number]))
@@ -92,14 +91,6 @@ def load_intervention_data(
         remark("--min-distance was not used, since no task has items with two answers.")
     names = list(map(as_argument, sources)) if all(map(is_path, sources)) else None
     return InterventionData(found, pairs, [abouts[n] for n in range(len(sources))], names)
-
-
-def _check_sources(sources: Sequence[Any]) -> None:
-    if not sources:
-        raise InputError("Name at least one --data.")
-    places = [Path(source).expanduser().resolve() for source in sources if is_path(source)]
-    if len(set(places)) < len(places):
-        raise InputError("--data names one source twice. Name it once.")
 
 
 def _is_dataset(source: Any, named: Mapping[str, str]) -> bool:

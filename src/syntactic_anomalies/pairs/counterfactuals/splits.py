@@ -40,7 +40,7 @@ def with_groups(task: str, drafts: Sequence[Draft]) -> list[Draft]:
 
 
 def with_groups_joined(drafts: Sequence[Draft]) -> list[Draft]:
-    """Two sentences may differ only from the answer on, which a causal model never reads."""
+    """Join the groups whose items share a text before the answer, all that a causal model reads."""
     names, numbers = np.unique([draft.group for draft in drafts], return_inverse=True)
     joined = joined_by_texts(numbers, [text for draft in drafts for text in draft.texts])
     least = dict(sorted(zip(joined, names[numbers].tolist(), strict=True), reverse=True))

@@ -23,12 +23,11 @@ class TableRows:
         self._table, self._headers = table, find_columns(table, named)
         if not len(table):
             raise InputError(f"{table.origin} has no rows.")
-        self._numbers = table.records or range(1, len(table) + 1)
         self._cells = {role: table.values(self._headers[role]) for role in NEEDED}
         self._types = list(zip(self._texts("base_type"), self._texts("source_type"), strict=True))
         self._splits = self._read_splits(split, is_named="split" in named)
         own_id = next(filter(self._tells_rows_apart, map(table.find, _ID_HEADERS)), None)
-        self._ids = table.texts(own_id) if own_id else list(map(str, self._numbers))
+        self._ids = table.texts(own_id) if own_id else list(map(str, table.row_numbers))
         others = [h for h in table.columns if h != own_id and h not in self._headers.values()]
         self._kept = {name: table.values(h) for h, name in item_column_names(others).items()}
 
@@ -100,7 +99,7 @@ class TableRows:
         return (base, source), has_blank
 
     def _place(self, row: int) -> str:
-        return f"{self._table.origin}, row {self._numbers[row]}"
+        return f"{self._table.origin}, row {self._table.row_numbers[row]}"
 
     def _texts(self, role: str) -> list[str]:
         header = self._headers.get(role)

@@ -8,13 +8,14 @@ from syntactic_anomalies.core.hashing import json_digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.pairs.counterfactuals.classes import in_class_order, with_types_spelt_alike
 from syntactic_anomalies.pairs.counterfactuals.drafts import Draft
-from syntactic_anomalies.pairs.counterfactuals.items import Cells, Counterfactuals, Item
+from syntactic_anomalies.pairs.counterfactuals.items import Counterfactuals, Item
 from syntactic_anomalies.pairs.counterfactuals.positions import with_positions
 from syntactic_anomalies.pairs.counterfactuals.splits import (
     with_groups,
     with_groups_joined,
     with_splits,
 )
+from syntactic_anomalies.pairs.kept_columns import Cells
 
 _LEAST = {"train": 2, "validation": 1, "test": 1}
 
@@ -62,7 +63,7 @@ def _check_consistent(drafts: Sequence[Draft]) -> None:
 
 
 def _without_leak(task: str, drafts: Sequence[Draft]) -> list[Draft]:
-    """Other answers do not make a new item, since the states that are swapped are the same."""
+    """Less the test items whose two texts are in another split, even with other answers."""
 
     def texts(draft: Draft) -> frozenset[str]:
         return frozenset(half.text for half in draft.halves)

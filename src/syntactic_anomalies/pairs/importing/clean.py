@@ -16,8 +16,8 @@ from syntactic_anomalies.core.options import ReadOptions, TreeReadOptions
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.core.safe_text import printable
 from syntactic_anomalies.corpus import Table, identity
-from syntactic_anomalies.corpus.table import Sentence, text_of
 from syntactic_anomalies.corpus.text import sentence_id
+from syntactic_anomalies.corpus.trees import Sentence, text_of
 from syntactic_anomalies.pairs.building.candidates import better_spelling
 from syntactic_anomalies.pairs.building.collector import MAX_CLEAN_ROWS
 from syntactic_anomalies.pairs.building.corpus_checks import (

@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from syntactic_anomalies.anomalies.ud.languages import language_spec
 from syntactic_anomalies.core.arguments import as_list
 from syntactic_anomalies.core.errors import InputError, check_choice
 from syntactic_anomalies.core.folders import PathLike
+from syntactic_anomalies.core.hashing import digest
 from syntactic_anomalies.core.options import (
     PairReadOptions,
     as_argument,
@@ -19,6 +22,7 @@ from syntactic_anomalies.core.options import (
 from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, read_tables
 from syntactic_anomalies.corpus.sources import with_every_config
+from syntactic_anomalies.pairs.grouping import compared_texts
 from syntactic_anomalies.pairs.importing.pair_configs import checked, config_tables
 from syntactic_anomalies.pairs.importing.pair_layouts import PairColumns
 from syntactic_anomalies.pairs.importing.pair_rows import ORDERS
@@ -28,7 +32,13 @@ from syntactic_anomalies.pairs.importing.parallel_files import side_by_side
 from syntactic_anomalies.pairs.importing.source_splits import by_source
 from syntactic_anomalies.pairs.importing.table_pair import TablePair
 from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
-from syntactic_anomalies.pairs.splitting import proportional_splits
+from syntactic_anomalies.pairs.near_duplicates import groups_and_templated
+from syntactic_anomalies.pairs.splitting import (
+    DEFAULT_SIZES,
+    joined_by_texts,
+    read_split_sizes,
+    splits_in_shares,
+)
 from syntactic_anomalies.pairs.storage import write_dataset
 
 
@@ -163,5 +173,18 @@ def _with_a_split_each(pairs: Sequence[TablePair]) -> list[TablePair]:
             f"Only some pairs of {', '.join(sorted(mixed))} came with a split. The others were "
             "split 80/10/10."
         )
-    splits = iter(proportional_splits([(*p.halves, p.task, *p.contexts) for p in unsplit]))
+    splits = iter(_proportional_splits(unsplit) if unsplit else ())
     return [pair if pair.split else pair._replace(split=next(splits)) for pair in pairs]
+
+
+def _proportional_splits(pairs: Sequence[TablePair]) -> list[str]:
+    """A split for each pair, near 80/10/10 in each task.
+
+    Pairs that share a sentence in one context or are near-duplicates stay together, whatever
+    their task.
+    """
+    near, _ = groups_and_templated(compared_texts([(*p.halves, *p.contexts) for p in pairs]))
+    groups = joined_by_texts(near, [text for pair in pairs for text in pair.texts])
+    keys = [digest(*p.halves, p.task, *(p.contexts if any(p.contexts) else ())) for p in pairs]
+    shares = np.array(read_split_sizes(DEFAULT_SIZES)) / 100
+    return splits_in_shares(groups.tolist(), keys, [pair.task for pair in pairs], shares)

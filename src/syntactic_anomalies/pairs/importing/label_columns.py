@@ -9,9 +9,10 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from syntactic_anomalies.anomalies.words import word_set
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.corpus.text import fold
+from syntactic_anomalies.corpus.text import fold, is_missing
 
 Meaning = dict[str, int | None]
 """For each value of a column: 0 for normal, 1 for perturbed, or None for no label."""
@@ -22,16 +23,9 @@ GOOD_OR_BAD |= dict.fromkeys(["bad", "incorrect", "wrong", "error", "broken"], 0
 LABEL_NAMES = ("label", "labels", "class")
 _OF_LABELS = (*LABEL_NAMES, "verdict", "judgment", "judgement", "condition")
 
-_NORMAL = ("normal", "original", "acceptable", "grammatical", "gram", "wellformed")
-_PERTURBED: tuple[str, ...] = (
-    "perturbed",
-    "anomalous",
-    "inverted",
-    "unacceptable",
-    "ungrammatical",
-)
-_PERTURBED += ("ungram", "illformed")
-_WORDS: Meaning = {word: int(word in _PERTURBED) for word in (*_NORMAL, *_PERTURBED)}
+_NORMAL = word_set("normal original acceptable grammatical gram wellformed")
+_PERTURBED = word_set("perturbed anomalous inverted unacceptable ungrammatical ungram illformed")
+_WORDS: Meaning = {word: int(word in _PERTURBED) for word in _NORMAL | _PERTURBED}
 _SENTEVAL: Meaning = {"o": 0, "i": 1, "c": 1}
 _ONE_IS_NORMAL = ("acceptable", "acceptability", "grammatical", "grammaticality", "normal")
 _ONE_IS_PERTURBED = ("perturbed", "anomalous", "unacceptable", "ungrammatical")
@@ -56,8 +50,10 @@ class NormalLabel(NamedTuple):
 
     @classmethod
     def parse(cls, text: str | None) -> "NormalLabel | None":
-        if text is None or text == "all":
-            return None if text is None else cls(None)
+        if text is None:
+            return None
+        if text == "all":
+            return cls(None)
         column, _, values = str(text).rpartition("=")
         if not column:
             raise InputError(f"--normal takes COLUMN=VALUE, as in label=1, or all, not {text!r}.")
@@ -81,8 +77,8 @@ class LabelColumn(NamedTuple):
 
 
 def word_of(cell: object) -> str:
-    """One spelling for 1, 1.0 and "1", and for a name in any case. NaN differs from itself."""
-    text = "" if cell is None or cell != cell else str(cell).strip().lower()
+    """One spelling for 1, 1.0 and "1", and for a name in any case."""
+    text = "" if is_missing(cell) else str(cell).strip().lower()
     text = unicodedata.normalize("NFKC", text)
     return f"{float(text):.15g}" if _NUMBER.fullmatch(text) else text[:1] + fold(text[1:])
 
@@ -144,13 +140,10 @@ def _self_evident(table: Table, header: str) -> LabelColumn | None:
     meaning: Meaning = dict.fromkeys(_UNLABELLED) | _WORDS
     if (one := one_means(table, header)) is not None:
         answers = YES_OR_NO | (GOOD_OR_BAD if one == 0 else {})
-        meaning |= {word: value ^ one ^ 1 for word, value in answers.items()}
+        meaning |= {word: one if is_yes else 1 - one for word, is_yes in answers.items()}
     elif any(fold(name) in LABEL_NAMES for name in table.names_of(header)):
-        meaning |= (
-            _SENTEVAL
-            if words <= _SENTEVAL.keys() and ("o" in words or table.find("partition"))
-            else {}
-        )
+        if words <= _SENTEVAL.keys() and ("o" in words or table.find("partition")):
+            meaning |= _SENTEVAL
     elif words <= {"normal", "original"}:
         return None  # Other columns have these words too.
     if words and words <= meaning.keys():
@@ -183,7 +176,7 @@ def one_means(table: Table, header: str) -> int | None:
     return next((meaning[name] for name in names if name in meaning), None)
 
 
-def has_labels(table: Table, normal: NormalLabel | None = None) -> bool:
+def has_labels(table: Table, normal: NormalLabel | None) -> bool:
     """Whether some row has a label, whatever it means."""
     column = label_column(table, normal)
     header = column.header if column else table.find(*LABEL_NAMES)

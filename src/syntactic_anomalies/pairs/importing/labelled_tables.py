@@ -1,6 +1,5 @@
 """Reading sentences marked normal or perturbed: SentEval's files, CoLA, or any such table."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,9 +12,7 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table, read_tables
 from syntactic_anomalies.corpus.tokenized import detokenize, looks_tokenized
 from syntactic_anomalies.pairs.importing.label_columns import NormalLabel, has_labels, read_labels
-
-SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
-SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
+from syntactic_anomalies.pairs.importing.source_splits import SPLIT_WORDS, split_named
 
 
 class LabelledSentence(NamedTuple):
@@ -84,8 +81,3 @@ def examples_of(
             unusable += split != "test" and (bool(sentence) or label is not None)
     if unusable:
         remark(f"{name}: left out {unusable:,} rows of {table.origin} with no label or text.")
-
-
-def split_named(name: str) -> str | None:
-    words = [word for word in re.split(r"[\W_]+", name.lower()) if len(word) > 2]
-    return next((SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS), None)

@@ -85,8 +85,9 @@ class LabelFilter:
             return []
         rows = f"{self._left_out:,} rows of {self._origin}"
         note = f"Left out {rows} that are not labelled normal in {self._column.header!r}."
-        advice = " If that column is about something else, pass --normal all."
-        return [note + advice * self._is_known_by_values]
+        if self._is_known_by_values:
+            note += " If that column is about something else, pass --normal all."
+        return [note]
 
     def _check_has_no_labels(self, table: Table, read: Collection[str]) -> None:
         # No option makes such a column unrelated, though a stray value may hide its meaning.
@@ -172,7 +173,7 @@ def _marks_errors(table: Table, header: str) -> bool:
 
 
 def _judging_key(table: Table, header: str) -> str | None:
-    """In a column of JSON objects."""
+    """In a column of JSON objects, a key such as `grammatical` that judges the sentence."""
     keys = {key: 1 for cell in table.first_cells(header) if isinstance(cell, dict) for key in cell}
     return next((key for key in keys if _JUDGING.fullmatch(fold(key).removeprefix("is"))), None)
 

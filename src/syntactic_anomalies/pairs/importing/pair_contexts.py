@@ -78,7 +78,7 @@ def _starts_with(sentence: str, start: str) -> bool:
 
 
 def _holds_labels(table: Table, header: str) -> bool:
-    """Such as formal and informal, which name a condition."""
+    """Whether a column repeats single words, such as formal and informal, that name conditions."""
     cells = [cell for cell in table.texts(header) if cell]
     return all(len(word_spans(cell)) == 1 for cell in cells) and len(set(cells)) <= len(cells) / 2
 

@@ -16,7 +16,7 @@ class PairColumns(NamedTuple):
     bad_context: str | None = None
 
 
-class Layout(NamedTuple):
+class PairLayout(NamedTuple):
     """A table with one pair in each row."""
 
     columns: PairColumns = PairColumns()
@@ -34,21 +34,21 @@ _COMPS = PairColumns(
 )
 _EWOK = PairColumns("Target1", "Target2", "Domain", "Context1", "Context1")
 _LAYOUTS = (
-    Layout(_BLIMP, "BLiMP", ("linguistics_term",), "linguistics_term"),
-    Layout(_BLIMP, "ZhoBLiMP", ("UID", "phenomenon")),
-    Layout(_BLIMP),
-    Layout(_MULTIBLIMP, "MultiBLiMP", ("phenomenon",)),
-    Layout(_MULTIBLIMP),
+    PairLayout(_BLIMP, "BLiMP", ("linguistics_term",), "linguistics_term"),
+    PairLayout(_BLIMP, "ZhoBLiMP", ("UID", "phenomenon")),
+    PairLayout(_BLIMP),
+    PairLayout(_MULTIBLIMP, "MultiBLiMP", ("phenomenon",)),
+    PairLayout(_MULTIBLIMP),
     # In a corpus of corrections the source is the bad half, so RuBLiMP is known by its PID.
-    Layout(PairColumns("source_sentence", "target_sentence", "PID"), "RuBLiMP", ("PID",)),
-    Layout(PairColumns("good", "bad", "task")),
-    Layout(_SENTENCES._replace(task="phenomenon"), "JBLiMP", ("phenomenon", "paradigm")),
-    Layout(_SENTENCES, "TurBLiMP", ("good_cue", "bad_cue")),
-    Layout(_SENTENCES, "TurBLiMP", ("critical_region", "phenomenon")),
-    Layout(_SENTENCES),
-    Layout(PairColumns("grammatical", "ungrammatical", "task")),
-    Layout(_COMPS, "COMPS", ("prefix_acceptable", "prefix_unacceptable")),
-    Layout(_EWOK, "EWoK", ("Context1", "Context2"), "Domain"),
+    PairLayout(PairColumns("source_sentence", "target_sentence", "PID"), "RuBLiMP", ("PID",)),
+    PairLayout(PairColumns("good", "bad", "task")),
+    PairLayout(_SENTENCES._replace(task="phenomenon"), "JBLiMP", ("phenomenon", "paradigm")),
+    PairLayout(_SENTENCES, "TurBLiMP", ("good_cue", "bad_cue")),
+    PairLayout(_SENTENCES, "TurBLiMP", ("critical_region", "phenomenon")),
+    PairLayout(_SENTENCES),
+    PairLayout(PairColumns("grammatical", "ungrammatical", "task")),
+    PairLayout(_COMPS, "COMPS", ("prefix_acceptable", "prefix_unacceptable")),
+    PairLayout(_EWOK, "EWoK", ("Context1", "Context2"), "Domain"),
 )
 TASK_COLUMNS = ("UID", "phenomenon", "PID")
 
@@ -70,7 +70,7 @@ _ZORRO_FILE = regex.compile(
 )
 
 
-def layout_of(table: Table) -> Layout:
+def layout_of(table: Table) -> PairLayout:
     """The first that fits, with the table's own headers. If none does, it has no columns."""
     for layout in _LAYOUTS:
         good, bad = (table.find(str(name)) for name in layout.columns[:2])
@@ -78,7 +78,7 @@ def layout_of(table: Table) -> Layout:
         if fits and is_in_language_of(layout.benchmark, table, str(good)):
             columns = PairColumns(*(name and table.find(name) for name in layout.columns))
             return layout._replace(columns=columns, phenomenon=table.find(str(layout.phenomenon)))
-    return Layout(phenomenon=table.find("phenomenon"))
+    return PairLayout(phenomenon=table.find("phenomenon"))
 
 
 def is_in_language_of(benchmark: str | None, table: Table, header: str) -> bool:

@@ -135,8 +135,7 @@ def paired_rows(
 
 
 def _place(table: Table, row: int) -> str:
-    number = table.records[row] if table.records else row + 1
-    return f"{table.origin}, {'line' if table.is_plain_text else 'row'} {number}"
+    return f"{table.origin}, {'line' if table.is_plain_text else 'row'} {table.row_numbers[row]}"
 
 
 def _bare_labels(table: Table) -> str | None:

@@ -13,8 +13,8 @@ from syntactic_anomalies.pairs.importing.pair_contexts import context_columns, w
 from syntactic_anomalies.pairs.importing.pair_layouts import (
     TASK_COLUMNS,
     UNLIKE_HALVES,
-    Layout,
     PairColumns,
+    PairLayout,
     layout_of,
     zorro_phenomenon,
 )
@@ -70,7 +70,7 @@ def read_pairs(
     return storable, columns
 
 
-def _one_pair_a_row(table: Table, given: PairColumns, layout: Layout) -> Found:
+def _one_pair_a_row(table: Table, given: PairColumns, layout: PairLayout) -> Found:
     known = layout.columns
     good = table.require(given.good) if given.good else str(known.good)
     bad = table.require(given.bad) if given.bad else str(known.bad)
@@ -117,7 +117,9 @@ def _one_half_a_row(table: Table, given: PairColumns, order: str | None, verbati
     texts = [" ".join(parts).strip() for parts in sentences]
     rows, labels = paired_rows(table, header, texts, order, verbatim=verbatim)
     is_climp = climp is not None or (table.name == "ba_construction_1000" and order == "good-first")
-    layout = Layout(benchmark="CLiMP" if is_climp else None, phenomenon=table.find("phenomenon"))
+    layout = PairLayout(
+        benchmark="CLiMP" if is_climp else None, phenomenon=table.find("phenomenon")
+    )
     columns = PairColumns(header, header, _task_column(table, given, layout), context, context)
     pairs = _pairs_at(rows, table, columns, layout, labels)
     if is_climp:
@@ -133,7 +135,7 @@ def _clams(
     rows = list(clams_pairs(marked, table.origin, dropped))
     if len(table.columns) > 2:
         contexts = context_columns(table, given, ["sentence"])
-        task = _task_column(table, given, Layout())
+        task = _task_column(table, given, PairLayout())
         columns = PairColumns("sentence", "sentence", task, *contexts)
         return _pairs_at(rows, table, columns, layout_of(table), "acceptable")
     if given.task or any(context_columns(table, given, [])):
@@ -145,7 +147,7 @@ def _pairs_at(
     rows: Sequence[tuple[int, int]],
     table: Table,
     columns: PairColumns,
-    layout: Layout,
+    layout: PairLayout,
     labels: str | None = None,
 ) -> list[TablePair]:
     """From the row of each pair's good half and that of its bad half."""
@@ -169,7 +171,7 @@ def _pairs_at(
     ]
 
 
-def _task_column(table: Table, given: PairColumns, layout: Layout) -> str | None:
+def _task_column(table: Table, given: PairColumns, layout: PairLayout) -> str | None:
     """Outside its own benchmark, a name such as UID counts only if it parts the rows into tasks."""
     if given.task:
         return table.require(given.task)
@@ -188,7 +190,7 @@ def _task_column(table: Table, given: PairColumns, layout: Layout) -> str | None
 def _check_tasks(goods: list[str], tasks: list[str], table: Table, header: str | None) -> None:
     blank = [n for n, task in enumerate(tasks) if goods[n].strip() and _DITTO.fullmatch(task)]
     if blank and any(map(str.strip, tasks)):
-        row = table.records[blank[0]] if table.records else blank[0] + 1
+        row = table.row_numbers[blank[0]]
         raise InputError(
             f"{table.origin}, row {row}: {header!r} names no task here and in "
             f"{len(blank) - 1:,} more rows, as below a spreadsheet's merged cells. Write each "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.corpus.text import normalize
+from syntactic_anomalies.corpus.text import normalize_lines
 from syntactic_anomalies.pairs.edges import Halves, has_judgment, one_sided_edge, without_edges
 from syntactic_anomalies.pairs.importing.table_pair import TablePair, rows_by_task
 
@@ -31,7 +31,7 @@ def _cleaned(halves: Halves) -> Halves:
 
 def cleaned(texts: Sequence[str]) -> Sequence[str]:
     """Texts that are to be compared. If one, or a difference, would be lost, all are kept."""
-    clean = ["\n".join(map(normalize, text.split("\n"))).strip() for text in texts]
+    clean = list(map(normalize_lines, texts))
     if len({text.count("  ") for text in clean}) > 1:
         clean = [re.sub(" +", " ", text) for text in clean]
     is_lost = not all(clean) or len(set(clean)) < len(set(map(str.strip, texts)))
@@ -65,7 +65,7 @@ def without_marks(pairs: Sequence[TablePair], strip: bool) -> list[TablePair]:
 
 
 def _as_judged(pair: TablePair) -> Halves:
-    """A benchmark may set a question against a statement, as one paradigm of BLiMP does."""
+    """The halves to check. A benchmark's may end in ? and ., as in one paradigm of BLiMP."""
     if pair.benchmark and pair.good[-1] != pair.bad[-1]:
         (good, first), (bad, second) = (_LAST_MARK.subn("", half) for half in pair.halves)
         if first and second:

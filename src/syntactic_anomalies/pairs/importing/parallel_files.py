@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from syntactic_anomalies.anomalies.words import word_set
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.pairs.importing.pair_checks import first_slip
 
-_GOOD = {"good", "grammatical", "gram", "acceptable", "correct", "corrected", "cor", "ref", "tgt"}
-_BAD = {"bad", "ungrammatical", "ungram", "unacceptable", "incorrect", "wrong", "err", "src"}
-_GOOD |= {"reference", "target", "trg"}
-_BAD |= {"source", "error", "errors"}
+_GOOD = word_set(
+    "good grammatical gram acceptable correct corrected cor ref reference tgt trg target"
+)
+_BAD = word_set("bad ungrammatical ungram unacceptable incorrect wrong err error errors src source")
 
 
 def side_by_side(tables: Sequence[Table], order: str | None, *, verbatim: bool) -> Table:
@@ -61,7 +62,7 @@ def side_by_side(tables: Sequence[Table], order: str | None, *, verbatim: bool) 
 
 
 def _check_names(good: Table, bad: Table) -> None:
-    """A shell's pattern puts bad.txt before good.txt."""
+    """Refuse files whose names suggest the other order, as when a glob puts bad.txt first."""
     first, second = (set(re.findall("[a-z]+", table.origin.lower())) for table in (good, bad))
     if (first - second) & _BAD or (second - first) & _GOOD:
         raise InputError(
@@ -72,13 +73,12 @@ def _check_names(good: Table, bad: Table) -> None:
 
 
 def _lines(table: Table) -> list[str]:
-    """With the blank ones, which keep the others in their places."""
+    """The file's lines, with the blank ones, which keep the others in their places."""
     header, *others = table.columns
     if others or table.doubtful:
         raise InputError(
             f"{table.origin} was read as a table, and --parallel takes files with one sentence on "
             "each line. If it is such a file, pass --format text."
         )
-    texts = table.exact_texts(header)
-    numbered = dict(zip(table.records or range(1, len(texts) + 1), texts, strict=True))
+    numbered = dict(zip(table.row_numbers, table.exact_texts(header), strict=True))
     return [numbered.get(line, "") for line in range(1, max(numbered, default=0) + 1)]

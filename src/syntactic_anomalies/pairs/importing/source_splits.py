@@ -12,9 +12,10 @@ from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.corpus.files import is_data_file
 from syntactic_anomalies.corpus.text import fold
-from syntactic_anomalies.pairs.importing.labelled_tables import SPLIT_WORDS, split_named
 from syntactic_anomalies.pairs.importing.table_pair import TablePair
 
+SPLIT_WORDS = {"tr": "train", "train": "train", "training": "train", "te": "test", "test": "test"}
+SPLIT_WORDS |= dict.fromkeys(["va", "val", "valid", "validation", "dev"], "validation")
 _SPLIT = "train|training|dev|val|valid|validation|test"
 _LAST_WORD = re.compile(rf"(?:^|[_. -])({_SPLIT})(?:-\d+-of-\d+.*)?$", re.I)
 _FIRST_WORD = re.compile(rf"^({_SPLIT})[_. -]", re.I)
@@ -26,6 +27,11 @@ class Place(NamedTuple):
     source: str
     """The file without its endings, or the Hub dataset. The splits of one source share it."""
     split: str | None = None
+
+
+def split_named(name: str) -> str | None:
+    words = [word for word in re.split(r"[\W_]+", name.lower()) if len(word) > 2]
+    return next((SPLIT_WORDS[word] for word in words if word in SPLIT_WORDS), None)
 
 
 def split_cells(table: Table, sentences: Sequence[str] = ()) -> list[str | None]:

@@ -1,15 +1,12 @@
 """A pair as it is read from a source, before it becomes two rows of a dataset."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from syntactic_anomalies.corpus import Table
 from syntactic_anomalies.pairs.edges import Halves
-from syntactic_anomalies.pairs.kept_columns import cell_text
-
-Cells = Mapping[str, str | None]
-"""A row's other cells, by the source's headers."""
+from syntactic_anomalies.pairs.kept_columns import Cells, cell_text
 
 
 class TablePair(NamedTuple):
