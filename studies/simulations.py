@@ -1,6 +1,6 @@
 """How often intervals cover the truth, and how often noise gives a finding.
 
-It prints the tables of docs/statistics.md.
+docs/statistics.md sums up the tables that it prints.
 """
 
 import argparse

@@ -1,6 +1,5 @@
 """The manual's examples, run in order as written, on a small corpus and tiny models."""
 
-import json
 import re
 import shlex
 import shutil
@@ -12,6 +11,7 @@ from types import ModuleType
 
 import numpy as np
 import pytest
+import transformers
 import typer
 from stress_support import GOLD, save_classifier, write_jsonl
 from support import ROOT, SENTENCES, manifest, result_rows, stored_rows
@@ -40,9 +40,11 @@ def blocks(page, stand_ins=()):
     return re.findall(r"```(sh|python|latex)\n(.*?)```", text, re.S)
 
 
-def follow(page, stand_ins, cli):
-    """Do what a page says, from its top to its end."""
+def follow(page, stand_ins, cli, but=()):
+    """Do what a page says, from its top to its end, but for the blocks with one of these marks."""
     for language, block in blocks(page, stand_ins):
+        if any(mark in block for mark in but):
+            continue
         if language == "python":
             exec(block, {})
         elif language == "latex":
@@ -59,12 +61,10 @@ def run_line(line, cli):
         assert code == 0, error
     elif program == "accelerate":
         subprocess.run([sys.executable, "-m", "accelerate.commands.launch", *words[1:]], check=True)
-    elif program == "make":
-        subprocess.run(["make", "--dry-run", "-C", ROOT, *words], check=True)
-    elif program in ("cp", "pdflatex"):
+    elif program in ("cp", "echo", "pdflatex"):
         subprocess.run(line, shell=True, check=True, stdin=subprocess.DEVNULL)
     else:
-        assert program in ("source", "pip"), f"this test does not know {program}"
+        assert program == "pip", f"this test does not know {program}"
 
 
 def example(mark):
@@ -72,89 +72,163 @@ def example(mark):
     return code
 
 
-@pytest.mark.slow
-def test_the_readme(tiny_model, tmp_path, monkeypatch, cli):
+def shown(page, language):
+    return re.search(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)[1]
+
+
+@pytest.fixture
+def reader(tiny_model, tmp_path, monkeypatch, cli):
+    """Follows a page in a folder with a corpus, and with stand-ins for what is on the Hub."""
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "trainer").symlink_to(ROOT / "trainer")
-    records = [json.dumps({"premise": text, "hypothesis": "No."}) for text in SENTENCES[:260]]
-    (tmp_path / "mnli.jsonl").write_text("\n".join(records))
-    assert cli("build", "--max-pairs", 150)[0] == 0  # What `make demo` leaves.
-    (tmp_path / "sentences.txt").write_text(SENTENCES[0])
+    for name in ("trainer", "dataset_scripts"):
+        Path(name).symlink_to(ROOT / name)
+    Path("corpus.txt").write_text("\n".join(SENTENCES[:400]), encoding="utf-8")
     pairs = [{"sentence_good": text, "sentence_bad": text[::-1]} for text in SENTENCES[-20:]]
     write_jsonl(tmp_path / "passive.jsonl", pairs)
-    for step in (1, 2):
-        shutil.copytree(tiny_model("gpt2"), tmp_path / f"my_run/checkpoint-{step}")
-    for code, name in (("de", "German"), ("fr", "French")):
-        (tmp_path / f"UD_{name}-GSD").mkdir()
-        write_treebank(tmp_path / f"UD_{name}-GSD/a.conllu", simple_clauses(code, 200))
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model(), mask_token="<s>")
+    tokenizer.save_pretrained("masked")
+    transformers.set_seed(0)  # The stand-in for RoBERTa gets a random head.
+    transformers.AutoModelForMaskedLM.from_pretrained(tiny_model()).save_pretrained("masked")
     stand_ins = {
         "FacebookAI/xlm-roberta-base": tiny_model(),
-        "nyu-mll/blimp:passive_1": "passive.jsonl",
+        "FacebookAI/roberta-base": str(tmp_path / "masked"),
+        "distilbert/distilbert-base-uncased": tiny_model(),
+        "google-bert/bert-base-cased": tiny_model(),
         "openai-community/gpt2": tiny_model("gpt2"),
-        "nyu-mll/multi_nli": "mnli.jsonl",
-        "FacebookAI/roberta-base": tiny_model(),
         "cross-encoder/nli-MiniLM2-L6-H768": save_classifier(tmp_path / "nli"),
+        "nyu-mll/blimp": "passive.jsonl",
+        "--max-pairs 800": "--max-pairs 150",
     }
-    follow("README.md", stand_ins, cli)
-    assert result_rows("results", analysis="test_set")
+    return lambda page, but=(): follow(page, stand_ins, cli, but)
+
+
+@pytest.fixture
+def built(reader, dataset):
+    """The pairs that the README has built, where the commands look for them."""
+    shutil.copytree(dataset, "syntactic_anomalies")
+
+
+@pytest.mark.slow
+def test_the_readme(reader):
+    reader("README.md")
+    assert result_rows("results", analysis="detection")
     assert result_rows("preference_results", metric="pair_accuracy")
-    assert result_rows("surprisal_results", analysis="words")
-    assert result_rows("intervention_results", metric="margin_change")
-    assert result_rows("across", analysis="language_transfer")
     assert result_rows("words", analysis="localization")
-    assert result_rows("by_step", analysis="preference", step=2)
-    assert result_rows("stress_results", test="negation")
-    assert result_rows("launched", analysis="detection")
+    assert result_rows("intervention_results", metric="margin_change")
+    targets = re.findall(r"`make (\w+)`", (ROOT / "README.md").read_text(encoding="utf-8"))
+    assert targets
+    subprocess.run(["make", "--dry-run", "-C", ROOT, *targets], check=True)
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and pdftotext")
-def test_the_walk_through_ends_in_a_paper_with_the_runs_figures(
-    tiny_model, tmp_path, monkeypatch, cli
-):
-    monkeypatch.chdir(tmp_path)
-    Path("corpus.txt").write_text("\n".join(SENTENCES[:400]), encoding="utf-8")
-    follow("docs/walkthrough.md", {"FacebookAI/roberta-base": tiny_model()}, cli)
-    paper = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
-    figures = result_rows("study", analysis="detection", metric="accuracy")
-    assert len(figures) == 4 and all(f"{100 * row['value']:.1f}" in paper for row in figures)
-    assert "accuracy (%)" in paper  # The plot's axis.
+def test_the_readme_shows_what_the_real_models_give():
+    compared, located = shown("README.md", "text").split("\n\n")
+    assert compared in str(sa.compare("The dogs bark.", "The dogs barks."))
+    sentence = located.splitlines()[0].removeprefix("1  ")
+    found = {row["word"]: row["any"] for row in sa.locate("english", [sentence]) if row["flagged"]}
+    flags = {word: float(value) for word, value in re.findall(r"(\w+) \(([\d.]+)\)", located)}
+    assert flags and found == pytest.approx(flags, abs=0.02)
 
 
 @pytest.mark.slow
-def test_flagging_your_own_text(tmp_path, monkeypatch, cli):
-    monkeypatch.chdir(tmp_path)
+def test_preference(reader):
+    Path("others.csv").write_text(shown("docs/preference.md", "csv"))
+    reader("docs/preference.md")
+    assert len(result_rows("preference_results", metric="pair_accuracy")) == 2
+    assert result_rows("mine", encoder="length", metric="pair_accuracy")
+    assert "69.8" in next(Path("paper").rglob("*-models-by-phenomenon.tex")).read_text()
+
+
+@pytest.mark.slow
+def test_probing(reader, built):
+    sa.import_pairs("passive.jsonl", out="blimp")
+    Path("cola_public").mkdir()
+    words = (text.rstrip(".").split() for text in SENTENCES[-300:-20])
+    rows = (f"a\t1\t\t{' '.join(w)}.\na\t0\t*\t{' '.join([w[0], *w[:0:-1]])}.\n" for w in words)
+    Path("cola_public/in_domain_train.tsv").write_text("".join(rows), encoding="utf-8")
+    reader("docs/probing.md")
+    assert result_rows("results", analysis="control_comparison")
+    assert result_rows("more", analysis="test_set") and result_rows("more", train="cola")
+    assert result_rows("transfer", analysis="transfer", train="mod_noun", test="verb_ob")
+
+
+@pytest.mark.slow
+def test_locating(reader):
     Path("essay.txt").write_text(SENTENCES[0], encoding="utf-8")
     Path("edited.txt").write_text("\n".join(SENTENCES[:40]), encoding="utf-8")
+    reader("docs/locating.md", but=["english"])
+    assert result_rows("results", analysis="localization")
     Path("corpus.txt").write_text("A man rides a bike.\nA man a bike ride the.\n", encoding="utf-8")
-    follow("docs/detecting.md", {}, cli)
+    reader("docs/locating.md", but=["--locate"])
     assert Path("kept.txt").read_text(encoding="utf-8") == "A man rides a bike.\n"
 
 
 @pytest.mark.slow
-def test_word_surprisal(tiny_model, tmp_path, monkeypatch, cli):
-    monkeypatch.chdir(tmp_path)
-    page = (ROOT / "docs/surprisal.md").read_text(encoding="utf-8")
-    Path("agreement.csv").write_text(re.search(r"```csv\n(.*?)```", page, re.S)[1])
+def test_interventions(reader):
+    Path("corpus.txt").write_text("\n".join(SENTENCES), encoding="utf-8")
+    reader("docs/interventions.md")
+    assert result_rows("intervention_results", analysis="erasure", train="mod_noun")
+    assert result_rows("swapped", test="agree_subject", probe="probe", subset="cue")
+
+
+@pytest.mark.slow
+def test_word_surprisal(reader):
+    Path("agreement.csv").write_text(shown("docs/surprisal.md", "csv"))
     Path("suites").mkdir()
     Path("suites/one.csv").write_text("item,condition,sentence\n1,a,A dog.\n1,b,A cat.\n")
-    for name in ("story.txt", "corpus.txt"):
-        Path(name).write_text("\n".join(SENTENCES[:20]), encoding="utf-8")
+    Path("story.txt").write_text("\n".join(SENTENCES[:20]), encoding="utf-8")
     rated = (f'"{text}",{len(text) % 7}' for text in SENTENCES[:12])
     Path("rated.csv").write_text("\n".join(["sentence,mean_rating", *rated]), encoding="utf-8")
-    follow("docs/surprisal.md", {"openai-community/gpt2": tiny_model("gpt2")}, cli)
+    reader("docs/surprisal.md")
     assert result_rows("agreement", metric="effect", subset="attraction")
     assert result_rows("rated", metric="spearman", subset="slor")
     assert result_rows("surprisal_results", metric="effect", subset="cost")
 
 
 @pytest.mark.slow
-def test_interventions(tiny_model, tmp_path, monkeypatch, cli):
-    monkeypatch.chdir(tmp_path)
-    Path("corpus.txt").write_text("\n".join(SENTENCES), encoding="utf-8")
-    follow("docs/interventions.md", {"openai-community/gpt2": tiny_model("gpt2")}, cli)
-    assert result_rows("intervention_results", analysis="erasure", train="mod_noun")
-    assert result_rows("swapped", test="agree_subject", probe="probe", subset="cue")
+def test_building(reader):
+    reader("docs/datasets.md", but=["wikipedia"])  # pairs/test_hub_corpora.py runs that command.
+    assert stored_rows(Path("syntactic_anomalies"))["mod_noun", "train"]
+
+
+@pytest.mark.slow
+def test_importing(reader):
+    rows = (f'"{text}","{text[::-1]}",reversed' for text in SENTENCES[-20:] if '"' not in text)
+    Path("mine.csv").write_text("\n".join(["correct,wrong,construction", *rows]), encoding="utf-8")
+    reader("docs/minimal-pairs.md")
+    assert result_rows("preference_results", test="reversed", metric="pair_accuracy")
+
+
+@pytest.mark.slow
+def test_other_languages(reader):
+    for code, name in (("de", "German"), ("fr", "French")):
+        Path(f"UD_{name}-GSD").mkdir()
+        write_treebank(Path(f"UD_{name}-GSD/a.conllu"), simple_clauses(code, 200))
+    reader("docs/languages.md")
+    assert result_rows("across", analysis="language_transfer")
+
+
+@pytest.mark.slow
+def test_models_checkpoints_stress_tests_and_appending(reader, built, tiny_model):
+    reader("docs/models.md")
+    for step in (1, 2):
+        shutil.copytree(tiny_model("gpt2"), f"my_run/checkpoint-{step}")
+    reader("docs/training.md", but=["ProbeCallback"])
+    assert result_rows("by_step", analysis="preference", step=2)
+    reader("docs/stress-tests.md")
+    assert result_rows("stress_results", test="negation")
+    reader("docs/runs.md")
+    assert len(manifest(Path("preference_results"))["encoders"]) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex and pdftotext")
+def test_reporting_ends_in_a_paper_with_the_runs_figures(reader):
+    reader("docs/report.md")
+    paper = subprocess.check_output(["pdftotext", "paper.pdf", "-"], text=True)
+    figures = result_rows("study", analysis="detection", metric="accuracy")
+    assert len(figures) == 4 and all(f"{100 * row['value']:.1f}" in paper for row in figures)
+    assert "accuracy (%)" in paper  # The plot's axis.
 
 
 def test_the_new_anomaly(monkeypatch):

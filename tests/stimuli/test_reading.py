@@ -536,12 +536,12 @@ def test_several_files_get_distinct_names_and_count_once(tmp_path):
 
 
 def test_the_manuals_examples(read):
-    page = (ROOT / "docs/stimuli.md").read_text(encoding="utf-8")
-    examples = re.findall(r"```(text|csv|json)\n(.*?)```", page, re.S)
-    assert len(examples) == 7
+    page = (ROOT / "docs/surprisal.md").read_text(encoding="utf-8")
+    examples = re.findall(r"```(csv|json)\n(.*?)```", page[page.index("## Layouts") :], re.S)
+    assert len(examples) == 4
     for ending, content in examples:
         layout = {"position": "critical", "count_from": 1} if ",critical" in content else {}
-        found = read(content, f"a.{ending.replace('text', 'txt')}", **layout)
+        found = read(content, f"a.{ending}", **layout)
         assert texts(found) == ["The keys are here.", "The keys is here."]
 
 
