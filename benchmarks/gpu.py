@@ -15,6 +15,7 @@ import plain_mlp
 import torch
 import transformers
 from measuring import arguments, describe_machine, layer_specs, study_data, timed
+from plain_model import plain_log_prob, plain_vectors
 from random_study import made_up_pairs, save_random_model
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
@@ -31,26 +32,6 @@ from syntactic_anomalies.probes.logreg import INVERSE_PENALTIES, MAX_ITERATIONS
 
 CPU = torch.device("cpu")
 STUDY_SECONDS, PROBE_RATIO = 300, 10
-
-
-def plain_vectors(model, tokenizer, sentences):
-    layers = []
-    for start in range(0, len(sentences), 32):
-        inputs = tokenizer(sentences[start : start + 32], padding=True, return_tensors="pt")
-        inputs = inputs.to(model.device)
-        states = model.base_model(**inputs, output_hidden_states=True).hidden_states
-        mask = inputs["attention_mask"][..., None]
-        layers.append([((state * mask).sum(1) / mask.sum(1)).cpu() for state in states])
-    return layers
-
-
-def plain_log_prob(model, tokenizer, sentence):
-    ids = tokenizer(sentence, return_tensors="pt")["input_ids"][0].to(model.device)
-    places = torch.arange(1, len(ids) - 1, device=model.device)
-    copies = ids.repeat(len(places), 1)
-    copies[places - 1, places] = tokenizer.mask_token_id
-    logits = model(input_ids=copies).logits[places - 1, places]
-    return logits.log_softmax(1)[places - 1, ids[places]].sum().item()
 
 
 def plain_logreg(train, validation, device):

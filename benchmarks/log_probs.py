@@ -1,17 +1,24 @@
-"""Scoring against minicons at its best batch size, both in float32, and a long sentence's memory.
+"""Scoring in float32, beside minicons and a plain loop, and a long sentence's memory.
 
-`--data` is a folder of pairs. minicons is no dependency of the package: `make bench` installs it.
+`--data` is a folder of pairs, and `--beside` names another version's src folder. minicons is no
+dependency of the package: `make bench` installs it.
 """
 
 import sys
 from functools import partial
 
 import numpy as np
-from measuring import arguments, describe_machine, timed, timed_process
+import transformers
+from measuring import (
+    arguments,
+    at_best_batch_size,
+    describe_machine,
+    timed,
+    timed_process,
+    versions,
+)
+from plain_model import plain_log_prob
 
-from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.models.loaded import LoadedModel
-from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.pairs.layout import SAMPLE
 from syntactic_anomalies.pairs.loading import load_test_sets
 
@@ -44,28 +51,30 @@ def by_minicons(name, method, device):
     return partial(model.sequence_score, PLL_metric="within_word_l2r", **total)
 
 
-def in_batches(score, sentences, size):
-    starts = range(0, len(sentences), size)
-    return [nats for start in starts for nats in score(sentences[start : start + size])]
+def in_batches(score, sentences, batch_size):
+    starts = range(0, len(sentences), batch_size)
+    return [nats for start in starts for nats in score(sentences[start : start + batch_size])]
 
 
-def compare(name, method, sentences, sizes):
-    processes = ProcessGroup.alone()
-    theirs = by_minicons(name, method, processes.device)
-    theirs(sentences[:2])
-    with LoadedModel(ModelRef.of(name), processes, "float32", method=method, cache=False) as ours:
-        ours.scorer.score(["This sets the model up."])
-        seconds, scores = timed(ours.scorer.score, sentences)
-    print(
-        f"{name}, {method}, {len(sentences):,} sentences: {len(sentences) / seconds:.1f} a second"
-    )
-    best = np.inf
-    for size in sizes:
-        taken, expected = timed(in_batches, theirs, sentences, size)
-        best = min(best, taken)
-        print(f"  minicons in batches of {size}: {len(sentences) / taken:.1f} a second")
-    error = np.abs(np.subtract([score.nats for score in scores], expected)).max()
-    print(f"  {best / seconds:.2f} times its best. Scores differ by at most {error:.4f} nats.")
+def compare(name, method, sentences, sizes, device, beside):
+    print(f"{name}, {method}, {len(sentences):,} sentences")
+    theirs = partial(in_batches, by_minicons(name, method, device))
+    size, *measured = at_best_batch_size(theirs, sentences, sizes)
+    rivals = {f"minicons in batches of {size}": measured}
+    if method != "sum":
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+        model = transformers.AutoModelForMaskedLM.from_pretrained(name).to(device)
+        plain = partial(plain_log_prob, model, tokenizer)
+        rivals["a plain loop"] = timed(lambda: list(map(plain, sentences)))
+    for version, run in versions(beside).items():
+        seconds, scores = run("log_probs", sentences, name, method=method)
+        print(f"  {version}: {seconds:.1f} s")
+        for rival, (taken, expected) in rivals.items():
+            print(
+                f"    {taken / seconds:.2f}x {rival} ({taken:.1f} s), within "
+                f"{np.abs(scores - np.array(expected)).max():.4f} nats",
+                flush=True,
+            )
 
 
 def memory(name, most_words):
@@ -80,12 +89,13 @@ def main():
         data=None,
         masked="FacebookAI/roberta-base",
         causal="openai-community/gpt2",
-        pairs=27,
+        pairs=300,
         words=100,
+        beside="",
     )
-    describe_machine()
-    compare(options.masked, "pll-word-l2r", sample(options.data, options.pairs), (1, 4, 16))
-    compare(options.causal, "sum", sample(options.data, 10 * options.pairs), (8, 32, 128))
+    where = describe_machine(), options.beside
+    compare(options.masked, "pll-word-l2r", sample(options.data, options.pairs), (1, 4, 16), *where)
+    compare(options.causal, "sum", sample(options.data, 10 * options.pairs), (8, 32, 128), *where)
     memory(options.masked, options.words)
     memory(options.causal, options.words)
 
