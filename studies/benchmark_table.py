@@ -1,7 +1,7 @@
 """Three small language models on BLiMP, Zorro and TurBLiMP, by phenomenon."""
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.results.benchmarks.table import phenomenon_table
+from syntactic_anomalies.results.benchmarks.table import phenomenon_lines
 from syntactic_anomalies.results.storage import read_results
 
 MODELS = {
@@ -21,7 +21,7 @@ def measure(inputs, out):
         inputs.built("zorro", sa.import_pairs, file=options.zorro, order="bad-first"),
         inputs.built("turblimp", sa.import_pairs, file=options.turblimp, language="tr"),
     ]
-    lines = phenomenon_table([read_results(sa.prefer(MODELS, data=data, out=out))])
+    lines = phenomenon_lines([read_results(sa.prefer(MODELS, data=data, out=out))])
     return [
         figure
         | {

@@ -13,7 +13,7 @@ import pytest
             ["models.encoders.transformer", "models.loading", "runs.probing.trainer"],
             {"datasets", "evaluate", "spacy"},
         ),
-        (["runs.report", "results.storage"], {"torch", "spacy"}),
+        (["runs.report", "results.storage"], {"torch", "spacy", "scipy.stats"}),
     ],
 )
 def test_heavy_libraries_are_paid_for_only_where_used(modules, unwanted):

@@ -8,7 +8,7 @@ from report_support import answered_run, figure, right, told
 from syntactic_anomalies.reporting.elements import cell_text
 from syntactic_anomalies.reporting.probes.general import AT_THRESHOLD, word_section
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.reporting.summary import summary_tables
+from syntactic_anomalies.reporting.terminal import terminal_tables
 from syntactic_anomalies.reporting.writing import sections_of
 from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.measurements import pick
@@ -55,7 +55,7 @@ def test_the_answer_has_the_tested_differences_other_data_and_the_threshold(tmp_
         "sentences, and 4.0% [1.0, 7.0] of held-out clean sentences.",
     ]
     assert AT_THRESHOLD.startswith(f"{DEFAULT_RATE:.0%} ")
-    terminal = texts(summary_tables(studies_of(run))[1])
+    terminal = texts(terminal_tables(studies_of(run))[1])
     assert terminal == [["m", "sentence", "2", "70.0 to 79.5", "20.0 to 60.0", "4.0"]]
     opening_without, without = told(answered_run(tmp_path / "b", OWN))
     del findings["General probe"], findings["Significance"], without["Significance"]
@@ -116,6 +116,6 @@ def test_the_word_probe_is_set_beside_each_tasks_own_without_a_verdict(tmp_path)
         "On the tasks, the general word probe on m at layer 2 has an F1 of 50.0% to 60.0%. Their "
         "own word probes have 70.0% to 80.0%. No difference was tested."
     )
-    overview, by_task = section.every_element()
+    overview, by_task = (table for table in section.every_element() if table.rows)
     assert texts(overview) == [["m", "layer 2", "20.0", "60.0", "4.0"]]
     assert texts(by_task)[0] == ["a", "50.0", "80.0", "20.0", "9.0"]

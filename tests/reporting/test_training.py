@@ -3,7 +3,8 @@
 from dataclasses import asdict
 
 from syntactic_anomalies.reporting.elements import Plot
-from syntactic_anomalies.reporting.training import all_series, training_sections
+from syntactic_anomalies.reporting.series import all_series
+from syntactic_anomalies.reporting.training import training_sections
 from syntactic_anomalies.results.findings import judged
 from syntactic_anomalies.results.measurements import Key
 from syntactic_anomalies.results.results import Results

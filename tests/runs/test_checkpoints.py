@@ -22,7 +22,7 @@ import syntactic_anomalies as sa
 from syntactic_anomalies.models.loading import pretrained
 from syntactic_anomalies.models.naming import checkpoints
 from syntactic_anomalies.models.naming.checkpoints import find_checkpoints
-from syntactic_anomalies.reporting.training import all_series
+from syntactic_anomalies.reporting.series import all_series
 from syntactic_anomalies.results.layers import chosen_views
 from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.runs import output

@@ -119,7 +119,7 @@ def show_results(run: "Results", folder: Path) -> None:
     from syntactic_anomalies.reporting.elements import Cell, Number, cell_text
     from syntactic_anomalies.reporting.opening import summaries_of
     from syntactic_anomalies.reporting.studies import Studies
-    from syntactic_anomalies.reporting.summary import summary_tables, summary_warnings
+    from syntactic_anomalies.reporting.terminal import terminal_tables, terminal_warnings
     from syntactic_anomalies.results.findings import compared_and_judged
     from syntactic_anomalies.results.measurements import WORDS
     from syntactic_anomalies.results.tidy_tables import TIDY_TABLES
@@ -128,7 +128,7 @@ def show_results(run: "Results", folder: Path) -> None:
         return f"{cell.text} {cell.interval}" if isinstance(cell, Number) else cell_text(cell)
 
     studies = Studies.of(compared_and_judged([run]))
-    for table in summary_tables(studies):
+    for table in terminal_tables(studies):
         show_table(table.title, table.header, [list(map(text, row)) for row in table.rows])
         if table.key:
             say(table.key)
@@ -137,7 +137,7 @@ def show_results(run: "Results", folder: Path) -> None:
     is_plain_text = all(m["analysis"] == WORDS for m in run.measurements)
     brackets = "" if is_plain_text else "Brackets are 95% intervals. "
     say(f"\n{brackets}The report explains each figure, and has the rest.")
-    for warning in summary_warnings(studies):
+    for warning in terminal_warnings(studies):
         say(f"Warning on {warning}")
     for note in run.manifest["notes"]:
         say(f"Note: {note}")

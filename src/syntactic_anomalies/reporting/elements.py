@@ -12,10 +12,28 @@ from syntactic_anomalies.results.measurements import Measurement
 
 TOO_FEW = "[too few]"
 """Stands in place of an interval that the data was too little for."""
+DIFFERENCE_COLUMNS = ("difference", "p", "adjusted p", "outcome")
 _LONGEST_CONTEXT = 200
-_STYLES = {"percent": (100, "", 1), "points": (100, "+", 1), "plain": (1, ",", 2)}
-_STYLES |= {"bits": (1, "", 2), "effect": (1, "+", 2), "correlation": (1, "", 3)}
-_STYLES |= {"nats": (1, "+", 2)}
+
+
+class Style(NamedTuple):
+    scale: int
+    flags: str
+    """Those of a format specification: a sign, or a comma between thousands."""
+    digits: int
+    unit: str = ""
+    """What follows the figure in a sentence."""
+
+
+STYLES = {
+    "percent": Style(100, "", 1, "%"),
+    "points": Style(100, "+", 1, " points"),  # A difference of rates.
+    "bits": Style(1, "", 2, " bits"),
+    "effect": Style(1, "+", 2, " bits"),  # A difference of bits.
+    "nats": Style(1, "+", 2, " nats"),
+    "correlation": Style(1, "", 3),
+    "plain": Style(1, ",", 2),
+}
 
 
 @dataclass(frozen=True)
@@ -176,10 +194,10 @@ class Summary:
 
 
 def number(measurement: Measurement | None, style: str = "percent") -> Number | None:
-    """Of the `_STYLES`, `points` is a difference of rates, and `effect` a difference of bits."""
+    """A measurement as a cell, in one of the `STYLES`."""
     if measurement is None:
         return None
-    scale, sign, digits = _STYLES[style]
+    scale, sign, digits, _ = STYLES[style]
     value, low, high = measurement["value"], measurement["ci_low"], measurement["ci_high"]
     interval = "" if style == "plain" else TOO_FEW
     if low is not None and low == high:
@@ -192,6 +210,12 @@ def number(measurement: Measurement | None, style: str = "percent") -> Number | 
     ranked = number(measurement.get("pair_accuracy"))
     text = f"{value * scale:{sign.replace('+', '+z')}.{digits}f}"  # Never -0.0
     return Number(text, value, low, high, interval, ranked, measurement.get("place"))
+
+
+def brief(measurement: Measurement | None, style: str = "percent") -> str | None:
+    """The figure without its interval, so that a table fits a terminal."""
+    shown = number(measurement, style)
+    return shown.text if shown else None
 
 
 def given_rate(value: float) -> Number:
@@ -209,15 +233,20 @@ def p_values(measurement: Measurement) -> list[Number]:
 
 
 def outcome(measurement: Measurement) -> str:
-    """Of a tested measurement, against its null."""
+    """Where a tested measurement lies against its null, in words."""
     verdict = measurement["verdict"]
     if verdict.unconfirmed:
         return f"{'above' if verdict.unconfirmed > 0 else 'below'}, but with one seed"
     return {1: "above", 0: "not clearly different", -1: "below"}[verdict.sign]
 
 
+def difference_cells(difference: Measurement) -> list[Cell]:
+    """A tested difference of rates, under `DIFFERENCE_COLUMNS`."""
+    return [number(difference, "points"), *p_values(difference), outcome(difference)]
+
+
 def cell_text(cell: Cell) -> str:
-    """Without marks or intervals."""
+    """A cell as plain text, without its highlights or its interval."""
     if isinstance(cell, Number):
         return cell.text + cell.mark
     if isinstance(cell, Marked):

@@ -41,18 +41,24 @@ def exported(
 
 def drawn(plot: Plot, ending: str, colours: Mapping[str, str]) -> bytes:
     import matplotlib.style
+    from matplotlib.backend_bases import get_registered_canvas_class
 
     buffer, undated = io.BytesIO(), {"Date" if ending == "svg" else "CreationDate": None}
     # A user's matplotlibrc could otherwise change the size, or send names through LaTeX.
     with matplotlib.style.context(["default", _STYLE]), warnings.catch_warnings(record=True) as got:
         warnings.simplefilter("always")
-        plot.draw(colours).savefig(buffer, format=ending, metadata=undated)
+        figure = plot.draw(colours)
+        dpi = figure.dpi
+        # Left to lay the figure out, savefig would draw all of it twice.
+        get_registered_canvas_class(ending)(figure)
+        figure.get_layout_engine().execute(figure)
+        figure.set_layout_engine(None)
+        figure.savefig(buffer, format=ending, dpi=dpi, metadata=undated)
     if ending == "pdf" and any("missing from" in str(each.message) for each in got):
-        message = (
+        remark(
             f"The PDF of “{plot.title}” shows boxes for characters that its font lacks. Convert "
             "its SVG file instead, which keeps them as text."
         )
-        remark(message)
     return buffer.getvalue()
 
 

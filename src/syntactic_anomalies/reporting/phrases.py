@@ -1,22 +1,17 @@
 """Figures and names as parts of a sentence."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 
-from syntactic_anomalies.reporting.elements import number
+from syntactic_anomalies.reporting.elements import STYLES, number
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.verdicts import is_above, is_below, unconfirmed_sign
+from syntactic_anomalies.results.verdicts import clear_sign, is_above, is_below, unconfirmed_sign
 
+MEAN = "mean of the tasks"
 MOST_NAMED = 4
 _MOST_LISTED = 8
-_UNITS = {
-    "percent": "%",
-    "points": " points",
-    "effect": " bits",
-    "correlation": "",
-    "nats": " nats",
-}
+
 # What a label adds to a model's name: its run, layer or pooling.
 _TAGS = re.compile(r" \(.*\)$")
 
@@ -29,7 +24,7 @@ def with_interval(measurement: Measurement, style: str = "percent") -> str:
     """`83.5% [80.1, 86.0]` or `+2.0 points [-0.5, +4.4]`"""
     shown = number(measurement, style)
     assert shown is not None
-    return f"{shown.text}{_UNITS[style]} {shown.interval}"
+    return f"{shown.text}{STYLES[style].unit} {shown.interval}"
 
 
 def answer(clear: int, asked: int, reason: str) -> str:
@@ -39,7 +34,7 @@ def answer(clear: int, asked: int, reason: str) -> str:
 
 def any_clear(differences: Sequence[Measurement]) -> str:
     """The answer to whether any of these differs from zero."""
-    if any(is_above(m) or is_below(m) for m in differences):
+    if any(map(clear_sign, differences)):
         return "Yes"
     if any(map(unconfirmed_sign, differences)):
         return "Perhaps, but one seed cannot tell"
@@ -64,6 +59,11 @@ def changes(differences: Sequence[Measurement]) -> str:
 
 def from_to(first: str, last: str) -> str:
     return first if first == last else f"{first} to {last}"
+
+
+def count_range(counts: Collection[int]) -> str:
+    """`80` or `80 to 1,200`"""
+    return from_to(f"{min(counts):,}", f"{max(counts):,}")
 
 
 def value_range(measurements: Iterable[Measurement]) -> str:
@@ -112,6 +112,19 @@ def with_figures(
     return f"{counted_models(list(models), 'model')}, from {named[0]} down to {named[-1]}"
 
 
+def by_verdict(
+    models: Mapping[str, Measurement], templates: Sequence[str], show: Callable[[Measurement], str]
+) -> Iterator[str]:
+    """A sentence each on the models that are above their null, below it, and unclear."""
+    for template, sign in zip(templates, (1, -1, 0), strict=True):
+        if own := with_sign(models, sign):
+            yield template.format(with_figures(own, show))
+
+
+def with_sign(models: Mapping[str, Measurement], sign: int) -> dict[str, Measurement]:
+    return {name: m for name, m in models.items() if clear_sign(m) == sign}
+
+
 def counted_models(labels: Sequence[str], noun: str) -> str:
     """`4 models`, or `3 models in 4 settings` if one is there for two runs or layers."""
     count = len({_TAGS.sub("", label) for label in labels})
@@ -119,7 +132,7 @@ def counted_models(labels: Sequence[str], noun: str) -> str:
 
 
 def shortener(runs: Sequence[Results]) -> Callable[[str], str]:
-    """What drops the owner from the label of a Hub model, unless two would then be alike."""
+    """A function that drops the owner from a Hub model's label, unless two would then be alike."""
     names, hub_ids = set(), set()
     for run in runs:
         for name, about in run.manifest["encoders"].items():

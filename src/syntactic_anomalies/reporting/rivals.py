@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from syntactic_anomalies.reporting.elements import (
+    DIFFERENCE_COLUMNS,
     Cell,
     ResultTable,
     Section,
-    number,
-    outcome,
-    p_values,
+    difference_cells,
 )
 from syntactic_anomalies.reporting.phrases import (
+    MEAN,
     any_clear,
     changes,
     counted,
@@ -21,12 +21,8 @@ from syntactic_anomalies.reporting.phrases import (
 )
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import TASK_COMPARISON, Measurement, select
-from syntactic_anomalies.results.verdicts import (
-    is_ahead,
-    negated,
-)
+from syntactic_anomalies.results.verdicts import clear_sign, is_ahead, negated
 
-_TEST = ["difference", "p", "adjusted p", "outcome"]
 _MOST_MODELS_IN_FULL, _MOST_TOLD = 3, 7
 
 
@@ -58,19 +54,18 @@ def encoder_section(studies: Studies) -> Section:
     for label, rival, own in _rivals(labels, differences):
         text = f"against {studies.short(rival)}, the accuracy of {studies.short(label)} is"
         section.findings.append(f"{any_clear(own)}: {text} {changes(own)}.")
-    if differences:
-        header = ["encoder", "at", "against", "that is at", "task", *_TEST]
-        rows: list[list[Cell]] = [
-            [
-                *(m["encoder"], places.get((m["encoder"], m["test"]))),
-                *(m["versus"], places.get((m["versus"], m["test"]))),
-                *(m["test"], *_test(m)),
-            ]
-            for m in differences
+    header = ["encoder", "at", "against", "that is at", "task", *DIFFERENCE_COLUMNS]
+    rows: list[list[Cell]] = [
+        [
+            *(m["encoder"], places.get((m["encoder"], m["test"]))),
+            *(m["versus"], places.get((m["versus"], m["test"]))),
+            *(m["test"], *difference_cells(m)),
         ]
-        title = "Differences in accuracy between encoders"
-        table = ResultTable(title, header, rows, filters=["encoder", "against", "task"])
-        section.elements.append(table.without_empty_columns())
+        for m in differences
+    ]
+    title = "Differences in accuracy between encoders"
+    table = ResultTable(title, header, rows, filters=["encoder", "against", "task"])
+    section.elements.append(table.without_empty_columns())
     if len(encoders) > 1:
         section.findings += studies.across_runs.manifest["notes"]
     return section
@@ -95,16 +90,15 @@ def language_model_section(studies: Studies) -> Section:
             text += f" {way[mean[0]['verdict'].sign]} on average, by"
             text += f" {with_interval(mean[0], 'points')}. By task, it is"
         start = "On some tasks" if mean and not mean[0]["verdict"].sign else "Yes"
-        start = start if any(m["verdict"].sign for m in (*mean, *own)) else "Not clearly"
+        start = start if any(map(clear_sign, (*mean, *own))) else "Not clearly"
         section.findings.append(f"{start}: {text} {changes(own)}.")
     rows: list[list[Cell]] = [
-        [m["encoder"], m["versus"], m["test"] or "mean of the tasks", m["n"], *_test(m)]
+        [m["encoder"], m["versus"], m["test"] or MEAN, m["n"], *difference_cells(m)]
         for m in (*means, *differences)
     ]
-    if rows:
-        header = ["model", "against", "task", "pairs", *_TEST]
-        title = "Differences in pair accuracy between language models"
-        section.elements.append(ResultTable(title, header, rows, filters=header[:3]))
+    header = ["model", "against", "task", "pairs", *DIFFERENCE_COLUMNS]
+    title = "Differences in pair accuracy between language models"
+    section.elements.append(ResultTable(title, header, rows, filters=header[:3]))
     if len(models) > 1:
         section.findings += studies.across_runs.manifest["notes"]
     return section
@@ -132,12 +126,12 @@ def task_section(studies: Studies) -> Section:
         if own := between_tasks(select(run.measurements, encoder=name), metric):
             section.part(subject).findings += _easier(subject, figures, own)
             rows += [
-                [label, metric.replace("_", " "), m["test"], m["versus"], *_test(m)] for m in own
+                [label, metric.replace("_", " "), m["test"], m["versus"], *difference_cells(m)]
+                for m in own
             ]
-    if rows:
-        header = ["model", "measure", "task", "against", *_TEST]
-        title = "Differences between tasks"
-        section.elements.append(ResultTable(title, header, rows, filters=header[:4]))
+    header = ["model", "measure", "task", "against", *DIFFERENCE_COLUMNS]
+    title = "Differences between tasks"
+    section.elements.append(ResultTable(title, header, rows, filters=header[:4]))
     return section
 
 
@@ -181,7 +175,3 @@ def _rivals(
         is_told = label == labels[0] or len(labels) <= _MOST_MODELS_IN_FULL
         if is_told and (own := select(differences, encoder=label, versus=rival)):
             yield label, rival, own
-
-
-def _test(m: Measurement) -> list[Cell]:
-    return [number(m, "points"), *p_values(m), outcome(m)]

@@ -27,19 +27,14 @@ from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import LEVEL
 from syntactic_anomalies.stress.evaluate.slices import SLICES
 
-_FIELDS: tuple[str, ...] = (
-    "run",
-    "analysis",
-    "encoder",
-    "layer",
-    "pooling",
-    "direction",
-    "train",
-    "test",
-)
-_FIELDS += ("split", "subset")
-_UNITS = {"percent": "(%)", "effect": "of effects (bits)", "correlation": "of correlations"}
-_UNITS |= {"nats": "of interventions (nats)"}
+_FIELDS = ("run", "analysis", "encoder", "layer", "pooling", "direction")
+_TEST_FIELDS = ("train", "test", "split", "subset")
+_UNITS = {
+    "percent": "(%)",
+    "effect": "of effects (bits)",
+    "correlation": "of correlations",
+    "nats": "of interventions (nats)",
+}
 _INTERVENTIONS = (INTERVENTION, ERASURE)
 
 
@@ -68,8 +63,8 @@ def significance_section(runs: Sequence[Results]) -> Section:
             f"has {counted(len(tested), 'test')}, of which {clear:,} passed."
         )
     for style, unit in _UNITS.items():
-        if own := [m for m in tested if _style(m) == style]:
-            section.elements.append(_table(f"All significance tests {unit}", own, style))
+        own = [m for m in tested if _style(m) == style]
+        section.elements.append(_table(f"All significance tests {unit}", own, style))
     return section
 
 
@@ -82,7 +77,7 @@ def _style(m: Measurement) -> str:
 
 
 def _table(title: str, tested: Sequence[Measurement], style: str) -> ResultTable:
-    fields = [name for name in _FIELDS if len(distinct(tested, name)) > 1 or name == "test"]
+    fields = [n for n in (*_FIELDS, *_TEST_FIELDS) if len(distinct(tested, n)) > 1 or n == "test"]
     rows: list[list[Cell]] = [
         [
             *(m[name] for name in fields),
@@ -100,7 +95,7 @@ def _table(title: str, tested: Sequence[Measurement], style: str) -> ResultTable
 
 
 def _runs(m: Measurement) -> str | None:
-    """Of a comparison between two runs."""
+    """The names of both runs, for a comparison between two."""
     return f"{m['run']} against {m['versus_run']}" if "run" in m else None
 
 

@@ -21,9 +21,9 @@ from syntactic_anomalies.reporting.probes.encoders import (
     tasks_of,
 )
 from syntactic_anomalies.reporting.run_results import KEPT_APART
+from syntactic_anomalies.reporting.series import SeriesResults, all_series
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.reporting.surprisal.results import SurprisalResults
-from syntactic_anomalies.reporting.training import SeriesResults, all_series
 from syntactic_anomalies.results.benchmarks.phenomena import Line
 from syntactic_anomalies.results.measurements import (
     CHOSEN_LAYER,

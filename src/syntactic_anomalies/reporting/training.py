@@ -1,27 +1,18 @@
-"""Checkpoints: curves over the steps of training, and the step from which each beats chance."""
+"""The sections on checkpoints: curves over the steps of training, and when each beats chance."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, Plot, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import listing, percent
-from syntactic_anomalies.results.manifest import repeated_weights, series_of
+from syntactic_anomalies.reporting.phrases import MEAN, listing, percent
+from syntactic_anomalies.reporting.series import Curves, SeriesResults
 from syntactic_anomalies.results.measurements import (
     LOCALIZATION,
-    Measurement,
     distinct,
-    grouped,
     pick,
     select,
 )
-from syntactic_anomalies.results.results import Results
-from syntactic_anomalies.results.verdicts import first_above, stays_above_from
 
-_Curve = Sequence[Measurement | None]
-_Curves = dict[str, list[Measurement | None]]
 _RULE = (
     "A task stays above chance from a step if it is clearly above chance there and at every later "
     "checkpoint. That step depends on how many test pairs there are, and on which steps were "
@@ -29,98 +20,8 @@ _RULE = (
 )
 
 
-@dataclass(frozen=True)
-class SeriesResults:
-    label: str
-    run: Results
-    last: str
-    """The name of its last checkpoint."""
-    steps: list[int]
-    measurements: list[list[Measurement]]
-    """Those of each step."""
-    view: dict[str, Any]
-    word_layers: list[dict[str, int]]
-    """For each step, the layer chosen for each task's word probe."""
-
-    @cached_property
-    def gaps(self) -> list[int]:
-        """The steps whose checkpoints could not be measured. They are not among `steps`."""
-        series = self.run.manifest["encoders"][self.last]["series"]
-        return sorted(
-            g["step"] for g in self.run.manifest["gaps"].values() if g["series"] == series
-        )
-
-    @property
-    def every_step(self) -> list[int]:
-        return sorted([*self.steps, *self.gaps])
-
-    def with_gaps(self, curves: Mapping[str, _Curve]) -> _Curves:
-        """With an entry for every step."""
-        by_step = {task: dict(zip(self.steps, own, strict=True)) for task, own in curves.items()}
-        return {task: list(map(points.get, self.every_step)) for task, points in by_step.items()}
-
-    def plots(
-        self, title: str, curves: Mapping[str, _Curve], axis: str, **options: Any
-    ) -> list[Plot]:
-        drawn = self.with_gaps(curves)
-        return plots.curves(title, self.every_step, drawn, step_axis="step", axis=axis, **options)
-
-    def curves(self, analysis: str, metric: str, **fields: Any) -> _Curves:
-        found = [
-            select(own, analysis=analysis, metric=metric, **fields) for own in self.measurements
-        ]
-        tasks = distinct([m for own in found for m in own], "test")
-        return {task: [pick(own, test=task) for own in found] for task in tasks}
-
-    @cached_property
-    def detection(self) -> _Curves:
-        return self.curves("detection", "accuracy", **self.view)
-
-    @cached_property
-    def preference(self) -> _Curves:
-        return self.curves("preference", "pair_accuracy")
-
-    @cached_property
-    def doubtful_steps(self) -> set[int]:
-        """Those whose checkpoint has the weights of another, and so may be of another step."""
-        models = self.run.manifest["encoders"]
-        series = models[self.last]["series"]
-        repeated = (models[name] for names in repeated_weights(models) for name in names)
-        return {about["step"] for about in repeated if about["series"] == series} - {self.steps[-1]}
-
-    def onset(self, curve: _Curve) -> int | None:
-        """The step from which it stays above chance."""
-        return self._step_of(stays_above_from, curve)
-
-    def first_above(self, curve: _Curve) -> int | None:
-        """The first step at which it is above chance."""
-        return self._step_of(first_above, curve)
-
-    def _step_of(self, find: Callable[[_Curve], int | None], curve: _Curve) -> int | None:
-        points = zip(self.steps, curve, strict=False)
-        trusted = {step: m for step, m in points if step not in self.doubtful_steps}
-        place = find(list(trusted.values()))
-        return None if place is None else list(trusted)[place]
-
-
 def training_sections(series: Sequence[SeriesResults]) -> list[Section]:
     return [_detection(series), _preference(series), _localization(series)]
-
-
-def all_series(runs: Sequence[Results]) -> Iterator[SeriesResults]:
-    found = [(run, *each) for run in runs for each in series_of(run.manifest["encoders"]).items()]
-    for run, label, names in found:
-        is_shared = sum(label == other for _, other, _ in found) > 1
-        by_model, models = grouped(run.over_seeds, "encoder"), run.manifest["encoders"]
-        yield SeriesResults(
-            f"{label} ({run.name})" if is_shared else label,
-            run,
-            names[max(names)],
-            list(names),
-            [by_model.get(name, []) for name in names.values()],
-            models[names[max(names)]].get("main_view", {}),
-            [models[name].get(LOCALIZATION, {}).get("layers", {}) for name in names.values()],
-        )
 
 
 def _detection(every_series: Sequence[SeriesResults]) -> Section:
@@ -170,7 +71,7 @@ def _preference(every_series: Sequence[SeriesResults]) -> Section:
             rows += _onsets(series, curves)
             part = section.part(series.label)
             for mean in series.curves("preference", "mean_pair_accuracy", subset="all").values():
-                curve = {"mean of the tasks": mean}
+                curve = {MEAN: mean}
                 part.elements += by_step("Mean preference", series, curve, "pair accuracy (%)")
             part.elements += by_step("Preference", series, curves, "pair accuracy (%)")
     return _with_onsets(section, "When preference rises above chance", rows)
@@ -208,12 +109,11 @@ def _localization(every_series: Sequence[SeriesResults]) -> Section:
     return section
 
 
-def _finding(subject: str, series: SeriesResults, curves: _Curves) -> str:
+def _finding(subject: str, series: SeriesResults, curves: Curves) -> str:
     onsets = {task: series.onset(curve) for task, curve in curves.items()}
     never, sentences = [task for task, step in onsets.items() if step is None], []
-    ends = {series.steps[-1]: " (the last checkpoint)", series.steps[0]: " (the first checkpoint)"}
     clauses = [
-        f"from step {step:,}{ends.get(step, '')} for {listing(tasks)}"
+        f"{series.from_step(step)} for {listing(tasks)}"
         for step in series.steps
         if (tasks := [task for task in onsets if onsets[task] == step])
     ]
@@ -243,30 +143,23 @@ def gap_findings(series: SeriesResults) -> Iterator[str]:
         )
 
 
-def _onsets(series: SeriesResults, curves: _Curves) -> Iterator[list[Cell]]:
+def _onsets(series: SeriesResults, curves: Curves) -> Iterator[list[Cell]]:
     for task, curve in curves.items():
         steps = series.onset(curve), series.first_above(curve)
         yield [series.label, task, *steps, number(curve[0]), number(curve[-1])]
 
 
 def _with_onsets(section: Section, title: str, rows: list[list[Cell]]) -> Section:
-    header = [
-        "model",
-        "task",
-        "stays above from step",
-        "first above at",
-        "at the start",
-        "at the end",
-    ]
-    if rows:
-        section.elements.insert(0, ResultTable(f"{title} (%)", header, rows))
+    header = ["model", "task", "stays above from step", "first above at"]
+    header += ["at the start", "at the end"]
+    section.elements.insert(0, ResultTable(f"{title} (%)", header, rows))
     return section
 
 
 def by_step(
     title: str,
     series: SeriesResults,
-    curves: _Curves,
+    curves: Curves,
     axis: str,
     chance: float | None = 0.5,
     style: str = "percent",
@@ -276,7 +169,9 @@ def by_step(
         yield from series.plots(title, curves, axis, chance=chance, is_rate=is_rate)
         columns = zip(series.every_step, *series.with_gaps(curves).values(), strict=True)
         rows = [[step, *(number(m, style) for m in own)] for step, *own in columns]
-        yield ResultTable(title + " (%)" * is_rate, ["step", *curves], rows, folded=True)
+        yield ResultTable(
+            f"{title} (%)" if is_rate else title, ["step", *curves], rows, folded=True
+        )
 
 
 def _layer_maps(series: SeriesResults, tasks: Sequence[str]) -> Iterator[Plot]:

@@ -68,7 +68,7 @@ def files_folder(page: Path) -> Path:
 
 
 def sections_of(studies: Studies) -> list[Section]:
-    """In the order of the page. One that has nothing to say is left out."""
+    """In the order of the page. A section with nothing to say is left out, and an empty table."""
     encoders = studies.encoders
     sections = [
         subject_section(studies),
@@ -97,13 +97,19 @@ def sections_of(studies: Studies) -> list[Section]:
 
 def _arranged(section: Section) -> Section:
     """The parts of a few models join the section. Those of many stay apart, to be folded."""
-    parts = [part for part in section.parts if part.findings or part.elements]
+    section = _without_empty_tables(section)
+    parts = [p for p in map(_without_empty_tables, section.parts) if p.findings or p.elements]
     answers = [*section.findings, *(finding for part in parts for finding in part.findings[:1])]
     section = replace(section, answer_length=min(section.answer_length, len(answers)))
     if len(parts) > _MOST_UNFOLDED_MODELS:
         return replace(section, findings=section.findings or answers[:1], parts=parts)
     findings = [*answers, *(finding for part in parts for finding in part.findings[1:])]
-    return replace(section, findings=findings, elements=list(section.every_element()), parts=[])
+    elements = [element for each in (section, *parts) for element in each.elements]
+    return replace(section, findings=findings, elements=elements, parts=[])
+
+
+def _without_empty_tables(section: Section) -> Section:
+    return replace(section, elements=[e for e in section.elements if isinstance(e, Plot) or e.rows])
 
 
 def _rendered(

@@ -10,7 +10,7 @@ from dataclasses import replace
 from math import comb, hypot
 
 from syntactic_anomalies.core.garbage import collection_paused
-from syntactic_anomalies.results.benchmarks.table import phenomenon_table
+from syntactic_anomalies.results.benchmarks.table import phenomenon_lines
 from syntactic_anomalies.results.comparisons import across, with_comparisons
 from syntactic_anomalies.results.general import repeats, without_repeats
 from syntactic_anomalies.results.manifest import Claim, Manifest, final_models, has_one_seed
@@ -48,7 +48,7 @@ _Test = tuple[Measurement, float, float]
 def compared_and_judged(runs: Sequence[Results]) -> Judged:
     """What a report on these runs shows."""
     found = judged([with_comparisons(run) for run in runs], across(runs))
-    return found._replace(phenomena=phenomenon_table(runs))
+    return found._replace(phenomena=phenomenon_lines(runs))
 
 
 def judged(runs: Sequence[Results], across_runs: Results | None = None) -> Judged:

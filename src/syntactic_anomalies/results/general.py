@@ -6,6 +6,7 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
+from syntactic_anomalies.results.layers import place_name
 from syntactic_anomalies.results.measurements import (
     CALIBRATED,
     FALSE_POSITIVE_RATE,
@@ -66,9 +67,7 @@ class GeneralResults:
 
     @property
     def place(self) -> str | None:
-        words = [] if self.layer is None else [f"layer {self.layer}"]
-        words += [f"{self.pooling} pooling"] if self.pooling else []
-        return ", ".join(words) or None
+        return place_name(self.layer, self.pooling)
 
     @property
     def validation(self) -> list[Measurement]:

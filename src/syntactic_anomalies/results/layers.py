@@ -26,3 +26,10 @@ def chosen_views(run: Results, encoder: str) -> dict[str, View]:
             assert best is not None
             chosen[task] = {"layer": best["layer"], "pooling": best["pooling"]}
     return chosen
+
+
+def place_name(layer: int | None, pooling: str | None) -> str | None:
+    """`layer 6` or `layer 6, mean pooling`. None if there is neither to name."""
+    words = [] if layer is None else [f"layer {layer}"]
+    words += [f"{pooling} pooling"] if pooling else []
+    return ", ".join(words) or None

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from statistics import fmean
 from typing import Any
 
@@ -110,8 +110,7 @@ class ResultLog:
         values = _finite(key, values)
         assert len(values), f"no values for {key}"
         if len(values) < MIN_GROUPS:
-            self.add_without_interval(key, values.mean(), n=len(values), items="items")
-            return self._measurements[key]
+            return self.add_without_interval(key, values.mean(), n=len(values), items="items")
         estimate, p_value = mean_effect(values)
         if tested:
             return self._add_against_zero(key, estimate, p_value, len(values))
@@ -129,8 +128,7 @@ class ResultLog:
         if not (found := correlation(x, y, groups, of_ranks=key.metric == "spearman")):
             return None
         if len(found.left_out) < MIN_GROUPS:
-            self.add_without_interval(key, found.value, n=found.rows, items="items")
-            return self._measurements[key]
+            return self.add_without_interval(key, found.value, n=found.rows, items="items")
         return self._add_against_zero(key, *correlation_interval(found), found.rows)
 
     def _add_against_zero(
@@ -162,13 +160,13 @@ class ResultLog:
         self._measurements[key] = _measurement(key, value, low, high, n)
         return self._measurements[key]
 
-    def add_without_interval(self, key: Key, value: float, *, n: int, items: str) -> None:
+    def add_without_interval(self, key: Key, value: float, *, n: int, items: str) -> Measurement:
         """For a value that is wanted even from too few groups, which the remark calls `items`."""
-        self.add_value(key, value, n=n)
         remark(
             f"A figure marked “too few” rests on fewer than {MIN_GROUPS} {items}, and has no "
             "interval. Draw no conclusion from it."
         )
+        return self.add_value(key, value, n=n)
 
     def add_predictions(self, key: Key, fields: Sequence[str], columns: Mapping[str, Any]) -> None:
         """Keep per-row `columns`, each row labelled with the named `fields` of `key`."""
@@ -216,4 +214,4 @@ def _summarised(key: Key, repeats: Sequence[Any]) -> dict[Key, Measurement]:
 def _measurement(
     key: Key, value: float, low: float | None, high: float | None, n: int
 ) -> Measurement:
-    return asdict(key) | {"value": float(value), "ci_low": low, "ci_high": high, "n": n}
+    return vars(key) | {"value": float(value), "ci_low": low, "ci_high": high, "n": n}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ Measurement = dict[str, Any]
 
 A report adds `verdict`, `chance` and `pair_accuracy`.
 """
+
+Index = dict[tuple[Any, ...], Measurement]
 
 CHANCE = "chance"
 """The `versus` of an accuracy's p-value, and the `probe` of the hit rate's baseline."""
@@ -118,6 +121,12 @@ def grouped(measurements: Iterable[Measurement], name: str) -> dict[Any, list[Me
     for measurement in measurements:
         groups.setdefault(measurement[name], []).append(measurement)
     return groups
+
+
+def indexed(measurements: Iterable[Measurement], *names: str) -> Index:
+    """Each measurement by its values of two or more fields, in their order."""
+    values = itemgetter(*names)
+    return {values(m): m for m in measurements}
 
 
 def studied_views(

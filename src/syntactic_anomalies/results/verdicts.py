@@ -29,12 +29,21 @@ class Judged(NamedTuple):
     phenomena: Sequence[Line] = ()
 
 
+def is_tested(measurement: Measurement | None) -> bool:
+    return measurement is not None and "verdict" in measurement
+
+
+def clear_sign(measurement: Measurement | None) -> int:
+    """1 if it is clearly above its null, -1 if it is clearly below, and otherwise 0."""
+    return measurement["verdict"].sign if measurement and "verdict" in measurement else 0
+
+
 def is_above(measurement: Measurement | None) -> bool:
-    return _sign(measurement) > 0
+    return clear_sign(measurement) > 0
 
 
 def is_below(measurement: Measurement | None) -> bool:
-    return _sign(measurement) < 0
+    return clear_sign(measurement) < 0
 
 
 def unconfirmed_sign(measurement: Measurement | None) -> int:
@@ -65,7 +74,3 @@ def stays_above_from(curve: Sequence[Measurement | None]) -> int | None:
     """The first place from which every measurement is clearly above its null, if the last is."""
     above = len(list(takewhile(is_above, reversed(curve))))
     return len(curve) - above if above else None
-
-
-def _sign(measurement: Measurement | None) -> int:
-    return measurement["verdict"].sign if measurement and "verdict" in measurement else 0

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from math import atanh, copysign, sqrt, tanh
 
 import numpy as np
+import scipy  # It imports scipy.stats, which is slow, only on first use.
 from numpy.typing import ArrayLike
 from scipy.special import stdtr, stdtrit
-from scipy.stats import rankdata
 
 from syntactic_anomalies.scoring.intervals import TAIL, Estimate
 
@@ -28,7 +28,7 @@ def correlation(
     if len(x) < 3 or any(np.ptp(side) <= _ROUNDING * np.abs(side).max() for side in (x, y)):
         return None
     index = np.unique(np.asarray(groups), return_inverse=True)[1]
-    sides = (rankdata(x), rankdata(y)) if of_ranks else (x, y)
+    sides = (scipy.stats.rankdata(x), scipy.stats.rankdata(y)) if of_ranks else (x, y)
     u, v = ((side - side.mean()) / side.std() for side in sides)
     value = float(np.clip(np.mean(u * v), -1, 1))
     left_out = _without_each_group(u, v, index)

@@ -95,8 +95,8 @@ def transfer_rate(
 ) -> float | None:
     """The share of the target's own margin over guessing that another source reaches.
 
-    Guessing is always giving the commoner label. None unless the target's own probe beats that
-    by 1.96 standard errors. Dividing by a margin near zero would give an arbitrary rate.
+    Guessing is the majority-class baseline. The rate is None unless the target's own probe beats
+    that by 1.96 standard errors, as dividing by a margin near zero would give an arbitrary rate.
     """
     if not len(own_correct):
         return None

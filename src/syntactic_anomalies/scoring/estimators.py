@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 import numpy as np
+import scipy  # It imports scipy.stats, which is slow, only on first use.
 from numpy.typing import ArrayLike
-from scipy.stats import rankdata
 
 from syntactic_anomalies.scoring.detection import auc
 
@@ -47,6 +47,7 @@ def mean(values: ArrayLike, groups: ArrayLike) -> Statistic:
 
 def area_under_curve(scores: np.ndarray, labels: np.ndarray, groups: ArrayLike) -> Statistic:
     """DeLong's placements, summed by group as in Obuchowski 1997. Both labels must occur."""
+    rankdata = scipy.stats.rankdata
     perturbed, ranks = labels == 1, rankdata(scores)
     bad, good = (
         (ranks[rows] - rankdata(scores[rows])) / (~rows).sum() for rows in (perturbed, ~perturbed)

@@ -11,8 +11,8 @@ from statistics import stdev
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # It imports scipy.optimize, which is slow, only on first use.
 from numpy.typing import ArrayLike
-from scipy.optimize import brentq
 from scipy.special import betaincinv, ndtri, stdtr, stdtrit
 
 from syntactic_anomalies.scoring.estimators import Statistic
@@ -137,7 +137,8 @@ class Spread:
             return 0.0
         if excess(np.log(0.5)) >= 0:
             return 1.0
-        return float(2 * np.exp(brentq(excess, np.log(_SMALLEST_TAIL), np.log(0.5))))
+        log_tail = scipy.optimize.brentq(excess, np.log(_SMALLEST_TAIL), np.log(0.5))
+        return float(2 * np.exp(log_tail))
 
     def _reach(self, tail: float) -> float:
         return hypot(*(error * float(stdtrit(degrees, tail)) for error, degrees in self.errors))

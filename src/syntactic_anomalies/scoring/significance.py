@@ -1,10 +1,10 @@
 """Two-sided p-values for rows that come in groups, and their adjustment for many tests."""
 
 import numpy as np
+import scipy  # It imports scipy.stats, which is slow, only on first use.
 from numpy.typing import ArrayLike
 from scipy.fft import next_fast_len
 from scipy.special import bdtr, ndtr
-from scipy.stats import fisher_exact
 
 from syntactic_anomalies.scoring.estimators import Statistic
 
@@ -63,7 +63,7 @@ def slice_p_value(wrong: np.ndarray, inside: np.ndarray, groups: np.ndarray) -> 
         correlation = np.clip(products(wrong - wrong.mean()) / mates, 0, 1)
         effect = max(1, 1 + correlation * products(inside - inside.mean()))
     table = np.bincount(2 * inside + wrong, minlength=4).reshape(2, 2)
-    return float(fisher_exact(np.rint(table / effect)).pvalue)
+    return float(scipy.stats.fisher_exact(np.rint(table / effect)).pvalue)
 
 
 def approximate_p_value(difference: float, standard_error: float, rows: int) -> float:

@@ -25,10 +25,9 @@ def are_words(cells: Sequence[str]) -> bool:
     if not nearly_all(" " not in cell for cell in filled):
         return False
     letters = mean(len(word_spans(cell)) for cell in filled)
-    are_sentences = letters > 2 and 2 * sum(bool(ENDS_SENTENCE.search(c)) for c in filled) > len(
-        filled
-    )
-    return letters < _LETTERS_OF_A_SENTENCE and not are_sentences
+    stops = sum(bool(ENDS_SENTENCE.search(cell)) for cell in filled)
+    are_unspaced_sentences = letters > 2 and 2 * stops > len(filled)
+    return letters < _LETTERS_OF_A_SENTENCE and not are_unspaced_sentences
 
 
 def is_word_name(header: str) -> bool:

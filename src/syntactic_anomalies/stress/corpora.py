@@ -72,12 +72,7 @@ class Columns:
 
 
 def read_rows(
-    table: Table,
-    split: str,
-    columns: Columns,
-    naming: Naming,
-    *,
-    option: str,
+    table: Table, split: str, columns: Columns, naming: Naming, *, option: str
 ) -> tuple[dict[int, NliRow], Counter[str]]:
     """The usable rows by their index in the table, and why the others were dropped."""
     premises = table.texts(columns.require(table, "premise"))

@@ -73,12 +73,7 @@ def naming_text(naming: Naming) -> str | None:
 
 
 def read_labels(
-    table: Table,
-    header: str,
-    naming: Naming,
-    *,
-    option: str,
-    are_answers: bool = False,
+    table: Table, header: str, naming: Naming, *, option: str, are_answers: bool = False
 ) -> list[int | None]:
     """Ids for one column of a file, with None where a cell has no label."""
     place = f"{table.origin}, column {header!r}"

@@ -7,9 +7,9 @@ from syntactic_anomalies.reporting.interventions.erased import MARGIN
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.interventions.swaps import NAMES, STATE, Swaps
 from syntactic_anomalies.reporting.interventions.use import AXIS
-from syntactic_anomalies.reporting.phrases import counted, from_to, listing, some
-from syntactic_anomalies.reporting.training import SeriesResults, by_step, gap_findings
-from syntactic_anomalies.results.manifest import series_of
+from syntactic_anomalies.reporting.phrases import counted, listing, some
+from syntactic_anomalies.reporting.series import SeriesResults
+from syntactic_anomalies.reporting.training import by_step, gap_findings
 from syntactic_anomalies.results.measurements import Measurement
 from syntactic_anomalies.results.verdicts import is_above
 
@@ -31,13 +31,8 @@ _Steps = Sequence[Swaps | None]
 _Conditions = Callable[[Swaps, str], list[Measurement | None]]
 
 
-def _names(series: SeriesResults) -> list[str]:
-    models = series.run.manifest["encoders"]
-    return list(series_of(models)[models[series.last]["series"]].values())
-
-
 def _by_task(results: InterventionResults, series: SeriesResults) -> dict[str, _Steps]:
-    steps = list(map(results.swaps_of, _names(series)))
+    steps = list(map(results.swaps_of, series.names))
     return {task: [own.get(task) for own in steps] for task in steps[-1]}
 
 
@@ -52,7 +47,7 @@ def _last(steps: _Steps) -> Swaps:
 
 
 def _onsets(series: SeriesResults, steps: _Steps) -> dict[str, int]:
-    """Of each direction that is used at the end."""
+    """For each direction that is used at the end, the step from which it is."""
     found = {n: series.onset(_curve(steps, n, Swaps.for_use)) for n in _last(steps).directions}
     return {name: step for name, step in found.items() if step is not None}
 
@@ -75,11 +70,10 @@ def section(results: InterventionResults) -> Section:
         }
         title = results.tagged("Right answers")
         section.elements += by_step(title, series, accuracies, "accuracy (%)")
-    if rows:
-        header = ["model", "task", "swapped", "used from step", "first used at"]
-        header += ["beats its controls from step", "task done from step"]
-        title = results.tagged("When the use appears")
-        section.elements.append(ResultTable(title, header, rows, filters=header[:3]))
+    header = ["model", "task", "swapped", "used from step", "first used at"]
+    header += ["beats its controls from step", "task done from step"]
+    title = results.tagged("When the use appears")
+    section.elements.append(ResultTable(title, header, rows, filters=header[:3]))
     return section
 
 
@@ -96,11 +90,6 @@ def sentences(results: InterventionResults) -> Iterator[str]:
             yield f"{start}, the items are too few to say when a use appears."
 
 
-def _from_step(series: SeriesResults, step: int) -> str:
-    ends = {series.steps[-1]: " (the last checkpoint)", series.steps[0]: " (the first checkpoint)"}
-    return f"from step {step:,}{ends.get(step, '')}"
-
-
 def _state_onset(series: SeriesResults, steps: _Steps) -> int | None:
     return series.onset(_curve(steps, STATE, Swaps.for_use))
 
@@ -108,7 +97,7 @@ def _state_onset(series: SeriesResults, steps: _Steps) -> int | None:
 def _spelled_out(series: SeriesResults, steps: _Steps) -> str:
     last, onsets = _last(steps), _onsets(series, steps)
     clauses = [
-        f"{listing(NAMES[n] for n in onsets if onsets[n] == step)} {_from_step(series, step)}"
+        f"{listing(NAMES[n] for n in onsets if onsets[n] == step)} {series.from_step(step)}"
         for step in sorted(set(onsets.values()))
     ]
     if clauses:
@@ -116,7 +105,7 @@ def _spelled_out(series: SeriesResults, steps: _Steps) -> str:
     elif last.directions:
         text = f"on {last.task} no direction is shown to be used at the last."
     elif (step := _state_onset(series, steps)) is not None:
-        when = _from_step(series, step)
+        when = series.from_step(step)
         text = f"the model does {last.task}, and follows a swap of the whole state, {when}."
     else:
         text = (
@@ -149,9 +138,9 @@ def _tally(series: SeriesResults, tasks: dict[str, _Steps]) -> str:
     first, last = min(found.values()), max(found.values())
     text = f"{what} on {len(found)} of {counted(len(onsets), 'task')}, "
     if first == last:
-        return f"{text}{_from_step(series, first)}."
+        return f"{text}{series.from_step(first)}."
     earliest, latest = (
-        f"{_from_step(series, step)} on {some((t for t in found if found[t] == step), 3)}"
+        f"{series.from_step(step)} on {some((t for t in found if found[t] == step), 3)}"
         for step in (first, last)
     )
     return f"{text}at the earliest {earliest}, and at the latest {latest}."
@@ -195,15 +184,11 @@ def erasure_section(results: InterventionResults) -> Section:
                 for each in results.erasures_of(name)
                 if each.erased == each.task
             }
-            for name in _names(series)
+            for name in series.names
         ]
         if curves := {name: [own.get(name) for own in steps] for name in steps[-1]}:
-            span = from_to(f"step {series.steps[0]:,}", f"step {series.steps[-1]:,}")
-            section.findings += [
-                f"The curves follow {len(series.steps)} checkpoints of "
-                f"{results.short(series.label)}, from {span}. Only the last is tested.",
-                *gap_findings(series),
-            ]
+            section.findings.append(f"{results.on_steps(series)} Only the last is tested.")
+            section.findings += gap_findings(series)
             title, axis = results.tagged("The effect of erasing"), "change in the margin (nats)"
             section.part(series.label).elements += by_step(title, series, curves, axis, 0, "nats")
     return section

@@ -1,17 +1,19 @@
 """What one eraser does to one model on one task, and the rule by which that is an effect."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from syntactic_anomalies.results.measurements import (
     LATER_WORDS,
     LEACE,
     SHUFFLED,
     UNEDITED,
+    Index,
     Measurement,
+    indexed,
 )
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import clear_sign, is_above, is_below, is_tested
 
 
 class Measure(NamedTuple):
@@ -19,7 +21,7 @@ class Measure(NamedTuple):
     metric: str
     subset: str
     style: str
-    """That of its changes."""
+    """The style in which its changes are shown."""
 
 
 MARGIN = Measure("the margin", "margin", "all", "nats")
@@ -28,9 +30,9 @@ PAIR_ACCURACY = Measure("pair accuracy", "pair_accuracy", "all", "points")
 DAMAGE = Measure("a normal sentence's log-probability", "log_prob", "all", "nats")
 PREFERENCES = (MARGIN, LATER_MARGIN, PAIR_ACCURACY)
 INCOMPLETE, UNREAD, UNCHECKED = "incomplete", "nothing clearly read before", "not checked"
+DOUBTS = {INCOMPLETE: "the erasure was incomplete", UNREAD: "there may have been nothing to erase"}
 AGAINST_UNEDITED, AGAINST_SHUFFLED = "against the unedited model", "against shuffled erasers"
 """The two comparisons. No change is shown without one of these."""
-_Figures = Mapping[tuple[Any, ...], Measurement]
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +43,12 @@ class Erased:
     erased: str
     task: str
     """The one that is scored."""
-    figures: _Figures
+    figures: Index
     """The `index` of the model's figures on that task."""
 
     @staticmethod
-    def index(measurements: Iterable[Measurement]) -> _Figures:
-        fields = ("metric", "subset", "probe", "layer", "train", "versus")
-        return {tuple(m[name] for name in fields): m for m in measurements}
+    def index(measurements: Iterable[Measurement]) -> Index:
+        return indexed(measurements, "metric", "subset", "probe", "layer", "train", "versus")
 
     def unedited(self, measure: Measure) -> Measurement | None:
         return self.figures.get((measure.metric, measure.subset, None, None, None, None))
@@ -65,23 +66,30 @@ class Erased:
     def beyond_control(self, measure: Measure) -> Measurement | None:
         return self._change(measure, LEACE, self.erased, SHUFFLED)
 
+    def comparisons(self, measure: Measure) -> tuple[Measurement | None, Measurement | None]:
+        """The change against the unedited model, and that against the shuffled erasers."""
+        return self.change(measure), self.beyond_control(measure)
+
     def reading(self, when: str) -> Measurement | None:
         """A fresh probe's accuracy, `before` or `after`. Only an eraser's own task has one."""
         return self.figures.get(("probe_accuracy", when, "logreg", self.layer, self.erased, None))
 
     def sign(self, measure: Measure) -> int:
         """An effect is clear in the same way against the shuffled erasers and against no edit."""
-        both = self.change(measure), self.beyond_control(measure)
+        both = self.comparisons(measure)
         return all(map(is_above, both)) - all(map(is_below, both))
 
     def is_judged(self, measure: Measure = MARGIN) -> bool:
-        return all(
-            "verdict" in (m or {}) for m in (self.change(measure), self.beyond_control(measure))
-        )
+        return all(map(is_tested, self.comparisons(measure)))
 
     @property
     def has_effect(self) -> bool:
         return any(map(self.sign, PREFERENCES))
+
+    @property
+    def is_null(self) -> bool:
+        """Whether it was judged, and shows no effect."""
+        return self.is_judged() and not self.has_effect
 
     @property
     def unconfirmed(self) -> list[Measure]:
@@ -89,17 +97,14 @@ class Erased:
         return [
             measure
             for measure in PREFERENCES
-            for both in [(self.change(measure), self.beyond_control(measure))]
-            if not self.sign(measure) and any(is_above(m) or is_below(m) for m in both)
+            if not self.sign(measure) and any(map(clear_sign, self.comparisons(measure)))
         ]
 
     def shortfall(self, measure: Measure) -> str:
         """Why the change in one of the `unconfirmed` measures is no effect."""
-        both = {
-            AGAINST_UNEDITED: self.change(measure),
-            AGAINST_SHUFFLED: self.beyond_control(measure),
-        }
-        clear = [name for name, m in both.items() if is_above(m) or is_below(m)]
+        names = AGAINST_UNEDITED, AGAINST_SHUFFLED
+        both = dict(zip(names, self.comparisons(measure), strict=True))
+        clear = [name for name, m in both.items() if clear_sign(m)]
         if clear[1:]:
             return "clear in both comparisons, but with opposite signs"
         (other,) = (m for name, m in both.items() if name not in clear)
@@ -117,8 +122,8 @@ class Erased:
     def check(self) -> str:
         """What the fresh probe says of the erasure itself."""
         before, after = self.reading("before"), self.reading("after")
-        if not all("verdict" in (m or {}) for m in (before, after)):
+        if not (is_tested(before) and is_tested(after)):
             return UNCHECKED
-        if is_above(after) or is_below(after):
+        if clear_sign(after):
             return INCOMPLETE
         return "nothing clearly left" if is_above(before) else UNREAD

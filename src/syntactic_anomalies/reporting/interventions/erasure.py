@@ -56,23 +56,18 @@ _METHOD = (
 def section(results: InterventionResults) -> Section:
     question = "Does the model still prefer the normal sentence once the anomaly is erased?"
     section = Section("Erasure", question, _METHOD)
-    if results.erasures:
-        section.findings += sentences(results)
-        section.elements += [
-            table(results, results.erasures, "Erasing each task"),
-            _checks(results),
-        ]
+    section.findings += sentences(results)
+    section.elements += [table(results, results.erasures, "Erasing each task"), _checks(results)]
     for label in results.models:
-        own = [each for each in results.erasures if each.model == label]
         for measure in (*PREFERENCES, DAMAGE):
-            section.part(label).elements += _dots(results, own, measure)
+            section.part(label).elements += _dots(results, results.erasures_in(label), measure)
     return section
 
 
 def sentences(results: InterventionResults) -> Iterator[str]:
     leading = [each for each in results.erasures if each.model in results.leading]
     for label in results.leading:
-        own = [each for each in leading if each.model == label]
+        own = results.erasures_in(label)
         if len(leading) > _MOST_SPELLED_OUT and own[1:]:
             yield _tally(own)
         else:
@@ -190,7 +185,7 @@ def bounds(nulls: Sequence[Erased]) -> str:
 def _check(erased: Erased) -> Iterator[str]:
     before, after = erased.reading("before"), erased.reading("after")
     less = "" if erased.has_effect else ", and the lack of an effect says less"
-    if not (before and after and "verdict" in after and "verdict" in before):
+    if not (before and after) or erased.check == UNCHECKED:
         yield "The pairs are too few to check whether the erasure was complete."
     elif erased.check == INCOMPLETE:
         side = "above" if is_above(after) else "below"
@@ -208,7 +203,7 @@ def _check(erased: Erased) -> Iterator[str]:
 
 
 def _tally(own: Sequence[Erased]) -> str:
-    """Of one model."""
+    """The erasures of one model, counted by their outcome."""
     is_one_layer = len({each.layer for each in own}) == 1
 
     def named(cases: Iterable[Erased]) -> str:
@@ -217,7 +212,7 @@ def _tally(own: Sequence[Erased]) -> str:
     where = f" at layer {own[0].layer}" if is_one_layer else ""
     start = f"In {own[0].model}, erasing a task{where}"
     effects = [each for each in own if each.has_effect]
-    nulls = [each for each in own if each.is_judged() and not each.has_effect]
+    nulls = [each for each in own if each.is_null]
     clauses = [
         f"{verb} {measure.name} for {named(cases)} "
         f"({len(cases)} of {counted(len(own), 'case')}{_size(cases, measure)})"
@@ -260,7 +255,7 @@ def _size(cases: Sequence[Erased], measure: Measure) -> str:
 def _dots(
     results: InterventionResults, own: Sequence[Erased], measure: Measure, part: str = ""
 ) -> list[Plot]:
-    """Of one model. Changes of a rate are in points."""
+    """`own` holds the erasures of one model. Changes of a rate are in points."""
     if not (own := [each for each in own if each.change(measure)]):
         return []
     own = sorted(own, key=lambda each: each.layer)
@@ -282,7 +277,7 @@ def _scaled(m: Measurement | None, measure: Measure) -> Measurement | None:
 
 
 def at_a_glance(results: InterventionResults) -> Plot | None:
-    own = [each for each in results.erasures if each.model == results.erasures[0].model]
+    own = results.erasures_in(results.erasures[0].model)
     shown = own[:_MOST_AT_A_GLANCE]
     part = f", the first {len(shown)} of {len(own)} cases" if shown != own else ", at a glance"
     return next(iter(_dots(results, shown, MARGIN, part)), None)

@@ -56,7 +56,7 @@ def section(results: InterventionResults) -> Section:
 
 def sentences(results: InterventionResults) -> Iterator[str]:
     for label in results.leading:
-        own = use.of_model(results, label)
+        own = results.swaps_in(label)
         if use.are_many(results) and own[1:]:
             yield from _tally(own)
         else:
@@ -89,7 +89,7 @@ def _where(swaps: Swaps) -> Iterator[str]:
             if (m := swaps.effect(name, *place)) and (m["ci_low"] or 0) > 0
         ]
         if places and len(swaps.positions) > 1:
-            yield (f"The best place to swap {NAMES[name]} is at {_places(swaps, places)}.")
+            yield f"The best place to swap {NAMES[name]} is at {_places(swaps, places)}."
 
 
 def _contrasted(swaps: Swaps) -> str | None:

@@ -30,7 +30,7 @@ class InterventionResults(RunResults):
         return [layer for layer in distinct(own, "layer") if layer is not None]
 
     def swaps_of(self, name: str) -> dict[str, Swaps]:
-        """Of any model of the run, by task."""
+        """By task. `name` may be that of an earlier checkpoint."""
         about, items = self.run.manifest["encoders"][name], self.run.manifest.get("swaps", {})
         return {
             task: Swaps(self.short(name), task, about, items[task], own)
@@ -38,7 +38,7 @@ class InterventionResults(RunResults):
         }
 
     def erasures_of(self, name: str) -> list[Erased]:
-        """Of any model of the run: each eraser, on each task."""
+        """Each eraser on each task. `name` may be that of an earlier checkpoint."""
         by_task, found = self._by_task(name, ERASURE), []
         for task, own in by_task.items():
             figures = Erased.index(own)
@@ -64,6 +64,12 @@ class InterventionResults(RunResults):
     def spillovers(self) -> list[Erased]:
         """Each eraser on each other task."""
         return [each for each in self._erasures if each.erased != each.task]
+
+    def swaps_in(self, label: str) -> list[Swaps]:
+        return [each for each in self.swaps if each.model == label]
+
+    def erasures_in(self, label: str) -> list[Erased]:
+        return [each for each in self.erasures if each.model == label]
 
     @property
     def swapped_tasks(self) -> list[str]:

@@ -6,7 +6,11 @@ from dataclasses import replace
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Plot, Section
 from syntactic_anomalies.reporting.interventions import erasure
-from syntactic_anomalies.reporting.interventions.erased import INCOMPLETE, MARGIN, UNREAD, Erased
+from syntactic_anomalies.reporting.interventions.erased import (
+    DOUBTS,
+    MARGIN,
+    Erased,
+)
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.phrases import counted, with_interval
 
@@ -19,7 +23,7 @@ _METHOD = (
     "effect on another task can mean that the two share a direction, or that the edit damages the "
     "model. Whether an eraser does more on its own task than on another is not tested."
 )
-_DOUBTS = {INCOMPLETE: "the erasure was incomplete", UNREAD: "there may have been nothing to erase"}
+
 _KEY = "A frame marks a clear effect on the margin. The diagonal is each eraser on its own task."
 
 
@@ -41,13 +45,12 @@ def section(results: InterventionResults) -> Section:
 def sentences(results: InterventionResults) -> Iterator[str]:
     for label in results.leading:
         if own := [each for each in results.spillovers if each.model == label]:
-            erasers = [each for each in results.erasures if each.model == label]
-            yield " ".join(_of_model(own, erasers))
+            yield " ".join(_of_model(own, results.erasures_in(label)))
 
 
 def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]:
     effects = [each for each in own if each.has_effect]
-    nulls = [each for each in own if each.is_judged() and not each.has_effect]
+    nulls = [each for each in own if each.is_null]
     start, count = f"In {own[0].model}, erasing one task", len(effects) + len(nulls)
     if effects:
         yield (
@@ -76,7 +79,7 @@ def _of_model(own: Sequence[Erased], erasers: Sequence[Erased]) -> Iterator[str]
     if count < len(own):
         yield f"In {own[0].model}, {counted(len(own) - count, 'case')} had too few pairs to judge."
     checks = {(each.erased, each.layer): each.check for each in erasers}
-    for check, doubt in _DOUBTS.items():
+    for check, doubt in DOUBTS.items():
         if doubtful := sum(checks.get((each.erased, each.layer)) == check for each in nulls):
             yield f"The lack of an effect says less in {counted(doubtful, 'case')}, where {doubt}."
 
@@ -87,7 +90,7 @@ def _margin_size(erased: Erased) -> float:
 
 
 def _map(results: InterventionResults, cases: Sequence[Erased]) -> list[Plot]:
-    """Of one model at one layer."""
+    """`cases` are those of one model at one layer."""
     scored = list(dict.fromkeys(each.task for each in cases))
     erased = list(dict.fromkeys(each.erased for each in cases))
     found = {(each.erased, each.task): each.beyond_control(MARGIN) for each in cases}

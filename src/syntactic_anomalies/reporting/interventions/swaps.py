@@ -7,8 +7,15 @@ from typing import Any
 
 from syntactic_anomalies.reporting.phrases import layer_listing
 from syntactic_anomalies.results.manifest import SwapItems
-from syntactic_anomalies.results.measurements import DAS_CONTROL, RANDOM, Measurement, distinct
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.measurements import (
+    DAS_CONTROL,
+    RANDOM,
+    Index,
+    Measurement,
+    distinct,
+    indexed,
+)
+from syntactic_anomalies.results.verdicts import is_above, is_below, is_tested
 
 STATE, PROBE, DAS = "state", "probe", "das"
 NAMES = {
@@ -39,9 +46,8 @@ class Swaps:
     measurements: Sequence[Measurement]
 
     @cached_property
-    def _index(self) -> dict[tuple[Any, ...], Measurement]:
-        fields = ("metric", "probe", "layer", "subset", "versus")
-        return {tuple(m[name] for name in fields): m for m in self.measurements}
+    def _index(self) -> Index:
+        return indexed(self.measurements, "metric", "probe", "layer", "subset", "versus")
 
     @property
     def accuracy(self) -> Measurement | None:
@@ -65,13 +71,13 @@ class Swaps:
 
     @cached_property
     def swapped(self) -> list[str]:
-        """With the controls."""
+        """What was swapped, the controls included."""
         found = {m["probe"] for m in self.measurements if m["metric"] == _EFFECT}
         return [name for name in NAMES if name in found]
 
     @property
     def candidates(self) -> list[str]:
-        """All but the controls."""
+        """What was swapped, without the controls."""
         return [name for name in self.swapped if name not in CONTROLS]
 
     @property
@@ -147,7 +153,7 @@ class Swaps:
 
     @property
     def is_judged(self) -> bool:
-        return any("verdict" in (self.lead(name, RANDOM) or {}) for name in self.candidates)
+        return any(is_tested(self.lead(name, RANDOM)) for name in self.candidates)
 
     def outcome(self, direction: str) -> str:
         if direction in CONTROLS:

@@ -2,12 +2,11 @@
 
 from textwrap import fill
 
-from syntactic_anomalies.reporting.elements import Cell, ResultTable, number
+from syntactic_anomalies.reporting.elements import Cell, ResultTable, brief, number
 from syntactic_anomalies.reporting.interventions.erased import DAMAGE, MARGIN, PAIR_ACCURACY
 from syntactic_anomalies.reporting.interventions.erasure import CHANGES, KEY
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
-from syntactic_anomalies.reporting.interventions.swaps import NAMES
-from syntactic_anomalies.results.measurements import Measurement
+from syntactic_anomalies.reporting.interventions.swaps import NAMES, Swaps
 
 _OUTCOME_WIDTH = 24
 
@@ -18,19 +17,14 @@ def intervention_tables(results: InterventionResults) -> list[ResultTable]:
     return [table.without_empty_columns().narrowed(["model", "layer"]) for table in tables]
 
 
-def _brief(m: Measurement | None, style: str = "nats", is_starred: bool = False) -> str | None:
-    shown = number(m, style)
-    return f"{shown.text}{'*' if is_starred else ''}" if shown else None
-
-
 def _swaps(results: InterventionResults) -> ResultTable:
     rows: list[list[Cell]] = [
         [
             each.task,
             each.model,
             number(each.accuracy),
-            _brief(each.whole_text),
-            *(_brief(each.summary(name), is_starred=each.moves(name)) for name in NAMES),
+            brief(each.whole_text, "nats"),
+            *(_starred(each, name) for name in NAMES),
         ]
         for each in results.swaps
     ]
@@ -42,13 +36,18 @@ def _swaps(results: InterventionResults) -> ResultTable:
     return ResultTable("How far a swap moves the answer (nats)", header, rows, key=key)
 
 
+def _starred(swaps: Swaps, name: str) -> str | None:
+    text = brief(swaps.summary(name), "nats")
+    return f"{text}*" if swaps.moves(name) else text
+
+
 def _margins(results: InterventionResults) -> ResultTable:
     rows: list[list[Cell]] = [
         [
             each.task,
             each.model,
             each.layer,
-            _brief(each.unedited(MARGIN)),
+            brief(each.unedited(MARGIN), "nats"),
             number(each.change(MARGIN), "nats"),
             number(each.beyond_control(MARGIN), "nats"),
             fill(each.outcome(MARGIN), _OUTCOME_WIDTH),
@@ -63,12 +62,9 @@ def _margins(results: InterventionResults) -> ResultTable:
 def _other_measures(results: InterventionResults) -> ResultTable:
     rows: list[list[Cell]] = []
     for each in results.erasures:
-        readings = (_brief(each.reading(when), "percent") or "–" for when in ("before", "after"))
+        readings = (brief(each.reading(when)) or "–" for when in ("before", "after"))
         changes = (
-            " / ".join(
-                _brief(m, measure.style) or "–"
-                for m in (each.change(measure), each.beyond_control(measure))
-            )
+            " / ".join(brief(m, measure.style) or "–" for m in each.comparisons(measure))
             + ("*" if each.sign(measure) else "")
             for measure in (PAIR_ACCURACY, DAMAGE)
         )

@@ -44,13 +44,9 @@ def section(results: InterventionResults) -> Section:
         section.findings += sentences(results)
         section.elements.append(table(results))
     for label in results.models:
-        if own := of_model(results, label):
+        if own := results.swaps_in(label):
             section.part(label).elements += by_task(results, own)
     return section
-
-
-def of_model(results: InterventionResults, label: str) -> list[Swaps]:
-    return [each for each in results.swaps if each.model == label]
 
 
 def are_many(results: InterventionResults) -> bool:
@@ -59,7 +55,7 @@ def are_many(results: InterventionResults) -> bool:
 
 def sentences(results: InterventionResults) -> Iterator[str]:
     for label in results.leading:
-        if own := of_model(results, label):
+        if own := results.swaps_in(label):
             yield from [_tally(own)] if are_many(results) and own[1:] else map(_spelled_out, own)
 
 
@@ -163,7 +159,7 @@ def _control_answers(results: InterventionResults) -> Iterator[str]:
 
 
 def by_task(results: InterventionResults, own: Sequence[Swaps], part: str = "") -> list[Plot]:
-    """Of one model."""
+    """`own` holds the swaps of one model."""
     names = [name for name in NAMES if any(name in each.swapped for each in own)]
     series = {name: [each.summary(name) for each in own] for name in names}
     series["whole text"] = [each.whole_text for each in own]
@@ -175,7 +171,7 @@ def by_task(results: InterventionResults, own: Sequence[Swaps], part: str = "") 
 
 
 def at_a_glance(results: InterventionResults) -> Plot:
-    own = of_model(results, results.swaps[0].model)
+    own = results.swaps_in(results.swaps[0].model)
     shown = own[:_MOST_AT_A_GLANCE]
     part = f" on the first {len(shown)} of {len(own)} tasks" if shown != own else " at a glance"
     return by_task(results, shown, part)[0]

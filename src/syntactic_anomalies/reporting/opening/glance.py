@@ -5,12 +5,11 @@ from typing import Any
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Plot
-from syntactic_anomalies.reporting.phrases import counted_models, from_to, listing, some
-from syntactic_anomalies.reporting.preference.models import MEAN
+from syntactic_anomalies.reporting.phrases import MEAN, counted_models, listing, some
 from syntactic_anomalies.reporting.ranking import Figures, shared_tasks, tasks_by_margin
 from syntactic_anomalies.reporting.rivals import seen_from
+from syntactic_anomalies.reporting.series import SeriesResults
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.reporting.training import SeriesResults
 from syntactic_anomalies.results.measurements import Measurement, select
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.verdicts import is_above, unconfirmed_sign
@@ -43,10 +42,8 @@ def bars_at_a_glance(
 
 
 def curves_at_a_glance(measure: str, series: SeriesResults, curves: Mapping[str, Any]) -> Plot:
-    title, shown = (
-        f"{measure.capitalize()} during training",
-        dict(list(curves.items())[:_MOST_CURVES]),
-    )
+    title = f"{measure.capitalize()} during training"
+    shown = dict(list(curves.items())[:_MOST_CURVES])
     if len(shown) < len(curves):
         title += f": {len(shown)} of {len(curves)} tasks"
     return series.plots(title, shown, f"{measure} (%)")[0]
@@ -86,11 +83,6 @@ def subject(studies: Studies, run: Results, name: str, label: str) -> str:
 
 def named(labels: Sequence[str], noun: str) -> str:
     return listing(labels) if len(labels) <= _MOST_MODELS else counted_models(labels, noun)
-
-
-def sizes(counts: Sequence[int]) -> str:
-    """`80` or `80 to 120`"""
-    return from_to(f"{min(counts):,}", f"{max(counts):,}")
 
 
 def which_of(tasks: Mapping[str, bool]) -> str:

@@ -14,11 +14,7 @@ def summaries(results: InterventionResults) -> list[Summary]:
     if results.erasures:
         own = [*erasure.sentences(results), *spillover.sentences(results)]
         parts.append((own, erasure.at_a_glance(results)))
-    found = [
-        Summary(own, plot, terms=INTERVENTION_TERMS, is_list=True) for own, plot in parts if own
-    ]
-    for summary in [] if results.is_alone else found:
-        summary.sentences[0] = f"“{results.run.name}”: {summary.sentences[0]}"
+    found = results.summaries(parts, INTERVENTION_TERMS)
     if found and (caveats := " ".join([*results.on_intervals(), *results.on_models()])):
         found[-1].sentences.append(caveats)
     return found

@@ -5,7 +5,14 @@ from collections.abc import Iterator, Sequence
 
 from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
-from syntactic_anomalies.reporting.phrases import counted, percent, some, with_interval
+from syntactic_anomalies.reporting.phrases import (
+    MEAN,
+    count_range,
+    counted,
+    percent,
+    some,
+    with_interval,
+)
 from syntactic_anomalies.reporting.preference.models import LanguageModelResults, scoring_caveats
 from syntactic_anomalies.reporting.preference.phenomena import by_benchmark, extent
 from syntactic_anomalies.reporting.ranking import tasks_by_margin
@@ -15,7 +22,7 @@ from syntactic_anomalies.results.benchmarks.phenomena import Line
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import Measurement, select
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import clear_sign, is_above, is_below
 
 _MOST_TASK_CURVES = 4
 
@@ -42,14 +49,14 @@ def summary(studies: Studies) -> Summary | None:
             sentences[1] = glance.during_training("the preference", series, curves)
         if len(ranked) > _MOST_TASK_CURVES:
             (mean,) = series.curves("preference", "mean_pair_accuracy", subset="all").values()
-            curves = {glance.MEAN: mean}
+            curves = {MEAN: mean}
         plot = glance.curves_at_a_glance("pair accuracy", series, curves)
     return Summary([*sentences, next(_caveats(models))], plot, [ranked[0], ranked[-1]])
 
 
 def _tested(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
     tasks = list(dict.fromkeys(task for model in models for task in model.by_task))
-    pairs = glance.sizes([sum(m["n"] for m in model.by_task.values()) for model in models])
+    pairs = count_range([sum(m["n"] for m in model.by_task.values()) for model in models])
     labels = [glance.subject(studies, model.run, model.name, model.short) for model in models]
     return (
         f"{glance.named(labels, 'language model')} "
@@ -93,7 +100,7 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
         ((other, m),) = rivals
         most = max(_overall(model)["n"] for model in models)
         start = "Neither model is clearly better overall"
-        if is_above(m) or is_below(m):
+        if clear_sign(m):
             start = f"{(first if is_above(m) else other).short} is clearly the better model"
         return (
             f"{start}: the {measure} is {percent(_overall(first))} for {first.short} and "
@@ -103,7 +110,7 @@ def _standing(studies: Studies, models: Sequence[LanguageModelResults]) -> str:
         )
     clauses = []
     for sign, way in {1: "clearly better", 0: "not clearly better", -1: "clearly worse"}.items():
-        own = [model for model, m in rivals if is_above(m) - is_below(m) == sign]
+        own = [model for model, m in rivals if clear_sign(m) == sign]
         if named := [f"{model.short} ({percent(_overall(model))})" for model in own]:
             clauses.append(f"{way} than {some(named, 3)}")
     figure, lead = with_interval(_overall(first)), min(m["value"] for _, m in rivals)
@@ -136,7 +143,7 @@ def _best_and_worst(model: LanguageModelResults) -> str:
 
 
 def _failing(model: LanguageModelResults, task: str) -> str:
-    if not (wrong := [each for each in model.failures[task] if each.lead > 0]):
+    if not (wrong := [each for each in model.failures_on(task) if each.lead > 0]):
         return "never prefers the broken sentence"
     if wrong[0].word is None:  # A function scores no words.
         return f"prefers the broken sentence in {counted(len(wrong), 'pair')}"

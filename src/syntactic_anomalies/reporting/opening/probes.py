@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
-from syntactic_anomalies.reporting.phrases import listing, percent, some, with_interval
+from syntactic_anomalies.reporting.phrases import count_range, listing, percent, some, with_interval
 from syntactic_anomalies.reporting.probes.control_warnings import missing_controls
 from syntactic_anomalies.reporting.probes.controls import control_names, controls_of, tested_only
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
@@ -14,6 +14,7 @@ from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.manifest import has_one_seed
 from syntactic_anomalies.results.measurements import MATCHED, Measurement, distinct, select
 from syntactic_anomalies.results.verdicts import (
+    clear_sign,
     is_above,
     is_ahead,
     is_below,
@@ -45,7 +46,7 @@ def _tested(studies: Studies, encoders: list[EncoderResults]) -> str:
     kinds = {encoder.run.manifest["settings"]["probe"] for encoder in encoders}
     start = f"{_PROBES[kinds.pop()]} probes" if len(kinds) == 1 else "Probes"
     figures = [m for encoder in encoders for m in encoder.chosen.values()]
-    size, tasks = glance.sizes([m["n"] for m in figures]), distinct(figures, "test")
+    size, tasks = count_range([m["n"] for m in figures]), distinct(figures, "test")
     models = glance.named(
         [glance.subject(studies, e.run, e.name, e.short_model) for e in encoders], "encoder"
     )
@@ -157,7 +158,7 @@ def _caveats(studies: Studies, encoder: EncoderResults) -> Iterator[str]:
     """The gravest comes first."""
     figures = encoder.chosen
     permuted = select(encoder.by_analysis["permuted_labels"], metric="accuracy")
-    if off := distinct((m for m in permuted if is_above(m) or is_below(m)), "test"):
+    if off := distinct((m for m in permuted if clear_sign(m)), "test"):
         yield f"Distrust the run: with permuted labels, the probes are not at 50% on {some(off)}."
     if below := [task for task, m in figures.items() if is_below(m)]:
         yield f"On {some(below)} it is clearly below chance, so check the labels and the splits."

@@ -5,7 +5,13 @@ from itertools import chain
 
 from syntactic_anomalies.reporting.elements import Summary
 from syntactic_anomalies.reporting.opening import glance
-from syntactic_anomalies.reporting.phrases import counted, some, value_range, with_interval
+from syntactic_anomalies.reporting.phrases import (
+    count_range,
+    counted,
+    some,
+    value_range,
+    with_interval,
+)
 from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.reporting.stress.results import StressResults, where
 from syntactic_anomalies.reporting.studies import Studies
@@ -31,7 +37,7 @@ def summary(studies: Studies) -> Summary | None:
     tested = (
         f"{glance.named(list(map(studies.short, models)), 'model')} "
         f"{'was' if len(models) == 1 else 'were'} tested for inference on {' and '.join(parts)}, "
-        f"with {glance.sizes([m['n'] for m in accuracy])} rows in each."
+        f"with {count_range([m['n'] for m in accuracy])} rows in each."
     )
     uneven = list(glance.on_different_tasks(name, [by_test[model] for model in models]))
     subject = f"{name}, the most accurate on average," if models[1:] and not uneven else name

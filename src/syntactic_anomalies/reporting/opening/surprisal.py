@@ -22,9 +22,7 @@ def summaries(results: SurprisalResults) -> list[Summary]:
         ([*ratings.sentences(results)], next(ratings.scatter_plots(results), None)),
         ([*words.sentences(results)], None),
     ]
-    found = [Summary(own, plot, terms=SURPRISAL_TERMS, is_list=True) for own, plot in parts if own]
-    for summary in [] if results.is_alone else found:
-        summary.sentences[0] = f"“{results.run.name}”: {summary.sentences[0]}"
+    found = results.summaries(parts, SURPRISAL_TERMS)
     if found and (caveats := " ".join([*results.on_intervals(), *conventions.caveats(results)])):
         found[0].sentences.append(caveats)
     return found

@@ -55,10 +55,9 @@ def subject_section(studies: Studies) -> Section:
         section.elements.append(stress_tests.table(studies.stress))
         clauses.append(f"Inference was tested on {listing(tests)}.")
     for results in studies.interventions:
-        section.elements += interventions.item_tables(results)
+        section.elements.append(interventions.item_table(results))
         clauses += interventions.subjects(results)
-    if (models := subjects.model_table(studies)).rows:
-        section.elements.append(models)
+    section.elements.append(subjects.model_table(studies))
     section.findings += [" ".join(clauses)] if clauses else []
     return section
 
@@ -91,8 +90,7 @@ def verdict_section(studies: Studies) -> Section:
             sentences.append(f"{which} task is clearly noticed by some model or probe.")
         if warned := [task for task in tasks if any(control_warnings(studies, task))]:
             sentences.append(f"There are warnings on {some(warned)}.")
-        text = " ".join(sentences)
-        section.findings.append(text)
+        section.findings.append(" ".join(sentences))
     if studies.stress.tests:
         hurt = distinct(filter(is_above, studies.stress.overall("accuracy_drop")), "test")
         section.findings.append(

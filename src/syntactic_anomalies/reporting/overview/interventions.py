@@ -5,18 +5,9 @@ from collections.abc import Iterator
 from syntactic_anomalies.corpus.words import differing_spans
 from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
 from syntactic_anomalies.reporting.interventions import erasure, use
-from syntactic_anomalies.reporting.interventions.erased import INCOMPLETE, UNREAD
+from syntactic_anomalies.reporting.interventions.erased import DOUBTS
 from syntactic_anomalies.reporting.interventions.results import InterventionResults
 from syntactic_anomalies.reporting.phrases import counted, some
-
-_DOUBTS = {
-    INCOMPLETE: "The erasure was incomplete",
-    UNREAD: "There may have been nothing to erase",
-}
-
-
-def _in_run(results: InterventionResults, text: str) -> str:
-    return text if results.is_alone else f"“{results.run.name}”: {text}"
 
 
 def subjects(results: InterventionResults) -> Iterator[str]:
@@ -25,10 +16,10 @@ def subjects(results: InterventionResults) -> Iterator[str]:
         ("A direction was erased for", results.erased_tasks),
     ):
         if tasks:
-            yield _in_run(results, f"{start} {counted(len(tasks), 'task')}: {some(tasks)}.")
+            yield results.in_run(f"{start} {counted(len(tasks), 'task')}: {some(tasks)}.")
 
 
-def item_tables(results: InterventionResults) -> Iterator[ResultTable]:
+def item_table(results: InterventionResults) -> ResultTable:
     rows: list[list[Cell]] = []
     for task in results.swapped_tasks:
         items = results.run.manifest["swaps"][task]
@@ -39,11 +30,10 @@ def item_tables(results: InterventionResults) -> Iterator[ResultTable]:
         shown = (cell for half in zip(marked, answers, strict=True) for cell in half)
         classes = tuple(items["classes"]) if items["classes"] else None
         rows.append([task, classes, items["counts"].get("test"), *shown])
-    if rows:
-        header = ["task", "classes", "test items", "one text", "its answer", "the other text"]
-        title = results.tagged("An item of each task that was swapped, with the cue marked")
-        table = ResultTable(title, [*header, "the other answer"], rows, leads=True)
-        yield table.without_empty_columns()
+    header = ["task", "classes", "test items", "one text", "its answer", "the other text"]
+    title = results.tagged("An item of each task that was swapped, with the cue marked")
+    table = ResultTable(title, [*header, "the other answer"], rows, leads=True)
+    return table.without_empty_columns()
 
 
 def finding(results: InterventionResults) -> str:
@@ -62,7 +52,7 @@ def finding(results: InterventionResults) -> str:
             if changed
             else "Erasing a task is not shown to change any model's preference on it."
         )
-    return _in_run(results, " ".join(parts) or "No direction could be judged.")
+    return results.in_run(" ".join(parts) or "No direction could be judged.")
 
 
 def verdict_table(results: InterventionResults) -> ResultTable:
@@ -76,8 +66,10 @@ def verdict_table(results: InterventionResults) -> ResultTable:
             f"In {erased.model}, erasing it at layer {erased.layer} {erasure.verdict(erased)}."
         ]
         parts += erasure.damage([erased] if erased.has_effect else [])
-        if doubt := _DOUBTS.get(erased.check):
-            parts.append(f"{doubt}: a fresh probe's accuracy is {erasure.readings([erased])}.")
+        if doubt := DOUBTS.get(erased.check):
+            parts.append(
+                f"{doubt.capitalize()}: a fresh probe's accuracy is {erasure.readings([erased])}."
+            )
         lines.setdefault(erased.task, []).append(" ".join(parts))
     rows: list[list[Cell]] = [[task, "\n".join(own)] for task, own in lines.items()]
     title = results.tagged("A verdict for each task of the interventions")

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from syntactic_anomalies.reporting.elements import Cell, Marked, ResultTable
 from syntactic_anomalies.reporting.overview.subjects import awkwardness
-from syntactic_anomalies.reporting.overview.verdicts import sorted_by_verdict
 from syntactic_anomalies.reporting.phrases import (
-    from_to,
+    by_verdict,
+    count_range,
     listing,
     percent,
     value_range,
@@ -14,7 +14,7 @@ from syntactic_anomalies.reporting.phrases import (
 )
 from syntactic_anomalies.reporting.stress.examples import (
     Prediction,
-    marked_edit,
+    marked_texts,
     rows_with_text,
     sides,
     with_originals,
@@ -22,7 +22,6 @@ from syntactic_anomalies.reporting.stress.examples import (
 from syntactic_anomalies.reporting.stress.results import StressResults
 from syntactic_anomalies.results.measurements import Measurement, distinct, grouped, select
 from syntactic_anomalies.stress.generate.catalogue import TESTS, is_paired
-from syntactic_anomalies.stress.layout import ANTONYM, NUMERICAL
 
 
 def table(results: StressResults) -> ResultTable:
@@ -33,11 +32,7 @@ def table(results: StressResults) -> ResultTable:
                 rows = rows_with_text(run, model)
                 by_test = grouped(rows, "test") | grouped(with_originals(rows), "test") | by_test
     cells: list[list[Cell]] = [
-        [
-            test,
-            _description(test, by_test.get(test, [])),
-            *_example(by_test.get(test, [])),
-        ]
+        [test, _description(test, by_test.get(test, [])), *_example(by_test.get(test, []))]
         for test in results.tests
     ]
     header = ["test", "what it is", "before, or premise", "after, or hypothesis"]
@@ -60,18 +55,13 @@ def _example(rows: Sequence[Prediction]) -> Sequence[Cell]:
 
     if not rows:
         return None, None
-    row = min(rows, key=rank)
-    if "original" in row:
-        edited, _ = sides(row)
-        return marked_edit(row["original"][edited], row[edited])
-    if row["test"] in (ANTONYM, NUMERICAL):
-        return marked_edit(row["premise"], row["hypothesis"])
-    return Marked(row["premise"]), Marked(row["hypothesis"])
+    return marked_texts(min(rows, key=rank))
 
 
 def verdict_table(results: StressResults, short: Callable[[str], str]) -> ResultTable:
     rows: list[list[Cell]] = []
     for test in results.tests:
+        accuracy: list[Measurement]
         accuracy, drops, invalid = (
             [m | {"encoder": short(m["encoder"])} for m in select(results.overall(name), test=test)]
             for name in ("accuracy", "accuracy_drop", "invalid_rate")
@@ -82,8 +72,9 @@ def verdict_table(results: StressResults, short: Callable[[str], str]) -> Result
             + " ".join(_verdict(own, select(drops, split=split)))
             for split, own in splits.items()
         ]
-        ends = (f"{end(m['n'] for m in accuracy):,}" for end in (min, max))
-        sample = f"{from_to(*ends)} rows" + (" in a split" if len(splits) > 1 else "")
+        sample = f"{count_range([m['n'] for m in accuracy])} rows" + (
+            " in a split" if len(splits) > 1 else ""
+        )
         warnings = "\n".join(_warnings(accuracy, invalid))
         rows.append([test, "\n".join(lines), sample, warnings or None])
     header = ["test", "verdict", "sample", "warnings"]
@@ -105,9 +96,7 @@ def _verdict(accuracy: Sequence[Measurement], drops: Sequence[Measurement]) -> I
 
     by_model = {m["encoder"]: m for m in drops}
     phrases = "The edit hurts {}.", "The edit helps {}.", "The edit does not clearly affect {}."
-    for phrase, models in zip(phrases, sorted_by_verdict(by_model), strict=True):
-        if models:
-            yield phrase.format(with_figures(models, change))
+    yield from by_verdict(by_model, phrases, change)
     if rest := {model: m for model, m in right.items() if model not in by_model}:
         yield f"Right answers by {with_figures(rest, score)}."
 

@@ -14,7 +14,7 @@ from syntactic_anomalies.reporting.elements import (
     cell_text,
     marked_pair,
 )
-from syntactic_anomalies.reporting.phrases import counted, from_to, layer_listing
+from syntactic_anomalies.reporting.phrases import count_range, counted, layer_listing
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.probes.layers import layer_choices, tied_with
 from syntactic_anomalies.reporting.studies import Studies
@@ -35,9 +35,8 @@ def task_tables(studies: Studies) -> Iterator[ResultTable]:
             for pairs, own, runs in studies.tested_pairs
             if studies.is_imported(pairs.name) == is_imported
         ]
-        if rows:
-            title = f"The {name}, with the edit marked"
-            yield ResultTable(title, header, rows, leads=True).without_empty_columns()
+        title = f"The {name}, with the edit marked"
+        yield ResultTable(title, header, rows, leads=True).without_empty_columns()
 
 
 def descriptions(studies: Studies, tasks: Collection[str]) -> dict[str, str]:
@@ -123,7 +122,7 @@ def model_table(studies: Studies) -> ResultTable:
 
 def _sentences(studies: Studies) -> Iterator[tuple[str, str]]:
     for series in (*studies.series, *(s for run in studies.interventions for s in run.series)):
-        steps = from_to(f"{series.steps[0]:,}", f"{series.steps[-1]:,}")
+        steps = count_range(series.steps)
         saved = counted(len(series.steps), "checkpoint")
         yield series.label, f"A model during its training: {saved}, at step {steps}."
     for encoder in studies.main_encoders:

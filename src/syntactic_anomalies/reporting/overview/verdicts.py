@@ -1,17 +1,22 @@
 """One verdict for each task, over all the models and questions of a report."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from syntactic_anomalies.reporting.elements import Cell, ResultTable
-from syntactic_anomalies.reporting.phrases import listing, percent, value_range, with_figures
+from syntactic_anomalies.reporting.phrases import (
+    by_verdict,
+    listing,
+    percent,
+    value_range,
+    with_figures,
+    with_sign,
+)
 from syntactic_anomalies.reporting.probes.control_warnings import control_warnings, controls_not_run
 from syntactic_anomalies.reporting.probes.controls import controls_of
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import FALSE_POSITIVE_RATE, Measurement
-from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below
-
-_Models = Mapping[str, Measurement]
+from syntactic_anomalies.results.verdicts import is_above, is_ahead
 
 
 def tables(studies: Studies) -> Iterator[ResultTable]:
@@ -26,10 +31,7 @@ def tables(studies: Studies) -> Iterator[ResultTable]:
         kind = "imported test set" if studies.is_imported(task) else "anomaly"
         rows[kind].append([task, runs, verdict, sample, _warnings(own, task)])
     for kind, own_rows in rows.items():
-        if own_rows:
-            yield ResultTable(
-                f"A verdict for each {kind}", header, own_rows
-            ).without_empty_columns()
+        yield ResultTable(f"A verdict for each {kind}", header, own_rows).without_empty_columns()
 
 
 def _left_out(studies: Studies, task: str) -> Iterator[str]:
@@ -40,17 +42,10 @@ def _left_out(studies: Studies, task: str) -> Iterator[str]:
             yield f"{count:,} sentences are too long for {studies.short(name)}, and left out."
 
 
-def sorted_by_verdict(models: _Models) -> tuple[_Models, _Models, _Models]:
-    """Those clearly above their null, those clearly below it, and the rest."""
-    above = {name: m for name, m in models.items() if is_above(m)}
-    below = {name: m for name, m in models.items() if is_below(m)}
-    return above, below, {name: m for name, m in models.items() if name not in above | below}
-
-
 def _detection(studies: Studies, task: str) -> Iterator[str]:
     encoders = studies.probed_on(task)
     found = {label: e.chosen[task] for label, e in encoders.items()}
-    above, below, unclear = sorted_by_verdict(found)
+    above, below, unclear = (with_sign(found, sign) for sign in (1, -1, 0))
     if above:
         fields = {"metric": FALSE_POSITIVE_RATE, "train": task, "subset": "all"}
         view_of = {n: {k: above[n][k] for k in ("layer", "pooling")} for n in above}
@@ -95,9 +90,7 @@ def _preference(studies: Studies, task: str) -> Iterator[str]:
         "The perturbed half is preferred by {}.",
         "Neither half is clearly preferred by {}.",
     )
-    for phrase, models in zip(phrases, sorted_by_verdict(found), strict=True):
-        if models:
-            yield phrase.format(with_figures(models, lambda m: f"right in {percent(m)} of pairs"))
+    yield from by_verdict(found, phrases, lambda m: f"right in {percent(m)} of pairs")
     if any(m["ci_low"] is None for m in found.values()):
         yield "The pairs are too few for any conclusion."
 

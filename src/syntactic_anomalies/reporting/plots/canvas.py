@@ -52,6 +52,18 @@ def split(title: str, items: Sequence[Any], most: int, draw: Callable[..., Any])
     ]
 
 
+def split_both(
+    title: str, parts: Sequence[Any], items: Sequence[Any], most: int, draw: Callable[..., Any]
+) -> list[Plot]:
+    """`split` for each of several parts. `draw` takes a part first."""
+    return [
+        plot
+        for number, part in enumerate(parts, start=1)
+        for own in [f"{title}, part {number}" if len(parts) > 1 else title]
+        for plot in split(own, items, most, partial(draw, list(part)))
+    ]
+
+
 def new_figure(height: float) -> Any:
     from matplotlib.figure import Figure
 

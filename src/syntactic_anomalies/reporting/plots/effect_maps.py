@@ -81,18 +81,9 @@ def effect_maps(
             axes.tick_params(length=0)
             axes.spines[:].set(visible=True, color="#BBBBBB", linewidth=0.4)
         for axes, values in zip(stack, rates.values(), strict=False):
-            mesh = _fill(
-                axes, values, colormaps["Greens"].resampled(_SHADES), Normalize(50, 100), digits=0
-            )
-            _bar(
-                figure,
-                mesh,
-                axes,
-                "accuracy (%)",
-                location="top",
-                extend="min",
-                pad=0.1 / panel_height,
-            )
+            greens, pad = colormaps["Greens"].resampled(_SHADES), 0.1 / panel_height
+            mesh = _fill(axes, values, greens, Normalize(50, 100), digits=0)
+            _bar(figure, mesh, axes, "accuracy (%)", location="top", extend="min", pad=pad)
         for axes, name in zip(stack[len(rates) :], names, strict=True):
             digits = 2 if reach < 1 else 1 if reach < 100 else 0
             mesh = _fill(axes, effects[name], signed, Normalize(-reach, reach), digits)

@@ -1,7 +1,6 @@
 """Lines with their intervals as bands: along steps or layers, and along a sentence."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,6 +20,7 @@ from syntactic_anomalies.reporting.plots.canvas import (
     filled,
     new_figure,
     split,
+    split_both,
     wrapped,
 )
 
@@ -148,9 +148,4 @@ def profiles(
         return figure
 
     names, count = list(next(iter(panels.values()))), -(-len(panels) // _MOST_PANELS)
-    return [
-        plot
-        for number, shown in enumerate(np.array_split(list(panels), count), start=1)
-        for own in [f"{title}, part {number}" if count > 1 else title]
-        for plot in split(own, names, len(DOTS), partial(draw, list(shown)))
-    ]
+    return split_both(title, np.array_split(list(panels), count), names, len(DOTS), draw)

@@ -1,7 +1,6 @@
 """Plots with a row for each name: bars, and dots."""
 
 from collections.abc import Sequence
-from functools import partial
 from itertools import pairwise
 from typing import Any
 
@@ -25,6 +24,7 @@ from syntactic_anomalies.reporting.plots.canvas import (
     filled,
     new_figure,
     split,
+    split_both,
     wrapped,
 )
 from syntactic_anomalies.results.measurements import Measurement
@@ -161,9 +161,4 @@ def dots(
         return figure
 
     most = int((TALLEST - 1) / LINE / height)
-    return [
-        plot
-        for number, shown in enumerate(names, start=1)
-        for own in [f"{title}, part {number}" if names[1:] else title]
-        for plot in split(own, range(len(rows)), most, partial(draw, shown))
-    ]
+    return split_both(title, names, range(len(rows)), most, draw)

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, number
-from syntactic_anomalies.reporting.phrases import answer, percent, some, value_range
-from syntactic_anomalies.reporting.preference.models import MEAN, POOLED, LanguageModelResults
+from syntactic_anomalies.reporting.phrases import MEAN, answer, percent, some, value_range
+from syntactic_anomalies.reporting.preference.models import POOLED, LanguageModelResults
 from syntactic_anomalies.results.measurements import pick
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import clear_sign, is_above, is_below
 
 _AXIS, _MOST_BARS = "pair accuracy (%)", 30
 
@@ -77,7 +77,7 @@ def _finding(model: LanguageModelResults) -> str:
     text += f" of a task, and in {percent(model.mean)} on average." if model.mean else "."
     below = [f"{m['test']} ({percent(m)})" for m in ranked if is_below(m)]
     few = [m["test"] for m in ranked if m["ci_low"] is None]
-    unclear = [m["test"] for m in ranked if not (is_above(m) or is_below(m) or m["test"] in few)]
+    unclear = [m["test"] for m in ranked if not (clear_sign(m) or m["test"] in few)]
     if below:
         text += f" It clearly prefers the perturbed half on {some(below)}."
     if unclear:

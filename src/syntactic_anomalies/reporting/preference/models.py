@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from syntactic_anomalies.pairs.pairs import Pairs
-from syntactic_anomalies.reporting.phrases import listing
+from syntactic_anomalies.reporting.phrases import MEAN, listing
 from syntactic_anomalies.reporting.preference.failures import Failure, failures
 from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.results.manifest import final_models
@@ -23,7 +23,7 @@ from syntactic_anomalies.results.measurements import (
 )
 from syntactic_anomalies.results.results import Results
 
-MEAN, POOLED = "mean of the tasks", "all pairs, pooled"
+POOLED = "all pairs, pooled"
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,10 +76,13 @@ class LanguageModelResults:
         groups = np.array(table["group"].to_pylist(), str)
         return replace(Pairs.from_table(task, table), group_ids=groups)
 
+    def failures_on(self, task: str) -> list[Failure]:
+        """The worst comes first."""
+        return failures(task, self._predictions[task])
+
     @cached_property
     def failures(self) -> dict[str, list[Failure]]:
-        """By task, with the worst first."""
-        return {task: failures(task, table) for task, table in self._predictions.items()}
+        return {task: self.failures_on(task) for task in self._predictions}
 
 
 def scoring_caveats(models: Sequence[LanguageModelResults]) -> Iterator[str]:

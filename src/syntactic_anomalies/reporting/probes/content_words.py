@@ -37,9 +37,8 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             part.findings.append(f"{any_clear(differences)}: {text}")
             title = f"Accuracy on content words alone: {encoder.label}"
             part.elements += plots.bars(title, tasks, series, axis="accuracy (%)", chance=0.5)
-    if rows:
-        header = ["encoder", "task", "test pairs", "full", "content words", "change"]
-        section.elements.append(
-            ResultTable("Accuracy on content words alone (%)", header, rows, filters=header[:1])
-        )
+    header = ["encoder", "task", "test pairs", "full", "content words", "change"]
+    section.elements.append(
+        ResultTable("Accuracy on content words alone (%)", header, rows, filters=header[:1])
+    )
     return section

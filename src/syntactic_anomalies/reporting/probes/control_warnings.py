@@ -14,7 +14,7 @@ from syntactic_anomalies.reporting.probes.controls import (
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import MATCHED, select
-from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below
+from syntactic_anomalies.results.verdicts import clear_sign, is_above, is_ahead
 
 _STILL = {
     RANDOM: "With random, untrained weights, accuracy is still",
@@ -46,7 +46,7 @@ def controls_not_run(studies: Studies, task: str) -> Iterator[str]:
 
 def control_warnings(studies: Studies, task: str) -> Iterator[str]:
     for encoder in studies.encoders:
-        if (m := encoder.pick("permuted_labels", task)) and (is_above(m) or is_below(m)):
+        if (m := encoder.pick("permuted_labels", task)) and clear_sign(m):
             label = encoder.short
             yield f"On permuted labels, {label} gets {percent(m)} and not 50%, so distrust the run."
     figures = (encoder.chosen[task] for encoder in studies.probed_on(task).values())

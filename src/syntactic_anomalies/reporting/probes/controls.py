@@ -5,18 +5,24 @@ from typing import NamedTuple
 
 from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import (
+    DIFFERENCE_COLUMNS,
     Cell,
     ResultTable,
     Section,
+    difference_cells,
     number,
-    outcome,
     p_values,
 )
 from syntactic_anomalies.reporting.phrases import answer, listing, percent, some, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults
 from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.measurements import CONTROL_COMPARISON, Measurement, pick
-from syntactic_anomalies.results.verdicts import is_above, is_ahead, is_below, unconfirmed_sign
+from syntactic_anomalies.results.verdicts import (
+    clear_sign,
+    is_ahead,
+    is_below,
+    unconfirmed_sign,
+)
 
 RANDOM, SURFACE = "random weights", "surface features"
 ANALYSES = ("random_weights", "surface_baseline", "permuted_labels", "description_length")
@@ -83,13 +89,10 @@ def section(studies: Studies) -> Section:
         controls = {task: controls_of(studies, encoder, task) for task in encoder.chosen}
         part, tested = section.part(encoder.model), tested_only(controls)
         for task, own in tested.items():
-            start: list[Cell] = [encoder.model, task, encoder.chosen[task]["place"]]
-            accuracy = number(encoder.chosen[task] | {"place": None, "pair_accuracy": None})
+            chosen = encoder.chosen[task]
+            start: list[Cell] = [encoder.model, task, chosen["place"], _accuracy_alone(chosen)]
             rows += [
-                [
-                    *(*start, accuracy, label, number(m | {"place": None, "pair_accuracy": None})),
-                    *(number(change, "points"), *p_values(change), outcome(change)),
-                ]
+                [*start, label, _accuracy_alone(m), *difference_cells(change)]
                 for label, m, change in own
                 if change
             ]
@@ -105,14 +108,16 @@ def section(studies: Studies) -> Section:
             part.elements += plots.bars(
                 title, list(controls), series, axis="accuracy (%)", chance=0.5
             )
-    if rows:
-        header = ["encoder", "task", "at", "accuracy", "control", "its accuracy", "difference"]
-        header += ["p", "adjusted p", "outcome"]
-        title = "Each encoder against each control (%)"
-        table = ResultTable(title, header, rows, filters=["encoder", "task", "control"])
-        section.elements.append(table.without_empty_columns())
+    header = ["encoder", "task", "at", "accuracy", "control", "its accuracy", *DIFFERENCE_COLUMNS]
+    title = "Each encoder against each control (%)"
+    table = ResultTable(title, header, rows, filters=["encoder", "task", "control"])
+    section.elements.append(table.without_empty_columns())
     _add_studied_layers(section, studies.encoders)
     return section
+
+
+def _accuracy_alone(accuracy: Measurement) -> Cell:
+    return number(accuracy | {"place": None, "pair_accuracy": None})
 
 
 def tested_only(controls: dict[str, list[Control]]) -> dict[str, list[Control]]:
@@ -151,12 +156,11 @@ def _add_studied_layers(section: Section, encoders: Sequence[EncoderResults]) ->
             bits = encoder.pick("description_length", task, metric="bits_per_label")
             rows.append([encoder.label, task, *map(number, figures), number(bits, "plain")])
         section.part(encoder.model).findings += _checks(encoder)
-    if rows:
-        header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
-        title = "Detection beside all the controls (%)"
-        section.elements.append(
-            ResultTable(title, [*header, "bits per label"], rows, filters=header[:1])
-        )
+    header = ["encoder", "task", "detection", "random weights", "surface", "permuted labels"]
+    title = "Detection beside all the controls (%)"
+    section.elements.append(
+        ResultTable(title, [*header, "bits per label"], rows, filters=header[:1])
+    )
 
 
 def _checks(encoder: EncoderResults) -> Iterator[str]:
@@ -164,7 +168,7 @@ def _checks(encoder: EncoderResults) -> Iterator[str]:
         result = f"With permuted labels, {encoder.short} gets {value_range(permuted)}"
         if not all("verdict" in m for m in permuted):
             yield f"{result}. This run has one permutation a seed, which is too few to judge by."
-        elif off := [m["test"] for m in permuted if is_above(m) or is_below(m)]:
+        elif off := [m["test"] for m in permuted if clear_sign(m)]:
             yield (
                 f"{result}. On {listing(off)} that is further from 50% than the spread over "
                 "permutations explains, so distrust the run."

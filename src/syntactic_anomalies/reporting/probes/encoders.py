@@ -15,7 +15,7 @@ import pyarrow as pa
 from syntactic_anomalies.core.arguments import CALLABLE_PREFIX
 from syntactic_anomalies.reporting.ranking import best_first
 from syntactic_anomalies.results.general import GeneralResults, without_repeats
-from syntactic_anomalies.results.layers import chosen_views
+from syntactic_anomalies.results.layers import chosen_views, place_name
 from syntactic_anomalies.results.localization import WordResults
 from syntactic_anomalies.results.manifest import family_of, final_models, is_bag_of_words
 from syntactic_anomalies.results.measurements import (
@@ -77,9 +77,8 @@ class EncoderResults:
         found = {}
         for task, view in chosen_views(self.run, self.name).items():
             if m := pick(own, test=task, **view):
-                words = [] if view["layer"] is None else [f"layer {view['layer']}"]
-                words += [f"{view['pooling']} pooling"] if has_poolings else []
-                found[task] = m | {"place": ", ".join(words) or None}
+                place = place_name(view["layer"], view["pooling"] if has_poolings else None)
+                found[task] = m | {"place": place}
         return found
 
     def at_chosen(self, analysis: str, task: str, **wanted: Any) -> list[Measurement]:

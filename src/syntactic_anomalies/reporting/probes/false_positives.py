@@ -16,6 +16,7 @@ from syntactic_anomalies.reporting.phrases import percent, value_range
 from syntactic_anomalies.reporting.probes.encoders import EncoderResults, one_for_each
 from syntactic_anomalies.results.measurements import (
     FALSE_POSITIVE_RATE,
+    Measurement,
     distinct,
     matching,
     pick,
@@ -38,9 +39,7 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         encoder: encoder.select("false_positives", metric=FALSE_POSITIVE_RATE)
         for encoder in encoders
     }
-    subsets = sorted(
-        {measurement["subset"] for measurements in rates.values() for measurement in measurements}
-    )
+    subsets = sorted({m["subset"] for own in rates.values() for m in own})
     rows: list[list[Cell]] = []
     overlaps: list[list[Cell]] = []
     for encoder, measurements in rates.items():
@@ -55,27 +54,23 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         )
         if shared:
             overlaps.append([encoder.label, shared[0]["n"], *map(number, shared)])
-    if rows:
-        header = ["encoder", "probe trained on", *(s.removeprefix("tense=") for s in subsets)]
-        section.elements.append(
-            ResultTable(
-                "False-positive rate on unperturbed sentences (%)", header, rows, filters=header[:1]
-            )
+    header = ["encoder", "probe trained on", *(s.removeprefix("tense=") for s in subsets)]
+    section.elements.append(
+        ResultTable(
+            "False-positive rate on unperturbed sentences (%)", header, rows, filters=header[:1]
         )
-    if overlaps:
-        header = ["encoder", "flagged by any", "by two or more (%)", "by all three (%)"]
-        section.elements.append(
-            ResultTable("Overlap among the reordering probes", header, overlaps)
-        )
-    if flagged := [row for encoder in one_for_each(encoders) for row in _flagged(encoder)]:
-        header = ["encoder", "probe", "flagged by", "probability", "sentence"]
-        title = "Every unperturbed sentence that a probe flagged"
-        key = "The probability is that of being broken, from the surest of the first seed's probes."
-        section.elements.append(ResultTable(title, header, flagged, True, header[:3], key=key))
+    )
+    header = ["encoder", "flagged by any", "by two or more (%)", "by all three (%)"]
+    section.elements.append(ResultTable("Overlap among the reordering probes", header, overlaps))
+    flagged = [row for encoder in one_for_each(encoders) for row in _flagged(encoder)]
+    header = ["encoder", "probe", "flagged by", "probability", "sentence"]
+    title = "Every unperturbed sentence that a probe flagged"
+    key = "The probability is that of being broken, from the surest of the first seed's probes."
+    section.elements.append(ResultTable(title, header, flagged, True, header[:3], key=key))
     return section
 
 
-def _findings(label: str, rates: list[dict], shared: list[dict]) -> Iterator[str]:
+def _findings(label: str, rates: list[Measurement], shared: list[Measurement]) -> Iterator[str]:
     if overall := [m for m in select(rates, subset="all") if not m["train"].endswith(CONTENT_ONLY)]:
         yield f"The probes on {label} flag {value_range(overall)} of unperturbed sentences."
     past, present = (

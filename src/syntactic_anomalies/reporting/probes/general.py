@@ -92,9 +92,9 @@ def _filled(
         else:
             section.findings, section.answer_length = findings, len(findings)
         tables = [*tabulate(encoder, found), _validation(section.title, encoder, found)]
-        part.elements += [table.without_empty_columns() for table in tables if table.rows]
-    if with_threshold := {e.model: found for e, found in probes.items() if found.false_alarms}:
-        section.elements.append(_overview(section.title, with_threshold))
+        part.elements += [table.without_empty_columns() for table in tables]
+    with_threshold = {e.model: found for e, found in probes.items() if found.false_alarms}
+    section.elements.append(_overview(section.title, with_threshold))
     return section
 
 

@@ -139,9 +139,8 @@ def _tables(name: str, choices: Mapping[str, LayerChoice]) -> Iterator[ResultTab
         for task, c in choices.items()
         if c.chosen
     ]
-    if rows:
-        header = ["task", "chosen layer", "validation", "test", "layers that tie with it"]
-        yield ResultTable(f"Chosen layers: {name} (%)", header, rows)
+    header = ["task", "chosen layer", "validation", "test", "layers that tie with it"]
+    yield ResultTable(f"Chosen layers: {name} (%)", header, rows)
     columns = [*(c.test for c in choices.values()), *(c.validation for c in choices.values())]
     rows = [[layer, *(number(own.get(layer)) for own in columns)] for layer in _layers(choices)]
     header = ["layer", *choices, *(f"{task} validation" for task in choices)]

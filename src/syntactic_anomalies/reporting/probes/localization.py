@@ -60,11 +60,13 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
         if found.layers:
             part, choices = section.part(label), _layer_choices(found, encoder)
             part.findings += [*_findings(found, encoder), *_on_layers(encoder.short_model, choices)]
+            tests = distinct(select(found.measurements, metric="recall"), "test")
+            imported = [test for test in tests if test not in found.layers]
             shown = [*_by_layer(label, found, choices), *_transfer(label, found)]
             part.elements += [
                 _summary(label, found),
                 *sorted(shown, key=lambda element: not isinstance(element, Plot)),
-                *_test_sets(label, found),
+                _on_tests(f"Word probes on imported test sets: {label} (%)", found, imported),
                 _details(label, found),
                 _examples(label, found, encoder),
             ]
@@ -182,12 +184,6 @@ def _transfer(label: str, found: WordResults) -> Iterator[Plot | ResultTable]:
     title = f"Word F1 in transfer: {label}"
     yield plots.heat_map(title, grid, tasks, axes_titles=axes, floor=0, measure="F1 (%)")
     yield _on_tests(f"Word probes in transfer: {label} (%)", found, tasks, folded=True)
-
-
-def _test_sets(label: str, found: WordResults) -> Iterator[ResultTable]:
-    tests = distinct(select(found.measurements, metric="recall"), "test")
-    if others := [test for test in tests if test not in found.layers]:
-        yield _on_tests(f"Word probes on imported test sets: {label} (%)", found, others)
 
 
 def _on_tests(

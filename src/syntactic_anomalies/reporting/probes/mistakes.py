@@ -40,12 +40,11 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
                 f"{len(own):,} of {tested:,} test sentences wrong: they miss {misses:,} of the "
                 f"perturbed ones, and flag {len(own) - misses:,} of the normal ones."
             )
-    if rows:
-        header = ["task", "kind", "encoder", "probability", "normal", "perturbed"]
-        title = "Every test sentence that a probe got wrong"
-        section.elements.append(
-            ResultTable(title, header, rows, True, filters=header[:3], leads=True, key=_KEY)
-        )
+    header = ["task", "kind", "encoder", "probability", "normal", "perturbed"]
+    title = "Every test sentence that a probe got wrong"
+    section.elements.append(
+        ResultTable(title, header, rows, True, filters=header[:3], leads=True, key=_KEY)
+    )
     return section
 
 

@@ -35,23 +35,23 @@ def section(encoders: Sequence[EncoderResults]) -> Section:
             f"Only the probe is right on {value_range(only[0])} of the "
             f"pairs, and only the head on {value_range(only[1])}."
         )
-        if found := list(_disagreements(encoder)):
-            header = ["task", "ranked rightly by", "normal", "perturbed"]
-            title = f"Pairs on which the first seed's probe and the head disagree: {encoder.label}"
-            part.elements.append(
-                ResultTable(title, header, found, searchable=True, filters=header[:2], folded=True)
-            )
-    if rows:
-        header = ["encoder", "task", "probe", "head", "difference", "only probe", "only head"]
-        title = "Pair accuracy of probe and head (%)"
-        section.elements = [ResultTable(title, header, rows)]
+        found = list(_disagreements(encoder))
+        header = ["task", "ranked rightly by", "normal", "perturbed"]
+        title = f"Pairs on which the first seed's probe and the head disagree: {encoder.label}"
+        part.elements.append(
+            ResultTable(title, header, found, searchable=True, filters=header[:2], folded=True)
+        )
+    header = ["encoder", "task", "probe", "head", "difference", "only probe", "only head"]
+    title = "Pair accuracy of probe and head (%)"
+    section.elements = [ResultTable(title, header, rows)]
     return section
 
 
 def _disagreements(encoder: EncoderResults) -> Iterator[list[Cell]]:
     heads = matching(encoder.run.predictions, analysis="preference", encoder=encoder.name)
+    probes = matching(encoder.predictions("detection"), seed=0)
     for task in encoder.tasks:
-        table = matching(encoder.predictions("detection"), seed=0, test=task)
+        table = matching(probes, test=task)
         pairs, logits = Pairs.from_table(task, table), table["logit"].to_numpy()
         nats = matching(heads, test=task)["log_prob"].to_numpy()  # The same rows, in order.
         for good, bad in pairs.row_pairs():

@@ -60,14 +60,8 @@ def _add_run(section: Section, run: Results, encoders: list[EncoderResults]) -> 
     for task in tasks:
         for subset, name in _SUBSETS.items():
             measurements = [pick(column, test=task, subset=subset) for column in columns.values()]
-            rows.append(
-                [
-                    task,
-                    name,
-                    measurements[0]["n"] if measurements[0] else "too few",
-                    *map(number, measurements),
-                ]
-            )
+            count = measurements[0]["n"] if measurements[0] else "too few"
+            rows.append([task, name, count, *map(number, measurements)])
     short = shortener([run])
     for subset in (MATCHED, "all"):
         series = {

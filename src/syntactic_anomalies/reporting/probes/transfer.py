@@ -91,11 +91,10 @@ def joint_section(encoders: Sequence[EncoderResults]) -> Section:
                     f"{any_clear(found)}: trained on {kind} together rather than the best one "
                     f"alone, the accuracy of {encoder.short} is {changes(found)}."
                 )
-    if rows:
-        header = ["encoder", "tested on", "trained on", "accuracy", "best single", "change"]
-        section.elements = [
-            ResultTable("Accuracy in joint transfer (%)", header, rows, filters=header[:1])
-        ]
+    header = ["encoder", "tested on", "trained on", "accuracy", "best single", "change"]
+    section.elements = [
+        ResultTable("Accuracy in joint transfer (%)", header, rows, filters=header[:1])
+    ]
     return section
 
 
@@ -166,14 +165,10 @@ def language_section(encoders: Sequence[EncoderResults]) -> Section:
             place, part = f"{anomaly}, {encoder.label}", section.part(encoder.model)
             for measure, values in (("accuracy", grid), ("pair accuracy", ranked)):
                 title = f"{measure.capitalize()} between languages: {place}"
+                unit = f"{measure} (%)"
                 part.elements.append(
                     plots.heat_map(
-                        title,
-                        values,
-                        columns,
-                        axes_titles=_AXES,
-                        floor=0.5,
-                        measure=f"{measure} (%)",
+                        title, values, columns, axes_titles=_AXES, floor=0.5, measure=unit
                     )
                 )
             sizes = {_language(m["train"]): m["train_size"] for m in found}

@@ -21,8 +21,8 @@ def section(results: StressResults) -> Section:
     )
     for model in results.models:
         own = select(measurements, encoder=model)
-        stressed = [measurement for measurement in own if measurement["test"] != ORIGINAL]
-        lowest = min(stressed or own, key=lambda measurement: measurement["value"])
+        stressed = [m for m in own if m["test"] != ORIGINAL]
+        lowest = min(stressed or own, key=lambda m: m["value"])
         finding = f"{model} is weakest on {where(lowest)}, with {percent(lowest)} right"
         baselines = select(own, test=ORIGINAL, split=lowest["split"]) or select(own, test=ORIGINAL)
         if stressed and baselines:
@@ -50,9 +50,8 @@ def section(results: StressResults) -> Section:
     section.elements.append(
         model_table("Accuracy on each stress test (%)", measurements, "percent", "rows")
     )
-    if invalid := results.overall("invalid_rate"):
-        title = "Answers that name no label (%)"
-        section.elements.append(model_table(title, invalid, "percent", "rows"))
+    title, invalid = "Answers that name no label (%)", results.overall("invalid_rate")
+    section.elements.append(model_table(title, invalid, "percent", "rows"))
     return section
 
 
@@ -65,21 +64,17 @@ def drop_section(results: StressResults) -> Section:
         "the label alone. A positive drop means that the edit hurt.",
     )
     for model in distinct(measurements, "encoder"):
-        clear = [f for f in select(measurements, encoder=model) if is_above(f)]
+        clear = [m for m in select(measurements, encoder=model) if is_above(m)]
         if not clear:
             section.findings.append(f"Not clearly: no drop of {model} is clearly above zero.")
             continue
-        worst = max(clear, key=lambda measurement: measurement["value"])
+        worst = max(clear, key=lambda m: m["value"])
         section.findings.append(
             f"Yes: {model} loses most on {where(worst)}, {100 * worst['value']:.1f} points. Its "
             f"drop is clearly above zero on {listing(in_order(distinct(clear, 'test')))}."
         )
-    if measurements:
-        section.elements.append(
-            model_table(
-                "Drop in accuracy from the original rows (points)", measurements, "points", "pairs"
-            )
-        )
+    title = "Drop in accuracy from the original rows (points)"
+    section.elements.append(model_table(title, measurements, "points", "pairs"))
     return section
 
 
@@ -116,7 +111,7 @@ def published_section(results: StressResults) -> Section:
     tests = [*PUBLISHED_TESTS[:-1], "spelling_swap"]
     rows: list[list[Cell]] = []
     for model in results.models:
-        own = [f for f in select(measurements, encoder=model) if f["test"] in tests]
+        own = [m for m in select(measurements, encoder=model) if m["test"] in tests]
         if own:
             ours = {"spelling" if m["test"] == "spelling_swap" else m["test"] for m in own}
             theirs = [
@@ -130,12 +125,9 @@ def published_section(results: StressResults) -> Section:
                 f"2018 got {value_range(theirs)} on their versions of these tests."
             )
         numerical = select(own, test=NUMERICAL)
-        rest = [measurement for measurement in own if measurement["test"] != NUMERICAL]
+        rest = [m for m in own if m["test"] != NUMERICAL]
         for split in distinct(rest or own, "split"):
-            found = {
-                measurement["test"]: measurement
-                for measurement in (*numerical[:1], *select(own, split=split))
-            }
+            found = {m["test"]: m for m in (*numerical[:1], *select(own, split=split))}
             rows.append([model, split, *(number(found.get(test)) for test in tests)])
     if rows:
         rows += [[name, "published", *map(given_rate, row)] for name, row in PUBLISHED.items()]

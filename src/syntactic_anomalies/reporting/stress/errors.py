@@ -33,17 +33,16 @@ def section(results: StressResults) -> Section:
                 )
         if not results.two_way[model]:
             part.findings += [
-                f"On {where(measurement)}, {percent(measurement)} of the {measurement['n']:,} "
+                f"On {where(m)}, {percent(m)} of the {m['n']:,} "
                 f"errors of {model} are a false entailment."
-                for measurement in select(entailment, encoder=model, test=ANTONYM)
-                if measurement["ci_low"] is not None
+                for m in select(entailment, encoder=model, test=ANTONYM)
+                if m["ci_low"] is not None
             ]
         if not part.findings:
             part.findings.append(_commonest(model, select([*neutral, *entailment], encoder=model)))
     for label, measurements in (("neutral", neutral), ("entailment", entailment)):
-        if measurements:
-            title = f"Errors that are a false {label} (%)"
-            section.elements.append(model_table(title, measurements, "percent", "errors"))
+        title = f"Errors that are a false {label} (%)"
+        section.elements.append(model_table(title, measurements, "percent", "errors"))
     return section
 
 

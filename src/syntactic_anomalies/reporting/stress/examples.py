@@ -26,12 +26,9 @@ def section(results: StressResults) -> Section:
     )
     for run, labels in zip(results.runs, results.labels, strict=True):
         for name, model in labels.items():
-            rows = sorted(
-                rows_with_text(run, name), key=lambda r: digest(r["premise"], r["hypothesis"])
-            )
-            flips, others = [], []
-            originals = _originals(rows)
-            for row in (row for row in rows if not row["correct"]):
+            rows, flips, others = rows_with_text(run, name), [], []
+            originals, wrong = _originals(rows), [row for row in rows if not row["correct"]]
+            for row in sorted(wrong, key=lambda row: digest(row["premise"], row["hypothesis"])):
                 original = originals.get(_source(row)) if is_paired(row["test"]) else None
                 if original and original["correct"]:
                     flips.append(row | {"original": original})
@@ -39,8 +36,7 @@ def section(results: StressResults) -> Section:
                     others.append(row)
             part = section.part(model)
             part.findings.append(_finding(model, run, name, len(flips), len(others)))
-            tables = _flipped(model, flips), _missed(model, others)
-            part.elements += [table for table in tables if table.rows]
+            part.elements += [_flipped(model, flips), _missed(model, others)]
     return section
 
 
@@ -74,7 +70,17 @@ def sides(row: Prediction) -> tuple[str, str]:
     return ("premise", "hypothesis") if is_premise else ("hypothesis", "premise")
 
 
-def marked_edit(before: str, after: str) -> tuple[Marked, Marked]:
+def marked_texts(row: Prediction) -> tuple[Marked, Marked]:
+    """The edited sentence before and after, or without an `original`, premise and hypothesis."""
+    if "original" in row:
+        edited, _ = sides(row)
+        return _marked_edit(row["original"][edited], row[edited])
+    if row["test"] in (ANTONYM, NUMERICAL):
+        return _marked_edit(row["premise"], row["hypothesis"])
+    return Marked(row["premise"]), Marked(row["hypothesis"])
+
+
+def _marked_edit(before: str, after: str) -> tuple[Marked, Marked]:
     """Stress tests store no spans, so each sentence is marked where the other lacks its words."""
     # Diffing is quadratic in length, so compare only the end, where tautologies are added.
     if (start := max(len(before), len(after)) - _LONGEST) > 0:
@@ -86,30 +92,20 @@ def _flipped(model: str, flips: Sequence[Prediction]) -> ResultTable:
     cells: list[list[Cell]] = []
     for row in flips:
         edited, kept = sides(row)
-        texts = *marked_edit(row["original"][edited], row[edited]), Marked(row[kept])
+        texts = *marked_texts(row), Marked(row[kept])
         answers = row["gold_label"], row["prediction"]
         cells.append([row["test"], edited, *answers, *texts, row["source_id"]])
-    header = [
-        "test",
-        "edited",
-        "gold label",
-        "now says",
-        "before",
-        "after",
-        "other sentence",
-        "source",
-    ]
+    header = ["test", "edited", "gold label", "now says", "before", "after"]
+    header += ["other sentence", "source"]
     title = f"Right before the edit and wrong after it: {model}"
     return ResultTable(title, header, cells, True, filters=["test", *header[2:4]], leads=True)
 
 
 def _missed(model: str, wrong: Sequence[Prediction]) -> ResultTable:
-    cells: list[list[Cell]] = []
-    for row in wrong:
-        texts = Marked(row["premise"]), Marked(row["hypothesis"])
-        if row["test"] in (ANTONYM, NUMERICAL):
-            texts = marked_edit(row["premise"], row["hypothesis"])
-        cells.append([row["test"], row["gold_label"], row["prediction"], *texts, row["source_id"]])
+    cells: list[list[Cell]] = [
+        [row["test"], row["gold_label"], row["prediction"], *marked_texts(row), row["source_id"]]
+        for row in wrong
+    ]
     header = ["test", "gold label", "says", "premise", "hypothesis", "source"]
     title = f"Every other wrong answer: {model}"
     return ResultTable(title, header, cells, True, filters=header[:3], leads=True)

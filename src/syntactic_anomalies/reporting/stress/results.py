@@ -58,8 +58,8 @@ def places(measurements: Sequence[Measurement]) -> list[tuple[str, str]]:
     ]
 
 
-def where(measurement: Measurement) -> str:
-    return f"{measurement['test']} ({measurement['split']})"
+def where(m: Measurement) -> str:
+    return f"{m['test']} ({m['split']})"
 
 
 def model_table(
@@ -69,7 +69,7 @@ def model_table(
     rows: list[list[Cell]] = []
     for test, split in places(measurements):
         found = [pick(measurements, encoder=model, test=test, split=split) for model in models]
-        sizes = [f"{measurement['n']:,}" if measurement else "–" for measurement in found]
+        sizes = [f"{m['n']:,}" if m else "–" for m in found]
         size = sizes[0] if len(set(sizes)) == 1 else " / ".join(sizes)
-        rows.append([test, *(number(measurement, style) for measurement in found), split, size])
+        rows.append([test, *(number(m, style) for m in found), split, size])
     return ResultTable(title, ["test", *models, "split", counted], rows)

@@ -7,7 +7,7 @@ from syntactic_anomalies.reporting.elements import Cell, ResultTable, Section, n
 from syntactic_anomalies.reporting.phrases import counted, listing, with_interval
 from syntactic_anomalies.reporting.surprisal.results import Figure, SurprisalResults
 from syntactic_anomalies.results.measurements import Measurement
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import clear_sign, is_above, is_below
 
 MOST_PLOTTED = 16
 _MOST_SPELLED_OUT = 8
@@ -25,7 +25,7 @@ _METHOD = (
 def against_zero(m: Measurement) -> str:
     if "verdict" not in m:
         return "too few items to judge"
-    if is_above(m) or is_below(m):
+    if clear_sign(m):
         return f"clearly {'above' if is_above(m) else 'below'} zero"
     return "not clearly different from zero"
 
@@ -39,13 +39,12 @@ def section(results: SurprisalResults) -> Section:
         section.elements += plots.dots(
             _title(results, shown), rows, series, axis="effect (bits)", chance=0, is_rate=False
         )
-    if results.effects:
-        section.elements.append(table(results, results.effects))
+    section.elements.append(table(results, results.effects))
     return section
 
 
 def _title(results: SurprisalResults, shown: Sequence[Figure]) -> str:
-    part = f", {len(shown)} of {len(results.effects):,}" * (len(shown) < len(results.effects))
+    part = f", {len(shown)} of {len(results.effects):,}" if shown != results.effects else ""
     return results.tagged(f"Effects in bits{part}")
 
 
@@ -54,7 +53,7 @@ def sentences(results: SurprisalResults) -> Iterator[str]:
     for effect in shown:
         yield _sentence(results, effect)
     if rest := [effect for effect in results.effects if effect not in shown]:
-        yield _tally(results, rest, "other " * bool(shown))
+        yield _tally(results, rest, "other effect" if shown else "effect")
 
 
 def _sentence(results: SurprisalResults, effect: Figure) -> str:
@@ -69,9 +68,9 @@ def _sentence(results: SurprisalResults, effect: Figure) -> str:
     return f"In {effect.test}, {subject} is {listing(clauses)}."
 
 
-def _tally(results: SurprisalResults, effects: Sequence[Figure], other: str) -> str:
+def _tally(results: SurprisalResults, effects: Sequence[Figure], noun: str) -> str:
     text = f"The report's table has the {'sizes' if effects[1:] else 'size'} of "
-    text += f"{counted(len(effects), f'{other}effect')}."
+    text += f"{counted(len(effects), noun)}."
     if directed := [effect.models for effect in effects if effect.expected == "positive"]:
         clauses = [
             f"{sum(is_above(own.get(label)) for own in directed):,} clearly as predicted and "

@@ -55,8 +55,7 @@ def are_many(results: SurprisalResults) -> bool:
 def section(results: SurprisalResults) -> Section:
     found = list(sentences(results))
     section = Section("Predictions", "Did each prediction hold?", _METHOD, found, shows_plot=False)
-    if results.predictions:
-        section.elements += [table(results), *_mean_table(results)]
+    section.elements += [table(results), _mean_table(results)]
     if len(results.suites) > 1:
         section.elements += by_suite(results, list(results.models))
     return section
@@ -133,15 +132,14 @@ def table(results: SurprisalResults) -> ResultTable:
     )
 
 
-def _mean_table(results: SurprisalResults) -> Iterator[ResultTable]:
+def _mean_table(results: SurprisalResults) -> ResultTable:
     rows: list[list[Cell]] = [
         [label, counts, len(results.suites), number(m)]
         for subset, counts in _MEANS.items()
         for label, m in results.of(SUITE, "mean_accuracy", None, subset).items()
     ]
-    if rows:
-        title = results.tagged("Mean over the suites")
-        yield ResultTable(f"{title} (%)", ["model", "an item must meet", "suites", "share"], rows)
+    title = results.tagged("Mean over the suites")
+    return ResultTable(f"{title} (%)", ["model", "an item must meet", "suites", "share"], rows)
 
 
 def by_suite(results: SurprisalResults, labels: list[str]) -> list[Plot]:

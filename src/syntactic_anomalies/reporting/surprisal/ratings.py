@@ -30,8 +30,7 @@ _MOST_SPELLED_OUT = 3
 def section(results: SurprisalResults) -> Section:
     question = "Do the scores follow people's ratings?"
     section = Section("Ratings", question, _METHOD, [*sentences(results)], shows_plot=False)
-    if results.rated:
-        section.elements += [table(results), *scatter_plots(results)]
+    section.elements += [table(results), *scatter_plots(results)]
     return section
 
 

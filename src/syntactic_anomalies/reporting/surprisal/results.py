@@ -12,8 +12,10 @@ from syntactic_anomalies.results.measurements import (
     RATINGS,
     SUITE,
     WORDS,
+    Index,
     Measurement,
     distinct,
+    indexed,
     matching,
     select,
 )
@@ -48,9 +50,8 @@ class SurprisalResults(RunResults):
         return distinct(select(self.run.measurements, analysis=WORDS), "test")
 
     @cached_property
-    def _index(self) -> dict[tuple[str | None, ...], Measurement]:
-        fields = ("encoder", "analysis", "metric", "test", "subset")
-        return {tuple(m[name] for name in fields): m for m in self.run.measurements}
+    def _index(self) -> Index:
+        return indexed(self.run.measurements, "encoder", "analysis", "metric", "test", "subset")
 
     def of(self, analysis: str, metric: str, test: str | None, subset: str = ALL) -> ByModel:
         return {

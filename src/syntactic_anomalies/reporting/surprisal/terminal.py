@@ -10,7 +10,7 @@ _MOST_ROWS = 40
 _MOST_EFFECT_ROWS = 24
 
 
-def terminal_tables(results: SurprisalResults) -> list[ResultTable]:
+def surprisal_tables(results: SurprisalResults) -> list[ResultTable]:
     shares = predictions.table(results)
     if len(shares.rows) > _MOST_ROWS and len(results.models) > 1:
         shares = _side_by_side(results, shares)

@@ -59,7 +59,7 @@ def sentences(results: SurprisalResults) -> Iterator[str]:
         own = [results.of(WORDS, "surprisal", test)[label] for test in files]
         values = [m["value"] for m in own]
         means = from_to(f"{min(values):.2f}", f"{max(values):.2f}")
-        total = counted(sum(m["n"] for m in own), "word") + " in all" * (len(files) > 1)
+        total = counted(sum(m["n"] for m in own), "word") + (" in all" if files[1:] else "")
         clauses.append(f"{means} bits a word for {label} ({total})")
     where = f"Among {len(files):,} files, a file's" if files[1:] else f"In {files[0]}, the"
     yield f"{where} mean surprisal is {listing(clauses)}."
@@ -95,7 +95,7 @@ def _shaded(words: Sequence[dict[str, Any]], regions: Collection[str] = ()) -> S
         score = "no token starts here" if bits is None else f"{bits:.2f} bits"
         shades.append(Word(start, end, min((bits or 0) / _REDDEST_BITS, 1), False, score))
         spans += [(start, end)] if row.get("region") in regions else []
-    text = " ".join(row["word"] for row in shown) + " …" * (len(shown) < len(words))
+    text = " ".join(row["word"] for row in shown) + (" …" if len(shown) < len(words) else "")
     return Shaded(text, spans, shades)
 
 

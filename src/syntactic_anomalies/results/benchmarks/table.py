@@ -10,10 +10,7 @@ from syntactic_anomalies.results.comparisons import overall_difference
 from syntactic_anomalies.results.log import ResultLog
 from syntactic_anomalies.results.manifest import final_models, left_out
 from syntactic_anomalies.results.measurements import BENCHMARK, Key, Measurement
-from syntactic_anomalies.results.outcomes import (
-    Outcomes,
-    preference_outcomes,
-)
+from syntactic_anomalies.results.outcomes import Outcomes, preference_outcomes
 from syntactic_anomalies.results.results import Results
 from syntactic_anomalies.results.samples import Difference
 from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
@@ -62,7 +59,7 @@ def _record(
     return log.add_rate(key, rate, sum(len(own.items) for own in outcomes))
 
 
-def phenomenon_table(runs: Sequence[Results]) -> list[Line]:
+def phenomenon_lines(runs: Sequence[Results]) -> list[Line]:
     """Runs share a benchmark's lines only if they have the very same pairs of it."""
     runs = [run for run in runs if run.manifest.get("format") == PREFERENCE_RESULTS.name]
     blocks: dict[object, list[_Tested]] = {}

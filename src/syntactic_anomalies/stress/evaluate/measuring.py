@@ -38,7 +38,7 @@ def record(
     check_labels: bool,
 ) -> None:
     """`invalid` has the text of the answers that name no label."""
-    _note_invalid(log, model, answers, invalid or {})
+    _remark_on_invalid(model, answers, invalid or {})
     has_invalid = any(INVALID in own for own in answers.values())
     if two_way:
         remark(
@@ -90,9 +90,7 @@ def record_answers(
         )
 
 
-def _note_invalid(
-    log: ResultLog, model: str, answers: Predictions, texts: Mapping[NliInput, str]
-) -> None:
+def _remark_on_invalid(model: str, answers: Predictions, texts: Mapping[NliInput, str]) -> None:
     given = [label for own in answers.values() for label in own]
     if count := given.count(INVALID):
         common = ", ".join(f"{text[:40]!r}" for text, _ in Counter(texts.values()).most_common(3))

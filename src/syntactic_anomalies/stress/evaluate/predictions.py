@@ -53,7 +53,7 @@ def record_predictions(
     by_model: dict[str, list[_Scored]] = defaultdict(list)
     holders: dict[tuple[str, str, str], Table] = {}
     for table in tables:
-        for scored in _read(table, columns, with_two_way_rest(naming), gold_naming, log):
+        for scored in _read(table, columns, with_two_way_rest(naming), gold_naming):
             model, (test, split) = scored.model or name, scored.key
             if (first := holders.setdefault((model, test, split), table)) is not table:
                 raise InputError(
@@ -73,10 +73,8 @@ def record_predictions(
     return details, digest(dict(by_model))
 
 
-def _read(
-    table: Table, columns: Columns, naming: Naming, gold_naming: Naming, log: ResultLog
-) -> Iterator[_Scored]:
-    golds, answers = _labels(table, columns, naming, gold_naming, log)
+def _read(table: Table, columns: Columns, naming: Naming, gold_naming: Naming) -> Iterator[_Scored]:
+    golds, answers = _labels(table, columns, naming, gold_naming)
     models = _models(table, columns)
     premises, hypotheses, splits, source_ids, groups = (
         columns.texts(table, role)
@@ -90,7 +88,7 @@ def _read(
     ids = pair_ids if any(hypotheses) or any(pair_ids) else columns.texts(table, "id")
     if any(hypotheses) or any(ids):
         keys = (models, tests, splits, source_ids, ids, premises, hypotheses, golds)
-        _check_repeats(table, list(zip(*keys, strict=True)), columns, log)
+        _check_repeats(table, list(zip(*keys, strict=True)), columns)
     for index, (gold, answer) in enumerate(zip(golds, answers, strict=True)):
         if gold is None:
             continue
@@ -132,9 +130,7 @@ def _models(table: Table, columns: Columns) -> list[str]:
     return others if is_needed else columns.texts(table, "model")
 
 
-def _check_repeats(
-    table: Table, items: Sequence[tuple[object, ...]], columns: Columns, log: ResultLog
-) -> None:
+def _check_repeats(table: Table, items: Sequence[tuple[object, ...]], columns: Columns) -> None:
     """Refuse a table that answers the same items again, as one with several models or runs does."""
     distinct = len(set(items))
     repeats = len(items) - distinct
@@ -158,7 +154,7 @@ def _check_repeats(
 
 
 def _labels(
-    table: Table, columns: Columns, naming: Naming, gold_naming: Naming, log: ResultLog
+    table: Table, columns: Columns, naming: Naming, gold_naming: Naming
 ) -> tuple[list[int | None], list[int | None]]:
     gold, answer = columns.require(table, "label"), columns.require(table, "prediction")
     cells = table.values(gold)

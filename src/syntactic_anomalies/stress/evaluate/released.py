@@ -8,12 +8,7 @@ from functools import lru_cache
 from syntactic_anomalies.corpus import Table, identity
 from syntactic_anomalies.corpus.text import fold, sentence_id
 from syntactic_anomalies.stress.generate.catalogue import TESTS, is_paired
-from syntactic_anomalies.stress.layout import (
-    NUMERICAL,
-    ORIGINAL,
-    NliRow,
-    Suite,
-)
+from syntactic_anomalies.stress.layout import NUMERICAL, ORIGINAL, NliRow, Suite
 
 _RELEASED_NAMES = {
     "taut2": "word_overlap",

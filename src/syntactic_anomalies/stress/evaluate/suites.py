@@ -20,13 +20,7 @@ from syntactic_anomalies.stress.evaluate.released import (
 )
 from syntactic_anomalies.stress.generate.catalogue import in_order, is_paired
 from syntactic_anomalies.stress.labels import Naming
-from syntactic_anomalies.stress.layout import (
-    NUMERICAL,
-    ORIGINAL,
-    STRESS_DATASET,
-    NliRow,
-    Suite,
-)
+from syntactic_anomalies.stress.layout import NUMERICAL, ORIGINAL, STRESS_DATASET, NliRow, Suite
 
 
 def is_built(sources: Sequence[PathLike]) -> bool:
@@ -50,10 +44,7 @@ def open_built(source: PathLike) -> tuple[Suite, dict[str, Any]]:
 
 
 def open_files(
-    sources: Sequence[PathLike],
-    options: ReadOptions,
-    columns: Columns,
-    naming: Naming,
+    sources: Sequence[PathLike], options: ReadOptions, columns: Columns, naming: Naming
 ) -> tuple[Suite, dict[str, Any]]:
     suite: Suite = {}
     pair_ids: dict[tuple[str, str], list[str]] = {}

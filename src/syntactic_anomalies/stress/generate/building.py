@@ -199,10 +199,7 @@ def _read_problems(
 
 
 def _read_splits(
-    tables: Sequence[Table],
-    columns: Columns,
-    naming: Naming,
-    dropped: Counter[str],
+    tables: Sequence[Table], columns: Columns, naming: Naming, dropped: Counter[str]
 ) -> dict[str, list[NliRow]]:
     splits: dict[str, list[NliRow]] = {}
     for table in tables:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -162,9 +162,7 @@ def find_quantities(doc: Doc, sentence: str) -> list[Quantity]:
         if match["percent"]:
             if amounts[index] >= 100 or _completes_a_whole(amounts):
                 continue
-            quantity = Quantity(
-                sentence, quantity.start, quantity.number, 100 * 10**quantity.places
-            )
+            quantity = replace(quantity, ceiling=100 * 10**quantity.places)
         if _is_free_amount(doc, match):
             usable.append(quantity)
     return usable

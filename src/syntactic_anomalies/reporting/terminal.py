@@ -3,32 +3,39 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from syntactic_anomalies.reporting.elements import Cell, Number, ResultTable, cell_text, number
+from syntactic_anomalies.reporting.elements import (
+    Cell,
+    Number,
+    ResultTable,
+    brief,
+    cell_text,
+    number,
+)
 from syntactic_anomalies.reporting.interventions.terminal import intervention_tables
-from syntactic_anomalies.reporting.phrases import value_range
+from syntactic_anomalies.reporting.phrases import MEAN, value_range
 from syntactic_anomalies.reporting.plain_tables import plain_tables
 from syntactic_anomalies.reporting.preference import subset_tables
-from syntactic_anomalies.reporting.preference.models import MEAN, POOLED, LanguageModelResults
+from syntactic_anomalies.reporting.preference.models import POOLED, LanguageModelResults
 from syntactic_anomalies.reporting.preference.phenomena import phenomenon_table
 from syntactic_anomalies.reporting.probes.control_warnings import control_warnings
 from syntactic_anomalies.reporting.probes.encoders import tasks_of
 from syntactic_anomalies.reporting.probes.general import AT_THRESHOLD
+from syntactic_anomalies.reporting.series import SeriesResults
 from syntactic_anomalies.reporting.stress.results import places
 from syntactic_anomalies.reporting.studies import Studies
-from syntactic_anomalies.reporting.surprisal.terminal import terminal_tables
-from syntactic_anomalies.reporting.training import SeriesResults
+from syntactic_anomalies.reporting.surprisal.terminal import surprisal_tables
 from syntactic_anomalies.results.manifest import left_out
 from syntactic_anomalies.results.measurements import GENERAL, Measurement, pick, select
-from syntactic_anomalies.results.verdicts import is_above, is_below
+from syntactic_anomalies.results.verdicts import is_above, is_below, is_tested
 
 _Row = dict[str, Cell]
 _MOST_TASK_ROWS = 24
 
 
-def summary_tables(studies: Studies) -> list[ResultTable]:
+def terminal_tables(studies: Studies) -> list[ResultTable]:
     """`studies` are those of one run."""
     if studies.surprisal:
-        return terminal_tables(studies.surprisal[0])
+        return surprisal_tables(studies.surprisal[0])
     if studies.interventions:
         return intervention_tables(studies.interventions[0])
     models = studies.language_models
@@ -112,7 +119,7 @@ def _range(measurements: Sequence[Measurement]) -> str | None:
     return value_range(measurements).replace("%", "") if measurements else None
 
 
-def summary_warnings(studies: Studies) -> Iterator[str]:
+def terminal_warnings(studies: Studies) -> Iterator[str]:
     for task in tasks_of(studies.encoders):
         yield from (f"{task}: {warning}" for warning in control_warnings(studies, task))
 
@@ -134,9 +141,9 @@ def _detection(studies: Studies) -> Iterator[_Row]:
                     "accuracy": number(m),
                     "detected": _outcome(m),
                     "from\nstep": _onset(series, task, m) if series else None,
-                    "pair\naccuracy": _brief(m["pair_accuracy"]),
-                    "prefers\nnormal": _brief(encoder.head(task)),
-                    "word F1\n(layer)": f"{_brief(words)} ({words['layer']})" if words else None,
+                    "pair\naccuracy": brief(m["pair_accuracy"]),
+                    "prefers\nnormal": brief(encoder.head(task)),
+                    "word F1\n(layer)": f"{brief(words)} ({words['layer']})" if words else None,
                 }
 
 
@@ -175,19 +182,13 @@ def _stress(studies: Studies) -> Iterator[_Row]:
                 "model": m["encoder"],
                 "rows": m["n"],
                 "accuracy": number(m),
-                "drop": _brief(drop, "points"),
+                "drop": brief(drop, "points"),
                 "drop's\nrows": drop["n"] if drop and drop["n"] != m["n"] else None,
                 "hurt": _outcome(drop),
             }
 
 
-def _brief(measurement: Measurement | None, style: str = "percent") -> str | None:
-    """Only a row's main figure has its interval, so that the table fits a terminal."""
-    shown = number(measurement, style)
-    return shown.text if shown else None
-
-
 def _outcome(measurement: Measurement | None) -> str | None:
-    if not measurement or "verdict" not in measurement:
+    if not is_tested(measurement):
         return None
     return "yes" if is_above(measurement) else "reverse" if is_below(measurement) else "unclear"
