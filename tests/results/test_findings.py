@@ -11,6 +11,8 @@ from scipy import stats
 from support import ROOT
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.reporting.probes import controls
+from syntactic_anomalies.reporting.studies import Studies
 from syntactic_anomalies.results.findings import compared_and_judged, judged
 from syntactic_anomalies.results.measurements import key_of, pick, select
 from syntactic_anomalies.results.storage import read_results, read_runs
@@ -131,6 +133,9 @@ def test_the_encoder_is_tested_against_each_control_at_the_chosen_layer(tmp_path
     assert opening[1].startswith("At layer 2, chosen on validation, bert reached accuracy 61.5%")
     assert opening[3] == "But on x, its 61.5% is not clearly better than surface features (58.5%)."
     assert sections["Controls"][0].startswith("Not clearly: on x, bert (layer 2) gets 61.5%")
+    (part,) = controls.section(Studies.of(compared_and_judged(read_runs([run])))).parts
+    bars = part.elements[0].draw({}).axes[0].patches
+    assert [bar.get_width() for bar in bars] == pytest.approx([61.5, 40, 58.5])
 
 
 def test_the_opening_says_where_the_best_encoder_is_worse_and_keeps_to_its_run(tmp_path):

@@ -7,6 +7,7 @@ from syntactic_anomalies.reporting import plots
 from syntactic_anomalies.reporting.elements import (
     DIFFERENCE_COLUMNS,
     Cell,
+    Plot,
     ResultTable,
     Section,
     difference_cells,
@@ -98,22 +99,23 @@ def section(studies: Studies) -> Section:
             ]
         if tested and not is_baseline(studies, encoder):
             part.findings.append(_finding(encoder, tested))
+            part.elements += _bars(encoder, controls)
         elif not tested and any(encoder.by_analysis[name] for name in ANALYSES):
             part.findings.append(f"Not tested: no rival was run for {encoder.short_model}.")
-            series = {"encoder": list(encoder.chosen.values())}
-            for label in dict.fromkeys(each.label for own in controls.values() for each in own):
-                found = ({each.label: each.accuracy for each in own} for own in controls.values())
-                series[label] = [own.get(label) for own in found]  # type: ignore[misc]
-            title = f"Accuracy beside the controls: {encoder.model}"
-            part.elements += plots.bars(
-                title, list(controls), series, axis="accuracy (%)", chance=0.5
-            )
     header = ["encoder", "task", "at", "accuracy", "control", "its accuracy", *DIFFERENCE_COLUMNS]
     title = "Each encoder against each control (%)"
     table = ResultTable(title, header, rows, filters=["encoder", "task", "control"])
     section.elements.append(table.without_empty_columns())
     _add_studied_layers(section, studies.encoders)
     return section
+
+
+def _bars(encoder: EncoderResults, controls: dict[str, list[Control]]) -> list[Plot]:
+    by_task = [{each.label: each.accuracy for each in own} for own in controls.values()]
+    series = {"encoder": list(map(encoder.chosen.get, controls))}
+    series |= {label: [own.get(label) for own in by_task] for own in by_task for label in own}
+    title = f"Accuracy beside the controls: {encoder.model}"
+    return plots.bars(title, list(controls), series, axis="accuracy (%)", chance=0.5)
 
 
 def _accuracy_alone(accuracy: Measurement) -> Cell:
