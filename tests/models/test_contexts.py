@@ -49,6 +49,23 @@ def test_a_causal_model_gives_a_plain_loops_scores(architecture, settings, tmp_p
     np.testing.assert_allclose(found, expected, atol=2e-3)
 
 
+def test_a_score_under_longrope_does_not_depend_on_the_other_texts(tmp_path):
+    rope = {"rope_type": "longrope", "rope_theta": 1e4, "original_max_position_embeddings": 100}
+    rope |= {"short_factor": [1.0] * 8, "long_factor": [8.0] * 8}
+    sizes = {"original_max_position_embeddings": 100, "max_position_embeddings": 256}
+    model, tokenizer = save_language_model("phi3", tmp_path, CAUSAL, rope_parameters=rope, **sizes)
+    context, texts = "ab " * 30 + "c", ["A", "Ab", "A" + " ab" * 20, "B" + " ab" * 20]
+    lengths = [len(tokenizer(f"{context} {text}").input_ids) for text in texts]
+    assert 50 < lengths[1] < 99 and lengths[2] > 101
+    found = sa.log_probs(texts, tmp_path, context=context)
+    np.testing.assert_allclose(
+        found, [after(model, tokenizer, context, t) for t in texts], atol=2e-3
+    )
+    wholes = [f"{context} {text}" for text in texts]
+    found = sa.log_probs(wholes, tmp_path)
+    np.testing.assert_allclose(found, [after(model, tokenizer, "", t) for t in wholes], atol=2e-3)
+
+
 def test_a_masked_model_never_masks_or_scores_the_context(tmp_path):
     model, tokenizer = save_language_model("bert", tmp_path)
     for method in ("pll", None):

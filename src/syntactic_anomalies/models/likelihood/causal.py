@@ -5,6 +5,7 @@ every sequence that follows it.
 """
 
 import copy
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -46,12 +47,14 @@ class CausalScorer:
         given = given or [1] * len(sequences)
         # The last token that is given predicts the first that is scored, so it is read again.
         contexts = [tuple(ids[: count - 1]) for ids, count in zip(sequences, given, strict=True)]
-        counts, by_context = Counter(contexts), defaultdict(list)
-        for number, context in enumerate(contexts):
-            is_apart = len(context) >= _LONG_CONTEXT and counts[context] > 1 and self._can_cache
-            by_context[context if is_apart else ()].append(number)
+        counts, groups = Counter(contexts), defaultdict(list)
+        for number, (context, ids) in enumerate(zip(contexts, sequences, strict=True)):
+            is_stretched = len(ids) - 1 > self._longest_unstretched
+            is_shared = len(context) >= _LONG_CONTEXT and counts[context] > 1
+            is_apart = is_shared and not is_stretched and self._can_cache
+            groups[context if is_apart else (), is_stretched].append(number)
         scores: dict[int, np.ndarray] = {}
-        for context, numbers in by_context.items():
+        for (context, _), numbers in groups.items():
             own, starts = [sequences[n] for n in numbers], [given[n] for n in numbers]
             found = (
                 self._after(context, own) if context else self._scores(own, starts, self._tree_size)
@@ -116,6 +119,13 @@ class CausalScorer:
             for part in halving(score, rows):
                 scores |= part
         return [scores[number] for number in range(len(sequences))]
+
+    @cached_property
+    def _longest_unstretched(self) -> float:
+        """LongRoPE gives every token of a longer pass another position, so the two never mix."""
+        rope = getattr(self._model.config.get_text_config(), "rope_parameters", None) or {}
+        is_long_rope = rope.get("rope_type") == "longrope"
+        return rope["original_max_position_embeddings"] if is_long_rope else math.inf
 
     @cached_property
     def _tree_size(self) -> int:
