@@ -8,6 +8,7 @@ from pretend_gpu import pretend_gpus
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.probes import fitting
 from syntactic_anomalies.probes.logreg_stack import fit_logregs
+from syntactic_anomalies.probes.mlp import LEARNING_RATES, train_mlps
 from syntactic_anomalies.probes.probe import Examples, Job
 from syntactic_anomalies.probes.stack import DROPOUT, Member, Stack, StackData
 
@@ -78,6 +79,21 @@ def test_jobs_stacked_together_come_out_as_they_do_alone():
     assert not np.allclose(alone[0].weights["hidden_weight"], alone[3].weights["hidden_weight"])
 
 
+def test_learning_rates_that_train_apart_give_the_probe_of_one_stack(monkeypatch):
+    jobs, trained = [job(linear), job(band, rows=200)], []
+    together = fitting.fit_probes(jobs, "mlp", ProcessGroup(CPU), torch.float32)
+    monkeypatch.setattr(fitting, "_WIDE", 6)
+    monkeypatch.setattr(
+        fitting, "train_mlps", lambda *given: trained.append(given[1]) or train_mlps(*given)
+    )
+    apart = fitting.fit_probes(jobs, "mlp", ProcessGroup(CPU), torch.float32)
+    assert sorted(trained) == sorted([rate] for rate in LEARNING_RATES * 2)
+    for ours, expected in zip(apart, together, strict=True):
+        assert ours.tuned == pytest.approx(expected.tuned, rel=1e-3)
+        for name, weight in expected.weights.items():
+            np.testing.assert_allclose(ours.weights[name], weight, atol=1e-3)
+
+
 def test_the_saved_weights_are_those_of_the_best_epoch():
     (probe,) = fitting.fit_probes([job(band)], "mlp", ProcessGroup(CPU), torch.float32)
     vectors, labels = examples(band, 100, 2)
@@ -134,7 +150,7 @@ def test_logistic_regressions_on_a_gpu_answer_as_scikit_learn_does(monkeypatch):
     wide = Job(lambda: (noisy_examples(400, 1), noisy_examples(600, 2)), (400, 600, 300))
     jobs, tests = [*jobs, wide], [*tests, noisy_examples(2000, 3).vectors]
     expected = fitting.fit_probes(jobs, "logreg", ProcessGroup(CPU), torch.float32)
-    monkeypatch.setattr(fitting, "fit_logreg", None)
+    monkeypatch.setattr(fitting, "train_logreg", None)
     with pretend_gpus():
         found = fitting.fit_probes(jobs, "logreg", ProcessGroup.alone(), torch.bfloat16)
     for ours, theirs, vectors in zip(found, expected, tests, strict=True):

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import islice
 from threading import Event
 from typing import Any
 
@@ -15,15 +16,17 @@ from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.batching import across_cores, halving
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.probes.logreg import fit_logreg
+from syntactic_anomalies.probes.logreg import train_logreg
 from syntactic_anomalies.probes.logreg_stack import fit_logregs
-from syntactic_anomalies.probes.mlp import fit_mlps
-from syntactic_anomalies.probes.probe import Job, Probe
+from syntactic_anomalies.probes.mlp import LEARNING_RATES, fit_mlps, train_mlps
+from syntactic_anomalies.probes.probe import Candidate, Job, Probe, best_of
 from syntactic_anomalies.probes.stack import HIDDEN
 
 PROBES = ("mlp", "logreg")
 
 _MEMORY_BUDGET = 3 * 2**30
+# From this width on, a step of one learning rate is long enough to make Python's share small.
+_WIDE = 512
 
 
 def fit_probes(
@@ -91,26 +94,33 @@ def _fit_stacked(
 def _fit_across_cores(
     jobs: Sequence[Job], kind: str, dtype: torch.dtype, advance: progress.Advance, memory: int
 ) -> list[Probe]:
-    """One job per core at a time.
+    """One job per core at a time, or of a wide MLP one learning rate, so that few cores wait.
 
     The products are too small to split well, and on one thread each their rounding does not
     depend on how many cores or processes there are.
     """
     cancelled = Event()
 
-    def fit(job: Job) -> Probe:
+    def parts_of(job: Job) -> list[tuple[Job, Sequence[float]]]:
+        if kind == "mlp" and job.shape[2] >= _WIDE:
+            return [(job, [rate]) for rate in LEARNING_RATES]
+        return [(job, LEARNING_RATES)]
+
+    def train(part: tuple[Job, Sequence[float]]) -> list[Candidate]:
+        job, rates = part
         # Adam's averages decay into denormal numbers, which are slow. The setting is per thread.
         torch.set_flush_denormal(True)
         if kind == "logreg":
-            return fit_logreg(job)
-        return fit_mlps([job], torch.device("cpu"), dtype, cancelled)[0]
+            return train_logreg(job)
+        return train_mlps([job], rates, torch.device("cpu"), dtype, cancelled)[0]
 
     affordable = memory // max((bytes_to_fit(job.shape) for job in jobs), default=1)
-    probes = []
-    with across_cores(fit, jobs, most_workers=affordable) as results:
+    parts, probes = [part for job in jobs for part in parts_of(job)], []
+    with across_cores(train, parts, most_workers=affordable) as results:
         try:
-            for probe in results:
-                probes.append(probe)
+            for job in jobs:
+                own = islice(results, len(parts_of(job)))
+                probes.append(best_of((each for part in own for each in part), job.criterion))
                 advance(1)
         finally:
             cancelled.set()

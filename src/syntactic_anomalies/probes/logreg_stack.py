@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.linalg import vecdot
 from torch.nn.functional import softplus
 
-from syntactic_anomalies.probes.logreg import INVERSE_PENALTIES, MAX_ITERATIONS, Fit, best_probe
-from syntactic_anomalies.probes.probe import Job, Probe, Validation
+from syntactic_anomalies.probes.logreg import INVERSE_PENALTIES, MAX_ITERATIONS, linear_probe
+from syntactic_anomalies.probes.probe import Candidate, Job, Probe, Validation, best_of
 from syntactic_anomalies.probes.stack import StackData
 
 _MEMORY = 10
@@ -31,18 +31,17 @@ def fit_logregs(jobs: Sequence[Job], device: torch.device) -> list[Probe]:
     problems = _Problems(data)
     # The last column is the bias. Each penalty starts from the weights of the one before.
     weights = torch.zeros(len(jobs), jobs[0].shape[2] + 1, dtype=torch.float64, device=device)
-    fits: list[list[Fit]] = [[] for _ in jobs]
+    fits: list[list[Candidate]] = [[] for _ in jobs]
     for inverse_penalty in INVERSE_PENALTIES:
         weights = problems.solve(weights, inverse_penalty)
         logits = _logits(data.validation_vectors, weights).cpu().numpy()
-        for own, row, found, labels in zip(
-            fits, weights.cpu().numpy(), logits, data.validation_labels, strict=True
-        ):
-            own.append((row[:-1], row[-1:], Validation.of(found[: len(labels)], labels)))
-    return [
-        best_probe(own, scaling, job.criterion)
-        for own, scaling, job in zip(fits, data.scalings, jobs, strict=True)
-    ]
+        for index, row in enumerate(weights.cpu().numpy()):
+            labels = data.validation_labels[index]
+            probe = linear_probe(row[:-1], row[-1:], data.scalings[index], inverse_penalty)
+            fits[index].append(
+                Candidate(probe, Validation.of(logits[index, : len(labels)], labels))
+            )
+    return [best_of(own, job.criterion) for own, job in zip(fits, jobs, strict=True)]
 
 
 class _Problems:

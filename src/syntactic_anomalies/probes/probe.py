@@ -1,6 +1,6 @@
 """A trained probe as plain arrays: its training data, its calibration and its file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -56,9 +56,7 @@ class Validation(NamedTuple):
         accuracy, loss = ((logits > 0) == labels).mean(), np.logaddexp(0, -margins).mean()
         return cls(float(accuracy), float(loss), margins)
 
-    def beats(self, other: "Validation | None", criterion: Criterion) -> bool:
-        if other is None:
-            return True
+    def beats(self, other: "Validation", criterion: Criterion) -> bool:
         if criterion == "accuracy" and self.accuracy != other.accuracy:
             return self.accuracy > other.accuracy
         return self.loss < other.loss - _LOSS_TOLERANCE
@@ -91,18 +89,31 @@ class Probe:
 
     def scores(self, vectors: np.ndarray) -> Scores:
         """float64 makes equal rows round to equal answers."""
-        logits = np.empty(len(vectors))
+        logits, weights = np.empty(len(vectors)), self.weights
         for start in range(0, len(vectors), _PREDICTION_ROWS):
             rows = slice(start, start + _PREDICTION_ROWS)
-            hidden = (vectors[rows].astype(np.float64) - self.weights["mean"]) / self.weights[
-                "scale"
-            ]
-            if "hidden_weight" in self.weights:
-                hidden = np.tanh(
-                    hidden @ self.weights["hidden_weight"] + self.weights["hidden_bias"]
-                )
-            logits[rows] = hidden @ self.weights["output_weight"] + self.weights["output_bias"]
+            hidden = (vectors[rows].astype(np.float64) - weights["mean"]) / weights["scale"]
+            if "hidden_weight" in weights:
+                hidden = np.tanh(hidden @ weights["hidden_weight"] + weights["hidden_bias"])
+            logits[rows] = hidden @ weights["output_weight"] + weights["output_bias"]
         return Scores(expit(logits).astype(np.float32), logits.round(_LOGIT_DECIMALS))
+
+
+class Candidate(NamedTuple):
+    """A probe from one learning rate or penalty, and how it does on validation."""
+
+    probe: Probe
+    validation: Validation
+
+
+def best_of(candidates: Iterable[Candidate], criterion: Criterion) -> Probe:
+    """The one that does best on validation, calibrated. Of those that tie, the first."""
+    best, *rivals = candidates
+    for rival in rivals:
+        if rival.validation.beats(best.validation, criterion):
+            best = rival
+    tuned = best.probe.tuned | {"validation_accuracy": best.validation.accuracy}
+    return _calibrated(Probe(best.probe.weights, tuned), best.validation, criterion)
 
 
 def load_standardized(job: Job) -> tuple[Examples, Examples, dict[str, np.ndarray]]:
@@ -125,7 +136,7 @@ _LEAST_SIZE, _MOST_SIZE = 0.05, 50.0
 _ROUNDING = 1e-5
 
 
-def calibrated(probe: Probe, validation: Validation, criterion: Criterion) -> Probe:
+def _calibrated(probe: Probe, validation: Validation, criterion: Criterion) -> Probe:
     """The probe with its logits divided by a temperature, which changes none of its answers."""
     if criterion == "loss":  # It was tuned for its probabilities already.
         return probe
