@@ -25,7 +25,7 @@ from syntactic_anomalies.analyses.catalogue import ANALYSES
 from syntactic_anomalies.cli import runs
 from syntactic_anomalies.core import code
 from syntactic_anomalies.models.loading import pretrained
-from syntactic_anomalies.models.loading.loader import weights_hash
+from syntactic_anomalies.models.loading.details import weights_hash
 from syntactic_anomalies.models.naming.files import FileHashes
 from syntactic_anomalies.models.naming.reference import ModelRef
 from syntactic_anomalies.results.findings import judged

@@ -15,7 +15,7 @@ from syntactic_anomalies.models.encoders.transformer import (
     embed,
     modules_of,
 )
-from syntactic_anomalies.models.loading.loader import code_details, weights_hash
+from syntactic_anomalies.models.loading.details import code_details, weights_hash
 from syntactic_anomalies.models.loading.pretrained import read_sentence_transformer
 from syntactic_anomalies.models.loading.transformer import tokenizer_rules
 from syntactic_anomalies.models.naming.files import revision_of

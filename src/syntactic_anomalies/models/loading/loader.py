@@ -1,8 +1,6 @@
 """The one loader of transformers models."""
 
 import copy
-import hashlib
-import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,7 +9,6 @@ from typing import Any
 import torch
 
 from syntactic_anomalies.core.errors import BrokenModel, InputError
-from syntactic_anomalies.core.hashing import digest, json_digest
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.devices import (
     dtype_name,
@@ -20,10 +17,10 @@ from syntactic_anomalies.models.compute.devices import (
     ran_out_of_memory,
     resolve_dtype,
 )
-from syntactic_anomalies.models.compute.modes import restoring_state, seeded
+from syntactic_anomalies.models.compute.modes import restoring_state
 from syntactic_anomalies.models.compute.placement import spread
 from syntactic_anomalies.models.loading import pretrained
-from syntactic_anomalies.models.loading.adapters import Adapter, adapter_details
+from syntactic_anomalies.models.loading.adapters import Adapter
 from syntactic_anomalies.models.loading.backbone import (
     depth_of,
     has_own_parts,
@@ -37,6 +34,7 @@ from syntactic_anomalies.models.loading.calling import (
     dtype_of,
     has_own_forward,
 )
+from syntactic_anomalies.models.loading.details import backbone_hash, details_of
 from syntactic_anomalies.models.loading.forward_checks import (
     TEST_SENTENCE,
     ForwardFailure,
@@ -45,28 +43,20 @@ from syntactic_anomalies.models.loading.forward_checks import (
     logits_dtype,
 )
 from syntactic_anomalies.models.loading.networks import drop_pooler
-from syntactic_anomalies.models.loading.own_classes import built, classes_in, redrawn
+from syntactic_anomalies.models.loading.own_classes import classes_in
 from syntactic_anomalies.models.loading.own_states import OwnStates
+from syntactic_anomalies.models.loading.random_weights import drawn, redrawn_like
 from syntactic_anomalies.models.loading.tokenizer_checks import (
     file_beside,
     follow_own_file,
-    follows_own_file,
 )
 from syntactic_anomalies.models.loading.transformer import (
     Head,
     NoHead,
     Transformer,
-    tokenizer_rules,
 )
 from syntactic_anomalies.models.loading.wide_head import widen_head
-from syntactic_anomalies.models.naming.files import code_of, revision_of
 from syntactic_anomalies.models.naming.reference import ModelRef
-
-# These entries of a config say how a model was saved, loaded or trained, and change no vector.
-_NO_EFFECT = re.compile(
-    "name_or_path|version|architectures|dtype|use_cache|^output_|return_dict|label|drop"
-    "|(bos|eos)_token_id"
-)
 
 
 def load_transformer(
@@ -112,34 +102,15 @@ def without_head(model: Transformer) -> Transformer:
     return replace(model, network=model.backbone, details=details)
 
 
-def weights_hash(
-    network: torch.nn.Module, without: tuple[str, ...] = (), *, floats_only: bool = False
-) -> str:
-    """Hashes values and not names, since libraries rename tensors between versions."""
-    hasher = hashlib.sha256()
-    for name, tensor in network.state_dict().items():
-        if name.startswith(without) or not isinstance(tensor, torch.Tensor):
-            continue
-        if tensor.is_floating_point() or not floats_only:
-            hasher.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy().data)
-    return hasher.hexdigest()
-
-
-def backbone_hash(backbone: torch.nn.Module, *, floats_only: bool = False) -> str:
-    """Without the pooler, so that a caller's model hashes the same as one read from disk."""
-    return weights_hash(backbone, ("pooler.",), floats_only=floats_only)
-
-
 def _callers_model(
     ref: ModelRef, head: Head, wanted: torch.dtype | None, random_seed: int | None
 ) -> Transformer:
     network, dtype = ref.source, dtype_of(ref.source)
     own, device = dtype_name(dtype), device_of(network)
     if wanted not in (None, dtype):
-        message = f"{ref.name} is a loaded model, so it ran in its own {own}."
-        remark(message)
+        remark(f"{ref.name} is a loaded model, so it ran in its own {own}.")
     if random_seed is not None:
-        network = _with_random_weights(network, random_seed)
+        network = redrawn_like(network, random_seed)
     try:
         tokenizer = copy.deepcopy(ref.tokenizer)
         follow_own_file(tokenizer, file_beside(tokenizer), ref.name, is_callers=True)
@@ -196,15 +167,13 @@ def _read_once(
 ) -> Transformer:
     read = partial(pretrained.read_pretrained, ref, head, dtype)
     network, tokenizer = read(device) if straight else read()
-    config, adapter = (
-        config_of(network),
-        Adapter.of(ref) if hasattr(network, "peft_config") else None,
-    )
+    config = config_of(network)
+    adapter = Adapter.of(ref) if hasattr(network, "peft_config") else None
     read_as = type(network) if head == "none" else None
 
     def with_random_weights(seed: int) -> Transformer:
         kind = read_as or pretrained.headless_class(ref, config, adapter)
-        return _checked(ref, "none", _drawn(kind, config, dtype, seed), tokenizer, device, dtype)
+        return _checked(ref, "none", drawn(kind, config, dtype, seed), tokenizer, device, dtype)
 
     if random_seed is not None:
         del network
@@ -268,17 +237,7 @@ def _checked(
     else:
         limit = token_limit(whole, backbone, tokenizer)
     network = backbone if head == "none" else network
-    details = {"revision": revision_of(ref)} | adapter_details(whole)
-    details |= code_details(ref, whole)
-    if getattr(backbone, "adds_up", False):
-        details["summed_layers"] = True
-    if not any(weight.is_meta for weight in network.parameters()):
-        details["sha256"] = backbone_hash(network) if head == "none" else weights_hash(network)
-    details["config"] = json_digest(_effective_settings(config.to_dict()))
-    details["tokenizer"] = json_digest(tokenizer_rules(tokenizer))
-    details["vocabulary"] = json_digest(getattr(tokenizer, "get_vocab", dict)())
-    if follows_own_file(tokenizer):
-        details["tokenizer_from_file"] = True
+    details = details_of(ref, head, whole, network, backbone, tokenizer)
     model = Transformer(
         name=ref.name,
         network=network,
@@ -300,20 +259,10 @@ def _checked(
     return model
 
 
-def code_details(ref: ModelRef, network: Any) -> dict[str, str]:
-    """What run.json records of the code that came with a stored model, or with its base."""
-    if not ref.trusted or callable(ref.source):
-        return {}
-    adapter = Adapter.of(ref)
-    if not any(hashes := [code_of(ref), adapter and code_of(adapter.base)]):
-        return {}
-    return {"own_code": digest(*hashes), "own_class": type(network).__name__}
-
-
 def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | None) -> Any:
     network = pretrained.read_sentence_transformer(ref, dtype)
     if random_seed is not None:
-        network[0].model = _with_random_weights(network[0].auto_model, random_seed)
+        network[0].model = redrawn_like(network[0].auto_model, random_seed)
     network[0].register_forward_hook(_pool_in_float32)
     for module in list(network)[1:]:
         module.float()
@@ -329,28 +278,3 @@ def _sentence_transformer(ref: ModelRef, dtype: torch.dtype, random_seed: int | 
 def _pool_in_float32(module: Any, inputs: Any, features: dict[str, Any]) -> None:
     if "token_embeddings" in features:
         features["token_embeddings"] = features["token_embeddings"].float()
-
-
-def _effective_settings(config: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: _effective_settings(value) if isinstance(value, dict) else value
-        for name, value in config.items()
-        if not _NO_EFFECT.search(str(name))
-    }
-
-
-def _with_random_weights(network: Any, seed: int) -> Any:
-    if not hasattr(network, "_from_config"):
-        with seeded(seed):
-            return redrawn(network)
-    return _drawn(type(network), network.config, network.dtype, seed)
-
-
-def _drawn(kind: Any, config: Any, dtype: torch.dtype, seed: int) -> Any:
-    """`kind` is a model's class, or an Auto class."""
-    with seeded(seed):
-        if not kind.__module__.startswith("transformers."):
-            return built(kind, config, dtype)
-        build = getattr(kind, "from_config", None) or kind._from_config
-        fresh = build(copy.deepcopy(config), dtype=dtype)
-    return fresh.eval().requires_grad_(False)

@@ -5,10 +5,9 @@ stored. It also fails on a class that does not call `post_init`. So the network 
 author wrote it, and the stored tensors are copied in.
 """
 
-import copy
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -25,6 +24,7 @@ from syntactic_anomalies.models.loading.calling import (
     output_projection,
     token_logits,
 )
+from syntactic_anomalies.models.loading.random_weights import built
 from syntactic_anomalies.models.loading.transformer import AUTO_CLASSES, Head, NoHead
 from syntactic_anomalies.models.loading.weight_files import stored_tensors
 from syntactic_anomalies.models.naming.files import explaining_load_failures
@@ -116,30 +116,6 @@ def head_of_loaded(name: str, network: Any) -> Head:
     if named and not getattr(config_of(network), "is_decoder", False):
         return named
     return "causal_lm" if is_same(first[:, :2], second[:, :2]) else "masked_lm"
-
-
-def built(kind: Any, config: Any, dtype: torch.dtype) -> Any:
-    """As its constructor makes it. Weights that this leaves empty are drawn at random."""
-    if isinstance(getattr(kind, "_tied_weights_keys", None), list):
-        kind._tied_weights_keys = None  # transformers 5 fails on the form that version 4 had.
-    config = copy.deepcopy(config)
-    with _empty_as_nan():
-        is_pretrained = hasattr(kind, "_from_config")
-        network = (
-            kind._from_config(config, dtype=dtype) if is_pretrained else kind(config).to(dtype)
-        )
-    return _drawn_where_nan(network)
-
-
-def redrawn(network: Any) -> Any:
-    """A copy of a plain module with fresh weights, as nothing says how to build another."""
-    fresh = copy.deepcopy(network).cpu().requires_grad_(False)
-    for weight in fresh.parameters():
-        weight.fill_(torch.nan)
-    for module in fresh.modules():
-        if hasattr(module, "reset_parameters"):
-            module.reset_parameters()
-    return _drawn_where_nan(fresh)
 
 
 def read_own(
@@ -250,22 +226,3 @@ def _converted(ref: ModelRef, kind: Any, config: Any, dtype: torch.dtype) -> lis
         for name, tensor in network.state_dict(keep_vars=True).items()
         if name not in report["missing_keys"] and getattr(tensor, "_is_hf_initialized", False)
     ]
-
-
-@contextmanager
-def _empty_as_nan() -> Iterator[None]:
-    """In PyTorch's deterministic mode, `torch.empty` gives NaN and not what lay in memory."""
-    was_on = torch.are_deterministic_algorithms_enabled()
-    warns_only = torch.is_deterministic_algorithms_warn_only_enabled()
-    torch._C._set_deterministic_algorithms(True, warn_only=True)
-    try:
-        yield
-    finally:
-        torch._C._set_deterministic_algorithms(was_on, warn_only=warns_only)
-
-
-def _drawn_where_nan(network: Any) -> Any:
-    for weight in network.eval().requires_grad_(False).parameters():
-        if weight.isnan().any():
-            weight.normal_(std=0.02)
-    return network

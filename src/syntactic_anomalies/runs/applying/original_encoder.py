@@ -97,7 +97,7 @@ class OriginalEncoder:
         if "tokenizer" not in then:  # An earlier release hashed less.
             doubtful.append("adapter's settings")
             if "sha256" in now and now["sha256"] != then.get("sha256") and model.token_states:
-                from syntactic_anomalies.models.loading.loader import backbone_hash
+                from syntactic_anomalies.models.loading.details import backbone_hash
 
                 now["sha256"] = backbone_hash(model.token_states.model.network, floats_only=True)
         for part in (*certain, *doubtful):
