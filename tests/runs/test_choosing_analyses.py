@@ -51,6 +51,30 @@ def test_only_what_the_analyses_need_is_encoded(dataset, tmp_path, no_report):
 
 
 @pytest.mark.parametrize(
+    ("analyses", "of_task", "of_clean"),
+    [
+        (["false_positives"], False, False),
+        (["content_only", "general"], True, False),
+        (["content_only", "false_positives"], True, True),
+    ],
+)
+def test_content_words_are_encoded_only_if_asked_for(
+    analyses, of_task, of_clean, dataset, tmp_path, no_report
+):
+    seen, form, rows = set(), "verb_ob_content_only", stored_rows(dataset)
+    options = {"config": "verb_ob", "probe": "logreg", "analysis": analyses}
+    out = sa.probe(
+        lambda batch: seen.update(batch) or by_heart(batch),
+        data=dataset,
+        out=tmp_path / "out",
+        **options,
+    )
+    assert ({row["sentence"] for row in rows[form, "train"]} <= seen) == of_task
+    assert ({row["content_words"] for row in rows["clean", "test"]} - {""} <= seen) == of_clean
+    assert bool(result_rows(out, analysis="false_positives", train=form)) == of_clean
+
+
+@pytest.mark.parametrize(
     ("name", "cause"), [("transfr", "Did you mean 'transfer'"), ("surprisal", "--surprisal openai")]
 )
 def test_an_analysis_that_cannot_run_is_refused(name, cause, dataset, tmp_path, cli):

@@ -1,7 +1,7 @@
 """Which analyses a run makes, and which sentences they need encoded."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from itertools import chain
 from operator import or_
@@ -74,9 +74,14 @@ class Plan:
     def at(self, stage: Stage) -> dict[str, Analysis]:
         return {name: each for name, each in self.analyses.items() if each.stage is stage}
 
+    def narrowed(self, data: StudyData) -> StudyData:
+        """Without the content-word forms, unless an analysis of them was asked for."""
+        return data if self.needing(Need.CONTENT_WORDS) else replace(data, content_only={})
+
     def sentences(self, data: StudyData, vectors: Need) -> list[str]:
         """What to encode for the analyses that need these `vectors`."""
-        uses = reduce(or_, (each.needs | each.optional for each in self.needing(vectors)))
+        each_uses = [each.needs | each.optional for each in self.needing(vectors)]
+        data, uses = self.narrowed(data), reduce(or_, each_uses)
         sources = list(data.tasks)
         sources += data.content_only.values() if Need.CONTENT_WORDS in uses else []
         sources += [*data.external, *data.external_tests] if Need.EXTERNAL in uses else []
@@ -85,6 +90,7 @@ class Plan:
         found = [sentence for pairs in sources for sentence in pairs.sentences]
         if data.clean and Need.CLEAN in uses:
             found += [*data.clean.sentences.sentences]
-            if any(pairs.name.endswith(CONTENT_ONLY) for pairs in sources):
+            has_forms = any(pairs.name.endswith(CONTENT_ONLY) for pairs in sources)
+            if has_forms and any(Need.CLEAN | Need.CONTENT_WORDS in own for own in each_uses):
                 found += filter(None, data.clean.content_words.sentences)
         return found

@@ -166,7 +166,7 @@ class ProbeTask(Task[ProbeOptions]):
         return self.processes.gather(json_digest(*parts))[0]
 
     def measure(self, model: LoadedModel) -> Results:
-        whole, is_scored = self.study.data, Need.OWN_HEAD in self.plan.uses
+        whole, is_scored = self.plan.narrowed(self.study.data), Need.OWN_HEAD in self.plan.uses
         data = within_limit(whole, model, is_scored=is_scored)
         study = replace(self.study, data=data, loaded=model, processes=model.processes)
         study.about.update(
