@@ -41,9 +41,10 @@ class Need(Flag):
 class Stage(Enum):
     """When an analysis runs. Each encoder passes through all but the last, in this order."""
 
+    TOKEN_STATES = auto()
+    """It comes before the encoding, as its passes give most of the sentence vectors too."""
     EVERY_LAYER = auto()
     VECTORS = auto()
-    TOKEN_STATES = auto()
     OWN_HEAD = auto()
     UNTRAINED = auto()
     AFTER_ALL = auto()
@@ -53,9 +54,9 @@ class Stage(Enum):
 _STAGES = {
     Need.UNTRAINED_VECTORS: Stage.UNTRAINED,
     Need.OWN_HEAD: Stage.OWN_HEAD,
-    Need.TOKEN_STATES: Stage.TOKEN_STATES,
     Need.EVERY_LAYER: Stage.EVERY_LAYER,
     Need.VECTORS: Stage.VECTORS,
+    Need.TOKEN_STATES: Stage.TOKEN_STATES,
 }
 _TRAINED = Need.VECTORS | Need.EVERY_LAYER | Need.TOKEN_STATES | Need.OWN_HEAD
 

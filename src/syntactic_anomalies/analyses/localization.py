@@ -21,10 +21,8 @@ from syntactic_anomalies.analyses.word_figures import (
 )
 from syntactic_anomalies.analyses.word_probes import (
     WordProbe,
-    fit_general_word_probes,
     fit_word_probes,
     with_thresholds,
-    word_layers,
     word_logits,
 )
 from syntactic_anomalies.core.remarks import remark
@@ -104,11 +102,8 @@ def _fit_and_choose(study: Study, specs: Sequence[ProbeSpec]) -> tuple[list[Word
 
     The general probes are kept only at that layer. One pass over validation serves them all.
     """
-    states, tasks = study.model.token_states, study.data.located_tasks
-    assert states is not None
-    wanted = {spec.layer for spec in specs}
-    fitted = [fit_word_probes(study, t, specs, word_layers(states, list(wanted))) for t in tasks]
-    general = fit_general_word_probes(study, fitted[0], specs)
+    tasks, wanted = study.data.located_tasks, sorted({spec.layer or 0 for spec in specs})
+    fitted, general = fit_word_probes(study, wanted)
     probes, best, general_logits = [], [], []
     for task, own in zip(tasks, fitted, strict=True):
         validation = Words.of(task.validation)
@@ -128,8 +123,8 @@ def _validated(
     probes: Sequence[WordProbe],
     logits: np.ndarray,
     validation: Words,
-    wanted: set[int | None],
-) -> tuple[list[WordProbe], int | None]:
+    wanted: Sequence[int],
+) -> tuple[list[WordProbe], int]:
     """The probes with their thresholds, and of the `wanted` layers the one with the best F1."""
     shifted, logits = with_thresholds(probes, logits, validation)
     scores: dict[int | None, list[float]] = {}

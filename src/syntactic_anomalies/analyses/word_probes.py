@@ -9,11 +9,11 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.analyses.mixing import pooled
-from syntactic_anomalies.analyses.study import ProbeSpec, Study
+from syntactic_anomalies.analyses.study import Study
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.hashing import seeded_rng
 from syntactic_anomalies.core.remarks import remark
-from syntactic_anomalies.models.cache.outputs import open_outputs
+from syntactic_anomalies.models.cache.outputs import StoredOutputs, open_outputs
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 from syntactic_anomalies.models.encoders.word_states import (
     NO_PIECE,
@@ -98,28 +98,48 @@ def word_layers(states: TokenStateReader, wanted: Sequence[int | None]) -> list[
 
 
 def fit_word_probes(
-    study: Study, task: Pairs, specs: Sequence[ProbeSpec], layers: Sequence[int]
-) -> list[WordProbe]:
-    """One for each layer and seed. Their thresholds are not set yet."""
-    states = study.model.token_states
-    assert states is not None
-    train, validation = _samples(task, states.model)
-    plans = [(layer, seed) for layer in layers for seed in study.seeds]
+    study: Study, wanted: Sequence[int]
+) -> tuple[list[list[WordProbe]], list[WordProbe]]:
+    """Each task's probes, and those of all tasks together. Their thresholds are not set yet.
+
+    There is one for each seed and `wanted` layer, and a task also has one for layer 0.
+    """
+    tasks, states = study.data.located_tasks, _states(study)
+    layers, samples = word_layers(states, wanted), [_samples(task, states.model) for task in tasks]
+    tokens = [chosen for both in samples for sample in both for chosen in sample.tokens]
     extractor = TokenVectors(states, layers)
     with open_outputs(extractor, study.processes, keep=study.model.keeps_outputs) as vectors:
-        vectors.ensure(train.tokens + validation.tokens)
-        jobs = []
-        for layer, seed in plans:
-            read = vectors.reader(layer)
-            shape = len(train), len(validation), read(train.tokens[:1]).size // WORDS_PER_SENTENCE
-            jobs.append(Job(partial(_examples, train, validation, read), shape, seed, "loss"))
-        description = f"Word probes for {task.name} with {specs[0].encoder}"
-        probes = fit_probes(
-            jobs, study.probe, study.processes, study.dtype, description, _FITTING_MEMORY
-        )
+        with extractor.filling(study.model.vectors, [sentence for sentence, _ in tokens]):
+            vectors.ensure(tokens)
+        own = [_fit(study, vectors, *each, layers) for each in zip(tasks, samples, strict=True)]
+        general = [each for each in own[0] if each.key.layer in wanted]
+        if len(tasks) > 1:
+            together = pooled(tasks, _MOST_GENERAL_ROWS)
+            general = _fit(study, vectors, together, _samples(together, states.model), wanted)
+    return own, [replace(each, key=replace(each.key, analysis=GENERAL_WORDS)) for each in general]
+
+
+def _fit(
+    study: Study,
+    vectors: StoredOutputs[tuple[str, str], int],
+    task: Pairs,
+    samples: tuple[WordSample, WordSample],
+    layers: Sequence[int],
+) -> list[WordProbe]:
+    (train, validation), encoder = samples, study.model.name
+    plans = [(layer, seed) for layer in layers for seed in study.seeds]
+    jobs = []
+    for layer, seed in plans:
+        read = vectors.reader(layer)
+        shape = len(train), len(validation), read(train.tokens[:1]).size // WORDS_PER_SENTENCE
+        jobs.append(Job(partial(_examples, train, validation, read), shape, seed, "loss"))
+    description = f"Word probes for {task.name} with {encoder}"
+    probes = fit_probes(
+        jobs, study.probe, study.processes, study.dtype, description, _FITTING_MEMORY
+    )
     key = Key(
         analysis=LOCALIZATION,
-        encoder=specs[0].encoder,
+        encoder=encoder,
         probe=study.probe,
         train=task.name,
         train_size=len(task.train),
@@ -128,20 +148,6 @@ def fit_word_probes(
         # The sample's accuracy says little, since it holds far more edited words than text does.
         WordProbe(replace(key, layer=layer, seed=seed), _without(probe, "validation_accuracy"))
         for (layer, seed), probe in zip(plans, probes, strict=True)
-    ]
-
-
-def fit_general_word_probes(
-    study: Study, own: Sequence[WordProbe], specs: Sequence[ProbeSpec]
-) -> list[WordProbe]:
-    """On all tasks together, at the layers of `specs`. With one task, they are its `own`."""
-    tasks, layers = study.data.located_tasks, sorted({spec.layer or 0 for spec in specs})
-    if len(tasks) > 1:
-        own = fit_word_probes(study, pooled(tasks, _MOST_GENERAL_ROWS), specs, layers)
-    return [
-        replace(each, key=replace(each.key, analysis=GENERAL_WORDS))
-        for each in own
-        if each.key.layer in layers
     ]
 
 
@@ -159,10 +165,11 @@ def with_thresholds(
 
 def word_logits(study: Study, probes: Sequence[WordProbe], words: Words) -> np.ndarray:
     """A row for each probe."""
-    states = study.model.token_states
-    assert states is not None
     scorers = [(each.key.layer or 0, each.probe.logits) for each in probes]
-    return score_words(states, scorers, words.pairs.sentences.tolist(), study.processes)
+    sentences, vectors = words.pairs.sentences.tolist(), study.model.vectors
+    return score_words(
+        _states(study), scorers, sentences, study.processes, sentence_vectors=vectors
+    )
 
 
 def word_probe_needs(
@@ -182,6 +189,11 @@ def word_probe_needs(
     memory = each * max(1, min(torch.get_num_threads(), _FITTING_MEMORY // each))
     with open_outputs(extractor, study.processes) as vectors:
         return vectors.bytes_needed(tokens), memory
+
+
+def _states(study: Study) -> TokenStateReader:
+    assert study.model.token_states is not None, "only a transformer has word probes"
+    return study.model.token_states
 
 
 def _samples(task: Pairs, model: Transformer) -> tuple[WordSample, WordSample]:

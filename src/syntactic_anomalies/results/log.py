@@ -177,6 +177,13 @@ class ResultLog:
             table = table.add_column(0, field, label)
         self._predictions.append(table)
 
+    def extend(self, other: "ResultLog") -> None:
+        """Add all of another log, which has other keys."""
+        self.probes += other.probes
+        self._measurements |= other._measurements
+        self._by_seed |= other._by_seed
+        self._predictions += other._predictions
+
     def results(self, manifest: Manifest) -> Results:
         """All that was added, with these entries for run.json."""
         return Results(manifest, self.measurements(), self.predictions(), list(self.probes))

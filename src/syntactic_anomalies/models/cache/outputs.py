@@ -8,7 +8,9 @@ import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import groupby
 from pathlib import Path
+from threading import Lock
 from typing import Any, Generic, TypeVar
 
 import numpy as np
@@ -42,7 +44,7 @@ class Extractor(ABC, Generic[Input, Output]):
     details: dict[str, Any]
     """What a reader needs to repeat the run: revision, dtype, token limit."""
     thread_safe: bool = False
-    """Whether several threads may call `extract` at once, after its first call."""
+    """Whether several threads may call `extract` at once, after `set_up`."""
     is_per_token: bool = False
     """Whether each output is an object array, with a row of its own length for each text."""
 
@@ -57,6 +59,14 @@ class Extractor(ABC, Generic[Input, Output]):
     def cut_inputs(self, texts: Sequence[Input], reserved: int = 0) -> dict[Input, tuple[int, ...]]:
         """The texts that do not fit beside `reserved` more tokens, with the ids that are read."""
         return {}
+
+    def set_up(self, text: Input) -> None:
+        """Do what only the first call of `extract` does, before several threads call it."""
+        self.extract([text])
+
+    def pass_of(self, text: Input) -> Hashable:
+        """Texts for which this is equal are read in one pass. They must sort side by side."""
+        return text
 
     @abstractmethod
     def extract(self, batch: Sequence[Input]) -> list[np.ndarray]:
@@ -74,6 +84,8 @@ _ROWS_PER_READ = 10_000
 
 Extracted = tuple[np.ndarray, list[np.ndarray]]
 """The keys of some texts, and their rows of each output."""
+Receiver = Callable[[Sequence[Input], list[np.ndarray]], None]
+"""Takes a batch and its rows of each output."""
 
 
 class StoredOutputs(Generic[Input, Output]):
@@ -121,8 +133,10 @@ class StoredOutputs(Generic[Input, Output]):
         lengths = self.extractor.lengths(distinct)
 
         def batches(rows: list[int]) -> list[list[Input]]:
-            plan = self.extractor.plan([lengths[row] for row in rows], self._processes.device)
-            return [[distinct[rows[index]] for index in batch] for batch in plan]
+            runs = groupby(rows, key=lambda row: self.extractor.pass_of(distinct[row]))
+            passes = [list(run) for _, run in runs]
+            plan = self.extractor.plan([lengths[run[0]] for run in passes], self._processes.device)
+            return [[distinct[row] for index in batch for row in passes[index]] for batch in plan]
 
         # All agree on the list before any writes. Otherwise a fast process's writes would change
         # what a slow one finds missing, and their shares would no longer cover it.
@@ -133,6 +147,26 @@ class StoredOutputs(Generic[Input, Output]):
             self._exchange(text_keys(distinct))
             # A network disk can be slow to show one machine's new files to another.
             self._fill(batches(self._missing(distinct)))
+
+    @contextmanager
+    def receiving(self, texts: Iterable[Input]) -> Iterator[Receiver[Input]]:
+        """For the outputs that a pass gives on its way to something else.
+
+        It stores those of `texts` that are lacking. Several threads may call it at once.
+        """
+        distinct, lock = list(set(texts)), Lock()
+        lacking = {distinct[row] for row in self._missing(distinct)}
+
+        with self._writing() as write:
+
+            def receive(batch: Sequence[Input], outputs: list[np.ndarray]) -> None:
+                with lock:
+                    if rows := [row for row, text in enumerate(batch) if text in lacking]:
+                        lacking.difference_update(batch)
+                        keys, outputs = self._checked(batch, outputs)
+                        write((keys[rows], [each[rows] for each in outputs]))
+
+            yield receive
 
     def _exchange(self, keys: np.ndarray) -> None:
         is_first = is_first_on_disk(self._folder, self._processes)
@@ -148,21 +182,31 @@ class StoredOutputs(Generic[Input, Output]):
         return np.flatnonzero(~held).tolist()
 
     def _fill(self, batches: Sequence[list[Input]]) -> None:
+        step = progress.step(f"Encoding with {self.extractor.name}", sum(map(len, batches)))
+        with step as advance, self._extracting(batches) as results, self._writing() as write:
+            for keys, outputs in results:
+                write((keys, outputs))
+                advance(len(keys))
+
+    @contextmanager
+    def _writing(self) -> Iterator[Callable[[Extracted], None]]:
+        """Rows wait in memory, so that the files are few."""
         pending: list[Extracted] = []
         size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
-        step = progress.step(f"Encoding with {self.extractor.name}", sum(map(len, batches)))
-        with step as advance, self._extracting(batches) as results:
-            try:
-                for keys, outputs in results:
-                    pending.append((keys, outputs))
-                    size += sum(row.nbytes for rows in outputs for row in rows)
-                    advance(len(keys))
-                    if size > _FLUSH_BYTES or time.monotonic() > deadline:
-                        ready, pending = pending, []
-                        self._flush(ready)
-                        size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
-            finally:
-                self._flush(pending)
+
+        def write(extracted: Extracted) -> None:
+            nonlocal pending, size, deadline
+            pending.append(extracted)
+            size += sum(row.nbytes for rows in extracted[1] for row in rows)
+            if size > _FLUSH_BYTES or time.monotonic() > deadline:
+                ready, pending = pending, []
+                self._flush(ready)
+                size, deadline = 0, time.monotonic() + _FLUSH_SECONDS
+
+        try:
+            yield write
+        finally:
+            self._flush(pending)
 
     def _extracting(
         self, batches: Sequence[list[Input]]
@@ -172,7 +216,7 @@ class StoredOutputs(Generic[Input, Output]):
         is_parallel = self._processes.device.type == "cpu" and self.extractor.thread_safe
         if batches and workers > 1 and is_parallel:
             if not self._widths:
-                self.extractor.extract(batches[-1][:1])  # The first call sets the model up.
+                self.extractor.set_up(batches[-1][0])
             cores = torch.get_num_threads()
             threads = max(math.ceil(cores / _MOST_WORKERS), cores // workers)
             return across_cores(self._extract, batches, most_workers=_MOST_WORKERS, threads=threads)
@@ -190,6 +234,10 @@ class StoredOutputs(Generic[Input, Output]):
                 f"({type(error).__name__}: {first_line(error)[:200]}). If they have more tokens "
                 "than it reads, give its limit as max_position_embeddings in its config.json."
             ) from error
+        return self._checked(batch, outputs)
+
+    def _checked(self, batch: Sequence[Input], outputs: list[np.ndarray]) -> Extracted:
+        name = self.extractor.name
         self._widths = self._widths or [rows.shape[-1] if rows.ndim else 0 for rows in outputs]
         for rows, width in zip(outputs, self._widths, strict=True):
             if self.extractor.is_per_token:

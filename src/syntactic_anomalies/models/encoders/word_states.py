@@ -1,6 +1,8 @@
 """A word's vector, which is the state at its last piece: storing some, or reading them all."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
@@ -9,9 +11,19 @@ import torch
 
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus.words import Span, bare_word_spans
-from syntactic_anomalies.models.cache.outputs import Extractor, open_outputs
+from syntactic_anomalies.models.cache.outputs import (
+    Extractor,
+    Input,
+    Output,
+    Receiver,
+    StoredOutputs,
+    open_outputs,
+)
+from syntactic_anomalies.models.compute.batching import plan_batches, plan_neighbours
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.encoders.protocol import View
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
+from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
 from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
 from syntactic_anomalies.models.loading.transformer import Transformer
 
@@ -78,26 +90,81 @@ def chosen_tokens(sentence: str, positions: Sequence[int]) -> tuple[str, str]:
     return sentence, " ".join(map(str, positions))
 
 
-class TokenVectors(Extractor[tuple[str, str], int]):
+class _WordExtractor(Extractor[Input, Output]):
+    """Reads some tokens of each sentence. The same pass can give the sentence's own vectors."""
+
+    def __init__(self, states: TokenStateReader, layers: Iterable[int]) -> None:
+        self._states, self._layers, model = states, list(layers), states.model
+        self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
+        self._pooling: tuple[TransformerEncoder, Receiver[str]] | None = None
+
+    @contextmanager
+    def filling(
+        self, vectors: StoredOutputs[str, View] | None, sentences: Sequence[str]
+    ) -> Iterator[None]:
+        """Inside this, a pass over one of these sentences also stores it in `vectors`.
+
+        A model's own sentence embedding is left out, as its pass may add a prompt.
+        """
+        with ExitStack() as closing:
+            encoder = vectors and vectors.extractor
+            if vectors and isinstance(encoder, TransformerEncoder) and vectors.lacks(sentences):
+                self._pooling = encoder, closing.enter_context(vectors.receiving(sentences))
+                closing.callback(setattr, self, "_pooling", None)
+            yield
+
+    def lengths(self, texts: Sequence[Input]) -> list[int]:
+        """Without a warning of cut sentences, as callers count the words that were lost instead."""
+        model, sentences = self._states.model, [str(self.pass_of(text)) for text in texts]
+        return [min(count, model.token_limit) for count in model.token_counts(sentences)]
+
+    def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+        is_shared = lengths and self._states.shares_prefixes
+        return (plan_neighbours if is_shared else plan_batches)(lengths, device)
+
+    def set_up(self, text: Input) -> None:
+        if min(self._layers) < self._states.depth:
+            _ = self._states.numbering
+
+    def _read(
+        self, sentences: Sequence[str], positions: Sequence[np.ndarray]
+    ) -> dict[int, np.ndarray]:
+        """For each layer, the states at each sentence's `positions`, a row for each."""
+        encoder, receive = self._pooling or (None, None)
+        layers = self._layers + ([view.layer or 0 for view in encoder.outputs] if encoder else [])
+        owners, parts = [], []
+        for numbers, states in self._states.read_by_length(sentences, layers):
+            if encoder and receive:
+                receive([sentences[number] for number in numbers], encoder.pooled(states))
+            rows = np.repeat(np.arange(len(numbers)), [len(positions[n]) for n in numbers])
+            columns = np.concatenate([positions[number] for number in numbers])
+            owners.append(np.array(numbers)[rows])
+            parts.append({layer: _at(states[layer], rows, columns) for layer in self._layers})
+        order = np.concatenate(owners).argsort(kind="stable")
+        return {n: np.concatenate([part[n] for part in parts])[order] for n in self._layers}
+
+
+class TokenVectors(_WordExtractor[tuple[str, str], int]):
     """For each layer, the states at a few tokens of a sentence, side by side in one row."""
 
     def __init__(self, states: TokenStateReader, layers: Sequence[int]) -> None:
-        self._states, model = states, states.model
-        self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
+        super().__init__(states, layers)
         self.outputs = list(layers)
-        self.fingerprint = model.fingerprint("token states")
+        self.fingerprint = states.model.fingerprint("token states")
 
-    def lengths(self, texts: Sequence[tuple[str, str]]) -> list[int]:
-        return _lengths(self._states.model, [sentence for sentence, _ in texts])
+    def pass_of(self, text: tuple[str, str]) -> str:
+        """A normal half that several tasks share has other tokens chosen in each."""
+        return text[0]
 
     def extract(self, batch: Sequence[tuple[str, str]]) -> list[np.ndarray]:
-        states = self._states.read([sentence for sentence, _ in batch], self.outputs)
-        positions = np.array([chosen.split() for _, chosen in batch], np.int64)
-        rows = np.broadcast_to(np.arange(len(batch))[:, None], positions.shape)
-        return [_at(states[layer], rows, positions).reshape(len(batch), -1) for layer in states]
+        sentences, positions = [], []
+        for sentence, own in groupby(batch, key=self.pass_of):
+            sentences.append(sentence)
+            positions.append(np.array([n for _, chosen in own for n in chosen.split()], np.int64))
+        return [rows.reshape(len(batch), -1) for rows in self._read(sentences, positions).values()]
 
 
-class _WordOutputs(Extractor[str, str]):
+class _WordOutputs(_WordExtractor[str, str]):
     """Each output is a function of a batch's word vectors, so no others need be stored.
 
     It has a row for each word that the model reads. A sentence's rows are stored end to end.
@@ -108,22 +175,15 @@ class _WordOutputs(Extractor[str, str]):
     def __init__(
         self, states: TokenStateReader, layers: Iterable[int], functions: Mapping[str, _OfVectors]
     ) -> None:
-        self._states, self._layers, self._functions = states, sorted(set(layers)), functions
-        model = states.model
-        self.name, self.details, self.thread_safe = model.name, model.details, model.thread_safe
+        super().__init__(states, sorted(set(layers)))
+        self._functions = functions
         self.outputs = list(functions)
         # With any fingerprint, `open_outputs` shares the work among processes. Nothing is cached.
-        self.fingerprint = None if model.caller_owned else "word outputs"
-
-    def lengths(self, texts: Sequence[str]) -> list[int]:
-        return _lengths(self._states.model, texts)
+        self.fingerprint = None if states.model.caller_owned else "word outputs"
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         pieces = [found[found != NO_PIECE] for found in last_pieces(self._states.model, batch)]
-        sizes = list(map(len, pieces))
-        rows, positions = np.repeat(np.arange(len(batch)), sizes), np.concatenate(pieces)
-        states = self._states.read(batch, self._layers)
-        vectors = {layer: _at(found, rows, positions) for layer, found in states.items()}
+        sizes, vectors = list(map(len, pieces)), self._read(batch, pieces)
         outputs = []
         for function in self._functions.values():
             parts = np.split(np.asarray(function(vectors), np.float32), np.cumsum(sizes)[:-1])
@@ -138,10 +198,12 @@ def score_words(
     processes: ProcessGroup,
     *,
     cache: bool = True,
+    sentence_vectors: StoredOutputs[str, View] | None = None,
 ) -> np.ndarray:
     """A [scorers, words] array, with -inf for a word that the model does not read.
 
     All processes call it with the same sentences. Without `cache`, its folder is not touched.
+    What `sentence_vectors` lack of these sentences is stored from the same pass.
     """
     is_read = np.concatenate(list(last_pieces(states.model, sentences))) != NO_PIECE
     scores = np.full((len(scorers), len(is_read)), -np.inf, np.float32)
@@ -151,7 +213,8 @@ def score_words(
 
     extractor = _WordOutputs(states, (layer for layer, _ in scorers), {"scores": scored})
     with open_outputs(extractor, processes, cache=cache, keep=False) as stored:
-        stored.ensure(sentences)
+        with extractor.filling(sentence_vectors, sentences):
+            stored.ensure(sentences)
         found = np.concatenate(stored.read("scores", sentences))
     scores[:, is_read] = found.reshape(-1, len(scorers)).T
     return scores
@@ -195,11 +258,6 @@ def word_vectors(
                 arrays[place][is_read[place]] = values.reshape(-1, width)
             result.append(arrays)
     return result
-
-
-def _lengths(model: Transformer, sentences: Sequence[str]) -> list[int]:
-    """Without a warning of cut sentences, as callers count the words that were lost instead."""
-    return [min(count, model.token_limit) for count in model.token_counts(sentences)]
 
 
 def _at(states: Any, rows: np.ndarray, positions: np.ndarray) -> np.ndarray:

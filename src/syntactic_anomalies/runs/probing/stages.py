@@ -52,10 +52,11 @@ def sentences_to_encode(study: Study, plan: Plan) -> list[str]:
     return [*plan.sentences(study.data, _READ_VECTORS), REFERENCE_SENTENCE]
 
 
-def encode(study: Study, plan: Plan, model: LoadedModel) -> None:
-    """Refuse first if the disk is too small."""
-    sentences = sentences_to_encode(study, plan)
-    needed = model.vectors.bytes_needed(sentences)
+def check_room(study: Study, plan: Plan, model: LoadedModel) -> None:
+    """Refuse if the disk is too small for what is still to be encoded."""
+    needed = model.vectors.bytes_needed(
+        plan.sentences(study.data, _READ_VECTORS | Need.TOKEN_STATES)
+    )
     if Need.UNTRAINED_VECTORS in plan.uses:
         # Random weights take as much again. Of all layers, they need the last and those chosen.
         share = (2 + len(study.data.tasks)) / len({view.layer for view in model.encoder.outputs})
@@ -73,17 +74,33 @@ def encode(study: Study, plan: Plan, model: LoadedModel) -> None:
     if not model.encoder.fingerprint:  # Each process of a machine keeps a copy of its own.
         needed *= int(os.environ.get("LOCAL_WORLD_SIZE", "1"))
     check_disk(needed, quietly=bool(model.ref.series))
-    model.vectors.ensure(sentences)
 
 
 def run_stages(study: Study, plan: Plan) -> None:
     """Run each analysis of an encoder once, on `study.model`."""
-    model = study.model
-    if model.encoder.fingerprint or model.vectors.lacks(sentences_to_encode(study, plan)):
-        encode(study, plan, model)  # Otherwise it was identified by its vectors, and has them.
+    model, sentences = study.model, sentences_to_encode(study, plan)
+    # Otherwise it was identified by its vectors, and has them.
+    if is_unread := bool(model.encoder.fingerprint) or model.vectors.lacks(sentences):
+        check_room(study, plan, model)
     views = model.encoder.outputs
     main = max(views, key=lambda view: view.layer or 0)
-    every = _specs(study, views)
+    every, has_token_states = _specs(study, views), model.token_states is not None
+
+    def run(stage: Stage, study: Study, in_depth: list[ProbeSpec]) -> None:
+        for analysis in plan.at(stage).values():
+            if Need.TOKEN_STATES in analysis.needs and not has_token_states:
+                remark(f"{model.name} gives no vector for each word, so it has no word probes.")
+            elif Need.OWN_HEAD not in analysis.needs or _has_head(model):
+                reads_all = analysis.needs & (Need.EVERY_LAYER | Need.TOKEN_STATES)
+                analysis.run(study, every if reads_all else in_depth)
+
+    of_words = replace(study)  # Its rows follow those of the sentence probes.
+    of_words.details = study.details
+    if plan.at(Stage.TOKEN_STATES):
+        model.encoder.lengths(sentences)  # It refuses a sentence that has no tokens.
+        run(Stage.TOKEN_STATES, of_words, every)
+    if is_unread:
+        model.vectors.ensure(sentences)
     study.about.update(model.encoder.details, fingerprint=model.encoder.fingerprint)
     reference = model.vectors.read(main, [REFERENCE_SENTENCE])[0]
     study.details["reference_vectors"] = {model.name: reference[:REFERENCE_WIDTH].tolist()}
@@ -94,17 +111,12 @@ def run_stages(study: Study, plan: Plan) -> None:
         views = [view for view in views if view.layer == main.layer or view == best]
     in_depth = [spec for spec in every if (spec.layer, spec.pooling) in views]
 
-    has_token_states = model.token_states is not None
-    for stage in (Stage.EVERY_LAYER, Stage.VECTORS, Stage.TOKEN_STATES, Stage.OWN_HEAD):
-        analyses = plan.at(stage).values()
-        if stage is Stage.OWN_HEAD and not any(Need.TOKEN_STATES in a.needs for a in analyses):
-            model.release_encoder()  # A head in another dtype needs its room.
-        for analysis in analyses:
-            if Need.TOKEN_STATES in analysis.needs and not has_token_states:
-                remark(f"{model.name} gives no vector for each word, so it has no word probes.")
-            elif Need.OWN_HEAD not in analysis.needs or _has_head(model):
-                reads_all = analysis.needs & (Need.EVERY_LAYER | Need.TOKEN_STATES)
-                analysis.run(study, every if reads_all else in_depth)
+    run(Stage.EVERY_LAYER, study, in_depth)
+    run(Stage.VECTORS, study, in_depth)
+    study.log.extend(of_words.log)
+    if not any(Need.TOKEN_STATES in each.needs for each in plan.at(Stage.OWN_HEAD).values()):
+        model.release_encoder()  # A head in another dtype needs its room.
+    run(Stage.OWN_HEAD, study, in_depth)
     if plan.at(Stage.UNTRAINED):
         _run_untrained(study, plan, views)
 

@@ -161,7 +161,8 @@ class ProbeTask(Task[ProbeOptions]):
             sample = sentences[:: max(1, len(sentences) // 8)]
             found = [model.encoder.extract([sentence])[-1].ravel() for sentence in sample]
             self.processes.check_same({f"the vectors of {model.name}": np.concatenate(found)})
-        stages.encode(self.study, self.plan, model)
+        stages.check_room(self.study, self.plan, model)
+        model.vectors.ensure(sentences)
         parts = model.encoder.details, model.vectors.content_hash(sentences)
         return self.processes.gather(json_digest(*parts))[0]
 
