@@ -78,7 +78,7 @@ def test_the_report_marks_the_edit_and_shows_the_published_models(fooled):
 
 def test_two_runs_of_one_model_stay_apart_in_a_report(fooled, tmp_path):
     runs = [read_results(shutil.copytree(fooled, tmp_path / name)) for name in "ab"]
-    table = stress_sections(StressResults.of(runs))[0].elements[-1]
+    *_, table, _invalid = stress_sections(StressResults.of(runs))[0].elements
     assert table.header[1:3] == ["fooled_by_negation (a)", "fooled_by_negation (b)"]
 
 
