@@ -7,13 +7,16 @@ import datasets
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from support import ROOT, by_heart, contents, manifest, result_rows, stored_rows
+from support import ROOT, SENTENCES, by_heart, contents, manifest, result_rows, stored_rows
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.pairs.layout import ANOMALY_DATASET
 from syntactic_anomalies.pairs.loading import load_folder
+from syntactic_anomalies.reporting.writing import _REPORT_FILES
 from syntactic_anomalies.results.measurements import matching
-from syntactic_anomalies.results.storage import is_as_written, read_results
+from syntactic_anomalies.results.storage import _KINDS, is_as_written, read_results
 from syntactic_anomalies.results.tidy_tables import write_tidy_tables
+from syntactic_anomalies.stress.layout import STRESS_DATASET
 
 STORED = ROOT / "tests/formats"
 PROBE_RESULTS = ["probe-results-1", "probe-results-2"]
@@ -22,6 +25,8 @@ RESULTS = [
     "stress-results-1",
     "preference-results-1",
     "preference-results-1-gaps",
+    "preference-results-1-contexts",
+    "stress-results-1-scored",
     "probe-results-2-checkpoints",
     "probe-results-2-words",
     "probe-results-2-spans",
@@ -36,6 +41,7 @@ RESULTS = [
         "anomaly-dataset-1",
         "anomaly-dataset-1-imported",
         "anomaly-dataset-1-language",
+        "anomaly-dataset-1-subjects",
         "anomaly-dataset-2",
         "anomaly-dataset-3",
         "stress-dataset-1",
@@ -192,6 +198,27 @@ def test_stored_interventions_load_and_are_reported(tmp_path):
 def test_a_stored_sweep_keeps_its_gap_and_its_mark(tmp_path):
     page = sa.report(STORED / "preference-results-1-gaps", out=tmp_path).read_text(encoding="utf-8")
     assert "have a gap at step 10" in page and "Results of other code" in page
+
+
+def test_every_version_of_every_format_has_a_stored_folder():
+    manifests = (json.loads(path.read_bytes()) for path in STORED.glob("*/*.json"))
+    stored = {(each["format"], each["format_version"]) for each in manifests}
+    formats = (ANOMALY_DATASET, STRESS_DATASET, *_KINDS.values(), _REPORT_FILES)
+    assert stored == {(each.name, 1 + n) for each in formats for n in range(each.version)}
+
+
+def test_a_published_copy_scores_as_the_run_that_it_was_made_from():
+    """A detector that ships has this layout too: no predictions, and no training hashes."""
+    copy, run = STORED / "probe-results-2-published", STORED / "probe-results-2-general"
+    assert sa.load_results(copy).equals(sa.load_results(run))
+    assert sa.score(copy, SENTENCES[:20]) == sa.score(run, SENTENCES[:20])
+    assert sa.load_probe(copy, words=True).clean_probabilities.size
+
+
+def test_a_stored_datasets_subjects_are_items_to_swap(tiny_model, tmp_path, no_report):
+    data = STORED / "anomaly-dataset-1-subjects"
+    out = sa.intervene(tiny_model("gpt2"), data=data, direction="state", out=tmp_path / "a")
+    assert result_rows(out, test="agree_subject", metric="log_odds_ratio", subset="cue")
 
 
 def test_a_later_version_is_refused(tmp_path):

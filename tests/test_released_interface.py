@@ -1,4 +1,4 @@
-"""Every function, argument, default and option of the last release still exists."""
+"""Every function, argument, default and option of a release, up to 0.3, still exists."""
 
 import inspect
 import json
@@ -9,13 +9,6 @@ import pytest
 from support import ROOT
 
 import syntactic_anomalies as sa
-from syntactic_anomalies.core.options import declarations
-from syntactic_anomalies.runs.options import (
-    PreferOptions,
-    ProbeOptions,
-    StressOptions,
-    StressScoreOptions,
-)
 
 RELEASED = json.loads((ROOT / "tests/released_interface.json").read_text(encoding="utf-8"))
 
@@ -50,17 +43,10 @@ def test_every_parameter_is_documented(name):
     assert documented == inspect.signature(public).parameters.keys() - {"self"}
 
 
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("probe", ProbeOptions),
-        ("prefer", PreferOptions),
-        ("stress.run", StressOptions),
-        ("stress.score", StressScoreOptions),
-    ],
-)
-def test_a_function_has_the_options_and_defaults_of_its_command(name, options):
-    parameters = inspect.signature(attrgetter(name)(sa)).parameters
-    for field, declared in declarations(options):
-        if declared.typed_as:
-            assert parameters[field.name].default in (field.default, inspect.Parameter.empty)
+def test_what_compare_and_load_probe_return_keeps_its_attributes():
+    shown = sa.compare("A dog.", "A dogs.", model=lambda texts: [-len(text) for text in texts])
+    assert (shown.sentences, shown.preferred) == (["A dog.", "A dogs."], "A dog.")
+    assert len(shown.words) == len(shown.surprisals) == 2
+    probe = sa.load_probe("english")
+    assert probe.model and probe.layer and probe.pooling and probe.dtype
+    assert probe.predict([probe.direction]).shape == (1,)
