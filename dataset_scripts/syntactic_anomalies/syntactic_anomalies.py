@@ -39,11 +39,17 @@ class AnomalyConfig(script_config.BuildConfig):
     language: str | None = None
     unimorph: str | list[str] | None = None
 
+    def options(self) -> dict:
+        """The paper's anomalies share the default build. Any other has a build of its own."""
+        name = self.name.removesuffix(layout.CONTENT_ONLY)
+        is_optional = name in ANOMALIES and name not in PAPER_ANOMALIES
+        return super().options() | ({"anomaly": name} if is_optional else {})
+
 
 class SyntacticAnomalies(datasets.GeneratorBasedBuilder):
     BUILDER_CONFIG_CLASS = AnomalyConfig
     BUILDER_CONFIGS = tuple(
-        AnomalyConfig(name=name, version="1.0.0") for name in layout.config_names(PAPER_ANOMALIES)
+        AnomalyConfig(name=name, version="1.0.0") for name in layout.config_names(list(ANOMALIES))
     )
 
     def _info(self) -> datasets.DatasetInfo:

@@ -9,6 +9,8 @@ from support import ROOT, SENTENCES, stored_rows
 from treebanks import simple_clauses, write_treebank
 
 import syntactic_anomalies as sa
+from syntactic_anomalies.anomalies import PAPER_ANOMALIES
+from syntactic_anomalies.pairs.layout import config_names
 
 SCRIPT = ROOT / "dataset_scripts/syntactic_anomalies/syntactic_anomalies.py"
 
@@ -36,10 +38,16 @@ def rows_from(builder_class, config, **options):
 
 def test_the_builder_gives_the_rows_of_build(builder_class, corpus, tmp_path):
     rows = {}
-    for config in builder_class.BUILDER_CONFIGS:
-        rows |= rows_from(builder_class, config.name, corpus=str(corpus), seed=3)
-    assert len(builder_class.BUILDER_CONFIGS) == 9
+    for config in config_names(PAPER_ANOMALIES):
+        rows |= rows_from(builder_class, config, corpus=str(corpus), seed=3)
     assert rows == stored_rows(sa.build(corpus, seed=3, out=tmp_path / "built"))
+
+
+def test_the_builder_gives_an_optional_anomaly_with_its_columns(builder_class, corpus, tmp_path):
+    rows = rows_from(builder_class, "agree_subject", corpus=str(corpus))
+    built = stored_rows(sa.build(corpus, anomaly="agree_subject", out=tmp_path / "built"))
+    assert rows == {place: found for place, found in built.items() if place[0] == "agree_subject"}
+    assert rows["agree_subject", "train"][0]["answer"]
 
 
 def test_a_changed_corpus_is_not_served_stale(builder_class, corpus):
