@@ -4,6 +4,7 @@ import html
 import re
 import shlex
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -40,10 +41,28 @@ def test_a_run_notes_the_options_that_do_not_apply(dataset, tiny_model, tmp_path
 
 
 def test_a_stress_run_notes_them_too(stress_data, tmp_path):
-    out = sa.stress.run(
-        neutral, data=stress_data, dtype="float16", skip_lines=1, out=tmp_path / "a"
-    )
-    assert unused(out) == {"--dtype", "--skip-lines"}
+    options = {"dtype": "float16", "start_token": "none", "chat_template": False, "skip_lines": 1}
+    out = sa.stress.run(neutral, data=stress_data, out=tmp_path / "a", **options)
+    assert unused(out) == {"--dtype", "--start-token", "--no-chat-template", "--skip-lines"}
+
+
+@pytest.mark.filterwarnings("error:--.* does not apply")
+def test_a_function_as_a_language_model_is_told_what_cannot_reach_it(dataset, tmp_path, no_report):
+    def shortest(sentences):
+        return [-len(text) for text in sentences]
+
+    texts, options = SENTENCES[:2], {"dtype": "float16", "start_token": "none"}
+    for score in (
+        partial(sa.log_probs, texts, shortest),
+        partial(sa.compare, texts, model=shortest),
+    ):
+        score()
+        for name, value in options.items():
+            with pytest.warns(UserWarning, match=f"--{name.replace('_', '-')} does not apply"):
+                score(**{name: value})
+    with pytest.warns(UserWarning, match="does not apply"):
+        out = sa.prefer(shortest, data=dataset, out=tmp_path / "a", **options)
+    assert unused(out) == {"--dtype", "--start-token"}
 
 
 @pytest.mark.filterwarnings("error::syntactic_anomalies.core.errors.InputWarning")

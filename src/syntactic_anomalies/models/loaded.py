@@ -28,7 +28,7 @@ from syntactic_anomalies.models.encoders.protocol import (
     token_states_of,
 )
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
-from syntactic_anomalies.models.likelihood.function import FunctionScorer
+from syntactic_anomalies.models.likelihood.function import FunctionScorer, remark_on_function
 from syntactic_anomalies.models.likelihood.log_probs import LogProbs
 from syntactic_anomalies.models.likelihood.scorer import Scorer, TransformerScorer, method_for
 from syntactic_anomalies.models.loading.transformer import Head, NoHead, Transformer
@@ -107,6 +107,7 @@ class LoadedModel:
     def scorer(self) -> Scorer:
         """Raises NoHead if the model has no causal or masked language-model head."""
         if self.ref.is_function and self._scorer_dtype is None:
+            remark_on_function(self.name, self.options.dtype, self._convention[0])
             return FunctionScorer(self.name, self.ref.function("log_probs"))
         log_probs = self.checked(self.processes.together(lambda: self._log_probs))
         return TransformerScorer(log_probs, self.stored(log_probs), self.processes.size)

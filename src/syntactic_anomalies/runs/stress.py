@@ -21,6 +21,7 @@ from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, read_tables
 from syntactic_anomalies.models.compute.devices import dtype_name, resolve_dtype
 from syntactic_anomalies.models.compute.processes import ProcessGroup
+from syntactic_anomalies.models.likelihood.function import remark_on_function
 from syntactic_anomalies.models.loaded import LoadedModel
 from syntactic_anomalies.models.naming.reference import ModelRef, ModelSpecs
 from syntactic_anomalies.pairs.storage import remark_on_dataset
@@ -145,10 +146,14 @@ class StressTask(Task[StressOptions]):
 
     def _classifier(self, ref: ModelRef) -> Classifier:
         if ref.is_function:
-            if self.options.dtype != "float32":
-                remark(f"--dtype does not apply to {ref.name}, which sets its own precision.")
-            if self._prompt:
-                remark(f"--prompt does not apply to {ref.name}, which is a function.")
+            options = self.options
+            remark_on_function(
+                ref.name,
+                options.dtype,
+                options.start_token,
+                prompt=bool(self._prompt),
+                no_chat_template=not options.chat_template,
+            )
             return FunctionClassifier(ref, self._naming, self.processes)
         # Imported here because transformers takes seconds to load.
         from syntactic_anomalies.stress.evaluate.transformer import TransformerClassifier

@@ -9,8 +9,9 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.errors import InputError, first_line
+from syntactic_anomalies.core.errors import InputError, first_line, option_name
 from syntactic_anomalies.core.garbage import collection_paused
+from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.likelihood.scorer import Contexts, Scorer
 from syntactic_anomalies.models.likelihood.scores import TokenScores
 
@@ -65,6 +66,13 @@ class FunctionScorer(Scorer):
                     f"{self.name} gave {nats[row]:g} for {sentences[row]!r:.80}. {remedy}"
                 )
         return nats
+
+
+def remark_on_function(name: str, dtype: str, start_token: str, **is_given: bool) -> None:
+    """Name each option that was given and cannot reach a function. `is_given` has further ones."""
+    is_given = {"dtype": dtype != "float32", "start_token": start_token != "auto"} | is_given
+    for option in filter(is_given.get, is_given):
+        remark(f"{option_name(option)} does not apply to {name}, which is a function.")
 
 
 def check_takes_context(name: str, function: Callable[..., Any]) -> None:
