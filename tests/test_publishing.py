@@ -351,3 +351,12 @@ def test_a_dataset_goes_up_without_the_paths_that_built_it(hub, tmp_path):
     sa.publish(folder, "lab/pairs")
     files = hub.repositories["dataset", "lab/pairs"].files
     assert "build.json" in files and not any(bytes(tmp_path) in each for each in files.values())
+
+
+@pytest.mark.parametrize(
+    "fault", [(404, "RepoNotFound"), (401, "Unauthorized"), (403, "Forbidden")]
+)
+def test_a_mistyped_folder_is_not_blamed_on_the_hub_alone(hub, fault):
+    hub.faults["runs/first"] = fault
+    with pytest.raises(sa.InputError, match="the results 'runs/first': It is no local path"):
+        sa.load_results("runs/first")

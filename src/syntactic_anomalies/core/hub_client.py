@@ -30,7 +30,7 @@ def local_folder(source: PathLike, repo_type: str, *, whole: bool = True) -> Pat
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
     repo_id, manifest = str(source), _MANIFESTS[repo_type]
-    with explaining_hub_failures(repo_type, repo_id):
+    with explaining_hub_failures("results" if repo_type == "model" else repo_type, repo_id):
         try:
             folder = Path(hf_hub_download(repo_id, manifest, repo_type=repo_type)).parent
         except RemoteEntryNotFoundError as error:
@@ -159,7 +159,10 @@ def _cause(error: Exception, kind: str, name: str) -> str:
             "Hub id, and if the repository is private, log in with `hf auth login`."
         )
     if status_of(error) in (401, 403):
-        return f"{said}\nThe Hub refused access. Check your token with `hf auth whoami`."
+        return (
+            "It is no local path, and the Hub refused access. Check the spelling, and your token "
+            f"with `hf auth whoami`.\n{said}"
+        )
     return said
 
 
