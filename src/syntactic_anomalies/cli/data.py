@@ -121,10 +121,7 @@ def build(
     from syntactic_anomalies.pairs.layout import ANOMALY_DATASET, SPLITS
 
     manifest = ANOMALY_DATASET.read_manifest(folder)
-    sizes = {
-        config: [manifest["configs"].get(config, {}).get(s, {}).get("rows", 0) for s in SPLITS]
-        for config in manifest["skipped"]
-    }
+    sizes = {config: _rows_by_split(manifest, config) for config in manifest["skipped"]}
     rows = [[config, *(f"{size:,}" for size in row)] for config, row in sizes.items()]
     title = f"Rows, from {manifest['examined']:,} of {manifest['sentences']:,} distinct sentences"
     if manifest["sampled_share"] < 1:
@@ -188,12 +185,18 @@ def import_pairs(
 
     manifest = ANOMALY_DATASET.read_manifest(folder)
     rows = []
-    for config, splits in manifest["configs"].items():
-        sizes = [splits.get(split, {}).get("rows", 0) // 2 for split in SPLITS]
+    for config in manifest["configs"]:
+        sizes = [size // 2 for size in _rows_by_split(manifest, config)]
         rows.append([config, *(f"{size:,}" for size in (sum(sizes), *sizes))])
     show_table("Pairs", ["config", "all", *SPLITS], rows)
     kept, left_out = manifest["imported"]["pairs"], sum(manifest["filtered"].values())
     say(f"\nWrote {kept:,} pairs to {folder}, and left out {left_out:,} rows.")
+
+
+def _rows_by_split(manifest: dict[str, Any], config: str) -> list[int]:
+    from syntactic_anomalies.pairs.layout import SPLITS
+
+    return [manifest["configs"].get(config, {}).get(split, {}).get("rows", 0) for split in SPLITS]
 
 
 def publish(

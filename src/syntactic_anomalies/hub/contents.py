@@ -100,9 +100,8 @@ def _dataset(folder: Path, folder_format: FolderFormat) -> Upload:
 def _probes(folder: Path, repo_id: str) -> Upload:
     """Without the predictions and the report, which quote the corpus."""
     run = read_results(folder)
-    run.manifest.pop(
-        "trained_on", None
-    )  # Its hashes would tell whether a sentence is in the corpus.
+    # Its hashes would tell whether a sentence is in the corpus.
+    run.manifest.pop("trained_on", None)
     paths = LocalPaths(run.manifest)
     run = replace(
         run,

@@ -67,9 +67,7 @@ def comparisons(options: CompareOptions) -> Iterator[Comparison]:
         check_choice("method", method, METHODS)
     check_method([ref for ref in refs if not ref.is_function], method)
     for ref in refs:
-        with LoadedModel(
-            ref, ProcessGroup.alone(), options.dtype, method=method, start_token=options.start_token
-        ) as loaded:
+        with LoadedModel(ref, ProcessGroup.alone(), **options.for_model()) as loaded:
             found = _scored(loaded.scorer, sentences, options.context or "")
             remark_on_method(loaded.scorer, method)
         yield found

@@ -38,7 +38,7 @@ from syntactic_anomalies.results.storage import INTERVENTION_RESULTS
 from syntactic_anomalies.runs.beforehand import check_language_models
 from syntactic_anomalies.runs.loop import Run
 from syntactic_anomalies.runs.options import InterveneOptions
-from syntactic_anomalies.runs.task import Task
+from syntactic_anomalies.runs.task import Task, dataset_entries
 
 _DEFAULT_DIRECTIONS = ("state", "mean", "probe")
 _NO_CLASSES = (
@@ -48,7 +48,7 @@ _NO_CLASSES = (
 
 
 @documenting(InterveneOptions)
-@takes_read_options(without=["paragraphs", "lower_case"])
+@takes_read_options(without=InterveneOptions.unread)
 def intervene(
     model: ModelSpecs | None = None,
     *,
@@ -112,11 +112,8 @@ class InterventionTask(Task[InterveneOptions]):
             "layers": layers if layers is None else ",".join(map(str, as_list(layers))),
             "dtype": dtype_name(dtype),
         }
-        first, *others = data.abouts
-        self.manifest = {
+        self.manifest = dataset_entries(data.abouts) | {
             "settings": replace(options, data=None, column=columns).settings() | resolved,
-            "dataset": first | {"demo_data": any(each["demo_data"] for each in data.abouts)},
-            "test_datasets": others,
             "inputs": digest(
                 *(json_digest(t.name, t.positions, t.classes, t.items) for t in self._swapped),
                 *(_fingerprint(t) for t in self._erased),
@@ -127,15 +124,11 @@ class InterventionTask(Task[InterveneOptions]):
         if data.names is None:
             self.manifest["command"] = None
 
-    def open(self, ref: ModelRef) -> LoadedModel:
-        options = self.options
-        return LoadedModel(ref, self.processes, options.dtype, start_token=options.start_token)
-
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
-        for ref in (ref for ref in refs if ref.is_function):
+        if functions := [ref.name for ref in refs if ref.is_function]:
             raise InputError(
-                f"{ref.name} is a function, which shows no states to edit. Name a causal or masked "
-                "model's Hub id or folder, or in Python pass the model and its tokenizer."
+                f"{functions[0]} is a function, which shows no states to edit. Name a causal or "
+                "masked model's Hub id or folder, or in Python pass the model and its tokenizer."
             )
         check_language_models(refs, None, joins_others=joins_others)
 

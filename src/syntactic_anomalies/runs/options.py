@@ -80,7 +80,7 @@ def _column(roles: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    """Those of any command that writes a results folder."""
+    """What the options of every command have in common."""
 
     command: ClassVar[str]
     """The words that start the command."""
@@ -108,6 +108,11 @@ class Options:
             settings |= ReadOptions(**self.reading).settings()
         return settings
 
+    def for_model(self) -> dict[str, Any]:
+        """Those of its options that say how a model is run, as keywords of `LoadedModel`."""
+        names = ("dtype", "method", "start_token", "space_correction")
+        return {"dtype": "float32"} | {n: getattr(self, n) for n in names if hasattr(self, n)}
+
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions(Options):
@@ -125,7 +130,7 @@ class RunOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CompareOptions:
+class CompareOptions(Options):
     sentences: Any = option(None, list[str], "Two or more, each in quotes.", is_argument=True)
     model: Any = option(
         None,

@@ -43,7 +43,7 @@ from syntactic_anomalies.results.storage import PREFERENCE_RESULTS
 from syntactic_anomalies.runs.beforehand import check_language_models
 from syntactic_anomalies.runs.loop import Run
 from syntactic_anomalies.runs.options import PreferOptions
-from syntactic_anomalies.runs.task import Task
+from syntactic_anomalies.runs.task import Task, dataset_entries
 
 
 @documenting(PreferOptions)
@@ -88,17 +88,14 @@ class PreferenceTask(Task[PreferOptions]):
         self._tests = [test for _, tests in loaded for test in tests]
         self._by = columns_named(as_list(options.by), self._tests)
         folders = [dataset.folder for dataset, _ in loaded]
-        first, *others = (dataset.about for dataset, _ in loaded)
         resolved = {
-            "data": folders if others else folders[0],
+            "data": folders if len(folders) > 1 else folders[0],
             "split": self._splits,
             "dtype": dtype_name(dtype),
             "by": self._by,
         }
-        self.manifest = {
+        self.manifest = dataset_entries([dataset.about for dataset, _ in loaded]) | {
             "settings": replace(options, data=None).settings() | resolved,
-            "dataset": first | {"demo_data": any(each["demo_data"] for each in (first, *others))},
-            "test_datasets": others,
             "inputs": digest(*((t.name, t.fingerprint, digest(*t.ids)) for t in self._tests)),
             "claims": [PREFERENCE_CLAIM],
         }
@@ -107,12 +104,6 @@ class PreferenceTask(Task[PreferOptions]):
         benchmarks = benchmarks_of(self.manifest, [test.name for test in self._tests])
         for note in convention_notes(benchmarks, options):
             remark(note)
-
-    def open(self, ref: ModelRef) -> LoadedModel:
-        method, start = self.options.method, self.options.start_token
-        return LoadedModel(
-            ref, self.processes, self.options.dtype, method=method, start_token=start
-        )
 
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
         for ref in (ref for ref in refs if ref.is_function):

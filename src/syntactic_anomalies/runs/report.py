@@ -31,7 +31,7 @@ def report(
     Its plots and tables are written beside it, as SVG and CSV.
 
     Args:
-        results: Folders that `probe`, `prefer` or `stress` wrote.
+        results: Folders that `probe`, `prefer`, `surprisal`, `intervene` or `stress` wrote.
         out: The page, or a folder to put `report.html` in.
         format: `pdf` adds the plots as PDF, and `tex` the tables as LaTeX.
         published: Tables of published accuracies, with a column `model` and one for each

@@ -32,15 +32,17 @@ class StoredRuns:
         return self.places.get(self.out, {}) if self.append else {}
 
     def has(self, name: str) -> bool:
-        return any(name in parts for parts in self.places.values())
+        return bool(self._versions(name))
 
     def find(self, name: str, identity: Identity) -> str | None:
         """The place that holds this very model's results, by this very code."""
-        for place in sorted(self.places, key=lambda place: place != self.out):
-            part = self.places[place].get(name)
-            if part and is_same(part.origin["identity"], identity):
-                return place
-        return None
+        found = self._versions(name).items()
+        return next((at for at, part in found if is_same(part.origin["identity"], identity)), None)
+
+    def _versions(self, name: str) -> dict[str, Results]:
+        """A model's stored results by their place, with those in `out` first."""
+        places = sorted(self.places, key=lambda place: place != self.out)
+        return {place: self.places[place][name] for place in places if name in self.places[place]}
 
     def is_of_the_same_model(self, name: str, redone: Results) -> bool:
         """Earlier releases stored no hash of a model's files, and the first none of its weights."""
@@ -67,10 +69,8 @@ class StoredRuns:
 
     def of_deleted(self, ref: ModelRef) -> Results | None:
         """Of a listed checkpoint whose weights are gone, if that very folder had this step."""
-        found = (
-            self.places[place].get(ref.name) for place in sorted(self.places, key=self.out.__ne__)
-        )
-        return next((part for part in found if part and part.origin["spec"] == ref.text), None)
+        found = self._versions(ref.name).values()
+        return next((part for part in found if part.origin["spec"] == ref.text), None)
 
     def check_unchanged(self, name: str, model: str | None) -> None:
         """Appending must not leave one name for two models. `model` is today's hash."""

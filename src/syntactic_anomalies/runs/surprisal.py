@@ -43,7 +43,7 @@ from syntactic_anomalies.stimuli.unigrams import corpus_fingerprint, corpus_text
 
 
 @documenting(SurprisalOptions)
-@takes_read_options(without=["lower_case"])
+@takes_read_options(without=SurprisalOptions.unread)
 def surprisal(
     files: Any,
     model: ModelSpecs | None = None,
@@ -112,22 +112,12 @@ class SurprisalTask(Task[SurprisalOptions]):
             },
         }
 
-    def open(self, ref: ModelRef) -> LoadedModel:
-        options = self.options
-        return LoadedModel(
-            ref,
-            self.processes,
-            options.dtype,
-            method=options.method,
-            start_token=options.start_token,
-            space_correction=options.space_correction,
-        )
-
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
-        for ref in (ref for ref in refs if ref.is_function):
+        if functions := [ref.name for ref in refs if ref.is_function]:
             raise InputError(
-                f"{ref.name} is a function, which gives one probability for a whole sentence and "
-                "none for its words. Use a causal or masked model, or the function with `prefer`."
+                f"{functions[0]} is a function, which gives one probability for a whole sentence "
+                "and none for its words. Use a causal or masked model, or the function with "
+                "`prefer`."
             )
         check_language_models(refs, self.options.method, joins_others=joins_others)
 

@@ -42,7 +42,7 @@ class Task(ABC, Generic[Options]):
 
     def open(self, ref: ModelRef) -> LoadedModel:
         """The model as this task runs it. Nothing is loaded yet."""
-        return LoadedModel(ref, self.processes, getattr(self.options, "dtype", "float32"))
+        return LoadedModel(ref, self.processes, **self.options.for_model())
 
     def check(self, refs: Sequence[ModelRef], *, joins_others: bool) -> None:
         """Refuse before any work what would fail later, without loading any weights.
@@ -67,3 +67,10 @@ class Task(ABC, Generic[Options]):
     def conclude(self, results: Results) -> Results:
         """Add what compares the models, to the results of them all."""
         return results
+
+
+def dataset_entries(abouts: Sequence[Any]) -> Manifest:
+    """What run.json says of a run's datasets. Demo data in any of them marks the run."""
+    first, *others = abouts
+    is_demo = any(each["demo_data"] for each in abouts)
+    return {"dataset": first | {"demo_data": is_demo}, "test_datasets": others}
