@@ -22,10 +22,11 @@ demo: $(INSTALLED)
 	$(CLI) build --max-pairs 800
 	$(CLI) probe --encoder distilbert/distilbert-base-uncased --encoder bow
 
+# In tiny models, the threads of one test process would only wait on those of the other.
 test: $(INSTALLED) $(OLD_DATASETS)
 	$(CLI) setup
 	$(CLI) setup --parser fr_core_news_md --no-wordnet
-	$(PYTEST) -m "not slow"
+	OMP_NUM_THREADS=1 $(PYTEST) -m "not slow"
 
 test-all: test
 	$(CLI) setup --check-parser en_core_web_trf
@@ -39,7 +40,7 @@ test-lowest: $(INSTALLED) $(OLD_DATASETS)
 		--requirements pyproject.toml
 	$(BIN)/uv pip install --quiet --python $(LOWEST) --editable . hypothesis nbclient playwright \
 		pytest-xdist
-	PYTEST_ADDOPTS="-k 'not gradio_space'" $(MAKE) test BIN=$(LOWEST)/bin
+	$(MAKE) test BIN=$(LOWEST)/bin
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

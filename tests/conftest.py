@@ -103,6 +103,12 @@ def hub(monkeypatch, tmp_path):
     server.server_close()
 
 
+@pytest.fixture(scope="module", autouse=True)
+def libraries_are_not_collected():
+    """Each search for cycles would visit every object of the libraries that are loaded by now."""
+    gc.freeze()
+
+
 @pytest.fixture
 def quick_collections():
     """Freeing a model collects garbage, which is slow over all that the tests have loaded."""

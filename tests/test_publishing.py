@@ -50,6 +50,7 @@ def test_datasets_and_metrics_load_by_id_without_this_package(hub, dataset, tmp_
     ("name", "inputs"),
     [("anomaly_detection", ["1, 0", "1 1"]), ("nli_stress", ["neutral neutral", "1 0", ""])],
 )
+@pytest.mark.slow
 def test_a_gradio_space_stays_one_and_its_page_computes(hub, tmp_path, monkeypatch, name, inputs):
     monkeypatch.setenv("GRADIO_ANALYTICS_ENABLED", "False")
     import gradio_client

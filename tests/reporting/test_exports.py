@@ -32,6 +32,7 @@ def compiled(folder, body, packages="booktabs"):
     return log, run("pdftotext", "-layout", "paper.pdf", "-", cwd=folder)
 
 
+@pytest.mark.slow
 def test_every_plot_and_table_of_a_study_goes_into_a_paper(full_run, tmp_path, cli):
     code, _, _ = cli("report", full_run, "--out", tmp_path, "--format", "pdf", "--format", "tex")
     files = tmp_path / "report_files"

@@ -147,6 +147,7 @@ def test_das_gets_its_control_in_a_masked_model(masked, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("kind", ["causal", "masked"])
+@pytest.mark.slow
 def test_a_gpu_gives_the_figures_of_the_cpu(kind, request, planted_pairs, tmp_path, monkeypatch):
     monkeypatch.setattr(das, "_STEPS", 11)
     monkeypatch.setattr("torch.accelerator.current_stream", lambda: Mock(is_capturing=bool))
