@@ -1,5 +1,7 @@
 """Arguments in, messages out. Commands import what they need late, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable, Sequence
@@ -46,5 +48,7 @@ app.add_typer(stress, name="stress")
 def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # A locale's own may lack a user's letters.
+    # At exit, Python would spend a second on freeing the objects of PyTorch and transformers.
+    atexit.register(gc.freeze)
     with explaining_failures():
         app(arguments, prog_name="syntactic-anomalies")
