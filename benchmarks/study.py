@@ -10,11 +10,12 @@ from measuring import CLI, arguments, describe_machine, empty_cache, timed_proce
 
 
 def main():
-    options = arguments(__doc__, data=None, model="FacebookAI/roberta-base")
+    options = arguments(__doc__, data=None, model="FacebookAI/roberta-base", dtype="float32")
     describe_machine()
     with tempfile.TemporaryDirectory() as scratch:
         out, cache = Path(scratch) / "results", empty_cache(scratch)
         command = [*CLI, "probe", "--encoder", options.model, "--data", options.data, "--out", out]
+        command += ["--dtype", options.dtype]  # The plain script runs in float32.
         seconds, memory, _ = timed_process(*command, SYNTACTIC_ANOMALIES_CACHE=cache)
         print(f"ours: {seconds:.0f} s, {memory:.1f} GB", flush=True)
         shutil.rmtree(out)  # Or its results would be reused, and no probe be fitted.
