@@ -5,7 +5,7 @@ With datasets 3.6, the last series that runs scripts:
     load_dataset("dataset_scripts/nli_stress_tests", "negation", corpus="dev.jsonl",
                  trust_remote_code=True)
 
-With later versions, use the builder class directly, as docs/datasets.md shows.
+With later versions, use the builder class directly, as docs/stress-tests.md says.
 """
 
 from dataclasses import dataclass
