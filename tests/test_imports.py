@@ -11,7 +11,7 @@ import pytest
         (["anomalies", "scoring.detection", "scoring.intervals"], {"torch", "spacy"}),
         (
             ["models.encoders.transformer", "models.loading", "runs.probing.trainer"],
-            {"datasets", "evaluate", "spacy"},
+            {"datasets", "evaluate", "spacy", "sklearn"},
         ),
         (["runs.report", "results.storage"], {"torch", "spacy", "scipy.stats"}),
     ],

@@ -13,8 +13,7 @@ from torch.nn.functional import normalize
 
 from syntactic_anomalies.models.compute.batching import across_cores
 from syntactic_anomalies.models.editing.swaps import Sources, Swapper
-from syntactic_anomalies.probes.fitting import remarking_on_convergence
-from syntactic_anomalies.probes.logreg import MAX_ITERATIONS
+from syntactic_anomalies.probes.logreg import MAX_ITERATIONS, remarking_on_convergence
 
 _INVERSE_PENALTIES = (1e-3, 1e-2, 1e-1, 1.0, 10.0)
 """The first is CausalGym's, and gives the direction. A weaker penalty may read the class better,

@@ -1,22 +1,19 @@
 """Sharing probe fits among processes, cores and stacks."""
 
-import warnings
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from threading import Event
 from typing import Any
 
 import torch
-from sklearn.exceptions import ConvergenceWarning
 
 from syntactic_anomalies.core import progress
-from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.models.compute.batching import across_cores, halving
 from syntactic_anomalies.models.compute.processes import ProcessGroup
-from syntactic_anomalies.probes.logreg import train_logreg
+from syntactic_anomalies.probes.logreg import remarking_on_convergence, train_logreg
 from syntactic_anomalies.probes.logreg_stack import fit_logregs
 from syntactic_anomalies.probes.mlp import LEARNING_RATES, fit_mlps, train_mlps
 from syntactic_anomalies.probes.probe import Candidate, Job, Probe, best_of
@@ -48,23 +45,8 @@ def fit_probes(
                 return _fit_stacked(share, kind, processes.device, dtype, advance)
             return _fit_across_cores(share, kind, dtype, advance, memory)
 
-    with remarking_on_convergence():
+    with remarking_on_convergence() if kind == "logreg" else nullcontext():
         return processes.map(fit_share, jobs)
-
-
-@contextmanager
-def remarking_on_convergence() -> Iterator[None]:
-    """scikit-learn warns for each fit, from the thread that ran it."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ConvergenceWarning)
-        yield
-    for warning in caught:
-        if warning.category is ConvergenceWarning:
-            remark("Some logistic regressions stopped before they had converged.")
-        else:
-            warnings.showwarning(
-                warning.message, warning.category, warning.filename, warning.lineno
-            )
 
 
 def _fit_stacked(

@@ -9,7 +9,6 @@ from collections import deque
 from collections.abc import Sequence
 
 import torch
-from sklearn.exceptions import ConvergenceWarning
 from torch import Tensor
 from torch.linalg import vecdot
 from torch.nn.functional import softplus
@@ -72,6 +71,8 @@ class _Problems:
             before, gradient = gradient, self._gradient(logits, penalty * weights)
             step, turn = length * direction, gradient - before
             history.append((step, turn, _ratio(1.0, _dot(step, turn))))
+        from sklearn.exceptions import ConvergenceWarning
+
         warnings.warn("L-BFGS reached its limit of iterations.", ConvergenceWarning, stacklevel=2)
         return weights
 
