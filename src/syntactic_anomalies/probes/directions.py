@@ -19,7 +19,6 @@ _INVERSE_PENALTIES = (1e-3, 1e-2, 1e-1, 1.0, 10.0)
 """The first is CausalGym's, and gives the direction. A weaker penalty may read the class better,
 but from directions in which the states hardly vary, so that a swap along them moves little.
 """
-_MOST_WORKERS = 8
 
 
 class SiteProbes(NamedTuple):
@@ -54,7 +53,7 @@ class Training:
             return _fit_probes(train[:, :, layer, position], validation[:, :, layer, position])
 
         def fit_share(sites: Sequence[tuple[int, ...]]) -> list[np.ndarray]:
-            with across_cores(fit, sites, most_workers=_MOST_WORKERS) as fits:
+            with across_cores(fit, sites) as fits:
                 return list(fits)
 
         with remarking_on_convergence():

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 import tempfile
 import time
 from abc import ABC, abstractmethod
@@ -25,7 +24,13 @@ from syntactic_anomalies.core.paths import cache_folder
 from syntactic_anomalies.models.cache.disk import SCRATCH
 from syntactic_anomalies.models.cache.sharing import exchange, is_first_on_disk, shared_scratch
 from syntactic_anomalies.models.cache.store import VectorStore, text_keys
-from syntactic_anomalies.models.compute.batching import across_cores, halving, plan_batches
+from syntactic_anomalies.models.compute.batching import (
+    MOST_WORKERS,
+    across_cores,
+    halving,
+    plan_batches,
+    threads_per_batch,
+)
 from syntactic_anomalies.models.compute.devices import is_out_of_memory
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 
@@ -78,8 +83,6 @@ _PACKAGES = ("models", "pairs", "anomalies", "corpus", "core")
 # The most work that a killed run loses, and the most vectors that wait in memory.
 _FLUSH_SECONDS = 20
 _FLUSH_BYTES = 128 * 2**20
-# Batches in memory at once on a CPU.
-_MOST_WORKERS = 8
 _ROWS_PER_READ = 10_000
 
 Extracted = tuple[np.ndarray, list[np.ndarray]]
@@ -212,14 +215,12 @@ class StoredOutputs(Generic[Input, Output]):
         self, batches: Sequence[list[Input]]
     ) -> AbstractContextManager[Iterator[Extracted]]:
         # Vectors must not depend on how much was left to do, and threads may change their rounding.
-        workers = len(batches) if self.extractor.is_per_token else _MOST_WORKERS
+        workers = len(batches) if self.extractor.is_per_token else MOST_WORKERS
         is_parallel = self._processes.device.type == "cpu" and self.extractor.thread_safe
         if batches and workers > 1 and is_parallel:
             if not self._widths:
                 self.extractor.set_up(batches[-1][0])
-            cores = torch.get_num_threads()
-            threads = max(math.ceil(cores / _MOST_WORKERS), cores // workers)
-            return across_cores(self._extract, batches, most_workers=_MOST_WORKERS, threads=threads)
+            return across_cores(self._extract, batches, threads=threads_per_batch(workers))
         return nullcontext(part for batch in batches for part in halving(self._extract, batch))
 
     def _extract(self, batch: Sequence[Input]) -> Extracted:

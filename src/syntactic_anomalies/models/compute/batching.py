@@ -21,6 +21,8 @@ Result = TypeVar("Result")
 _FEW_BATCHES = 8
 # The last pass over a batch of prefix trees is seldom full, so a batch holds several.
 _PASSES_PER_BATCH = 4
+MOST_WORKERS = 8
+"""Batches in memory at once on a CPU."""
 
 
 def token_budget(device: torch.device) -> int:
@@ -71,6 +73,12 @@ def plan_batches(
     return batches
 
 
+def threads_per_batch(batches: int = MOST_WORKERS) -> int:
+    """So that this many batches keep every core busy."""
+    cores = torch.get_num_threads()
+    return max(math.ceil(cores / MOST_WORKERS), cores // batches)
+
+
 def halving(work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> Iterator[Result]:
     """Yield `work(batch)`, or its results on ever smaller parts while GPU memory runs out."""
     try:
@@ -93,7 +101,11 @@ def halving(work: Callable[[Sequence[Item]], Result], batch: Sequence[Item]) -> 
 
 @contextmanager
 def across_cores(
-    work: Callable[[Item], Result], items: Iterable[Item], *, most_workers: int, threads: int = 1
+    work: Callable[[Item], Result],
+    items: Iterable[Item],
+    *,
+    most_workers: int = MOST_WORKERS,
+    threads: int = 1,
 ) -> Iterator[Iterator[Result]]:
     """Yield the results in order, with `threads` cores a worker. Exiting cancels unstarted work."""
     cores = torch.get_num_threads()

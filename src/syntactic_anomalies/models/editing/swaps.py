@@ -9,7 +9,7 @@ import torch
 
 from syntactic_anomalies.core import progress
 from syntactic_anomalies.core.errors import BrokenModel
-from syntactic_anomalies.models.compute.batching import across_cores, halving
+from syntactic_anomalies.models.compute.batching import across_cores, halving, threads_per_batch
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.editing.answers import TokenizedItem
 from syntactic_anomalies.models.editing.reruns import Rerunner, Row, Site
@@ -17,7 +17,6 @@ from syntactic_anomalies.models.editing.reruns import Rerunner, Row, Site
 Result = TypeVar("Result")
 Directions = torch.Tensor | None
 """[layers, positions, width] unit vectors. None moves the whole state."""
-_MOST_WORKERS = 8
 
 
 class Sources(NamedTuple):
@@ -128,8 +127,7 @@ def over_batches(
 
     running: AbstractContextManager[Iterator[list[Result]]] = nullcontext(map(in_parts, batches))
     if model.device.type == "cpu" and model.thread_safe:
-        threads = -(-torch.get_num_threads() // _MOST_WORKERS)
-        running = across_cores(in_parts, batches, most_workers=_MOST_WORKERS, threads=threads)
+        running = across_cores(in_parts, batches, threads=threads_per_batch())
     step = progress.step(f"{description} in {model.name}", sum(map(len, batches)))
     with step as advance, running as results:
         for batch, parts in zip(batches, results, strict=True):

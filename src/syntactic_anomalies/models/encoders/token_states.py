@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import torch
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.models.compute.batching import token_budget
+from syntactic_anomalies.models.compute.batching import plan_batches, plan_neighbours, token_budget
 from syntactic_anomalies.models.compute.placement import explaining_lack_of_memory
 from syntactic_anomalies.models.loading.calling import is_same
 from syntactic_anomalies.models.loading.forward_checks import TEST_SENTENCE
@@ -51,10 +51,13 @@ class TokenStateReader:
         return self._states(self.model.inputs(batch), layers)
 
     def read_by_length(self, batch: Sequence[str], layers: Sequence[int]) -> Iterator[_OfLength]:
-        """As `read`, for each length in a batch that has several.
+        """As `read`, for each length in a batch that `plan` made.
 
         If `shares_prefixes`, the start that sentences have in common is read once.
         """
+        if not self.shares_prefixes:
+            yield list(range(len(batch))), self.read(batch, layers)
+            return
         model = self.model
         rows = model.tokenize(batch, truncation=True, max_length=model.token_limit)["input_ids"]
         short = [n for n, ids in enumerate(rows) if len(ids) <= self._tree_size]
@@ -63,6 +66,11 @@ class TokenStateReader:
         long = {n: len(ids) for n, ids in enumerate(rows) if len(ids) > self._tree_size}
         for numbers in _by_length(long):
             yield numbers, self.read([batch[n] for n in numbers], layers)
+
+    def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
+        """The numbers of sorted sentences, by batch."""
+        is_shared = lengths and self.shares_prefixes
+        return (plan_neighbours if is_shared else plan_batches)(lengths, device)
 
     @property
     def shares_prefixes(self) -> bool:

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from syntactic_anomalies.core.hashing import json_digest
-from syntactic_anomalies.models.compute.batching import plan_batches, plan_neighbours
 from syntactic_anomalies.models.encoders.protocol import OWN_POOLING, Encoder, EncoderOptions, View
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
 from syntactic_anomalies.models.loading.transformer import Transformer
@@ -28,16 +27,13 @@ class TransformerEncoder(Encoder):
         return self._model.lengths(texts)
 
     def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
-        is_shared = lengths and self.token_states.shares_prefixes
-        return (plan_neighbours if is_shared else plan_batches)(lengths, device)
+        return self.token_states.plan(lengths, device)
 
     def cut_inputs(self, texts: Sequence[str], reserved: int = 0) -> dict[str, tuple[int, ...]]:
         return _cut_inputs(self._model, texts, reserved)
 
     def extract(self, batch: Sequence[str]) -> list[np.ndarray]:
         layers = [view.layer or 0 for view in self.outputs]
-        if not self.token_states.shares_prefixes:
-            return self.pooled(self.token_states.read(batch, layers))
         order, parts = [], []
         for numbers, states in self.token_states.read_by_length(batch, layers):
             order += numbers

@@ -19,7 +19,6 @@ from syntactic_anomalies.models.cache.outputs import (
     StoredOutputs,
     open_outputs,
 )
-from syntactic_anomalies.models.compute.batching import plan_batches, plan_neighbours
 from syntactic_anomalies.models.compute.processes import ProcessGroup
 from syntactic_anomalies.models.encoders.protocol import View
 from syntactic_anomalies.models.encoders.token_states import TokenStateReader
@@ -119,8 +118,7 @@ class _WordExtractor(Extractor[Input, Output]):
         return [min(count, model.token_limit) for count in model.token_counts(sentences)]
 
     def plan(self, lengths: Sequence[int], device: torch.device) -> list[list[int]]:
-        is_shared = lengths and self._states.shares_prefixes
-        return (plan_neighbours if is_shared else plan_batches)(lengths, device)
+        return self._states.plan(lengths, device)
 
     def set_up(self, text: Input) -> None:
         if min(self._layers) < self._states.depth:
