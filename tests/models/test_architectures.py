@@ -75,6 +75,8 @@ def test_every_layer_equals_the_plain_forward_pass(tmp_path, architecture):
         ("bloom", {}, False),
         ("falcon", {"alibi": True}, False),
         ("mistral", {"sliding_window": 30}, False),
+        ("mistral", {"sliding_window": 127, "max_position_embeddings": 256}, False),
+        ("mistral", {"sliding_window": 128, "max_position_embeddings": 256}, True),
         ("mamba", {}, False),
     ],
 )

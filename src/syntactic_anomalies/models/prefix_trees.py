@@ -86,11 +86,12 @@ def checked_tree_size(model: Transformer, is_right: Callable[[list[list[int]], i
     Recurrent layers, attention windows and ALiBi fail this. In a narrower format than float32,
     rounding would hide the failure.
     """
-    size = min(_TREE_SIZE, model.token_limit)
-    if model.details["dtype"] != "float32" or not model.takes("position_ids") or size < 8:
+    # The tree that is tried has a branch of two tokens beside its deepest path.
+    size = min(_TREE_SIZE, model.token_limit - 2)
+    if model.details["dtype"] != "float32" or not model.takes("position_ids") or size < 6:
         return 0
     ids = arbitrary_tokens(model, size)
     try:
-        return size if is_right([[5, 5, *ids[: size - 4]], [5, *ids[-2:]]], size) else 0
+        return size if is_right([[5, 5, *ids[:-2]], [5, *ids[-2:]]], size + 2) else 0
     except Exception:  # A model may refuse such a mask with any kind of error.
         return 0
