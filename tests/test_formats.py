@@ -213,6 +213,8 @@ def test_a_published_copy_scores_as_the_run_that_it_was_made_from():
     assert sa.load_results(copy).equals(sa.load_results(run))
     assert sa.score(copy, SENTENCES[:20]) == sa.score(run, SENTENCES[:20])
     assert sa.load_probe(copy, words=True).clean_probabilities.size
+    with pytest.raises(sa.InputError, match="which a published copy leaves out"):
+        sa.report(copy)
 
 
 def test_a_stored_datasets_subjects_are_items_to_swap(tiny_model, tmp_path, no_report):

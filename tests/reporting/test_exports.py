@@ -100,3 +100,25 @@ def test_an_unknown_format_is_refused_and_a_new_report_leaves_no_stale_file(tmp_
     assert list(folder.glob("report_files/*.tex"))
     made_up_run(folder, [figure(0.8, "bert", "a")])
     assert not list(folder.glob("report_files/*"))
+
+
+def by_length(sentences):
+    return [-float(len(sentence)) for sentence in sentences]
+
+
+PAIRS = [(f"Dog {n} runs.", f"Dog {n} runses.") for n in range(8)]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_later_run_keeps_the_exports_and_what_the_user_put_beside_them(tmp_path):
+    out, models = tmp_path / "run", {"one": by_length}
+    sa.prefer(models, data=PAIRS, out=out)
+    sa.report(out, out=out, format="tex")
+    page, caption = out / "report.html", out / "report_files/caption.txt"
+    caption.write_text("Mine.")
+    page.write_text(page.read_text() + "<!-- as it was -->")
+    sa.prefer(models, data=PAIRS, out=out)
+    assert page.read_text().endswith("<!-- as it was -->")
+    sa.prefer({"another": by_length}, data=PAIRS, out=out, append=True)
+    assert "another" in page.read_text() and caption.read_text() == "Mine."
+    assert any("another" in table.read_text() for table in out.glob("report_files/*.tex"))

@@ -167,7 +167,11 @@ def test_the_opening_names_the_best_the_worst_the_layer_and_a_caveat(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("folder", sorted(STORED.glob("*-results-*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "folder",
+    sorted(path.parent for path in STORED.glob("*-results-*/predictions.parquet")),
+    ids=lambda path: path.name,
+)
 def test_every_kind_of_run_opens_with_its_answer_and_every_section_answers(folder):
     studies = Studies.of(compared_and_judged([read_results(folder)]))
     summaries = summaries_of(studies)

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pyarrow.parquet as pq
 import pytest
 from architectures import save_language_model
@@ -268,3 +269,13 @@ def test_what_would_need_a_guess_is_refused_before_any_work(blimp, tmp_path):
     ):
         with pytest.raises(sa.InputError, match=cause):
             sa.prefer(MODELS, data=blimp, out=tmp_path / "run", **options)
+
+
+def test_numbers_under_by_come_in_order(tmp_path, no_report):
+    cells, order = [10, 2, None, 0], ["0", "2", "10", ""]
+    table = pd.DataFrame({"good": [f"Dog {n} runs." for n in "abcd"], "distance": cells})
+    table["bad"] = table["good"].str.replace("runs", "run")
+    model = {"flat": lambda texts: [-1.0] * len(texts)}
+    out = sa.prefer(model, data=table, by="distance", out=tmp_path / "run")
+    subsets = [row["subset"] for row in result_rows(out, metric="pooled_pair_accuracy")]
+    assert subsets == ["all", *(f"distance={value}" for value in order)]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +26,11 @@ def record_overall(
     by: Sequence[str] = (),
 ) -> None:
     """In the mean each task counts the same, and in the pooled accuracy each pair."""
-    subsets: dict[str, list[tuple[np.ndarray, np.ndarray]]] = defaultdict(list)
+    subsets: dict[str, list[tuple[np.ndarray, np.ndarray]]] = {}
     subsets["all"] = [(outcomes[test.name], test.groups[test.halves[0]]) for test in tests]
     for column in by:
+        values = dict.fromkeys(value for test in tests for value in _values(test, column))
+        subsets |= {f"{column}={value}": [] for value in _in_order(list(values))}
         for test, (right, groups) in zip(tests, subsets["all"], strict=True):
             rows = defaultdict(list)
             for row, value in enumerate(_values(test, column)):
@@ -40,6 +43,13 @@ def record_overall(
             if pooled or len(tests) > 1 or subset != "all":
                 place = replace(key, subset=subset, metric=metric)
                 log.add_rate(place, overall_rate(tasks, pooled=pooled), pairs)
+
+
+def _in_order(values: list[str]) -> list[str]:
+    """Numbers by size, with an empty cell last. Other values stay in the order of the data."""
+    with suppress(ValueError):
+        return sorted(values, key=lambda value: float(value or "inf"))
+    return values
 
 
 def columns_named(names: Sequence[str], tests: Sequence[Pairs]) -> list[str]:

@@ -23,6 +23,7 @@ from syntactic_anomalies.core.hashing import file_digest
 from syntactic_anomalies.core.options import as_argument
 
 PathLike = str | os.PathLike[str]
+REPORT_MANIFEST = "files.json"
 
 _LOCKED: ContextVar[tuple[Path, ...]] = ContextVar("locked", default=())
 
@@ -84,7 +85,8 @@ class FolderFormat:
         """Yield an empty folder that takes the place of `out` once the block ends well.
 
         `manifest` is written last, so the block may add to it. Files that the user put into an
-        earlier folder of ours are carried over. That folder is kept aside unless it is identical.
+        earlier folder of ours are carried over, and that folder is kept aside. An identical one
+        stays as it is, with what was derived from it.
         Turn `keep_earlier` off only if the new folder is known to hold all that it held.
         """
         self.check_writable(out)
@@ -97,7 +99,9 @@ class FolderFormat:
             try:
                 yield draft
                 self._write_manifest(draft, manifest)
-                keep_earlier = keep_earlier and self.holds(out) and not self._is_same(out, draft)
+                if self.holds(out) and self._is_same(out, draft):
+                    return
+                keep_earlier = keep_earlier and self.holds(out)
                 if out.exists():
                     self._carry_over(out, draft)
                     out.rename(previous)
@@ -163,6 +167,10 @@ class FolderFormat:
             if name not in ours and not (new / name).exists():
                 (new / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy2(old / name, new / name, follow_symlinks=False)
+        # A report's folder that the user has added to must stay ours, to be written again.
+        for inner in (Path(name) for name in ours if name.endswith(f"/{REPORT_MANIFEST}")):
+            if (new / inner.parent).exists():
+                shutil.copy2(old / inner, new / inner)
 
 
 def keep_aside(folder: Path, out: Path) -> None:
@@ -181,7 +189,7 @@ def keep_aside(folder: Path, out: Path) -> None:
 
 def is_output_folder(folder: Path) -> bool:
     """Whether any of our commands wrote the folder."""
-    return any(manifest_at(folder / name) for name in ("build.json", "run.json", "files.json"))
+    return any(manifest_at(folder / name) for name in ("build.json", "run.json", REPORT_MANIFEST))
 
 
 def manifest_at(path: Path) -> dict[str, Any]:

@@ -6,11 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from syntactic_anomalies.core.errors import InputError
-from syntactic_anomalies.core.folders import FolderFormat, explaining_write_failures
+from syntactic_anomalies.core.folders import (
+    REPORT_MANIFEST,
+    FolderFormat,
+    explaining_write_failures,
+)
 from syntactic_anomalies.core.garbage import collection_paused
 from syntactic_anomalies.reporting import rivals
 from syntactic_anomalies.reporting.elements import Plot, ResultTable, Section
-from syntactic_anomalies.reporting.exports import exported
+from syntactic_anomalies.reporting.exports import FORMATS, exported
 from syntactic_anomalies.reporting.interventions import intervention_sections
 from syntactic_anomalies.reporting.opening import summaries_of
 from syntactic_anomalies.reporting.overview import subject_section, verdict_section
@@ -36,7 +40,7 @@ from syntactic_anomalies.reporting.surprisal import surprisal_sections
 from syntactic_anomalies.reporting.training import training_sections
 from syntactic_anomalies.results.verdicts import Judged
 
-_REPORT_FILES = FolderFormat("report-files", 1, manifest="files.json", command="report")
+_REPORT_FILES = FolderFormat("report-files", 1, manifest=REPORT_MANIFEST, command="report")
 _OUR_MARK = b'<meta name="generator" content="syntactic-anomalies">'
 _MOST_UNFOLDED_MODELS = 3
 _LONGEST_NAME = 160
@@ -65,6 +69,15 @@ def opening_html(judged: Judged) -> str:
 
 def files_folder(page: Path) -> Path:
     return page.with_name(f"{page.stem}_files")
+
+
+def has_report(page: Path) -> bool:
+    return page.is_file() and _REPORT_FILES.holds(files_folder(page))
+
+
+def formats_of(page: Path) -> list[str]:
+    """The further formats that an earlier report was written in."""
+    return [name for name in FORMATS if any(files_folder(page).glob(f"[0-9]*-*.{name}"))]
 
 
 def sections_of(studies: Studies) -> list[Section]:

@@ -73,6 +73,11 @@ def read_results(source: PathLike, *, with_probes: bool = False) -> Results:
     folder = Path(source).expanduser()
     manifest = read_manifest(folder)
     measurements = _read_measurements(folder)
+    if not (folder / "predictions.parquet").exists():
+        raise InputError(
+            f"{folder} has no predictions.parquet, which a published copy leaves out. Use the "
+            "folder that the run wrote, or read the figures with sa.load_results."
+        )
     try:
         predictions = pq.read_table(folder / "predictions.parquet")
         probes = [_read_probe(folder, entry) for entry in manifest["probes"] if with_probes]

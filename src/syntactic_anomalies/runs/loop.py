@@ -27,7 +27,7 @@ from syntactic_anomalies.models.naming.files import FileHashes, holds_a_model
 from syntactic_anomalies.models.naming.own_code import UntrustedCode
 from syntactic_anomalies.models.naming.reference import ModelRef, model_refs
 from syntactic_anomalies.models.naming.steps import is_listed_folder
-from syntactic_anomalies.reporting.writing import write_report
+from syntactic_anomalies.reporting.writing import formats_of, has_report, write_report
 from syntactic_anomalies.results.findings import compared_and_judged
 from syntactic_anomalies.results.manifest import (
     Gap,
@@ -334,15 +334,18 @@ def save_run(
 ) -> Results:
     """Save, and then draw the report from what was saved, which is returned.
 
-    One lock spans both, so that the results and the report in a folder are of one run.
+    One lock spans both, so that the results and the report in a folder are of one run. A
+    report is left only if the folder was identical. Otherwise the new one has its formats.
     """
-    out = output.out
+    out, page = output.out, output.out / "report.html"
     again = shlex.join(["syntactic-anomalies", "report", str(out), "--out", str(out)])
     saved = f"The results are saved in {out}. Only the report is missing: run `{again}`."
     with locked(out):
+        formats = formats_of(page)
         stored = output.save(results, append=append, may_grow=may_grow)
-        with _adding_to_errors(lambda: saved):
-            write_report(compared_and_judged([stored]), out / "report.html")
+        if not has_report(page):
+            with _adding_to_errors(lambda: saved):
+                write_report(compared_and_judged([stored]), page, formats)
     return stored
 
 

@@ -26,8 +26,8 @@ COMPARED_BY = "openai-community/gpt2"
 LABEL_ORDER = "in the order of their ids (contradiction,entailment,neutral) or as 1=entailment,..."
 STRESS_CONFIG = "A test to include beside original. Repeatable. Default: all."
 NORMAL_LABEL = (
-    "the label of a normal sentence, as in label=1 or rating=6,7. `all` says that an unclear "
-    "label is about something else."
+    "the label of a normal sentence, as in label=1 or rating=6,7. Pass just `all` if every "
+    "sentence is normal, and the column is about something else."
 )
 _GOLD_LABELS = f"What the files' gold labels mean, {LABEL_ORDER}"
 

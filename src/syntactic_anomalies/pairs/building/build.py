@@ -88,7 +88,7 @@ def build(
             model-written demo sample.
         column: A table's text column, or several. The first decides a record's split.
         normal: In a table with labels, that of a normal sentence, as in label=1 or rating=6,7.
-            `all` says that an unclear label is about something else.
+            Pass just `all` if every sentence is normal, and the column is about something else.
         split: The splits to read of a Hub dataset. Default: all.
         anomaly: Names, such as mod_noun, or your own functions from a spaCy Doc to `Swap` and
             `Replace` sites or a `Skip`. A mapping names them. Default: the paper's four, or those

@@ -21,6 +21,7 @@ from syntactic_anomalies.core.options import (
 )
 from syntactic_anomalies.core.remarks import Remarks, remark
 from syntactic_anomalies.corpus import Sources, read_tables
+from syntactic_anomalies.corpus.memory_tables import is_dataset
 from syntactic_anomalies.corpus.sources import with_every_config
 from syntactic_anomalies.pairs.grouping import compared_texts
 from syntactic_anomalies.pairs.importing.pair_configs import checked, config_tables
@@ -85,6 +86,8 @@ def import_pairs(
             no-break spaces and decomposed accents. The halves are taken as they are paired.
         out: The folder to write. An earlier dataset in it is kept aside.
     """
+    if hasattr(file, "columns") or is_dataset(file):
+        raise InputError("import_pairs reads files. Save the table first, as with to_parquet.")
     out, sources = Path(out).expanduser(), [os.fspath(source) for source in as_list(file)]
     if not sources:
         raise InputError("Name at least one file, folder or Hub dataset of pairs.")

@@ -179,7 +179,8 @@ def _checks(encoder: EncoderResults) -> Iterator[str]:
             yield f"{result}, which does not clearly differ from chance, as expected."
     if bits := encoder.select("description_length", metric="bits_per_label"):
         least = min(bits, key=lambda m: m["value"])
+        rank = ", the least of any task" if len(bits) > 1 else ""
         yield (
-            f"With {encoder.short}, the labels of {least['test']} are the cheapest to learn, at "
-            f"{least['value']:.2f} bits each."
+            f"With {encoder.short}, the labels of {least['test']} take {least['value']:.2f} bits "
+            f"each to learn{rank}. Guessing takes 1."
         )
