@@ -58,7 +58,7 @@ bench: $(INSTALLED) $(MINICONS)
 	$(BIN)/python benchmarks/linear_probes.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/probes.py --data $(BENCH_DATA)
 	$(BIN)/python benchmarks/precision.py --data $(BENCH_DATA)
-	$(CLI) build $(CORPUS) --column premise --max-pairs 200 --num-proc 2 --out $(BENCH_DATA)_small
+	$(CLI) build $(CORPUS) --column premise --max-pairs 400 --num-proc 2 --out $(BENCH_DATA)_small
 	$(BIN)/python benchmarks/study.py --data $(BENCH_DATA)_small
 	$(BIN)/python benchmarks/building.py --corpus $(CORPUS)
 	$(BIN)/python benchmarks/large_corpus.py --corpus $(CORPUS)

@@ -68,8 +68,8 @@ def main():
         data=None,
         masked="FacebookAI/roberta-base",
         causal="openai-community/gpt2",
-        sentences=3000,
-        pairs=2000,
+        sentences=5000,
+        pairs=3000,
         beside="",
     )
     device = describe_machine()

@@ -89,7 +89,7 @@ def main():
         data=None,
         masked="FacebookAI/roberta-base",
         causal="openai-community/gpt2",
-        pairs=300,
+        pairs=800,
         words=100,
         beside="",
     )
