@@ -12,6 +12,8 @@ from support import SENTENCES, by_heart, manifest, result_rows
 
 import syntactic_anomalies as sa
 from syntactic_anomalies.pairs.loading import load_test_sets
+from syntactic_anomalies.results.layers import chosen_views
+from syntactic_anomalies.results.storage import read_results
 from syntactic_anomalies.runs import prefer
 
 
@@ -134,7 +136,9 @@ def test_each_accuracy_on_pairs_has_its_pair_accuracy(full_run):
     assert (row["value"], row["n"]) == (pytest.approx(outcomes.mean()), len(outcomes))
     (path,) = full_run.glob("report_files/*-detection-accuracy.csv")
     shown = next(csv.DictReader(path.read_text(encoding="utf-8-sig").splitlines()))
-    mean = one(full_run, layer=2, metric="pair_accuracy", **own | {"seed": None})["value"]
+    # Rounding decides which layer of a random model is the best on validation.
+    chosen = chosen_views(read_results(full_run), row["encoder"])["verb_ob"]
+    mean = one(full_run, metric="pair_accuracy", **own | chosen | {"seed": None})["value"]
     assert float(shown["verb_ob pair_accuracy"]) == mean
     page = (full_run / "report.html").read_text(encoding="utf-8")
     assert f"pairs {100 * mean:.1f}" in page and "itself has a pair accuracy of" in page
