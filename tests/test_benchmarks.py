@@ -44,7 +44,10 @@ def test_a_scripts_imports_resolve(file, load):
 @pytest.mark.parametrize(
     ("command", "last_line"),
     [
-        ("encoding.py --data DATA --model MODEL --sentences 20", "largest relative difference"),
+        (
+            "encoding.py --data DATA --masked MODEL --causal CAUSAL --sentences 20 --pairs 8",
+            "  ours: ",
+        ),
         ("precision.py --data DATA --model MODEL", "mlp    agree_shift"),
         ("narrow_body.py --data DATA --models CAUSAL --pairs 8", "  float16 body, float16 head: "),
         ("probes.py --data DATA --model MODEL --seeds 1", "ratio: "),

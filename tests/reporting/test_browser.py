@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import datasets
 import pytest
@@ -74,8 +75,8 @@ def marked_up_run(dataset, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def several_runs(full_run, tmp_path_factory):
-    """Every kind of run, old and new, on one page."""
-    stored = sorted(STORED.glob("*-results-*"))
+    """Every kind of run, old and new, on one page. A published copy has no predictions to show."""
+    stored = sorted(set(STORED.glob("*-results-*")) - set(STORED.glob("*-published")))
     return sa.report([full_run, *stored], out=tmp_path_factory.mktemp("several"))
 
 
@@ -210,8 +211,14 @@ def test_search_reaches_every_failed_pair_and_shades_its_words(show, tmp_path):
 
 
 @pytest.mark.parametrize("width", [390, 1280])
-def test_the_first_screen_has_the_navigation_the_answer_and_one_plot(show, full_run, width):
-    page = show(full_run / "report.html", width)
+def test_the_first_screen_has_the_navigation_the_answer_and_one_plot(
+    show, full_run, tiny_model, tmp_path, width
+):
+    # A tiny model's name is a temporary path of any length, so it gets one like the Hub's.
+    html = (full_run / "report.html").read_text(encoding="utf-8")
+    html = html.replace(str(Path(tiny_model()).parent), "some-organisation")
+    (tmp_path / "report.html").write_text(html, encoding="utf-8")
+    page = show(tmp_path / "report.html", width)
     assert page.locator("nav").bounding_box()["y"] < 80
     (plot,) = page.locator("header img").all()
     expect(page.locator(".summary > p")).to_be_in_viewport(ratio=1)

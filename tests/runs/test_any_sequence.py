@@ -21,6 +21,7 @@ from support import ROOT, manifest, result_rows
 import syntactic_anomalies as sa
 from syntactic_anomalies.core import code
 from syntactic_anomalies.models.cache.outputs import StoredOutputs
+from syntactic_anomalies.models.encoders.transformer import TransformerEncoder
 from syntactic_anomalies.results import log
 from syntactic_anomalies.runs.prefer import PreferenceTask
 from syntactic_anomalies.runs.probing.task import ProbeTask
@@ -51,6 +52,10 @@ class World:
         pairs = datasets.load_dataset(str(dataset), "verb_ob")
         self.pairs = datasets.DatasetDict(pairs, train=pairs["train"].select(range(40)))
         self.finished = set()
+        # A vector rounds with the rest of its batch, which could swap two logits in an AUC.
+        monkeypatch.setattr(
+            TransformerEncoder, "plan", lambda _, lengths, __: [[n] for n in range(len(lengths))]
+        )
         auto, settings = "AutoModelForCausalLM", {"tie_word_embeddings": False}
         if kind == "stress":
             auto, settings = (
