@@ -56,7 +56,8 @@ def time_models(name, folder, data, device, sample):
     sentences = sorted({sentence for task in data.tasks for sentence in task.sentences})
     few = list(np.random.default_rng(0).choice(sentences, min(sample, len(sentences)), False))
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForMaskedLM.from_pretrained(name).to(device)
+    model = transformers.AutoModelForMaskedLM.from_pretrained(name, use_kernels=False)
+    model.to(device)
     with torch.no_grad():
         plain_vectors(model, tokenizer, few[:32])  # The first call sets the device up.
         encoding, _ = timed(plain_vectors, model, tokenizer, few)

@@ -102,8 +102,9 @@ def _read_as(
     """The network, and the names of the weights that its files did not give."""
     if own_classes.classes_in(config):
         return own_classes.read_own(holder, kind, config, dtype, places and places[""])
-    if places:  # Told of a GPU, transformers would fetch kernels for it from the Hub, and run them.
-        options |= {"device_map": places, "use_kernels": False}
+    if places:
+        options |= {"device_map": places}
+    options |= {"use_kernels": False}  # Or transformers may fetch kernels from the Hub to run.
     network, report = from_pretrained(
         kind, holder, dtype=dtype, output_loading_info=True, **options
     )
