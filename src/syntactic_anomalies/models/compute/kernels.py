@@ -70,7 +70,8 @@ def install(model: torch.nn.Module) -> Callable[[], None]:
 
 
 def _has_avx512() -> bool:
-    return torch.backends.cpu.get_cpu_capability() == "AVX512"
+    """oneDNN goes by the hardware, even if ATEN_CPU_CAPABILITY holds PyTorch's own kernels back."""
+    return torch.cpu._is_avx512_supported()
 
 
 def _for_onednn(model: torch.nn.Module) -> list[Any]:
