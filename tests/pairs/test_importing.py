@@ -126,6 +126,12 @@ def test_a_task_name_stays_text_and_inside_the_folder(imported, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["out", "t.csv"]
 
 
+def test_an_accent_that_is_saved_in_two_ways_makes_one_task(imported, tmp_path):
+    rows = [("It is.", "It are.", "\u00e9lision"), ("He was.", "He were.", "e\u0301lision")]
+    out = imported(write(tmp_path / "t.csv", ("good", "bad", "task"), rows))
+    assert {task: len(pairs) for task, pairs in pairs_in(out).items()} == {"\u00e9lision": 2}
+
+
 def test_no_sentence_is_in_two_splits_whatever_the_order(imported, tmp_path):
     nouns = [f"{a}{b}{c}" for a in "bcdfg" for b in "aeiou" for c in "lmnp"]
     rows = [(f"{n} runs", f"{n} run", "one") for n in nouns]

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from syntactic_anomalies.core.errors import InputError
 from syntactic_anomalies.core.remarks import remark
 from syntactic_anomalies.corpus import Table
-from syntactic_anomalies.corpus.text import SURROGATE, is_statement
+from syntactic_anomalies.corpus.text import SURROGATE, composed, is_statement
 from syntactic_anomalies.pairs.importing.pair_checks import check_columns, have_placeholders
 from syntactic_anomalies.pairs.importing.pair_contexts import context_columns, with_whole_contexts
 from syntactic_anomalies.pairs.importing.pair_layouts import (
@@ -153,18 +153,19 @@ def _pairs_at(
     """From the row of each pair's good half and that of its bad half."""
     goods, bads, tasks, firsts, seconds = (_cells(table, header) for header in columns)
     _check_tasks(goods, tasks, table, columns.task)
+    tasks = [composed(task).strip() for task in tasks]
     cells = other_cells(table, {labels, *columns._replace(task=None)})
     splits = split_cells(table, goods)
     return [
         TablePair(
             goods[good],
             bads[bad],
-            tasks[good].strip(),
+            tasks[good],
             (firsts[good].strip(), seconds[bad].strip()),
             (cells[good], cells[bad]),
             splits[good],
             layout.benchmark,
-            tasks[good].strip() or None,
+            tasks[good] or None,
             cells[good].get(layout.phenomenon or ""),
         )
         for good, bad in rows
